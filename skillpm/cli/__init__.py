@@ -1,0 +1,1 @@
+"""The command line: declarations, prompts, rendering, and the one error boundary."""

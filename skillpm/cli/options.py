@@ -1,0 +1,96 @@
+"""The flags that commands share. A command takes a group by having a parameter of that class."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from typer import Option
+
+from skillpm.scope.scope import Scope, find_scope
+
+_COMMON = "Common options"
+
+
+def flag(*names: str, help: str, panel: str | None = None) -> Any:
+    return Option(*names, help=help, rich_help_panel=panel, show_default=False)
+
+
+def value(*names: str, metavar: str, help: str, **more: Any) -> Any:
+    return Option(*names, metavar=metavar, help=help, show_default=False, **more)
+
+
+def _complete_agent(incomplete: str) -> list[str]:
+    from skillpm.scope.agent_table import AGENTS
+
+    return [id for id in AGENTS if id.startswith(incomplete)]
+
+
+def complete_skill(incomplete: str) -> list[str]:
+    from skillpm.errors import SkillpmError
+    from skillpm.ops.state import read_state
+
+    try:
+        return [name for name in read_state(find_scope()).lock.skills if name.startswith(incomplete)]
+    except (SkillpmError, OSError):
+        return []
+
+
+Agents = Annotated[
+    list[str] | None,
+    value("-a", "--agent", metavar="AGENT...", help="Agents, by id.", autocompletion=_complete_agent),
+]
+Offline = Annotated[bool, flag("--offline", help="Use only the cache and local sources.")]
+DryRun = Annotated[bool, flag("--dry-run", help="Say what would change, and change nothing.")]
+
+
+class Where(NamedTuple):
+    user: Annotated[
+        bool, flag("-g", "--global", "--user", help="Your own skills, not the project's.", panel=_COMMON)
+    ] = False
+    directory: Annotated[
+        Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", rich_help_panel=_COMMON)
+    ] = None
+
+    def scope(self) -> Scope:
+        return find_scope("user" if self.user else "project", self.directory)
+
+
+class How(NamedTuple):
+    yes: Annotated[bool, flag("-y", "--yes", help="Answer yes to questions. Never implies --force.")] = False
+    force: Annotated[bool, flag("--force", help="Displace edited or foreign folders, keeping a backup.")] = False
+    dry_run: DryRun = False
+    offline: Offline = False
+
+
+class Output(NamedTuple):
+    json: Annotated[bool, flag("--json", help="Print one JSON document, errors included.", panel=_COMMON)] = False
+    strict: Annotated[bool, flag("--strict", help="Make warnings fail.", panel=_COMMON)] = False
+    quiet: Annotated[bool, flag("-q", "--quiet", help="Print only warnings and errors.", panel=_COMMON)] = False
+    verbose: Annotated[bool, flag("-v", "--verbose", help="Print more.", panel=_COMMON)] = False
+
+
+def with_groups(command: Callable[..., int]) -> Callable[..., int]:
+    """The command as typer must see it, with each group spread into its flags."""
+    groups = {}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        if (group := parameter.annotation) in (Where, How, Output):
+            groups[parameter.name] = group
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+    for group in reversed(groups.values()):
+        for name, annotation in group.__annotations__.items():
+            default = group._field_defaults[name]
+            parameters.append(
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+            )
+
+    def spread(**flags: Any) -> int:
+        packed = {name: group(*(flags.pop(one) for one in group._fields)) for name, group in groups.items()}
+        return command(**packed, **flags)
+
+    spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    spread.__doc__ = command.__doc__
+    return spread

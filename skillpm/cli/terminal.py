@@ -1,0 +1,112 @@
+"""The person at the terminal: progress, questions and the picker. With no terminal, nothing waits."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from shutil import get_terminal_size
+from typing import TYPE_CHECKING
+
+import typer
+
+from skillpm.cli.text import clean, one_line, say, shorten, size
+from skillpm.ops.run import Person
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+_DELAY = 0.3
+
+
+class Terminal(Person):
+    def __init__(self, *, quiet: bool, verbose: bool, may_ask: bool) -> None:
+        self.interactive = may_ask and bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+        self._quiet, self._verbose = quiet, verbose
+        self._active: dict[object, tuple[str, int]] = {}
+        self._screen = threading.RLock()
+        self._live: Live | None = None
+
+    @contextmanager
+    def activity(self, label: str) -> Iterator[Callable[[int], None]]:
+        if self._verbose:
+            self.tell(f"fetching {label}")
+        key = object()
+        self._active[key] = label, 0
+        # A quick fetch shows nothing, and so never pays for loading rich.
+        timer = threading.Timer(_DELAY, self._show)
+        timer.daemon = True
+        if sys.stderr.isatty() and not self._quiet:
+            timer.start()
+        try:
+            yield lambda moved: self._active.update({key: (label, moved)})
+        finally:
+            timer.cancel()
+            del self._active[key]
+            if not self._active:
+                self.clear()
+
+    @contextmanager
+    def terminal(self) -> Iterator[None]:
+        with self._screen:
+            self.clear()
+            yield
+
+    def clear(self) -> None:
+        if self._screen.acquire(timeout=1):
+            if self._live:
+                self._live.stop()
+                self._live = None
+            self._screen.release()
+
+    def confirm(self, question: str) -> bool:
+        with self.terminal():
+            return self.interactive and typer.confirm(clean(question), err=True)
+
+    def pick(self, question: str, choices: Mapping[str, str]) -> Sequence[str]:
+        import questionary
+        from prompt_toolkit.output import create_output
+
+        width = max(map(len, choices))
+        room = get_terminal_size().columns - 6
+        options = [
+            questionary.Choice(shorten(clean(f"{name:{width}}  {one_line(text)}"), room), name)
+            for name, text in choices.items()
+        ]
+        with self.terminal():
+            prompt = questionary.checkbox(
+                clean(question),
+                options,
+                instruction="(type to search, space to select, enter to install)",
+                use_search_filter=True,
+                use_jk_keys=False,
+                output=create_output(sys.stderr),
+                erase_when_done=True,
+            )
+            return list(prompt.unsafe_ask())
+
+    def tell(self, message: str) -> None:
+        if not self._quiet:
+            with self.terminal():
+                say((message, "dim"), err=True)
+
+    def _show(self) -> None:
+        from rich.console import Console, Group
+        from rich.live import Live
+        from rich.spinner import Spinner
+        from rich.text import Text
+
+        spinners: dict[object, Spinner] = {}
+
+        def draw() -> Group:
+            rows = []
+            for key, (label, moved) in list(self._active.items()):
+                rows.append(spinner := spinners.setdefault(key, Spinner("dots")))
+                spinner.text = Text(clean(f"fetching {label}  {size(moved) if moved > 0 else ''}"))
+            return Group(*rows)
+
+        with self._screen:
+            if self._active and self._live is None:
+                self._live = Live(
+                    console=Console(stderr=True), get_renderable=draw, transient=True, refresh_per_second=10
+                )
+                self._live.start()

@@ -1,0 +1,77 @@
+"""Printing. Everything passes through `clean`, so text from a skill can neither move the cursor nor hide."""
+
+import os
+import re
+import shutil
+import sys
+import unicodedata
+from collections.abc import Sequence
+
+import typer
+
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+Cell = str | tuple[str, str]
+"""Text, or text and its colour."""
+
+
+def clean(text: str) -> str:
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(*cells: Cell, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
+    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    parts = []
+    for text, style in map(_split, cells):
+        if colour and style:
+            hue = None if style in ("bold", "dim") else style
+            parts.append(typer.style(text, bold=style == "bold" or None, dim=style == "dim" or None, fg=hue))
+        else:
+            parts.append(text)
+    typer.echo("".join(parts).rstrip(" "), file=stream)
+
+
+def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False, fit: bool = False) -> None:
+    """Aligned columns. With `fit`, the last is cut at the edge of a terminal."""
+    cells = [[_split(cell) for cell in row] for row in rows]
+    widths = [max(_width(text) for text, _ in column) for column in zip(*cells, strict=True)]
+    room = shutil.get_terminal_size().columns - len(indent) - sum(width + 2 for width in widths[:-1] if width) - 1
+    for *row, (last, style) in cells:
+        if fit and sys.stdout.isatty():
+            last = shorten(last, max(room, 20))
+        padded = [
+            (text + " " * (width - _width(text) + 2), hue)
+            for (text, hue), width in zip(row, widths, strict=False)
+            if width
+        ]
+        say(indent, *padded, (last, style), err=err)
+
+
+def shorten(text: str, room: int) -> str:
+    if _width(text) <= room:
+        return text
+    text = text[: room - 3]
+    while _width(text) > room - 3:
+        text = text[:-1]
+    return text + "..."
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def size(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB" if count >= 1e3 else f"{count} B"
+
+
+def _split(cell: Cell) -> tuple[str, str]:
+    return (clean(cell), "") if isinstance(cell, str) else (clean(cell[0]), cell[1])
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

@@ -1,0 +1,38 @@
+"""`agents`: the known agents, their folders, and which are chosen or on this machine."""
+
+from dataclasses import dataclass
+
+from skillpm import fs
+from skillpm.ops.outcome import Outcome
+from skillpm.ops.run import Run
+from skillpm.ops.state import chosen_agents, read_state
+from skillpm.scope.agent_table import AGENTS
+from skillpm.scope.agents import detect, install_folder
+from skillpm.scope.scope import find_scope
+
+
+@dataclass(frozen=True)
+class KnownAgent:
+    id: str
+    name: str
+    project: str
+    user: str | None
+    detected: bool
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class KnownAgents(Outcome):
+    agents: list[KnownAgent]
+
+
+def list_agents(run: Run) -> KnownAgents:
+    scope = run.scope
+    chosen, detected = chosen_agents(scope, read_state(scope).manifest), detect(scope.project)
+    user = find_scope("user", scope.cwd)
+    rows = []
+    for agent in AGENTS.values():
+        folder = install_folder(agent, user)
+        shown = fs.pretty(folder) if folder else None
+        rows.append(KnownAgent(agent.id, agent.name, agent.project, shown, agent in detected, agent.id in chosen))
+    return KnownAgents(rows)

@@ -1,0 +1,128 @@
+"""`install`: add skills to the manifest, pin them, and put them in place, all or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.errors import SkillpmError
+from skillpm.ops.choose import Choice, choose, spell_path, typed_source
+from skillpm.ops.outcome import Report
+from skillpm.ops.proposal import Request
+from skillpm.ops.run import Run
+from skillpm.ops.state import State, chosen_agents, outside_path
+from skillpm.ops.transact import transact
+from skillpm.resolvers.fetcher import Fetcher
+from skillpm.scope import consent
+from skillpm.scope.agent_table import AGENTS
+from skillpm.scope.agents import find_agent, install_folder, install_folders
+from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.skill.names import check_name
+from skillpm.source import Source
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Agents and folders to add to the scope's."""
+
+    agents: Sequence[str] = ()
+    dirs: Sequence[str] = ()
+
+
+def install(
+    run: Run,
+    texts: Sequence[str],
+    *,
+    skills: Sequence[str] = (),
+    targets: Targets = Targets(),
+    alias: str | None = None,
+    ref: str | None = None,
+) -> Report:
+    if alias is not None:
+        check_name(alias, "--as")
+    sources = [typed_source(run, text, ref) for text in texts]
+    # Once only, though the request may be made twice: a picker must not come up again.
+    choose_once = cache(lambda fetcher: choose(run, fetcher, sources, skills))
+
+    def ask(state: State, fetcher: Fetcher) -> Request:
+        editor = edit_targets(run, state, targets)
+        choices, notes = choose_once(fetcher)
+        named = _name(run, state, choices, alias)
+        editor.put_skills({name: choice.want for name, choice in named.items()})
+        return Request(
+            " ".join(["install", *named]),
+            editor.finish(),
+            moving=named,
+            chosen={name: choice.skill.path for name, choice in named.items()},
+            focus=named if texts else None,
+            all_or_nothing=bool(texts),
+            warnings=[*notes.warnings, *source_warnings(run, sources)],
+            hints=notes.hints,
+        )
+
+    return remember_consent(run, sources, transact(run, ask))
+
+
+def edit_targets(run: Run, state: State, targets: Targets) -> ManifestEditor:
+    scope, manifest = run.scope, state.manifest
+    agents = [find_agent(id).id for id in targets.agents if id != "*"]
+    if "*" in targets.agents:
+        agents += [agent.id for agent in AGENTS.values() if install_folder(agent, scope)]
+    dirs = [
+        spell_path(run, scope.contain(scope.cwd / Path(text).expanduser())).removeprefix("./") for text in targets.dirs
+    ]
+    install_folders(scope, agents, dirs)
+    editor = ManifestEditor(state.manifest_data)
+    if manifest.agents is None and (manifest.skills or not agents):
+        agents = [*chosen_agents(scope, manifest), *agents]
+    editor.extend("agents", agents)
+    if dirs:
+        editor.extend("dirs", dirs)
+    return editor
+
+
+def source_warnings(run: Run, sources: Sequence[Source]) -> list[str]:
+    warnings = []
+    for source in sources:
+        if outside_path(run.scope, source):
+            warnings.append(f"{source.label} is outside this project, so teammates will not have it")
+        if source.private_url:
+            way = "git's credential helper" if source.kind == "git" else "a login in ~/.netrc"
+            warnings.append(f"the credential in the address of {source.label} is not saved; later fetches need {way}")
+    return warnings
+
+
+def remember_consent(run: Run, sources: Sequence[Source], report: Report) -> Report:
+    if report.applied and (paths := [str(path) for one in sources if (path := outside_path(run.scope, one))]):
+        consent.agree(run.scope.root, "paths", paths)
+    return report
+
+
+def _name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) -> dict[str, Choice]:
+    if alias and len(choices) != 1:
+        raise SkillpmError(
+            f"--as names one skill, and {len(choices)} were chosen", "choose one with -s", kind="invalid"
+        )
+    named: dict[str, Choice] = {}
+    for choice in choices:
+        name, want = alias or choice.skill.name, choice.want
+        if name in named and (named[name].want.location, named[name].skill) != (want.location, choice.skill):
+            raise SkillpmError(
+                f"{name} is in both {_place(named[name])} and {_place(choice)}",
+                "install them one at a time, the second with --as NAME",
+                kind="collision",
+            )
+        old = state.manifest.skills.get(name)
+        if old and (old.location, old.skill or name) != (want.location, want.skill) and not run.force:
+            raise SkillpmError(
+                f"{name} from {want.label} collides with {name} from {old.label}, in {fs.pretty(run.scope.manifest)}",
+                "add --as NAME to have both, or --force to replace the one that is there",
+                kind="collision",
+            )
+        named[name] = choice
+    return named
+
+
+def _place(choice: Choice) -> str:
+    return choice.want.label + ("" if choice.skill.path == "." else f" ({choice.skill.path})")

@@ -1,0 +1,100 @@
+"""`list`: every skill that each agent sees, managed or not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm.errors import SkillpmError
+from skillpm.ops.outcome import Origin, Outcome, origin
+from skillpm.ops.run import Run
+from skillpm.ops.state import agents_in_play, read_state, target_folders
+from skillpm.ops.verify import copy_state
+from skillpm.scope.agents import find_agent, install_folders, read_folders
+from skillpm.scope.collisions import Copy, Survey, by_name, collisions
+from skillpm.scope.lock import Pin
+from skillpm.scope.scope import Scope, find_scope
+from skillpm.skill.frontmatter import parse_frontmatter
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    scope: str
+    state: str
+    """ok, missing, stale, edited, foreign, unlocked or unmanaged."""
+    description: str
+    origin: Origin | None
+    folders: list[str]
+    agents: list[str]
+    shadowed_for: list[str]
+
+
+@dataclass(frozen=True)
+class Listing(Outcome):
+    skills: list[Listed]
+
+
+@dataclass(frozen=True)
+class _Managed:
+    scope: str
+    state: str
+    pin: Pin | None
+
+
+def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
+    scope = run.scope
+    project = scope.project if scope.kind == "project" else None
+    manifest = read_state(scope).manifest
+    agents = [find_agent(id) for id in agent_ids] or agents_in_play(scope, manifest)
+    managed, warnings = _managed(scope), []
+    if scope.kind == "project":
+        try:
+            managed |= _managed(find_scope("user", scope.cwd))
+        except SkillpmError as error:
+            warnings.append(f"your own skills are shown as unmanaged: {error.message}")
+    survey = Survey(project)
+    readers: dict[Path, list[str]] = {}
+    losers: dict[Path, list[str]] = {}
+    dirs = [] if agent_ids else install_folders(scope, (), manifest.dirs)
+    copies = {copy.path: copy for folder in dirs for copy in survey.scan(folder, scope.kind)}
+    for agent in agents:
+        for copy in (seen := survey.seen_by(agent)):
+            copies[copy.path] = copy
+            readers.setdefault(copy.path, []).append(agent.id)
+        for first, *rest in by_name(agent, seen).values():
+            for copy in rest:
+                if agent.clash == "first-wins" and copy.content.hash != first.content.hash:
+                    losers.setdefault(copy.path, []).append(agent.id)
+    if agent_ids:
+        read = {folder.resolve() for agent in agents for _, folder in read_folders(agent, project)}
+        managed = {path: one for path, one in managed.items() if path.parent in read}
+
+    rows: dict[tuple[str, str, str, str], Listed] = {}
+    for path in sorted({*copies, *managed}, key=str):
+        found: Copy | None = copies.get(path)
+        ours = managed.get(path) or _Managed(copies[path].scope, "unmanaged", None)
+        description = parse_frontmatter(found.head).text("description") if found else ""
+        row = rows.setdefault(
+            (ours.scope, path.name, ours.state, description),
+            Listed(path.name, ours.scope, ours.state, description, origin(ours.pin), [], [], []),
+        )
+        row.folders.append(str(path))
+        row.agents.extend(id for id in readers.get(path, ()) if id not in row.agents)
+        row.shadowed_for.extend(id for id in losers.get(path, ()) if id not in row.shadowed_for)
+    return Listing([rows[key] for key in sorted(rows)], warnings=warnings + collisions(survey, agents, dirs))
+
+
+def _managed(scope: Scope) -> dict[Path, _Managed]:
+    state = read_state(scope)
+    folders, pins = target_folders(scope, state.manifest), state.lock.skills
+    wanted = {folder / name: pin for folder in folders for name, pin in pins.items()}
+    found, receipts = state.disk(pins).survey(wanted, ())
+    rows = {
+        folder / name: _Managed(scope.kind, "unlocked", None)
+        for name in state.manifest.skills.keys() - pins.keys()
+        for folder in folders
+    }
+    for path in {*wanted, *found}:
+        pin = wanted.get(path)
+        rows[path] = _Managed(scope.kind, copy_state(pin, found.get(path), receipts.get(path)), pin)
+    return rows

@@ -1,0 +1,26 @@
+"""`remove`: take skills out of the manifest, the lock and every folder."""
+
+from collections.abc import Sequence
+
+from skillpm.ops.outcome import Report
+from skillpm.ops.proposal import Request
+from skillpm.ops.run import Run
+from skillpm.ops.state import State
+from skillpm.ops.transact import transact
+from skillpm.resolvers.fetcher import Fetcher
+from skillpm.scope.manifest_editor import ManifestEditor
+
+
+def remove(run: Run, names: Sequence[str]) -> Report:
+    command = " ".join(["remove", *names])
+
+    def ask(state: State, fetcher: Fetcher) -> Request:
+        if state.finished != command:
+            held = {path.name for path in state.receipts}
+            state.require_names(name for name in names if name not in held)
+        editor = ManifestEditor(state.manifest_data)
+        for name in names:
+            editor.drop("skills", name)
+        return Request(command, state.manifest_data and editor.finish(), focus=names, all_or_nothing=True)
+
+    return transact(run, ask)

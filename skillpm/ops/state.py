@@ -1,0 +1,112 @@
+"""A scope's manifest, lock and receipts as read at one moment, and what follows from them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.errors import SkillpmError, some, suggest
+from skillpm.ops.run import Run
+from skillpm.resolvers.fetcher import Fetcher, local_path
+from skillpm.scope.agent_table import AGENTS, Agent
+from skillpm.scope.agents import default_agents, detect, install_folders
+from skillpm.scope.disk import Disk
+from skillpm.scope.lock import Lock, Pin, parse_lock
+from skillpm.scope.manifest import Manifest, parse_manifest
+from skillpm.scope.receipts import RECEIPTS, Receipts, parse_receipts
+from skillpm.scope.scope import LOCK, MANIFEST, Scope
+from skillpm.source import Source
+
+
+@dataclass(frozen=True)
+class State:
+    scope: Scope
+    manifest_data: bytes | None
+    lock_data: bytes | None
+    receipts_data: bytes | None
+    finished: str | None = field(default=None, compare=False)
+    """The interrupted command that this run began by finishing."""
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        file = fs.pretty(self.scope.manifest)
+        if self.manifest_data is None and self.lock.skills:
+            raise SkillpmError(f"{file} is missing, though {LOCK} is there", f"restore it, or delete {LOCK} too")
+        return parse_manifest(self.manifest_data, file)
+
+    @cached_property
+    def lock(self) -> Lock:
+        return parse_lock(self.lock_data, fs.pretty(self.scope.lock))
+
+    @cached_property
+    def receipts(self) -> Receipts:
+        return parse_receipts(self.scope, self.receipts_data)
+
+    def require_manifest(self) -> None:
+        if self.manifest_data is None and not self.manifest.skills and not self.receipts:
+            other = "; -g means your own skills" if self.scope.kind == "project" else ""
+            raise SkillpmError(
+                f"there is no {MANIFEST} in {self.scope.root}",
+                f"`skillpm install{self.scope.flag} SOURCE` starts one{other}",
+                kind="not-found",
+            )
+
+    def require_names(self, names: Iterable[str]) -> None:
+        known = sorted({*self.manifest.skills, *self.lock.skills})
+        for name in names:
+            if name not in known:
+                other = "; -g means your own skills" if self.scope.kind == "project" else ""
+                raise SkillpmError(
+                    f"{name} is not in {fs.pretty(self.scope.manifest)}{suggest(name, known)}",
+                    f"this scope has {some(known, 8) or 'no skills'}{other}",
+                    kind="not-found",
+                )
+
+    def disk(self, pins: Mapping[str, Pin]) -> Disk:
+        local = [(name, pin) for name, pin in (*self.lock.skills.items(), *pins.items()) if pin.source.kind == "local"]
+        homes = {pin.source.location: local_path(self.scope.base, pin.source) for _, pin in local}
+        return Disk(
+            self.receipts, self.lock.skills, [(name, homes[pin.source.location] / pin.path) for name, pin in local]
+        )
+
+
+def read_state(scope: Scope) -> State:
+    paths = (scope.contain(scope.manifest), scope.contain(scope.lock), scope.own(RECEIPTS))
+    manifest, lock, receipts = map(fs.read_bytes, paths)
+    return State(scope, manifest, lock, receipts)
+
+
+def chosen_agents(scope: Scope, manifest: Manifest) -> tuple[str, ...]:
+    return default_agents(scope) if manifest.agents is None else manifest.agents
+
+
+def target_folders(scope: Scope, manifest: Manifest) -> list[Path]:
+    folders = install_folders(scope, chosen_agents(scope, manifest), manifest.dirs)
+    if not folders:
+        raise SkillpmError(f"{fs.pretty(scope.manifest)} has no agent and no dir", "add one with -a or --dir")
+    return folders
+
+
+def agents_in_play(scope: Scope, manifest: Manifest) -> list[Agent]:
+    """The chosen agents, and any other on this machine."""
+    chosen = [AGENTS[id] for id in chosen_agents(scope, manifest)]
+    return list(dict.fromkeys([*chosen, *detect(scope.project)]))
+
+
+def open_fetcher(run: Run) -> Fetcher:
+    def own_files() -> set[str]:
+        scope, copies = run.scope, read_state(run.scope).receipts
+        generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
+        return set(map(str, (scope.manifest, scope.lock, scope.state, *copies, *generated)))
+
+    return Fetcher(run.scope.base, run.person, offline=run.offline, skip=own_files)
+
+
+def outside_path(scope: Scope, source: Source) -> Path | None:
+    """Where a project's source is, if that is on this machine but not in the project."""
+    if scope.kind != "project" or not (source.kind == "local" or source.location.startswith("file://")):
+        return None
+    path = local_path(scope.base, source)
+    # A repository in the project can borrow its objects from any other on the machine.
+    return None if source.kind == "local" and fs.is_inside(path, scope.root) else path

@@ -1,0 +1,34 @@
+"""`sync` and `update`: make the disk match the lock, before or after moving its pins."""
+
+from collections.abc import Sequence
+
+from skillpm.errors import SkillpmError
+from skillpm.ops.outcome import Report
+from skillpm.ops.proposal import Request
+from skillpm.ops.run import Run
+from skillpm.ops.state import State
+from skillpm.ops.transact import transact
+from skillpm.resolvers.fetcher import Fetcher
+
+
+def sync(run: Run, *, locked: bool = False) -> Report:
+    def ask(state: State, fetcher: Fetcher) -> Request:
+        state.require_manifest()
+        return Request("sync", locked=locked)
+
+    return transact(run, ask)
+
+
+def update(run: Run, names: Sequence[str] = ()) -> Report:
+    return transact(run, lambda state, fetcher: update_request(run, state, names))
+
+
+def update_request(run: Run, state: State, names: Sequence[str]) -> Request:
+    state.require_manifest()
+    state.require_names(names)
+    moving = set(names or state.manifest.skills)
+    if run.offline and any(want.kind != "local" for name, want in state.manifest.skills.items() if name in moving):
+        raise SkillpmError(
+            "could not check upstream: --offline forbids it", "run without --offline", kind="unreachable"
+        )
+    return Request(" ".join(["update", *names]), moving=moving, focus=names or None)

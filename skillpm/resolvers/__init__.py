@@ -1,0 +1,1 @@
+"""Where bytes come from: folders, archives, HTTPS and git, and the cache in front of them."""

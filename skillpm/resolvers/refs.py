@@ -1,0 +1,44 @@
+"""Branches and tags, as a server lists them."""
+
+import re
+from collections.abc import Mapping
+
+from skillpm.errors import SkillpmError, suggest
+from skillpm.source import COMMIT, Source, narrow
+
+_LINE = re.compile(r"([0-9a-f]{40})[ \t](HEAD|refs/(?:heads|tags)/[^\s\0^]+)(\^\{\})?(?=[\s\0]|$)")
+
+
+def parse_refs(listing: bytes) -> dict[str, str]:
+    """From `git ls-remote` or a server's own advertisement. A tag's commit comes after the tag, and so wins."""
+    return {match[2]: match[1] for match in _LINE.finditer(listing.decode(errors="replace"))}
+
+
+def look_up(refs: Mapping[str, str], ref: str) -> str | None:
+    """In git's own order, where a tag beats a branch of the same name."""
+    return next((refs[name] for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}") if name in refs), None)
+
+
+def is_short_id(ref: str) -> bool:
+    return bool(re.fullmatch(r"[0-9a-f]{7,39}", ref))
+
+
+def split_pasted(source: Source, refs: Mapping[str, str]) -> Source:
+    """Split `feature/x/skills/y` at the longest ref that it starts with."""
+    parts = (source.ref_and_path or "").strip("/").split("/")
+    ends = [end for end in range(1, len(parts) + 1) if look_up(refs, "/".join(parts[:end]))]
+    if not (ends or parts[0] == "HEAD" or COMMIT.fullmatch(parts[0]) or is_short_id(parts[0])):
+        raise no_such_ref(source, parts[0], refs)
+    end = max(ends, default=1)
+    return narrow(source, ref=source.ref or "/".join(parts[:end]), path=source.path or "/".join(parts[end:]) or None)
+
+
+def no_such_ref(source: Source, ref: str | None, refs: Mapping[str, str]) -> SkillpmError:
+    if ref is None:
+        return SkillpmError(f"{source.label} has no default branch", "is it empty? --ref names one", kind="not-found")
+    names = [name.split("/", 2)[-1] for name in refs]
+    return SkillpmError(
+        f"{source.label} has no branch, tag or commit called {ref}{suggest(ref, names)}",
+        "without a ref, the default branch is used",
+        kind="not-found",
+    )

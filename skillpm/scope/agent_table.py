@@ -1,0 +1,204 @@
+"""Where each agent keeps skills, and which copy it loads. A new agent is a new row.
+
+The ids are those of `npx skills`. Rows with `reads` follow the vendor's documentation or code; the others follow that
+installer's table and are unconfirmed. In paths, `{home}` is the agent's `home` variable or its default.
+"""
+
+from typing import Literal, NamedTuple
+
+
+class Agent(NamedTuple):
+    id: str
+    name: str
+    project: str
+    user: str | None
+    detect: tuple[str, ...] = ()
+    """The agent is on this machine if any of these exists."""
+    home: tuple[str, str] = ("", "~")
+    moved_user: str | None = None
+    """Replaces `user` while the `home` variable is set."""
+    reads: tuple[str, ...] = ()
+    """`scope:path`, highest precedence first. `parents` is the project and each folder above it in its repository;
+    a platform's name marks an administrator's folder there."""
+    clash: Literal["first-wins", "keep-all", "unknown"] = "unknown"
+    identity: Literal["folder", "name", "name-or-folder"] = "folder"
+    depth: int = 1
+    """How far below a skills folder it looks."""
+
+
+# fmt: off
+AGENTS = {agent.id: agent for agent in (
+    Agent(
+        "claude-code", "Claude Code", ".claude/skills", "{home}/skills", ("{home}",),
+        ("CLAUDE_CONFIG_DIR", "~/.claude"),
+        reads=(
+            "linux:/etc/claude-code/.claude/skills", "darwin:/Library/Application Support/ClaudeCode/.claude/skills",
+            "win32:C:/Program Files/ClaudeCode/.claude/skills", "user:{home}/skills", "parents:.claude/skills",
+            "user:{home}/skills/synced",
+        ),
+        clash="first-wins", identity="folder", depth=1,
+    ),
+    Agent(
+        "codex", "Codex", ".agents/skills", "~/.agents/skills", ("{home}", "/etc/codex"), ("CODEX_HOME", "~/.codex"),
+        reads=(
+            "parents:.codex/skills", "parents:.agents/skills", "user:{home}/skills", "user:~/.agents/skills",
+            "builtin:{home}/skills/.system", "posix:/etc/codex/skills",
+        ),
+        clash="keep-all", identity="name-or-folder", depth=6,
+    ),
+    Agent(
+        "cursor", "Cursor", ".agents/skills", "~/.agents/skills", ("~/.cursor",),
+        reads=(
+            "project:.agents/skills", "project:.cursor/skills", "project:.claude/skills", "project:.codex/skills",
+            "user:~/.agents/skills", "user:~/.cursor/skills", "user:~/.claude/skills", "user:~/.codex/skills",
+        ),
+        clash="unknown", identity="folder", depth=6,
+    ),
+    Agent(
+        "github-copilot", "GitHub Copilot", ".agents/skills", "~/.agents/skills", ("{home}",),
+        ("COPILOT_HOME", "~/.copilot"), "{home}/skills",
+        reads=(
+            "parents:.github/skills", "parents:.agents/skills", "parents:.claude/skills", "user:{home}/skills",
+            "user:~/.agents/skills", "user:~/.claude/skills",
+        ),
+        clash="first-wins", identity="name-or-folder", depth=6,
+    ),
+    Agent(
+        "gemini-cli", "Gemini CLI", ".agents/skills", "{home}/.agents/skills", ("{home}/.gemini",),
+        ("GEMINI_CLI_HOME", "~"),
+        reads=(
+            "project:.agents/skills", "project:.gemini/skills", "user:{home}/.agents/skills",
+            "user:{home}/.gemini/skills",
+        ),
+        clash="first-wins", identity="name", depth=1,
+    ),
+    Agent(
+        "opencode", "OpenCode", ".agents/skills", "~/.agents/skills", ("{home}/opencode",),
+        ("XDG_CONFIG_HOME", "~/.config"),
+        reads=(
+            "parents:.opencode/skills", "user:{home}/opencode/skills", "parents:.agents/skills",
+            "user:~/.agents/skills", "parents:.claude/skills", "user:~/.claude/skills",
+        ),
+        clash="first-wins", identity="folder", depth=6,
+    ),
+    Agent(
+        "amp", "Amp", ".agents/skills", "~/.agents/skills", ("{home}/amp",), ("XDG_CONFIG_HOME", "~/.config"),
+        reads=(
+            "user:~/.config/agents/skills", "user:~/.agents/skills", "user:~/.config/amp/skills",
+            "parents:.agents/skills", "parents:.claude/skills", "user:~/.claude/skills",
+            "user:~/.claude/plugins/cache",
+        ),
+        clash="first-wins", identity="name", depth=5,
+    ),
+    Agent(
+        "windsurf", "Windsurf", ".agents/skills", "~/.agents/skills", ("~/.codeium/windsurf",),
+        reads=(
+            "project:.devin/skills", "project:.windsurf/skills", "project:.agents/skills", "project:.claude/skills",
+            "user:~/.config/devin/skills", "user:~/.codeium/windsurf/skills", "user:~/.agents/skills",
+            "user:~/.claude/skills", "linux:/etc/windsurf/skills",
+            "darwin:/Library/Application Support/Windsurf/skills", "win32:C:/ProgramData/Windsurf/skills",
+        ),
+        clash="unknown", identity="name", depth=1,
+    ),
+    Agent(
+        "cline", "Cline", ".agents/skills", "~/.agents/skills", ("{home}",), ("CLINE_DIR", "~/.cline"),
+        reads=(
+            "user:~/.agents/skills", "user:{home}/skills", "project:.agents/skills", "project:.claude/skills",
+            "project:.cline/skills", "project:.clinerules/skills",
+        ),
+        clash="first-wins", identity="name-or-folder", depth=1,
+    ),
+    Agent(
+        "goose", "Goose", ".agents/skills", "~/.agents/skills", ("{home}/goose",), ("XDG_CONFIG_HOME", "~/.config"),
+        reads=(
+            "project:.agents/skills", "project:.goose/skills", "project:.claude/skills", "user:~/.agents/skills",
+            "user:{home}/goose/skills", "user:~/.claude/skills", "user:~/.config/agents/skills",
+        ),
+        clash="first-wins", identity="name", depth=6,
+    ),
+    Agent(
+        "openclaw", "OpenClaw", ".agents/skills", "~/.agents/skills", ("{home}", "~/.clawdbot", "~/.moltbot"),
+        ("OPENCLAW_STATE_DIR", "~/.openclaw"), "{home}/skills",
+        reads=(
+            "project:skills", "project:.agents/skills", "user:~/.agents/skills", "user:{home}/skills",
+        ),
+        clash="first-wins", identity="name-or-folder", depth=6,
+    ),
+    Agent("adal", "AdaL", ".adal/skills", "~/.adal/skills", ("~/.adal",)),
+    Agent("aider-desk", "AiderDesk", ".aider-desk/skills", "~/.aider-desk/skills", ("~/.aider-desk",)),
+    Agent("antigravity", "Antigravity", ".agents/skills", "~/.gemini/antigravity/skills", ("~/.gemini/antigravity",)),
+    Agent("antigravity-cli", "Antigravity CLI", ".agents/skills", "~/.gemini/antigravity-cli/skills",
+          ("~/.gemini/antigravity-cli",)),
+    Agent("astrbot", "AstrBot", "data/skills", "~/.astrbot/data/skills", ("./data/skills", "~/.astrbot")),
+    Agent("augment", "Augment", ".augment/skills", "~/.augment/skills", ("~/.augment",)),
+    Agent("autohand-code", "Autohand Code CLI", ".autohand/skills", "{home}/skills",
+          ("{home}",), ("AUTOHAND_HOME", "~/.autohand")),
+    Agent("bob", "IBM Bob", ".bob/skills", "~/.bob/skills", ("~/.bob",)),
+    Agent("codearts-agent", "CodeArts Agent", ".codeartsdoer/skills", "~/.codeartsdoer/skills", ("~/.codeartsdoer",)),
+    Agent("codebuddy", "CodeBuddy", ".codebuddy/skills", "~/.codebuddy/skills", ("./.codebuddy", "~/.codebuddy")),
+    Agent("codemaker", "Codemaker", ".codemaker/skills", "~/.codemaker/skills", ("~/.codemaker",)),
+    Agent("codestudio", "Code Studio", ".codestudio/skills", "~/.codestudio/skills", ("~/.codestudio",)),
+    Agent("command-code", "Command Code", ".commandcode/skills", "~/.commandcode/skills", ("~/.commandcode",)),
+    Agent("continue", "Continue", ".continue/skills", "~/.continue/skills", ("./.continue", "~/.continue")),
+    Agent("cortex", "Cortex Code", ".cortex/skills", "~/.snowflake/cortex/skills", ("~/.snowflake/cortex",)),
+    Agent("crush", "Crush", ".crush/skills", "~/.config/crush/skills", ("~/.config/crush",)),
+    Agent("deepagents", "Deep Agents", ".agents/skills", "~/.deepagents/agent/skills", ("~/.deepagents",)),
+    Agent("devin", "Devin for Terminal", ".devin/skills", "{home}/devin/skills",
+          ("{home}/devin",), ("XDG_CONFIG_HOME", "~/.config")),
+    Agent("dexto", "Dexto", ".agents/skills", "~/.agents/skills", ("~/.dexto",)),
+    Agent("droid", "Droid", ".agents/skills", "~/.factory/skills", ("~/.factory",)),
+    Agent("eve", "Eve", "agent/skills", None, ()),
+    Agent("firebender", "Firebender", ".agents/skills", "~/.firebender/skills", ("~/.firebender",)),
+    Agent("forgecode", "ForgeCode", ".forge/skills", "~/.forge/skills", ("~/.forge",)),
+    Agent("fx", "fx", ".agents/skills", "~/.agents/skills", ("~/.fx",)),
+    Agent("grok", "Grok Build", ".grok/skills", "{home}/skills", ("{home}",), ("GROK_HOME", "~/.grok")),
+    Agent("hermes-agent", "Hermes Agent", ".hermes/skills", "{home}/skills", ("{home}",), ("HERMES_HOME", "~/.hermes")),
+    Agent("iflow-cli", "iFlow CLI", ".iflow/skills", "~/.iflow/skills", ("~/.iflow",)),
+    Agent("inference-sh", "inference.sh", ".inferencesh/skills", "~/.inferencesh/skills", ("~/.inferencesh",)),
+    Agent("jazz", "Jazz", ".jazz/skills", "~/.jazz/skills", ("~/.jazz", "./.jazz")),
+    Agent("junie", "Junie", ".junie/skills", "~/.junie/skills", ("~/.junie",)),
+    Agent("kilo", "Kilo Code", ".agents/skills", "~/.kilo/skills", ("~/.kilo", "~/.kilocode")),
+    Agent("kimchi", "Kimchi", ".kimchi/skills", "~/.config/kimchi/harness/skills", ("~/.config/kimchi",)),
+    Agent("kimi-code-cli", "Kimi Code CLI", ".agents/skills", "~/.agents/skills", ("~/.kimi-code", "~/.kimi")),
+    Agent("kiro-cli", "Kiro CLI", ".kiro/skills", "~/.kiro/skills", ("~/.kiro",)),
+    Agent("kode", "Kode", ".kode/skills", "~/.kode/skills", ("~/.kode",)),
+    Agent("lingma", "Lingma", ".lingma/skills", "~/.lingma/skills", ("~/.lingma",)),
+    Agent("loaf", "Loaf", ".agents/skills", "~/.agents/skills", ("~/.loaf",)),
+    Agent("mcpjam", "MCPJam", ".mcpjam/skills", "~/.mcpjam/skills", ("~/.mcpjam",)),
+    Agent("minimax-code", "MiniMax Code", ".minimax/skills", "~/.minimax/skills",
+          ("~/.minimax", "/Applications/MiniMax Code.app")),
+    Agent("mistral-vibe", "Mistral Vibe", ".vibe/skills", "{home}/skills", ("{home}",), ("VIBE_HOME", "~/.vibe")),
+    Agent("moxby", "Moxby", ".moxby/skills", "~/.moxby/skills", ("~/.moxby",)),
+    Agent("mux", "Mux", ".mux/skills", "~/.mux/skills", ("~/.mux",)),
+    Agent("neovate", "Neovate", ".neovate/skills", "~/.neovate/skills", ("~/.neovate",)),
+    Agent("ona", "Ona", ".ona/skills", "~/.ona/skills", ("~/.ona",)),
+    Agent("openhands", "OpenHands", ".openhands/skills", "~/.openhands/skills", ("~/.openhands",)),
+    Agent("pi", "Pi", ".agents/skills", "~/.agents/skills", ("~/.pi/agent",)),
+    Agent("pochi", "Pochi", ".pochi/skills", "~/.pochi/skills", ("~/.pochi",)),
+    Agent("posit-assistant", "Posit Assistant", ".posit/assistant/skills", "~/.posit/assistant/skills",
+          ("~/.posit/assistant", "~/.positai")),
+    Agent("promptscript", "PromptScript", ".agents/skills", None, ("./.promptscript", "./promptscript.yaml")),
+    Agent("qoder", "Qoder", ".qoder/skills", "~/.qoder/skills", ("~/.qoder",)),
+    Agent("qoder-cn", "Qoder CN", ".qoder/skills", "~/.qoder-cn/skills", ("~/.qoder-cn",)),
+    Agent("qwen-code", "Qwen Code", ".qwen/skills", "~/.qwen/skills", ("~/.qwen",)),
+    Agent("reasonix", "Reasonix", ".reasonix/skills", "~/.reasonix/skills", ("~/.reasonix",)),
+    Agent("replit", "Replit", ".agents/skills", "{home}/agents/skills",
+          ("./.replit",), ("XDG_CONFIG_HOME", "~/.config")),
+    Agent("roo", "Roo Code", ".roo/skills", "~/.roo/skills", ("~/.roo",)),
+    Agent("rovodev", "Rovo Dev", ".rovodev/skills", "~/.rovodev/skills", ("~/.rovodev",)),
+    Agent("sarvam-code", "Sarvam Code", ".agents/skills", "~/.agents/skills",
+          ("{home}",), ("SARVAM_HOME", "~/.sarvam")),
+    Agent("tabnine-cli", "Tabnine CLI", ".tabnine/agent/skills", "~/.tabnine/agent/skills", ("~/.tabnine",)),
+    Agent("terramind", "Terramind", ".terramind/skills", "~/.terramind/skills", ("~/.terramind",)),
+    Agent("tinycloud", "Tinycloud", ".tinycloud/skills", "~/.tinycloud/skills", ("~/.tinycloud",)),
+    Agent("trae", "Trae", ".trae/skills", "~/.trae/skills", ("~/.trae",)),
+    Agent("trae-cn", "Trae CN", ".trae/skills", "~/.trae-cn/skills", ("~/.trae-cn",)),
+    Agent("universal", "Universal", ".agents/skills", "~/.agents/skills", ()),
+    Agent("warp", "Warp", ".agents/skills", "~/.agents/skills", ("~/.warp",)),
+    Agent("zcode", "ZCode", ".zcode/skills", "~/.zcode/skills", ("~/.zcode", "/Applications/ZCode.app")),
+    Agent("zed", "Zed", ".agents/skills", "~/.agents/skills",
+          ("{home}/zed", "$APPDATA/Zed", "$FLATPAK_XDG_CONFIG_HOME/zed"), ("XDG_CONFIG_HOME", "~/.config")),
+    Agent("zencoder", "Zencoder", ".zencoder/skills", "~/.zencoder/skills", ("~/.zencoder",)),
+    Agent("zenflow", "Zenflow", ".zencoder/skills", "~/.zencoder/skills", ("~/.zencoder",)),
+)}
+# fmt: on

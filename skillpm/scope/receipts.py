@@ -1,0 +1,74 @@
+"""Receipts: what skillpm last wrote where. They tell a stale copy from an edited one."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from skillpm import fs
+from skillpm.errors import SkillpmError
+from skillpm.scope.scope import Scope
+from skillpm.skill.content import Content, hash_of
+from skillpm.skill.names import check_name
+
+VERSION = 1
+RECEIPTS = "receipts.json"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    digests: Mapping[str, str]
+    executable: tuple[str, ...]
+
+    @cached_property
+    def hash(self) -> str:
+        return hash_of(self.digests)
+
+
+Receipts = Mapping[Path, Receipt]
+
+
+def receipt_for(content: Content) -> Receipt:
+    return Receipt(content.digests, content.executable)
+
+
+def encode_receipts(scope: Scope, receipts: Mapping[Path, Receipt | None]) -> dict[str, Any]:
+    return {
+        scope.key(path): receipt and {"files": receipt.digests, "executable": receipt.executable}
+        for path, receipt in receipts.items()
+    }
+
+
+def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
+    """Raises ValueError, TypeError, KeyError or AttributeError for what skillpm did not write."""
+    contain = cache(lambda folder: scope.contain(scope.root / folder))
+    receipts: dict[Path, Receipt | None] = {}
+    for key, row in rows.items():
+        path = Path(key)
+        receipt = row and Receipt(dict(row["files"]), tuple(row["executable"]))
+        if receipt and not ("SKILL.md" in receipt.digests and receipt.hash):
+            raise ValueError(f"{key} is not a skill")
+        receipts[contain(path.parent) / check_name(path.name, RECEIPTS)] = receipt or None
+    return receipts
+
+
+def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:
+    if data is None:
+        return {}
+    file = fs.pretty(scope.state / RECEIPTS)
+    hint = f"delete {file}; the next sync adopts every copy that matches the lock, and touches no other"
+    try:
+        document = json.loads(data)
+        if document["version"] > VERSION:
+            raise SkillpmError(f"{file} was written by a newer skillpm", "upgrade skillpm", kind="invalid")
+        return {path: one for path, one in decode_receipts(scope, document["skills"]).items() if one}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise SkillpmError(f"{file} is damaged", hint, kind="invalid") from None
+    except SkillpmError as error:
+        raise SkillpmError(f"{file}: {error.message}", hint, kind=error.kind) from None
+
+
+def render_receipts(scope: Scope, receipts: Receipts) -> bytes:
+    return json.dumps({"version": VERSION, "skills": encode_receipts(scope, receipts)}, sort_keys=True).encode()

@@ -1,0 +1,110 @@
+"""Which scope a command means, where its files are, and the line that a project's writes may not cross."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import platformdirs
+
+from skillpm import fs
+from skillpm.errors import SkillpmError
+
+MANIFEST = "skillpm.toml"
+LOCK = "skillpm.lock"
+STATE = ".skillpm"
+
+ScopeKind = Literal["project", "user"]
+
+
+@dataclass(frozen=True)
+class Scope:
+    kind: ScopeKind
+    root: Path
+    """The folder of the manifest and the lock."""
+    state: Path
+    """The folder of receipts, staging and backups."""
+    cwd: Path
+    project: Path | None
+    """The project around `cwd`, whatever the scope."""
+
+    @property
+    def manifest(self) -> Path:
+        return self.root / MANIFEST
+
+    @property
+    def lock(self) -> Path:
+        return self.root / LOCK
+
+    @cached_property
+    def base(self) -> Path:
+        """What relative paths start from. A user's manifest may be a link into a dotfiles repository."""
+        return self.root if self.kind == "project" else fs.real(self.manifest).parent
+
+    @property
+    def flag(self) -> str:
+        """What a command in a hint needs, to mean this scope."""
+        return "" if self.kind == "project" else " -g"
+
+    def contain(self, path: Path) -> Path:
+        """The real path, refused if a project's own files would lead a write out of it, or into git's folder."""
+        real = fs.real(path)
+        if self.kind == "project":
+            inside = fs.is_inside(real, self.root)
+            parts = {part.lower().rstrip(". ") for part in real.parts[len(self.root.parts) :]}
+            if not inside or not parts.isdisjoint({".git", "git~1", STATE}):
+                raise SkillpmError(
+                    f"{fs.pretty(path)} leads to {real}, where a project may not write",
+                    "keep a project's folders and links inside it; with -g, --dir may be anywhere",
+                    kind="refused",
+                )
+        return real
+
+    def own(self, *parts: str) -> Path:
+        """A path in the state folder. A project's may have come with a clone, so no link is followed there."""
+        path = self.state.joinpath(*parts)
+        if self.kind == "project" and fs.real(path) != path:
+            raise SkillpmError(f"{fs.pretty(path)} is behind a link", f"delete {fs.pretty(self.state)}", kind="refused")
+        return path
+
+    def is_own_file(self, path: Path) -> bool:
+        return path in (self.contain(self.manifest), self.contain(self.lock))
+
+    def key(self, path: Path) -> str:
+        """How a receipt names a path: relative in a project, so that the checkout can move."""
+        return path.relative_to(self.root).as_posix() if self.kind == "project" else str(path)
+
+
+def user_state() -> Path:
+    return platformdirs.user_state_path("skillpm", appauthor=False)
+
+
+def find_scope(kind: ScopeKind = "project", cwd: Path | None = None) -> Scope:
+    here = fs.real(cwd or Path.cwd())
+    if not here.is_dir():
+        raise SkillpmError(f"{cwd} is not a folder", "check the path after -C", kind="invalid")
+    config = fs.real(platformdirs.user_config_path("skillpm", appauthor=False))
+    project = _project_root(here)
+    project = None if project == config else project
+    if kind == "project" and project:
+        return Scope("project", project, project / STATE, here, project)
+    return Scope("user", config, user_state(), here, project)
+
+
+def git_root(folder: Path) -> Path | None:
+    return next((one for one in _upward(folder) if os.path.lexists(one / ".git")), None)
+
+
+def _project_root(here: Path) -> Path | None:
+    for folder in _upward(here):
+        if os.path.lexists(folder / MANIFEST) or os.path.lexists(folder / ".git"):
+            return folder
+    return None if here == fs.real(Path.home()) else here
+
+
+def _upward(folder: Path) -> list[Path]:
+    """The folder and those above it, stopping below home."""
+    folders = [folder, *folder.parents]
+    home = fs.real(Path.home())
+    return folders[: folders.index(home)] if home in folders else folders

@@ -1,0 +1,140 @@
+"""A skill's files and their hash. Bytes stay on disk, and are checked against their digest whenever they are read."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.errors import SkillpmError
+from skillpm.fs import CHUNK
+
+SKILL_FILE = "SKILL.md"
+HASH = re.compile(r"sha256:[0-9a-f]{64}")
+LITTER = frozenset({".git", "__pycache__", ".DS_Store", "Icon\r", "Thumbs.db", "__MACOSX"})
+HAS_MODES = os.name != "nt"
+
+
+class File(NamedTuple):
+    digest: str
+    size: int
+    executable: bool
+    stream: Callable[[], Iterable[bytes]]
+
+    def chunks(self) -> Iterator[bytes]:
+        check = hashlib.sha256()
+        for chunk in self.stream():
+            check.update(chunk)
+            yield chunk
+        if check.hexdigest() != self.digest:
+            raise SkillpmError("a file changed while skillpm was reading it", "run the command again")
+
+    def read(self) -> bytes:
+        return b"".join(self.chunks())
+
+
+@dataclass(frozen=True)
+class Content:
+    files: Mapping[str, File]
+    """By path inside the skill, with forward slashes."""
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {path: file.digest for path, file in self.files.items()}
+
+    @cached_property
+    def hash(self) -> str:
+        return hash_of(self.digests)
+
+    @cached_property
+    def executable(self) -> tuple[str, ...]:
+        return tuple(sorted(path for path, file in self.files.items() if file.executable))
+
+    def with_modes(self, executable: Collection[str]) -> "Content":
+        wanted = set(executable)
+        if wanted == set(self.executable):
+            return self
+        return Content({path: file._replace(executable=path in wanted) for path, file in self.files.items()})
+
+    def with_file(self, path: str, data: bytes) -> "Content":
+        old = self.files.get(path)
+        return Content({**self.files, path: from_bytes(data, executable=bool(old and old.executable))})
+
+
+def hash_of(digests: Mapping[str, str]) -> str:
+    """The hash of what `sha256sum` prints for the files, in byte order of their paths."""
+    rows = sorted((path.encode(errors="surrogateescape"), digest.encode()) for path, digest in digests.items())
+    return "sha256:" + hashlib.sha256(b"".join(b"%s  %s\n" % (digest, path) for path, digest in rows)).hexdigest()
+
+
+def is_litter(path: str) -> bool:
+    return not LITTER.isdisjoint(path.split("/"))
+
+
+def from_bytes(data: bytes, *, executable: bool = False) -> File:
+    return File(hashlib.sha256(data).hexdigest(), len(data), executable, lambda: (data,))
+
+
+def from_stream(stream: Callable[[], Iterable[bytes]], *, executable: bool = False) -> File:
+    digest, size = hashlib.sha256(), 0
+    for chunk in stream():
+        digest.update(chunk)
+        size += len(chunk)
+    return File(digest.hexdigest(), size, executable, stream)
+
+
+def read_span(path: str | Path, offset: int = 0, size: int = 1 << 62) -> Iterator[bytes]:
+    with open(path, "rb", buffering=0) as file:
+        if offset:
+            file.seek(offset)
+        while size and (chunk := file.read(min(size, CHUNK))):
+            size -= len(chunk)
+            yield chunk
+
+
+def is_executable(mode: int) -> bool:
+    return HAS_MODES and bool(mode & stat.S_IXUSR)
+
+
+def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Everything below a folder but its subfolders and litter, following no link."""
+    pending = [("", str(folder))]
+    while pending:
+        prefix, place = pending.pop()
+        with os.scandir(place) as entries:
+            for entry in entries:
+                if entry.name in LITTER:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append((f"{prefix}{entry.name}/", entry.path))
+                else:
+                    yield prefix + entry.name, entry
+
+
+def read_folder(folder: Path) -> Content:
+    """An installed skill as it is on disk. A link or a device in it is never opened, and matches no real file."""
+    files = {}
+    for path, entry in walk(folder):
+        if entry.is_file(follow_symlinks=False):
+            mode = entry.stat(follow_symlinks=False).st_mode
+            files[path] = from_stream(partial(read_span, entry.path), executable=is_executable(mode))
+        else:
+            target = os.readlink(entry.path) if entry.is_symlink() else ""
+            files[path] = from_bytes(b"\0not a file\0" + os.fsencode(target))
+    return Content(files)
+
+
+def write_folder(content: Content, folder: Path) -> None:
+    """Write a new folder, with modes 644 and 755 whatever the umask."""
+    folders = {path[: slash.start()] for path in content.files for slash in re.finditer("/", path)}
+    for inner in ["", *sorted(folders)]:
+        os.mkdir(place := os.path.join(folder, inner))
+        os.chmod(place, 0o755)
+    for path, file in content.files.items():
+        with open(place := os.path.join(folder, path), "xb") as output:
+            output.writelines(file.chunks())
+        os.chmod(place, 0o755 if file.executable else 0o644)

@@ -1,0 +1,163 @@
+"""From a folder of a tree to a skill's content. The whole listing is checked before a byte is read."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from skillpm.errors import SkillpmError
+from skillpm.skill.content import Content, File, is_litter
+from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
+from skillpm.skill.names import WINDOWS_DEVICE
+from skillpm.skill.tree import Tree, is_below
+from skillpm.source import CONTROL
+
+_MAX_LINKS = 32
+_MAX_PATH = 1024
+_LFS = b"version https://git-lfs.github.com/spec/"
+_KINDS = {
+    "submodule": "is a git submodule, whose files are in another repository",
+    "device": "is not a regular file",
+    "duplicate": "is in the archive twice",
+}
+
+
+def prefetch(tree: Tree, folders: Iterable[str]) -> None:
+    """Ask for the files of several skills in one batch."""
+    tree.prefetch(within_limits(tree, folders))
+
+
+def within_limits(tree: Tree, folders: Iterable[str]) -> list[str]:
+    """The paths in those of the folders that are worth fetching."""
+    paths: list[str] = []
+    for folder in folders:
+        with suppress(SkillpmError):  # extract() reports it, for that skill alone
+            _check_size(tree, folder, below := tree.below(folder))
+            paths += below
+    return paths
+
+
+def extract(tree: Tree, folder: str) -> Content:
+    _check_size(tree, folder, tree.below(folder))
+    origins: dict[str, str] = {}
+    faults: list[str] = []
+    for path, origin in _expand(tree, folder, "", (), faults):
+        origins[path] = origin
+        if len(origins) + len(faults) > SKILL_FILES.value:
+            raise SKILL_FILES.exceeded(_label(tree, folder))
+    _check_size(tree, folder, origins.values())
+    _refuse(tree, folder, faults + path_faults(origins))
+    tree.prefetch(origins.values())
+    files: dict[str, File] = {}
+    room = SKILL_BYTES.value
+    for path, origin in origins.items():
+        files[path] = tree.file(origin)
+        if (room := room - files[path].size) < 0:
+            raise SKILL_BYTES.exceeded(_label(tree, folder))
+    pointers = [path for path, file in files.items() if 100 < file.size < 400 and file.read().startswith(_LFS)]
+    _refuse(tree, folder, [f"{path} is a Git LFS pointer, not the file itself" for path in pointers])
+    return Content(files)
+
+
+def path_faults(paths: Collection[str], *, windows: bool = os.name == "nt") -> list[str]:
+    """Why these paths cannot be written as one folder, on this system or on a teammate's."""
+    faults = []
+    seen: dict[str, str] = {}
+    for path in paths:
+        parts = path.split("/")
+        if CONTROL.search(path) or "\\" in path:
+            faults.append(f"{path} has a control character, a backslash or bytes that are not UTF-8 in its name")
+        elif not {"", ".", ".."}.isdisjoint(parts):
+            faults.append(f"{path} leads out of the skill")
+        elif len(path) > _MAX_PATH or any(len(part.encode()) > 255 for part in parts):
+            faults.append(f"{path[:80]}... has too long a name")
+        elif any(
+            re.sub(r"[\u200c-\u206f\ufeff]", "", part).lower().rstrip(". ") in (".git", "git~1") for part in parts
+        ):
+            faults.append(f"{path} would be taken for git's own folder")
+        elif windows and any(WINDOWS_DEVICE.fullmatch(p) or re.search(r'[<>:"|?*]|[. ]$', p) for p in parts):
+            faults.append(f"{path} is not a name that Windows allows")
+        else:
+            for depth in range(1, len(parts) + 1):
+                name = "/".join(parts[:depth])
+                other = seen.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
+                if other != name:
+                    faults.append(f"{name} and {other} differ only in case or accents, and are one name on macOS")
+                elif name != path and name in paths:
+                    faults.append(f"{name} is both a file and a folder")
+    return list(dict.fromkeys(faults))
+
+
+def follow(tree: Tree, path: str) -> str:
+    """The path with every link in it resolved, within the tree alone."""
+    done: list[str] = []
+    rest = path.split("/")[::-1]
+    links = 0
+    while rest:
+        part = rest.pop()
+        if part == "..":
+            if not done:
+                raise SkillpmError(f"{path} is a link that leaves the source", kind="refused")
+            done.pop()
+        elif part not in ("", "."):
+            entry = tree.entries.get(here := "/".join([*done, part]))
+            if entry is None or entry.kind != "link":
+                done.append(part)
+                continue
+            if (links := links + 1) > _MAX_LINKS or tree.file(here).size > _MAX_PATH:
+                raise SkillpmError(f"{path} is a link that never ends", kind="refused")
+            target = tree.file(here).read().decode(errors="surrogateescape")
+            if re.match(r"[/\\]|[A-Za-z]:", target):
+                raise SkillpmError(f"{path} is a link that leaves the source", kind="refused")
+            rest += target.split("/")[::-1]
+    return "/".join(done) or "."
+
+
+def _expand(tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: list[str]) -> Iterator[tuple[str, str]]:
+    """Each path in the skill with the path in the tree that holds its bytes."""
+    below = tree.below(folder)
+    tree.prefetch(path for path in below if tree.entries[path].kind == "link")
+    for origin in below:
+        if len(faults) > 100:
+            return
+        path = prefix + (origin if folder == "." else origin[len(folder) + 1 :])
+        try:
+            target = follow(tree, origin) if tree.entries[origin].kind == "link" else origin
+        except SkillpmError as error:
+            if error.kind != "refused":
+                raise
+            faults.append(error.message)
+            continue
+        entry = tree.entries.get(target)
+        if entry and entry.kind == "file":
+            yield path, target
+        elif entry:
+            faults.append(f"{origin} {_KINDS[entry.kind]}")
+        elif is_litter(target) or not tree.below(target):
+            faults.append(f"{origin} is a link to {target}, which is not in the source")
+        elif len(via) > _MAX_LINKS or any(is_below(link, target) for link in (*via, origin)):
+            faults.append(f"{origin} is a link to a folder that holds it")
+        else:
+            yield from _expand(tree, target, f"{path}/", (*via, origin), faults)
+
+
+def _check_size(tree: Tree, folder: str, paths: Collection[str]) -> None:
+    if len(paths) > SKILL_FILES.value:
+        raise SKILL_FILES.exceeded(_label(tree, folder))
+    if sum(tree.entries[path].size for path in paths) > SKILL_BYTES.value:
+        raise SKILL_BYTES.exceeded(_label(tree, folder))
+
+
+def _refuse(tree: Tree, folder: str, faults: list[str]) -> None:
+    if faults:
+        raise SkillpmError(
+            f"{_label(tree, folder)} cannot be installed: {faults[0]}",
+            "ask its author to mend that, or install from a copy that you have mended",
+            kind="refused",
+            details=faults[1:20],
+        )
+
+
+def _label(tree: Tree, folder: str) -> str:
+    return tree.label if folder == "." else f"{folder} in {tree.label}"

@@ -1,0 +1,36 @@
+"""The name that a skill is installed under, and which names hosts cannot tell apart."""
+
+import re
+import unicodedata
+
+from skillpm.errors import SkillpmError
+
+_MAX_BYTES = 200
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+
+
+def install_name(text: str) -> str:
+    """Lower case, with letters of any script, digits and `_` kept, and each run of anything else as `-`."""
+    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text[:1000]).lower())
+    kept = "".join(c if c.isalnum() or c == "_" or _is_vowel_sign(c) else "-" for c in text)
+    return re.sub("-+", "-", kept).strip("-").encode()[:_MAX_BYTES].decode(errors="ignore").rstrip("-")
+
+
+def check_name(name: str, where: str) -> str:
+    if not name or install_name(name) != name:
+        raise SkillpmError(
+            f"{where}: {name!r} cannot be a skill's name",
+            f"use lower-case letters, digits and hyphens, such as {install_name(name) or 'my-skill'}",
+            kind="invalid",
+        )
+    return name
+
+
+def tool_name(name: str) -> str:
+    """The name as hosts spell it for a tool: `Pod-Logs` is `pod_logs`."""
+    return install_name(name).replace("-", "_")
+
+
+def _is_vowel_sign(character: str) -> bool:
+    # Indic and Thai letters need their marks. Variation selectors are marks too, but invisible.
+    return unicodedata.category(character)[0] == "M" and "VARIATION" not in unicodedata.name(character, "")

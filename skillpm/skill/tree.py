@@ -1,0 +1,97 @@
+"""A source's listing, with its bytes on demand. Folders, archives and git commits all look like this."""
+
+import bisect
+import io
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
+
+from skillpm.fs import CHUNK
+from skillpm.skill.content import File, from_stream
+from skillpm.skill.limits import SKILL_BYTES
+
+Kind = Literal["file", "link", "submodule", "device", "duplicate"]
+
+
+class Entry(NamedTuple):
+    kind: Kind
+    executable: bool = False
+    size: int = 0
+    """0 where only fetching it would tell."""
+
+
+class Tree(ABC):
+    def __init__(self, label: str, name: str, entries: Mapping[str, Entry]) -> None:
+        self.label = label
+        self.name = name
+        """What a skill at the root is called if it does not say."""
+        self.entries = entries
+        self._files: dict[str, File] = {}
+
+    @abstractmethod
+    def stream(self, path: str) -> Iterable[bytes]:
+        """A file's bytes, or the target of a link."""
+
+    def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
+        """Get ready to read these paths, where doing so at once is cheaper than one by one."""
+
+    def file(self, path: str) -> File:
+        if path not in self._files:
+            if self.entries[path].size > SKILL_BYTES.value:
+                raise SKILL_BYTES.exceeded(f"{path} in {self.label}")
+            self._files[path] = self.load(path)._replace(executable=self.entries[path].executable)
+        return self._files[path]
+
+    def load(self, path: str) -> File:
+        return self._spool.add(self.stream(path))
+
+    def below(self, folder: str) -> list[str]:
+        if folder == ".":
+            return self._sorted
+        # "0" is the character after "/".
+        start, end = (bisect.bisect_left(self._sorted, folder + edge) for edge in "/0")
+        return self._sorted[start:end]
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self.entries)
+
+    @cached_property
+    def _spool(self) -> "_Spool":
+        return _Spool()
+
+
+class _Spool:
+    """Unpacked bytes, in a nameless temporary file that lives as long as a File refers to it."""
+
+    def __init__(self) -> None:
+        import tempfile
+
+        self._file = tempfile.SpooledTemporaryFile(max_size=CHUNK)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def add(self, chunks: Iterable[bytes]) -> File:
+        offset = self._file.seek(0, io.SEEK_END)
+
+        def copy() -> Iterator[bytes]:
+            for chunk in chunks:
+                self._file.write(chunk)
+                yield chunk
+
+        file = from_stream(copy)
+        return file._replace(stream=partial(self._read, offset, offset + file.size))
+
+    def _read(self, start: int, end: int) -> Iterator[bytes]:
+        for offset in range(start, end, CHUNK):
+            self._file.seek(offset)
+            yield self._file.read(min(CHUNK, end - offset))
+
+
+def join(folder: str, path: str) -> str:
+    return path if folder == "." else folder if path == "." else f"{folder}/{path}"
+
+
+def is_below(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(folder + "/")

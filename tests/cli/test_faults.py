@@ -1,0 +1,120 @@
+"""Never half a skill: each command is stopped at every filesystem step."""
+
+import itertools
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.support.builders import read, skill, write
+
+PRECIOUS = b"the user's own work"
+
+
+def version(name, body):
+    return skill(name, f"src/{name}", body=body, files={f"{body}.md": body})
+
+
+def install(me):
+    me.write(version("b", "one") | {".claude/skills/b/SKILL.md": PRECIOUS})
+    return "install ./src/b --force"
+
+
+def update(me):
+    me.write({"src/a": None} | version("a", "two"))
+    return "update"
+
+
+def remove(me):
+    return "remove a"
+
+
+def copies(me):
+    return {path: read(path) for folder in (".claude", ".agents") for path in (me.project / folder).glob("skills/*/")}
+
+
+def stop_everywhere(me, line, fault, atomic, roots):
+    saved = Path(tempfile.mkdtemp(dir=me.root.parent))
+    for index, root in enumerate(roots):
+        shutil.copytree(root, saved / str(index), symlinks=True)
+
+    def everything():
+        return [data for root in roots for data in read(root, ()).values()]
+
+    old, had_precious = copies(me), any(PRECIOUS in data for data in everything())
+    me(line)
+    new, finished = copies(me), me.snapshot()
+    assert old != new or "patch" in line
+    driver = [sys.executable, "-B", "-m", "tests.support.faults"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(driver, cwd=Path(__file__).parents[2], env=me.env, **pipes) as runner:
+        for step in itertools.count(1):
+            for index, root in enumerate(roots):
+                shutil.rmtree(root)
+                shutil.copytree(saved / str(index), root, symlinks=True)
+            print(json.dumps([str(me.project), fault, step, atomic, shlex.split(line)]), file=runner.stdin, flush=True)
+            status, reached = json.loads(runner.stdout.readline())
+            assert status in (0, 2, 137), step
+            if not reached:
+                assert status == 0 and step > 10
+                return
+            now = copies(me)
+            for path in {*old, *new, *now}:
+                assert now.get(path) in (old.get(path), new.get(path), *([] if atomic else [None])), (step, path)
+            for name, data in me.snapshot().items():
+                assert name not in ("skillpm.toml", "skillpm.lock") or tomllib.loads(data.decode())
+            pending = list(me.project.glob(".skillpm/journal*.json"))
+            if pending:
+                # A change that had begun is finished by any command, with no --force.
+                me("sync", None)
+            elif me.snapshot().get("skillpm.lock") != finished.get("skillpm.lock") or now != new:
+                assert now == old, step
+                me(line)
+            elif "undo" not in line:
+                me("sync")
+            assert me.snapshot() == finished or ("undo" in line and copies(me) == new), step
+            assert not had_precious or any(PRECIOUS in data for data in everything()), step
+
+
+@pytest.mark.parametrize("atomic", [True, False], ids=["exchange", "no-exchange"])
+@pytest.mark.parametrize("fault", ["kill", "full", "one-error"])
+@pytest.mark.parametrize("prepare", [install, update, remove])
+def test_stopped_at_every_step(me, prepare, fault, atomic):
+    me.write(version("a", "one"))
+    me("install ./src/a")
+    stop_everywhere(me, prepare(me), fault, atomic, [me.root])
+
+
+@pytest.fixture
+def other_filesystem(tmp_path):
+    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == tmp_path.stat().st_dev:
+        pytest.skip("needs a second filesystem at /dev/shm")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_with_the_cache_on_another_filesystem(me, other_filesystem, fault):
+    me.env["XDG_CACHE_HOME"] = str(other_filesystem)
+    me.write(version("a", "one"))
+    me("install ./src/a")
+    stop_everywhere(me, update(me), fault, True, [me.root, other_filesystem])
+
+
+def test_user_state_on_another_filesystem(me, other_filesystem):
+    me.env["XDG_STATE_HOME"] = str(other_filesystem)
+    me.write(version("a", "one"))
+    write(me.home, {".claude/skills/a/SKILL.md": PRECIOUS})
+    [kept] = me("install -g ./src/a --force --json").json["kept"]
+    assert read(kept) == {"SKILL.md": PRECIOUS}
+    update(me)
+    me("sync -g")
+    assert sorted(read(me.home / ".claude")) == ["skills/a/SKILL.md", "skills/a/two.md"]
+    me("remove -g a")
+    assert not read(me.home / ".claude")

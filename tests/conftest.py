@@ -1,0 +1,50 @@
+import itertools
+import os
+from unittest import mock
+
+import pytest
+import trustme
+from hypothesis import HealthCheck, settings
+
+from tests.support.builders import skill
+from tests.support.machine import Machine, environment
+from tests.support.server import Server, tls_context
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    ca, path = trustme.CA(), tmp_path_factory.mktemp("ca") / "ca.pem"
+    ca.cert_pem.write_to_path(path)
+    return path, tls_context(ca)
+
+
+@pytest.fixture(autouse=True)
+def server(tmp_path, authority):
+    """The server, and an environment in which neither the real home nor another host can be reached."""
+    server = Server(tmp_path / "server", authority[1])
+    with mock.patch.dict(os.environ, environment(tmp_path / "nobody", server.port, authority[0]), clear=True):
+        os.environ["PYTEST_CURRENT_TEST"] = ""
+        yield server
+    server.stop()
+
+
+@pytest.fixture
+def machine(tmp_path, server, authority):
+    """Makes another empty machine each time."""
+    numbers = itertools.count()
+    return lambda: Machine(tmp_path / f"machine{next(numbers)}", server.port, authority[0])
+
+
+@pytest.fixture
+def me(machine):
+    return machine()
+
+
+@pytest.fixture
+def upstream(server):
+    return server.repo("acme/skills", skill("pdf", body="one\n") | skill("notes", body="one\n"))

@@ -1,0 +1,71 @@
+"""Runs one command many times, stopping it at each filesystem step in turn.
+
+A program, so that it can fork a process with no threads: `python -m tests.support.faults`. It reads a step number on
+standard input, and answers with the exit status and whether that step was reached.
+"""
+
+import contextlib
+import errno
+import io
+import json
+import os
+import sys
+
+from skillpm import fs
+from skillpm.cli.main import execute
+
+_STEPS = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink", "exchange"}
+_NEED_SPACE = {"os.mkdir", "os.rename", "open", "exchange"}
+
+
+def _child(fault, step, atomic, args, reached):
+    count = 0
+
+    def hook(event, details):
+        nonlocal count
+        if event in _STEPS or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)):
+            count += 1
+            if count == step:
+                os.write(reached, b"!")
+                if fault == "kill":
+                    os._exit(137)
+            stuck = count >= step if fault == "full" else count == step
+            if stuck and event in _NEED_SPACE and not (event == "os.mkdir" and os.path.isdir(details[0])):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    exchange = fs.exchange
+    fs.exchange = lambda one, other: atomic and (sys.audit("exchange") or exchange(one, other))
+    sys.addaudithook(hook)
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        return execute(args)
+
+
+def main():
+    import filelock  # noqa: F401 - loaded once, before the forks
+    import tomlkit  # noqa: F401
+    import yaml  # noqa: F401
+
+    import skillpm.cli.install
+    import skillpm.cli.sync  # noqa: F401
+
+    for line in sys.stdin:
+        cwd, *job = json.loads(line)
+        ours, theirs = os.pipe()
+        if (pid := os.fork()) == 0:
+            status = 99
+            try:
+                os.chdir(cwd)
+                status = _child(*job, theirs)
+            except BaseException:
+                sys.excepthook(*sys.exc_info())
+                raise
+            finally:
+                os._exit(status)
+        os.close(theirs)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        print(json.dumps([status, bool(os.read(ours, 1))]), flush=True)
+        os.close(ours)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,165 @@
+"""A person's machine: a scratch home and a project, and skillpm run there."""
+
+import io
+import json
+import os
+import pty
+import re
+import select
+import shlex
+import subprocess
+import sys
+import time
+import tomllib
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from unittest import mock
+
+from skillpm.cli.main import execute
+from tests.support import builders
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def environment(home, port, authority):
+    """Every host name leads to the test's own server, so nothing can leave the machine."""
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "XDG_CONFIG_DIRS": str(home.parent / "etc"),
+        "XDG_DATA_DIRS": str(home.parent / "share"),
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_SSH_COMMAND": "false",
+        "GIT_SSL_CAINFO": str(authority),
+        "SSL_CERT_FILE": str(authority),
+        "https_proxy": f"http://127.0.0.1:{port}",
+        "no_proxy": "127.0.0.1,localhost",
+    }
+
+
+class Machine:
+    def __init__(self, root, port, authority):
+        self.root, self.home, self.project = root, root / "home", root / "project"
+        self.home.mkdir(parents=True)
+        self.project.mkdir()
+        self.cache = self.home / ".cache/skillpm"
+        self.config = self.home / ".config/skillpm"
+        self.env = environment(self.home, port, authority)
+
+    def __call__(self, line, code=0, cwd=None, env=None):
+        """Run the command in this process, which is quicker."""
+        out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.TextIOWrapper(io.BytesIO(), "utf-8")
+        with (
+            mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
+            chdir(cwd or self.project),
+            redirect_stdout(out),
+            redirect_stderr(err),
+        ):
+            status = execute(shlex.split(line))
+        return _checked(Result(status, *(one.detach().getvalue().decode() for one in (out, err))), code)
+
+    def start(self, line, cwd=None, env=None, prelude="", **options):
+        """Start a real process. `prelude` is Python that runs in it first."""
+        program = f"{prelude}\nfrom skillpm.cli.main import main\nmain()"
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", program, *shlex.split(line)],
+            cwd=cwd or self.project,
+            env=self.env | (env or {}),
+            **streams | options,
+        )
+
+    def spawn(self, line, code=0, **options):
+        process = self.start(line, **options)
+        out, err = process.communicate(timeout=120)
+        return _checked(Result(process.returncode, out, err), code)
+
+    def at_terminal(self, line, *dialogue, code=0):
+        """Run on a terminal. Each step of the dialogue is text to wait for, then keys or a function that gives them."""
+        ours, theirs = pty.openpty()
+        prelude = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0)"
+        env = {"TERM": "xterm", "COLUMNS": "120", "PAGER": "cat", "PROMPT_TOOLKIT_NO_CPR": "1"}
+        process = self.start(
+            line, env=env, prelude=prelude, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
+        )
+        screen, position, steps, deadline = b"", 0, list(dialogue), time.monotonic() + 60
+        try:
+            while (ready := select.select([ours], [], [], 0.05)[0]) or process.poll() is None:
+                assert time.monotonic() < deadline, screen
+                screen += os.read(ours, 65536) if ready else b""
+                if steps and steps[0][0].encode() in screen[position:]:
+                    keys, position = steps.pop(0)[1], len(screen)
+                    os.write(ours, (keys() if callable(keys) else keys).encode())
+        finally:
+            process.kill()
+            os.close(ours), os.close(theirs)
+        text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", screen.decode(errors="replace"))
+        assert not steps, text
+        return _checked(Result(process.wait(), text, ""), code)
+
+    def write(self, files):
+        builders.write(self.project, files)
+
+    def git(self, *args, check=True):
+        return builders.git(self.project, *args, check=check, env=self.env)
+
+    def commit(self):
+        if not (self.project / ".git").exists():
+            self.git("init", "-q")
+        self.git("add", "-A")
+        self.git("commit", "-qm", "change")
+
+    def clone(self, other):
+        self.git("clone", "-q", other.project, ".")
+        return self
+
+    def copy(self, name, folder=".claude/skills"):
+        return self.project / folder / name
+
+    def body(self, name):
+        """The body of a skill's SKILL.md, which must be the same for both default agents."""
+        [text] = {(self.copy(name, one) / "SKILL.md").read_text() for one in (".claude/skills", ".agents/skills")}
+        return text.split("---\n", 2)[2]
+
+    def installed(self, folder=".claude/skills"):
+        return sorted(path.parent.name for path in (self.project / folder).glob("*/SKILL.md"))
+
+    def snapshot(self):
+        return builders.read(self.project)
+
+    @property
+    def manifest(self):
+        return tomllib.loads((self.project / "skillpm.toml").read_text("utf-8-sig"))
+
+    @property
+    def lock(self):
+        return tomllib.loads((self.project / "skillpm.lock").read_text())
+
+    @property
+    def pins(self):
+        return self.lock.get("skills", {})
+
+    def edit(self, name, old, new):
+        path = self.project / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+
+
+def _checked(result, code):
+    assert "Traceback" not in result.text, result.text
+    assert code is None or result.code == code, f"exit {result.code}\n{result.text}"
+    return result

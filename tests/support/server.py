@@ -1,0 +1,161 @@
+"""The whole internet, on one loopback port: plain HTTP, TLS, and a proxy that stands in for every host name.
+
+It serves `git http-backend`, files with ETags, and GitHub's archives, and counts what it sends.
+"""
+
+import base64
+import hashlib
+import os
+import socket
+import ssl
+import subprocess
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+from tests.support.builders import GIT, Repo, as_bytes
+
+HOSTS = (
+    *("127.0.0.1", "localhost", "github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com"),
+    *("example.com", "*.example.com"),
+)
+
+
+def tls_context(authority):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(*HOSTS).configure_cert(context)
+    return context
+
+
+@dataclass
+class Seen:
+    url: str
+    headers: dict
+    status: int = 0
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, root, tls):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.root, self.tls, self.port = root, tls, self.server_address[1]
+        self.files = {}
+        """By `host/path`: bytes, or a function that takes the handler."""
+        self.logins = {}
+        """The `user:password` or token that each `host/path` prefix demands."""
+        self.up, self.git_v2 = True, True
+        self.reset()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def reset(self):
+        self.seen, self.sent = [], 0
+
+    def repo(self, name, files, host="github.com", filters=True):
+        repo = Repo(self.root / host / f"{name}.git", f"https://{host}/{name}.git", filters)
+        repo.commit(files)
+        return repo
+
+    def put(self, url, data):
+        self.files[url.partition("://")[2]] = data if callable(data) else as_bytes(data)
+        return url
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A client that hangs up is part of many tests."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def setup(self):
+        if self.request.recv(1, socket.MSG_PEEK) == b"\x16":
+            self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+        super().setup()
+
+    def finish(self):
+        with suppress(OSError):
+            super().finish()
+        self.request.close()
+
+    def log_message(self, *args):
+        pass
+
+    def do_CONNECT(self):
+        self.send_response(200 if self.server.up else 502)
+        self.end_headers()
+        self.close_connection = not self.server.up
+        if self.server.up:
+            self.setup()
+
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        host = self.headers["Host"].partition(":")[0]
+        self.server.seen.append(seen := Seen(host + self.path, dict(self.headers)))
+        self.seen, address, body = seen, host + unquote(path), self._body()
+        given = self.headers.get("Authorization", "").partition(" ")
+        login = base64.b64decode(given[2]).decode() if given[0] == "Basic" else given[2]
+        if any(address.startswith(prefix) and login != wanted for prefix, wanted in self.server.logins.items()):
+            return self.reply(401, headers={"WWW-Authenticate": 'Basic realm="test"'})
+        if callable(found := self.server.files.get(address)):
+            return found(self)
+        if found is not None:
+            tag = f'"{hashlib.sha256(found).hexdigest()}"'
+            same = self.headers.get("If-None-Match") == tag
+            return self.reply(304 if same else 200, b"" if same else found, {"ETag": tag})
+        if host == "codeload.github.com":
+            return self.archive(*path.strip("/").split("/"))
+        for end in ("/info/refs", "/git-upload-pack"):
+            if path.endswith(end):
+                repository = self.server.root / (address.removesuffix(end).removesuffix(".git") + ".git")
+                return self._git(repository, end, query, body)
+        return self.reply(404)
+
+    do_POST = do_GET
+
+    def reply(self, status, body=b"", headers=None):
+        self.seen.status = status
+        self.server.sent += len(body)
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def archive(self, owner, name, _, commit):
+        folder = self.server.root / "github.com" / owner / f"{name}.git"
+        command = [GIT, "-C", folder, "archive", "--format=tar.gz", f"--prefix={name}-{commit}/", commit]
+        done = subprocess.run(command, capture_output=True, env={"PATH": os.defpath})
+        self.reply(404 if done.returncode else 200, done.stdout)
+
+    def _body(self):
+        if "chunked" not in self.headers.get("Transfer-Encoding", ""):
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = b""
+        while size := int(self.rfile.readline(), 16):
+            body += self.rfile.read(size + 2)[:-2]
+        self.rfile.readline()
+        return body
+
+    def _git(self, repository, end, query, body):
+        env = {
+            "PATH": os.defpath,
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROJECT_ROOT": str(repository.parent),
+            "PATH_INFO": f"/{repository.name}{end}",
+            "QUERY_STRING": query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", "") if self.server.git_v2 else "",
+        }
+        output = subprocess.run([GIT, "http-backend"], input=body, env=env, capture_output=True).stdout
+        head, _, content = output.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        self.reply(int(headers.pop("Status", "200")[:3]), content, headers)
