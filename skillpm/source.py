@@ -12,7 +12,7 @@ COMMIT = re.compile(r"[0-9a-f]{40}")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 _FORMS = "a source is owner/repo, an https:// or git URL, ./folder, or an archive such as notes.zip"
-_LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
+LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
 _ARCHIVE = re.compile(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
 _SCP = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
@@ -30,6 +30,8 @@ class Source:
     ref: str | None = None
     path: str | None = None
     skill: str | None = None
+    version: str | None = None
+    """A range over the repository's tags."""
     ref_and_path: str | None = None
     """`feature/x/skills/y` from a pasted URL: only the repository's refs can split it."""
     private_url: str | None = field(default=None, repr=False, compare=False)
@@ -69,7 +71,14 @@ def parse_source(text: str) -> Source:
     return narrow(source, ref=source.ref, path=source.path)
 
 
-def narrow(source: Source, *, ref: str | None = None, path: str | None = None, skill: str | None = None) -> Source:
+def narrow(
+    source: Source,
+    *,
+    ref: str | None = None,
+    path: str | None = None,
+    skill: str | None = None,
+    version: str | None = None,
+) -> Source:
     """The source with the parts that a flag or a manifest key gives, each checked."""
     if ref is not None:
         if source.kind != "git":
@@ -77,6 +86,11 @@ def narrow(source: Source, *, ref: str | None = None, path: str | None = None, s
         if not ref or _BAD_REF.search(ref) or CONTROL.search(ref):
             raise SkillpmError(f"{ref!r} is not a git ref", "give a branch, a tag or a commit id", kind="invalid")
         source = replace(source, ref=ref.lower() if COMMIT.fullmatch(ref.lower()) else ref)
+    if version is not None:
+        if source.kind != "git":
+            hint = "drop the version range"
+            raise SkillpmError(f"{source.label} is not a git source, so it has no tags", hint, kind="invalid")
+        source = replace(source, version=version.strip() or "*")
     if path is not None:
         source = replace(source, path=clean_path(path))
     return source if skill is None else replace(source, skill=skill)
@@ -109,7 +123,7 @@ def _invalid(text: str, cause: str, hint: str = _FORMS) -> SkillpmError:
 
 
 def _parse(text: str) -> Source:
-    if _LOCAL.match(text):
+    if LOCAL.match(text):
         return Source("local", text)
     if ":" not in text and _ARCHIVE.search(text):
         return Source("local", f"./{text}")

@@ -30,6 +30,17 @@ def install(
     dirs: Annotated[list[str] | None, value("--dir", metavar="DIR", help="Also install into this folder.")] = None,
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
     ref: Annotated[str | None, value("--ref", metavar="REF", help="A branch, tag or commit.")] = None,
+    version: Annotated[
+        str | None, value("--version", metavar="RANGE", help="A range of tags, such as '>=1.2,<2'.")
+    ] = None,
+    follow_all: Annotated[bool, flag("--all", help="Follow every skill in the source, later ones too.")] = False,
+    from_lock: Annotated[
+        str | None,
+        value("--from", metavar="SOURCE", help="Take what another skillpm.lock pins, or an exported bundle."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, value("--exclude", metavar="PATTERN", help="With --all or --from, leave these out.")
+    ] = None,
     list_only: Annotated[bool, flag("-l", "--list", help="List the source's skills, and install none.")] = False,
 ) -> int:
     """Add skills, pin them in the lock, and install them: all or nothing. With no source it is sync.
@@ -37,18 +48,40 @@ def install(
     Example: skillpm install anthropics/skills -s pdf docx -a claude-code codex
     """
     run = start(where, output, how)
-    if not sources and (skills or alias or ref or list_only):
+    targets = ops.Targets(agents or (), dirs or ())
+    if from_lock and (sources or follow_all):
+        raise BadParameter("--from takes the place of a source")
+    if not (sources or from_lock) and (skills or alias or ref or version or list_only or follow_all):
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
     if sources and list_only:
         return finish(
             list_offers(run, sources, ref), output, _print_offers, lambda all: count(len(all.skills), "skill")
         )
-    if not (sources or agents or dirs):
+    if from_lock or follow_all:
+        if skills or list_only or (alias and len(sources or ()) > 1):
+            raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
+        from skillpm.ops.install_set import install_set
+
+        texts = [from_lock] if from_lock else sources or []
+        report = install_set(
+            run,
+            "from" if from_lock else "source",
+            texts,
+            targets,
+            exclude=exclude or (),
+            name=alias,
+            ref=ref,
+            version=version,
+        )
+    elif exclude:
+        raise BadParameter("--exclude goes with --all or --from")
+    elif sources or agents or dirs:
+        report = ops.install(
+            run, sources or (), skills=skills or (), targets=targets, alias=alias, ref=ref, version=version
+        )
+    else:
         return finish_report(sync(run), output, mention_upstream=True)
-    targets = ops.Targets(agents or (), dirs or ())
-    return finish_report(
-        ops.install(run, sources or (), skills=skills or (), targets=targets, alias=alias, ref=ref), output
-    )
+    return finish_report(report, output)
 
 
 def _print_offers(offers: Offers) -> None:

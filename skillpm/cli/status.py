@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from skillpm.cli.changes import describe_origin
 from skillpm.cli.options import Agents, How, Offline, Output, Where, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.report import describe_origin
 from skillpm.cli.text import Cell, say, size, table
 from skillpm.errors import count
 from skillpm.ops import verify as verifying

@@ -5,9 +5,11 @@ from typing import Annotated
 from typer import Argument, BadParameter
 
 from skillpm.cli.options import How, Output, Where, complete_skill, flag
-from skillpm.cli.present import start
+from skillpm.cli.present import finish, start
 from skillpm.cli.report import finish_report
 from skillpm.ops import sync as ops
+from skillpm.ops.outcome import Outcome, Report, problem
+from skillpm.ops.run import Run
 
 Names = Annotated[
     list[str] | None,
@@ -23,6 +25,8 @@ def sync(
     how: How,
     locked: Annotated[bool, flag("--locked", help="Fail rather than change the lock; for CI.")] = False,
     update: Annotated[bool, flag("-U", "--update", help="First move pins to what upstream has now.")] = False,
+    watch: Annotated[bool, flag("--watch", help="Go on syncing as the manifest and local sources change.")] = False,
+    hook: Annotated[bool, flag("--hook", help="Run as a git hook does: never ask, and take nothing new.")] = False,
 ) -> int:
     """Make the installed skills match the manifest and the lock, and report collisions.
 
@@ -30,8 +34,26 @@ def sync(
     """
     if locked and update:
         raise BadParameter("--update changes the lock, which --locked forbids")
+    if watch and (locked or update or hook or how.force or output.json):
+        raise BadParameter("--watch cannot go with --locked, --update, --hook, --force or --json")
     run = start(where, output, how)
-    return finish_report(ops.update(run) if update else ops.sync(run, locked=locked), output, mention_upstream=True)
+    if watch:
+        return _watch(run, output)
+    report = ops.update(run) if update else ops.sync(run, locked=locked, automatic=hook)
+    return finish_report(report, output, mention_upstream=True)
+
+
+def _watch(run: Run, output: Output) -> int:
+    from skillpm.ops.watch import watch
+
+    for index, result in enumerate(watch(run)):
+        if not isinstance(result, Report):
+            finish(Outcome(problems=[problem(result)]), output, lambda _: None)
+        elif not index or result.problems or any(change.action != "unchanged" for change in result.skills):
+            finish_report(result, output)
+        if not index:
+            run.person.tell("watching for changes; Ctrl-C stops")
+    return 0
 
 
 def update(output: Output, where: Where, how: How, names: Names = None) -> int:

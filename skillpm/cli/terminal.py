@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from skillpm.cli.text import clean, one_line, say, shorten, size
+from skillpm.cli.changes import print_changes
+from skillpm.cli.text import clean, one_line, print_diff, say, shorten, size
+from skillpm.ops.outcome import Report
 from skillpm.ops.run import Person
 
 if TYPE_CHECKING:
@@ -83,6 +85,15 @@ class Terminal(Person):
                 erase_when_done=True,
             )
             return list(prompt.unsafe_ask())
+
+    def review(self, report: Report, diff: Callable[[], str]) -> bool:
+        with self.terminal():
+            print_changes(report.skills, err=True)
+        while True:
+            answer = typer.prompt("Update? [y]es, [n]o, show the [d]iff", "n", show_default=False, err=True).lower()
+            if not answer.startswith("d"):
+                return bool(answer.startswith("y"))
+            print_diff(diff(), err=True)
 
     def tell(self, message: str) -> None:
         if not self._quiet:

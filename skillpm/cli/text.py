@@ -22,16 +22,17 @@ def clean(text: str) -> str:
 
 
 def say(*cells: Cell, err: bool = False) -> None:
+    typer.echo("".join(_paint(cell, err) for cell in cells).rstrip(" "), err=err)
+
+
+def _paint(cell: Cell, err: bool) -> str:
+    text, style = _split(cell)
     stream = sys.stderr if err else sys.stdout
-    colour = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    parts = []
-    for text, style in map(_split, cells):
-        if colour and style:
-            hue = None if style in ("bold", "dim") else style
-            parts.append(typer.style(text, bold=style == "bold" or None, dim=style == "dim" or None, fg=hue))
-        else:
-            parts.append(text)
-    typer.echo("".join(parts).rstrip(" "), file=stream)
+    if not (text and style and stream.isatty()) or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    if style in ("bold", "dim"):
+        return typer.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+    return typer.style(text, fg=style)
 
 
 def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False, fit: bool = False) -> None:
@@ -48,6 +49,13 @@ def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False
             if width
         ]
         say(indent, *padded, (last, style), err=err)
+
+
+def print_diff(text: str, *, err: bool = False) -> None:
+    styles = {"diff": "bold", "@@": "cyan", "+": "green", "-": "red"}
+    for line in text.split("\n")[:-1]:
+        style = next((style for start, style in styles.items() if line.startswith(start)), "")
+        typer.echo("\t".join(_paint((piece, style), err) for piece in line.split("\t")), err=err)
 
 
 def shorten(text: str, room: int) -> str:

@@ -11,10 +11,12 @@ from skillpm import fs
 from skillpm.errors import SkillpmError, count, some
 from skillpm.ops.outcome import Outcome
 from skillpm.ops.run import Run
-from skillpm.ops.state import open_fetcher
+from skillpm.ops.state import open_fetcher, outside_path
 from skillpm.resolvers.fetcher import Fetcher, Snapshot, local_path
+from skillpm.scope.scope import git_root
 from skillpm.skill.discover import Skill
 from skillpm.skill.extract import prefetch
+from skillpm.skill.names import install_name
 from skillpm.source import Source, narrow, parse_source
 
 
@@ -38,24 +40,28 @@ class Offers(Outcome):
     skills: list[Offer]
 
 
-def typed_source(run: Run, text: str, ref: str | None = None) -> Source:
+def typed_source(run: Run, text: str, ref: str | None = None, version: str | None = None) -> Source:
     """A source as typed in the current folder, respelt as the scope's manifest would hold it."""
     scope = run.scope
     source = parse_source(text)
-    if source.kind != "local":
-        return narrow(source, ref=ref)
-    path = local_path(scope.cwd, source)
-    if not path.exists() and text.endswith(".skill") and text.count("/") == 1 and text[0].isalnum():
-        return narrow(parse_source(f"github:{text}"), ref=ref)
-    if not path.exists():
-        raise SkillpmError(f"{text} does not exist", "check the path", kind="not-found")
-    return narrow(parse_source(spell_path(run, path)), ref=ref)
+    if source.kind == "local":
+        if (path := local_path(scope.cwd, source)).exists():
+            source = parse_source(spell_path(run, path))
+        elif text.endswith(".skill") and text.count("/") == 1 and text[0].isalnum():
+            source = parse_source(f"github:{text}")
+        else:
+            raise SkillpmError(f"{text} does not exist", "check the path", kind="not-found")
+    if version and (ref or source.ref):
+        raise SkillpmError("a version range and a ref cannot both be given", "keep one", kind="usage")
+    return narrow(source, ref=ref, version=version)
 
 
 def spell_path(run: Run, path: Path) -> str:
     scope = run.scope
-    if scope.kind == "project" and path.drive == scope.root.drive:
-        relative = Path(os.path.relpath(path, scope.root)).as_posix()
+    # A user's manifest that is linked into a dotfiles repository travels with that repository.
+    home_of_manifest = git_root(scope.base) or scope.base
+    if fs.is_inside(path, home_of_manifest) or (scope.kind == "project" and path.drive == scope.root.drive):
+        relative = Path(os.path.relpath(path, scope.base)).as_posix()
         return relative if relative in (".", "..") or relative.startswith("../") else f"./{relative}"
     home = fs.real(Path.home())
     return Path("~", path.relative_to(home)).as_posix() if fs.is_inside(path, home) else path.as_posix()
@@ -75,6 +81,8 @@ def list_offers(run: Run, texts: Sequence[str], ref: str | None) -> Offers:
 
 
 def open_typed(run: Run, fetcher: Fetcher, source: Source) -> Snapshot:
+    if path := outside_path(run.scope, source):
+        fetcher.allowed.add(str(path))
     try:
         return fetcher.open(source)
     except SkillpmError as error:
@@ -86,13 +94,15 @@ def open_typed(run: Run, fetcher: Fetcher, source: Source) -> Snapshot:
 def choose(run: Run, fetcher: Fetcher, sources: Sequence[Source], words: Sequence[str]) -> tuple[list[Choice], Outcome]:
     """The skills that `words` mean. With several sources, each word must be in at least one."""
     notes = Outcome()
+    ranges = [source.version for source in sources]
+    sources = [_to_look_in(fetcher, source, words) for source in sources]
     groups: dict[Source, list[Source]] = {}
     for source in sources:
         groups.setdefault(Source(source.kind, source.location), []).append(source)
     fetcher.side_by_side({key: partial(_fetch_ahead, fetcher, group, words) for key, group in groups.items()})
     choices = []
     missing: dict[str, list[SkillpmError]] = {word: [] for word in words}
-    for source in sources:
+    for source, version in zip(sources, ranges, strict=True):
         snapshot = open_typed(run, fetcher, source)
         finder = snapshot.finder
         for word in _words(source, words) or _unprompted(run, snapshot, notes):
@@ -106,12 +116,27 @@ def choose(run: Run, fetcher: Fetcher, sources: Sequence[Source], words: Sequenc
             for skill in skills:
                 by_path = (snapshot.source.path or finder.is_path(word)) and skill.path != "."
                 want = replace(snapshot.source, path=skill.path if by_path else None, skill=skill.name)
-                choices.append(Choice(skill, want))
+                choices.append(Choice(skill, replace(want, ref=None, version=version) if version else want))
         notes.warnings.extend(finder.warnings)
     for errors in missing.values():
         if len(errors) == len(sources):
             raise errors[0]
     return list(dict.fromkeys(choices)), notes
+
+
+def _to_look_in(fetcher: Fetcher, source: Source, words: Sequence[str]) -> Source:
+    """A range is met skill by skill, later. To find the skills, the first one's tag will do, or else the tip."""
+    if not source.version:
+        return source
+    from skillpm.resolvers.versions import best_tag, parse_range
+
+    parse_range(source.version)
+    first = next(iter(_words(source, words)), "")
+    try:
+        tag = best_tag(replace(source, skill=install_name(first) or None), fetcher.refs(source))
+    except SkillpmError:
+        return replace(source, version=None)
+    return replace(source, version=None, ref=None if source.ref_and_path or len(words) > 1 else tag)
 
 
 def _words(source: Source, words: Sequence[str]) -> list[str]:

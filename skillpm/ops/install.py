@@ -1,6 +1,6 @@
 """`install`: add skills to the manifest, pin them, and put them in place, all or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,7 +9,7 @@ from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.ops.choose import Choice, choose, spell_path, typed_source
 from skillpm.ops.outcome import Report
-from skillpm.ops.proposal import Request
+from skillpm.ops.request import Request
 from skillpm.ops.run import Run
 from skillpm.ops.state import State, chosen_agents, outside_path
 from skillpm.ops.transact import transact
@@ -38,10 +38,11 @@ def install(
     targets: Targets = Targets(),
     alias: str | None = None,
     ref: str | None = None,
+    version: str | None = None,
 ) -> Report:
     if alias is not None:
         check_name(alias, "--as")
-    sources = [typed_source(run, text, ref) for text in texts]
+    sources = [typed_source(run, text, ref, version) for text in texts]
     # Once only, though the request may be made twice: a picker must not come up again.
     choose_once = cache(lambda fetcher: choose(run, fetcher, sources, skills))
 
@@ -49,6 +50,7 @@ def install(
         editor = edit_targets(run, state, targets)
         choices, notes = choose_once(fetcher)
         named = _name(run, state, choices, alias)
+        _make_way(state, editor, named)
         editor.put_skills({name: choice.want for name, choice in named.items()})
         return Request(
             " ".join(["install", *named]),
@@ -113,7 +115,7 @@ def _name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) 
                 "install them one at a time, the second with --as NAME",
                 kind="collision",
             )
-        old = state.manifest.skills.get(name)
+        old = _current(state, name)
         if old and (old.location, old.skill or name) != (want.location, want.skill) and not run.force:
             raise SkillpmError(
                 f"{name} from {want.label} collides with {name} from {old.label}, in {fs.pretty(run.scope.manifest)}",
@@ -122,6 +124,20 @@ def _name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) 
             )
         named[name] = choice
     return named
+
+
+def _current(state: State, name: str) -> Source | None:
+    pin = state.lock.skills.get(name)
+    return state.manifest.skills.get(name) or (pin.source if pin and pin.set in state.manifest.sets else None)
+
+
+def _make_way(state: State, editor: ManifestEditor, named: Mapping[str, Choice]) -> None:
+    """A skill that replaces another source's takes neither its place in a set nor its patch."""
+    for name, choice in named.items():
+        if (old := _current(state, name)) and old.location != choice.want.location:
+            editor.drop("patches", name)
+            if name not in state.manifest.skills:
+                editor.extend("exclude", [name], "sets", state.lock.skills[name].set or "")
 
 
 def _place(choice: Choice) -> str:

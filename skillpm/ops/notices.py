@@ -6,35 +6,57 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.errors import SkillpmError, some
 from skillpm.ops.outcome import Problem, problem
+from skillpm.ops.patching import patch_hash
 from skillpm.ops.run import Run
-from skillpm.ops.state import agents_in_play
+from skillpm.ops.state import State, agents_in_play
 from skillpm.scope.agents import detect, install_folder, install_folders, read_folders
 from skillpm.scope.collisions import Survey, collisions
-from skillpm.scope.lock import Lock, Pin
+from skillpm.scope.lock import Pin
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.plan import Action, Found, differences
 from skillpm.scope.receipts import Receipts
-from skillpm.scope.scope import Scope
+from skillpm.scope.scope import LOCK, Scope
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.names import install_name
 
 
-def lock_drift(manifest: Manifest, lock: Lock) -> dict[str, str]:
-    """How each skill's entry in the lock fails to answer the manifest."""
-    drift = dict.fromkeys(sorted(lock.skills.keys() - manifest.skills.keys()), "is in the lock but not the manifest")
-    for name, want in manifest.skills.items():
-        if name not in lock.skills:
+def lock_drift(state: State) -> dict[str, str]:
+    """How each entry in the lock fails to answer the manifest."""
+    manifest, lock = state.manifest, state.lock
+    if lock.rivals is not None:
+        return {LOCK: "has a merge conflict"}
+    drift = dict.fromkeys(sorted(lock.sets.keys() - manifest.sets.keys()), "is a set that the manifest does not have")
+    members: dict[str, str] = {}
+    for name, one in manifest.sets.items():
+        if name in lock.sets and lock.sets[name].want == one.unfiltered:
+            members = dict.fromkeys(manifest.members(name, lock.sets[name].skills), name) | members
+        else:
+            drift[name] = "is a set that has changed in the manifest since it was locked"
+    for name in sorted({*manifest.skills, *members, *lock.skills}):
+        pin, want = lock.skills.get(name), manifest.skills.get(name)
+        if pin and pin.set in manifest.sets and manifest.sets[pin.set].key == "source":
+            want = want or manifest.sets[pin.set].source
+        if pin is None:
             drift[name] = "is in the manifest but not the lock"
-        elif not lock.skills[name].satisfies(name, want):
+        elif name not in manifest.skills and name not in members:
+            drift[name] = "is in the lock but not the manifest"
+        elif (want and not pin.satisfies(name, want)) or (name in manifest.skills) == bool(pin.set):
             drift[name] = "has changed in the manifest since it was locked"
+        elif name in manifest.patches and not state.scope.patch_file(name).exists():
+            drift[name] = "has a patch whose file is missing"
+        elif pin.patch != patch_hash(state.patch(name) if name in manifest.patches else None):
+            drift[name] = "has a patch that changed since it was locked"
     return drift
 
 
 def moved_pins(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> dict[str, str]:
     return {
-        name: f"has changed in {pin.source.label}: expected {old[name].result}, actual {pin.result}"
-        for name, pin in new.items()
-        if name in old and pin != old[name]
+        name: f"has changed in {new[name].source.label}: expected {old[name].result}, actual {new[name].result}"
+        if name in old and name in new
+        else "has come or gone in its set"
+        for name in sorted({*old, *new})
+        if old.get(name) != new.get(name)
     }
 
 
@@ -48,12 +70,17 @@ def blocked(
             files = differences(found[action.path].files, receipts[action.path])
             error = SkillpmError(
                 f"{place} was edited ({some(files)}), and is left as it is",
-                f"--force {'replaces' if action.name in pins else 'removes'} it and keeps a backup",
+                f"`skillpm patch{run.scope.flag} {action.name}` keeps your edits; --force drops them, with a backup"
+                if action.name in pins
+                else "--force removes it and keeps a backup",
                 kind="edited",
                 details=files if len(files) > 5 else (),
             )
         elif action.verb == "foreign" and found[action.path].kind == "source":
             error = SkillpmError(f"{place} holds a skill's source", "use --as for another name", kind="collision")
+        elif action.verb == "foreign" and (tool := _installer_of(run.scope, action.name)):
+            hint = f"`skillpm import{run.scope.flag}` adopts what {tool} installed"
+            error = SkillpmError(f"{place} was installed by {tool}, and is left as it is", hint, kind="collision")
         elif action.verb == "foreign":
             error = SkillpmError(
                 f"{place} was not installed by skillpm, and is left as it is",
@@ -64,6 +91,12 @@ def blocked(
             continue
         problems.append(problem(error, action.name))
     return problems
+
+
+def _installer_of(scope: Scope, name: str) -> str | None:
+    from skillpm.scope.peers import read_peers
+
+    return next((one.tool for one in read_peers(scope).skills if install_name(one.folder) == name), None)
 
 
 def warnings(

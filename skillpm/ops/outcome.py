@@ -34,6 +34,10 @@ class Origin:
     ref: str | None
     commit: str | None
     hash: str
+    installed: str
+    """The hash of what belongs on disk, with any alias and patch."""
+    patched: bool
+    set: str | None
 
 
 @dataclass(frozen=True)
@@ -65,4 +69,7 @@ def problem(error: SkillpmError | OSError, skill: str | None = None) -> Problem:
 
 
 def origin(pin: Pin | None) -> Origin | None:
-    return Origin(pin.source.label, pin.path, pin.source.ref, pin.commit, pin.hash) if pin else None
+    if pin is None:
+        return None
+    patched = bool(pin.patch or pin.inherited)
+    return Origin(pin.source.label, pin.path, pin.source.ref, pin.commit, pin.hash, pin.result, patched, pin.set)

@@ -1,20 +1,24 @@
 """The one way from a request to a proposed change: pins, plan, bytes, report. Nothing in the scope is written."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
-from skillpm.ops import notices
+from skillpm.ops import notices, siblings
 from skillpm.ops.outcome import Change, Problem, Report, origin, problem
 from skillpm.ops.pins import Pinner
+from skillpm.ops.request import Request
+from skillpm.ops.resolution import resolve
 from skillpm.ops.run import Run
 from skillpm.ops.state import State, target_folders
+from skillpm.ops.supply import Supply, noting
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.gitfiles import stale_git_files
 from skillpm.scope.journal import Write
-from skillpm.scope.lock import Lock, Pin, render_lock
+from skillpm.scope.lock import Lock, render_lock
 from skillpm.scope.manifest import Manifest, parse_manifest
 from skillpm.scope.plan import Action, Found, blocked_names, plan
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
@@ -23,27 +27,10 @@ from skillpm.skill.content import Content
 
 
 @dataclass(frozen=True)
-class Request:
-    """How a command arrives at its pins."""
-
-    command: str
-    manifest: bytes | None = None
-    """A new manifest, if it changes."""
-    moving: Collection[str] = ()
-    chosen: Mapping[str, str] = field(default_factory=dict)
-    """The paths of skills that were just found in their sources."""
-    focus: Collection[str] | None = None
-    """The skills that the command is about, and so that --force applies to. None is all of them."""
-    all_or_nothing: bool = False
-    locked: bool = False
-    warnings: Sequence[str] = ()
-    hints: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
 class Proposal:
     report: Report
-    command: str = ""
+    pinner: Pinner
+    request: Request = field(default_factory=lambda: Request(""))
     writes: Sequence[Write] = ()
     receipts: Mapping[Path, Receipt | None] = field(default_factory=dict)
     git_files: Mapping[Path, bytes] = field(default_factory=dict)
@@ -51,7 +38,7 @@ class Proposal:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.writes or self.receipts or self.git_files)
+        return bool(self.writes or self.receipts or self.git_files or self.pinner.conflicts)
 
 
 def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Proposal:
@@ -61,35 +48,32 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
         manifest = parse_manifest(request.manifest, fs.pretty(scope.manifest))
     folders = target_folders(scope, manifest)
     if request.locked:
-        _require_locked(state, notices.lock_drift(manifest, state.lock))
-    pinner = Pinner(run, fetcher, state.lock, {receipt.hash for receipt in state.receipts.values()})
-    pinner.resolve(manifest.skills, request.moving, request.chosen)
+        _require_locked(state, notices.lock_drift(state))
+    pinner = resolve(Supply(run, state, fetcher), manifest, request)
     if request.locked:
         _require_locked(state, notices.moved_pins(old, pinner.pins))
 
-    def places() -> dict[Path, Pin]:
-        return {folder / name: pin for name, pin in pinner.pins.items() for folder in folders}
-
+    wanted = {folder / name: pin for name, pin in pinner.pins.items() for folder in folders}
     disk = state.disk(pinner.pins)
-    dropped = [folder / name for name in old.keys() - pinner.pins.keys() for folder in folders]
-    found, receipts = disk.survey(places(), dropped)
-    names = {*pinner.pins, *(path.name for path in receipts)}
-    forced = (names if request.focus is None else set(request.focus)) if run.force else ()
-    actions = plan(places(), found, receipts, forced=forced, frozen=pinner.frozen)
+    found, receipts = disk.survey(
+        wanted, [folder / name for name in old.keys() - pinner.pins.keys() for folder in folders]
+    )
+    focus = _focus(request, state, pinner)
+    forced = {*request.adopted, *((focus if focus is not None else [path.name for path in found]) if run.force else ())}
+    actions = plan(wanted, found, receipts, forced=forced, frozen=pinner.frozen)
     problems = notices.blocked(run, actions, found, receipts, pinner.pins)
 
     # A held skill keeps its pin, so that the lock goes on saying what its folders were made from.
     for name in blocked_names(actions) & old.keys() & pinner.pins.keys():
         if pinner.pins[name] != old[name]:
-            pinner.revert(name)
-            pinner.frozen.add(name)
-    contents = pinner.load({action.name for action in actions if action.writes})
+            pinner.hold(name)
+    contents = _load(pinner, {action.name for action in actions if action.writes} - pinner.frozen)
     actions = [action for action in actions if action.name not in pinner.frozen or action.blocked]
     problems = [*(pinner.problems[name] for name in sorted(pinner.problems)), *problems]
 
     planned = {action.path: disk.content(action.path) for action in actions if action.verb == "keep"}
     planned |= {one.path: contents.get(one.name) for one in actions if one.writes or one.verb == "remove"}
-    lock = Lock(pinner.pins)
+    lock = Lock(pinner.pins, pinner.sets)
     fresh = {name: content for name, content in contents.items() if old.get(name) != lock.skills[name]}
     report = Report(
         scope.kind,
@@ -99,28 +83,48 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
         checked_upstream=bool(request.moving),
         problems=problems,
         warnings=[*request.warnings, *pinner.warnings, *notices.warnings(scope, manifest, fresh, planned)],
-        hints=[*request.hints, *notices.hints(scope, manifest, folders)],
+        hints=[*request.hints, *notices.hints(scope, manifest, folders), *siblings.hints(pinner, fresh, folders)],
     )
-    if request.all_or_nothing and (refusal := _refusal(run, request, report)):
-        return Proposal(refusal, refused=True)
+    if request.all_or_nothing and (refusal := _refusal(run, focus, report)):
+        return Proposal(refusal, pinner, refused=True)
 
-    writes = _file_writes(state, request, lock)
+    writes = _file_writes(state, request, manifest, pinner)
     for action in actions:
         if action.writes or action.verb == "remove":
             there = disk.content(action.path)
             before = fingerprint(there) if there and _is_folder(action.path) else fingerprint_at(action.path)
-            writes.append(
-                Write(action.path, before, contents[action.name] if action.writes else None, True, action.forced)
-            )
+            precious = action.forced and action.name not in request.adopted
+            writes.append(Write(action.path, before, contents[action.name] if action.writes else None, True, precious))
     changes = _receipt_changes(state, actions, found, receipts, contents)
-    return Proposal(report, request.command, writes, changes, git_files(state, manifest, changes))
+    return Proposal(report, pinner, request, writes, changes, git_files(state, manifest, changes))
+
+
+def _focus(request: Request, state: State, pinner: Pinner) -> set[str] | None:
+    """With each set's members."""
+    if request.focus is None:
+        return None
+    sets = [one for sets in (state.lock.sets, pinner.sets) for name, one in sets.items() if name in request.focus]
+    return {*request.focus, *(name for one in sets for name in one.skills)}
+
+
+def _load(pinner: Pinner, names: Collection[str]) -> dict[str, Content]:
+    pinner.supply.fetch({name: pinner.pins[name] for name in sorted(names)})
+    contents = {}
+    for name in sorted(names):
+        with noting(pinner.problems, name):
+            contents[name] = pinner.supply.installed(name, pinner.pins[name], pinner.patches.get(name))
+        if name not in contents:
+            pinner.hold(name)
+    return contents
 
 
 def git_files(state: State, manifest: Manifest, changes: Mapping[Path, Receipt | None]) -> dict[Path, bytes]:
     if state.scope.kind != "project":
         return {}
     managed = [path for path, receipt in {**state.receipts, **changes}.items() if receipt]
-    return stale_git_files([*target_folders(state.scope, manifest), *(path.parent for path in changes)], managed)
+    return stale_git_files(
+        [*target_folders(state.scope, manifest), *(path.parent for path in changes)], managed, manifest.vendor
+    )
 
 
 def _is_folder(path: Path) -> bool:
@@ -137,8 +141,8 @@ def _require_locked(state: State, drift: Mapping[str, str]) -> None:
         )
 
 
-def _refusal(run: Run, request: Request, report: Report) -> Report | None:
-    problems = [one for one in report.problems if request.focus is None or one.skill in request.focus]
+def _refusal(run: Run, focus: Collection[str] | None, report: Report) -> Report | None:
+    problems = [one for one in report.problems if focus is None or one.skill in focus]
     if not problems and not (run.strict and report.warnings):
         return None
     if not problems:
@@ -149,15 +153,28 @@ def _refusal(run: Run, request: Request, report: Report) -> Report | None:
     return replace(report, skills=skills, problems=problems, warnings=[], hints=[])
 
 
-def _file_writes(state: State, request: Request, lock: Lock) -> list[Write]:
-    scope = state.scope
-    files = []
-    if request.manifest not in (None, state.manifest_data):
-        files.append((scope.manifest, state.manifest_data, request.manifest))
+def _file_writes(state: State, request: Request, manifest: Manifest, pinner: Pinner) -> list[Write]:
+    scope, lock = state.scope, Lock(pinner.pins, pinner.sets)
+    text = state.manifest_data if request.manifest is None else request.manifest
+    for name in (name for name, patch in pinner.patches.items() if patch is None):
+        from skillpm.scope.manifest_editor import ManifestEditor
+
+        (editor := ManifestEditor(text)).drop("patches", name)
+        text = editor.finish()
+    patches = dict.fromkeys(set(state.manifest.patches) - set(manifest.patches)) | pinner.patches
+    files = [(scope.patch_file(name), patch) for name, patch in sorted(patches.items())]
+    if any(patches.values()) and not os.path.lexists(attributes := files[0][0].with_name(".gitattributes")):
+        files.append(
+            (attributes, b"# A patch is exact bytes, so git must not convert its line endings.\n*.patch -text\n")
+        )
+    changes = [(path, fs.read_bytes(path), data) for path, data in files]
+    changes.append((scope.contain(scope.manifest), state.manifest_data, text))
     if lock != state.lock:
-        files.append((scope.lock, state.lock_data, render_lock(lock)))
+        changes.append((scope.contain(scope.lock), state.lock_data, render_lock(lock)))
     return [
-        Write(scope.contain(path), None if old is None else fingerprint(old), new, False) for path, old, new in files
+        Write(path, None if old is None else fingerprint(old), new, is_skill=False, precious=new is None)
+        for path, old, new in changes
+        if old != new
     ]
 
 
@@ -186,7 +203,7 @@ def _changes(state: State, lock: Lock, actions: Sequence[Action], problems: Sequ
             touched.setdefault(action.name, []).append(action)
     trouble = {one.skill: one for one in problems if one.skill}
     changes = []
-    for name in sorted({*state.lock.skills, *lock.skills, *touched, *trouble}):
+    for name in sorted({*state.lock.skills, *lock.skills, *touched, *(trouble.keys() - state.manifest.sets.keys())}):
         old, new, done = state.lock.skills.get(name), lock.skills.get(name), touched.get(name, [])
         change = Change(name, "unchanged", origin(old), origin(new), tuple(str(action.path) for action in done))
         if name in trouble:

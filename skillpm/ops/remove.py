@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillpm.ops.outcome import Report
-from skillpm.ops.proposal import Request
+from skillpm.ops.request import Request
 from skillpm.ops.run import Run
 from skillpm.ops.state import State
 from skillpm.ops.transact import transact
@@ -18,9 +18,21 @@ def remove(run: Run, names: Sequence[str]) -> Report:
         if state.finished != command:
             held = {path.name for path in state.receipts}
             state.require_names(name for name in names if name not in held)
+        manifest = state.manifest
         editor = ManifestEditor(state.manifest_data)
         for name in names:
-            editor.drop("skills", name)
+            sets = {one: state.lock.sets[one].skills for one in manifest.sets if one in state.lock.sets}
+            if name in manifest.sets and name not in manifest.skills and name not in state.lock.skills:
+                editor.drop("sets", name)
+                going = manifest.members(name, sets.get(name, ()))
+            else:
+                going = [name]
+                editor.drop("skills", name)
+                for one, offered in sets.items():
+                    if name in manifest.sets[one].included(offered):
+                        editor.extend("exclude", [name], "sets", one)
+            for skill in going:
+                editor.drop("patches", skill)
         return Request(command, state.manifest_data and editor.finish(), focus=names, all_or_nothing=True)
 
     return transact(run, ask)

@@ -1,8 +1,9 @@
 """What every operation is given: the scope, the common flags, and whoever can be asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from skillpm.ops.outcome import Report
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.scope import Scope
 
@@ -16,6 +17,10 @@ class Person(Progress):
     def pick(self, question: str, choices: Mapping[str, str]) -> Sequence[str]:
         """Some of `choices`, each of which has a description."""
         return ()
+
+    def review(self, report: Report, diff: Callable[[], str]) -> bool:
+        """Whether to go ahead with an update."""
+        return True
 
     def tell(self, message: str) -> None:
         """News that cannot wait for the result."""

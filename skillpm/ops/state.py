@@ -15,7 +15,7 @@ from skillpm.scope.disk import Disk
 from skillpm.scope.lock import Lock, Pin, parse_lock
 from skillpm.scope.manifest import Manifest, parse_manifest
 from skillpm.scope.receipts import RECEIPTS, Receipts, parse_receipts
-from skillpm.scope.scope import LOCK, MANIFEST, Scope
+from skillpm.scope.scope import LOCK, MANIFEST, PATCHES, Scope
 from skillpm.source import Source
 
 
@@ -43,6 +43,12 @@ class State:
     def receipts(self) -> Receipts:
         return parse_receipts(self.scope, self.receipts_data)
 
+    def patch(self, name: str) -> bytes:
+        if (data := fs.read_bytes(path := self.scope.patch_file(name))) is None:
+            hint = f"whoever made it needs to commit it; `skillpm patch{self.scope.flag} {name} --drop` does without"
+            raise SkillpmError(f"the patch {fs.pretty(path)} is missing", hint, kind="not-found")
+        return data
+
     def require_manifest(self) -> None:
         if self.manifest_data is None and not self.manifest.skills and not self.receipts:
             other = "; -g means your own skills" if self.scope.kind == "project" else ""
@@ -53,13 +59,13 @@ class State:
             )
 
     def require_names(self, names: Iterable[str]) -> None:
-        known = sorted({*self.manifest.skills, *self.lock.skills})
+        known = {*self.manifest.skills, *self.manifest.sets, *self.lock.skills}
         for name in names:
             if name not in known:
                 other = "; -g means your own skills" if self.scope.kind == "project" else ""
                 raise SkillpmError(
                     f"{name} is not in {fs.pretty(self.scope.manifest)}{suggest(name, known)}",
-                    f"this scope has {some(known, 8) or 'no skills'}{other}",
+                    f"this scope has {some(sorted(known), 8) or 'no skills'}{other}",
                     kind="not-found",
                 )
 
@@ -98,7 +104,7 @@ def open_fetcher(run: Run) -> Fetcher:
     def own_files() -> set[str]:
         scope, copies = run.scope, read_state(run.scope).receipts
         generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
-        return set(map(str, (scope.manifest, scope.lock, scope.state, *copies, *generated)))
+        return set(map(str, (scope.manifest, scope.lock, scope.state, scope.base / PATCHES, *copies, *generated)))
 
     return Fetcher(run.scope.base, run.person, offline=run.offline, skip=own_files)
 

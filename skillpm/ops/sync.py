@@ -4,16 +4,19 @@ from collections.abc import Sequence
 
 from skillpm.errors import SkillpmError
 from skillpm.ops.outcome import Report
-from skillpm.ops.proposal import Request
+from skillpm.ops.request import Request
 from skillpm.ops.run import Run
 from skillpm.ops.state import State
 from skillpm.ops.transact import transact
 from skillpm.resolvers.fetcher import Fetcher
 
 
-def sync(run: Run, *, locked: bool = False) -> Report:
+def sync(run: Run, *, locked: bool = False, automatic: bool = False) -> Report:
+    """`automatic` is a run that a git hook or a watch started."""
+
     def ask(state: State, fetcher: Fetcher) -> Request:
-        state.require_manifest()
+        if not automatic:
+            state.require_manifest()
         return Request("sync", locked=locked)
 
     return transact(run, ask)
@@ -26,9 +29,12 @@ def update(run: Run, names: Sequence[str] = ()) -> Report:
 def update_request(run: Run, state: State, names: Sequence[str]) -> Request:
     state.require_manifest()
     state.require_names(names)
-    moving = set(names or state.manifest.skills)
-    if run.offline and any(want.kind != "local" for name, want in state.manifest.skills.items() if name in moving):
+    manifest = state.manifest
+    moving = set(names or [*manifest.skills, *manifest.sets])
+    sources = {name: pin.source for name, pin in state.lock.skills.items()} | dict(manifest.skills)
+    sources |= {name: one.source for name, one in manifest.sets.items()}
+    if run.offline and any(sources[name].kind != "local" for name in moving):
         raise SkillpmError(
             "could not check upstream: --offline forbids it", "run without --offline", kind="unreachable"
         )
-    return Request(" ".join(["update", *names]), moving=moving, focus=names or None)
+    return Request(" ".join(["update", *names]), moving=moving, focus=names or None, review=True)

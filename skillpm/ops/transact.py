@@ -3,23 +3,44 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+from skillpm import fs
+from skillpm.errors import SkillpmError
+from skillpm.ops.changes import changes_text
 from skillpm.ops.outcome import Report
-from skillpm.ops.proposal import Proposal, Request, propose
+from skillpm.ops.proposal import Proposal, propose
+from skillpm.ops.request import Request
 from skillpm.ops.run import Run
 from skillpm.ops.state import State, open_fetcher, read_state
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope import journal
 from skillpm.scope.gitfiles import write_git_files
+from skillpm.scope.lock import Lock, Pin, render_lock
+from skillpm.skill.content import Content, write_folder
 
 
 def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
     """Fetching and asking happen outside the lock. If the scope changed meanwhile, the proposal is made again."""
     scope = run.scope
+    reviewed: list[object] = []
     with open_fetcher(run) as fetcher:
 
         def draft(state: State) -> Proposal:
-            return propose(run, state, ask(state, fetcher), fetcher)
+            proposal = propose(run, state, ask(state, fetcher), fetcher)
+            moves = [change for change in proposal.report.skills if change.before != change.after]
+            if (
+                proposal.request.review
+                and moves
+                and moves not in reviewed
+                and run.person.interactive
+                and not (run.yes or run.dry_run)
+            ):
+                if not run.person.review(proposal.report, partial(changes_text, proposal.pinner)):
+                    raise SkillpmError("the update was declined, and nothing was changed", kind="choice")
+                reviewed.append(moves)
+            return proposal
 
         state = settled_state(run)
         proposal = draft(state)
@@ -28,8 +49,10 @@ def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
         with exclusive(run):
             if journal.recover(scope) or read_state(scope) != state:
                 proposal = draft(read_state(scope))
-            kept = journal.commit(scope, proposal.command, proposal.writes, proposal.receipts)
+            kept = journal.commit(scope, proposal.request.command, proposal.writes, proposal.receipts)
             write_git_files(proposal.git_files)
+            for folder, (content, pin) in proposal.pinner.conflicts.items():
+                _start_merge(folder, content, pin)
         return replace(proposal.report, applied=not proposal.refused, kept=list(map(str, kept)))
 
 
@@ -39,9 +62,18 @@ def settled_state(run: Run) -> State:
     if run.dry_run or (not journal.is_pending(run.scope) and read_state(run.scope) == state):
         return state
     with exclusive(run):
-        if record := journal.recover(run.scope):
-            run.person.tell(f"finished an interrupted `skillpm {record.command}`")
-        return replace(read_state(run.scope), finished=record.command if record else None)
+        if command := journal.recover(run.scope):
+            run.person.tell(f"finished an interrupted `skillpm {command}`")
+        return replace(read_state(run.scope), finished=command)
+
+
+def _start_merge(folder: Path, content: Content, pin: Pin) -> None:
+    """Lay out a conflict with the pin that it leads to. A merge that is under way is somebody's work, and stays."""
+    if not folder.exists():
+        fs.write_atomic(folder.with_suffix(".lock"), render_lock(Lock({"merge": pin})))
+        fs.remove(partial_folder := folder.with_suffix(".partial"))
+        write_folder(content, partial_folder)
+        partial_folder.rename(folder)
 
 
 def exclusive(run: Run) -> AbstractContextManager[None]:

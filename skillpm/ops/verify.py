@@ -32,9 +32,7 @@ def verify(run: Run) -> Verdict:
     wanted = {folder / name: pin for folder in target_folders(scope, state.manifest) for name, pin in pins.items()}
     disk = state.disk(pins)
     found, receipts = disk.survey(wanted, ())
-    problems = [
-        _drift(run, name, f"{name} {how}") for name, how in notices.lock_drift(state.manifest, state.lock).items()
-    ]
+    problems = [_drift(run, name, f"{name} {how}") for name, how in notices.lock_drift(state).items()]
     if journal.is_pending(scope):
         problems.append(_drift(run, None, "an earlier change was interrupted"))
     for path in sorted({*wanted, *found}, key=str):
@@ -88,7 +86,8 @@ def _check_local_sources(run: Run, state: State) -> tuple[list[Problem], list[st
     problems, warnings = [], []
     with open_fetcher(run) as fetcher:
         for name, pin in state.lock.skills.items():
-            if pin.source.kind != "local":
+            inherited = pin.set in state.manifest.sets and state.manifest.sets[pin.set or ""].key == "from"
+            if pin.source.kind != "local" or inherited:
                 continue
             outside = outside_path(run.scope, pin.source)
             if outside and str(outside) not in consent.agreed(run.scope.root, "paths"):

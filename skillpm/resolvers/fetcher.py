@@ -62,6 +62,8 @@ class Fetcher:
         """Local sources are relative to `base`. `skip` gives the paths to leave out of one that holds `base`."""
         self._base, self._progress, self._skip = base, progress, skip
         self.offline = offline
+        self.allowed: set[str] = set()
+        """Places outside the project that the user has named or agreed to in this run."""
         self._stack = ExitStack()
         self._private: dict[str, str] = {}
         self._known: dict[object, Any] = {}
@@ -74,8 +76,24 @@ class Fetcher:
 
     def open(self, source: Source, commit: str | None = None) -> Snapshot:
         """The source at `commit`, or as it is now."""
-        source = replace(self.introduce(source), skill=None)
+        source = self.introduce(source if source.version or not source.skill else replace(source, skill=None))
         return self._once((source, commit), lambda: self._open(source, commit))
+
+    def refs(self, source: Source) -> Mapping[str, str]:
+        return self._repository(self.introduce(source)).refs
+
+    def unpack(self, snapshot: Snapshot, path: str) -> Snapshot:
+        """An archive that lies inside a source."""
+        import tempfile
+
+        from skillpm.skill.archive import open_file
+
+        label = f"{path} in {snapshot.tree.label}"
+        if path not in snapshot.tree.entries or snapshot.tree.entries[path].kind != "file":
+            raise SkillpmError(f"{label} does not exist", "check the lock", kind="not-found")
+        copy = Path(self._stack.enter_context(tempfile.TemporaryDirectory()), "archive")
+        fs.write_atomic(copy, snapshot.tree.file(path).chunks())
+        return Snapshot(snapshot.source, open_file(copy, label, path, self._stack))
 
     def introduce(self, source: Source) -> Source:
         """A credential that came with one mention of a source serves every other, for this run."""
@@ -141,6 +159,11 @@ class Fetcher:
         repository = self._repository(source)
         if source.ref_and_path and not commit:
             source = replace(split_pasted(source, repository.refs), ref_and_path=None)
+        if source.version and not commit:
+            from skillpm.resolvers.versions import best_tag
+
+            source = replace(source, ref=best_tag(source, repository.refs))
+            commit = repository.refs[f"refs/tags/{source.ref}"]
         commit = commit or self._once((source.location, source.ref), lambda: repository.resolve(source.ref))
         return Snapshot(source, repository.trees([commit])[commit], commit, exported=find_git() is None)
 
@@ -153,7 +176,7 @@ class Fetcher:
             return FolderTree(path, source.label, self._skip() if fs.is_inside(fs.real(self._base), path) else ())
         elif not path.is_file():
             raise SkillpmError(f"{source.label} is not a folder or a file here", "check the path", kind="missing")
-        elif path.name == SKILL_FILE:
+        elif path.name in (SKILL_FILE, "skillpm.lock"):
             return FolderTree(path.parent, source.label)
         from skillpm.skill.archive import open_file
 

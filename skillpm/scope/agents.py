@@ -49,7 +49,7 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
             hint = f"leave it out, or name a folder with --dir; `skillpm agents` shows the {scope.kind} scope's folders"
             raise SkillpmError(f"{agent.name} has no {scope.kind} folder for skills", hint, kind="invalid")
         folders.append(folder)
-    folders += [scope.root / os.path.expanduser(folder.replace("\\", "/")) for folder in dirs]
+    folders += [scope.base / os.path.expanduser(folder.replace("\\", "/")) for folder in dirs]
     return list(dict.fromkeys(map(scope.contain, folders)))
 
 

@@ -35,8 +35,12 @@ class Disk:
 
         A copy with no receipt that equals what the lock pinned is as good as ours: it came with a clone.
         """
-        disk, receipts = {}, dict(self._receipts)
-        for path in {*wanted, *receipts, *others}:
+        return self.only(wanted, {*self._receipts, *others})
+
+    def only(self, wanted: Mapping[Path, Pin], others: Collection[Path] = ()) -> tuple[dict[Path, Found], Receipts]:
+        paths = {*wanted, *others}
+        disk, receipts = {}, {path: self._receipts[path] for path in paths if path in self._receipts}
+        for path in paths:
             if (content := self.content(path)) is None:
                 continue
             pin, old, receipt = wanted.get(path), self._locked.get(path.name), receipts.get(path)

@@ -1,4 +1,4 @@
-"""The file that keeps git from tracking a project's managed skills."""
+"""The files that keep git from tracking a project's managed skills or, when vendored, from converting them."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -13,19 +13,24 @@ _BLOCK = re.compile(
 )
 
 
-def stale_git_files(folders: Iterable[Path], managed: Iterable[Path]) -> dict[Path, bytes]:
+def stale_git_files(folders: Iterable[Path], managed: Iterable[Path], vendor: bool) -> dict[Path, bytes]:
     """What each file that is out of date should hold. Empty means that it should go."""
     names: dict[Path, list[str]] = {folder: [] for folder in folders}
     for path in managed:
         names.setdefault(path.parent, []).append(path.name)
     stale = {}
     for folder, skills in names.items():
-        path = folder / ".gitignore"
-        # Git does not read one that is a link, and neither may we.
-        old = b"" if path.is_symlink() else fs.read_bytes(path) or b""
-        new = _with_block(old, [f"/{name}/" for name in sorted(skills)], alone=["/.gitignore"])
-        if new.replace(b"\r\n", b"\n") != old.replace(b"\r\n", b"\n"):
-            stale[path] = new
+        ignored = [] if vendor else [f"/{name}/" for name in sorted(skills)]
+        exact = [f"/{name}/** -text -filter -ident" for name in sorted(skills)] if vendor else []
+        for path, lines, alone in (
+            (folder / ".gitignore", ignored, ["/.gitignore"]),
+            (folder / ".gitattributes", exact, []),
+        ):
+            # Git does not read one that is a link, and neither may we.
+            old = b"" if path.is_symlink() else fs.read_bytes(path) or b""
+            new = _with_block(old, lines, alone)
+            if new.replace(b"\r\n", b"\n") != old.replace(b"\r\n", b"\n"):
+                stale[path] = new
     return stale
 
 

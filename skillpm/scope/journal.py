@@ -1,7 +1,7 @@
 """The transaction that changes a scope: stage everything, record the steps, then take them.
 
 Every step says what is at a path before and after, and keeps both. So the steps can be taken again after a kill, or
-backwards after a failure, and one whose path somebody has changed since is passed over.
+backwards after a failure or for `undo`, and one whose path somebody has changed since is passed over.
 """
 
 import json
@@ -27,7 +27,10 @@ from skillpm.scope.swap import Swapper, fingerprint, fingerprint_at
 from skillpm.skill.content import Content, write_folder
 from skillpm.skill.names import check_name
 
+HISTORY = 20
 _FORWARD = "journal.json"
+_BACKWARD = "journal-undo.json"
+_DONE = "record.json"
 _ENTRY = re.compile(r"\d{6,}-[0-9a-f]{6}")
 
 
@@ -82,7 +85,7 @@ def exclusive(scope: Scope, waiting: Callable[[], None]) -> Iterator[None]:
 
 
 def is_pending(scope: Scope) -> bool:
-    return scope.own(_FORWARD).exists()
+    return scope.own(_FORWARD).exists() or scope.own(_BACKWARD).exists()
 
 
 def commit(scope: Scope, command: str, writes: Sequence[Write], receipts: Mapping[Path, Receipt | None]) -> list[Path]:
@@ -121,22 +124,41 @@ def commit(scope: Scope, command: str, writes: Sequence[Write], receipts: Mappin
     return [old for step, old, _ in slots if step.precious]
 
 
-def recover(scope: Scope) -> Record | None:
-    """Finish the change that an earlier run left half made, if there is one."""
-    if not is_pending(scope):
-        return None
-    _finish(scope, record := _decode(scope, scope.own(_FORWARD)))
-    return record
+def recover(scope: Scope) -> str | None:
+    """Finish the change that an earlier run left half made, and return its command."""
+    if scope.own(_BACKWARD).exists():
+        _finish(scope, _decode(scope, scope.own(_BACKWARD)), forward=False)
+        return "undo"
+    if scope.own(_FORWARD).exists():
+        _finish(scope, record := _decode(scope, scope.own(_FORWARD)))
+        return record.command
+    return None
 
 
-def _finish(scope: Scope, record: Record) -> None:
+def last_change(scope: Scope) -> Record | None:
+    done = [file for entry in _entries(scope) if (file := scope.own("history", entry, _DONE)).exists()]
+    return _decode(scope, done[-1]) if done else None
+
+
+def revert(scope: Scope, record: Record) -> None:
+    os.rename(scope.own("history", record.entry, _DONE), scope.own(_BACKWARD))
+    _finish(scope, record, forward=False)
+
+
+def _finish(scope: Scope, record: Record, *, forward: bool = True) -> None:
+    journal = scope.own(_FORWARD if forward else _BACKWARD)
+
+    def go(forward: bool) -> None:
+        _take_steps(scope, record, forward=forward)
+        if forward:
+            os.replace(journal, scope.own("history", record.entry, _DONE))
+        else:
+            journal.unlink()
+
     try:
-        _take_steps(scope, record, forward=True)
-        scope.own(_FORWARD).unlink()
+        go(forward)
     except OSError:
-        # If this fails too, the journal stays, and the next run tries again.
-        _take_steps(scope, record, forward=False)
-        scope.own(_FORWARD).unlink()
+        go(not forward)  # if this fails too, the journal stays, and the next run tries again
         raise
     finally:
         with suppress(OSError):
@@ -168,15 +190,21 @@ def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> No
         fs.write_atomic(path, render_receipts(scope, updated), durable=True)
 
 
-def _sweep(scope: Scope) -> list[str]:
-    """Delete staging that no journal refers to. Returns the entries that remain, oldest first."""
+def _entries(scope: Scope) -> list[str]:
     history = scope.own("history")
-    entries = sorted(filter(_ENTRY.fullmatch, os.listdir(history))) if history.is_dir() else []
+    return sorted(filter(_ENTRY.fullmatch, os.listdir(history))) if history.is_dir() else []
+
+
+def _sweep(scope: Scope) -> list[str]:
+    """Delete abandoned staging and the oldest history. Returns the entries that remain, oldest first."""
+    entries = _entries(scope)
     if is_pending(scope):
         return entries
-    for entry in entries:
-        fs.remove(history / entry)
-    return []
+    kept = [entry for entry in entries if scope.own("history", entry, _DONE).exists()][-HISTORY:]
+    for entry in set(entries) - set(kept):
+        scope.own("history", entry, _DONE).unlink(missing_ok=True)
+        fs.remove(scope.own("history", entry))
+    return kept
 
 
 def _encode(scope: Scope, record: Record) -> bytes:

@@ -1,7 +1,9 @@
 """skillpm.toml: what is wanted."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from typing import Literal
 
 from skillpm.errors import SkillpmError
 from skillpm.scope.agents import find_agent
@@ -9,7 +11,22 @@ from skillpm.scope.tables import Table, read_table
 from skillpm.skill.names import check_name, install_name
 from skillpm.source import Source, narrow, parse_source
 
-_TOP_KEYS = ("agents", "dirs", "skills")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "skills", "sets")
+
+
+@dataclass(frozen=True)
+class SetWant:
+    key: Literal["source", "from"]
+    """Every skill in the source, or every skill that the source's own lock pins."""
+    source: Source
+    exclude: tuple[str, ...] = ()
+
+    @property
+    def unfiltered(self) -> "SetWant":
+        return replace(self, exclude=())
+
+    def included(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not any(fnmatchcase(name, pattern) for pattern in self.exclude)]
 
 
 @dataclass(frozen=True)
@@ -18,6 +35,13 @@ class Manifest:
     """None where the file does not say."""
     dirs: tuple[str, ...] = ()
     skills: Mapping[str, Source] = field(default_factory=dict)
+    sets: Mapping[str, SetWant] = field(default_factory=dict)
+    patches: tuple[str, ...] = ()
+    vendor: bool = False
+
+    def members(self, set_name: str, offered: Iterable[str]) -> list[str]:
+        """An entry of its own comes before a set's."""
+        return [name for name in self.sets[set_name].included(offered) if name not in self.skills]
 
 
 def parse_manifest(data: bytes | None, file: str) -> Manifest:
@@ -31,7 +55,23 @@ def parse_manifest(data: bytes | None, file: str) -> Manifest:
             raise SkillpmError(f"{file}: {error.message}", error.hint, kind="invalid") from None
     table = top.table("skills")
     skills = {check_name(name, file): _skill(table, name) for name in table.values}
-    return Manifest(agents, top.texts("dirs") or (), skills)
+    sets = {name: read_set(entry, "exclude") for name, entry in top.table("sets").tables()}
+    patches = tuple(check_name(name, file) for name in top.texts("patches") or ())
+    return Manifest(agents, top.texts("dirs") or (), skills, sets, patches, top.flag("vendor"))
+
+
+def read_set(entry: Table, *more_keys: str) -> SetWant:
+    entry.only("source", "from", "path", "ref", "version", *more_keys)
+    if ("source" in entry.values) == ("from" in entry.values):
+        raise entry.fault(f"{entry.prefix[:-1]} needs either source or from")
+    key: Literal["source", "from"] = "from" if "from" in entry.values else "source"
+    return SetWant(key, _one_revision(entry, read_source(entry, key)), entry.texts("exclude") or ())
+
+
+def _one_revision(entry: Table, source: Source) -> Source:
+    if source.version and (source.ref or source.ref_and_path):
+        raise entry.fault(f"{entry.prefix[:-1]} has both a version and a ref; keep one")
+    return source
 
 
 def _skill(skills: Table, name: str) -> Source:
@@ -44,16 +84,17 @@ def _skill(skills: Table, name: str) -> Source:
         raise skills.fault(f"{name} belongs above the line [skills]")
     else:
         raise skills.fault(f'skills.{name} must be a source in quotes, or {{ source = "..." }}')
-    entry.only("source", "skill", "path", "ref")
-    return read_source(entry, "source")
+    entry.only("source", "skill", "path", "ref", "version")
+    return _one_revision(entry, read_source(entry, "source"))
 
 
 def read_source(entry: Table, key: str) -> Source:
     """The source that a table names, narrowed by its other keys."""
     text, ref, path, skill = entry.need(key), entry.text("ref"), entry.text("path"), entry.text("skill")
+    version = entry.text("version")
     try:
         source = parse_source(text)
         skill = skill or source.skill
-        return narrow(source, ref=ref, path=path, skill=skill and install_name(skill))
+        return narrow(source, ref=ref, path=path, skill=skill and install_name(skill), version=version)
     except SkillpmError as error:
         raise SkillpmError(f"{entry.file}, {entry.prefix[:-1]}: {error.message}", error.hint, kind="invalid") from None

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
+from skillpm.scope.manifest import SetWant
 from skillpm.scope.tables import quote, quote_key
 from skillpm.source import Source
 
@@ -41,6 +42,10 @@ class ManifestEditor:
                     value.trivia.comment_ws, value.trivia.comment = old.trivia.comment_ws, old.trivia.comment
                 table[name] = value
 
+    def put_set(self, name: str, want: SetWant) -> None:
+        exclude = {"exclude": list(want.exclude)} if want.exclude else {}
+        self.put({**entry_keys(want.source, want.key), **exclude}, "sets", name)
+
     def put(self, keys: Mapping[str, object], *within: str) -> None:
         """Make a table hold exactly these keys."""
         table = self._table(*within)
@@ -51,8 +56,15 @@ class ManifestEditor:
                 table[key] = value
 
     def drop(self, section: str, name: str) -> None:
-        if name in self._document.get(section, ()):
-            del self._document[section][name]
+        """Take an entry out of a table, or an item out of a list."""
+        if name not in (holder := self._document.get(section, ())):
+            return
+        if not isinstance(holder, list):
+            del holder[name]
+        elif len(holder) > 1:
+            holder.remove(name)
+        else:
+            del self._document[section]
 
     def finish(self) -> bytes:
         text = tomlkit.dumps(self._document)
@@ -72,5 +84,9 @@ class ManifestEditor:
 
 
 def entry_keys(source: Source, key: str = "source") -> dict[str, str | None]:
-    keys = {key: source.label, "path": source.path, "ref": source.ref}
+    if source.ref_and_path:
+        return {
+            key: f"{source.location.removesuffix('.git')}/{'' if source.github else '-/'}tree/{source.ref_and_path}"
+        }
+    keys = {key: source.label, "path": source.path, "ref": source.ref, "version": source.version}
     return {name: value for name, value in keys.items() if value}

@@ -13,6 +13,7 @@ from skillpm.errors import SkillpmError
 
 MANIFEST = "skillpm.toml"
 LOCK = "skillpm.lock"
+PATCHES = "skillpm-patches"
 STATE = ".skillpm"
 
 ScopeKind = Literal["project", "user"]
@@ -69,7 +70,14 @@ class Scope:
         return path
 
     def is_own_file(self, path: Path) -> bool:
-        return path in (self.contain(self.manifest), self.contain(self.lock))
+        is_patch = path.parent == self.contain(self.base / PATCHES) and path.name.endswith((".patch", ".gitattributes"))
+        return is_patch or path in (self.contain(self.manifest), self.contain(self.lock))
+
+    def patch_file(self, name: str) -> Path:
+        path = self.contain(self.base / PATCHES) / f"{name}.patch"
+        if path.is_symlink():
+            raise SkillpmError(f"{fs.pretty(path)} is a link", "put the patch itself there", kind="refused")
+        return path
 
     def key(self, path: Path) -> str:
         """How a receipt names a path: relative in a project, so that the checkout can move."""

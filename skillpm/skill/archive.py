@@ -36,8 +36,8 @@ def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
         if head[257:262] == b"ustar":
             return _TarTree(label, name, file)
     text = head.decode("utf-8-sig", errors="replace").lstrip()
-    if text.startswith("---"):
-        return _LoneTree(label, name, path)
+    if text.startswith("---") or name == "skillpm.lock":
+        return _LoneTree(label, name, path, name if name == "skillpm.lock" else SKILL_FILE)
     found = "a web page" if text.startswith("<") else "something else" if head else "empty"
     raise SkillpmError(
         f"{label} is {found}, not a ZIP, a tar.gz or a SKILL.md",
@@ -62,8 +62,8 @@ def _reading(label: str) -> Iterator[None]:
 
 
 class _LoneTree(Tree):
-    def __init__(self, label: str, name: str, path: Path) -> None:
-        super().__init__(label, name, {SKILL_FILE: Entry("file", size=path.stat().st_size)})
+    def __init__(self, label: str, name: str, path: Path, file_name: str) -> None:
+        super().__init__(label, name, {file_name: Entry("file", size=path.stat().st_size)})
         self._path = path
 
     def stream(self, path: str) -> Iterable[bytes]:

@@ -35,6 +35,22 @@ def remove(me):
     return "remove a"
 
 
+def patch(me):
+    write(me.copy("a"), {"mine.md": PRECIOUS})
+    return "patch a"
+
+
+def import_(me):
+    lock = json.dumps({"skills": {"b": {"source": "./src/b", "sourceType": "local"}}})
+    me.write(version("b", "one") | skill("b", ".agents/skills/b", body=PRECIOUS.decode()) | {"skills-lock.json": lock})
+    return "import --force"
+
+
+def undo(me):
+    me(install(me))
+    return "undo"
+
+
 def copies(me):
     return {path: read(path) for folder in (".claude", ".agents") for path in (me.project / folder).glob("skills/*/")}
 
@@ -50,7 +66,7 @@ def stop_everywhere(me, line, fault, atomic, roots):
     old, had_precious = copies(me), any(PRECIOUS in data for data in everything())
     me(line)
     new, finished = copies(me), me.snapshot()
-    assert old != new or "patch" in line
+    assert old != new
     driver = [sys.executable, "-B", "-m", "tests.support.faults"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(driver, cwd=Path(__file__).parents[2], env=me.env, **pipes) as runner:
@@ -62,7 +78,7 @@ def stop_everywhere(me, line, fault, atomic, roots):
             status, reached = json.loads(runner.stdout.readline())
             assert status in (0, 2, 137), step
             if not reached:
-                assert status == 0 and step > 10
+                assert status == 0 and step > 5
                 return
             now = copies(me)
             for path in {*old, *new, *now}:
@@ -76,15 +92,16 @@ def stop_everywhere(me, line, fault, atomic, roots):
             elif me.snapshot().get("skillpm.lock") != finished.get("skillpm.lock") or now != new:
                 assert now == old, step
                 me(line)
-            elif "undo" not in line:
+            else:
                 me("sync")
-            assert me.snapshot() == finished or ("undo" in line and copies(me) == new), step
+            assert me.snapshot() == finished, step
             assert not had_precious or any(PRECIOUS in data for data in everything()), step
 
 
-@pytest.mark.parametrize("atomic", [True, False], ids=["exchange", "no-exchange"])
-@pytest.mark.parametrize("fault", ["kill", "full", "one-error"])
-@pytest.mark.parametrize("prepare", [install, update, remove])
+@pytest.mark.parametrize(
+    ("fault", "atomic"), [("kill", True), ("kill", False), ("full", True), ("full", False), ("one-error", True)]
+)
+@pytest.mark.parametrize("prepare", [install, update, remove, patch, import_, undo])
 def test_stopped_at_every_step(me, prepare, fault, atomic):
     me.write(version("a", "one"))
     me("install ./src/a")

@@ -46,7 +46,7 @@ def main():
     import yaml  # noqa: F401
 
     import skillpm.cli.install
-    import skillpm.cli.sync  # noqa: F401
+    import skillpm.cli.team  # noqa: F401
 
     for line in sys.stdin:
         cwd, *job = json.loads(line)

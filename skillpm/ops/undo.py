@@ -1,0 +1,65 @@
+"""`undo`: take the last change backwards, from what its journal kept."""
+
+import os
+from dataclasses import dataclass, field
+
+from skillpm import fs
+from skillpm.errors import SkillpmError
+from skillpm.ops.outcome import Outcome
+from skillpm.ops.proposal import git_files
+from skillpm.ops.run import Run
+from skillpm.ops.state import read_state
+from skillpm.ops.transact import exclusive
+from skillpm.scope import journal
+from skillpm.scope.gitfiles import write_git_files
+from skillpm.scope.journal import Record
+from skillpm.scope.scope import Scope
+from skillpm.scope.swap import fingerprint_at
+
+
+@dataclass(frozen=True)
+class Undone(Outcome):
+    command: str
+    restored: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)
+    dry_run: bool = False
+
+
+def undo(run: Run) -> Undone:
+    scope = run.scope
+    if run.dry_run or not scope.state.exists():
+        return _describe(_undoable(scope), dry_run=True)
+    with exclusive(run):
+        if journal.recover(scope) == "undo":
+            write_git_files(git_files(state := read_state(scope), state.manifest, {}))
+            return Undone("the change that an interrupted undo had begun on")
+        record = _undoable(scope)
+        journal.revert(scope, record)
+        state = read_state(scope)
+        touched = {path: state.receipts.get(path) for path in record.old_receipts}
+        write_git_files(git_files(state, state.manifest, touched))
+    return _describe(record, dry_run=False)
+
+
+def _undoable(scope: Scope) -> Record:
+    record = journal.last_change(scope)
+    if record is None:
+        raise SkillpmError("there is nothing to undo", f"the last {journal.HISTORY} changes are kept", kind="not-found")
+    for step, old, _ in record.slots(scope):
+        now, place = fingerprint_at(step.path), fs.pretty(step.path)
+        if now not in (step.before, step.after) and not (now is None and step.is_skill):
+            raise SkillpmError(
+                f"{place} has changed since `skillpm {record.command}`, and undoing that would lose the change",
+                f"move it away or put it back as it was; the version from before is in {fs.pretty(old)}"
+                if step.before
+                else "move it away, or put it back as it was",
+                kind="edited",
+            )
+        if step.before and now != step.before and not os.path.lexists(old):
+            raise SkillpmError(f"the old version of {place} is gone from {fs.pretty(old)}", "put it back there")
+    return record
+
+
+def _describe(record: Record, *, dry_run: bool) -> Undone:
+    restored = [str(step.path) for step in record.steps if step.before]
+    return Undone(record.command, restored, [str(step.path) for step in record.steps if not step.before], dry_run)
