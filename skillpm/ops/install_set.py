@@ -54,7 +54,6 @@ def _name_for(state: State, sets: dict[str, SetWant], want: SetWant) -> str:
     for name, other in sets.items():
         if (other.key, other.source.location, other.source.path) == (want.key, source.location, source.path):
             return name
-    stem = install_name(source.github or source.name.removesuffix("skillpm.lock")) or "set"
-    stem += "" if source.github else "-set"
+    stem = install_name(source.github or source.name.removesuffix("skillpm.lock") + "-set")
     names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(sets) + len(state.lock.skills) + 2))
     return next(name for name in names if name not in sets and name not in state.lock.skills)

@@ -35,7 +35,7 @@ def lock_drift(state: State) -> dict[str, str]:
             drift[name] = "is a set that has changed in the manifest since it was locked"
     for name in sorted({*manifest.skills, *members, *lock.skills}):
         pin, want = lock.skills.get(name), manifest.skills.get(name)
-        if pin and pin.set in manifest.sets and manifest.sets[pin.set].key == "source":
+        if pin and pin.set and pin.set in manifest.sets and manifest.sets[pin.set].key == "source":
             want = want or manifest.sets[pin.set].source
         if pin is None:
             drift[name] = "is in the manifest but not the lock"

@@ -25,6 +25,7 @@ class OtherLock:
 
 
 def read_other_lock(run: Run, snapshot: Snapshot) -> OtherLock:
+    _refuse_cycle(run, snapshot.source, ())
     folder, lock = find_lock(snapshot)
     snapshot.tree.prefetch(snapshot.tree.below(join(folder, PATCHES)))
     pins, faults = {}, {}

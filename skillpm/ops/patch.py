@@ -33,7 +33,7 @@ def record(run: Run, name: str) -> Report:
         if len(copies) > 1:
             raise SkillpmError(
                 f"{name} has different edits in {' and '.join(fs.pretty(path) for path, _, _ in copies)}",
-                f"`skillpm diff{run.scope.flag} --local {name}` shows them; make the copies alike, or delete all but one",
+                f"`skillpm diff{run.scope.flag} --local {name}` shows them; make them alike, or delete all but one",
                 kind="choice",
             )
         path, origin, yours = copies[0]
@@ -44,7 +44,7 @@ def record(run: Run, name: str) -> Report:
             yours, conflicts = merge(origin, yours, supply.installed(name, pin))
             if conflicts:
                 raise SkillpmError(
-                    f"{name} was pinned anew since you edited it, and your edits conflict with that in {some(conflicts)}",
+                    f"{name} was pinned anew since you edited it, and the two conflict in {some(conflicts)}",
                     f"`skillpm sync{run.scope.flag} --force` installs the pin and keeps your version, to edit it from",
                     kind="conflict",
                 )
@@ -114,7 +114,7 @@ def edited_copies(supply: Supply, name: str) -> list[tuple[Path, Content, Conten
     wanted = {folder / name: pin for folder in target_folders(state.scope, state.manifest)}
     disk = state.disk({name: pin})
     found, receipts = disk.only(wanted)
-    copies = {}
+    copies: dict[object, tuple[Path, Content, Content]] = {}
     for path in wanted:
         there, receipt, content = found.get(path), receipts.get(path), disk.content(path)
         if not (there and content) or there.kind != "folder" or there.files == receipt:

@@ -80,6 +80,7 @@ def _carry(pinner: Pinner, name: str, patch: bytes, base: Content, old: Pin | No
     first = f"`skillpm update{scope.flag} {name}` starts the merge; " if pinner.supply.run.dry_run else ""
     raise SkillpmError(
         f"your patch of {name} conflicts with upstream in {some(conflicts)}, so it stays as it was",
-        f"{first}edit the files in {fs.pretty(folder)}, then run `skillpm patch{scope.flag} {name} --resolved`; or {drop}",
+        f"{first}edit the files in {fs.pretty(folder)}, "
+        f"then run `skillpm patch{scope.flag} {name} --resolved`; or {drop}",
         kind="conflict",
     )

@@ -125,7 +125,7 @@ class Pinner:
             return
         if old and not want.path and self._tag_moved(old, snapshot):
             self.warnings.append(
-                f"{name}: the tag {old.source.ref} was moved upstream, and the pin stays; installing it again takes the change"
+                f"{name}: the tag {old.source.ref} was moved upstream; the pin stays until you install it again"
             )
             return
         skill = self._find(name, source, snapshot, paths, old)

@@ -23,8 +23,8 @@ class _Offer:
 def expand(pinner: Pinner, manifest: Manifest, moving: Collection[str]) -> dict[str, Wanted]:
     """The members that their source must answer for. Those of another lock are pinned here."""
     members: dict[str, list[str]] = {name: [] for name in manifest.sets}
-    for name, pin in pinner.old.skills.items():
-        members.get(pin.set or "", []).append(name)
+    for name, locked in pinner.old.skills.items():
+        members.get(locked.set or "", []).append(name)
     asking: dict[str, str | None] = {}
     for name, want in manifest.sets.items():
         old = pinner.old.sets.get(name)

@@ -87,7 +87,10 @@ def _file_patch(path: str, before: File | None, after: File | None, readable: bo
     old_lines, new_lines = text_lines(old), text_lines(new)
     names = f"a/{path}" if before else "/dev/null", f"b/{path}" if after else "/dev/null"
     if old_lines is not None and new_lines is not None:
-        for line in difflib.unified_diff(old_lines, new_lines, *(name + "\t" * (" " in name) for name in names)):
+        tab = "\t" * (" " in path)  # how git marks the end of such a name
+        for line in difflib.unified_diff(
+            old_lines, new_lines, names[0] + tab * bool(before), names[1] + tab * bool(after)
+        ):
             yield line if line.endswith("\n") else f"{line}\n{_NO_NEWLINE}"
     elif readable:
         yield f"Binary files {names[0]} and {names[1]} differ ({len(old):,} -> {len(new):,} bytes)\n"

@@ -68,7 +68,8 @@ def test_a_recorded_commit_is_pinned(me, upstream, file):
 
 def test_gh_skill(me, upstream):
     upstream.git("tag", "v1")
-    stamp = "metadata:\n  github-repo: https://github.com/acme/skills\n  github-ref: refs/tags/v1\n  github-path: skills/pdf\n"
+    stamp = "metadata:\n  github-repo: https://github.com/acme/skills\n"
+    stamp += "  github-ref: refs/tags/v1\n  github-path: skills/pdf\n"
     me.write(skill("pdf", ".claude/skills/pdf", body="one\n", extra=stamp))
     me("import")
     assert me.manifest == {"agents": ["claude-code"], "skills": {"pdf": {"source": "acme/skills", "ref": "v1"}}}

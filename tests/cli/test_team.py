@@ -39,13 +39,15 @@ def test_the_team_guide(machine, server, upstream):
     [file] = one.project.glob(".skillpm/merge/*/SKILL.md")
     write(file.parent, skill("pdf", "", body=text.replace("A4", "Letter or A5")))
     one("patch pdf --resolved")
+    one.commit()
+    two.git("pull", "-q")
 
     one("install acme/skills -s xlsx")
     two("install acme/skills -s xml")
     one.commit(), two.commit()
     expected = two.pins | one.pins
     upstream.commit(skill("xlsx", body="moved") | skill("xml", body="moved"))
-    assert two.git("pull", "--no-rebase", check=False).returncode
+    assert "conflict in skillpm.lock" in two.git("pull", "--no-rebase", check=False).stdout
     keep_both_sides(two, "skillpm.toml")
     assert "merge conflict" in two("sync --locked", 1).err
     two("sync")
