@@ -12,3 +12,10 @@
   stages: [pre-commit]
   always_run: true
   pass_filenames: false
+- id: skillpm-validate
+  name: validate Agent Skills
+  entry: skillpm validate
+  language: python
+  stages: [pre-commit]
+  always_run: true
+  pass_filenames: false

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 # Kinds that a person can settle (exit 1). Any other kind means that the job could not be done (exit 2).
-_NEEDS_PERSON = frozenset({"choice", "collision", "conflict", "consent", "drift", "edited", "gone", "outdated"})
+_NEEDS_PERSON = frozenset(
+    {"capability", "choice", "collision", "conflict", "consent", "drift", "edited", "finding", "gone", "policy"}
+)
 
 
 class SkillpmError(Exception):

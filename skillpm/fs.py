@@ -141,6 +141,15 @@ def exchange(one: Path, other: Path) -> bool:
 
 
 @contextmanager
+def umask(mask: int) -> Iterator[None]:
+    old = os.umask(mask)
+    try:
+        yield
+    finally:
+        os.umask(old)
+
+
+@contextmanager
 def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Hold a lock that the system drops when the process dies."""
     from filelock import FileLock, Timeout

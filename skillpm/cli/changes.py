@@ -1,8 +1,9 @@
 """Changes to skills, a line each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from skillpm.cli.text import Cell, table
+from skillpm.errors import some
 from skillpm.ops.outcome import Change, Origin
 
 MARKS = {
@@ -20,13 +21,29 @@ def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool
     for change in changes:
         if verbose or change.action != "unchanged":
             mark, colour = MARKS[change.action]
-            rows.append([(f"{mark} {change.name}", colour), _describe(change)])
+            rows.append([(f"{mark} {change.name}", colour), _describe(change), (_abilities(change), "yellow")])
     table(rows, indent=" ", err=err)
 
 
 def describe_origin(origin: Origin) -> str:
     text = f"{origin.source} @ {revision(origin)}" if origin.commit else origin.source
     return f"{text} (patched)" if origin.patched else text
+
+
+def describe_can(can: Sequence[str]) -> str:
+    tools = [one.removeprefix("tools:") for one in can if one.startswith("tools:")]
+    kinds = [one for one in can if not one.startswith("tools:")]
+    return ", ".join([*kinds, *([f"tools ({some(tools, 3)})"] if tools else [])])
+
+
+def _abilities(change: Change) -> str:
+    """All of a new skill's, and what a known one gains."""
+    if not (change.after and change.after.can) or change.action in ("held", "failed"):
+        return ""
+    if change.action != "updated" or not change.before or change.before.can is None:
+        return describe_can(change.after.can)
+    gains = describe_can([one for one in change.after.can if one not in change.before.can])
+    return gains and f"gains {gains}"
 
 
 def revision(origin: Origin) -> str:

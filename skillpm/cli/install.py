@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter
+from typer import BadParameter
 
-from skillpm.cli.options import Agents, How, Output, Where, flag, value
+from skillpm.cli.options import Agents, How, Output, Ref, Skills, Sources, Where, flag, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.report import finish_report
 from skillpm.cli.text import Cell, one_line, table
@@ -18,18 +18,12 @@ def install(
     output: Output,
     where: Where,
     how: How,
-    sources: Annotated[
-        list[str] | None,
-        Argument(metavar="SOURCE...", help="owner/repo, a URL, ./folder or an archive.", show_default=False),
-    ] = None,
-    skills: Annotated[
-        list[str] | None,
-        value("-s", "--skill", metavar="SKILL...", help="Names or paths; '*' is each one there is now."),
-    ] = None,
+    sources: Sources = None,
+    skills: Skills = None,
     agents: Agents = None,
     dirs: Annotated[list[str] | None, value("--dir", metavar="DIR", help="Also install into this folder.")] = None,
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
-    ref: Annotated[str | None, value("--ref", metavar="REF", help="A branch, tag or commit.")] = None,
+    ref: Ref = None,
     version: Annotated[
         str | None, value("--version", metavar="RANGE", help="A range of tags, such as '>=1.2,<2'.")
     ] = None,
@@ -41,6 +35,13 @@ def install(
     exclude: Annotated[
         list[str] | None, value("--exclude", metavar="PATTERN", help="With --all or --from, leave these out.")
     ] = None,
+    hash: Annotated[
+        str | None, value("--hash", metavar="HASH", help="Install exactly these bytes, or nothing.")
+    ] = None,
+    allow_hidden: Annotated[
+        list[str] | None,
+        value("--allow-hidden", metavar="NAME=HASH", help="Allow invisible text in that one version of a skill."),
+    ] = None,
     list_only: Annotated[bool, flag("-l", "--list", help="List the source's skills, and install none.")] = False,
 ) -> int:
     """Add skills, pin them in the lock, and install them: all or nothing. With no source it is sync.
@@ -48,17 +49,17 @@ def install(
     Example: skillpm install anthropics/skills -s pdf docx -a claude-code codex
     """
     run = start(where, output, how)
-    targets = ops.Targets(agents or (), dirs or ())
+    targets = ops.Targets(agents or (), dirs or (), allow_hidden or ())
     if from_lock and (sources or follow_all):
         raise BadParameter("--from takes the place of a source")
-    if not (sources or from_lock) and (skills or alias or ref or version or list_only or follow_all):
+    if not (sources or from_lock) and (skills or alias or ref or version or hash or list_only or follow_all):
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
     if sources and list_only:
         return finish(
             list_offers(run, sources, ref), output, _print_offers, lambda all: count(len(all.skills), "skill")
         )
     if from_lock or follow_all:
-        if skills or list_only or (alias and len(sources or ()) > 1):
+        if skills or hash or list_only or (alias and len(sources or ()) > 1):
             raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
         from skillpm.ops.install_set import install_set
 
@@ -75,9 +76,9 @@ def install(
         )
     elif exclude:
         raise BadParameter("--exclude goes with --all or --from")
-    elif sources or agents or dirs:
+    elif sources or agents or dirs or allow_hidden:
         report = ops.install(
-            run, sources or (), skills=skills or (), targets=targets, alias=alias, ref=ref, version=version
+            run, sources or (), skills=skills or (), targets=targets, alias=alias, ref=ref, version=version, hash=hash
         )
     else:
         return finish_report(sync(run), output, mention_upstream=True)

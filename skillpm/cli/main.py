@@ -27,6 +27,8 @@ _COMMANDS = {
     "diff": ("team", "diff", "Look"),
     "list": ("status", "list_", "Look"),
     "verify": ("status", "verify", "Look"),
+    "audit": ("check", "audit", "Look"),
+    "validate": ("check", "validate", "Write"),
     "export": ("team", "export", "This machine"),
     "import": ("team", "import_", "This machine"),
     "hooks": ("team", "hooks", "This machine"),
@@ -62,7 +64,9 @@ def execute(argv: Sequence[str]) -> int:
         failure = problem(SkillpmError(error.format_message(), f"see `{command} --help`", kind="usage"))
     except (SkillpmError, OSError) as error:
         failure = problem(error)
-    return finish(Outcome(problems=[failure]), Output(json="--json" in args), lambda _: None)
+    return finish(
+        Outcome(problems=[failure]), Output(json="--json" in args or "--format=json" in "=".join(args)), lambda _: None
+    )
 
 
 def _version(wanted: bool) -> None:

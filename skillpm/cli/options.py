@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from typer import Option
+from typer import Argument, BadParameter, Option
 
 from skillpm.scope.scope import Scope, find_scope
 
@@ -40,6 +40,17 @@ Agents = Annotated[
     list[str] | None,
     value("-a", "--agent", metavar="AGENT...", help="Agents, by id.", autocompletion=_complete_agent),
 ]
+Sources = Annotated[
+    list[str] | None,
+    Argument(metavar="SOURCE...", help="owner/repo, a URL, ./folder or an archive.", show_default=False),
+]
+Skills = Annotated[
+    list[str] | None, value("-s", "--skill", metavar="SKILL...", help="Names or paths; '*' is each one there is now.")
+]
+Ref = Annotated[str | None, value("--ref", metavar="REF", help="A branch, tag or commit.")]
+Directory = Annotated[
+    Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", rich_help_panel=_COMMON)
+]
 Offline = Annotated[bool, flag("--offline", help="Use only the cache and local sources.")]
 DryRun = Annotated[bool, flag("--dry-run", help="Say what would change, and change nothing.")]
 
@@ -48,12 +59,13 @@ class Where(NamedTuple):
     user: Annotated[
         bool, flag("-g", "--global", "--user", help="Your own skills, not the project's.", panel=_COMMON)
     ] = False
-    directory: Annotated[
-        Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", rich_help_panel=_COMMON)
-    ] = None
+    system: Annotated[bool, flag("--system", help="The library that root manages for everyone.", panel=_COMMON)] = False
+    directory: Directory = None
 
     def scope(self) -> Scope:
-        return find_scope("user" if self.user else "project", self.directory)
+        if self.user and self.system:
+            raise BadParameter("give --global or --system, not both")
+        return find_scope("system" if self.system else "user" if self.user else "project", self.directory)
 
 
 class How(NamedTuple):

@@ -15,12 +15,12 @@ from skillpm.ops.run import Run
 T = TypeVar("T", bound=Outcome)
 
 
-def start(where: Where, output: Output, how: How | None = None) -> Run:
+def start(where: Where, output: Output, how: How | None = None, *, scoped: bool = True) -> Run:
     how = how or How()
     person = Terminal(quiet=output.quiet, verbose=output.verbose, may_ask=not output.json)
     run = Run(where.scope(), person, how.yes, how.force, how.dry_run, how.offline, output.strict)
-    if run.scope.kind == "user" and not where.user:
-        person.tell("this folder is not a project, so the user scope is meant")
+    if run.scope.kind != "project" and not (where.user or where.system) and scoped:
+        person.tell(f"this folder is not a project, so the {run.scope.kind} scope is meant")
     return run
 
 

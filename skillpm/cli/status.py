@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from skillpm.cli.changes import describe_origin
+from skillpm.cli.changes import describe_can, describe_origin
 from skillpm.cli.options import Agents, How, Offline, Output, Where, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import Cell, say, size, table
+from skillpm.cli.text import Cell, say, shorten, size, table
 from skillpm.errors import count
 from skillpm.ops import verify as verifying
 from skillpm.ops.agents import KnownAgents, list_agents
@@ -62,7 +62,7 @@ def agents(
     known = list_agents(start(where, output))
     if active:
         known = KnownAgents([agent for agent in known.agents if agent.chosen or agent.detected])
-    return finish(known, output, _print_agents)
+    return finish(known, output, partial(_print_agents, system=where.system))
 
 
 def cache(
@@ -95,16 +95,20 @@ def _print_listing(listing: Listing, *, verbose: bool) -> None:
                 skill.scope,
                 (skill.state, _STATES.get(skill.state, "yellow")),
                 describe_origin(skill.origin) if skill.origin else "",
+                (shorten(describe_can(skill.can), 200 if verbose else 32), "yellow"),
                 ", ".join(skill.folders if verbose else readers),
             ]
         )
     if rows:
-        table([[(title, "dim") for title in ("skill", "scope", "state", "source", "seen by")], *rows])
+        table([[(title, "dim") for title in ("skill", "scope", "state", "source", "can", "seen by")], *rows])
 
 
-def _print_agents(known: KnownAgents) -> None:
-    rows: list[list[Cell]] = [[(title, "dim") for title in ("agent", "name", "project", "user", "")]]
+def _print_agents(known: KnownAgents, *, system: bool) -> None:
+    rows: list[list[Cell]] = [
+        [(title, "dim") for title in ("agent", "name", "project", "system" if system else "user", "")]
+    ]
     for agent in sorted(known.agents, key=lambda one: not (one.chosen or one.detected)):
         marks = ["chosen"] * agent.chosen + ["on this machine"] * agent.detected
-        rows.append([(agent.id, "bold"), agent.name, agent.project, agent.user or "-", (", ".join(marks), "green")])
+        folder = agent.system if system else agent.user
+        rows.append([(agent.id, "bold"), agent.name, agent.project, folder or "-", (", ".join(marks), "green")])
     table(rows)

@@ -1,5 +1,6 @@
 """`skillpm sync`, `update` and `remove`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, BadParameter
@@ -7,6 +8,7 @@ from typer import Argument, BadParameter
 from skillpm.cli.options import How, Output, Where, complete_skill, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.report import finish_report
+from skillpm.cli.terminal import Terminal
 from skillpm.ops import sync as ops
 from skillpm.ops.outcome import Outcome, Report, problem
 from skillpm.ops.run import Run
@@ -26,7 +28,9 @@ def sync(
     locked: Annotated[bool, flag("--locked", help="Fail rather than change the lock; for CI.")] = False,
     update: Annotated[bool, flag("-U", "--update", help="First move pins to what upstream has now.")] = False,
     watch: Annotated[bool, flag("--watch", help="Go on syncing as the manifest and local sources change.")] = False,
-    hook: Annotated[bool, flag("--hook", help="Run as a git hook does: never ask, and take nothing new.")] = False,
+    hook: Annotated[
+        bool, flag("--hook", help="Run as a git hook does: never ask, and take no new source or capability.")
+    ] = False,
 ) -> int:
     """Make the installed skills match the manifest and the lock, and report collisions.
 
@@ -39,7 +43,9 @@ def sync(
     run = start(where, output, how)
     if watch:
         return _watch(run, output)
-    report = ops.update(run) if update else ops.sync(run, locked=locked, automatic=hook)
+    if hook:
+        run = replace(run, automatic="hook", person=Terminal(quiet=output.quiet, verbose=False, may_ask=False))
+    report = ops.update(run) if update else ops.sync(run, locked=locked)
     return finish_report(report, output, mention_upstream=True)
 
 

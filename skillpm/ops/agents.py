@@ -17,6 +17,7 @@ class KnownAgent:
     name: str
     project: str
     user: str | None
+    system: str | None
     detected: bool
     chosen: bool
 
@@ -29,10 +30,11 @@ class KnownAgents(Outcome):
 def list_agents(run: Run) -> KnownAgents:
     scope = run.scope
     chosen, detected = chosen_agents(scope, read_state(scope).manifest), detect(scope.project)
-    user = find_scope("user", scope.cwd)
+    scopes = find_scope("user", scope.cwd), find_scope("system", scope.cwd)
     rows = []
     for agent in AGENTS.values():
-        folder = install_folder(agent, user)
-        shown = fs.pretty(folder) if folder else None
-        rows.append(KnownAgent(agent.id, agent.name, agent.project, shown, agent in detected, agent.id in chosen))
+        user, system = (fs.pretty(folder) if (folder := install_folder(agent, one)) else None for one in scopes)
+        rows.append(
+            KnownAgent(agent.id, agent.name, agent.project, user, system, agent in detected, agent.id in chosen)
+        )
     return KnownAgents(rows)

@@ -95,7 +95,7 @@ def _examine(
             if source.kind == "local":
                 source = parse_source(spell_path(run, local_path(run.scope.base, source)))
             source = narrow(source, ref=peer.ref if source.kind == "git" else None, path=peer.path)
-            supply.admit(name, source)
+            supply.trust.admit(name, source)
             sources[name] = source
 
     def examine(names: list[str]) -> None:

@@ -18,16 +18,19 @@ from skillpm.scope import consent
 from skillpm.scope.agent_table import AGENTS
 from skillpm.scope.agents import find_agent, install_folder, install_folders
 from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.skill.content import HASH
 from skillpm.skill.names import check_name
 from skillpm.source import Source
 
 
 @dataclass(frozen=True)
 class Targets:
-    """Agents and folders to add to the scope's."""
+    """What an install adds to the manifest besides skills."""
 
     agents: Sequence[str] = ()
     dirs: Sequence[str] = ()
+    allow_hidden: Sequence[str] = ()
+    """Each is NAME=HASH."""
 
 
 def install(
@@ -39,7 +42,10 @@ def install(
     alias: str | None = None,
     ref: str | None = None,
     version: str | None = None,
+    hash: str | None = None,
 ) -> Report:
+    if hash is not None:
+        hash = _typed_hash(hash, "--hash")
     if alias is not None:
         check_name(alias, "--as")
     sources = [typed_source(run, text, ref, version) for text in texts]
@@ -50,6 +56,8 @@ def install(
         editor = edit_targets(run, state, targets)
         choices, notes = choose_once(fetcher)
         named = _name(run, state, choices, alias)
+        if hash and len(named) != 1:
+            raise SkillpmError(f"--hash names one skill, and {len(named)} were chosen", "choose one with -s")
         _make_way(state, editor, named)
         editor.put_skills({name: choice.want for name, choice in named.items()})
         return Request(
@@ -59,6 +67,7 @@ def install(
             chosen={name: choice.skill.path for name, choice in named.items()},
             focus=named if texts else None,
             all_or_nothing=bool(texts),
+            hash=hash,
             warnings=[*notes.warnings, *source_warnings(run, sources)],
             hints=notes.hints,
         )
@@ -76,12 +85,20 @@ def edit_targets(run: Run, state: State, targets: Targets) -> ManifestEditor:
     ]
     install_folders(scope, agents, dirs)
     editor = ManifestEditor(state.manifest_data)
-    if manifest.agents is None and (manifest.skills or not agents):
+    if manifest.agents is None and (manifest.skills or not (agents or (dirs and scope.kind == "system"))):
         agents = [*chosen_agents(scope, manifest), *agents]
     editor.extend("agents", agents)
     if dirs:
         editor.extend("dirs", dirs)
+    for name, _, hash in (text.partition("=") for text in targets.allow_hidden):
+        editor.put_text("allow-hidden", check_name(name, "--allow-hidden"), _typed_hash(hash, "--allow-hidden NAME="))
     return editor
+
+
+def _typed_hash(text: str, option: str) -> str:
+    if not HASH.fullmatch(hash := "sha256:" + text.strip().lower().removeprefix("sha256:")):
+        raise SkillpmError(f"{text!r} is not a hash", f"give {option} sha256: and 64 hex digits", kind="invalid")
+    return hash
 
 
 def source_warnings(run: Run, sources: Sequence[Source]) -> list[str]:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Origin, Outcome, origin
+from skillpm.ops.outcome import Origin, Outcome, origin, problem
 from skillpm.ops.run import Run
 from skillpm.ops.state import agents_in_play, read_state, target_folders
 from skillpm.ops.verify import copy_state
 from skillpm.scope.agents import find_agent, install_folders, read_folders
 from skillpm.scope.collisions import Copy, Survey, by_name, collisions
 from skillpm.scope.lock import Pin
-from skillpm.scope.scope import Scope, find_scope
+from skillpm.scope.scope import WIDER, Scope, find_scope
+from skillpm.skill.capabilities import capabilities
 from skillpm.skill.frontmatter import parse_frontmatter
 
 
@@ -27,6 +28,8 @@ class Listed:
     folders: list[str]
     agents: list[str]
     shadowed_for: list[str]
+    can: tuple[str, ...]
+    """Worked out from the files that are there."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,11 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     manifest = read_state(scope).manifest
     agents = [find_agent(id) for id in agent_ids] or agents_in_play(scope, manifest)
     managed, warnings = _managed(scope), []
-    if scope.kind == "project":
+    for kind in WIDER[scope.kind]:
         try:
-            managed |= _managed(find_scope("user", scope.cwd))
-        except SkillpmError as error:
-            warnings.append(f"your own skills are shown as unmanaged: {error.message}")
+            managed |= _managed(find_scope(kind, scope.cwd))
+        except (SkillpmError, OSError) as error:
+            warnings.append(f"the {kind} scope's skills are shown as unmanaged: {problem(error).message}")
     survey = Survey(project)
     readers: dict[Path, list[str]] = {}
     losers: dict[Path, list[str]] = {}
@@ -74,14 +77,22 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
         found: Copy | None = copies.get(path)
         ours = managed.get(path) or _Managed(copies[path].scope, "unmanaged", None)
         description = parse_frontmatter(found.head).text("description") if found else ""
-        row = rows.setdefault(
-            (ours.scope, path.name, ours.state, description),
-            Listed(path.name, ours.scope, ours.state, description, origin(ours.pin), [], [], []),
-        )
+        if (key := (ours.scope, path.name, ours.state, description)) not in rows:
+            can = _can(found, warnings)
+            rows[key] = Listed(path.name, ours.scope, ours.state, description, origin(ours.pin), [], [], [], can)
+        row = rows[key]
         row.folders.append(str(path))
         row.agents.extend(id for id in readers.get(path, ()) if id not in row.agents)
         row.shadowed_for.extend(id for id in losers.get(path, ()) if id not in row.shadowed_for)
     return Listing([rows[key] for key in sorted(rows)], warnings=warnings + collisions(survey, agents, dirs))
+
+
+def _can(copy: Copy | None, warnings: list[str]) -> tuple[str, ...]:
+    try:
+        return capabilities(copy.content) if copy else ()
+    except OSError as error:
+        warnings.append(f"capabilities could not be worked out: {problem(error).message}")
+        return ()
 
 
 def _managed(scope: Scope) -> dict[Path, _Managed]:

@@ -19,6 +19,7 @@ from skillpm.scope.scope import LOCK, Scope
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.frontmatter import parse_frontmatter
 from skillpm.skill.names import install_name
+from skillpm.skill.permissions import exposed_folder
 
 
 def lock_drift(state: State) -> dict[str, str]:
@@ -51,7 +52,12 @@ def lock_drift(state: State) -> dict[str, str]:
 
 
 def moved_pins(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> dict[str, str]:
-    return {
+    wrong = {
+        name: "has a `can` that its files do not bear out"
+        for name in old.keys() & new.keys()
+        if old[name].can != new[name].can
+    }
+    return wrong | {
         name: f"has changed in {new[name].source.label}: expected {old[name].result}, actual {new[name].result}"
         if name in old and name in new
         else "has come or gone in its set"
@@ -113,6 +119,13 @@ def warnings(
             found.append("Claude Code reserves the name synced, and skips a skill called so; use --as")
     agents = agents_in_play(scope, manifest)
     return found + collisions(Survey(scope.project, planned), agents, install_folders(scope, (), manifest.dirs))
+
+
+def exposure(scope: Scope, folders: Sequence[Path]) -> list[str]:
+    """The folders above a managed library are not skillpm's to mend."""
+    nearest = [next(one for one in (path, *path.parents) if one.exists()) for path in folders if scope.kind == "system"]
+    found = (one for folder in nearest for one in exposed_folder(folder, owner=0, system=True))
+    return list(dict.fromkeys(f"{one.file} {one.message}, so the skills below it could be swapped" for one in found))
 
 
 def hints(scope: Scope, manifest: Manifest, folders: Sequence[Path]) -> list[str]:

@@ -38,6 +38,7 @@ class Origin:
     """The hash of what belongs on disk, with any alias and patch."""
     patched: bool
     set: str | None
+    can: tuple[str, ...] | None = field(compare=False)
 
 
 @dataclass(frozen=True)
@@ -72,4 +73,5 @@ def origin(pin: Pin | None) -> Origin | None:
     if pin is None:
         return None
     patched = bool(pin.patch or pin.inherited)
-    return Origin(pin.source.label, pin.path, pin.source.ref, pin.commit, pin.hash, pin.result, patched, pin.set)
+    source = pin.source
+    return Origin(source.label, pin.path, source.ref, pin.commit, pin.hash, pin.result, patched, pin.set, pin.can)

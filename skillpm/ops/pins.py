@@ -61,7 +61,7 @@ class Pinner:
                 self.hold(name)
             if old is None or want.moving or want.source.kind == "local":
                 with noting(self.problems, name):
-                    self.supply.admit(name, want.source)
+                    self.supply.trust.admit(name, want.source)
                     asking[name] = want.source
                 if name not in asking:
                     self.frozen.add(name)

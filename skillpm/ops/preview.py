@@ -16,6 +16,7 @@ from skillpm.ops.sync import update_request
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.plan import differences
 from skillpm.scope.receipts import receipt_for
+from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import Content
 from skillpm.skill.patch import make_patch
 
@@ -48,6 +49,10 @@ def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
         pinner = _preview(run, fetcher, names)
         old, changes, newer = pinner.supply.state.lock.skills, [], {}
         for name in moved(pinner):
+            if pin := pinner.pins.get(name):
+                with noting(pinner.problems, name):
+                    can = capabilities(pinner.supply.installed(name, pin, pinner.patches.get(name)))
+                    pinner.pins[name] = replace(pin, can=can)
             before, after = origin(old.get(name)), origin(pinner.pins.get(name))
             changes.append(
                 Change(name, "updated" if before and after else "added" if after else "removed", before, after, ())

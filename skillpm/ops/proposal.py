@@ -8,6 +8,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.ops import notices, siblings
+from skillpm.ops.gate import gate
 from skillpm.ops.outcome import Change, Problem, Report, origin, problem
 from skillpm.ops.pins import Pinner
 from skillpm.ops.request import Request
@@ -24,6 +25,7 @@ from skillpm.scope.plan import Action, Found, blocked_names, plan
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
 from skillpm.scope.swap import fingerprint, fingerprint_at
 from skillpm.skill.content import Content
+from skillpm.skill.permissions import exposed_inside
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
     pinner = resolve(Supply(run, state, fetcher), manifest, request)
     if request.locked:
         _require_locked(state, notices.moved_pins(old, pinner.pins))
+    _require_hash(request, pinner)
 
     wanted = {folder / name: pin for name, pin in pinner.pins.items() for folder in folders}
     disk = state.disk(pinner.pins)
@@ -61,6 +64,8 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
     focus = _focus(request, state, pinner)
     forced = {*request.adopted, *((focus if focus is not None else [path.name for path in found]) if run.force else ())}
     actions = plan(wanted, found, receipts, forced=forced, frozen=pinner.frozen)
+    if scope.kind == "system":
+        actions = [replace(one, verb="replace") if _is_exposed(one, found) else one for one in actions]
     problems = notices.blocked(run, actions, found, receipts, pinner.pins)
 
     # A held skill keeps its pin, so that the lock goes on saying what its folders were made from.
@@ -68,6 +73,11 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
         if pinner.pins[name] != old[name]:
             pinner.hold(name)
     contents = _load(pinner, {action.name for action in actions if action.writes} - pinner.frozen)
+    kept = {one.name: disk.content(one.path) or Content({}) for one in actions if one.verb == "keep"}
+    gate(pinner, manifest, request, contents, kept)
+    if request.locked:
+        _require_locked(state, notices.moved_pins(old, pinner.pins))
+    contents = {name: content for name, content in contents.items() if name not in pinner.frozen}
     actions = [action for action in actions if action.name not in pinner.frozen or action.blocked]
     problems = [*(pinner.problems[name] for name in sorted(pinner.problems)), *problems]
 
@@ -82,7 +92,12 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
         dry_run=run.dry_run,
         checked_upstream=bool(request.moving),
         problems=problems,
-        warnings=[*request.warnings, *pinner.warnings, *notices.warnings(scope, manifest, fresh, planned)],
+        warnings=[
+            *request.warnings,
+            *pinner.warnings,
+            *notices.warnings(scope, manifest, fresh, planned),
+            *notices.exposure(scope, folders),
+        ],
         hints=[*request.hints, *notices.hints(scope, manifest, folders), *siblings.hints(pinner, fresh, folders)],
     )
     if request.all_or_nothing and (refusal := _refusal(run, focus, report)):
@@ -127,6 +142,12 @@ def git_files(state: State, manifest: Manifest, changes: Mapping[Path, Receipt |
     )
 
 
+def _is_exposed(action: Action, found: Mapping[Path, Found]) -> bool:
+    """A managed copy with the right bytes is still written anew if anyone but root could change it."""
+    kept = action.verb == "keep" and found[action.path].kind in ("folder", "link")
+    return kept and (action.path.is_symlink() or bool(exposed_inside(action.path, system=True)))
+
+
 def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
@@ -139,6 +160,17 @@ def _require_locked(state: State, drift: Mapping[str, str]) -> None:
             kind="drift",
             details=[f"{name} {how}" for name, how in drift.items()],
         )
+
+
+def _require_hash(request: Request, pinner: Pinner) -> None:
+    for name in request.chosen.keys() - pinner.problems.keys() if request.hash else ():
+        if (pin := pinner.pins[name]).hash != request.hash:
+            raise SkillpmError(
+                f"{name} from {pin.source.label} is not what --hash names, so nothing was installed",
+                "it has changed since that hash was taken; --ref names an earlier commit",
+                kind="mismatch",
+                details=[f"expected {request.hash}", f"actual   {pin.hash}"],
+            )
 
 
 def _refusal(run: Run, focus: Collection[str] | None, report: Report) -> Report | None:
@@ -169,7 +201,7 @@ def _file_writes(state: State, request: Request, manifest: Manifest, pinner: Pin
         )
     changes = [(path, fs.read_bytes(path), data) for path, data in files]
     changes.append((scope.contain(scope.manifest), state.manifest_data, text))
-    if lock != state.lock:
+    if lock != state.lock or any(pin.can != state.lock.skills[name].can for name, pin in lock.skills.items()):
         changes.append((scope.contain(scope.lock), state.lock_data, render_lock(lock)))
     return [
         Write(path, None if old is None else fingerprint(old), new, is_skill=False, precious=new is None)

@@ -29,6 +29,8 @@ class Request:
     """The skills and sets that the command is about, and so that --force applies to. None is all of them."""
     all_or_nothing: bool = False
     locked: bool = False
+    hash: str | None = None
+    """What the one chosen skill must hash to."""
     review: bool = False
     """Whether a person at a terminal is asked before pins move."""
     warnings: Sequence[str] = ()

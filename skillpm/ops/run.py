@@ -2,10 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
 
+from skillpm import fs
 from skillpm.ops.outcome import Report
 from skillpm.resolvers.progress import Progress
-from skillpm.scope.scope import Scope
+from skillpm.scope.manifest import parse_policy
+from skillpm.scope.policy import Policy
+from skillpm.scope.scope import MANIFEST, Scope, system_configs, user_config
+from skillpm.source import Source
 
 
 class Person(Progress):
@@ -35,3 +41,17 @@ class Run:
     dry_run: bool = False
     offline: bool = False
     strict: bool = False
+    automatic: Literal["hook", "watch"] | None = None
+    """What started the run, if it was not a person."""
+
+    @cached_property
+    def policies(self) -> list[Policy]:
+        """The system's, the user's and the project's, as far as they reach this scope."""
+        folders = [*system_configs(), *([] if self.scope.kind == "system" else [user_config()]), self.scope.root]
+        files = [folder / MANIFEST for folder in dict.fromkeys(folders)]
+        self.scope.contain(self.scope.manifest)
+        return list(filter(None, (parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files)))
+
+    def check_source(self, source: Source) -> None:
+        for policy in self.policies:
+            policy.check_source(source)

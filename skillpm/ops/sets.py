@@ -87,7 +87,7 @@ def _ask(
     admitted = {}
     for name in asking:
         with noting(pinner.problems, name):
-            pinner.supply.admit(name, source := manifest.sets[name].source)
+            pinner.supply.trust.admit(name, source := manifest.sets[name].source)
             admitted[name] = source
     pinner.supply.by_source(admitted, read)
     return offers

@@ -69,12 +69,15 @@ class State:
                     kind="not-found",
                 )
 
+    def homes(self, pins: Mapping[str, Pin]) -> list[tuple[str, Path]]:
+        """Each local skill's name and source folder."""
+        local = {name: pin for name, pin in pins.items() if pin.source.kind == "local"}
+        sources = {pin.source.location: pin.source for pin in local.values()}
+        roots = {location: local_path(self.scope.base, source) for location, source in sources.items()}
+        return [(name, roots[pin.source.location] / pin.path) for name, pin in local.items()]
+
     def disk(self, pins: Mapping[str, Pin]) -> Disk:
-        local = [(name, pin) for name, pin in (*self.lock.skills.items(), *pins.items()) if pin.source.kind == "local"]
-        homes = {pin.source.location: local_path(self.scope.base, pin.source) for _, pin in local}
-        return Disk(
-            self.receipts, self.lock.skills, [(name, homes[pin.source.location] / pin.path) for name, pin in local]
-        )
+        return Disk(self.receipts, self.lock.skills, [*self.homes(self.lock.skills), *self.homes(pins)])
 
 
 def read_state(scope: Scope) -> State:
@@ -100,13 +103,19 @@ def agents_in_play(scope: Scope, manifest: Manifest) -> list[Agent]:
     return list(dict.fromkeys([*chosen, *detect(scope.project)]))
 
 
-def open_fetcher(run: Run) -> Fetcher:
+def open_fetcher(run: Run, *, own: bool = False) -> Fetcher:
+    """`own` is for reading an author's files, which are not being installed, so that no policy applies to them."""
+
     def own_files() -> set[str]:
         scope, copies = run.scope, read_state(run.scope).receipts
         generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
         return set(map(str, (scope.manifest, scope.lock, scope.state, scope.base / PATCHES, *copies, *generated)))
 
-    return Fetcher(run.scope.base, run.person, offline=run.offline, skip=own_files)
+    def permit(source: Source) -> None:
+        if not (own and source.kind == "local"):
+            run.check_source(source)
+
+    return Fetcher(run.scope.base, run.person, offline=run.offline, skip=own_files, permit=permit)
 
 
 def outside_path(scope: Scope, source: Source) -> Path | None:

@@ -10,10 +10,10 @@ from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.ops.outcome import Problem, problem
 from skillpm.ops.run import Run
-from skillpm.ops.state import State, outside_path, target_folders
+from skillpm.ops.state import State, target_folders
+from skillpm.ops.trust import Trust
 from skillpm.resolvers import cache
 from skillpm.resolvers.fetcher import Fetcher
-from skillpm.scope import consent
 from skillpm.scope.lock import Pin
 from skillpm.skill.content import SKILL_FILE, Content, read_folder
 from skillpm.skill.endings import restore_endings
@@ -25,6 +25,7 @@ from skillpm.source import Source
 class Supply:
     def __init__(self, run: Run, state: State, fetcher: Fetcher) -> None:
         self.run, self.state, self.fetcher = run, state, fetcher
+        self.trust = Trust(run, state, fetcher.allowed)
         self._known: dict[str, Content] = {}
         """By hash, as they are upstream."""
         self._failed: dict[Pin, SkillpmError | OSError] = {}
@@ -40,7 +41,7 @@ class Supply:
         for name, pin in pins.items():
             if pin not in self._failed and not self._at_hand(name, pin):
                 try:
-                    self.admit(name, pin.source)
+                    self.trust.admit(name, pin.source)
                     lacking[name] = pin
                 except SkillpmError as error:
                     self._failed[pin] = error
@@ -79,20 +80,6 @@ class Supply:
         places: list[Path] = [folder / name for folder in target_folders(self.run.scope, self.state.manifest)]
         copies = (read_folder(path) for path in places if path.is_dir() and not path.is_symlink())
         return next(filter(None, (restore_endings(copy, hash) for copy in copies)), None)
-
-    def admit(self, name: str, source: Source) -> None:
-        """A cloned manifest may not copy files from elsewhere on this machine into its project unasked."""
-        run = self.run
-        path = outside_path(run.scope, source)
-        if path is None or str(path) in self.fetcher.allowed or (source.kind == "local" and not path.exists()):
-            return
-        if str(path) not in consent.agreed(run.scope.root, "paths"):
-            if not (run.yes or run.person.confirm(f"This project wants to copy {name} from {path}. Allow that?")):
-                message = f"{name} comes from {path}, which is not a part of this project"
-                raise SkillpmError(message, "`skillpm sync --yes` allows it", kind="consent")
-            if not run.dry_run:
-                consent.agree(run.scope.root, "paths", [str(path)])
-        self.fetcher.allowed.add(str(path))
 
     def by_source(self, sources: Mapping[str, Source], job: Callable[[list[str]], None]) -> None:
         groups: dict[Source, list[str]] = {}

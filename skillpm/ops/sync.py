@@ -11,11 +11,9 @@ from skillpm.ops.transact import transact
 from skillpm.resolvers.fetcher import Fetcher
 
 
-def sync(run: Run, *, locked: bool = False, automatic: bool = False) -> Report:
-    """`automatic` is a run that a git hook or a watch started."""
-
+def sync(run: Run, *, locked: bool = False) -> Report:
     def ask(state: State, fetcher: Fetcher) -> Request:
-        if not automatic:
+        if not run.automatic:
             state.require_manifest()
         return Request("sync", locked=locked)
 

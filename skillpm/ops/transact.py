@@ -1,7 +1,7 @@
 """Carrying out a proposal, among other skillpm processes and after ones that were killed."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -24,6 +24,8 @@ from skillpm.skill.content import Content, write_folder
 def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
     """Fetching and asking happen outside the lock. If the scope changed meanwhile, the proposal is made again."""
     scope = run.scope
+    if not run.dry_run:
+        scope.require_rights()
     reviewed: list[object] = []
     with open_fetcher(run) as fetcher:
 
@@ -45,7 +47,7 @@ def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
         state = settled_state(run)
         proposal = draft(state)
         if run.dry_run or (not proposal.has_work and not journal.is_pending(scope) and read_state(scope) == state):
-            return replace(proposal.report, applied=not (run.dry_run or proposal.refused))
+            return _conclude(run, proposal, [])
         with exclusive(run):
             if journal.recover(scope) or read_state(scope) != state:
                 proposal = draft(read_state(scope))
@@ -53,7 +55,14 @@ def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
             write_git_files(proposal.git_files)
             for folder, (content, pin) in proposal.pinner.conflicts.items():
                 _start_merge(folder, content, pin)
-        return replace(proposal.report, applied=not proposal.refused, kept=list(map(str, kept)))
+        return _conclude(run, proposal, kept)
+
+
+def _conclude(run: Run, proposal: Proposal, kept: list[Path]) -> Report:
+    if applied := not (run.dry_run or proposal.refused):
+        with suppress(OSError):  # the worst that follows is that a hook asks again
+            proposal.pinner.supply.trust.remember()
+    return replace(proposal.report, applied=applied, kept=list(map(str, kept)))
 
 
 def settled_state(run: Run) -> State:

@@ -15,6 +15,8 @@ from skillpm.scope import consent, journal
 from skillpm.scope.lock import Pin
 from skillpm.scope.plan import Found, differences
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
+from skillpm.skill.capabilities import capabilities
+from skillpm.skill.content import Content
 from skillpm.skill.endings import restore_endings
 
 
@@ -38,6 +40,9 @@ def verify(run: Run) -> Verdict:
     for path in sorted({*wanted, *found}, key=str):
         if fault := _fault(run, path, wanted.get(path), found, receipts):
             problems.append(fault)
+    intact = {path.name: path for path, pin in wanted.items() if path in found and found[path].files.hash == pin.result}
+    for name, path in sorted(intact.items()):
+        problems += _check_can(run, name, pins[name], disk.content(path))
     stale, warnings = _check_local_sources(run, state)
     files = sum(len(one.files.digests) for one in found.values())
     return Verdict(len(pins), len(found), files, problems=problems + stale, warnings=warnings)
@@ -74,6 +79,21 @@ def _fault(run: Run, path: Path, pin: Pin | None, found: Mapping[Path, Found], r
     return problem(error, path.name)
 
 
+def _check_can(run: Run, name: str, pin: Pin, content: Content | None) -> list[Problem]:
+    if (
+        pin.can is None
+        or content is None
+        or set(can := capabilities(content.with_modes(pin.executable))) == set(pin.can)
+    ):
+        return []
+    error = SkillpmError(
+        f"the lock gives {name} the capabilities [{', '.join(pin.can)}], but its files have [{', '.join(can)}]",
+        f"restore the lock, or let `skillpm update{run.scope.flag} {name}` assess it anew",
+        kind="drift",
+    )
+    return [problem(error, name)]
+
+
 def _pinned_files(pin: Pin, found: Mapping[Path, Found]) -> Receipt | None:
     """With no receipt, an intact copy or the cache can still say which files differ."""
     intact = next((one.files for one in found.values() if one.files.hash == pin.result), None)
@@ -84,7 +104,7 @@ def _pinned_files(pin: Pin, found: Mapping[Path, Found]) -> Receipt | None:
 
 def _check_local_sources(run: Run, state: State) -> tuple[list[Problem], list[str]]:
     problems, warnings = [], []
-    with open_fetcher(run) as fetcher:
+    with open_fetcher(run, own=True) as fetcher:
         for name, pin in state.lock.skills.items():
             inherited = pin.set in state.manifest.sets and state.manifest.sets[pin.set or ""].key == "from"
             if pin.source.kind != "local" or inherited:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import watchfiles
@@ -37,7 +38,7 @@ def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
             if index and not changes:
                 continue
             try:
-                yield sync(run, automatic=not first)
+                yield sync(replace(run, automatic=None if first else "watch"))
             except (SkillpmError, OSError) as error:
                 yield error
             first = False

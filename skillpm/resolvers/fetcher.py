@@ -58,12 +58,23 @@ def local_path(base: Path, source: Source) -> Path:
 
 
 class Fetcher:
-    def __init__(self, base: Path, progress: Progress, *, offline: bool, skip: Callable[[], Collection[str]]) -> None:
-        """Local sources are relative to `base`. `skip` gives the paths to leave out of one that holds `base`."""
-        self._base, self._progress, self._skip = base, progress, skip
+    def __init__(
+        self,
+        base: Path,
+        progress: Progress,
+        *,
+        offline: bool,
+        skip: Callable[[], Collection[str]],
+        permit: Callable[[Source], None],
+    ) -> None:
+        """Local sources are relative to `base`. `skip` gives the paths to leave out of one that holds `base`.
+
+        `permit` is called before any source is contacted, and raises to forbid that.
+        """
+        self._base, self._progress, self._skip, self._permit = base, progress, skip, permit
         self.offline = offline
         self.allowed: set[str] = set()
-        """Places outside the project that the user has named or agreed to in this run."""
+        """What the user has named or agreed to in this run, such as places outside the project."""
         self._stack = ExitStack()
         self._private: dict[str, str] = {}
         self._known: dict[object, Any] = {}
@@ -168,6 +179,7 @@ class Fetcher:
         return Snapshot(source, repository.trees([commit])[commit], commit, exported=find_git() is None)
 
     def _tree(self, source: Source) -> Tree:
+        self._permit(source)
         if source.kind == "url":
             from skillpm.resolvers.github import download
 
@@ -187,6 +199,7 @@ class Fetcher:
             from skillpm.resolvers.git import Repository
             from skillpm.resolvers.git_process import find_git
 
+            self._permit(source)
             repository: Repository | ArchivedRepository
             if source.github and find_git() is None:
                 from skillpm.resolvers import github

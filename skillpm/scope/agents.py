@@ -33,11 +33,15 @@ def detect(project: Path | None) -> list[Agent]:
 
 
 def default_agents(scope: Scope) -> tuple[str, ...]:
+    if scope.kind == "system":
+        return tuple(id for id in ("claude-code", "codex") if install_folder(AGENTS[id], scope))
     found = [agent.id for agent in detect(None) if agent.user] if scope.kind == "user" else []
     return tuple(found) or DEFAULT_AGENTS
 
 
 def install_folder(agent: Agent, scope: Scope) -> Path | None:
+    if scope.kind == "system":
+        return next((folder for kind, folder in read_folders(agent, None) if kind == "system"), None)
     return scope.root / agent.project if scope.kind == "project" else _user_folder(agent)
 
 
@@ -46,7 +50,7 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
     folders = []
     for agent in map(find_agent, agents):
         if (folder := install_folder(agent, scope)) is None:
-            hint = f"leave it out, or name a folder with --dir; `skillpm agents` shows the {scope.kind} scope's folders"
+            hint = "leave it out, or name a folder with --dir; `skillpm agents` shows each agent's folders"
             raise SkillpmError(f"{agent.name} has no {scope.kind} folder for skills", hint, kind="invalid")
         folders.append(folder)
     folders += [scope.base / os.path.expanduser(folder.replace("\\", "/")) for folder in dirs]

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.scope.scope import user_state
+from skillpm.scope.scope import git_root, user_state
 
 
 def agreed(project: Path, topic: str) -> set[str]:
@@ -20,6 +22,15 @@ def agree(project: Path, topic: str, items: Iterable[str]) -> None:
     known = agreed(project, topic)
     if (more := known.union(items)) != known:
         fs.write_atomic(_file(project, topic), json.dumps(sorted(more)).encode(), shared=True)
+
+
+def main_checkout(project: Path) -> Path:
+    """The same project in its repository's first worktree, so that an agreement holds in all of them."""
+    root = git_root(project)
+    link = (root / ".git").read_bytes() if root and (root / ".git").is_file() else b""
+    if root and (found := re.fullmatch(rb"gitdir: (.+)/worktrees/[^/]+", link.strip())):
+        return fs.real(root / os.fsdecode(found[1]).removesuffix("/.git")) / project.relative_to(root)
+    return project
 
 
 def _file(project: Path, topic: str) -> Path:

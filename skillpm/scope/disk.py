@@ -50,7 +50,8 @@ class Disk:
                 disk[path] = Found(receipt_for(content), "own source" if own else "source")
                 continue
             files = _as_written(content, receipt, [one for one in (pin, old) if one])
-            disk[path] = Found(files, "link" if link else "folder")
+            twin = link and (target := fs.real(path)) in wanted and target.name == path.name
+            disk[path] = Found(files, "twin" if twin else "link" if link else "folder")
             if receipt is None and old and files.hash == old.result and not link:
                 receipts[path] = files
         return disk, receipts

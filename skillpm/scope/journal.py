@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,7 +80,8 @@ class Record:
 def exclusive(scope: Scope, waiting: Callable[[], None]) -> Iterator[None]:
     if scope.kind == "project" and fs.read_bytes(ignore := scope.own(".gitignore")) != b"*\n":
         fs.write_atomic(ignore, b"*\n", shared=True)
-    with fs.locked(scope.own("lock"), waiting):
+    scope.require_rights()
+    with fs.umask(0o022) if scope.kind == "system" else nullcontext(), fs.locked(scope.own("lock"), waiting):
         yield
 
 

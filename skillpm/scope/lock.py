@@ -36,6 +36,8 @@ class Pin:
     """The hash of this scope's own patch file."""
     source_executable: tuple[str, ...] | None = None
     """Where a patch makes them differ from `executable`."""
+    can: tuple[str, ...] | None = field(default=None, compare=False)
+    """None where it has not been assessed. It follows from the bytes, so it is no part of a pin's identity."""
 
     @property
     def path(self) -> str:
@@ -127,6 +129,7 @@ def _pin(entry: Table) -> Pin:
         entry.texts("inherited") or (),
         entry.text("patch", HASH),
         None if modes is None else tuple(sorted(modes)),
+        entry.texts("can"),
     )
     if pin.installed and not (source.skill or pin.patch or pin.inherited):
         raise entry.fault(f"{entry.prefix}installed is there, but the skill is neither an alias nor patched")
@@ -201,6 +204,7 @@ def _rows(pin: Pin) -> _Rows:
         "installed": pin.installed,
         "executable": pin.executable or None,
         "source-executable": pin.source_executable,
+        "can": pin.can,
     }
 
 

@@ -7,11 +7,13 @@ from typing import Literal
 
 from skillpm.errors import SkillpmError
 from skillpm.scope.agents import find_agent
+from skillpm.scope.policy import Policy, read_policy
 from skillpm.scope.tables import Table, read_table
+from skillpm.skill.content import HASH
 from skillpm.skill.names import check_name, install_name
 from skillpm.source import Source, narrow, parse_source
 
-_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "skills", "sets")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "skills", "sets", "policy", "allow-hidden")
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Manifest:
     sets: Mapping[str, SetWant] = field(default_factory=dict)
     patches: tuple[str, ...] = ()
     vendor: bool = False
+    allow_hidden: Mapping[str, str] = field(default_factory=dict)
+    """By skill, the one hash that may have hidden text."""
 
     def members(self, set_name: str, offered: Iterable[str]) -> list[str]:
         """An entry of its own comes before a set's."""
@@ -45,8 +49,7 @@ class Manifest:
 
 
 def parse_manifest(data: bytes | None, file: str) -> Manifest:
-    top = read_table(data or b"", file, f"edit {file}, then run the command again")
-    top.only(*_TOP_KEYS)
+    top = _top(data, file)
     agents = top.texts("agents")
     for agent in agents or ():
         try:
@@ -57,7 +60,19 @@ def parse_manifest(data: bytes | None, file: str) -> Manifest:
     skills = {check_name(name, file): _skill(table, name) for name in table.values}
     sets = {name: read_set(entry, "exclude") for name, entry in top.table("sets").tables()}
     patches = tuple(check_name(name, file) for name in top.texts("patches") or ())
-    return Manifest(agents, top.texts("dirs") or (), skills, sets, patches, top.flag("vendor"))
+    hidden = top.table("allow-hidden")
+    allowed = {name: hidden.need(name, HASH) for name in hidden.values}
+    return Manifest(agents, top.texts("dirs") or (), skills, sets, patches, top.flag("vendor"), allowed)
+
+
+def parse_policy(data: bytes | None, file: str) -> Policy | None:
+    return read_policy(_top(data, file).table("policy"))
+
+
+def _top(data: bytes | None, file: str) -> Table:
+    top = read_table(data or b"", file, f"edit {file}, then run the command again")
+    top.only(*_TOP_KEYS)
+    return top
 
 
 def read_set(entry: Table, *more_keys: str) -> SetWant:

@@ -46,6 +46,9 @@ class ManifestEditor:
         exclude = {"exclude": list(want.exclude)} if want.exclude else {}
         self.put({**entry_keys(want.source, want.key), **exclude}, "sets", name)
 
+    def put_text(self, section: str, key: str, value: str) -> None:
+        self._table(section)[key] = value
+
     def put(self, keys: Mapping[str, object], *within: str) -> None:
         """Make a table hold exactly these keys."""
         table = self._table(*within)

@@ -16,8 +16,9 @@ class Found:
     """What is at a skill's place on disk."""
 
     files: Receipt
-    kind: Literal["folder", "link", "source", "own source"] = "folder"
-    """A link is never ours, and a folder that holds a source (maybe this very skill's) is never touched."""
+    kind: Literal["folder", "link", "twin", "source", "own source"] = "folder"
+    """A link is never ours, but a twin, which leads to another agent's copy of this skill, holds nothing to lose.
+    A folder that holds a source (maybe this very skill's) is never touched."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,8 @@ def _decide(pin: Pin | None, found: Found | None, receipt: Receipt | None) -> Ve
     if found is None:
         return "install" if pin else "forget"
     same_bytes = pin is not None and found.files.hash == pin.result
+    if pin and found.kind == "twin":
+        return "replace"
     if found.kind != "folder":
         return "forget" if pin is None else "keep" if same_bytes or found.kind == "own source" else "foreign"
     if pin and same_bytes and found.files.executable == pin.executable:

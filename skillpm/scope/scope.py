@@ -16,7 +16,9 @@ LOCK = "skillpm.lock"
 PATCHES = "skillpm-patches"
 STATE = ".skillpm"
 
-ScopeKind = Literal["project", "user"]
+ScopeKind = Literal["project", "user", "system"]
+WIDER: dict[ScopeKind, tuple[ScopeKind, ...]] = {"project": ("user", "system"), "user": ("system",), "system": ()}
+"""The other scopes whose skills an agent also sees."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,15 @@ class Scope:
     @property
     def flag(self) -> str:
         """What a command in a hint needs, to mean this scope."""
-        return "" if self.kind == "project" else " -g"
+        return {"project": "", "user": " -g", "system": " --system"}[self.kind]
+
+    def require_rights(self) -> None:
+        if self.kind != "system":
+            return
+        nearest = next(folder for folder in (self.root, *self.root.parents) if folder.exists())
+        if (hasattr(os, "geteuid") and os.geteuid() != 0) or not os.access(nearest, os.W_OK):
+            hint = "run it with sudo, or as an administrator; -g installs for you alone"
+            raise SkillpmError("--system needs root, since a managed library belongs to root", hint, kind="rights")
 
     def contain(self, path: Path) -> Path:
         """The real path, refused if a project's own files would lead a write out of it, or into git's folder."""
@@ -88,12 +98,25 @@ def user_state() -> Path:
     return platformdirs.user_state_path("skillpm", appauthor=False)
 
 
+def user_config() -> Path:
+    return fs.real(platformdirs.user_config_path("skillpm", appauthor=False))
+
+
+def system_configs() -> list[Path]:
+    """A desktop session puts folders of its own in front of the one that sudo sees, which comes last."""
+    folders = platformdirs.site_config_dir("skillpm", appauthor=False, multipath=True)
+    return [fs.real(Path(folder)) for folder in folders.split(os.pathsep)]
+
+
 def find_scope(kind: ScopeKind = "project", cwd: Path | None = None) -> Scope:
     here = fs.real(cwd or Path.cwd())
     if not here.is_dir():
         raise SkillpmError(f"{cwd} is not a folder", "check the path after -C", kind="invalid")
-    config = fs.real(platformdirs.user_config_path("skillpm", appauthor=False))
+    config, systems = user_config(), system_configs()
     project = _project_root(here)
+    if kind == "system" or (kind == "project" and project in systems):
+        root = next((folder for folder in systems if os.path.lexists(folder / MANIFEST)), systems[-1])
+        return Scope("system", root, root / STATE, here, None)
     project = None if project == config else project
     if kind == "project" and project:
         return Scope("project", project, project / STATE, here, project)

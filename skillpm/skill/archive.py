@@ -65,6 +65,7 @@ class _LoneTree(Tree):
     def __init__(self, label: str, name: str, path: Path, file_name: str) -> None:
         super().__init__(label, name, {file_name: Entry("file", size=path.stat().st_size)})
         self._path = path
+        self.has_folder = False
 
     def stream(self, path: str) -> Iterable[bytes]:
         return read_span(self._path)
@@ -92,6 +93,7 @@ class _ArchiveTree(Tree):
         # A wrapping folder's name often holds a version, so it is no part of a skill's path.
         tops = {"".join(path.partition("/")[:2]) for path in entries}
         wrapper = tops.pop() if len(tops) == 1 and next(iter(tops)).endswith("/") else ""
+        self.has_folder = bool(wrapper)
         self.members = {path[len(wrapper) :]: member for path, member in members.items()}
         super().__init__(label, wrapper[:-1] or name, {path[len(wrapper) :]: entry for path, entry in entries.items()})
 

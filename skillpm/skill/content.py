@@ -36,6 +36,11 @@ class File(NamedTuple):
     def read(self) -> bytes:
         return b"".join(self.chunks())
 
+    @property
+    def head(self) -> bytes:
+        """The first chunk, unchecked."""
+        return next(iter(self.stream()), b"")
+
 
 @dataclass(frozen=True)
 class Content:

@@ -108,7 +108,9 @@ class Finder:
         named: dict[str, list[Skill]] = {}
         for skill in self._read(self.folders):
             named.setdefault(skill.name, []).append(skill)
-        self.warnings += self._miscased()
+        self.warnings += [
+            f"{path} in {self.tree.label} is not spelt {SKILL_FILE}, so agents ignore it" for path in self.miscased()
+        ]
         return named
 
     @cached_property
@@ -159,7 +161,7 @@ class Finder:
         path = follow(self.tree, join(folder, SKILL_FILE))
         if path not in self.tree.entries or self.tree.entries[path].kind not in ("file", "duplicate"):
             raise SkillpmError(f"{join(folder, SKILL_FILE)} in {self.tree.label} is not a file", kind="refused")
-        return next(iter(self.tree.file(path).stream()), b"")
+        return self.tree.file(path).head
 
     def require_any(self) -> None:
         if not self.named:
@@ -172,9 +174,9 @@ class Finder:
                 details=self.warnings,
             )
 
-    def _miscased(self) -> list[str]:
+    def miscased(self) -> list[str]:
         return [
-            f"{path} in {self.tree.label} is not spelt {SKILL_FILE}, so agents ignore it"
+            path
             for path in self.tree.below(self.under)
             if path[-9:].lower() in ("skill.md", "/skill.md")
             and not any(join(path[:end] or ".", SKILL_FILE) in self.tree.entries for end in _parent_ends(path))

@@ -23,6 +23,9 @@ class Entry(NamedTuple):
 
 
 class Tree(ABC):
+    has_folder = True
+    """Whether `name` is the name of a folder, and not just of the file that the tree came in."""
+
     def __init__(self, label: str, name: str, entries: Mapping[str, Entry]) -> None:
         self.label = label
         self.name = name

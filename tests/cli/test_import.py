@@ -82,3 +82,12 @@ def test_gh_skill(me, upstream):
 def test_a_damaged_lock(me, text):
     me.write({"skills-lock.json": text})
     assert "skills-lock.json could not be read" in me("import", 2).err
+
+
+@pytest.mark.parametrize("line", ["import", "install acme/skills -s pdf"])
+def test_a_link_to_an_identical_copy_does_not_hold_up_later_updates(me, upstream, line):
+    me.write(INSTALLED | {".claude/skills/pdf": Link("../../.agents/skills/pdf"), "skills-lock.json": npx_lock()})
+    me(line)
+    upstream.commit(skill("pdf", body="two\n"))
+    me("update")
+    assert me.body("pdf") == "two\n" and not me.copy("pdf").is_symlink()
