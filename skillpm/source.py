@@ -11,7 +11,11 @@ GITHUB = "https://github.com/"
 COMMIT = re.compile(r"[0-9a-f]{40}")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
+NAME = re.compile(r"\w[\w-]*")
+"""A bare name, which only an index can turn into a source."""
+
 _FORMS = "a source is owner/repo, an https:// or git URL, ./folder, or an archive such as notes.zip"
+_WELL_KNOWN = re.compile(r"^/$|/\.well-known/(agent-)?skills(/|/index\.json)?$")
 LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
 _ARCHIVE = re.compile(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
 _SCP = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
@@ -36,6 +40,8 @@ class Source:
     """`feature/x/skills/y` from a pasted URL: only the repository's refs can split it."""
     private_url: str | None = field(default=None, repr=False, compare=False)
     """The URL as it was given, when that held a credential. It is never stored or shown."""
+    last_seen: str | None = field(default=None, compare=False)
+    """The path that an index gives for `skill`, which may be stale."""
 
     @property
     def github(self) -> str | None:
@@ -64,6 +70,8 @@ def parse_source(text: str) -> Source:
     text = text.strip()
     if CONTROL.search(text):
         raise _invalid(text, "has a control character")
+    if NAME.fullmatch(text):
+        raise _invalid(text, "is only a name", f"`skillpm install {text}` looks it up; a folder is written ./{text}")
     try:
         source = _parse(text)
     except ValueError:
@@ -184,7 +192,7 @@ def _parse_url(text: str) -> Source:
     origin = f"{url.scheme}://{address}"
     source = _parse_github_url(text, address.removeprefix("www."), parts) or _parse_git_url(origin, url, marked_git)
     if source is None:
-        source = Source("url", origin + url.path + ("?" + "&".join(public) if public else ""))
+        source = Source("url", origin + _WELL_KNOWN.sub("", url.path) + ("?" + "&".join(public) if public else ""))
     secret = "@" in url.netloc or (source.kind == "url" and public != query)
     return replace(source, private_url=given) if secret else source
 

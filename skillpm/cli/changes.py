@@ -30,10 +30,10 @@ def describe_origin(origin: Origin) -> str:
     return f"{text} (patched)" if origin.patched else text
 
 
-def describe_can(can: Sequence[str]) -> str:
+def describe_can(can: Sequence[str], most: int = 3) -> str:
     tools = [one.removeprefix("tools:") for one in can if one.startswith("tools:")]
     kinds = [one for one in can if not one.startswith("tools:")]
-    return ", ".join([*kinds, *([f"tools ({some(tools, 3)})"] if tools else [])])
+    return ", ".join([*kinds, *([f"tools ({some(tools, most)})"] if tools else [])])
 
 
 def _abilities(change: Change) -> str:

@@ -38,21 +38,21 @@ def finish_findings(result: T, output: Output, format: Format, preface: Callable
         print(json.dumps(_sarif(result), indent=2))
         return finish(result, output._replace(quiet=True), lambda _: None)
     checked = "" if output.quiet else preface(result)
-    (_annotate if format is Format.github else _print)(result.findings)
+    (_annotate if format is Format.github else print_findings)(result.findings)
     levels: Counter[str] = Counter(one.level for one in result.findings)
     tally = ", ".join(count(levels[level], level) for level in ("error", "warning") if levels[level]) or "no findings"
     summary = f"{tally} in {checked}" + ("; not everything could be checked" if result.problems else "")
     return finish(result, output, lambda _: None, lambda _: summary)
 
 
-def _print(findings: Sequence[Finding]) -> None:
+def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
     for one in findings:
         level = (one.level, "red" if one.level == "error" else "yellow")
-        say((f"{one.file}:{one.line}: ", "bold"), level, f": {one.message} ", (f"[{one.rule}]", "dim"))
+        say((f"{one.file}:{one.line}: ", "bold"), level, f": {one.message} ", (f"[{one.rule}]", "dim"), err=err)
     if mends := {one.rule: one.mend for one in findings}:
-        say()
-        table([[(rule, "cyan"), mend] for rule, mend in mends.items()], indent="  ")
-        say()
+        say(err=err)
+        table([[(rule, "cyan"), mend] for rule, mend in mends.items()], indent="  ", err=err)
+        say(err=err)
 
 
 def _annotate(findings: Sequence[Finding]) -> None:

@@ -92,4 +92,4 @@ def _print_offers(offers: Offers) -> None:
         [(one.name, "bold"), one.path if repeated and names.count(one.name) > 1 else "", one_line(one.description)]
         for one in offers.skills
     ]
-    table(rows, fit=True)
+    table(rows, cut=True)

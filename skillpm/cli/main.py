@@ -15,7 +15,8 @@ from skillpm.cli.present import finish
 from skillpm.errors import SkillpmError
 from skillpm.ops.outcome import Outcome, problem
 
-# Command: module, function, heading in --help. Only the module of the command that is run gets imported.
+# Command: module, function (several are subcommands), heading in --help.
+# Only the module of the command that is run gets imported.
 _COMMANDS = {
     "install": ("install", "install", "Install"),
     "sync": ("sync", "sync", "Install"),
@@ -23,12 +24,17 @@ _COMMANDS = {
     "remove": ("sync", "remove", "Install"),
     "patch": ("team", "patch", "Install"),
     "undo": ("team", "undo", "Install"),
+    "search": ("find", "search", "Look"),
+    "show": ("find", "show", "Look"),
     "outdated": ("team", "outdated", "Look"),
     "diff": ("team", "diff", "Look"),
     "list": ("status", "list_", "Look"),
     "verify": ("status", "verify", "Look"),
     "audit": ("check", "audit", "Look"),
+    "new": ("author", "new", "Write"),
     "validate": ("check", "validate", "Write"),
+    "pack": ("author", "pack", "Write"),
+    "index": ("index", "build check refresh add remove", "Write"),
     "export": ("team", "export", "This machine"),
     "import": ("team", "import_", "This machine"),
     "hooks": ("team", "hooks", "This machine"),
@@ -94,20 +100,27 @@ def _build(name: str) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for one in [name] if name in _COMMANDS else _COMMANDS:
-        module, function, heading = _COMMANDS[one]
-        command = getattr(importlib.import_module(f"skillpm.cli.{module}"), function)
-        app.command(one, rich_help_panel=heading)(with_groups(command))
+        file, functions, heading = _COMMANDS[one]
+        module = importlib.import_module(f"skillpm.cli.{file}")
+        if " " not in functions:
+            app.command(one, rich_help_panel=heading)(with_groups(getattr(module, functions)))
+            continue
+        app.add_typer(group := typer.Typer(help=module.HELP), name=one, rich_help_panel=heading)
+        for function in functions.split():
+            group.command(function)(with_groups(getattr(module, function)))
     return app
 
 
 def _normalise(argv: Sequence[str]) -> list[str]:
     """Put the command first, wherever it was typed, and repeat -s or -a before each of its values."""
     args = list(argv)
-    at = next((i for i, word in enumerate(args) if not word.startswith("-") and args[i - 1 : i] != ["-C"]), None)
-    if at is None or (command := _ALIASES.get(args[at], args[at])) not in _COMMANDS:
+    words = [i for i, word in enumerate(args) if not word.startswith("-") and args[i - 1 : i] != ["-C"]]
+    if not words or (command := _ALIASES.get(args[words[0]], args[words[0]])) not in _COMMANDS:
         return args
-    del args[at]
     result, option = [command], None
+    if " " in _COMMANDS[command][1]:
+        result.append(args.pop(words[1]) if words[1:] else "--help")
+    del args[words[0]]
     for index, word in enumerate(args):
         if word == "--":
             return result + args[index:]

@@ -42,7 +42,9 @@ Agents = Annotated[
 ]
 Sources = Annotated[
     list[str] | None,
-    Argument(metavar="SOURCE...", help="owner/repo, a URL, ./folder or an archive.", show_default=False),
+    Argument(
+        metavar="SOURCE...", help="owner/repo, a URL, ./folder, an archive or a skill's name.", show_default=False
+    ),
 ]
 Skills = Annotated[
     list[str] | None, value("-s", "--skill", metavar="SKILL...", help="Names or paths; '*' is each one there is now.")

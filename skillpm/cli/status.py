@@ -9,8 +9,8 @@ from typer import Argument
 from skillpm.cli.changes import describe_can, describe_origin
 from skillpm.cli.options import Agents, How, Offline, Output, Where, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import Cell, say, shorten, size, table
-from skillpm.errors import count
+from skillpm.cli.text import Cell, say, shorten, table
+from skillpm.errors import count, size
 from skillpm.ops import verify as verifying
 from skillpm.ops.agents import KnownAgents, list_agents
 from skillpm.ops.cache import CacheSize, measure_cache
@@ -96,11 +96,14 @@ def _print_listing(listing: Listing, *, verbose: bool) -> None:
                 (skill.state, _STATES.get(skill.state, "yellow")),
                 describe_origin(skill.origin) if skill.origin else "",
                 (shorten(describe_can(skill.can), 200 if verbose else 32), "yellow"),
+                f"{skill.tokens.always:,} + {skill.tokens.on_use:,}" if skill.tokens else "",
                 ", ".join(skill.folders if verbose else readers),
             ]
         )
     if rows:
-        table([[(title, "dim") for title in ("skill", "scope", "state", "source", "can", "seen by")], *rows])
+        table([[(title, "dim") for title in ("skill", "scope", "state", "source", "can", "tokens", "seen by")], *rows])
+        totals = ", ".join(f"{one.tokens:,} for {one.id}" for one in listing.agents if one.skills)
+        say(("tokens are estimates, always loaded + on use" + (totals and f"; always loaded in all: {totals}"), "dim"))
 
 
 def _print_agents(known: KnownAgents, *, system: bool) -> None:

@@ -12,8 +12,8 @@ from skillpm.cli.options import DryRun, How, Offline, Output, Where, complete_sk
 from skillpm.cli.present import finish, start
 from skillpm.cli.report import finish_report
 from skillpm.cli.sync import Names
-from skillpm.cli.text import print_diff, say, size, table
-from skillpm.errors import count
+from skillpm.cli.text import print_diff, say, table
+from skillpm.errors import count, size
 from skillpm.ops import patch as patching
 from skillpm.ops import preview
 from skillpm.ops.undo import Undone

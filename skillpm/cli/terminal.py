@@ -5,12 +5,13 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from skillpm.cli.changes import print_changes
-from skillpm.cli.text import clean, one_line, print_diff, say, shorten, size
+from skillpm.cli.text import clean, one_line, print_diff, say, shorten
+from skillpm.errors import size
 from skillpm.ops.outcome import Report
 from skillpm.ops.run import Person
 
@@ -66,6 +67,17 @@ class Terminal(Person):
 
     def pick(self, question: str, choices: Mapping[str, str]) -> Sequence[str]:
         import questionary
+
+        instruction = "(type to search, space to select, enter to install)"
+        return list(self._prompt(questionary.checkbox, question, choices, instruction))
+
+    def pick_one(self, question: str, choices: Mapping[str, str]) -> str | None:
+        import questionary
+
+        return str(self._prompt(questionary.select, question, choices, "(type to search, enter to choose)"))
+
+    def _prompt(self, kind: Callable[..., Any], question: str, choices: Mapping[str, str], instruction: str) -> Any:
+        import questionary
         from prompt_toolkit.output import create_output
 
         width = max(map(len, choices))
@@ -75,16 +87,16 @@ class Terminal(Person):
             for name, text in choices.items()
         ]
         with self.terminal():
-            prompt = questionary.checkbox(
+            prompt = kind(
                 clean(question),
                 options,
-                instruction="(type to search, space to select, enter to install)",
+                instruction=instruction,
                 use_search_filter=True,
                 use_jk_keys=False,
                 output=create_output(sys.stderr),
                 erase_when_done=True,
             )
-            return list(prompt.unsafe_ask())
+            return prompt.unsafe_ask()
 
     def review(self, report: Report, diff: Callable[[], str]) -> bool:
         with self.terminal():

@@ -35,20 +35,18 @@ def _paint(cell: Cell, err: bool) -> str:
     return typer.style(text, fg=style)
 
 
-def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False, fit: bool = False) -> None:
-    """Aligned columns. With `fit`, the last is cut at the edge of a terminal."""
+def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False, cut: bool = False) -> None:
+    """Aligned columns. With `cut`, the last is cut at the edge of a terminal."""
     cells = [[_split(cell) for cell in row] for row in rows]
     widths = [max(_width(text) for text, _ in column) for column in zip(*cells, strict=True)]
-    room = shutil.get_terminal_size().columns - len(indent) - sum(width + 2 for width in widths[:-1] if width) - 1
+    used = len(indent) + sum(width + 2 for width in widths[:-1] if width)
     for *row, (last, style) in cells:
-        if fit and sys.stdout.isatty():
-            last = shorten(last, max(room, 20))
         padded = [
             (text + " " * (width - _width(text) + 2), hue)
             for (text, hue), width in zip(row, widths, strict=False)
             if width
         ]
-        say(indent, *padded, (last, style), err=err)
+        say(indent, *padded, (fit(last, used) if cut else last, style), err=err)
 
 
 def print_diff(text: str, *, err: bool = False) -> None:
@@ -56,6 +54,16 @@ def print_diff(text: str, *, err: bool = False) -> None:
     for line in text.split("\n")[:-1]:
         style = next((style for start, style in styles.items() if line.startswith(start)), "")
         typer.echo("\t".join(_paint((piece, style), err) for piece in line.split("\t")), err=err)
+
+
+def print_text(text: str) -> None:
+    for line in text.removesuffix("\n").split("\n"):
+        typer.echo("\t".join(map(clean, line.removesuffix("\r").split("\t"))))
+
+
+def fit(text: str, used: int) -> str:
+    """Cut at the edge of a terminal, `used` columns in."""
+    return shorten(text, max(shutil.get_terminal_size().columns - used - 1, 20)) if sys.stdout.isatty() else text
 
 
 def shorten(text: str, room: int) -> str:
@@ -69,10 +77,6 @@ def shorten(text: str, room: int) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def size(count: int) -> str:
-    return f"{count / 1e6:,.1f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB" if count >= 1e3 else f"{count} B"
 
 
 def _split(cell: Cell) -> tuple[str, str]:

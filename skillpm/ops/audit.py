@@ -14,7 +14,7 @@ from skillpm.ops.state import State, agents_in_play, open_fetcher, read_state, t
 from skillpm.scope.agent_table import AGENTS
 from skillpm.scope.agents import read_folders
 from skillpm.scope.collisions import Copy, Survey
-from skillpm.scope.scope import WIDER, find_scope
+from skillpm.scope.scope import with_wider
 from skillpm.skill.audit import hidden_text, is_text, risks
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, walk
@@ -43,7 +43,7 @@ class Audit(Findings):
 
 def audit_installed(run: Run) -> Audit:
     result = _start(run, *(("link", "writable", "owner") if HAS_MODES else ("link",)))
-    states = [read_state(run.scope), *(read_state(find_scope(kind, run.scope.cwd)) for kind in WIDER[run.scope.kind])]
+    states = list(map(read_state, with_wider(run.scope)))
     survey = Survey(run.scope.project if run.scope.kind == "project" else None)
     allowed = {pair for state in states for pair in state.manifest.allow_hidden.items()}
     owners = {
@@ -80,7 +80,7 @@ def audit_installed(run: Run) -> Audit:
 def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref: str | None = None) -> Audit:
     result = _start(run)
     with open_fetcher(run, own=True) as fetcher:
-        for source in (typed_source(run, text, ref) for text in texts):
+        for source in (typed_source(run, text, ref, names=True) for text in texts):
             choices, notes = choose(run, fetcher, [source], words or ([] if source.skill else ["*"]))
             snapshot = open_typed(run, fetcher, source)
             result.problems.extend(problem(SkillpmError(f"could not check: {text}")) for text in notes.warnings)

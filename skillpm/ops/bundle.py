@@ -40,11 +40,7 @@ class Exported(Outcome):
 def export(run: Run, file: Path) -> Exported:
     scope, state = run.scope, read_state(run.scope)
     state.require_manifest()
-    if drift := notices.lock_drift(state):
-        details = [f"{name} {how}" for name, how in drift.items()]
-        raise SkillpmError(
-            "the lock is out of date", f"run `skillpm sync{scope.flag}` first", kind="drift", details=details
-        )
+    notices.require_no_drift(state)
     # Written anew, since a person's own manifest may hold a credential or a private comment.
     editor = ManifestEditor(None)
     editor.extend("agents", chosen_agents(scope, state.manifest))

@@ -14,10 +14,10 @@ from skillpm.ops.run import Run
 from skillpm.ops.state import open_fetcher, outside_path
 from skillpm.resolvers.fetcher import Fetcher, Snapshot, local_path
 from skillpm.scope.scope import git_root
-from skillpm.skill.discover import Skill
+from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import install_name
-from skillpm.source import Source, narrow, parse_source
+from skillpm.source import NAME, Source, narrow, parse_source
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,20 @@ class Offers(Outcome):
     skills: list[Offer]
 
 
-def typed_source(run: Run, text: str, ref: str | None = None, version: str | None = None) -> Source:
-    """A source as typed in the current folder, respelt as the scope's manifest would hold it."""
+def typed_source(
+    run: Run, text: str, ref: str | None = None, version: str | None = None, *, names: bool = False
+) -> Source:
+    """A source as typed in the current folder, respelt as the scope's manifest would hold it.
+
+    With `names`, a bare name is looked up.
+    """
     scope = run.scope
-    source = parse_source(text)
+    if names and NAME.fullmatch(text):
+        from skillpm.ops.search import look_up
+
+        source = look_up(run, text)
+    else:
+        source = parse_source(text)
     if source.kind == "local":
         if (path := local_path(scope.cwd, source)).exists():
             source = parse_source(spell_path(run, path))
@@ -71,7 +81,7 @@ def list_offers(run: Run, texts: Sequence[str], ref: str | None) -> Offers:
     offers, warnings = [], []
     with open_fetcher(run) as fetcher:
         for text in texts:
-            snapshot = open_typed(run, fetcher, typed_source(run, text, ref))
+            snapshot = open_typed(run, fetcher, typed_source(run, text, ref, names=True))
             finder = snapshot.finder
             finder.require_any()
             skills = [skill for name in sorted(finder.named) for skill in finder.best(finder.named[name])]
@@ -106,6 +116,7 @@ def choose(run: Run, fetcher: Fetcher, sources: Sequence[Source], words: Sequenc
         snapshot = open_typed(run, fetcher, source)
         finder = snapshot.finder
         for word in _words(source, words) or _unprompted(run, snapshot, notes):
+            word = _indexed_path(finder, source) or word if word == source.skill else word
             try:
                 skills = finder.every() if word == "*" else [finder.find(word)]
             except SkillpmError as error:
@@ -137,6 +148,14 @@ def _to_look_in(fetcher: Fetcher, source: Source, words: Sequence[str]) -> Sourc
     except SkillpmError:
         return replace(source, version=None)
     return replace(source, version=None, ref=None if source.ref_and_path or len(words) > 1 else tag)
+
+
+def _indexed_path(finder: Finder, source: Source) -> str | None:
+    """The path that an index gave, if the skill is still there and its name alone might mean another."""
+    name, path = source.skill or "", source.last_seen
+    if path and path != "." and finder.likely(name) != [path] and finder.at(path) == Skill(name, path):
+        return f"./{path}"
+    return None
 
 
 def _words(source: Source, words: Sequence[str]) -> list[str]:

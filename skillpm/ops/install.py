@@ -48,7 +48,7 @@ def install(
         hash = _typed_hash(hash, "--hash")
     if alias is not None:
         check_name(alias, "--as")
-    sources = [typed_source(run, text, ref, version) for text in texts]
+    sources = [typed_source(run, text, ref, version, names=True) for text in texts]
     # Once only, though the request may be made twice: a picker must not come up again.
     choose_once = cache(lambda fetcher: choose(run, fetcher, sources, skills))
 

@@ -10,11 +10,12 @@ from skillpm.ops.run import Run
 from skillpm.ops.state import agents_in_play, read_state, target_folders
 from skillpm.ops.verify import copy_state
 from skillpm.scope.agents import find_agent, install_folders, read_folders
-from skillpm.scope.collisions import Copy, Survey, by_name, collisions
+from skillpm.scope.budgets import listing_tokens, over_budget
+from skillpm.scope.collisions import Copy, Survey, by_name, collisions, loaded_by
 from skillpm.scope.lock import Pin
-from skillpm.scope.scope import WIDER, Scope, find_scope
+from skillpm.scope.scope import Scope, with_wider
 from skillpm.skill.capabilities import capabilities
-from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.tokens import Tokens, token_cost
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,22 @@ class Listed:
     shadowed_for: list[str]
     can: tuple[str, ...]
     """Worked out from the files that are there."""
+    tokens: Tokens | None
+
+
+@dataclass(frozen=True)
+class Load:
+    """What one agent has in every prompt."""
+
+    id: str
+    skills: int
+    tokens: int
 
 
 @dataclass(frozen=True)
 class Listing(Outcome):
     skills: list[Listed]
+    agents: list[Load]
 
 
 @dataclass(frozen=True)
@@ -50,20 +62,24 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     manifest = read_state(scope).manifest
     agents = [find_agent(id) for id in agent_ids] or agents_in_play(scope, manifest)
     managed, warnings = _managed(scope), []
-    for kind in WIDER[scope.kind]:
+    for wider in with_wider(scope)[1:]:
         try:
-            managed |= _managed(find_scope(kind, scope.cwd))
+            managed |= _managed(wider)
         except (SkillpmError, OSError) as error:
-            warnings.append(f"the {kind} scope's skills are shown as unmanaged: {problem(error).message}")
+            warnings.append(f"the {wider.kind} scope's skills are shown as unmanaged: {problem(error).message}")
     survey = Survey(project)
     readers: dict[Path, list[str]] = {}
     losers: dict[Path, list[str]] = {}
     dirs = [] if agent_ids else install_folders(scope, (), manifest.dirs)
     copies = {copy.path: copy for folder in dirs for copy in survey.scan(folder, scope.kind)}
+    loads = []
     for agent in agents:
         for copy in (seen := survey.seen_by(agent)):
             copies[copy.path] = copy
             readers.setdefault(copy.path, []).append(agent.id)
+        loaded = loaded_by(agent, seen)
+        loads.append(Load(agent.id, len(loaded), listing_tokens(agent, loaded)))
+        warnings += over_budget(agent, loaded)
         for first, *rest in by_name(agent, seen).values():
             for copy in rest:
                 if agent.clash == "first-wins" and copy.content.hash != first.content.hash:
@@ -76,15 +92,17 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     for path in sorted({*copies, *managed}, key=str):
         found: Copy | None = copies.get(path)
         ours = managed.get(path) or _Managed(copies[path].scope, "unmanaged", None)
-        description = parse_frontmatter(found.head).text("description") if found else ""
+        description = found.frontmatter.text("description") if found else ""
         if (key := (ours.scope, path.name, ours.state, description)) not in rows:
-            can = _can(found, warnings)
-            rows[key] = Listed(path.name, ours.scope, ours.state, description, origin(ours.pin), [], [], [], can)
+            can, tokens = _can(found, warnings), token_cost(path.name, found.frontmatter) if found else None
+            rows[key] = Listed(
+                path.name, ours.scope, ours.state, description, origin(ours.pin), [], [], [], can, tokens
+            )
         row = rows[key]
         row.folders.append(str(path))
         row.agents.extend(id for id in readers.get(path, ()) if id not in row.agents)
         row.shadowed_for.extend(id for id in losers.get(path, ()) if id not in row.shadowed_for)
-    return Listing([rows[key] for key in sorted(rows)], warnings=warnings + collisions(survey, agents, dirs))
+    return Listing([rows[key] for key in sorted(rows)], loads, warnings=warnings + collisions(survey, agents, dirs))
 
 
 def _can(copy: Copy | None, warnings: list[str]) -> tuple[str, ...]:

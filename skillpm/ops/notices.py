@@ -51,6 +51,12 @@ def lock_drift(state: State) -> dict[str, str]:
     return drift
 
 
+def require_no_drift(state: State) -> None:
+    if drift := lock_drift(state):
+        details, hint = [f"{name} {how}" for name, how in drift.items()], f"run `skillpm sync{state.scope.flag}` first"
+        raise SkillpmError("the lock is out of date", hint, kind="drift", details=details)
+
+
 def moved_pins(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> dict[str, str]:
     wrong = {
         name: "has a `can` that its files do not bear out"

@@ -134,6 +134,7 @@ class Pinner:
             content = content.with_modes(old.source_modes)
         found = replace(snapshot.source, path=skill.path, skill=skill.name if skill.name != name else None)
         asked = source.ref_and_path or (None if is_below(skill.path, source.path or ".") else source.path)
+        digest, file = snapshot.site.listed(skill.path) if snapshot.site else (None, None)
         self.supply.keep(content)
         self.pins[name] = Pin(
             replace(found, private_url=None, ref_and_path=None),
@@ -142,6 +143,8 @@ class Pinner:
             content.executable,
             asked=asked,
             set=want.set,
+            digest=digest,
+            file=file,
         )
         self.frozen.discard(name)
         self.neighbours[name] = snapshot
@@ -149,8 +152,10 @@ class Pinner:
             self.warnings.append(f"{name} moved from {old.path} to {skill.path} in {source.label}, and was followed")
 
     def _is_current(self, name: str, snapshot: Snapshot) -> bool:
-        """Whether upstream is still at the pinned commit, and the pin has been seen to hold."""
+        """Whether upstream is still at the pinned commit or digest, and the pin has been seen to hold."""
         old = None if name in self.frozen else self.pins[name]
+        if old and old.digest and snapshot.site:
+            return snapshot.site.listed(old.path)[0] == old.digest and old.result in self._vouched
         return bool(old and old.commit and old.commit == snapshot.commit and old.result in self._vouched)
 
     def _is_unchanged(self, old: Pin, snapshot: Snapshot) -> bool:

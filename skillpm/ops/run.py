@@ -24,6 +24,9 @@ class Person(Progress):
         """Some of `choices`, each of which has a description."""
         return ()
 
+    def pick_one(self, question: str, choices: Mapping[str, str]) -> str | None:
+        return None
+
     def review(self, report: Report, diff: Callable[[], str]) -> bool:
         """Whether to go ahead with an update."""
         return True

@@ -106,16 +106,18 @@ def agents_in_play(scope: Scope, manifest: Manifest) -> list[Agent]:
 def open_fetcher(run: Run, *, own: bool = False) -> Fetcher:
     """`own` is for reading an author's files, which are not being installed, so that no policy applies to them."""
 
-    def own_files() -> set[str]:
-        scope, copies = run.scope, read_state(run.scope).receipts
-        generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
-        return set(map(str, (scope.manifest, scope.lock, scope.state, scope.base / PATCHES, *copies, *generated)))
-
     def permit(source: Source) -> None:
         if not (own and source.kind == "local"):
             run.check_source(source)
 
-    return Fetcher(run.scope.base, run.person, offline=run.offline, skip=own_files, permit=permit)
+    return Fetcher(run.scope.base, run.person, offline=run.offline, skip=lambda: own_files(run.scope), permit=permit)
+
+
+def own_files(scope: Scope) -> set[str]:
+    """What skillpm writes, and so leaves out of a skill that holds its own project."""
+    copies = read_state(scope).receipts
+    generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
+    return set(map(str, (scope.manifest, scope.lock, scope.state, scope.base / PATCHES, *copies, *generated)))
 
 
 def outside_path(scope: Scope, source: Source) -> Path | None:

@@ -1,7 +1,7 @@
 """From pins to bytes: out of this run, else the cache, else an installed copy, else the source."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -105,15 +105,21 @@ class Supply:
         for name in names:
             pin = pins[name]
             try:
-                snapshot = self.fetcher.open(source, pin.commit)
-                if pin.archive:
-                    snapshot = self.fetcher.unpack(snapshot, pin.archive)
-                content = snapshot.content(pin.path, pin.hash)
+                content = self._content(source, pin)
                 content = restore_endings(content, pin.hash) or content
                 self._expect(name, f"{name} from {source.label}", pin.hash, content.hash)
                 self.keep(content)
             except (SkillpmError, OSError) as error:
                 self._failed[pin] = error
+
+    def _content(self, source: Source, pin: Pin) -> Content:
+        if pin.file and pin.digest:
+            with suppress(SkillpmError):  # the index may have the same bytes elsewhere
+                return self.fetcher.earlier(source, pin.file, pin.digest)
+        snapshot = self.fetcher.open(source, pin.commit)
+        if pin.archive:
+            snapshot = self.fetcher.unpack(snapshot, pin.archive)
+        return snapshot.content(pin.path, pin.hash)
 
     def _expect(self, name: str, what: str, expected: str, actual: str) -> None:
         if expected != actual:

@@ -45,9 +45,9 @@ def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False
                 found += [one for folder in folders for one in check_folder(tree, folder, upload=upload)]
             if not (folders or found):
                 hint = f"a skill is a folder with a {SKILL_FILE}; installed and ignored ones count only by their path"
-                raise SkillpmError(f"there is no skill to check in {_shown(run, path)}", hint, kind="not-found")
+                raise SkillpmError(f"there is no skill to check in {shown_path(run, path)}", hint, kind="not-found")
             skills += len(folders)
-            findings += [replace(one, file=join(_shown(run, path), one.file)) for one in found]
+            findings += [replace(one, file=join(shown_path(run, path), one.file)) for one in found]
         except (SkillpmError, OSError) as error:
             problems.append(problem(error))
     return Validation(list(dict.fromkeys(findings)), skills, problems=problems)
@@ -75,15 +75,15 @@ def check_folder(tree: Tree, folder: str, *, upload: bool) -> Iterator[Finding]:
 
 def _open(run: Run, path: Path, stack: ExitStack, *, own: bool) -> Tree:
     if path.is_file():
-        return open_file(path, _shown(run, path), path.name, stack)
+        return open_file(path, shown_path(run, path), path.name, stack)
     if not path.is_dir():
-        raise SkillpmError(f"{_shown(run, path)} does not exist", "check the path", kind="not-found")
+        raise SkillpmError(f"{shown_path(run, path)} does not exist", "check the path", kind="not-found")
     skip = {path / STATE}
     if own:
         state = read_state(run.scope)
         copies = {folder / name for folder in target_folders(run.scope, state.manifest) for name in state.lock.skills}
         skip |= copies - {home for _, home in state.homes(state.lock.skills)}
-    return FolderTree(fs.real(path), _shown(run, path), set(map(str, skip)))
+    return FolderTree(fs.real(path), shown_path(run, path), set(map(str, skip)))
 
 
 def _skills_in(tree: Tree) -> list[str]:
@@ -92,7 +92,7 @@ def _skills_in(tree: Tree) -> list[str]:
     return [one for one in folders if "." not in folders or one == "." or "skills" in one.split("/")[:-1]]
 
 
-def _shown(run: Run, path: Path) -> str:
+def shown_path(run: Run, path: Path) -> str:
     """Relative to the current folder wherever that is near, since that is what editors and CI resolve."""
     here, path = run.scope.cwd, fs.real(path)
     return (

@@ -12,7 +12,7 @@ import platformdirs
 from skillpm import fs
 from skillpm.skill.content import Content, from_stream, read_span
 
-PARTS = ("skills", "git", "downloads")
+PARTS = ("skills", "git", "downloads", "indexes")
 
 
 def cache_folder() -> Path:

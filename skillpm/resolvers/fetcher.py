@@ -17,13 +17,15 @@ from skillpm.resolvers.progress import Progress
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.discover import Finder
 from skillpm.skill.extract import extract, within_limits
+from skillpm.skill.limits import Limit
 from skillpm.skill.tree import Tree
 from skillpm.source import Source
 
 if TYPE_CHECKING:
     from skillpm.resolvers.git import Repository
     from skillpm.resolvers.github import ArchivedRepository
-    from skillpm.resolvers.http import Web
+    from skillpm.resolvers.http import Download, Web
+    from skillpm.resolvers.site import Site
 
 T = TypeVar("T")
 _AT_ONCE = 8
@@ -38,12 +40,16 @@ class Snapshot:
     commit: str | None = None
     exported: bool = False
     """Whether the tree went through `git archive`."""
+    site: "Site | None" = None
+    """The tree, if it is a site's."""
 
     @cached_property
     def finder(self) -> Finder:
         return Finder(self.tree, self.source.path or ".")
 
     def content(self, path: str, pinned: str | None = None) -> Content:
+        if self.site:
+            return self.site.content(path)
         content = extract(self.tree, path)
         if self.exported and content.hash != pinned:
             from skillpm.resolvers.github import check_faithful
@@ -92,6 +98,16 @@ class Fetcher:
 
     def refs(self, source: Source) -> Mapping[str, str]:
         return self._repository(self.introduce(source)).refs
+
+    def download(self, source: Source, limit: Limit) -> "Download":
+        self._permit(source)
+        return self._web.get(source, limit=limit)
+
+    def earlier(self, site: Source, file: str, digest: str) -> Content:
+        from skillpm.resolvers.site import earlier_skill
+
+        self._permit(site)
+        return earlier_skill(self._web, self.introduce(site), file, digest)
 
     def unpack(self, snapshot: Snapshot, path: str) -> Snapshot:
         """An archive that lies inside a source."""
@@ -155,15 +171,21 @@ class Fetcher:
             raise failures[0]
 
     @cached_property
-    def web(self) -> "Web":
+    def _web(self) -> "Web":
         from skillpm.resolvers.http import Web
 
         self._stack.callback((web := Web(self._progress, self.offline)).close)
         return web
 
     def _open(self, source: Source, commit: str | None) -> Snapshot:
-        if source.kind != "git":
-            return Snapshot(source, self._once(source.location, lambda: self._tree(source)))
+        if source.kind == "local":
+            return Snapshot(source, self._once(source.location, lambda: self._local(source)))
+        if source.kind == "url":
+            from skillpm.resolvers.site import Site, open_url
+
+            self._permit(source)
+            tree = self._once(source.location, lambda: open_url(self._web, source, self._stack))
+            return Snapshot(source, tree, site=tree if isinstance(tree, Site) else None)
         from skillpm.resolvers.git_process import find_git
         from skillpm.resolvers.refs import split_pasted
 
@@ -178,17 +200,13 @@ class Fetcher:
         commit = commit or self._once((source.location, source.ref), lambda: repository.resolve(source.ref))
         return Snapshot(source, repository.trees([commit])[commit], commit, exported=find_git() is None)
 
-    def _tree(self, source: Source) -> Tree:
+    def _local(self, source: Source) -> Tree:
         self._permit(source)
-        if source.kind == "url":
-            from skillpm.resolvers.github import download
-
-            path = download(self.web, source).path
-        elif (path := local_path(self._base, source)).is_dir():
+        if (path := local_path(self._base, source)).is_dir():
             return FolderTree(path, source.label, self._skip() if fs.is_inside(fs.real(self._base), path) else ())
-        elif not path.is_file():
+        if not path.is_file():
             raise SkillpmError(f"{source.label} is not a folder or a file here", "check the path", kind="missing")
-        elif path.name in (SKILL_FILE, "skillpm.lock"):
+        if path.name in (SKILL_FILE, "skillpm.lock"):
             return FolderTree(path.parent, source.label)
         from skillpm.skill.archive import open_file
 
@@ -204,7 +222,7 @@ class Fetcher:
             if source.github and find_git() is None:
                 from skillpm.resolvers import github
 
-                repository = github.ArchivedRepository(source, self.web)
+                repository = github.ArchivedRepository(source, self._web)
             else:
                 repository = Repository(source, self._progress, self.offline)
             self._stack.callback(repository.close)

@@ -50,6 +50,10 @@ class HttpError(SkillpmError):
         )
 
 
+class NotCached(SkillpmError):
+    """Offline, a file that is not cached cannot be told from one that is not there."""
+
+
 class _Passing(Exception):
     def __init__(self, error: SkillpmError, wait: float | None = None) -> None:
         self.error, self.wait = error, wait
@@ -59,13 +63,15 @@ class Web:
     def __init__(self, progress: Progress, offline: bool, transport: httpx.BaseTransport | None = None) -> None:
         self._progress, self._offline, self._transport = progress, offline, transport
 
-    def get(self, source: Source, *, accept: str = "*/*", limit: Limit = DOWNLOAD_BYTES) -> Download:
+    def get(self, source: Source, *, accept: str = "*/*", limit: Limit = DOWNLOAD_BYTES, digest: str = "") -> Download:
+        """If a cached copy has `digest`, the server is not asked."""
         place = place_for("downloads", source.location)
         cached, validators = _recall(place)
-        if self._offline:
-            if cached is None:
-                raise SkillpmError(f"{source.location} is not cached", "run without --offline", kind="unreachable")
+        if cached and (self._offline or cached.digest == digest):
             return cached
+        if self._offline:
+            raise NotCached(f"{source.location} is not cached", "run without --offline", kind="unreachable")
+        validators = {} if digest else validators
         with self._progress.activity(source.location) as report:
             for attempt in range(1, _TRIES + 1):
                 try:

@@ -11,7 +11,7 @@ from skillpm import fs
 from skillpm.scope.agent_table import Agent
 from skillpm.scope.agents import read_folders
 from skillpm.skill.content import SKILL_FILE, Content, read_folder, read_span
-from skillpm.skill.frontmatter import declared_name
+from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
 from skillpm.skill.names import tool_name
 
 
@@ -36,6 +36,10 @@ class Copy:
     @cached_property
     def declared(self) -> str:
         return declared_name(self.head)
+
+    @cached_property
+    def frontmatter(self) -> Frontmatter:
+        return parse_frontmatter(self.head)
 
     def name_for(self, agent: Agent) -> str:
         """Empty where the agent drops a skill that has no name."""
@@ -95,6 +99,14 @@ def by_name(agent: Agent, copies: Iterable[Copy]) -> dict[str, list[Copy]]:
         if name := copy.name_for(agent):
             names.setdefault(name, []).append(copy)
     return names
+
+
+def loaded_by(agent: Agent, copies: Iterable[Copy]) -> list[Copy]:
+    """The first of each name, and the others too where the agent lists them all."""
+    loaded = []
+    for rivals in by_name(agent, copies).values():
+        loaded += rivals if agent.clash == "keep-all" and _differ(rivals) else rivals[:1]
+    return loaded
 
 
 def collisions(survey: Survey, agents: Iterable[Agent], dirs: Iterable[Path] = ()) -> list[str]:

@@ -38,6 +38,10 @@ class Pin:
     """Where a patch makes them differ from `executable`."""
     can: tuple[str, ...] | None = field(default=None, compare=False)
     """None where it has not been assessed. It follows from the bytes, so it is no part of a pin's identity."""
+    digest: str | None = None
+    """Of the file that a site's index listed."""
+    file: str | None = None
+    """That file, from the site's address. It may outlast its place in the index."""
 
     @property
     def path(self) -> str:
@@ -130,6 +134,8 @@ def _pin(entry: Table) -> Pin:
         entry.text("patch", HASH),
         None if modes is None else tuple(sorted(modes)),
         entry.texts("can"),
+        entry.text("digest", HASH),
+        entry.text("file"),
     )
     if pin.installed and not (source.skill or pin.patch or pin.inherited):
         raise entry.fault(f"{entry.prefix}installed is there, but the skill is neither an alias nor patched")
@@ -194,6 +200,8 @@ def _rows(pin: Pin) -> _Rows:
         "ref": pin.source.ref,
         "commit": pin.commit,
         "archive": pin.archive,
+        "file": pin.file,
+        "digest": pin.digest,
         "path": pin.path,
         "asked": pin.asked,
         "skill": pin.source.skill,

@@ -13,7 +13,7 @@ from skillpm.skill.content import HASH
 from skillpm.skill.names import check_name, install_name
 from skillpm.source import Source, narrow, parse_source
 
-_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "skills", "sets", "policy", "allow-hidden")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "sets", "policy", "allow-hidden")
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Manifest:
     vendor: bool = False
     allow_hidden: Mapping[str, str] = field(default_factory=dict)
     """By skill, the one hash that may have hidden text."""
+    indexes: tuple[str, ...] = ()
 
     def members(self, set_name: str, offered: Iterable[str]) -> list[str]:
         """An entry of its own comes before a set's."""
@@ -62,7 +63,8 @@ def parse_manifest(data: bytes | None, file: str) -> Manifest:
     patches = tuple(check_name(name, file) for name in top.texts("patches") or ())
     hidden = top.table("allow-hidden")
     allowed = {name: hidden.need(name, HASH) for name in hidden.values}
-    return Manifest(agents, top.texts("dirs") or (), skills, sets, patches, top.flag("vendor"), allowed)
+    dirs, indexes = top.texts("dirs") or (), top.texts("indexes") or ()
+    return Manifest(agents, dirs, skills, sets, patches, top.flag("vendor"), allowed, indexes)
 
 
 def parse_policy(data: bytes | None, file: str) -> Policy | None:

@@ -17,8 +17,6 @@ PATCHES = "skillpm-patches"
 STATE = ".skillpm"
 
 ScopeKind = Literal["project", "user", "system"]
-WIDER: dict[ScopeKind, tuple[ScopeKind, ...]] = {"project": ("user", "system"), "user": ("system",), "system": ()}
-"""The other scopes whose skills an agent also sees."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +119,12 @@ def find_scope(kind: ScopeKind = "project", cwd: Path | None = None) -> Scope:
     if kind == "project" and project:
         return Scope("project", project, project / STATE, here, project)
     return Scope("user", config, user_state(), here, project)
+
+
+def with_wider(scope: Scope) -> list[Scope]:
+    """The scope, then the others whose skills an agent also sees."""
+    wider: dict[ScopeKind, tuple[ScopeKind, ...]] = {"project": ("user", "system"), "user": ("system",), "system": ()}
+    return [scope, *(find_scope(kind, scope.cwd) for kind in wider[scope.kind])]
 
 
 def git_root(folder: Path) -> Path | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from skillpm.errors import SkillpmError, some, suggest
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.extract import extract, follow, prefetch
-from skillpm.skill.frontmatter import declared_name, parse_frontmatter
+from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
 from skillpm.skill.limits import SKILL_BYTES
 from skillpm.skill.names import install_name
 from skillpm.skill.tree import Tree, join
@@ -30,7 +30,7 @@ class Finder:
     def __init__(self, tree: Tree, under: str = ".") -> None:
         self.tree = tree
         self.under = under
-        self.warnings: list[str] = []
+        self.warnings = list(tree.skipped)
 
     def at(self, folder: str) -> Skill | None:
         """The skill in exactly this folder, whatever the rules for finding would say."""
@@ -42,8 +42,11 @@ class Finder:
             raise SkillpmError(f"{folder} in {self.tree.label} has no name", hint, kind="refused")
         return Skill(name, folder)
 
+    def frontmatter(self, skill: Skill) -> Frontmatter:
+        return parse_frontmatter(self._head(skill.path))
+
     def description(self, skill: Skill) -> str:
-        return parse_frontmatter(self._head(skill.path)).text("description")
+        return self.frontmatter(skill).text("description")
 
     def find(self, word: str) -> Skill:
         """The skill that a name or a path means."""
@@ -68,6 +71,7 @@ class Finder:
             f"{self.tree.label} has no skill called {word}{suggest(name, self.named)}",
             f"it has {some(sorted(self.named), 8)}; `skillpm install SOURCE --list` describes them",
             kind="not-found",
+            details=self.warnings[:20],
         )
 
     def every(self) -> list[Skill]:

@@ -1,5 +1,6 @@
 """Reading SKILL.md leniently: whatever is wrong with it is reported, and the rest is still read."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,11 @@ _OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*\r?$", re.MULTILINE)
 _KEY = re.compile(r"""^(["']?)(\w[\w.-]{0,99})\1[ \t]{0,20}:""", re.MULTILINE)
 _PLAIN_NAME = re.compile(r"^name: +([A-Za-z0-9][\w-]*) *\r?\n(?=\w|\Z)", re.MULTILINE)
+_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
+
+
+class _Unquoted(str):
+    """A scalar that JSON would not take for a string."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,15 @@ def declared_name(data: bytes) -> str:
     return parse_frontmatter(data).text("name")
 
 
+def typed(value: Any) -> Any:
+    """A field with its numbers, booleans and nulls as such. `yes`, `on` and dates stay text, as in YAML 1.2."""
+    if isinstance(value, dict):
+        return {str(key): typed(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(typed, value))
+    return json.loads(value.lower()) if isinstance(value, _Unquoted) else value
+
+
 def rename(data: bytes, name: str) -> bytes:
     """The file with its `name:` line changed, and no other byte. With no such line, the folder names the skill."""
     text = data.decode(errors="surrogateescape")
@@ -138,7 +153,11 @@ def _load(block: str) -> dict[str, Any]:
             value, weight = anchors[event.anchor]
             values += weight
         elif isinstance(event, yaml.ScalarEvent):
-            value = event.value
+            value = (
+                _Unquoted(event.value)
+                if not event.style and _JSON_SCALAR.fullmatch(event.value.lower())
+                else event.value
+            )
             values += len(value) // 50
         else:
             value = []

@@ -1,6 +1,22 @@
 """What a skill costs in a model's context."""
 
+from dataclasses import dataclass
+
+from skillpm.skill.frontmatter import Frontmatter
+
+
+@dataclass(frozen=True)
+class Tokens:
+    always: int
+    """Its name and description, which are in every prompt."""
+    on_use: int
+    """The body of its SKILL.md."""
+
 
 def estimate_tokens(text: str) -> int:
     """Four bytes a token, which is how Codex counts."""
     return -(-len(text.encode(errors="replace")) // 4)
+
+
+def token_cost(name: str, head: Frontmatter) -> Tokens:
+    return Tokens(estimate_tokens(f"{name}: {head.text('description')}"), estimate_tokens(head.body))

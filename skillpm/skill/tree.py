@@ -4,7 +4,7 @@ import bisect
 import io
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
@@ -25,6 +25,8 @@ class Entry(NamedTuple):
 class Tree(ABC):
     has_folder = True
     """Whether `name` is the name of a folder, and not just of the file that the tree came in."""
+    skipped: Sequence[str] = ()
+    """Why each skill that the source lists, but the tree lacks, was left out."""
 
     def __init__(self, label: str, name: str, entries: Mapping[str, Entry]) -> None:
         self.label = label

@@ -96,7 +96,9 @@ def test_agents_and_cache(me, upstream):
     me("verify")
 
 
-@pytest.mark.parametrize("command", _COMMANDS)
+@pytest.mark.parametrize(
+    "command", [f"{one} {sub}" if " " in row[1] else one for one, row in _COMMANDS.items() for sub in row[1].split()]
+)
 def test_every_command_has_an_example_and_json(me, command):
     text = me(f"{command} --help").out
     assert "Example: skillpm" in text and "--json" in text

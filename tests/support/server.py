@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from tests.support.builders import GIT, Repo, as_bytes
+from tests.support.builders import GIT, Repo, as_bytes, read
 
 HOSTS = (
     *("127.0.0.1", "localhost", "github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com"),
@@ -159,3 +159,13 @@ class Handler(BaseHTTPRequestHandler):
         head, _, content = output.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         self.reply(int(headers.pop("Status", "200")[:3]), content, headers)
+
+
+def serve_folder(server, url, folder):
+    """As a file host would, with the files as they are now."""
+    for name, data in read(folder).items():
+        server.put(f"{url}/{name}", data)
+    page = server.files[f"{url}/index.html".partition("://")[2]]
+    for address in (url, f"{url}/"):
+        server.put(address, lambda handler: handler.reply(200, page, {"Content-Type": "text/html"}))
+    return url

@@ -1,0 +1,104 @@
+"""The Python API, for people who build agents. It prints nothing, and runs nothing from a skill.
+
+Everything else in the package is internal.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from skillpm.errors import SkillpmError
+from skillpm.ops import install as _install
+from skillpm.ops import sync as _sync
+from skillpm.ops.library import Library, admit
+from skillpm.ops.outcome import Change, Report
+from skillpm.ops.run import Run
+from skillpm.scope.agent_table import Agent
+from skillpm.scope.agents import find_agent
+from skillpm.scope.collisions import Copy, Survey, loaded_by
+from skillpm.scope.scope import ScopeKind, find_scope
+from skillpm.skill.loaded import LoadedSkill, Section
+from skillpm.skill.tokens import Tokens
+
+__all__ = [
+    "Change",
+    "Library",
+    "LoadedSkill",
+    "Report",
+    "Section",
+    "SkillpmError",
+    "Tokens",
+    "install",
+    "skills_for",
+    "skills_in",
+    "sync",
+]
+
+_Place = str | os.PathLike[str]
+_HOST = Agent("host", "the host", "", None, clash="first-wins", identity="name-or-folder")
+
+
+def install(
+    source: str,
+    skills: Sequence[str] = (),
+    *,
+    directory: _Place = ".",
+    scope: ScopeKind = "project",
+    agents: Sequence[str] = (),
+    dirs: Sequence[str] = (),
+    alias: str | None = None,
+    ref: str | None = None,
+    hash: str | None = None,
+    yes: bool = False,
+    offline: bool = False,
+) -> Report:
+    """`skillpm install`, as if run in `directory`. Whatever would make the command fail raises SkillpmError."""
+    run = Run(find_scope(scope, Path(directory)), yes=yes, offline=offline)
+    targets = _install.Targets(_listed(agents), _listed(dirs))
+    return _checked(
+        _install.install(run, [source], skills=_listed(skills), targets=targets, alias=alias, ref=ref, hash=hash)
+    )
+
+
+def sync(
+    *,
+    directory: _Place = ".",
+    scope: ScopeKind = "project",
+    locked: bool = False,
+    yes: bool = False,
+    offline: bool = False,
+) -> Report:
+    """`skillpm sync`. If some skills fail, the others are synced, and then SkillpmError is raised."""
+    return _checked(_sync.sync(Run(find_scope(scope, Path(directory)), yes=yes, offline=offline), locked=locked))
+
+
+def skills_for(agent: str, *, directory: _Place = ".", refuse_writable: bool = False) -> Library:
+    """What a known agent loads when it is started in `directory`."""
+    survey, reader = Survey(find_scope("project", Path(directory)).project), find_agent(agent)
+    return _library(reader, survey.seen_by(reader), survey, refuse_writable)
+
+
+def skills_in(folders: Iterable[_Place], *, refuse_writable: bool = False) -> Library:
+    """The skills in your own folders. Of two with one name, the earlier folder's is taken."""
+    survey = Survey(None)
+    places = [folders] if isinstance(folders, str | os.PathLike) else folders
+    copies = [copy for folder in places for copy in survey.scan(Path(folder).expanduser(), "user")]
+    return _library(_HOST, copies, survey, refuse_writable)
+
+
+def _library(agent: Agent, copies: list[Copy], survey: Survey, refuse_writable: bool) -> Library:
+    refused = list(survey.unreadable)
+    loaded = loaded_by(agent, admit(copies, refuse_writable, refused))
+    return Library([LoadedSkill(copy.name_for(agent), copy.path) for copy in loaded], refused)
+
+
+def _listed(words: Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else words
+
+
+def _checked(report: Report) -> Report:
+    if report.problems:
+        first, *rest = report.problems
+        details = [*first.details, *(one.message for one in rest)]
+        raise SkillpmError(first.message, first.hint, kind=first.kind, details=details)
+    return report

@@ -1,0 +1,140 @@
+"""A skill as a host reads it, a level at a time: metadata, then the body or a section, then bundled files."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from skillpm import fs
+from skillpm.errors import SkillpmError, some, suggest
+from skillpm.skill.capabilities import capabilities, tool_list
+from skillpm.skill.content import SKILL_FILE, Content, File, from_stream, is_executable, read_span, walk
+from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter, typed
+from skillpm.skill.names import install_name, tool_name
+from skillpm.skill.tokens import Tokens, estimate_tokens, token_cost
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    level: int
+    line: int
+    tokens: int
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedSkill:
+    name: str
+    origin: Path | Content
+    """Its folder, or its files if it is not on disk. Only SKILL.md is read until more is asked for."""
+
+    @cached_property
+    def content(self) -> Content:
+        if isinstance(folder := self.origin, Content):
+            return folder
+        return Content({path: file for path, _ in walk(folder) if (file := _inside(folder, path))})
+
+    @cached_property
+    def _head(self) -> Frontmatter:
+        return parse_frontmatter(self.read(SKILL_FILE))
+
+    @property
+    def description(self) -> str:
+        return self._head.text("description")
+
+    @property
+    def tool_name(self) -> str:
+        """`pod-logs` is `pod_logs`."""
+        return tool_name(self.name)
+
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        """The frontmatter, with every scalar as a string."""
+        return self._head.fields
+
+    @property
+    def tools(self) -> list[str]:
+        """As `tools` and `x-agent-tools` declare them, so that `inherit` and `all` are names here too."""
+        return list(dict.fromkeys(tool_list([self.fields.get("tools"), self.fields.get("x-agent-tools")])))
+
+    @property
+    def allowed_tools(self) -> list[str]:
+        """Those that it asks to use with no prompt."""
+        return tool_list(self.fields.get("allowed-tools"))
+
+    @property
+    def parameters(self) -> dict[str, Any] | None:
+        """The JSON Schema in `x-agent-parameters`."""
+        return schema if isinstance(schema := typed(self.fields.get("x-agent-parameters")), dict) else None
+
+    @property
+    def can(self) -> tuple[str, ...]:
+        return capabilities(self.content)
+
+    @property
+    def tokens(self) -> Tokens:
+        return token_cost(self.name, self._head)
+
+    @property
+    def body(self) -> str:
+        return self._head.body
+
+    @property
+    def outline(self) -> list[Section]:
+        return [section for section, _ in self._sections]
+
+    @property
+    def files(self) -> list[str]:
+        return sorted(self.content.files, key=lambda path: (path != SKILL_FILE, path))
+
+    def section(self, title: str) -> str:
+        """A heading and all below it, whatever the case and punctuation. Headings of one title come together."""
+        wanted = install_name(title) or title
+        if texts := [text for one, text in self._sections if (install_name(one.title) or one.title) == wanted]:
+            return "".join(texts)
+        titles = [one.title for one in self.outline]
+        message = f"{self.name} has no section called {title}{suggest(title, titles)}"
+        raise SkillpmError(message, f"it has {some(titles, 12) or 'no headings'}", kind="not-found")
+
+    def read(self, path: str) -> bytes:
+        return self._file(path).read()
+
+    def copy(self, path: str, destination: str | os.PathLike[str]) -> Path:
+        """Copy a bundled file to a new file, or into a folder. Nothing is overwritten."""
+        file, target = self._file(path), Path(destination)
+        target = target / posixpath.basename(path) if target.is_dir() else target
+        mode = 0o777 if file.executable else 0o666
+        with open(target, "xb", opener=partial(os.open, mode=mode)) as output:
+            output.writelines(file.chunks())
+        return target
+
+    def _file(self, path: str) -> File:
+        inner, origin = posixpath.normpath(path.replace("\\", "/")), self.origin
+        if file := origin.files.get(inner) if isinstance(origin, Content) else _inside(origin, inner):
+            return file
+        message = f"{self.name} has no file {path} inside it{suggest(path, self.files)}"
+        raise SkillpmError(message, "a path or a link that leaves the skill is not followed", kind="not-found")
+
+    @cached_property
+    def _sections(self) -> list[tuple[Section, str]]:
+        from skillpm.skill.markdown import headings
+
+        # The parser ends a line at a lone CR too.
+        lines = self.body.encode().splitlines(keepends=True)
+        found, sections, ends = headings(self.body), [], [len(lines)] * 7
+        for heading in reversed(found):
+            text = b"".join(lines[heading.line - 1 : ends[heading.level]]).decode()
+            ends[heading.level :] = [heading.line - 1] * (7 - heading.level)
+            line = heading.line + self._head.body_line - 1
+            sections.append((Section(heading.title, heading.level, line, estimate_tokens(text)), text))
+        return sections[::-1]
+
+
+def _inside(folder: Path, path: str) -> File | None:
+    """The regular file that a path leads to, unless that is outside the folder."""
+    if "\0" in path or not fs.is_inside(place := fs.real(folder / path), fs.real(folder)) or not os.path.isfile(place):
+        return None
+    return from_stream(partial(read_span, place), executable=is_executable(place.stat().st_mode))
