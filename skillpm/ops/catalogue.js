@@ -17,12 +17,15 @@ for (const part of document.querySelectorAll("#find, button")) part.hidden = fal
 function filter() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean).map((word) => word.replace(/(...)s$/, "$1"));
   skills.forEach((skill, index) => { skill.hidden = !words.every((word) => texts[index].includes(word)); });
+  // The page itself is reordered, so that the Tab key follows what is seen.
+  const named = skills.filter((skill) => words.some((word) => skill.id.includes(word, "skill-".length)));
+  document.querySelector("main").append(...new Set([...named, ...skills]));
   const shown = skills.filter((skill) => !skill.hidden).length;
   const all = `${skills.length} skill${skills.length === 1 ? "" : "s"}`;
   status.textContent = !words.length ? all : shown ? `${shown} of ${all}` : "No skill matches";
 }
 search.addEventListener("input", filter);
-filter();
+if (search.value) filter();
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== search && !event.ctrlKey && !event.metaKey) {

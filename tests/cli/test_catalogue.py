@@ -42,7 +42,9 @@ def shown(page):
 def test_search_and_copy_by_keyboard_give_a_command_that_installs(page, machine):
     page.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
     assert shown(page) == ["notes", "odd", "pdf"]
-    ActionChains(page).send_keys("/", "PDFs fill").perform()
+    ActionChains(page).send_keys("/", "p").perform()
+    assert shown(page) == ["pdf", "odd"]
+    ActionChains(page).send_keys("DFs fill").perform()
     assert shown(page) == ["pdf"] and page.find_element("id", "status").text == "1 of 3 skills"
     ActionChains(page).send_keys(Keys.TAB, Keys.TAB, Keys.ENTER).perform()
     WebDriverWait(page, 10, 0.05).until(lambda _: page.switch_to.active_element.text == "Copied")
