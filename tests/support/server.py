@@ -39,8 +39,8 @@ class Seen:
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, root, tls):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, root, tls, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or Handler)
         self.root, self.tls, self.port = root, tls, self.server_address[1]
         self.files = {}
         """By `host/path`: bytes, or a function that takes the handler."""
@@ -155,6 +155,9 @@ class Handler(BaseHTTPRequestHandler):
             "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
             "GIT_PROTOCOL": self.headers.get("Git-Protocol", "") if self.server.git_v2 else "",
         }
+        self.backend(env, body)
+
+    def backend(self, env, body):
         output = subprocess.run([GIT, "http-backend"], input=body, env=env, capture_output=True).stdout
         head, _, content = output.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())

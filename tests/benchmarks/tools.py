@@ -1,0 +1,56 @@
+"""How each installer is asked for the same jobs. A pick is a repository, a skill's name and its path."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Tool(NamedTuple):
+    add: Callable[[str, list], str]
+    """The command that adds these picks of one repository."""
+    restore: str
+    sync: str
+    update: str
+    files: tuple[str, ...]
+    """What a team commits."""
+    start: dict[str, str] | None = None
+    """Files that it needs before its first command."""
+    restored: tuple[str, ...] = (".agents/skills", ".claude/skills")
+
+
+def _names(picks):
+    return " ".join(pick.name for pick in picks)
+
+
+TOOLS = {
+    "skillpm": Tool(
+        lambda repo, picks: f"skillpm install {repo} -s {_names(picks)} -a claude-code codex",
+        "skillpm sync",
+        "skillpm sync",
+        "skillpm update",
+        ("skillpm.toml", "skillpm.lock"),
+    ),
+    "skills": Tool(
+        lambda repo, picks: f"skills add {repo} -s {_names(picks)} -a claude-code codex -y",
+        "skills experimental_install",
+        "skills experimental_install",
+        "skills update -p -y",
+        ("skills-lock.json",),
+        restored=(".agents/skills",),  # its restore serves no other folder
+    ),
+    "dotagents": Tool(
+        lambda repo, picks: f"dotagents add {repo} {_names(picks)}",
+        "dotagents install",
+        "dotagents install",
+        "dotagents install",
+        ("agents.toml", "agents.lock"),
+        {"agents.toml": 'version = 1\nagents = ["claude", "codex"]\n'},
+    ),
+    "apm": Tool(
+        lambda repo, picks: "apm install " + " ".join(f"{repo}/{pick.path}" for pick in picks),
+        "apm install",
+        "apm install",
+        "apm update --yes",
+        ("apm.yml", "apm.lock.yaml"),
+        {"apm.yml": "name: team\nversion: 1.0.0\ntargets: [claude, codex]\ndependencies:\n  apm: []\n"},
+    ),
+}
