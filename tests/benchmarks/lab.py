@@ -17,12 +17,15 @@ from tests.support.server import Server, tls_context
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 _METER = """
-import json, os, resource, sys, time
+import json, os, resource, signal, sys, time
 report, cap, *command = sys.argv[1:]
 if int(cap):
     resource.setrlimit(resource.RLIMIT_AS, (int(cap), int(cap)))
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0)
+signal.signal(signal.SIGALRM, lambda *_: os.killpg(child, signal.SIGKILL))
+signal.alarm(300)
+_, status, usage = os.wait4(child, 0)
 with open(report, "w") as file:
     json.dump([time.perf_counter() - start, usage.ru_maxrss * 1024, os.waitstatus_to_exitcode(status)], file)
 """
@@ -72,6 +75,7 @@ class Lab:
             check=True,
         )
         seconds, memory, status = json.loads(report.read_text())
+        print(f"{seconds:7.2f} s  {line[:70]}", file=sys.stderr)
         if status != code:
             raise Failed(f"`{line[:200]}` exited {status}: {done.stdout[-600:]}")
         return Cost(seconds, memory, self.link.received, len(self.server.seen), done.stdout)

@@ -21,6 +21,12 @@ def _names(picks):
     return " ".join(pick.name for pick in picks)
 
 
+def _apm_add(repo, picks):
+    """Through its manifest: given a package as an argument, it first asks GitHub's REST API, which is not served."""
+    entries = " ".join(f"{repo}/{pick.path}" for pick in picks)
+    return f"""sh -c 'printf "  - %s\\n" {entries} >> apm.yml && exec apm install'"""
+
+
 TOOLS = {
     "skillpm": Tool(
         lambda repo, picks: f"skillpm install {repo} -s {_names(picks)} -a claude-code codex",
@@ -46,11 +52,11 @@ TOOLS = {
         {"agents.toml": 'version = 1\nagents = ["claude", "codex"]\n'},
     ),
     "apm": Tool(
-        lambda repo, picks: "apm install " + " ".join(f"{repo}/{pick.path}" for pick in picks),
+        _apm_add,
         "apm install",
         "apm install",
         "apm update --yes",
         ("apm.yml", "apm.lock.yaml"),
-        {"apm.yml": "name: team\nversion: 1.0.0\ntargets: [claude, codex]\ndependencies:\n  apm: []\n"},
+        {"apm.yml": "name: team\nversion: 1.0.0\ntargets: [claude, codex]\ndependencies:\n  apm:\n"},
     ),
 }
