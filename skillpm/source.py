@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
@@ -66,6 +67,7 @@ class Source:
         return self.location
 
 
+@lru_cache(256)
 def parse_source(text: str) -> Source:
     text = text.strip()
     if CONTROL.search(text):

@@ -1,11 +1,10 @@
-"""The entry point, the table of commands, and the one place where errors become output."""
+"""The table of commands, and the one place where errors become output."""
 
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -47,20 +46,13 @@ _MANY_VALUED = ("-s", "--skill", "-a", "--agent")
 _ALWAYS_ON = ("--copy", "--full-depth")
 
 
-def main() -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    sys.exit(execute(sys.argv[1:]))
-
-
 def execute(argv: Sequence[str]) -> int:
     args = _normalise(argv)
     try:
         code = _build(args[0] if args else "")(args or ["--help"], prog_name="skillpm", standalone_mode=False)
         sys.stdout.flush()
         return int(code or 0)
-    except (KeyboardInterrupt, typer.Abort):
+    except typer.Abort:
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

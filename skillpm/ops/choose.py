@@ -109,7 +109,8 @@ def choose(run: Run, fetcher: Fetcher, sources: Sequence[Source], words: Sequenc
     groups: dict[Source, list[Source]] = {}
     for source in sources:
         groups.setdefault(Source(source.kind, source.location), []).append(source)
-    fetcher.side_by_side({key: partial(_fetch_ahead, fetcher, group, words) for key, group in groups.items()})
+    jobs = {key: partial(_fetch_ahead, fetcher, group, words) for key, group in groups.items()}
+    fetcher.side_by_side(jobs, preload=("yaml", "tomlkit"))
     choices = []
     missing: dict[str, list[SkillpmError]] = {word: [] for word in words}
     for source, version in zip(sources, ranges, strict=True):

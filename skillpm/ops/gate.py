@@ -83,7 +83,7 @@ def _gains(pinner: Pinner, request: Request, name: str, can: set[str]) -> set[st
     if not can or request.hash or name in request.patches:
         return set()
     if supply.run.automatic:
-        before = [supply.on_disk(name, one.hash) for path, one in supply.state.receipts.items() if path.name == name]
+        before = (supply.on_disk(name, hash) for hash in supply.state.written.get(name, ()))
         return supply.trust.unseen(name, pin.source, can).difference(*map(capabilities, filter(None, before)))
     if old == pin:
         # A reviewer agreed to what the lock says.

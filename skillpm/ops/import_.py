@@ -49,7 +49,8 @@ def import_(run: Run, names: Sequence[str] = (), *, keep_edits: bool = False) ->
             raise SkillpmError(f"no other installer has {some(unknown)} here", "leave out the names", kind="not-found")
         if not known:
             hint = "it reads what npx skills, gh skill, apm, dotagents and agr record; -g looks at your own skills"
-            raise SkillpmError(peers.unreadable[0] if peers.unreadable else "there is nothing to import here", hint)
+            message = peers.unreadable[0] if peers.unreadable else "there is nothing to import here"
+            raise SkillpmError(message, hint, details=peers.left)
         problems.clear()
         problems.update({text: problem(SkillpmError(text, "mend it, and import again")) for text in peers.unreadable})
         fresh = {

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
@@ -17,10 +18,12 @@ from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope import consent
 from skillpm.scope.agent_table import AGENTS
 from skillpm.scope.agents import find_agent, install_folder, install_folders
-from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.skill.content import HASH
 from skillpm.skill.names import check_name
 from skillpm.source import Source
+
+if TYPE_CHECKING:
+    from skillpm.scope.manifest_editor import ManifestEditor
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,9 @@ def install(
     choose_once = cache(lambda fetcher: choose(run, fetcher, sources, skills))
 
     def ask(state: State, fetcher: Fetcher) -> Request:
-        editor = edit_targets(run, state, targets)
+        _additions(run, state, targets)  # so that a mistake is reported before any wait
         choices, notes = choose_once(fetcher)
+        editor = edit_targets(run, state, targets)
         named = _name(run, state, choices, alias)
         if hash and len(named) != 1:
             raise SkillpmError(f"--hash names one skill, and {len(named)} were chosen", "choose one with -s")
@@ -75,7 +79,21 @@ def install(
     return remember_consent(run, sources, transact(run, ask))
 
 
-def edit_targets(run: Run, state: State, targets: Targets) -> ManifestEditor:
+def edit_targets(run: Run, state: State, targets: Targets) -> "ManifestEditor":
+    from skillpm.scope.manifest_editor import ManifestEditor
+
+    agents, dirs, allowed = _additions(run, state, targets)
+    editor = ManifestEditor(state.manifest_data)
+    editor.extend("agents", agents)
+    if dirs:
+        editor.extend("dirs", dirs)
+    for name, hash in allowed.items():
+        editor.put_text("allow-hidden", name, hash)
+    return editor
+
+
+def _additions(run: Run, state: State, targets: Targets) -> tuple[list[str], list[str], dict[str, str]]:
+    """The agents, the folders and the hashes with hidden text, each checked and spelt for the manifest."""
     scope, manifest = run.scope, state.manifest
     agents = [find_agent(id).id for id in targets.agents if id != "*"]
     if "*" in targets.agents:
@@ -84,15 +102,13 @@ def edit_targets(run: Run, state: State, targets: Targets) -> ManifestEditor:
         spell_path(run, scope.contain(scope.cwd / Path(text).expanduser())).removeprefix("./") for text in targets.dirs
     ]
     install_folders(scope, agents, dirs)
-    editor = ManifestEditor(state.manifest_data)
     if manifest.agents is None and (manifest.skills or not (agents or (dirs and scope.kind == "system"))):
         agents = [*chosen_agents(scope, manifest), *agents]
-    editor.extend("agents", agents)
-    if dirs:
-        editor.extend("dirs", dirs)
-    for name, _, hash in (text.partition("=") for text in targets.allow_hidden):
-        editor.put_text("allow-hidden", check_name(name, "--allow-hidden"), _typed_hash(hash, "--allow-hidden NAME="))
-    return editor
+    allowed = {
+        check_name(name, "--allow-hidden"): _typed_hash(hash, "--allow-hidden NAME=")
+        for name, _, hash in (text.partition("=") for text in targets.allow_hidden)
+    }
+    return agents, dirs, allowed
 
 
 def _typed_hash(text: str, option: str) -> str:
@@ -148,7 +164,7 @@ def _current(state: State, name: str) -> Source | None:
     return state.manifest.skills.get(name) or (pin.source if pin and pin.set in state.manifest.sets else None)
 
 
-def _make_way(state: State, editor: ManifestEditor, named: Mapping[str, Choice]) -> None:
+def _make_way(state: State, editor: "ManifestEditor", named: Mapping[str, Choice]) -> None:
     """A skill that replaces another source's takes neither its place in a set nor its patch."""
     for name, choice in named.items():
         if (old := _current(state, name)) and old.location != choice.want.location:

@@ -17,6 +17,7 @@ from skillpm.scope.plan import Action, Found, differences
 from skillpm.scope.receipts import Receipts
 from skillpm.scope.scope import LOCK, Scope
 from skillpm.skill.content import SKILL_FILE, Content
+from skillpm.skill.extract import windows_faults
 from skillpm.skill.frontmatter import parse_frontmatter
 from skillpm.skill.names import install_name
 from skillpm.skill.permissions import exposed_folder
@@ -76,7 +77,7 @@ def blocked(
     run: Run, actions: Sequence[Action], found: Mapping[Path, Found], receipts: Receipts, pins: Mapping[str, Pin]
 ) -> list[Problem]:
     problems = []
-    for action in actions:
+    for action in (one for one in actions if one.blocked):
         place = fs.pretty(action.path)
         if action.verb == "edited":
             files = differences(found[action.path].files, receipts[action.path])
@@ -88,19 +89,17 @@ def blocked(
                 kind="edited",
                 details=files if len(files) > 5 else (),
             )
-        elif action.verb == "foreign" and found[action.path].kind == "source":
+        elif found[action.path].kind == "source":
             error = SkillpmError(f"{place} holds a skill's source", "use --as for another name", kind="collision")
-        elif action.verb == "foreign" and (tool := _installer_of(run.scope, action.name)):
+        elif tool := _installer_of(run.scope, action.name):
             hint = f"`skillpm import{run.scope.flag}` adopts what {tool} installed"
             error = SkillpmError(f"{place} was installed by {tool}, and is left as it is", hint, kind="collision")
-        elif action.verb == "foreign":
+        else:
             error = SkillpmError(
                 f"{place} was not installed by skillpm, and is left as it is",
                 "`install --as NAME` uses another name; --force replaces it and keeps a backup",
                 kind="collision",
             )
-        else:
-            continue
         problems.append(problem(error, action.name))
     return problems
 
@@ -121,6 +120,7 @@ def warnings(
         found += [f"{name}/{SKILL_FILE}:{fault.line} {fault.message}" for fault in head.faults]
         if not head.text("description") and not any(fault.rule == "frontmatter" for fault in head.faults):
             found.append(f"{name}/{SKILL_FILE} has no description, and most agents skip such a skill")
+        found += [f"{fault}, so it cannot be installed there" for fault in windows_faults(name, content.files)[:1]]
         if name == "synced":
             found.append("Claude Code reserves the name synced, and skips a skill called so; use --as")
     agents = agents_in_play(scope, manifest)

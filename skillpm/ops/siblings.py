@@ -34,7 +34,7 @@ def _referred_to(content: Content) -> set[str]:
     places = (
         posixpath.normpath(posixpath.join(posixpath.dirname(path), found.decode()))
         for path, file in content.files.items()
-        if path.endswith(".md") and file.size < 1_000_000
-        for found in set(_UPWARD.findall(file.read()))
+        if path.endswith(".md") and file.size < 1_000_000 and b"../" in (data := file.read())
+        for found in set(_UPWARD.findall(data))
     )
     return {place[3:] for place in places if place.startswith("../") and place.count("/") == 1}

@@ -43,6 +43,14 @@ class State:
     def receipts(self) -> Receipts:
         return parse_receipts(self.scope, self.receipts_data)
 
+    @cached_property
+    def written(self) -> Mapping[str, set[str]]:
+        """By name, the hashes that the receipts record."""
+        hashes: dict[str, set[str]] = {}
+        for path, receipt in self.receipts.items():
+            hashes.setdefault(path.name, set()).add(receipt.hash)
+        return hashes
+
     def patch(self, name: str) -> bytes:
         if (data := fs.read_bytes(path := self.scope.patch_file(name))) is None:
             hint = f"whoever made it needs to commit it; `skillpm patch{self.scope.flag} {name} --drop` does without"

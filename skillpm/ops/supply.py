@@ -45,7 +45,7 @@ class Supply:
                     lacking[name] = pin
                 except SkillpmError as error:
                     self._failed[pin] = error
-        self.by_source({name: pin.source for name, pin in lacking.items()}, partial(self._restore, lacking))
+        self.by_source({name: pin.source for name, pin in lacking.items()}, partial(self._restore, lacking), "yaml")
 
     def source(self, name: str, pin: Pin) -> Content:
         self.fetch({name: pin})
@@ -81,11 +81,11 @@ class Supply:
         copies = (read_folder(path) for path in places if path.is_dir() and not path.is_symlink())
         return next(filter(None, (restore_endings(copy, hash) for copy in copies)), None)
 
-    def by_source(self, sources: Mapping[str, Source], job: Callable[[list[str]], None]) -> None:
+    def by_source(self, sources: Mapping[str, Source], job: Callable[[list[str]], None], *preload: str) -> None:
         groups: dict[Source, list[str]] = {}
         for name, source in sources.items():
             groups.setdefault(Source(source.kind, source.location), []).append(name)
-        self.fetcher.side_by_side({source: partial(job, names) for source, names in groups.items()})
+        self.fetcher.side_by_side({source: partial(job, names) for source, names in groups.items()}, preload)
 
     def _at_hand(self, name: str, pin: Pin) -> bool:
         if pin.hash not in self._known:

@@ -1,5 +1,6 @@
 """The way in to every kind of source. Each is fetched once a run, and different ones side by side."""
 
+import importlib
 import os
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -137,8 +138,11 @@ class Fetcher:
             trees = repository.trees(list(wanted))
             repository.prefetch([(trees[at], within_limits(trees[at], paths)) for at, paths in wanted.items()])
 
-    def side_by_side(self, jobs: Mapping[Source, Callable[[], None]]) -> None:
-        """Run one job for each source. A job keeps its own expected errors."""
+    def side_by_side(self, jobs: Mapping[Source, Callable[[], None]], preload: Iterable[str] = ()) -> None:
+        """Run one job for each source. A job keeps its own expected errors.
+
+        `preload` names modules that will be needed afterwards, to import while the network is being waited for.
+        """
         queue = [job for source, job in jobs.items() if source.kind != "local"]
         failures: list[BaseException] = []
 
@@ -160,6 +164,9 @@ class Fetcher:
                 if source.kind == "local":
                     job()
             for thread in threads:
+                thread.join(0.1)  # by then its request is under way
+                for module in preload if thread.is_alive() else ():
+                    importlib.import_module(module)
                 thread.join()
         except BaseException as error:
             from skillpm.resolvers.git_process import stop_all

@@ -25,6 +25,13 @@ T = TypeVar("T")
 
 _KINDS: dict[bytes, Kind] = {b"120000": "link", b"160000": "submodule"}
 _PARTIAL = ("remote.skillpm.promisor=true", "remote.skillpm.partialclonefilter=blob:none")
+# With these, git streams a large file and maps little of a pack at a time, so its memory does not grow with either.
+_CONFIG = b"""[core]
+    bare = true
+    bigFileThreshold = 1m
+    packedGitWindowSize = 1m
+    packedGitLimit = 8m
+"""
 _EVERYTHING = ("+refs/heads/*:refs/all/heads/*", "+refs/tags/*:refs/all/tags/*")
 
 
@@ -79,7 +86,8 @@ class Repository:
                 return commit
             raise GitError(1, f"{name} is not a commit".encode())
 
-        return self._healing(attempt)
+        self._present.add(commit := self._healing(attempt))
+        return commit
 
     def trees(self, commits: Collection[str]) -> dict[str, Tree]:
         wanted = [commit for commit in commits if commit not in self._trees]
@@ -167,9 +175,10 @@ class Repository:
         raise AssertionError("the last attempt returns or raises")
 
     def _need_commits(self, commits: Sequence[str]) -> None:
-        if missing := self._missing(commits):
+        if missing := self._missing(set(commits) - self._present):
             try:
-                self._fetch(missing)
+                # Git tells a server only of commits that a ref names, and would be sent their trees again.
+                self._fetch([f"+{commit}:refs/pins/{number}" for number, commit in enumerate(missing)])
             except GitError as error:
                 if not NOT_BY_ID.search(error.text):
                     raise
@@ -213,7 +222,7 @@ class Repository:
         # This is all that a bare repository needs, and it saves a process and the user's templates.
         for part in ("objects", "refs"):
             (self._path / part).mkdir(parents=True, exist_ok=True)
-        for name, text in (("config", b"[core]\n\tbare = true\n"), ("HEAD", b"ref: refs/heads/none\n")):
+        for name, text in (("config", _CONFIG), ("HEAD", b"ref: refs/heads/none\n")):
             if fs.read_bytes(self._path / name) != text:
                 fs.write_atomic(self._path / name, text, shared=True)
 

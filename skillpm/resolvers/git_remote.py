@@ -72,6 +72,7 @@ class Remote:
             "protocol.ext.allow=never",
             "maintenance.auto=false",
             "gc.auto=0",
+            "core.fsync=none",  # the cache is checked when it is read
             "fetch.unpackLimit=1",
             f"http.lowSpeedLimit={MIN_SPEED}",
             f"http.lowSpeedTime={TIMEOUT.value}",

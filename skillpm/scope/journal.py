@@ -14,6 +14,7 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
+from skillpm.scope.gitfiles import stale_git_files, write_git_files
 from skillpm.scope.receipts import (
     RECEIPTS,
     Receipt,
@@ -181,14 +182,20 @@ def _take_steps(scope: Scope, record: Record, *, forward: bool) -> None:
             step.path.unlink(missing_ok=True)
         elif fingerprint_at(incoming) == after and not incoming.is_symlink():
             fs.write_atomic(step.path, incoming.read_bytes(), durable=True)
-    _update_receipts(scope, record.new_receipts if forward else record.old_receipts)
+    changes = record.new_receipts if forward else record.old_receipts
+    left = _update_receipts(scope, changes)
+    if scope.kind == "project":
+        # With the last skill the manifest may have gone too, and then no later sync would tidy these.
+        emptied = {path.parent for path in changes} - {path.parent for path in left}
+        write_git_files(stale_git_files(emptied, (), vendor=False))
 
 
-def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> None:
+def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> Mapping[Path, Receipt]:
     current = parse_receipts(scope, fs.read_bytes(path := scope.own(RECEIPTS)))
     updated = {place: receipt for place, receipt in {**current, **changes}.items() if receipt}
     if updated != current:
         fs.write_atomic(path, render_receipts(scope, updated), durable=True)
+    return updated
 
 
 def _entries(scope: Scope) -> list[str]:

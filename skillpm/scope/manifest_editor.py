@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tomlkit
-from tomlkit.items import InlineTable
+from tomlkit.items import InlineTable, Table
 
 from skillpm.scope.manifest import SetWant
 from skillpm.scope.tables import quote, quote_key
@@ -30,17 +30,26 @@ class ManifestEditor:
 
     def put_skills(self, skills: Mapping[str, Source]) -> None:
         table = self._table("skills")
+        last, more = None, []
         for name, source in skills.items():
             keys = entry_keys(source) | ({"skill": source.skill} if source.skill not in (None, name) else {})
             if isinstance(old := table.get(name), dict) and not isinstance(old, InlineTable):
                 self.put(keys, "skills", name)
                 continue
             pairs = ", ".join(f"{quote_key(key)} = {quote(value)}" for key, value in keys.items() if value)
-            value = tomlkit.value(f"{{ {pairs} }}" if len(keys) > 1 else quote(source.label))
-            if old != value:
+            text = f"{{ {pairs} }}" if len(keys) > 1 else quote(source.label)
+            if old is None and last is not None:
+                more.append(f"{quote_key(name)} = {text}\n")
+            elif old != (value := tomlkit.value(text)):
                 if old is not None:
                     value.trivia.comment_ws, value.trivia.comment = old.trivia.comment_ws, old.trivia.comment
                 table[name] = value
+                if old is None and isinstance(table, Table) and not table.is_super_table():
+                    last = value
+        if last is not None and more:
+            # tomlkit walks the whole table for each key that it adds, so all but the first go in as text.
+            last.trivia.trail += "".join(more)
+            self._document = tomlkit.parse(tomlkit.dumps(self._document))
 
     def put_set(self, name: str, want: SetWant) -> None:
         exclude = {"exclude": list(want.exclude)} if want.exclude else {}

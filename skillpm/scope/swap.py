@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.skill.content import Content, from_bytes, read_folder
+from skillpm.skill.content import HAS_MODES, Content, from_bytes, read_folder
 
 _TRANSIT = ".skillpm-transit"
 
@@ -15,7 +15,7 @@ _TRANSIT = ".skillpm-transit"
 def fingerprint(thing: Content | bytes) -> str:
     if isinstance(thing, bytes):
         return "file:" + from_bytes(thing).digest
-    return " ".join([thing.hash, *thing.executable])
+    return " ".join([thing.hash, *(thing.executable if HAS_MODES else ())])
 
 
 def fingerprint_at(path: Path) -> str | None:

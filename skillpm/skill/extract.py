@@ -9,13 +9,13 @@ from contextlib import suppress
 from skillpm.errors import SkillpmError
 from skillpm.skill.content import Content, File, is_litter
 from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
-from skillpm.skill.names import WINDOWS_DEVICE
-from skillpm.skill.tree import Tree, is_below
+from skillpm.skill.tree import Tree, is_below, join
 from skillpm.source import CONTROL
 
 _MAX_LINKS = 32
 _MAX_PATH = 1024
 _LFS = b"version https://git-lfs.github.com/spec/"
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *([./]|$)', re.IGNORECASE)
 _KINDS = {
     "submodule": "is a git submodule, whose files are in another repository",
     "device": "is not a regular file",
@@ -60,9 +60,9 @@ def extract(tree: Tree, folder: str) -> Content:
     return Content(files)
 
 
-def path_faults(paths: Collection[str], *, windows: bool = os.name == "nt") -> list[str]:
+def path_faults(paths: Collection[str]) -> list[str]:
     """Why these paths cannot be written as one folder, on this system or on a teammate's."""
-    faults = []
+    faults = windows_faults(".", paths) if os.name == "nt" else []
     seen: dict[str, str] = {}
     for path in paths:
         parts = path.split("/")
@@ -76,8 +76,6 @@ def path_faults(paths: Collection[str], *, windows: bool = os.name == "nt") -> l
             re.sub(r"[\u200c-\u206f\ufeff]", "", part).lower().rstrip(". ") in (".git", "git~1") for part in parts
         ):
             faults.append(f"{path} would be taken for git's own folder")
-        elif windows and any(WINDOWS_DEVICE.fullmatch(p) or re.search(r'[<>:"|?*]|[. ]$', p) for p in parts):
-            faults.append(f"{path} is not a name that Windows allows")
         else:
             for depth in range(1, len(parts) + 1):
                 name = "/".join(parts[:depth])
@@ -87,6 +85,11 @@ def path_faults(paths: Collection[str], *, windows: bool = os.name == "nt") -> l
                 elif name != path and name in paths:
                     faults.append(f"{name} is both a file and a folder")
     return list(dict.fromkeys(faults))
+
+
+def windows_faults(folder: str, paths: Iterable[str]) -> list[str]:
+    inner = (join(folder, path) for path in paths)
+    return [f"{path} is not a name that Windows allows" for path in inner if _NOT_ON_WINDOWS.search(path)]
 
 
 def follow(tree: Tree, path: str) -> str:

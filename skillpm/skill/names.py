@@ -6,11 +6,13 @@ import unicodedata
 from skillpm.errors import SkillpmError
 
 _MAX_BYTES = 200
-WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+_PLAIN = re.compile(r"[a-z0-9_]+(-[a-z0-9_]+)*")
 
 
 def install_name(text: str) -> str:
     """Lower case, with letters of any script, digits and `_` kept, and each run of anything else as `-`."""
+    if len(text) <= _MAX_BYTES and _PLAIN.fullmatch(text):
+        return text
     text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text[:1000]).lower())
     kept = "".join(c if c.isalnum() or c == "_" or _is_vowel_sign(c) else "-" for c in text)
     return re.sub("-+", "-", kept).strip("-").encode()[:_MAX_BYTES].decode(errors="ignore").rstrip("-")

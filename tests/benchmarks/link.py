@@ -17,6 +17,8 @@ class StreamingHandler(Handler):
     """Sends a pack while git is still making it, as a real host does."""
 
     def backend(self, env, body):
+        # As on GitHub, whatever a copy's own config says.
+        env = env | {"GIT_CONFIG_PARAMETERS": "'uploadpack.allowFilter=true' 'uploadpack.allowAnySHA1InWant=true'"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         with subprocess.Popen([GIT, "http-backend"], env=env, **pipes) as process:
             process.stdin.write(body)

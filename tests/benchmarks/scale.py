@@ -95,8 +95,8 @@ def limits(lab):
         {
             "bomb.zip": _zip_bomb(),
             "files.zip": zip_of(many_files),
-            "entries.zip": zip_of({f"f{index}": "" for index in range(100_001)}),
-            "entries.tgz": _tar([0] * 100_001),
+            "entries.zip": zip_of({f"f{index}": "" for index in range(50_001)}),
+            "entries.tgz": _tar([0] * 50_001),
             "bomb.tgz": _tar([2 * 10**9]),
         }
         | skill("large", "large", files={"data": ""})
@@ -106,8 +106,8 @@ def limits(lab):
     )
     with (machine.project / "large/data").open("wb") as file:
         file.truncate(10**10)
-    server.repo("acme/files", many_files)
-    server.repo("acme/bomb", skill("a", "", files={"zeros": bytes(150 * 10**6)}))
+    server.repo("acme/files", many_files).git("repack", "-adq")
+    server.repo("acme/bomb", skill("a", "", files={"zeros": bytes(150 * 10**6)})).git("repack", "-adq")
     for path in ("huge.zip", ".well-known/agent-skills/index.json"):
         server.put(f"https://example.com/{path}", lambda handler: handler.reply(200, b"", {"Content-Length": 10**10}))
     rows = []
@@ -118,12 +118,12 @@ def limits(lab):
         ("A git file of 150 MB", "install acme/bomb", 2, "limit"),
         ("A skill of 10,001 files in a ZIP", "install files.zip", 2, "limit"),
         ("The same in git", "install acme/files", 2, "limit"),
-        ("A ZIP of 100,001 entries", "install entries.zip", 2, "limit"),
-        ("A tar of 100,001 entries", "install entries.tgz", 2, "limit"),
+        ("A ZIP of 50,001 entries", "install entries.zip", 2, "limit"),
+        ("A tar of 50,001 entries", "install entries.tgz", 2, "limit"),
         ("A download of 10 GB", "install https://example.com/huge.zip", 2, "limit"),
         ("An index of 10 GB", "install https://example.com", 2, "limit"),
         ("Frontmatter of 10 MB", "validate long", 1, "frontmatter-limit"),
-        ("Frontmatter 30,000 deep", "validate deep", 1, "frontmatter-limit"),
+        ("Frontmatter 30,000 deep", "validate deep", 1, "nest"),
         ("Aliases that double 40 times", "validate laughs", 1, "frontmatter-limit"),
     ):
         costs = []

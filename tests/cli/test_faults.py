@@ -93,7 +93,7 @@ def stop_everywhere(me, line, fault, atomic, roots):
                 assert now == old, step
                 me(line)
             else:
-                me("sync")
+                me("sync", 0 if "skillpm.toml" in finished else None)
             assert me.snapshot() == finished, step
             assert not had_precious or any(PRECIOUS in data for data in everything()), step
 
@@ -106,6 +106,12 @@ def test_stopped_at_every_step(me, prepare, fault, atomic):
     me.write(version("a", "one"))
     me("install ./src/a")
     stop_everywhere(me, prepare(me), fault, atomic, [me.root])
+
+
+def test_stopped_while_undoing_the_first_install(me):
+    me.write(version("a", "one"))
+    me("install ./src/a")
+    stop_everywhere(me, "undo", "kill", True, [me.root])
 
 
 @pytest.fixture

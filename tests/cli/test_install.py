@@ -210,3 +210,22 @@ def test_a_source_outside_the_project_needs_each_users_consent(me, machine):
     mate("sync --yes")
     mate("sync")
     assert mate.installed() == ["far"]
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        "",
+        '[skills]\nold = "./old" # why\n\n# mine\n[policy]\nforbid = []\n',
+        'skills = { old = "./old" }\n',
+        'skills.old = "./old"\nvendor = false\n',
+        '[skills.old]\nsource = "./old"\n',
+        '[skills]\n[skills.old]\nsource = "./old"\n',
+    ],
+)
+def test_many_skills_join_a_manifest_however_it_is_laid_out(me, manifest):
+    me.write(skill("old", "old") | skill("a") | skill("b") | skill("c") | {"skillpm.toml": manifest})
+    me("install ./skills -s '*'")
+    assert me.manifest["skills"].keys() - {"old"} == {"a", "b", "c"}
+    assert all(line in (me.project / "skillpm.toml").read_text() for line in manifest.splitlines() if "#" in line)
+    me("verify")

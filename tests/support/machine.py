@@ -74,7 +74,7 @@ class Machine:
 
     def start(self, line, cwd=None, env=None, prelude="", **options):
         """Start a real process. `prelude` is Python that runs in it first."""
-        program = f"{prelude}\nfrom skillpm.cli.main import main\nmain()"
+        program = f"{prelude}\nfrom skillpm.__main__ import main\nmain()"
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
             [sys.executable, "-P", "-c", program, *shlex.split(line)],

@@ -1,0 +1,51 @@
+"""Ctrl-C, and the signals that a closed terminal or a cancelled job sends."""
+
+import signal
+import threading
+
+import pytest
+
+DEFAULTS = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); signal.signal(1, signal.SIG_DFL)"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "line",
+    ["install acme/slow acme/slower", "show acme/slow", "install --all acme/slow", "add https://example.com/a.zip"],
+)
+def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, number):
+    asked, hung_up = threading.Semaphore(0), threading.Semaphore(0)
+
+    def never_answer(handler):
+        asked.release()
+        try:
+            handler.rfile.read(1)
+        finally:
+            hung_up.release()
+
+    for path in ("github.com/acme/slow.git/info/refs", "github.com/acme/slower.git/info/refs", "example.com/a.zip"):
+        server.put(f"https://{path}", never_answer)
+    requests = line.count("acme/") or 1
+    # With so long a timeout, nothing but the signal can end a request.
+    process = me.start(line, env={"SKILLPM_TIMEOUT": "9999"}, prelude=DEFAULTS)
+    assert all(asked.acquire(timeout=60) for _ in range(requests))
+    process.send_signal(number)
+    assert (*process.communicate(timeout=60), process.returncode) == ("", "", 130)
+    assert all(hung_up.acquire(timeout=60) for _ in range(requests))
+    assert not me.snapshot()
+
+
+def test_ctrl_c_during_start_up_shows_no_traceback(me):
+    hook = "import sys; sys.addaudithook(lambda event, args: args[:1] == ('typer',) and signal.raise_signal(2))"
+    assert me.spawn("list", 130, prelude=f"{DEFAULTS}\n{hook}").text == ""
+
+
+def test_ctrl_c_amid_the_writes_leaves_a_change_that_the_next_run_finishes(me, upstream):
+    hook = (
+        "import sys; sys.addaudithook(lambda event, args: event == 'os.rename' "
+        "and str(args[1]).endswith('.claude/skills/pdf') and signal.raise_signal(2))"
+    )
+    assert me.spawn("install acme/skills -s pdf notes", 130, prelude=f"{DEFAULTS}\n{hook}").text == ""
+    assert me.installed() == ["notes"]
+    assert "finished an interrupted" in me("sync").err
+    me("verify")

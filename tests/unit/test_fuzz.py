@@ -1,0 +1,190 @@
+"""The parsers, on mangled input: each gives a sound result or an expected error, and what it writes it reads back."""
+
+import json
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from skillpm.errors import SkillpmError
+from skillpm.resolvers.git import GitTree
+from skillpm.resolvers.git_process import GitError
+from skillpm.resolvers.refs import parse_refs, split_pasted
+from skillpm.resolvers.versions import best_tag, newer_tag
+from skillpm.scope.lock import parse_lock, render_lock
+from skillpm.scope.manifest import parse_manifest, parse_policy
+from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.skill.capabilities import capabilities
+from skillpm.skill.content import Content, from_bytes
+from skillpm.skill.extract import path_faults
+from skillpm.skill.frontmatter import declared_name, parse_frontmatter, rename, typed
+from skillpm.skill.patch import apply_patch, make_patch
+from skillpm.skill.validate import validate
+from skillpm.source import COMMIT, CONTROL, Source, parse_source
+
+fuzz = settings(max_examples=400)
+STORED = Path(__file__).parents[1] / "data/format-1"
+ID = "0123456789" * 4
+PIECES = (
+    *"\n\r\t\0 \"'\\/:@#?&=%*!|>-+.,[]{}0a\u00e9\ufeff\u2028\x85",
+    *("\r\n", "..", "://", ".git", "%2e", "%0a", "%ff", "---\n", "name: ", "&x ", "*x", "<<: ", "9" * 30, "true"),
+)
+
+
+@st.composite
+def mangled(draw, *samples, pieces=PIECES):
+    """A valid text, with a few spans of it cut out, replaced or doubled."""
+    text = draw(st.sampled_from(samples))
+    for _ in range(draw(st.integers(0, 3))):
+        start = draw(st.randoms(use_true_random=False)).randint(0, len(text))
+        end = start + draw(st.sampled_from([0, 0, 1, 2, 5, 30]))
+        text = text[:start] + draw(st.sampled_from(["", text[start:end] * 2, *pieces])) + text[end:]
+    return text
+
+
+def content(files):
+    return Content({path: from_bytes(data, executable=mode) for path, (data, mode) in files.items()})
+
+
+SOURCES = (
+    *("acme/skills/a/b@pdf#v1", "github:acme/x.skill", "./a/b.zip", "C:\\a", "git@example.com:a/b.git#main"),
+    *("https://me:secret@github.com/a/b/tree/x/y", "https://example.com/a.zip?x=1&token=secret", "file:///a/b.git"),
+    *("ssh://git@example.com:22/a", "https://gitlab.com/a/b/-/blob/x/y?ref_type=tags", "https://skills.sh/a/b/c"),
+    *("https://example.com/a/_git/b?version=GBx&path=/y", "git+https://[::1]:8/a", "https://gist.github.com/a/b"),
+    *("https://github.com/a/b/blob/x/y.zip", "https://example.com/.well-known/skills/", "gitlab:a/b"),
+)
+
+
+@fuzz
+@given(mangled(*SOURCES))
+def test_a_source_is_safe_to_hand_to_git_and_its_label_parses_back(text):
+    try:
+        source = parse_source(text)
+    except SkillpmError:
+        return
+    assert not source.location.startswith("-") and not (source.ref or "").startswith("-")
+    assert not CONTROL.search(source.location + (source.ref_and_path or ""))
+    assert ".." not in (source.path or "").split("/")
+    again = parse_source(source.label)
+    assert (again.kind, again.location, again.name) == (source.kind, source.location, source.name)
+
+
+SKILLS = (
+    "---\nname: a\ndescription: Does: this\nallowed-tools: Bash(git:*) Read\nmetadata:\n  k: v\n---\n# A\n[b](b.md)\n",
+    "\ufeff---\r\nx: &x {a: [1, 2.5, null]}\r\nname: 'a'\r\ndescription: >-\r\n  Two\r\n  lines\r\ny: *x\r\n---\r\n",
+    "---\nname: a\nx-agent-parameters: {type: object, properties: {a: {}}}\ntools:\n- name: a\n---\n!`ls`\n",
+)
+
+
+@fuzz
+@given(mangled(*SKILLS), st.sampled_from(["utf-8", "utf-8", "cp1252"]))
+def test_any_skill_file_is_read_checked_and_renamed(text, encoding):
+    head = parse_frontmatter(data := text.encode(encoding, "replace"))
+    skill = content({"SKILL.md": (data, False)})
+    assert all(1 <= one.line <= len(data.splitlines()) + 2 for one in validate(skill, "a"))
+    assert json.dumps([typed(head.fields), capabilities(skill)])
+    if not head.faults:
+        assert declared_name(data) == head.text("name")
+    renamed = parse_frontmatter(rename(data, "other"))
+    assert renamed.body == head.body
+    assert renamed.text("name") == "other" or "name" not in head.lines or head.faults
+
+
+@st.composite
+def mistyped(draw, name):
+    """A stored file, mangled as text or with one value of another type."""
+    text = (STORED / name).read_text()
+    if draw(st.booleans()):
+        return draw(mangled(text, pieces=(*PIECES, "\n<<<<<<< a\n", "\n=======\n", "\n>>>>>>> b\n"))).encode()
+    lines = text.split("\n")
+    index = draw(st.sampled_from([index for index, line in enumerate(lines) if " = " in line]))
+    value = draw(st.sampled_from(["1", "true", '""', "[]", "[1]", '[""]', "{}", "[{}]", "2026-01-31", '"\\u0000"']))
+    lines[index] = f"{lines[index].partition(' = ')[0]} = {value}"
+    return "\n".join(lines).encode()
+
+
+@fuzz
+@given(mistyped("skillpm.toml"))
+def test_a_manifest_that_is_read_can_be_edited(data):
+    try:
+        before, _ = parse_manifest(data, "file"), parse_policy(data, "file")
+    except SkillpmError as error:
+        assert error.message.startswith("file")
+        return
+    new = {"one": parse_source("acme/one"), "two": parse_source("./two")}
+    (editor := ManifestEditor(data)).put_skills(new)
+    assert parse_manifest(editor.finish(), "file").skills == {**before.skills, **new}
+
+
+@fuzz
+@given(mistyped("skillpm.lock"))
+def test_a_lock_that_is_read_is_written_back_with_the_same_pins(data):
+    try:
+        lock = parse_lock(data, "file")
+    except SkillpmError as error:
+        assert error.message.startswith("file")
+        return
+    assert tomllib.loads((text := render_lock(lock)).decode())["version"] == 1
+    assert (parse_lock(text, "file").skills, parse_lock(text, "file").sets) == (lock.skills, lock.sets)
+
+
+LINES = [b"a\n", b"b\n", b"\n", b"a\r\n", b"\r", b"a", b"\0", b"\xff", b"-- a\n", b"@@ -1 +1 @@\n", b"\\ x\n"]
+_FILE = st.tuples(st.lists(st.sampled_from(LINES), max_size=14).map(b"".join), st.booleans())
+_OTHERS = dict.fromkeys(["a", "a b/c", 'q"', "\u00e9 b", "end "], _FILE)
+versions = st.fixed_dictionaries({"SKILL.md": _FILE}, optional=_OTHERS).map(content)
+
+
+@fuzz
+@given(versions, versions)
+def test_a_patch_turns_the_old_files_into_the_new(old, new):
+    result = apply_patch(patch, old, "file") if (patch := make_patch(old, new)) else old
+    assert (result.hash, result.executable) == (new.hash, new.executable)
+
+
+OLD = content({"SKILL.md": (b"a\nb\nc", False), "gone": (b"x\n", False), "bin": (b"\0a", False)})
+NEW = content({"SKILL.md": (b"a\nB\nc\n", True), "new/file": (b"y\n", False), "bin": (b"\0b", False)})
+
+
+@fuzz
+@given(mangled(make_patch(OLD, NEW), make_patch(OLD, NEW).replace("new/file", "../../x")))
+def test_a_mangled_patch_never_leads_out_of_the_skill(patch):
+    with suppress(SkillpmError):
+        result = apply_patch(patch, OLD, "file")
+        assert "SKILL.md" in result.files and not path_faults(result.files)
+
+
+REFS = f"{ID}\tHEAD\n{ID}\trefs/heads/a/b\n{ID}\trefs/tags/v1.2.3\n{ID}\trefs/tags/a@2.0rc1^{{}}\n"
+
+
+@fuzz
+@given(mangled(REFS, f"001e# service=git-upload-pack\n0000003f{ID} HEAD\0thin-pack\n003f{ID} refs/tags/a-v1\n0000"))
+def test_a_listing_of_refs_gives_commits_and_nothing_that_git_could_take_for_an_option(text):
+    refs, source = parse_refs(text.encode()), Source("git", "x.git", skill="a", version="*", ref_and_path="a/b/c")
+    assert all(COMMIT.fullmatch(commit) for commit in refs.values())
+    assert all(f"refs/tags/{tag}" in refs for tag in [newer_tag(source, refs)] if tag)
+    with suppress(SkillpmError):
+        assert f"refs/tags/{(tag := best_tag(source, refs))}" in refs
+        assert parse_source(f"acme/skills#{tag.replace('@', '-')}").ref
+    with suppress(SkillpmError):
+        assert split_pasted(source, refs).ref in ("a", "a/b", "a/b/c")
+
+
+@fuzz
+@given(st.lists(st.tuples(st.sampled_from([b"100644", b"100755", b"120000"]), st.binary(min_size=1)), max_size=4))
+@example([(b"100644", b"a\tb\nc"), (b"120000", b"a\tb\nc")])
+def test_a_tree_keeps_each_name_whatever_its_bytes(rows):
+    rows = [(mode, name.replace(b"\0", b"/")) for mode, name in rows]
+    listing = b"".join(b"%s blob %s\t%s\0" % (mode, ID.encode(), name) for mode, name in rows)
+    tree, names = GitTree(SimpleNamespace(source=parse_source("a/x")), listing), [name for _, name in rows]
+    kinds = {path.encode(errors="surrogateescape"): entry.kind for path, entry in tree.entries.items()}
+    assert {name: kind == "duplicate" for name, kind in kinds.items()} == {one: names.count(one) > 1 for one in names}
+
+
+@fuzz
+@given(mangled("warning: x\n", "", "hint: y\nfatal: \n"), mangled("a.git/': failed\n"))
+def test_gits_error_becomes_one_line_with_no_credential(before, after):
+    error = GitError(128, f"{before}\nfatal: unable to access 'https://me:secret@example.com/{after}".encode())
+    assert error.message and "\n" not in error.message and "secret" not in error.text
