@@ -137,7 +137,7 @@ def _parse(text: str) -> Source:
         return Source("local", text)
     if ":" not in text and _ARCHIVE.search(text):
         return Source("local", f"./{text}")
-    body, _, fragment = text.partition("#")
+    body, _, fragment = map(str.strip, text.partition("#"))
     if body.startswith("gitlab:"):
         body = "https://gitlab.com/" + body.removeprefix("gitlab:")
     elif re.match(r"(www\.)?(github\.com|gitlab\.com|skills\.sh)/", body):
@@ -175,7 +175,7 @@ def _parse_url(text: str) -> Source:
     given = text[4:] if marked_git else text
     url = urlsplit(given)
     host = url.hostname or ""
-    if url.scheme == "file" and url.path.startswith("/") and host in ("", "localhost"):
+    if url.scheme == "file" and re.match("/+[^/]", url.path) and host in ("", "localhost"):
         return Source("git", f"file://{url.path}".rstrip("/"))
     if url.scheme not in ("https", "http", "ssh") or not _HOST.fullmatch(host) or url.port == 0:
         raise _invalid(text, "is not an https://, ssh:// or file:// URL")
@@ -189,7 +189,7 @@ def _parse_url(text: str) -> Source:
     parts = [unquote(part) for part in url.path.split("/") if part]
     if CONTROL.search("".join(parts)):
         raise _invalid(text, "has a control character")
-    query = [pair for pair in url.query.split("&") if pair]
+    query = [pair.strip() for pair in url.query.split("&") if pair.strip()]
     public = [pair for pair in query if not _SECRET_PARAMETER.search(pair.partition("=")[0])]
     origin = f"{url.scheme}://{address}"
     source = _parse_github_url(text, address.removeprefix("www."), parts) or _parse_git_url(origin, url, marked_git)
@@ -231,6 +231,8 @@ def _parse_github_url(text: str, host: str, parts: list[str]) -> Source | None:
 
 def _parse_git_url(origin: str, url: SplitResult, marked_git: bool) -> Source | None:
     project, _, page = url.path.rstrip("/").partition("/-/")
+    if not project:
+        return None
     query = {key: values[0] for key, values in parse_qs(url.query).items()}
     repository = Source("git", f"{origin}{project.removesuffix('.git')}.git")
     if page:

@@ -5,6 +5,7 @@ import email.utils
 import hashlib
 import json
 import netrc
+import os
 import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -91,9 +92,13 @@ class Web:
 
     @cached_property
     def _client(self) -> httpx.Client:
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        # httpx reads this only for a context of its own, and truststore only on Linux.
+        with suppress(KeyError, OSError):
+            context.load_verify_locations(os.environ["SSL_CERT_FILE"])
         try:
             return httpx.Client(
-                verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+                verify=context,
                 timeout=TIMEOUT.value,
                 transport=self._transport,
                 # An encoded body would be unpacked with no bound, and a .tar.gz might be unpacked twice.
@@ -128,7 +133,7 @@ class Web:
                         url = _redirect(url, response.headers["Location"], label)
                     elif status in (401, 404) and not signed and _authorization(source, str(url), True) != sign_in:
                         signed = True
-                    elif status in _PASSING or (status == 403 and "Retry-After" in response.headers):
+                    elif status in _PASSING or (status == 403 and _retry_after(response) is not None):
                         raise _Passing(HttpError(label, status), _retry_after(response))
                     else:
                         raise HttpError(label, status)
@@ -169,9 +174,12 @@ def _redirect(url: httpx.URL, location: str, label: str) -> httpx.URL:
 
 
 def _retry_after(response: httpx.Response) -> float | None:
-    value = response.headers.get("Retry-After", "").strip()
+    value, reset = (response.headers.get(name, "").strip() for name in ("Retry-After", "X-RateLimit-Reset"))
     if value.isdecimal():
         return float(value)
+    # GitHub answers a spent allowance with 403 and the time at which it is renewed.
+    if response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+        return max(0.0, float(reset) - time.time())
     date = email.utils.parsedate_tz(value)
     return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
 

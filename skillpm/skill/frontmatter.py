@@ -101,7 +101,7 @@ def rename(data: bytes, name: str) -> bytes:
     start, end = _span(text) or (0, 0)
     misread = name[0].isdigit() or name in ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
     line = f'name: "{name}"' if misread else f"name: {name}"
-    value = re.compile(r"[^\r\n]*(?:\r?\n[ \t]+[^\s#][^\r\n]*)*")
+    value = re.compile(r"[^\r\n]*(?:[\r\n]\s*(?<=[ \t])[^\s#][^\r\n]*)*")
     chunks = [value.sub(line, chunk, 1) if key == "name" else chunk for key, chunk in _chunks(text[start:end])]
     return (text[:start] + "".join(chunks) + text[end:]).encode(errors="surrogateescape")
 

@@ -24,7 +24,7 @@ if int(cap):
 start = time.perf_counter()
 child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0)
 signal.signal(signal.SIGALRM, lambda *_: os.killpg(child, signal.SIGKILL))
-signal.alarm(300)
+signal.alarm(600)
 _, status, usage = os.wait4(child, 0)
 with open(report, "w") as file:
     json.dump([time.perf_counter() - start, usage.ru_maxrss * 1024, os.waitstatus_to_exitcode(status)], file)

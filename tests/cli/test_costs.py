@@ -64,3 +64,13 @@ def test_eight_installs_at_once(me, server):
     assert [process.returncode for process in processes] == [0] * 8, errors
     assert len(me.manifest["skills"]) == len(me.pins) == len(me.installed()) == 8
     me("verify")
+
+
+def test_an_update_after_a_restore_fetches_no_tree_again(me, machine, server, upstream):
+    upstream.commit({f"docs/{n}/{n}.md": str(n) for n in range(400)})
+    me("install acme/skills -s pdf")
+    me.commit()
+    (mate := machine().clone(me))("sync")
+    server.reset()
+    mate("update")
+    assert len(server.seen) == 3 and server.sent < 2000

@@ -242,3 +242,24 @@ def test_a_damaged_cache_heals(me, upstream, damage):
 def test_a_blob_over_the_limit(me, upstream):
     upstream.commit({"skills/pdf/big": os.urandom(1_500_000)})
     assert "over the limit of 1 MB" in me("install acme/skills -s pdf", 2, env={"SKILLPM_MAX_SKILL_MB": "1"}).err
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "safe.bareRepository=explicit fetch.prune=true fetch.pruneTags=true fetch.all=true transfer.fsckObjects=true",
+        "core.autocrlf=true core.quotePath=true color.ui=always core.abbrev=7 fetch.writeCommitGraph=true",
+        "protocol.version=0 submodule.recurse=true",
+    ],
+)
+def test_a_persons_own_git_settings_change_nothing(me, upstream, settings):
+    for setting in settings.split():
+        me.git("config", "--global", *setting.split("="))
+    me("install acme/skills -s pdf")
+    me("cache clean")
+    me.write({".claude": None, ".agents": None})
+    me("sync --locked")
+    assert me.body("pdf") == "one\n"
+    upstream.commit(skill("pdf", body="two\n"))
+    me("update")
+    assert (me.copy("pdf") / "SKILL.md").read_bytes().endswith(b"---\ntwo\n")

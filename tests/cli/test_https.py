@@ -156,3 +156,9 @@ def test_retries_are_bounded(scripted, status, headers, calls):
     with pytest.raises(SkillpmError, match=str(status)):
         get()
     assert len(script.calls) == calls
+
+
+def test_githubs_spent_allowance_is_a_wait_and_not_a_refusal(me, server):
+    headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 1800}
+    url = server.put("https://example.com/a.zip", lambda handler: handler.reply(403, b"", headers))
+    assert "asks for a wait of 1," in me(f"install {url}", 2).err

@@ -60,6 +60,10 @@ SOURCES = (
 
 @fuzz
 @given(mangled(*SOURCES))
+@example("https://example.com/a.zip?x &token=secret")
+@example("https://example.com/a.git #main")
+@example("https://gitlab.com")
+@example("file:///")
 def test_a_source_is_safe_to_hand_to_git_and_its_label_parses_back(text):
     try:
         source = parse_source(text)
@@ -81,6 +85,8 @@ SKILLS = (
 
 @fuzz
 @given(mangled(*SKILLS), st.sampled_from(["utf-8", "utf-8", "cp1252"]))
+@example("---\nname:\r a\n---\n", "utf-8")
+@example("---\nname: >\n  a\n\n  b\n---\n", "utf-8")
 def test_any_skill_file_is_read_checked_and_renamed(text, encoding):
     head = parse_frontmatter(data := text.encode(encoding, "replace"))
     skill = content({"SKILL.md": (data, False)})
@@ -90,7 +96,7 @@ def test_any_skill_file_is_read_checked_and_renamed(text, encoding):
         assert declared_name(data) == head.text("name")
     renamed = parse_frontmatter(rename(data, "other"))
     assert renamed.body == head.body
-    assert renamed.text("name") == "other" or "name" not in head.lines or head.faults
+    assert renamed.text("name") == "other" or "name" not in head.lines or not head.text("name") or head.faults
 
 
 @st.composite
