@@ -16,7 +16,7 @@ NAME = re.compile(r"\w[\w-]*")
 """A bare name, which only an index can turn into a source."""
 
 _FORMS = "a source is owner/repo, an https:// or git URL, ./folder, or an archive such as notes.zip"
-_WELL_KNOWN = re.compile(r"^/$|/\.well-known/(agent-)?skills(/|/index\.json)?$")
+_WELL_KNOWN = re.compile(r"^/+$|(?<!/)(/+\.well-known/(agent-)?skills)+(/|/index\.json)?$")
 LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
 _ARCHIVE = re.compile(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
 _SCP = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
@@ -65,6 +65,10 @@ class Source:
         if self.kind == "git" and not self.location.endswith(".git") and _parse(self.location).kind != "git":
             return f"git+{self.location}"
         return self.location
+
+    def page(self, ref_and_path: str) -> str:
+        """The address of a folder of this repository, as GitHub or GitLab shows it."""
+        return f"{self.location.removesuffix('.git')}/{'' if self.github else '-/'}tree/{ref_and_path}"
 
 
 @lru_cache(256)

@@ -38,7 +38,13 @@ def complete_skill(incomplete: str) -> list[str]:
 
 Agents = Annotated[
     list[str] | None,
-    value("-a", "--agent", metavar="AGENT...", help="Agents, by id.", autocompletion=_complete_agent),
+    value(
+        "-a",
+        "--agent",
+        metavar="AGENT...",
+        help="Such as claude-code; `skillpm agents` lists them.",
+        autocompletion=_complete_agent,
+    ),
 ]
 Sources = Annotated[
     list[str] | None,
@@ -72,7 +78,9 @@ class Where(NamedTuple):
 
 class How(NamedTuple):
     yes: Annotated[bool, flag("-y", "--yes", help="Answer yes to questions. Never implies --force.")] = False
-    force: Annotated[bool, flag("--force", help="Displace edited or foreign folders, keeping a backup.")] = False
+    force: Annotated[bool, flag("--force", help="Replace even folders that you wrote or edited, keeping a backup.")] = (
+        False
+    )
     dry_run: DryRun = False
     offline: Offline = False
 

@@ -67,7 +67,9 @@ def agents(
 
 def cache(
     output: Output,
-    action: Annotated[CacheAction, Argument(help="Its size, its folder, or empty it.")] = CacheAction.info,
+    action: Annotated[
+        CacheAction, Argument(metavar="ACTION", help="Its size, its folder, or empty it.")
+    ] = CacheAction.info,
 ) -> int:
     """Show the cache's size, or empty it. Installed skills do not depend on it.
 

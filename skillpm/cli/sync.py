@@ -16,7 +16,10 @@ from skillpm.ops.run import Run
 Names = Annotated[
     list[str] | None,
     Argument(
-        metavar="NAME...", help="Installed skills; all, if none.", autocompletion=complete_skill, show_default=False
+        metavar="NAME...",
+        help="Installed skills or sets; all, if none.",
+        autocompletion=complete_skill,
+        show_default=False,
     ),
 ]
 
@@ -74,7 +77,9 @@ def remove(
     output: Output,
     where: Where,
     how: How,
-    names: Annotated[list[str], Argument(metavar="NAME...", help="Installed skills.", autocompletion=complete_skill)],
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Installed skills or sets.", autocompletion=complete_skill)
+    ],
 ) -> int:
     """Take skills out of the manifest, the lock and every agent's folder.
 

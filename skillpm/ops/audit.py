@@ -44,7 +44,7 @@ class Audit(Findings):
 def audit_installed(run: Run) -> Audit:
     result = _start(run, *(("link", "writable", "owner") if HAS_MODES else ("link",)))
     states = list(map(read_state, with_wider(run.scope)))
-    survey = Survey(run.scope.project if run.scope.kind == "project" else None)
+    survey = Survey(run.scope.own_project)
     allowed = {pair for state in states for pair in state.manifest.allow_hidden.items()}
     owners = {
         folder / name: pin
@@ -110,7 +110,7 @@ def _examine(run: Run, result: Audit, name: str, place: str, content: Content, a
 def _visible(run: Run, states: Sequence[State], survey: Survey) -> list[Copy]:
     """Every agent's folders count, since an agent may be installed tomorrow."""
     scope = run.scope
-    project = scope.project if scope.kind == "project" else None
+    project = scope.own_project
     in_play = agents_in_play(scope, states[0].manifest)
 
     def folders() -> Iterator[tuple[str, Path, int]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skillpm import fs
@@ -19,7 +18,7 @@ from skillpm.resolvers.fetcher import Snapshot
 from skillpm.scope.agent_table import AGENTS
 from skillpm.scope.agents import install_folder
 from skillpm.scope.lock import Lock, render_lock
-from skillpm.scope.manifest import Manifest, parse_manifest
+from skillpm.scope.manifest import Manifest, is_included, parse_manifest
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.scope import LOCK, MANIFEST, PATCHES
 from skillpm.skill.content import from_bytes
@@ -76,7 +75,7 @@ def restore_request(run: Run, state: State, snapshot: Snapshot, targets: Targets
     if read_file(tree, MARKER) != _FORMAT:
         raise SkillpmError(f"{tree.label} was exported by a newer skillpm", "upgrade skillpm", kind="invalid")
     manifest, (_, lock) = parse_manifest(read_file(tree, MANIFEST), f"{MANIFEST} in {tree.label}"), find_lock(snapshot)
-    pins = {name: pin for name, pin in lock.skills.items() if not any(fnmatchcase(name, one) for one in exclude)}
+    pins = {name: pin for name, pin in lock.skills.items() if is_included(name, exclude)}
     manifest = replace(
         manifest,
         skills={name: source for name, source in manifest.skills.items() if name in pins},

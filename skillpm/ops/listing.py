@@ -58,7 +58,7 @@ class _Managed:
 
 def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     scope = run.scope
-    project = scope.project if scope.kind == "project" else None
+    project = scope.own_project
     manifest = read_state(scope).manifest
     agents = [find_agent(id) for id in agent_ids] or agents_in_play(scope, manifest)
     managed, warnings = _managed(scope), []

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from skillpm import fs
@@ -19,6 +18,7 @@ from skillpm.resolvers import site
 from skillpm.resolvers.fetcher import Fetcher, local_path
 from skillpm.resolvers.folder import FolderTree
 from skillpm.scope.lock import Pin
+from skillpm.scope.manifest import is_included
 from skillpm.scope.scope import LOCK
 from skillpm.skill.content import Content, from_stream
 from skillpm.skill.loaded import LoadedSkill
@@ -96,7 +96,7 @@ def _found(
     choices, found = choose(run, fetcher, [source], [] if source.skill else ["*"])
     notes.warnings.extend(found.warnings)
     snapshot, contents = open_typed(run, fetcher, source), {}
-    for skill in (one.skill for one in choices if _is_included(one.skill.name, exclude)):
+    for skill in (one.skill for one in choices if is_included(one.skill.name, exclude)):
         with noting(problems, skill.name):
             files = snapshot.content(skill.path).files
             if isinstance(tree := snapshot.tree, FolderTree):
@@ -118,18 +118,14 @@ def _locked(
         pins: Mapping[str, Pin] = state.lock.skills
     else:
         other = read_other_lock(run, open_typed(run, fetcher, source))
-        problems |= {name: problem(fault, name) for name, fault in other.faults.items() if _is_included(name, exclude)}
+        problems |= {name: problem(fault, name) for name, fault in other.faults.items() if is_included(name, exclude)}
         pins = other.pins
     supply, contents = Supply(run, state, fetcher), {}
-    supply.fetch(pins := {name: pin for name, pin in pins.items() if _is_included(name, exclude)})
+    supply.fetch(pins := {name: pin for name, pin in pins.items() if is_included(name, exclude)})
     for name, pin in pins.items():
         with noting(problems, name):
             contents[name] = supply.installed(name, pin)
     return contents
-
-
-def _is_included(name: str, exclude: Sequence[str]) -> bool:
-    return not any(fnmatchcase(name, pattern) for pattern in exclude)
 
 
 def _check(skill: LoadedSkill) -> None:

@@ -24,6 +24,7 @@ from skillpm.source import Source, parse_source
 
 T = TypeVar("T")
 _FRESH_SECONDS = 3600
+_WHAT_IT_IS = "an index is a folder of .toml files, one such file, or a site that `skillpm index build` made"
 
 
 class Known(NamedTuple):
@@ -95,8 +96,7 @@ class Registry:
 def index_address(source: Source) -> str:
     """One piece of text that parses back to the source."""
     if source.ref_and_path or (source.path and not source.github):
-        rest = source.ref_and_path or f"{source.ref or 'HEAD'}/{source.path}"
-        return f"{source.location.removesuffix('.git')}/{'' if source.github else '-/'}tree/{rest}"
+        return source.page(source.ref_and_path or f"{source.ref or 'HEAD'}/{source.path}")
     return source.label + (f"/{source.path}" if source.path else "") + (f"#{source.ref}" if source.ref else "")
 
 
@@ -140,9 +140,6 @@ def _remote(fetcher: Fetcher, source: Source) -> tuple[str, Callable[[], Iterabl
     files = {f"{path} in {tree.label}": tree.file(path) for path in paths}
     version = _digest([file.digest for file in files.values()])
     return version, lambda: (one for label, file in files.items() for one in _entries(file.read(), label))
-
-
-_WHAT_IT_IS = "an index is a folder of .toml files, one such file, or a site that `skillpm index build` made"
 
 
 def _local(top: Path) -> _Index:

@@ -92,7 +92,7 @@ def describe(skill: LoadedSkill, pin: Pin | None) -> Shown:
 
 def _installed(run: Run, fetcher: Fetcher, text: str) -> tuple[LoadedSkill, Pin | None] | None:
     scope, name = run.scope, install_name(text)
-    survey = Survey(scope.project if scope.kind == "project" else None)
+    survey = Survey(scope.own_project)
     for one in with_wider(scope):
         state = read_state(one)
         pin = state.lock.skills.get(name)

@@ -47,6 +47,8 @@ class Remote:
             try:
                 return self._attempt(args, stdin, settings, *self._ways[0])
             except GitError as error:
+                if self._repository.name in error.text:
+                    raise  # it is about a file in the cache, whatever went wrong after that
                 if _DENIED.search(error.text):
                     del self._ways[0]
                     self._failure = None if self._ways else self._denied(error)

@@ -28,7 +28,7 @@ class SetWant:
         return replace(self, exclude=())
 
     def included(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if not any(fnmatchcase(name, pattern) for pattern in self.exclude)]
+        return [name for name in names if is_included(name, self.exclude)]
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ class Manifest:
     def members(self, set_name: str, offered: Iterable[str]) -> list[str]:
         """An entry of its own comes before a set's."""
         return [name for name in self.sets[set_name].included(offered) if name not in self.skills]
+
+
+def is_included(name: str, exclude: Iterable[str]) -> bool:
+    return not any(fnmatchcase(name, pattern) for pattern in exclude)
 
 
 def parse_manifest(data: bytes | None, file: str) -> Manifest:

@@ -97,8 +97,6 @@ class ManifestEditor:
 
 def entry_keys(source: Source, key: str = "source") -> dict[str, str | None]:
     if source.ref_and_path:
-        return {
-            key: f"{source.location.removesuffix('.git')}/{'' if source.github else '-/'}tree/{source.ref_and_path}"
-        }
+        return {key: source.page(source.ref_and_path)}
     keys = {key: source.label, "path": source.path, "ref": source.ref, "version": source.version}
     return {name: value for name, value in keys.items() if value}

@@ -38,6 +38,11 @@ class Scope:
     def lock(self) -> Path:
         return self.root / LOCK
 
+    @property
+    def own_project(self) -> Path | None:
+        """The project, unless a wider scope was asked for."""
+        return self.project if self.kind == "project" else None
+
     @cached_property
     def base(self) -> Path:
         """What relative paths start from. A user's manifest may be a link into a dotfiles repository."""

@@ -6,15 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, peers, scale, stress
+from tests.benchmarks import chart, limits, peers, scale, search, stress
 from tests.benchmarks.lab import Failed, Lab
 from tests.benchmarks.tools import TOOLS
 
 PARTS = {
     "scale": scale.many,
     "downloads": scale.downloads,
-    "limits": scale.limits,
-    "search": scale.search,
+    "limits": limits.limits,
+    "search": search.search,
     "kills": stress.kills,
     "crowd": stress.crowd,
 }

@@ -44,6 +44,10 @@ class Cost:
     requests: int
     text: str = ""
 
+    @property
+    def cell(self):
+        return f"{self.seconds:.2f} s, {self.memory / 1e6:.0f} MB"
+
 
 class Lab:
     def __init__(self, root, runs):

@@ -64,6 +64,7 @@ SOURCES = (
 @example("https://example.com/a.git #main")
 @example("https://gitlab.com")
 @example("file:///")
+@example("https://example.com//.well-known/skills/")
 def test_a_source_is_safe_to_hand_to_git_and_its_label_parses_back(text):
     try:
         source = parse_source(text)
