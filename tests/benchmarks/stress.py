@@ -24,8 +24,12 @@ def _copies(machine):
     return {path: read(path) for path in machine.project.glob(".*/skills/*/")}
 
 
+def _is_pending(machine):
+    return any(machine.project.glob(".skillpm/journal*.json"))
+
+
 def kills(lab, number=200):
-    """Each kill lands in a running `update`, `install`, `remove` or `undo`."""
+    """Each kill lands in a running `update`, `install`, `remove` or `undo`. Half are aimed at its last steps."""
     repo, machine, noise = lab.server.repo("acme/kills", _version("one")), lab.machine(), random.Random(0)
     machine.env["https_proxy"] = f"http://127.0.0.1:{lab.server.port}"  # so that few kills fall in a mere wait
     machine.spawn(f"install acme/kills -s {' '.join(_NAMES[:8])}")
@@ -35,7 +39,7 @@ def kills(lab, number=200):
     def start(line):
         shutil.rmtree(machine.root, ignore_errors=True)
         shutil.copytree(saved, machine.root, dirs_exist_ok=True)
-        return machine.start(line, start_new_session=True), time.monotonic()
+        return machine.start(line), time.monotonic()
 
     lines = ["update", f"install acme/kills -s {' '.join(_NAMES[8:])}", f"remove {' '.join(_NAMES[:6])}", "undo"]
     old, ends = _copies(machine), {}
@@ -47,13 +51,18 @@ def kills(lab, number=200):
     while landed < number:
         seconds, new, finished = ends[line := lines[landed % len(lines)]]
         process, _ = start(line)
-        time.sleep(noise.uniform(0.3, 1) * seconds)  # the first part is the interpreter's start
-        os.killpg(process.pid, signal.SIGKILL)
+        if noise.random() < 0.5:
+            time.sleep(noise.uniform(0.3, 1) * seconds)  # the first part is the interpreter's start
+        else:
+            while process.poll() is None and not _is_pending(machine):
+                time.sleep(0.0005)
+            time.sleep(noise.uniform(0, 0.02))
+        process.kill()
         process.communicate()
         if process.returncode != -signal.SIGKILL:
             continue
         landed += 1
-        now, pending = _copies(machine), bool(list(machine.project.glob(".skillpm/journal*.json")))
+        now, pending = _copies(machine), _is_pending(machine)
         midway += pending
         for path in {*old, *new, *now}:
             require(now.get(path) in (old.get(path), new.get(path)), f"{path} is half a skill after `{line}`")
