@@ -1,6 +1,5 @@
 """Real SIGKILLs at random moments, and many processes at once."""
 
-import os
 import random
 import shutil
 import signal

@@ -46,7 +46,9 @@ def main():
     import yaml  # noqa: F401
 
     import skillpm.cli.install
-    import skillpm.cli.team  # noqa: F401
+    import skillpm.cli.patch
+    import skillpm.cli.transfer
+    import skillpm.cli.undo  # noqa: F401
 
     for line in sys.stdin:
         cwd, *job = json.loads(line)
