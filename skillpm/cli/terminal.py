@@ -96,6 +96,15 @@ class Terminal(Person):
                 output=create_output(sys.stderr),
                 erase_when_done=True,
             )
+            rows = next(one for one in prompt.application.layout.find_all_controls() if hasattr(one, "search_filter"))
+
+            def put_names_first(_: object) -> None:
+                # The search also matches descriptions, and the cursor goes to the first row that is left.
+                typed = (rows.search_filter or "").lower()
+                rank = {name: (typed != name.lower(), typed not in name.lower()) for name in choices}
+                rows.choices = sorted(options, key=lambda one: rank[str(one.value)])
+
+            prompt.application.key_processor.after_key_press += put_names_first
             return prompt.unsafe_ask()
 
     def review(self, report: Report, diff: Callable[[], str]) -> bool:

@@ -67,6 +67,12 @@ def test_picker_searches_and_installs(me, upstream):
     assert me.installed() == ["pdf"]
 
 
+def test_picker_puts_the_typed_name_before_other_matches(me, server):
+    server.repo("acme/art", skill("a-pdf-viewer") | skill("canvas") | skill("pdf"))
+    me.at_terminal("install acme/art", ("What pdf does", "pdf \r"))
+    assert me.installed() == ["pdf"]
+
+
 def test_list_changes_nothing(me, upstream):
     assert me("install acme/skills --list").out == "notes  What notes does.\npdf    What pdf does.\n2 skills\n"
     assert not os.listdir(me.project)
