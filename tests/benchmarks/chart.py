@@ -1,4 +1,4 @@
-"""The comparison as an SVG bar chart, on one linear scale."""
+"""The comparison as an SVG bar chart, with a linear scale for each job."""
 
 from tests.benchmarks.peers import JOBS
 
@@ -7,9 +7,9 @@ rect { fill: #9aa4b0 } .skillpm { fill: #0b6bcb } .page { fill: #fff }"""
 
 
 def draw(results):
-    longest = max(cost.seconds for jobs in results.values() for cost in jobs.values() if cost)
     parts, height = [], 44 + 18 * len(results)
     for index, job in enumerate(JOBS):
+        longest = max(jobs[job].seconds for jobs in results.values() if jobs[job])
         left, top = 16 + 430 * (index % 2), 26 + height * (index // 2)
         parts.append(f'<text class="job" x="{left}" y="{top}">{job}</text>')
         for row, (name, jobs) in enumerate(results.items(), 1):
