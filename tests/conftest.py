@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 from unittest import mock
 
 import pytest
@@ -14,6 +15,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# `nohup` and `&` ignore these, and a child inherits that. It does not inherit a handler.
+for number in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,6 @@ import threading
 
 import pytest
 
-DEFAULTS = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); signal.signal(1, signal.SIG_DFL)"
-
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize(
@@ -27,7 +25,7 @@ def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, nu
         server.put(f"https://{path}", never_answer)
     requests = line.count("acme/") or 1
     # With so long a timeout, nothing but the signal can end a request.
-    process = me.start(line, env={"SKILLPM_TIMEOUT": "9999"}, prelude=DEFAULTS)
+    process = me.start(line, env={"SKILLPM_TIMEOUT": "9999"})
     assert all(asked.acquire(timeout=60) for _ in range(requests))
     process.send_signal(number)
     assert (*process.communicate(timeout=60), process.returncode) == ("", "", 130)
@@ -36,16 +34,16 @@ def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, nu
 
 
 def test_ctrl_c_during_start_up_shows_no_traceback(me):
-    hook = "import sys; sys.addaudithook(lambda event, args: args[:1] == ('typer',) and signal.raise_signal(2))"
-    assert me.spawn("list", 130, prelude=f"{DEFAULTS}\n{hook}").text == ""
+    hook = "import signal, sys; sys.addaudithook(lambda event, args: args[:1] == ('typer',) and signal.raise_signal(2))"
+    assert me.spawn("list", 130, prelude=hook).text == ""
 
 
 def test_ctrl_c_amid_the_writes_leaves_a_change_that_the_next_run_finishes(me, upstream):
     hook = (
-        "import sys; sys.addaudithook(lambda event, args: event == 'os.rename' "
+        "import signal, sys; sys.addaudithook(lambda event, args: event == 'os.rename' "
         "and str(args[1]).endswith('.claude/skills/pdf') and signal.raise_signal(2))"
     )
-    assert me.spawn("install acme/skills -s pdf notes", 130, prelude=f"{DEFAULTS}\n{hook}").text == ""
+    assert me.spawn("install acme/skills -s pdf notes", 130, prelude=hook).text == ""
     assert me.installed() == ["notes"]
     assert "finished an interrupted" in me("sync").err
     me("verify")

@@ -1,4 +1,3 @@
-import os
 import signal
 import sys
 import time
@@ -160,6 +159,7 @@ def test_watch_follows_sources_and_the_manifest_and_survives_a_mistake(me):
             eventually(me.copy("b").exists)
             me.write(skill("b", "b", files={"new.md": "x"}))
             eventually((me.copy("b") / "new.md").exists)
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
         finally:
-            os.kill(process.pid, signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
+            process.kill()
