@@ -64,14 +64,14 @@ def _term(database: sqlite3.Connection, word: str) -> str:
     """The word if any skill has it, else the words that it begins or that it nearly is."""
     if database.execute("SELECT 1 FROM text WHERE text MATCH ? LIMIT 1", (f'"{word}"',)).fetchone():
         return f'"{word}"'
-    longer = "SELECT word FROM words WHERE word > ?1 AND word < ?1 || char(1114111) ORDER BY length(word) LIMIT 3"
-    near = [one for (one,) in database.execute(longer, (word,))] if len(word) > 1 else []
+    longer = "SELECT word FROM words WHERE word > :word AND word < :word || char(1114111) ORDER BY length(word) LIMIT 3"
+    near = [one for (one,) in database.execute(longer, {"word": word})] if len(word) > 1 else []
     if not near and 3 <= len(word) <= 40:
         import difflib
 
-        similar = """SELECT word FROM words WHERE abs(length(word) - length(?1)) < 3
-            AND (substr(word, 1, 1) = substr(?1, 1, 1) OR substr(word, -3) = substr(?1, -3))"""
-        candidates = [one for (one,) in database.execute(similar, (word,))]
+        similar = """SELECT word FROM words WHERE abs(length(word) - length(:word)) < 3
+            AND (substr(word, 1, 1) = substr(:word, 1, 1) OR substr(word, -3) = substr(:word, -3))"""
+        candidates = [one for (one,) in database.execute(similar, {"word": word})]
         swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
         near = sorted(swapped.intersection(candidates)) or difflib.get_close_matches(word, candidates, 1, 0.75)
     return " OR ".join(f'"{one}"' for one in near or [word])
