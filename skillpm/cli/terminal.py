@@ -101,8 +101,9 @@ class Terminal(Person):
             def put_names_first(_: object) -> None:
                 # The search also matches descriptions, and the cursor goes to the first row that is left.
                 typed = (rows.search_filter or "").lower()
-                rank = {name: (typed != name.lower(), typed not in name.lower()) for name in choices}
-                rows.choices = sorted(options, key=lambda one: rank[str(one.value)])
+                rows.choices = sorted(
+                    options, key=lambda one: (typed != (name := str(one.value).lower()), typed not in name)
+                )
 
             prompt.application.key_processor.after_key_press += put_names_first
             return prompt.unsafe_ask()

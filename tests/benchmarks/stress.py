@@ -23,12 +23,8 @@ def _copies(machine):
     return {path: read(path) for path in machine.project.glob(".*/skills/*/")}
 
 
-def _is_pending(machine):
-    return any(machine.project.glob(".skillpm/journal*.json"))
-
-
 def kills(lab, number=200):
-    """Each kill lands in a running `update`, `install`, `remove` or `undo`. Half are aimed at its last steps."""
+    """Each kill lands in a running `update`, `install`, `remove` or `undo`. A coin toss aims it at the last steps."""
     repo, machine, noise = lab.server.repo("acme/kills", _version("one")), lab.machine(), random.Random(0)
     machine.env["https_proxy"] = f"http://127.0.0.1:{lab.server.port}"  # so that few kills fall in a mere wait
     machine.spawn(f"install acme/kills -s {' '.join(_NAMES[:8])}")
@@ -53,7 +49,7 @@ def kills(lab, number=200):
         if noise.random() < 0.5:
             time.sleep(noise.uniform(0.3, 1) * seconds)  # the first part is the interpreter's start
         else:
-            while process.poll() is None and not _is_pending(machine):
+            while process.poll() is None and not machine.is_pending():
                 time.sleep(0.0005)
             time.sleep(noise.uniform(0, 0.02))
         process.kill()
@@ -61,7 +57,7 @@ def kills(lab, number=200):
         if process.returncode != -signal.SIGKILL:
             continue
         landed += 1
-        now, pending = _copies(machine), _is_pending(machine)
+        now, pending = _copies(machine), machine.is_pending()
         midway += pending
         for path in {*old, *new, *now}:
             require(now.get(path) in (old.get(path), new.get(path)), f"{path} is half a skill after `{line}`")

@@ -85,7 +85,7 @@ def stop_everywhere(me, line, fault, atomic, roots):
                 assert now.get(path) in (old.get(path), new.get(path), *([] if atomic else [None])), (step, path)
             for name, data in me.snapshot().items():
                 assert name not in ("skillpm.toml", "skillpm.lock") or tomllib.loads(data.decode())
-            pending = list(me.project.glob(".skillpm/journal*.json"))
+            pending = me.is_pending()
             if pending:
                 # A change that had begun is finished by any command, with no --force.
                 me("sync", None)

@@ -111,6 +111,10 @@ class Machine:
         assert not steps, text
         return _checked(Result(process.wait(), text, ""), code)
 
+    def is_pending(self):
+        """Whether a change to the project has begun and not ended."""
+        return any(self.project.glob(".skillpm/journal*.json"))
+
     def write(self, files):
         builders.write(self.project, files)
 
