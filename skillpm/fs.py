@@ -19,6 +19,11 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def is_real(path: Path) -> bool:
+    """Whether no link lies on the way to `path`."""
+    return real(path) == path
+
+
 def is_inside(path: Path, folder: Path) -> bool:
     """Whether `path` is `folder` or below it, by name alone."""
     inner, outer = os.path.normcase(path), os.path.normcase(folder).rstrip(os.sep)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from skillpm.errors import SkillpmError, some
 from skillpm.ops.pins import Pinner
 from skillpm.ops.request import Request
+from skillpm.ops.run import Run
 from skillpm.ops.supply import noting
-from skillpm.scope.lock import Pin
 from skillpm.scope.manifest import Manifest
 from skillpm.skill.audit import hidden_text, risks
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import Content
+from skillpm.source import Source
 
 
 def gate(
@@ -30,7 +31,7 @@ def gate(
             run.check_source(pin.source)
             if content := (arriving.get(name) or kept.get(name)) if is_new or asked or run.policies else None:
                 can = capabilities(content.with_modes(pin.executable))
-                _check_policies(pinner, name, pin, can)
+                _check_policies(run, name, pin.result, can)
                 if is_new:
                     _check_arrival(pinner, manifest, request, name, content, can)
                     trust.take(name, pin.source, can)
@@ -48,8 +49,27 @@ def gate(
             trust.take(name, want.source)
 
 
-def _check_policies(pinner: Pinner, name: str, pin: Pin, can: tuple[str, ...]) -> None:
-    if breaches := [text for policy in pinner.supply.run.policies for text in policy.breaches(pin.result, can)]:
+def require_allowed(run: Run, manifest: Manifest, name: str, source: Source, content: Content) -> None:
+    """The checks that no answer can waive."""
+    run.check_source(source)
+    can = capabilities(content)
+    _check_policies(run, name, content.hash, can)
+    _check_hidden_text(run, manifest, name, content, can)
+
+
+def _check_hidden_text(run: Run, manifest: Manifest, name: str, content: Content, can: tuple[str, ...]) -> None:
+    if "hidden-text" in can and manifest.allow_hidden.get(name) != content.hash:
+        flag = run.scope.flag
+        raise SkillpmError(
+            f"{name} has text that a model reads and a person cannot see, so it was not installed",
+            f"if you have read it and want it, add to `skillpm install{flag}`: --allow-hidden {name}={content.hash}",
+            kind="finding",
+            details=[f"{one.file}:{one.line} {one.message}" for one in hidden_text(content)[:20]],
+        )
+
+
+def _check_policies(run: Run, name: str, hash: str, can: tuple[str, ...]) -> None:
+    if breaches := [text for policy in run.policies for text in policy.breaches(hash, can)]:
         hint = "whoever keeps that policy can review the skill (`skillpm audit SOURCE`) and allow it"
         raise SkillpmError(f"{name} {breaches[0]}", hint, kind="policy", details=breaches[1:])
 
@@ -59,13 +79,7 @@ def _check_arrival(
 ) -> None:
     supply, pin = pinner.supply, pinner.pins[name]
     flag = supply.run.scope.flag
-    if "hidden-text" in can and manifest.allow_hidden.get(name) != pin.result:
-        raise SkillpmError(
-            f"{name} has text that a model reads and a person cannot see, so it was not installed",
-            f"if you have read it and want it, add to `skillpm install{flag}`: --allow-hidden {name}={pin.result}",
-            kind="finding",
-            details=[f"{one.file}:{one.line} {one.message}" for one in hidden_text(content)[:20]],
-        )
+    _check_hidden_text(supply.run, manifest, name, content, can)
     supply.trust.expect(name, pin.source)
     gains = sorted(_gains(pinner, request, name, set(can) - {"hidden-text"} if not supply.run.automatic else set(can)))
     if gains and not supply.trust.agrees(f"{name} {pin.result}", f"{name} would gain {some(gains, 20)}. Allow that?"):

@@ -13,6 +13,7 @@ from skillpm.errors import SkillpmError, some
 from skillpm.ops.choose import typed_source
 from skillpm.ops.outcome import Outcome, Problem, problem
 from skillpm.ops.registry import index_address, read_index
+from skillpm.ops.replay import recover
 from skillpm.ops.run import Run
 from skillpm.ops.state import open_fetcher, read_state
 from skillpm.ops.supply import noting
@@ -105,7 +106,7 @@ def subscribe(run: Run, text: str, *, wanted: bool) -> Indexes:
     if wanted:
         list(read_index(run, scope.base, parse_source(address), refresh=True).load())
     with exclusive(run):
-        journal.recover(scope)
+        recover(run)
         state = read_state(scope)
         old, known = state.manifest_data, state.manifest.indexes
         if not (wanted or address in known):

@@ -9,7 +9,7 @@ from skillpm.ops.outcome import Report
 from skillpm.ops.patching import merge_folder
 from skillpm.ops.request import Request
 from skillpm.ops.run import Run
-from skillpm.ops.state import State, target_folders
+from skillpm.ops.state import State, require_untracked, target_folders
 from skillpm.ops.supply import Supply
 from skillpm.ops.transact import transact
 from skillpm.resolvers import cache
@@ -68,6 +68,7 @@ def resolved(run: Run, name: str) -> Report:
     folders: list[Path] = []
 
     def ask(state: State, fetcher: Fetcher) -> Request:
+        require_untracked(run.scope)
         folders.append(folder := merge_folder(run.scope, name, _pin(state, name)))
         record = run.scope.own("merge", f"{folder.name}.lock")
         if not folder.is_dir() or not (pin := parse_lock(fs.read_bytes(record), str(record)).skills.get("merge")):

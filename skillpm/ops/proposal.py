@@ -14,7 +14,7 @@ from skillpm.ops.pins import Pinner
 from skillpm.ops.request import Request
 from skillpm.ops.resolution import resolve
 from skillpm.ops.run import Run
-from skillpm.ops.state import State, target_folders
+from skillpm.ops.state import State, require_untracked, target_folders
 from skillpm.ops.supply import Supply, noting
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.gitfiles import stale_git_files
@@ -23,6 +23,7 @@ from skillpm.scope.lock import Lock, render_lock
 from skillpm.scope.manifest import Manifest, parse_manifest
 from skillpm.scope.plan import Action, Found, blocked_names, plan
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
+from skillpm.scope.scope import PATCH_ATTRIBUTES
 from skillpm.scope.swap import fingerprint, fingerprint_at
 from skillpm.skill.content import Content
 from skillpm.skill.permissions import exposed_inside
@@ -64,6 +65,8 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
     focus = _focus(request, state, pinner)
     forced = {*request.adopted, *((focus if focus is not None else [path.name for path in found]) if run.force else ())}
     actions = plan(wanted, found, receipts, forced=forced, frozen=pinner.frozen)
+    if any(action.verb in ("replace", "remove") for action in actions):
+        require_untracked(scope)
     if scope.kind == "system":
         actions = [replace(one, verb="replace") if _is_exposed(one, found) else one for one in actions]
     problems = notices.blocked(run, actions, found, receipts, pinner.pins)
@@ -196,15 +199,13 @@ def _file_writes(state: State, request: Request, manifest: Manifest, pinner: Pin
     patches = dict.fromkeys(set(state.manifest.patches) - set(manifest.patches)) | pinner.patches
     files = [(scope.patch_file(name), patch) for name, patch in sorted(patches.items())]
     if any(patches.values()) and not os.path.lexists(attributes := files[0][0].with_name(".gitattributes")):
-        files.append(
-            (attributes, b"# A patch is exact bytes, so git must not convert its line endings.\n*.patch -text\n")
-        )
+        files.append((attributes, PATCH_ATTRIBUTES))
     changes = [(path, fs.read_bytes(path), data) for path, data in files]
     changes.append((scope.contain(scope.manifest), state.manifest_data, text))
     if lock != state.lock or any(pin.can != state.lock.skills[name].can for name, pin in lock.skills.items()):
         changes.append((scope.contain(scope.lock), state.lock_data, render_lock(lock)))
     return [
-        Write(path, None if old is None else fingerprint(old), new, is_skill=False, precious=new is None)
+        Write(path, None if old is None else fingerprint(old), new, is_skill=False, keep_backup=new is None)
         for path, old, new in changes
         if old != new
     ]

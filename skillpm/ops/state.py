@@ -1,5 +1,7 @@
 """A scope's manifest, lock and receipts as read at one moment, and what follows from them."""
 
+import os
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -92,6 +94,21 @@ def read_state(scope: Scope) -> State:
     paths = (scope.contain(scope.manifest), scope.contain(scope.lock), scope.own(RECEIPTS))
     manifest, lock, receipts = map(fs.read_bytes, paths)
     return State(scope, manifest, lock, receipts)
+
+
+def require_untracked(scope: Scope) -> None:
+    """Before skillpm acts on the word of its own records. One that git tracks was written by somebody else."""
+    if scope.kind != "project":
+        return
+    from skillpm.resolvers.checkout import tracked_files
+
+    records = [file for file in tracked_files(scope.root, [scope.state]) if file != scope.state / ".gitignore"]
+    if records:
+        raise SkillpmError(
+            f"git tracks {fs.pretty(records[0])}, so skillpm does not trust its records in {fs.pretty(scope.state)}",
+            f"`git rm -rfq {shlex.quote(os.path.relpath(scope.state))}` deletes what git tracks there",
+            kind="refused",
+        )
 
 
 def chosen_agents(scope: Scope, manifest: Manifest) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from skillpm.errors import SkillpmError
 from skillpm.ops.changes import changes_text
 from skillpm.ops.outcome import Report
 from skillpm.ops.proposal import Proposal, propose
+from skillpm.ops.replay import recover
 from skillpm.ops.request import Request
 from skillpm.ops.run import Run
 from skillpm.ops.state import State, open_fetcher, read_state
@@ -46,10 +47,10 @@ def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
 
         state = settled_state(run)
         proposal = draft(state)
-        if run.dry_run or (not proposal.has_work and not journal.is_pending(scope) and read_state(scope) == state):
+        if run.dry_run or (not proposal.has_work and not journal.pending(scope) and read_state(scope) == state):
             return _conclude(run, proposal, [])
         with exclusive(run):
-            if journal.recover(scope) or read_state(scope) != state:
+            if recover(run) or read_state(scope) != state:
                 proposal = draft(read_state(scope))
             kept = journal.commit(scope, proposal.request.command, proposal.writes, proposal.receipts)
             write_git_files(proposal.git_files)
@@ -68,10 +69,10 @@ def _conclude(run: Run, proposal: Proposal, kept: list[Path]) -> Report:
 def settled_state(run: Run) -> State:
     """The scope as it is between changes."""
     state = read_state(run.scope)
-    if run.dry_run or (not journal.is_pending(run.scope) and read_state(run.scope) == state):
+    if run.dry_run or (not journal.pending(run.scope) and read_state(run.scope) == state):
         return state
     with exclusive(run):
-        if command := journal.recover(run.scope):
+        if command := recover(run):
             run.person.tell(f"finished an interrupted `skillpm {command}`")
         return replace(read_state(run.scope), finished=command)
 

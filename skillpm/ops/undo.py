@@ -7,13 +7,13 @@ from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.ops.outcome import Outcome
 from skillpm.ops.proposal import git_files
+from skillpm.ops.replay import Replay, recover
 from skillpm.ops.run import Run
 from skillpm.ops.state import read_state
 from skillpm.ops.transact import exclusive
 from skillpm.scope import journal
 from skillpm.scope.gitfiles import write_git_files
-from skillpm.scope.journal import Record
-from skillpm.scope.scope import Scope
+from skillpm.scope.record import Record
 from skillpm.scope.swap import fingerprint_at
 
 
@@ -28,24 +28,29 @@ class Undone(Outcome):
 def undo(run: Run) -> Undone:
     scope = run.scope
     if run.dry_run or not scope.state.exists():
-        return _describe(_undoable(scope), dry_run=True)
+        return _describe(_undoable(run).record, dry_run=True)
     with exclusive(run):
-        if journal.recover(scope) == "undo":
+        if recover(run) == "undo":
             write_git_files(git_files(state := read_state(scope), state.manifest, {}))
             return Undone("the change that an interrupted undo had begun on")
-        record = _undoable(scope)
-        journal.revert(scope, record)
+        replay = _undoable(run)
+        record = replay.record
+        journal.revert(scope, replay.file, record, replay.allows)
         state = read_state(scope)
         touched = {path: state.receipts.get(path) for path in record.old_receipts}
         write_git_files(git_files(state, state.manifest, touched))
     return _describe(record, dry_run=False)
 
 
-def _undoable(scope: Scope) -> Record:
-    record = journal.last_change(scope)
-    if record is None:
+def _undoable(run: Run) -> Replay:
+    file = journal.last_change(run.scope)
+    if file is None:
         raise SkillpmError("there is nothing to undo", f"the last {journal.HISTORY} changes are kept", kind="not-found")
-    for step, old, _ in record.slots(scope):
+    replay = Replay(run, file, forward=False, by_hand=True)
+    record = replay.record
+    for move in replay.moves:
+        replay.check(move)
+        step, old = move.step, move.incoming
         now, place = fingerprint_at(step.path), fs.pretty(step.path)
         if now not in (step.before, step.after) and not (now is None and step.is_skill):
             raise SkillpmError(
@@ -57,7 +62,7 @@ def _undoable(scope: Scope) -> Record:
             )
         if step.before and now != step.before and not os.path.lexists(old):
             raise SkillpmError(f"the old version of {place} is gone from {fs.pretty(old)}", "put it back there")
-    return record
+    return replay
 
 
 def _describe(record: Record, *, dry_run: bool) -> Undone:

@@ -35,7 +35,7 @@ def verify(run: Run) -> Verdict:
     disk = state.disk(pins)
     found, receipts = disk.survey(wanted, ())
     problems = [_drift(run, name, f"{name} {how}") for name, how in notices.lock_drift(state).items()]
-    if journal.is_pending(scope):
+    if journal.pending(scope):
         problems.append(_drift(run, None, "an earlier change was interrupted"))
     for path in sorted({*wanted, *found}, key=str):
         if fault := _fault(run, path, wanted.get(path), found, receipts):

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from skillpm import fs
 from skillpm.errors import SkillpmError, suggest
 from skillpm.scope.agent_table import AGENTS, Agent
 from skillpm.scope.scope import Scope, git_root
@@ -55,6 +56,12 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
         folders.append(folder)
     folders += [scope.base / os.path.expanduser(folder.replace("\\", "/")) for folder in dirs]
     return list(dict.fromkeys(map(scope.contain, folders)))
+
+
+def every_install_folder(scope: Scope) -> list[Path]:
+    """The real path of the folder that each known agent would get in this scope."""
+    folders = {install_folder(agent, scope) for agent in AGENTS.values()}
+    return [fs.real(folder) for folder in folders if folder]
 
 
 def read_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:

@@ -15,6 +15,7 @@ MANIFEST = "skillpm.toml"
 LOCK = "skillpm.lock"
 PATCHES = "skillpm-patches"
 STATE = ".skillpm"
+PATCH_ATTRIBUTES = b"# A patch is exact bytes, so git must not convert its line endings.\n*.patch -text\n"
 
 ScopeKind = Literal["project", "user", "system"]
 
@@ -83,8 +84,11 @@ class Scope:
         return path
 
     def is_own_file(self, path: Path) -> bool:
-        is_patch = path.parent == self.contain(self.base / PATCHES) and path.name.endswith((".patch", ".gitattributes"))
-        return is_patch or path in (self.contain(self.manifest), self.contain(self.lock))
+        if path.parent == self.contain(self.base / PATCHES) and (
+            path.suffix == ".patch" or path.name == ".gitattributes"
+        ):
+            return True
+        return path in (self.contain(self.manifest), self.contain(self.lock))
 
     def patch_file(self, name: str) -> Path:
         path = self.contain(self.base / PATCHES) / f"{name}.patch"

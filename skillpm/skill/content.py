@@ -120,6 +120,16 @@ def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
                     yield prefix + entry.name, entry
 
 
+def litter_in(folder: Path) -> list[str]:
+    """The paths that `walk` passes over, each a file or a whole folder."""
+    found = []
+    for parent, folders, files in os.walk(folder):
+        for name in LITTER.intersection([*folders, *files]):
+            found.append(Path(parent, name).relative_to(folder).as_posix())
+        folders[:] = [name for name in folders if name not in LITTER]
+    return sorted(found)
+
+
 def read_folder(folder: Path) -> Content:
     """An installed skill as it is on disk. A link or a device in it is never opened, and matches no real file."""
     files = {}
