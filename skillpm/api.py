@@ -7,15 +7,15 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from skillpm.agents.collisions import Copy, Survey, loaded_by
+from skillpm.agents.folders import find_agent
+from skillpm.agents.table import Agent
+from skillpm.engine.report import Change, Report
+from skillpm.engine.run import Run
 from skillpm.errors import SkillpmError
+from skillpm.library import Library, admit
 from skillpm.ops import install as _install
 from skillpm.ops import sync as _sync
-from skillpm.ops.library import Library, admit
-from skillpm.ops.outcome import Change, Report
-from skillpm.ops.run import Run
-from skillpm.scope.agent_table import Agent
-from skillpm.scope.agents import find_agent
-from skillpm.scope.collisions import Copy, Survey, loaded_by
 from skillpm.scope.scope import ScopeKind, find_scope
 from skillpm.skill.loaded import LoadedSkill, Section
 from skillpm.skill.tokens import Tokens

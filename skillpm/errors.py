@@ -1,17 +1,64 @@
 """The one expected error, and the wording that its messages share."""
 
+import shlex
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 
-# Kinds that a person can settle (exit 1). Any other kind means that the job could not be done (exit 2).
+
+class ErrorKind(StrEnum):
+    """Each value is the spelling in JSON."""
+
+    # A person can settle these: exit 1.
+    CAPABILITY = "capability"
+    CHOICE = "choice"
+    COLLISION = "collision"
+    CONFLICT = "conflict"
+    CONSENT = "consent"
+    DRIFT = "drift"
+    EDITED = "edited"
+    FINDING = "finding"
+    GONE = "gone"
+    POLICY = "policy"
+    # The job could not be done: exit 2.
+    FAILED = "failed"
+    FILESYSTEM = "filesystem"
+    INTERRUPTED = "interrupted"
+    INVALID = "invalid"
+    LIMIT = "limit"
+    MISMATCH = "mismatch"
+    MISSING = "missing"
+    NO_VERSION = "no-version"
+    NOT_A_SKILL = "not-a-skill"
+    NOT_FOUND = "not-found"
+    PATCH = "patch"
+    REFUSED = "refused"
+    RIGHTS = "rights"
+    UNREACHABLE = "unreachable"
+    USAGE = "usage"
+
+
 _NEEDS_PERSON = frozenset(
-    {"capability", "choice", "collision", "conflict", "consent", "drift", "edited", "finding", "gone", "policy"}
+    {
+        ErrorKind.CAPABILITY,
+        ErrorKind.CHOICE,
+        ErrorKind.COLLISION,
+        ErrorKind.CONFLICT,
+        ErrorKind.CONSENT,
+        ErrorKind.DRIFT,
+        ErrorKind.EDITED,
+        ErrorKind.FINDING,
+        ErrorKind.GONE,
+        ErrorKind.POLICY,
+    }
 )
 
 
 class SkillpmError(Exception):
     """Names the thing and the cause. `hint` is the way out; `details` are further lines, such as a list."""
 
-    def __init__(self, message: str, hint: str = "", *, kind: str = "failed", details: Iterable[str] = ()) -> None:
+    def __init__(
+        self, message: str, hint: str = "", *, kind: ErrorKind = ErrorKind.FAILED, details: Iterable[str] = ()
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
@@ -28,7 +75,7 @@ def from_os(error: OSError) -> SkillpmError:
     return SkillpmError(
         f"{where}{error.strerror or error}",
         "check free space and permissions there, then run the command again",
-        kind="filesystem",
+        kind=ErrorKind.FILESYSTEM,
     )
 
 
@@ -50,4 +97,13 @@ def count(number: int, noun: str) -> str:
 
 
 def size(bytes: int) -> str:
-    return f"{bytes / 1e6:,.1f} MB" if bytes >= 1e6 else f"{bytes / 1e3:.1f} kB" if bytes >= 1e3 else f"{bytes} B"
+    if bytes >= 1e6:
+        return f"{bytes / 1e6:,.1f} MB"
+    if bytes >= 1e3:
+        return f"{bytes / 1e3:.1f} kB"
+    return f"{bytes} B"
+
+
+def shell(*words: str) -> str:
+    """Words for a command in a hint, quoted so that the shell passes each on as it is."""
+    return shlex.join(words)

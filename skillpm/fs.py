@@ -10,13 +10,22 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 
 CHUNK = 1 << 18
 
 
 def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
+
+
+def expand_user(path: str | Path) -> Path:
+    """A path that a person gave, with its `~` filled in."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        hint = "check the name after ~, or write ./~NAME for a folder that is called so"
+        raise SkillpmError(f"{path} starts with the home of an unknown user", hint, kind=ErrorKind.INVALID) from None
 
 
 def is_real(path: Path) -> bool:
@@ -51,7 +60,7 @@ def decode(data: bytes, label: str) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise SkillpmError(f"{label} is not UTF-8 text", "save it as UTF-8", kind="invalid") from None
+        raise SkillpmError(f"{label} is not UTF-8 text", "save it as UTF-8", kind=ErrorKind.INVALID) from None
 
 
 def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = False, durable: bool = False) -> None:

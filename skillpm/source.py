@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 
 GITHUB = "https://github.com/"
 COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -96,14 +96,18 @@ def narrow(
     """The source with the parts that a flag or a manifest key gives, each checked."""
     if ref is not None:
         if source.kind != "git":
-            raise SkillpmError(f"{source.label} is not a git source, so it has no ref", "drop the ref", kind="invalid")
+            raise SkillpmError(
+                f"{source.label} is not a git source, so it has no ref", "drop the ref", kind=ErrorKind.INVALID
+            )
         if not ref or _BAD_REF.search(ref) or CONTROL.search(ref):
-            raise SkillpmError(f"{ref!r} is not a git ref", "give a branch, a tag or a commit id", kind="invalid")
+            raise SkillpmError(
+                f"{ref!r} is not a git ref", "give a branch, a tag or a commit id", kind=ErrorKind.INVALID
+            )
         source = replace(source, ref=ref.lower() if COMMIT.fullmatch(ref.lower()) else ref)
     if version is not None:
         if source.kind != "git":
             hint = "drop the version range"
-            raise SkillpmError(f"{source.label} is not a git source, so it has no tags", hint, kind="invalid")
+            raise SkillpmError(f"{source.label} is not a git source, so it has no tags", hint, kind=ErrorKind.INVALID)
         source = replace(source, version=version.strip() or "*")
     if path is not None:
         source = replace(source, path=clean_path(path))
@@ -114,7 +118,7 @@ def clean_path(path: str) -> str:
     """A folder inside a source, with forward slashes; the root is `.`."""
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
     if ".." in parts or CONTROL.search(path):
-        raise SkillpmError(f"the path {path!r} leaves its source", "give a folder inside it", kind="invalid")
+        raise SkillpmError(f"the path {path!r} leaves its source", "give a folder inside it", kind=ErrorKind.INVALID)
     if parts and parts[-1].lower() == "skill.md":
         parts.pop()
     return "/".join(parts) or "."
@@ -133,7 +137,7 @@ def redact(text: str) -> str:
 
 
 def _invalid(text: str, cause: str, hint: str = _FORMS) -> SkillpmError:
-    return SkillpmError(f"the source {redact(text)!r} {cause}", hint, kind="invalid")
+    return SkillpmError(f"the source {redact(text)!r} {cause}", hint, kind=ErrorKind.INVALID)
 
 
 def _parse(text: str) -> Source:

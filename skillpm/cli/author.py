@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument
 
 from skillpm import fs
-from skillpm.cli.findings import print_findings
 from skillpm.cli.options import Directory, How, Output, Where, flag, value
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import say
+from skillpm.cli.render.findings import print_findings
+from skillpm.cli.render.text import say
 from skillpm.errors import size
 from skillpm.ops import author
 
@@ -48,9 +48,7 @@ def pack(
     done = author.pack(run, path, file, flat=flat)
     if not output.json:
         print_findings(done.findings, err=True)
-        run.person.tell(
-            f"wrote {fs.pretty(Path(done.file))} ({size(done.bytes)})" if done.file else "nothing was written"
-        )
+        run.ui.tell(f"wrote {fs.pretty(Path(done.file))} ({size(done.bytes)})" if done.file else "nothing was written")
         if done.hash:
             say(done.hash)
     return finish(done, output, lambda _: None)

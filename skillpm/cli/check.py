@@ -5,11 +5,11 @@ from typing import Annotated
 
 from typer import Argument, BadParameter
 
-from skillpm.cli.changes import describe_can
-from skillpm.cli.findings import Format, FormatOption, finish_findings
 from skillpm.cli.options import Directory, How, Offline, Output, Ref, Skills, Sources, Where, flag
 from skillpm.cli.present import start
-from skillpm.cli.text import say, table
+from skillpm.cli.render.changes import describe_can
+from skillpm.cli.render.findings import Format, FormatOption, finish_findings
+from skillpm.cli.render.text import say, table
 from skillpm.errors import count, some
 from skillpm.ops.audit import Audit, audit_installed, audit_sources
 

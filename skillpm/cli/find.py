@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter
 
 from skillpm import fs
-from skillpm.cli.changes import describe_can, describe_origin
 from skillpm.cli.options import How, Offline, Output, Ref, Skills, Where, complete_skill, flag, value
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import Cell, fit, one_line, print_text, say, table
-from skillpm.errors import SkillpmError, size
+from skillpm.cli.render.changes import describe_can, describe_origin
+from skillpm.cli.render.text import Cell, fit, one_line, print_text, say, table
+from skillpm.errors import ErrorKind, SkillpmError, size
 from skillpm.skill.capabilities import TOOL_KEYS
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def show(
         if not sys.stdout.isatty():
             sys.stdout.buffer.write(data)
         elif part.text is None:
-            raise SkillpmError(f"{file} is not text", "send it to a file with >", kind="usage")
+            raise SkillpmError(f"{file} is not text", "send it to a file with >", kind=ErrorKind.USAGE)
         else:
             print_text(part.text)
 

@@ -7,7 +7,7 @@ from typer import Argument
 
 from skillpm.cli.options import Output, Where
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import say
+from skillpm.cli.render.text import say
 from skillpm.ops.hooks import set_hooks
 
 

@@ -8,7 +8,7 @@ from typer import Argument
 from skillpm import fs
 from skillpm.cli.options import Directory, DryRun, How, Offline, Output, Sources, Where, flag, value
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import Cell, say, table
+from skillpm.cli.render.text import Cell, say, table
 from skillpm.errors import count, some
 from skillpm.ops import index, publish
 

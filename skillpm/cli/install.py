@@ -6,8 +6,8 @@ from typer import BadParameter
 
 from skillpm.cli.options import Agents, How, Output, Ref, Skills, Sources, Where, flag, value
 from skillpm.cli.present import finish, start
-from skillpm.cli.report import finish_report
-from skillpm.cli.text import Cell, one_line, table
+from skillpm.cli.render.report import finish_report
+from skillpm.cli.render.text import Cell, one_line, table
 from skillpm.errors import count
 from skillpm.ops import install as ops
 from skillpm.ops.choose import Offers, list_offers

@@ -11,8 +11,8 @@ import typer
 from skillpm import __version__
 from skillpm.cli.options import Output, with_groups
 from skillpm.cli.present import finish
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Outcome, problem
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Outcome, problem
 
 # Command: module, function (several are subcommands), heading in --help.
 # Only the module of the command that is run gets imported.
@@ -59,7 +59,7 @@ def execute(argv: Sequence[str]) -> int:
         return 1
     except typer.TyperException as error:
         command = f"skillpm {args[0]}" if args and args[0] in _COMMANDS else "skillpm"
-        failure = problem(SkillpmError(error.format_message(), f"see `{command} --help`", kind="usage"))
+        failure = problem(SkillpmError(error.format_message(), f"see `{command} --help`", kind=ErrorKind.USAGE))
     except (SkillpmError, OSError) as error:
         failure = problem(error)
     return finish(

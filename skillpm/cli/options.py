@@ -21,14 +21,14 @@ def value(*names: str, metavar: str, help: str, **more: Any) -> Any:
 
 
 def _complete_agent(incomplete: str) -> list[str]:
-    from skillpm.scope.agent_table import AGENTS
+    from skillpm.agents.table import AGENTS
 
     return [id for id in AGENTS if id.startswith(incomplete)]
 
 
 def complete_skill(incomplete: str) -> list[str]:
+    from skillpm.engine.state import read_state
     from skillpm.errors import SkillpmError
-    from skillpm.ops.state import read_state
 
     try:
         return [name for name in read_state(find_scope()).lock.skills if name.startswith(incomplete)]

@@ -6,7 +6,7 @@ from typer import Argument, BadParameter
 
 from skillpm.cli.options import How, Output, Where, complete_skill, flag
 from skillpm.cli.present import start
-from skillpm.cli.report import finish_report
+from skillpm.cli.render.report import finish_report
 from skillpm.ops import patch as patching
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from skillpm.cli.options import How, Output, Where
-from skillpm.cli.terminal import Terminal
-from skillpm.cli.text import say
+from skillpm.cli.render.terminal import Terminal
+from skillpm.cli.render.text import say
+from skillpm.engine.run import Run
 from skillpm.errors import some
-from skillpm.ops.outcome import Outcome, Problem
-from skillpm.ops.run import Run
+from skillpm.outcome import Outcome, Problem
 
 T = TypeVar("T", bound=Outcome)
 

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from skillpm.cli.changes import print_changes
 from skillpm.cli.options import How, Offline, Output, Where, flag
 from skillpm.cli.present import finish, start
+from skillpm.cli.render.changes import print_changes
+from skillpm.cli.render.text import print_diff, say
 from skillpm.cli.sync import Names
-from skillpm.cli.text import print_diff, say
 from skillpm.errors import count
 from skillpm.ops import preview
 
@@ -44,5 +44,5 @@ def diff(
     run = start(where, output, How(offline=offline))
     found = (preview.diff_local if local else preview.diff)(run, names or ())
     if not (found.skills or found.problems or output.json):
-        run.person.tell("no edits" if local else "nothing would change")
+        run.ui.tell("no edits" if local else "nothing would change")
     return finish(found, output, lambda _: print_diff("".join(one.text for one in found.skills)))

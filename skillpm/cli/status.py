@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from skillpm.cli.changes import describe_can, describe_origin
 from skillpm.cli.options import Agents, How, Offline, Output, Where, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import Cell, say, shorten, table
+from skillpm.cli.render.changes import describe_can, describe_origin
+from skillpm.cli.render.text import Cell, say, shorten, table
 from skillpm.errors import count, size
 from skillpm.ops import verify as verifying
 from skillpm.ops.agents import KnownAgents, list_agents

@@ -7,11 +7,12 @@ from typer import Argument, BadParameter
 
 from skillpm.cli.options import How, Output, Where, complete_skill, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.report import finish_report
-from skillpm.cli.terminal import Terminal
+from skillpm.cli.render.report import finish_report
+from skillpm.cli.render.terminal import Terminal
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
 from skillpm.ops import sync as ops
-from skillpm.ops.outcome import Outcome, Report, problem
-from skillpm.ops.run import Run
+from skillpm.outcome import Outcome, problem
 
 Names = Annotated[
     list[str] | None,
@@ -47,7 +48,7 @@ def sync(
     if watch:
         return _watch(run, output)
     if hook:
-        run = replace(run, automatic="hook", person=Terminal(quiet=output.quiet, verbose=False, may_ask=False))
+        run = replace(run, automatic="hook", ui=Terminal(quiet=output.quiet, verbose=False, may_ask=False))
     report = ops.update(run) if update else ops.sync(run, locked=locked)
     return finish_report(report, output, mention_upstream=True)
 
@@ -61,7 +62,7 @@ def _watch(run: Run, output: Output) -> int:
         elif not index or result.problems or any(change.action != "unchanged" for change in result.skills):
             finish_report(result, output)
         if not index:
-            run.person.tell("watching for changes; Ctrl-C stops")
+            run.ui.tell("watching for changes; Ctrl-C stops")
     return 0
 
 

@@ -7,8 +7,8 @@ from typer import Argument
 
 from skillpm.cli.options import How, Offline, Output, Where, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.report import finish_report
-from skillpm.cli.text import say
+from skillpm.cli.render.report import finish_report
+from skillpm.cli.render.text import say
 from skillpm.errors import count, size
 
 

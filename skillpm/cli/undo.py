@@ -5,7 +5,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.cli.options import DryRun, How, Offline, Output, Where
 from skillpm.cli.present import finish, start
-from skillpm.cli.text import say, table
+from skillpm.cli.render.text import say, table
 from skillpm.ops import undo as ops
 
 

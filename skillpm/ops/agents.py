@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from skillpm import fs
-from skillpm.ops.outcome import Outcome
-from skillpm.ops.run import Run
-from skillpm.ops.state import chosen_agents, read_state
-from skillpm.scope.agent_table import AGENTS
-from skillpm.scope.agents import detect, install_folder
+from skillpm.agents.folders import detect, install_folder
+from skillpm.agents.table import AGENTS
+from skillpm.engine.run import Run
+from skillpm.engine.state import chosen_agents, read_state
+from skillpm.outcome import Outcome
 from skillpm.scope.scope import find_scope
 
 

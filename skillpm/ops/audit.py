@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.agents.collisions import Copy, Survey
+from skillpm.agents.folders import read_folders
+from skillpm.agents.table import AGENTS
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, agents_in_play, open_fetcher, read_state, target_folders
 from skillpm.errors import SkillpmError
 from skillpm.ops.choose import choose, open_typed, typed_source
 from skillpm.ops.findings import Findings
-from skillpm.ops.outcome import problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, agents_in_play, open_fetcher, read_state, target_folders
-from skillpm.scope.agent_table import AGENTS
-from skillpm.scope.agents import read_folders
-from skillpm.scope.collisions import Copy, Survey
+from skillpm.outcome import problem
 from skillpm.scope.scope import with_wider
 from skillpm.skill.audit import hidden_text, is_text, risks
 from skillpm.skill.capabilities import capabilities

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.engine.run import Run
+from skillpm.engine.state import own_files
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.bundle import writable_output
 from skillpm.ops.findings import Findings
-from skillpm.ops.outcome import Outcome
-from skillpm.ops.run import Run
-from skillpm.ops.state import own_files
 from skillpm.ops.validate import check_folder, shown_path
+from skillpm.outcome import Outcome
 from skillpm.resolvers.folder import FolderTree
 from skillpm.skill.audit import hidden_text
 from skillpm.skill.content import SKILL_FILE, Content, from_bytes
@@ -57,7 +57,7 @@ class Packed(Findings):
 
 
 def new(run: Run, path: Path, description: str | None = None) -> Created:
-    folder = Path(os.path.abspath(run.scope.cwd / path.expanduser()))
+    folder = Path(os.path.abspath(run.scope.cwd / fs.expand_user(path)))
     name, line = folder.name, json.dumps(" ".join((description or _DESCRIPTION).split()), ensure_ascii=False)
     text = _TEMPLATE.format(description=line, title=name.replace("-", " ").capitalize())
     data = rename(text.encode(errors="replace"), install_name(name) or "unnamed")
@@ -66,10 +66,12 @@ def new(run: Run, path: Path, description: str | None = None) -> Created:
         if errors[0].rule.startswith("name"):
             near = install_name(name.replace("_", "-"))[:64] or "my-skill"
             hint = f"use lower-case letters, digits and hyphens, such as {near}"
-            raise SkillpmError(f"{name!r} cannot be a skill's name", hint, kind="invalid")
-        raise SkillpmError(errors[0].message, errors[0].mend, kind="invalid")
+            raise SkillpmError(f"{name!r} cannot be a skill's name", hint, kind=ErrorKind.INVALID)
+        raise SkillpmError(errors[0].message, errors[0].mend, kind=ErrorKind.INVALID)
     if os.path.lexists(file := folder / SKILL_FILE):
-        raise SkillpmError(f"{fs.pretty(file)} exists, and is left as it is", "choose another name", kind="collision")
+        raise SkillpmError(
+            f"{fs.pretty(file)} exists, and is left as it is", "choose another name", kind=ErrorKind.COLLISION
+        )
     fs.write_atomic(file, data)
     place = shown_path(run, folder)
     hint = f"edit it, then `skillpm validate {place} --strict` and `skillpm install {'./' * place[0].isalnum()}{place}`"
@@ -77,16 +79,16 @@ def new(run: Run, path: Path, description: str | None = None) -> Created:
 
 
 def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) -> Packed:
-    folder = fs.real(run.scope.cwd / path.expanduser())
+    folder = fs.real(run.scope.cwd / fs.expand_user(path))
     folder = folder.parent if folder.name == SKILL_FILE else folder
     if not (folder / SKILL_FILE).is_file():
-        raise SkillpmError(f"{path} has no {SKILL_FILE}", "give the folder of one skill", kind="not-found")
+        raise SkillpmError(f"{path} has no {SKILL_FILE}", "give the folder of one skill", kind=ErrorKind.NOT_FOUND)
     target = writable_output(run, file or Path(f"{folder.name}.zip"))
     # An archive that an earlier run left in the skill's own folder is no part of the skill.
     earlier = (str(folder / f"{folder.name}{ending}") for ending in (".zip", ".skill"))
     tree = FolderTree(folder, shown_path(run, folder), {str(target), *earlier, *own_files(run.scope)})
     if (skill := Finder(tree).at(".")) is None:
-        raise SkillpmError(f"a .gitignore in {path} leaves out its {SKILL_FILE}", "mend that", kind="not-found")
+        raise SkillpmError(f"a .gitignore in {path} leaves out its {SKILL_FILE}", "mend that", kind=ErrorKind.NOT_FOUND)
     findings = list(check_folder(tree, ".", upload=not flat))
     content = Content({}) if any(one.level == "error" for one in findings) else extract(tree, ".")
     result = Packed([replace(one, file=join(tree.label, one.file)) for one in (*findings, *hidden_text(content))])

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.agents.folders import install_folder
+from skillpm.agents.table import AGENTS
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, chosen_agents, open_fetcher, read_manifest, read_state
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops import notices
 from skillpm.ops.install import Targets, edit_targets
 from skillpm.ops.other_lock import find_lock, read_file
-from skillpm.ops.outcome import Outcome
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, chosen_agents, open_fetcher, read_state
 from skillpm.ops.supply import Supply
+from skillpm.outcome import Outcome
 from skillpm.resolvers.fetcher import Snapshot
-from skillpm.scope.agent_table import AGENTS
-from skillpm.scope.agents import install_folder
 from skillpm.scope.lock import Lock, render_lock
-from skillpm.scope.manifest import Manifest, is_included, parse_manifest
+from skillpm.scope.manifest import Manifest, is_included
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.scope import LOCK, MANIFEST, PATCHES
 from skillpm.skill.content import from_bytes
@@ -60,12 +60,12 @@ def export(run: Run, file: Path) -> Exported:
 
 def writable_output(run: Run, file: Path) -> Path:
     """An earlier archive may be replaced; anything else there is somebody's work."""
-    target = fs.real(run.scope.cwd / file.expanduser())
+    target = fs.real(run.scope.cwd / fs.expand_user(file))
     if target.exists() and not run.force:
         with target.open("rb") as old:
             if old.read(2) not in (b"PK", b""):
                 raise SkillpmError(
-                    f"{file} exists and is not a ZIP", "choose another name, or --force", kind="collision"
+                    f"{file} exists and is not a ZIP", "choose another name, or --force", kind=ErrorKind.COLLISION
                 )
     return target
 
@@ -73,8 +73,8 @@ def writable_output(run: Run, file: Path) -> Path:
 def restore_request(run: Run, state: State, snapshot: Snapshot, targets: Targets, exclude: Sequence[str]) -> Request:
     tree = snapshot.tree
     if read_file(tree, MARKER) != _FORMAT:
-        raise SkillpmError(f"{tree.label} was exported by a newer skillpm", "upgrade skillpm", kind="invalid")
-    manifest, (_, lock) = parse_manifest(read_file(tree, MANIFEST), f"{MANIFEST} in {tree.label}"), find_lock(snapshot)
+        raise SkillpmError(f"{tree.label} was exported by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
+    manifest, (_, lock) = read_manifest(read_file(tree, MANIFEST), f"{MANIFEST} in {tree.label}"), find_lock(snapshot)
     pins = {name: pin for name, pin in lock.skills.items() if is_included(name, exclude)}
     manifest = replace(
         manifest,
@@ -89,7 +89,7 @@ def restore_request(run: Run, state: State, snapshot: Snapshot, targets: Targets
         if content.hash != pin.hash:
             details = [f"expected {pin.hash}", f"actual   {content.hash}"]
             message = f"{name} in {tree.label} is not what its lock pins"
-            raise SkillpmError(message, "export it again", kind="mismatch", details=details)
+            raise SkillpmError(message, "export it again", kind=ErrorKind.MISMATCH, details=details)
     if state.manifest.agents is None and not targets.agents:
         targets = replace(targets, agents=[id for id in manifest.agents or () if install_folder(AGENTS[id], run.scope)])
     editor = edit_targets(run, state, targets)
@@ -121,7 +121,7 @@ def _refuse_rivals(run: Run, state: State, manifest: Manifest, lock: Lock, label
         raise SkillpmError(
             f"{', '.join(rivals)} from {label} collides with what this scope has from another source, or has patched",
             "--exclude NAME leaves a skill out; --force replaces yours",
-            kind="collision",
+            kind=ErrorKind.COLLISION,
         )
 
 

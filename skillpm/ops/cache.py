@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from skillpm import fs
-from skillpm.ops.outcome import Outcome
+from skillpm.outcome import Outcome
 from skillpm.resolvers.cache import PARTS, cache_folder
 
 

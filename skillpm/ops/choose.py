@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, count, some
-from skillpm.ops.outcome import Outcome
-from skillpm.ops.run import Run
-from skillpm.ops.state import open_fetcher, outside_path
+from skillpm.engine.run import Run
+from skillpm.engine.state import open_fetcher, outside_path
+from skillpm.errors import ErrorKind, SkillpmError, count, some
+from skillpm.outcome import Outcome
 from skillpm.resolvers.fetcher import Fetcher, Snapshot, local_path
 from skillpm.scope.scope import git_root
 from skillpm.skill.discover import Finder, Skill
@@ -60,9 +60,9 @@ def typed_source(
         elif text.endswith(".skill") and text.count("/") == 1 and text[0].isalnum():
             source = parse_source(f"github:{text}")
         else:
-            raise SkillpmError(f"{text} does not exist", "check the path", kind="not-found")
+            raise SkillpmError(f"{text} does not exist", "check the path", kind=ErrorKind.NOT_FOUND)
     if version and (ref or source.ref):
-        raise SkillpmError("a version range and a ref cannot both be given", "keep one", kind="usage")
+        raise SkillpmError("a version range and a ref cannot both be given", "keep one", kind=ErrorKind.USAGE)
     return narrow(source, ref=ref, version=version)
 
 
@@ -121,7 +121,7 @@ def choose(run: Run, fetcher: Fetcher, sources: Sequence[Source], words: Sequenc
             try:
                 skills = finder.every() if word == "*" else [finder.find(word)]
             except SkillpmError as error:
-                if error.kind != "not-found" or word not in missing or word == "*":
+                if error.kind is not ErrorKind.NOT_FOUND or word not in missing or word == "*":
                     raise
                 missing[word].append(error)
                 continue
@@ -140,7 +140,7 @@ def _to_look_in(fetcher: Fetcher, source: Source, words: Sequence[str]) -> Sourc
     """A range is met skill by skill, later. To find the skills, the first one's tag will do, or else the tip."""
     if not source.version:
         return source
-    from skillpm.resolvers.versions import best_tag, parse_range
+    from skillpm.resolvers.git.versions import best_tag, parse_range
 
     parse_range(source.version)
     first = next(iter(_words(source, words)), "")
@@ -188,17 +188,17 @@ def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome) -> Sequence[str]:
         return list(finder.named)
     if run.yes:
         return ["*"]
-    if not run.person.interactive:
+    if not run.ui.interactive:
         names = sorted(finder.named)
         raise SkillpmError(
             f"{label} has {count(len(names), 'skill')}: {some(names, 12)}",
             f"choose with -s {shlex.quote(names[0])}, take them all with -s '*', or read about them with --list",
-            kind="choice",
+            kind=ErrorKind.CHOICE,
         )
     options: dict[str, str] = {}
     for name, rivals in sorted(finder.named.items()):
         best = finder.best(rivals)
         options |= {name if len(best) == 1 else f"./{skill.path}": finder.description(skill) for skill in best}
-    if picked := run.person.pick(f"Which skills from {label}?", options):
+    if picked := run.ui.pick(f"Which skills from {label}?", options):
         return picked
-    raise SkillpmError("no skill was chosen", "space selects a skill, and enter confirms", kind="choice")
+    raise SkillpmError("no skill was chosen", "space selects a skill, and enter confirms", kind=ErrorKind.CHOICE)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from skillpm.ops.outcome import Outcome
+from skillpm.outcome import Outcome
 from skillpm.skill.rules import Finding
 
 

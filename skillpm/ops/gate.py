@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from skillpm.errors import SkillpmError, some
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.pins import Pinner
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
 from skillpm.ops.supply import noting
 from skillpm.scope.manifest import Manifest
 from skillpm.skill.audit import hidden_text, risks
@@ -63,7 +63,7 @@ def _check_hidden_text(run: Run, manifest: Manifest, name: str, content: Content
         raise SkillpmError(
             f"{name} has text that a model reads and a person cannot see, so it was not installed",
             f"if you have read it and want it, add to `skillpm install{flag}`: --allow-hidden {name}={content.hash}",
-            kind="finding",
+            kind=ErrorKind.FINDING,
             details=[f"{one.file}:{one.line} {one.message}" for one in hidden_text(content)[:20]],
         )
 
@@ -71,7 +71,7 @@ def _check_hidden_text(run: Run, manifest: Manifest, name: str, content: Content
 def _check_policies(run: Run, name: str, hash: str, can: tuple[str, ...]) -> None:
     if breaches := [text for policy in run.policies for text in policy.breaches(hash, can)]:
         hint = "whoever keeps that policy can review the skill (`skillpm audit SOURCE`) and allow it"
-        raise SkillpmError(f"{name} {breaches[0]}", hint, kind="policy", details=breaches[1:])
+        raise SkillpmError(f"{name} {breaches[0]}", hint, kind=ErrorKind.POLICY, details=breaches[1:])
 
 
 def _check_arrival(
@@ -85,7 +85,7 @@ def _check_arrival(
     if gains and not supply.trust.agrees(f"{name} {pin.result}", f"{name} would gain {some(gains, 20)}. Allow that?"):
         way = f"run `skillpm sync{flag}`" if supply.run.automatic else "run this again with --yes"
         hint = f"read the change (`skillpm diff{flag} {name}` shows an update), then {way}"
-        raise SkillpmError(f"{name} would gain {some(gains, 20)}, and waits for a yes", hint, kind="capability")
+        raise SkillpmError(f"{name} would gain {some(gains, 20)}, and waits for a yes", hint, kind=ErrorKind.CAPABILITY)
     if supply.state.lock.skills.get(name) != pin:
         pinner.warnings += [f"{name}/{one.file}:{one.line} {one.message} ({one.rule})" for one in risks(content)]
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Outcome
-from skillpm.ops.run import Run
-from skillpm.resolvers import git_process
-from skillpm.resolvers.git_process import GitError
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Outcome
+from skillpm.resolvers.git import process as git_process
+from skillpm.resolvers.git.process import GitError
 
 _HOOKS = ("post-checkout", "post-merge", "post-rewrite")
 _SHELL = re.compile(rb"#!.*\b(ba|da|z)?sh\b.*\n")
@@ -48,7 +48,7 @@ def set_hooks(run: Run, *, enable: bool) -> Hooks:
             raise SkillpmError(f"hooks need a git repository: {error.message}", "run `git init` first") from None
 
     if run.scope.kind != "project":
-        raise SkillpmError("hooks belong to a project", "run this inside one", kind="usage")
+        raise SkillpmError("hooks belong to a project", "run this inside one", kind=ErrorKind.USAGE)
     project = "./" + git("rev-parse", "--show-prefix")
     folder = fs.real(root / git("rev-parse", "--git-path", "hooks"))
     git("config", "--local", "--fixed-value", "--unset-all", "skillpm.project", project, optional=True)
@@ -75,7 +75,7 @@ def _add(path: Path) -> None:
     dormant = path.exists() and not os.access(path, os.X_OK)
     if shebang is None or path.is_symlink() or dormant:
         if os.path.lexists(aside := _aside(path)):
-            raise SkillpmError(f"{aside} is in the way", "move it, and run the command again", kind="collision")
+            raise SkillpmError(f"{aside} is in the way", "move it, and run the command again", kind=ErrorKind.COLLISION)
         path.rename(aside)
         text = _SHEBANG + _BLOCK + (b"" if dormant else _CHAIN)
     else:

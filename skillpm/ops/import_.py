@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillpm.errors import SkillpmError, some
+from skillpm.agents.peers import PeerSkill, agent_folders, read_peers
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.choose import spell_path
 from skillpm.ops.install import Targets, edit_targets
-from skillpm.ops.outcome import Problem, Report, problem
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State
 from skillpm.ops.supply import Supply, noting
 from skillpm.ops.transact import transact
+from skillpm.outcome import Problem, problem
 from skillpm.resolvers.fetcher import Fetcher, local_path
-from skillpm.scope.peers import PeerSkill, agent_folders, read_peers
 from skillpm.scope.plan import differences
 from skillpm.scope.receipts import receipt_for
 from skillpm.skill.content import SKILL_FILE, Content, read_folder
@@ -46,7 +47,9 @@ def import_(run: Run, names: Sequence[str] = (), *, keep_edits: bool = False) ->
         peers = read_peers(run.scope)
         known = {install_name(one.folder): one for one in reversed(peers.skills)}
         if unknown := [name for name in names if name not in known]:
-            raise SkillpmError(f"no other installer has {some(unknown)} here", "leave out the names", kind="not-found")
+            raise SkillpmError(
+                f"no other installer has {some(unknown)} here", "leave out the names", kind=ErrorKind.NOT_FOUND
+            )
         if not known:
             hint = "it reads what npx skills, gh skill, apm, dotagents and agr record; -g looks at your own skills"
             message = peers.unreadable[0] if peers.unreadable else "there is nothing to import here"
@@ -131,7 +134,7 @@ def _adoption(supply: Supply, name: str, peer: PeerSkill, source: Source, keep_e
     raise SkillpmError(
         f"{name} was not imported: it differs from {source.label} in {some(files)}, so {why}",
         "--keep-edits records the difference as a patch; --force takes upstream's files and keeps a backup",
-        kind="edited",
+        kind=ErrorKind.EDITED,
         details=files if len(files) > 5 else (),
     )
 

@@ -9,23 +9,23 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some
+from skillpm.engine.run import Run
+from skillpm.engine.state import open_fetcher, read_state
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.choose import typed_source
-from skillpm.ops.outcome import Outcome, Problem, problem
 from skillpm.ops.registry import index_address, read_index
 from skillpm.ops.replay import recover
-from skillpm.ops.run import Run
-from skillpm.ops.state import open_fetcher, read_state
 from skillpm.ops.supply import noting
 from skillpm.ops.transact import exclusive
+from skillpm.outcome import Outcome, Problem, problem
+from skillpm.registry.index_file import UNKNOWN_LICENSE, IndexFile, Pointer, parse_index_file, render_index_file
+from skillpm.registry.ranking import COMMON_WORDS, words_of
 from skillpm.resolvers.fetcher import Fetcher, Snapshot
 from skillpm.scope import journal
-from skillpm.scope.index_file import UNKNOWN_LICENSE, IndexFile, Pointer, parse_index_file, render_index_file
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.swap import fingerprint
 from skillpm.skill import licenses
 from skillpm.skill.names import install_name
-from skillpm.skill.ranking import COMMON_WORDS, words_of
 from skillpm.skill.tree import join
 from skillpm.source import parse_source
 
@@ -57,7 +57,7 @@ class Indexes(Outcome):
 def check(run: Run, folder: Path) -> Indexed:
     files, problems = _read_folder(run, folder)
     if not (files or problems):
-        raise SkillpmError(f"{folder} has no .toml file", "give the folder of an index", kind="not-found")
+        raise SkillpmError(f"{folder} has no .toml file", "give the folder of an index", kind=ErrorKind.NOT_FOUND)
     skills = sum(len(one.skills) for one in files.values())
     return Indexed(len(files), skills, problems=problems)
 
@@ -73,7 +73,7 @@ def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: 
         name = install_name(source.github or source.location.rpartition("://")[2].removesuffix(".git"))
         path = places.get(source.location, run.scope.cwd / folder / f"{name}.toml")
         if source.location not in places and (path in files or path in jobs):
-            raise SkillpmError(f"{fs.pretty(path)} is another source's", "rename that file", kind="collision")
+            raise SkillpmError(f"{fs.pretty(path)} is another source's", "rename that file", kind=ErrorKind.COLLISION)
         if source.path or source.skill or source.ref_and_path:
             raise SkillpmError(f"an index lists a whole source, not a part of {source.label}", "give just that")
         new = IndexFile(source, datetime.date.min, ())
@@ -111,7 +111,7 @@ def subscribe(run: Run, text: str, *, wanted: bool) -> Indexes:
         old, known = state.manifest_data, state.manifest.indexes
         if not (wanted or address in known):
             hint = f"it has {some(known) or 'none'}"
-            raise SkillpmError(f"{text} is not an index of {fs.pretty(scope.manifest)}", hint, kind="not-found")
+            raise SkillpmError(f"{text} is not an index of {fs.pretty(scope.manifest)}", hint, kind=ErrorKind.NOT_FOUND)
         editor = ManifestEditor(old)
         if wanted:
             editor.extend("indexes", [address])
@@ -135,7 +135,7 @@ def _read_folder(run: Run, folder: Path) -> tuple[dict[Path, IndexFile], list[Pr
                 raise SkillpmError(f"{fs.pretty(path)} has the same source as {first.name}", "keep one of them")
             files[path] = index
         except SkillpmError as error:
-            problems.append(replace(problem(error), kind="finding", exit_code=1))
+            problems.append(replace(problem(error), kind=ErrorKind.FINDING, exit_code=1))
     return files, problems
 
 

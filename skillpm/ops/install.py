@@ -3,21 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.agents.folders import find_agent, install_folder, install_folders
+from skillpm.agents.table import AGENTS
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, chosen_agents, outside_path
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.choose import Choice, choose, spell_path, typed_source
-from skillpm.ops.outcome import Report
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, chosen_agents, outside_path
 from skillpm.ops.transact import transact
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope import consent
-from skillpm.scope.agent_table import AGENTS
-from skillpm.scope.agents import find_agent, install_folder, install_folders
 from skillpm.skill.content import HASH
 from skillpm.skill.names import check_name
 from skillpm.source import Source
@@ -99,7 +98,7 @@ def _additions(run: Run, state: State, targets: Targets) -> tuple[list[str], lis
     if "*" in targets.agents:
         agents += [agent.id for agent in AGENTS.values() if install_folder(agent, scope)]
     dirs = [
-        spell_path(run, scope.contain(scope.cwd / Path(text).expanduser())).removeprefix("./") for text in targets.dirs
+        spell_path(run, scope.contain(scope.cwd / fs.expand_user(text))).removeprefix("./") for text in targets.dirs
     ]
     install_folders(scope, agents, dirs)
     if manifest.agents is None and (manifest.skills or not (agents or (dirs and scope.kind == "system"))):
@@ -113,7 +112,9 @@ def _additions(run: Run, state: State, targets: Targets) -> tuple[list[str], lis
 
 def _typed_hash(text: str, option: str) -> str:
     if not HASH.fullmatch(hash := "sha256:" + text.strip().lower().removeprefix("sha256:")):
-        raise SkillpmError(f"{text!r} is not a hash", f"give {option} sha256: and 64 hex digits", kind="invalid")
+        raise SkillpmError(
+            f"{text!r} is not a hash", f"give {option} sha256: and 64 hex digits", kind=ErrorKind.INVALID
+        )
     return hash
 
 
@@ -137,7 +138,7 @@ def remember_consent(run: Run, sources: Sequence[Source], report: Report) -> Rep
 def _name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) -> dict[str, Choice]:
     if alias and len(choices) != 1:
         raise SkillpmError(
-            f"--as names one skill, and {len(choices)} were chosen", "choose one with -s", kind="invalid"
+            f"--as names one skill, and {len(choices)} were chosen", "choose one with -s", kind=ErrorKind.INVALID
         )
     named: dict[str, Choice] = {}
     for choice in choices:
@@ -146,14 +147,14 @@ def _name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) 
             raise SkillpmError(
                 f"{name} is in both {_place(named[name])} and {_place(choice)}",
                 "install them one at a time, the second with --as NAME",
-                kind="collision",
+                kind=ErrorKind.COLLISION,
             )
         old = _current(state, name)
         if old and (old.location, old.skill or name) != (want.location, want.skill) and not run.force:
             raise SkillpmError(
                 f"{name} from {want.label} collides with {name} from {old.label}, in {fs.pretty(run.scope.manifest)}",
                 "add --as NAME to have both, or --force to replace the one that is there",
-                kind="collision",
+                kind=ErrorKind.COLLISION,
             )
         named[name] = choice
     return named

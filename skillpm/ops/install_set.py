@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State
 from skillpm.ops import bundle
 from skillpm.ops.choose import open_typed, typed_source
 from skillpm.ops.install import Targets, edit_targets, remember_consent, source_warnings
-from skillpm.ops.outcome import Report
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State
 from skillpm.ops.transact import transact
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.manifest import SetWant

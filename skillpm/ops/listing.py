@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillpm.agents.budgets import listing_tokens, over_budget
+from skillpm.agents.collisions import Copy, Survey, by_name, collisions, loaded_by
+from skillpm.agents.folders import find_agent, install_folders, read_folders
+from skillpm.engine.report import Origin, origin
+from skillpm.engine.run import Run
+from skillpm.engine.state import agents_in_play, read_state, target_folders
 from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Origin, Outcome, origin, problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import agents_in_play, read_state, target_folders
 from skillpm.ops.verify import copy_state
-from skillpm.scope.agents import find_agent, install_folders, read_folders
-from skillpm.scope.budgets import listing_tokens, over_budget
-from skillpm.scope.collisions import Copy, Survey, by_name, collisions, loaded_by
+from skillpm.outcome import Outcome, problem
 from skillpm.scope.lock import Pin
 from skillpm.scope.scope import Scope, with_wider
 from skillpm.skill.capabilities import capabilities

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some
-from skillpm.ops.outcome import Problem, problem
+from skillpm.agents.collisions import Survey, collisions
+from skillpm.agents.folders import detect, install_folder, install_folders, read_folders
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, agents_in_play
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.patching import patch_hash
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, agents_in_play
-from skillpm.scope.agents import detect, install_folder, install_folders, read_folders
-from skillpm.scope.collisions import Survey, collisions
+from skillpm.outcome import Problem, problem
 from skillpm.scope.lock import Pin
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.plan import Action, Found, differences
@@ -55,7 +55,7 @@ def lock_drift(state: State) -> dict[str, str]:
 def require_no_drift(state: State) -> None:
     if drift := lock_drift(state):
         details, hint = [f"{name} {how}" for name, how in drift.items()], f"run `skillpm sync{state.scope.flag}` first"
-        raise SkillpmError("the lock is out of date", hint, kind="drift", details=details)
+        raise SkillpmError("the lock is out of date", hint, kind=ErrorKind.DRIFT, details=details)
 
 
 def moved_pins(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> dict[str, str]:
@@ -86,26 +86,30 @@ def blocked(
                 f"`skillpm patch{run.scope.flag} {action.name}` keeps your edits; --force drops them, with a backup"
                 if action.name in pins
                 else "--force removes it and keeps a backup",
-                kind="edited",
+                kind=ErrorKind.EDITED,
                 details=files if len(files) > 5 else (),
             )
         elif found[action.path].kind == "source":
-            error = SkillpmError(f"{place} holds a skill's source", "use --as for another name", kind="collision")
+            error = SkillpmError(
+                f"{place} holds a skill's source", "use --as for another name", kind=ErrorKind.COLLISION
+            )
         elif tool := _installer_of(run.scope, action.name):
             hint = f"`skillpm import{run.scope.flag}` adopts what {tool} installed"
-            error = SkillpmError(f"{place} was installed by {tool}, and is left as it is", hint, kind="collision")
+            error = SkillpmError(
+                f"{place} was installed by {tool}, and is left as it is", hint, kind=ErrorKind.COLLISION
+            )
         else:
             error = SkillpmError(
                 f"{place} was not installed by skillpm, and is left as it is",
                 "`install --as NAME` uses another name; --force replaces it and keeps a backup",
-                kind="collision",
+                kind=ErrorKind.COLLISION,
             )
         problems.append(problem(error, action.name))
     return problems
 
 
 def _installer_of(scope: Scope, name: str) -> str | None:
-    from skillpm.scope.peers import read_peers
+    from skillpm.agents.peers import read_peers
 
     return next((one.tool for one in read_peers(scope).skills if install_name(one.folder) == name), None)
 

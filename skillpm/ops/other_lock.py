@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.patching import patch_hash
-from skillpm.ops.run import Run
 from skillpm.resolvers.fetcher import Snapshot, local_path
 from skillpm.resolvers.folder import FolderTree
 from skillpm.scope.lock import Lock, Pin, parse_lock
@@ -53,11 +53,11 @@ def find_lock(snapshot: Snapshot) -> tuple[str, Lock]:
     paths = [join(under, LOCK)] if join(under, LOCK) in paths else paths
     if not paths:
         raise SkillpmError(
-            f"{tree.label} has no {LOCK}", "--all follows a source's skills themselves", kind="not-found"
+            f"{tree.label} has no {LOCK}", "--all follows a source's skills themselves", kind=ErrorKind.NOT_FOUND
         )
     if len(paths) > 1:
         hint = "name one's folder, as in owner/repo/folder"
-        raise SkillpmError(f"{tree.label} has several locks: {some(paths)}", hint, kind="choice")
+        raise SkillpmError(f"{tree.label} has several locks: {some(paths)}", hint, kind=ErrorKind.CHOICE)
     lock = parse_lock(read_file(tree, paths[0]), file := f"{paths[0]} in {tree.label}")
     if lock.rivals is not None:
         raise SkillpmError(f"{file} has a merge conflict", "its owner can mend it with `skillpm sync`")
@@ -67,7 +67,9 @@ def find_lock(snapshot: Snapshot) -> tuple[str, Lock]:
 def read_file(tree: Tree, path: str) -> bytes:
     entry = tree.entries.get(target := follow(tree, path))
     if entry is None or entry.kind != "file":
-        raise SkillpmError(f"{tree.label} lacks the file {path}", "its owner needs to commit it", kind="not-found")
+        raise SkillpmError(
+            f"{tree.label} lacks the file {path}", "its owner needs to commit it", kind=ErrorKind.NOT_FOUND
+        )
     return tree.file(target).read()
 
 
@@ -77,7 +79,7 @@ def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
         if patch_hash(patch := read_file(snapshot.tree, path)) != pin.patch:
             hint = "its owner needs to run `skillpm sync`, and commit the lock"
             raise SkillpmError(
-                f"{path} in {snapshot.tree.label} is not the patch that its lock pins", hint, kind="mismatch"
+                f"{path} in {snapshot.tree.label} is not the patch that its lock pins", hint, kind=ErrorKind.MISMATCH
             )
         pin = replace(pin, patch=None, inherited=(*pin.inherited, fs.decode(patch, path)))
     if pin.source.kind != "local" or not pin.source.location.startswith("."):
@@ -89,7 +91,7 @@ def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
     place = posixpath.normpath(posixpath.join(folder, pin.source.location))
     if place.startswith("../") or place == "..":
         message = f"{name} comes from {pin.source.location}, which is outside {snapshot.tree.label}"
-        raise SkillpmError(message, f"leave it out with --exclude {name}", kind="not-found")
+        raise SkillpmError(message, f"leave it out with --exclude {name}", kind=ErrorKind.NOT_FOUND)
     archive = place if place in snapshot.tree.entries else None
     source = replace(snapshot.source, path=pin.path if archive else join(place, pin.path), skill=pin.source.skill)
     return replace(
@@ -120,12 +122,12 @@ def _refuse_cycle(run: Run, source: Source, via: tuple[str, ...]) -> None:
             raise SkillpmError(
                 f"these sets form a cycle: {' -> '.join(['this scope', *chain[: index + 1]])}",
                 "remove one of them, so that skills flow one way",
-                kind="invalid",
+                kind=ErrorKind.INVALID,
             )
 
 
 def _own_remotes(run: Run) -> set[str]:
-    from skillpm.resolvers import git_process
+    from skillpm.resolvers.git import process as git_process
 
     if not (run.scope.base / ".git").exists():
         return set()

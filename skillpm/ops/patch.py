@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some
-from skillpm.ops.outcome import Report
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, require_untracked, target_folders
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.patching import merge_folder
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, require_untracked, target_folders
 from skillpm.ops.supply import Supply
 from skillpm.ops.transact import transact
 from skillpm.resolvers import cache
@@ -34,19 +34,19 @@ def record(run: Run, name: str) -> Report:
             raise SkillpmError(
                 f"{name} has different edits in {' and '.join(fs.pretty(path) for path, _, _ in copies)}",
                 f"`skillpm diff{run.scope.flag} --local {name}` shows them; make them alike, or delete all but one",
-                kind="choice",
+                kind=ErrorKind.CHOICE,
             )
         path, origin, yours = copies[0]
         _require_plain(path)
         if origin.hash != pin.result:
-            from skillpm.resolvers.merge import merge
+            from skillpm.resolvers.git.merge import merge
 
             yours, conflicts = merge(origin, yours, supply.installed(name, pin))
             if conflicts:
                 raise SkillpmError(
                     f"{name} was pinned anew since you edited it, and the two conflict in {some(conflicts)}",
                     f"`skillpm sync{run.scope.flag} --force` installs the pin and keeps your version, to edit it from",
-                    kind="conflict",
+                    kind=ErrorKind.CONFLICT,
                 )
         return request_patch(state, name, make_patch(supply.base(name, pin), yours), adopted=True)
 
@@ -57,7 +57,7 @@ def drop(run: Run, name: str) -> Report:
     def ask(state: State, fetcher: Fetcher) -> Request:
         if not _pin(state, name).patch and name not in state.manifest.patches and state.finished != f"patch {name}":
             raise SkillpmError(
-                f"{name} has no patch of this scope's own", "`skillpm list` marks those", kind="not-found"
+                f"{name} has no patch of this scope's own", "`skillpm list` marks those", kind=ErrorKind.NOT_FOUND
             )
         return request_patch(state, name, "")
 
@@ -73,13 +73,13 @@ def resolved(run: Run, name: str) -> Report:
         record = run.scope.own("merge", f"{folder.name}.lock")
         if not folder.is_dir() or not (pin := parse_lock(fs.read_bytes(record), str(record)).skills.get("merge")):
             hint = f"`skillpm update{run.scope.flag} {name}` starts one where it is needed"
-            raise SkillpmError(f"no merge of {name} is under way", hint, kind="not-found")
+            raise SkillpmError(f"no merge of {name} is under way", hint, kind=ErrorKind.NOT_FOUND)
         _require_plain(folder)
         yours = read_folder(folder)
         if marked := [path for path, file in yours.files.items() if _MARKERS.search(file.read())]:
             hint = "keep the lines that you want, delete the markers, and run the command again"
             raise SkillpmError(
-                f"{some(marked)} in {fs.pretty(folder)} still has conflict markers", hint, kind="conflict"
+                f"{some(marked)} in {fs.pretty(folder)} still has conflict markers", hint, kind=ErrorKind.CONFLICT
             )
         patch = make_patch(Supply(run, state, fetcher).base(name, pin), yours)
         return request_patch(state, name, patch, seed=Lock({name: pin}))
@@ -137,14 +137,16 @@ def _made_from(supply: Supply, name: str, pin: Pin, receipt: Receipt | None) -> 
     raise SkillpmError(
         f"{name} was pinned anew since you edited it, and the version that you edited is no longer cached",
         f"`skillpm sync{supply.run.scope.flag} --force` installs the pin and keeps your version, to edit it from",
-        kind="conflict",
+        kind=ErrorKind.CONFLICT,
     )
 
 
 def _pin(state: State, name: str) -> Pin:
     state.require_names([name])
     if name not in state.lock.skills:
-        raise SkillpmError(f"{name} is not a locked skill", f"run `skillpm sync{state.scope.flag}` first", kind="drift")
+        raise SkillpmError(
+            f"{name} is not a locked skill", f"run `skillpm sync{state.scope.flag}` first", kind=ErrorKind.DRIFT
+        )
     return state.lock.skills[name]
 
 
@@ -152,4 +154,4 @@ def _require_plain(folder: Path) -> None:
     for path, entry in walk(folder):
         if not entry.is_file(follow_symlinks=False):
             message = f"{path} in {fs.pretty(folder)} is a link or a device, which a patch cannot hold"
-            raise SkillpmError(message, "put a plain file in its place", kind="refused")
+            raise SkillpmError(message, "put a plain file in its place", kind=ErrorKind.REFUSED)

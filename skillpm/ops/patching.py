@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.pins import Pinner
 from skillpm.resolvers import cache
 from skillpm.scope.lock import Pin
@@ -54,7 +54,7 @@ def merge_folder(scope: Scope, name: str, pin: Pin) -> Path:
 
 def _carry(pinner: Pinner, name: str, patch: bytes, base: Content, old: Pin | None) -> Content:
     """The patch on `base`. `old` is the pin that it was made for, if that is another."""
-    from skillpm.resolvers.merge import merge
+    from skillpm.resolvers.git.merge import merge
     from skillpm.skill.patch import apply_patch
 
     scope = pinner.supply.run.scope
@@ -71,7 +71,7 @@ def _carry(pinner: Pinner, name: str, patch: bytes, base: Content, old: Pin | No
         try:
             return apply_patch(text, base, label)
         except SkillpmError as error:
-            raise SkillpmError(error.message, f"mend that file; or {drop}", kind="conflict") from None
+            raise SkillpmError(error.message, f"mend that file; or {drop}", kind=ErrorKind.CONFLICT) from None
     merged, conflicts = merge(before, yours, base)
     if not conflicts:
         return merged
@@ -82,5 +82,5 @@ def _carry(pinner: Pinner, name: str, patch: bytes, base: Content, old: Pin | No
         f"your patch of {name} conflicts with upstream in {some(conflicts)}, so it stays as it was",
         f"{first}edit the files in {fs.pretty(folder)}, "
         f"then run `skillpm patch{scope.flag} {name} --resolved`; or {drop}",
-        kind="conflict",
+        kind=ErrorKind.CONFLICT,
     )

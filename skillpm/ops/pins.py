@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Problem
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.supply import Supply, noting
+from skillpm.outcome import Problem
 from skillpm.resolvers.fetcher import Snapshot
 from skillpm.scope.lock import Lock, Pin, SetPin
 from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content
@@ -78,7 +78,7 @@ class Pinner:
     def _answer(self, name: str, want: Source) -> Pin | None:
         old = self.old.skills.get(name)
         if old and want.version and old.source.version not in (None, want.version):
-            from skillpm.resolvers.versions import tag_meets
+            from skillpm.resolvers.git.versions import tag_meets
 
             with suppress(SkillpmError):  # a bad range is reported when its source is asked
                 if tag_meets(old.source.ref or "", want.version):
@@ -104,7 +104,7 @@ class Pinner:
                 try:
                     self._pin(name, want)
                 except SkillpmError as error:
-                    if error.kind != "missing" or want.moving or not pinned:
+                    if error.kind is not ErrorKind.MISSING or want.moving or not pinned:
                         raise
                     self.warnings.append(f"{name}: {error.message}, so its pin stands")
 
@@ -187,14 +187,14 @@ class Pinner:
                 return skill
             here = skill
         except SkillpmError as error:
-            if error.kind != "not-found" or not (old or here):
+            if error.kind is not ErrorKind.NOT_FOUND or not (old or here):
                 raise
         flag = self.supply.run.scope.flag
         if here:
             raise SkillpmError(
                 f"{want.label} has no skill called {upstream}: the one in {here.path} is called {here.name}",
                 f'to keep it as {name}, add skill = "{here.name}" to its entry; else `skillpm remove{flag} {name}`',
-                kind="gone" if old else "not-found",
+                kind=ErrorKind.GONE if old else ErrorKind.NOT_FOUND,
             )
         hint = f"its files and pin stay until `skillpm remove{flag} {name}`"
-        raise SkillpmError(f"{upstream} is no longer in {want.label}", hint, kind="gone")
+        raise SkillpmError(f"{upstream} is no longer in {want.label}", hint, kind=ErrorKind.GONE)

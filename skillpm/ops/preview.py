@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from skillpm import fs
+from skillpm.engine.report import Change, origin
+from skillpm.engine.run import Run
+from skillpm.engine.state import open_fetcher, read_state
 from skillpm.ops.changes import moved, versions
-from skillpm.ops.outcome import Change, Outcome, Problem, origin
 from skillpm.ops.patch import edited_copies
 from skillpm.ops.pins import Pinner
 from skillpm.ops.resolution import resolve
-from skillpm.ops.run import Run
-from skillpm.ops.state import open_fetcher, read_state
 from skillpm.ops.supply import Supply, noting
 from skillpm.ops.sync import update_request
+from skillpm.outcome import Outcome, Problem
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.plan import differences
 from skillpm.scope.receipts import receipt_for
@@ -59,7 +60,7 @@ def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
             )
         for name, pin in sorted(pinner.pins.items()):
             if pin.source.version and name in (names or pinner.pins) and name in pinner.supply.state.manifest.skills:
-                from skillpm.resolvers.versions import newer_tag
+                from skillpm.resolvers.git.versions import newer_tag
 
                 with noting(pinner.problems, name, checking=True):
                     if tag := newer_tag(replace(pin.source, skill=pin.source.skill or name), fetcher.refs(pin.source)):

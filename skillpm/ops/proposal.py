@@ -6,21 +6,22 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.engine.report import Change, Report, origin
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, read_manifest, require_untracked, target_folders
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops import notices, siblings
 from skillpm.ops.gate import gate
-from skillpm.ops.outcome import Change, Problem, Report, origin, problem
 from skillpm.ops.pins import Pinner
 from skillpm.ops.request import Request
 from skillpm.ops.resolution import resolve
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, require_untracked, target_folders
 from skillpm.ops.supply import Supply, noting
+from skillpm.outcome import Problem, problem
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.gitfiles import stale_git_files
 from skillpm.scope.journal import Write
 from skillpm.scope.lock import Lock, render_lock
-from skillpm.scope.manifest import Manifest, parse_manifest
+from skillpm.scope.manifest import Manifest
 from skillpm.scope.plan import Action, Found, blocked_names, plan
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
 from skillpm.scope.scope import PATCH_ATTRIBUTES
@@ -48,7 +49,7 @@ def propose(run: Run, state: State, request: Request, fetcher: Fetcher) -> Propo
     scope, old = run.scope, state.lock.skills
     manifest = state.manifest
     if request.manifest is not None:
-        manifest = parse_manifest(request.manifest, fs.pretty(scope.manifest))
+        manifest = read_manifest(request.manifest, fs.pretty(scope.manifest))
     folders = target_folders(scope, manifest)
     if request.locked:
         _require_locked(state, notices.lock_drift(state))
@@ -160,7 +161,7 @@ def _require_locked(state: State, drift: Mapping[str, str]) -> None:
         raise SkillpmError(
             f"{fs.pretty(state.scope.lock)} is out of date, and --locked forbids changing it",
             f"run `skillpm sync{state.scope.flag}`, and commit the lock",
-            kind="drift",
+            kind=ErrorKind.DRIFT,
             details=[f"{name} {how}" for name, how in drift.items()],
         )
 
@@ -171,7 +172,7 @@ def _require_hash(request: Request, pinner: Pinner) -> None:
             raise SkillpmError(
                 f"{name} from {pin.source.label} is not what --hash names, so nothing was installed",
                 "it has changed since that hash was taken; --ref names an earlier commit",
-                kind="mismatch",
+                kind=ErrorKind.MISMATCH,
                 details=[f"expected {request.hash}", f"actual   {pin.hash}"],
             )
 
@@ -181,7 +182,9 @@ def _refusal(run: Run, focus: Collection[str] | None, report: Report) -> Report 
     if not problems and not (run.strict and report.warnings):
         return None
     if not problems:
-        problems = [problem(SkillpmError("--strict makes these warnings fail", "mend them first", kind="collision"))]
+        problems = [
+            problem(SkillpmError("--strict makes these warnings fail", "mend them first", kind=ErrorKind.COLLISION))
+        ]
         return replace(report, skills=[], problems=problems, hints=[])
     named = {one.skill for one in problems}
     skills = [change for change in report.skills if change.name in named]

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
-from skillpm.ops import catalogue, notices
+from skillpm.engine.run import Run
+from skillpm.engine.state import open_fetcher, read_state
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.ops import notices
 from skillpm.ops.choose import choose, open_typed, typed_source
 from skillpm.ops.other_lock import read_other_lock
-from skillpm.ops.outcome import Outcome, Problem, problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import open_fetcher, read_state
 from skillpm.ops.supply import Supply, noting
+from skillpm.outcome import Outcome, Problem, problem
+from skillpm.registry import catalogue
 from skillpm.resolvers import site
 from skillpm.resolvers.fetcher import Fetcher, local_path
 from skillpm.resolvers.folder import FolderTree
@@ -42,11 +43,11 @@ class Built(Outcome):
 
 def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequence[str] = ()) -> Built:
     """All or nothing, since a skill that is left out looks to its users as if it had been withdrawn."""
-    folder, source = fs.real(run.scope.cwd / output.expanduser()), typed_source(run, text)
+    folder, source = fs.real(run.scope.cwd / fs.expand_user(output)), typed_source(run, text)
     page = fs.read_bytes(folder / "index.html")
     if page and catalogue.MARK.encode() not in page and not run.force:
         message = f"{fs.pretty(folder / 'index.html')} is not a page that skillpm made"
-        raise SkillpmError(message, "choose another folder, or --force to replace it", kind="collision")
+        raise SkillpmError(message, "choose another folder, or --force to replace it", kind=ErrorKind.COLLISION)
     problems: dict[str, Problem] = {}
     notes = Outcome()
     with open_fetcher(run, own=True) as fetcher:
@@ -62,7 +63,7 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
             hint = "nothing was written; --exclude NAME leaves a skill out"
             return Built(str(folder), [], problems=list(problems.values()), hints=[hint])
         if not skills:
-            raise SkillpmError(f"there is no skill to publish in {text}", "check --exclude", kind="not-found")
+            raise SkillpmError(f"there is no skill to publish in {text}", "check --exclude", kind=ErrorKind.NOT_FOUND)
         published = [_archive(skill, folder) for skill in skills]
         rows = [
             {
@@ -135,7 +136,7 @@ def _check(skill: LoadedSkill) -> None:
         ("hidden-text" in skill.can, "has text that a model reads and a person cannot see"),
     ):
         if fault:
-            raise SkillpmError(f"{skill.name} {cause}, so it cannot be published", kind="finding")
+            raise SkillpmError(f"{skill.name} {cause}, so it cannot be published", kind=ErrorKind.FINDING)
 
 
 def _archive(skill: LoadedSkill, folder: Path) -> Published:

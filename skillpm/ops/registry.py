@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from skillpm import __version__, fs
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import open_fetcher, read_state
+from skillpm.engine.run import Run
+from skillpm.engine.state import open_fetcher, read_state
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import problem
+from skillpm.registry import ranking
+from skillpm.registry.index_file import parse_index_file
 from skillpm.resolvers.cache import place_for
 from skillpm.resolvers.fetcher import Fetcher, local_path
-from skillpm.scope.index_file import parse_index_file
 from skillpm.scope.scope import with_wider
-from skillpm.skill import ranking
 from skillpm.skill.limits import INDEX_BYTES
 from skillpm.source import Source, parse_source
 
@@ -117,7 +117,7 @@ def read_index(run: Run, base: Path, source: Source, *, refresh: bool) -> _Index
             with suppress(OSError):
                 fs.write_atomic(place, [version, b"\n", now.encode(), b"\n", data], shared=True)
         except SkillpmError as error:
-            if not cached or error.kind == "policy":
+            if not cached or error.kind is ErrorKind.POLICY:
                 raise
             warning = f"could not refresh the index {source.label}, so its cached copy was used: {error.message}"
     return _Index(version.decode(), lambda: (Known(*row) for row in json.loads(data)), warning)
@@ -135,7 +135,7 @@ def _remote(fetcher: Fetcher, source: Source) -> tuple[str, Callable[[], Iterabl
     depth = 0 if under == "." else under.count("/") + 1
     paths = [path for path in tree.below(under) if path.endswith(".toml") and path.count("/") == depth]
     if not paths:
-        raise SkillpmError(f"{source.label} has no index", _WHAT_IT_IS, kind="not-found")
+        raise SkillpmError(f"{source.label} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
     tree.prefetch(paths)
     files = {f"{path} in {tree.label}": tree.file(path) for path in paths}
     version = _digest([file.digest for file in files.values()])
@@ -145,7 +145,7 @@ def _remote(fetcher: Fetcher, source: Source) -> tuple[str, Callable[[], Iterabl
 def _local(top: Path) -> _Index:
     paths = [top] if top.is_file() else sorted(path for path in top.glob("*.toml") if path.is_file())
     if not paths:
-        raise SkillpmError(f"{fs.pretty(top)} has no index", _WHAT_IT_IS, kind="not-found")
+        raise SkillpmError(f"{fs.pretty(top)} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
     version = hashlib.sha256()
     for path in paths:
         if path.stat().st_size > INDEX_BYTES.value:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from skillpm.ops.outcome import Report
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State
 from skillpm.ops.transact import transact
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.manifest_editor import ManifestEditor

@@ -11,12 +11,12 @@ from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.agents.folders import every_install_folder, install_folders
+from skillpm.engine.run import Run
+from skillpm.engine.state import require_untracked
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.gate import require_allowed
-from skillpm.ops.run import Run
-from skillpm.ops.state import require_untracked
 from skillpm.scope import journal
-from skillpm.scope.agents import every_install_folder, install_folders
 from skillpm.scope.lock import Lock, parse_lock
 from skillpm.scope.manifest import Manifest, parse_manifest
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts
@@ -62,7 +62,7 @@ class Replay:
         try:
             self.check(move)
         except SkillpmError as error:
-            self._run.person.tell(f"{fs.pretty(move.path)} was left as it is: {error.message}")
+            self._run.ui.tell(f"{fs.pretty(move.path)} was left as it is: {error.message}")
             return False
         return True
 
@@ -159,7 +159,7 @@ class Replay:
         return SkillpmError(
             f"{fs.pretty(self.file)} is not a record that skillpm can take here: {fs.pretty(move.path)} {cause}",
             "if it did not come from a run of your own here, delete it",
-            kind="refused",
+            kind=ErrorKind.REFUSED,
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops import patching
 from skillpm.ops.pins import Pinner, Wanted
 from skillpm.ops.request import Request
@@ -60,7 +60,7 @@ def _settle_rivals(supply: Supply, manifest: Manifest, request: Request, pins: d
         raise SkillpmError(
             f"both sides of the merge in {fs.pretty(scope.lock)} moved {', '.join(stuck)}, to different pins",
             f"`skillpm update{scope.flag} {' '.join(disputed)}` settles it on what upstream has now",
-            kind="conflict",
+            kind=ErrorKind.CONFLICT,
             details=[
                 f"{name}: {' and '.join((pin.commit or pin.hash)[:14] for pin in disputed[name])}" for name in stuck
             ],

@@ -3,11 +3,11 @@
 import shlex
 from dataclasses import dataclass, replace
 
-from skillpm.errors import SkillpmError, some
-from skillpm.ops.outcome import Outcome, problem
+from skillpm.engine.run import Run
+from skillpm.engine.state import read_state
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.registry import Known, Registry
-from skillpm.ops.run import Run
-from skillpm.ops.state import read_state
+from skillpm.outcome import Outcome, problem
 from skillpm.scope.scope import with_wider
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.names import install_name
@@ -50,26 +50,28 @@ def look_up(run: Run, word: str) -> Source:
     """The source that a bare name stands for. It is never guessed."""
     if (run.scope.cwd / word / SKILL_FILE).is_file():
         hint = f"write ./{word} for the folder; `skillpm search {word}` shows the others"
-        raise SkillpmError(f"{word} could mean the folder here or a skill in an index", hint, kind="choice")
+        raise SkillpmError(f"{word} could mean the folder here or a skill in an index", hint, kind=ErrorKind.CHOICE)
     registry, name = Registry(run), install_name(word)
     if registry.unread:
         raise registry.unread[0]  # that index may have the name too
     for warning in registry.warnings:
-        run.person.tell(warning)
+        run.ui.tell(warning)
     found = registry.named(name)
     if not found:
         near = list(dict.fromkeys(one.name for one in registry.search(word, 3)))
         message = f"no index has a skill called {word}" + (f"; did you mean {some(near)}?" if near else "")
-        raise SkillpmError(message, "`skillpm search WORDS` finds skills; a folder is written ./NAME", kind="not-found")
+        raise SkillpmError(
+            message, "`skillpm search WORDS` finds skills; a folder is written ./NAME", kind=ErrorKind.NOT_FOUND
+        )
     if len(found) > 1:
         options = {one.source: one.description or one.keywords for one in found}
-        picked = run.person.pick_one(f"Which {name}?", options) if run.person.interactive else None
+        picked = run.ui.pick_one(f"Which {name}?", options) if run.ui.interactive else None
         if picked is None:
             details = [_command(run, one) for one in found]
             message = f"{len(found)} sources offer a skill called {name}"
-            raise SkillpmError(message, "name the source, as those lines do", kind="choice", details=details)
+            raise SkillpmError(message, "name the source, as those lines do", kind=ErrorKind.CHOICE, details=details)
         found = [one for one in found if one.source == picked]
-    run.person.tell(f"{name} is in {found[0].source}")
+    run.ui.tell(f"{name} is in {found[0].source}")
     return replace(parse_source(found[0].source), skill=name, last_seen=found[0].path)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.other_lock import read_other_lock
 from skillpm.ops.pins import Pinner, Wanted
 from skillpm.ops.supply import noting
@@ -81,7 +81,7 @@ def _ask(
                 try:
                     offers[name] = _read(pinner, name, manifest.sets[name], asking[name])
                 except SkillpmError as error:
-                    if error.kind != "missing" or name in moving or name not in pinner.old.sets:
+                    if error.kind is not ErrorKind.MISSING or name in moving or name not in pinner.old.sets:
                         raise
 
     admitted = {}
@@ -119,7 +119,9 @@ def _take(pinner: Pinner, name: str, set_name: str, offer: _Offer, moving: bool)
             return
     if new is None:
         raise offer.faults.get(name) or SkillpmError(
-            f"{name} is no longer in the set {set_name}", f"`skillpm update {set_name}` follows the set", kind="gone"
+            f"{name} is no longer in the set {set_name}",
+            f"`skillpm update {set_name}` follows the set",
+            kind=ErrorKind.GONE,
         )
     if not (old and old.set == set_name and (old.upstream, old.source.location) == (new.upstream, new.source.location)):
         pinner.pins[name] = replace(new, set=set_name)
@@ -130,5 +132,5 @@ def _check_rival(name: str, set_name: str, first: str, second: str | None) -> No
         raise SkillpmError(
             f"{name} from {second}, in the set {set_name}, collides with {name} from {first}",
             f'leave it out with --exclude {name}, or with exclude = ["{name}"] under [sets.{set_name}]',
-            kind="collision",
+            kind=ErrorKind.COLLISION,
         )

@@ -5,14 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from skillpm.errors import SkillpmError, some
+from skillpm.agents.collisions import Survey
+from skillpm.engine.report import Origin, origin
+from skillpm.engine.run import Run
+from skillpm.engine.state import agents_in_play, open_fetcher, read_state, target_folders
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops.choose import choose, open_typed, typed_source
-from skillpm.ops.outcome import Origin, Outcome, origin
-from skillpm.ops.run import Run
-from skillpm.ops.state import agents_in_play, open_fetcher, read_state, target_folders
 from skillpm.ops.supply import Supply
+from skillpm.outcome import Outcome
 from skillpm.resolvers.fetcher import Fetcher
-from skillpm.scope.collisions import Survey
 from skillpm.scope.lock import Pin
 from skillpm.scope.scope import with_wider
 from skillpm.skill.loaded import LoadedSkill, Section
@@ -62,7 +63,9 @@ def open_skill(run: Run, text: str, words: Sequence[str], ref: str | None) -> It
         choices, _ = choose(run, fetcher, [source], words)
         if len(choices) != 1:
             names = some([one.skill.name for one in choices])
-            raise SkillpmError(f"show reads one skill, and {names} were chosen", "name one with -s", kind="choice")
+            raise SkillpmError(
+                f"show reads one skill, and {names} were chosen", "name one with -s", kind=ErrorKind.CHOICE
+            )
         snapshot, skill = open_typed(run, fetcher, source), choices[0].skill
         content = snapshot.content(skill.path)
         yield (

@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Problem, problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, target_folders
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, target_folders
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.trust import Trust
+from skillpm.outcome import Problem, problem
 from skillpm.resolvers import cache
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.lock import Pin
@@ -58,7 +58,7 @@ class Supply:
         content = self.source(name, pin)
         if SKILL_FILE not in content.files:
             raise SkillpmError(
-                f"{pin.path} in {pin.source.label} has no {SKILL_FILE}", "check the lock", kind="refused"
+                f"{pin.path} in {pin.source.label} has no {SKILL_FILE}", "check the lock", kind=ErrorKind.REFUSED
             )
         if pin.source.skill:
             content = content.with_file(SKILL_FILE, rename(content.files[SKILL_FILE].read(), name))
@@ -126,7 +126,7 @@ class Supply:
             raise SkillpmError(
                 f"{what} is not what the lock pins, so it was not installed",
                 f"if the change is one that you trust, `skillpm update{self.run.scope.flag} {name}` takes it",
-                kind="mismatch",
+                kind=ErrorKind.MISMATCH,
                 details=[f"expected {expected}", f"actual   {actual}"],
             )
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Report
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State
 from skillpm.ops.transact import transact
 from skillpm.resolvers.fetcher import Fetcher
 
@@ -33,6 +33,6 @@ def update_request(run: Run, state: State, names: Sequence[str]) -> Request:
     sources |= {name: one.source for name, one in manifest.sets.items()}
     if run.offline and any(sources[name].kind != "local" for name in moving):
         raise SkillpmError(
-            "could not check upstream: --offline forbids it", "run without --offline", kind="unreachable"
+            "could not check upstream: --offline forbids it", "run without --offline", kind=ErrorKind.UNREACHABLE
         )
     return Request(" ".join(["update", *names]), moving=moving, focus=names or None, review=True)

@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, open_fetcher, read_state
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.changes import changes_text
-from skillpm.ops.outcome import Report
 from skillpm.ops.proposal import Proposal, propose
 from skillpm.ops.replay import recover
 from skillpm.ops.request import Request
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, open_fetcher, read_state
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope import journal
 from skillpm.scope.gitfiles import write_git_files
@@ -37,11 +37,11 @@ def transact(run: Run, ask: Callable[[State, Fetcher], Request]) -> Report:
                 proposal.request.review
                 and moves
                 and moves not in reviewed
-                and run.person.interactive
+                and run.ui.interactive
                 and not (run.yes or run.dry_run)
             ):
-                if not run.person.review(proposal.report, partial(changes_text, proposal.pinner)):
-                    raise SkillpmError("the update was declined, and nothing was changed", kind="choice")
+                if not run.ui.review(proposal.report, partial(changes_text, proposal.pinner)):
+                    raise SkillpmError("the update was declined, and nothing was changed", kind=ErrorKind.CHOICE)
                 reviewed.append(moves)
             return proposal
 
@@ -73,7 +73,7 @@ def settled_state(run: Run) -> State:
         return state
     with exclusive(run):
         if command := recover(run):
-            run.person.tell(f"finished an interrupted `skillpm {command}`")
+            run.ui.tell(f"finished an interrupted `skillpm {command}`")
         return replace(read_state(run.scope), finished=command)
 
 
@@ -87,4 +87,4 @@ def _start_merge(folder: Path, content: Content, pin: Pin) -> None:
 
 
 def exclusive(run: Run) -> AbstractContextManager[None]:
-    return journal.exclusive(run.scope, lambda: run.person.tell("waiting for another skillpm to finish"))
+    return journal.exclusive(run.scope, lambda: run.ui.tell("waiting for another skillpm to finish"))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from skillpm.errors import SkillpmError
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, outside_path
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, outside_path
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope import consent
 from skillpm.source import Source
 
@@ -26,7 +26,7 @@ class Trust:
         if str(path) not in consent.agreed(run.scope.root, "paths"):
             if not self.agrees(str(path), f"This project wants to copy {name} from {path}. Allow that?"):
                 message = f"{name} comes from {path}, which is not a part of this project"
-                raise SkillpmError(message, "`skillpm sync --yes` allows it", kind="consent")
+                raise SkillpmError(message, "`skillpm sync --yes` allows it", kind=ErrorKind.CONSENT)
             if not run.dry_run:
                 consent.agree(run.scope.root, "paths", [str(path)])
         self._allowed.add(str(path))
@@ -45,10 +45,10 @@ class Trust:
         ):
             return
         hint = f"look at the change, then run `skillpm sync{run.scope.flag}`"
-        raise SkillpmError(f"{name} comes from {source.label}, a source that is new here", hint, kind="consent")
+        raise SkillpmError(f"{name} comes from {source.label}, a source that is new here", hint, kind=ErrorKind.CONSENT)
 
     def agrees(self, key: str, question: str) -> bool:
-        if key in self._allowed or self._run.yes or self._run.person.confirm(question):
+        if key in self._allowed or self._run.yes or self._run.ui.confirm(question):
             self._allowed.add(key)
         return key in self._allowed
 

@@ -4,13 +4,13 @@ import os
 from dataclasses import dataclass, field
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Outcome
+from skillpm.engine.run import Run
+from skillpm.engine.state import read_state
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.proposal import git_files
 from skillpm.ops.replay import Replay, recover
-from skillpm.ops.run import Run
-from skillpm.ops.state import read_state
 from skillpm.ops.transact import exclusive
+from skillpm.outcome import Outcome
 from skillpm.scope import journal
 from skillpm.scope.gitfiles import write_git_files
 from skillpm.scope.record import Record
@@ -45,7 +45,9 @@ def undo(run: Run) -> Undone:
 def _undoable(run: Run) -> Replay:
     file = journal.last_change(run.scope)
     if file is None:
-        raise SkillpmError("there is nothing to undo", f"the last {journal.HISTORY} changes are kept", kind="not-found")
+        raise SkillpmError(
+            "there is nothing to undo", f"the last {journal.HISTORY} changes are kept", kind=ErrorKind.NOT_FOUND
+        )
     replay = Replay(run, file, forward=False, by_hand=True)
     record = replay.record
     for move in replay.moves:
@@ -58,7 +60,7 @@ def _undoable(run: Run) -> Replay:
                 f"move it away or put it back as it was; the version from before is in {fs.pretty(old)}"
                 if step.before
                 else "move it away, or put it back as it was",
-                kind="edited",
+                kind=ErrorKind.EDITED,
             )
         if step.before and now != step.before and not os.path.lexists(old):
             raise SkillpmError(f"the old version of {place} is gone from {fs.pretty(old)}", "put it back there")

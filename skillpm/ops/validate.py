@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.engine.run import Run
+from skillpm.engine.state import read_state, target_folders
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.findings import Findings
-from skillpm.ops.outcome import problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import read_state, target_folders
+from skillpm.outcome import problem
 from skillpm.resolvers.folder import FolderTree
 from skillpm.scope.scope import STATE, git_root
 from skillpm.skill.archive import open_file
@@ -31,10 +31,10 @@ class Validation(Findings):
 
 def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False) -> Validation:
     if not paths and run.scope.kind != "project":
-        raise SkillpmError("this folder is not a project", "give the path of a skill", kind="usage")
+        raise SkillpmError("this folder is not a project", "give the path of a skill", kind=ErrorKind.USAGE)
     findings: list[Finding] = []
     problems, skills = [], 0
-    for path in [run.scope.cwd / one.expanduser() for one in paths] or [run.scope.root]:
+    for path in [run.scope.cwd / fs.expand_user(one) for one in paths] or [run.scope.root]:
         path = fs.real(path.parent) if path.name.lower() == SKILL_FILE.lower() and path.exists() else path
         try:
             with ExitStack() as stack:
@@ -45,7 +45,9 @@ def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False
                 found += [one for folder in folders for one in check_folder(tree, folder, upload=upload)]
             if not (folders or found):
                 hint = f"a skill is a folder with a {SKILL_FILE}; installed and ignored ones count only by their path"
-                raise SkillpmError(f"there is no skill to check in {shown_path(run, path)}", hint, kind="not-found")
+                raise SkillpmError(
+                    f"there is no skill to check in {shown_path(run, path)}", hint, kind=ErrorKind.NOT_FOUND
+                )
             skills += len(folders)
             findings += [replace(one, file=join(shown_path(run, path), one.file)) for one in found]
         except (SkillpmError, OSError) as error:
@@ -59,11 +61,11 @@ def check_folder(tree: Tree, folder: str, *, upload: bool) -> Iterator[Finding]:
     try:
         content = extract(tree, folder)
     except SkillpmError as error:
-        if error.kind not in ("refused", "limit"):
+        if error.kind not in (ErrorKind.REFUSED, ErrorKind.LIMIT):
             raise
         for fault in (error.message.partition("cannot be installed: ")[2] or error.message, *error.details):
             yield finding("files", main, 1, fault)
-        if tree.entries[main].kind == "file" and error.kind == "refused":
+        if tree.entries[main].kind == "file" and error.kind is ErrorKind.REFUSED:
             alone = validate(Content({SKILL_FILE: tree.file(main)}), name, upload=upload)
             yield from (replace(one, file=main) for one in alone if one.rule != "missing-file")
         return
@@ -77,7 +79,7 @@ def _open(run: Run, path: Path, stack: ExitStack, *, own: bool) -> Tree:
     if path.is_file():
         return open_file(path, shown_path(run, path), path.name, stack)
     if not path.is_dir():
-        raise SkillpmError(f"{shown_path(run, path)} does not exist", "check the path", kind="not-found")
+        raise SkillpmError(f"{shown_path(run, path)} does not exist", "check the path", kind=ErrorKind.NOT_FOUND)
     skip = {path / STATE}
     if own:
         state = read_state(run.scope)

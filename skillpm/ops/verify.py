@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, open_fetcher, outside_path, read_state, target_folders
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.ops import notices
-from skillpm.ops.outcome import Outcome, Problem, problem
-from skillpm.ops.run import Run
-from skillpm.ops.state import State, open_fetcher, outside_path, read_state, target_folders
+from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers import cache
 from skillpm.scope import consent, journal
 from skillpm.scope.lock import Pin
@@ -73,7 +73,7 @@ def _fault(run: Run, path: Path, pin: Pin | None, found: Mapping[Path, Found], r
     error = SkillpmError(
         f"{place} differs from its pin" + (f" ({some(files)})" if files else ""),
         f"`skillpm sync{run.scope.flag} --force` restores it and keeps a backup",
-        kind="edited",
+        kind=ErrorKind.EDITED,
         details=files if len(files) > 5 else () if files else hashes,
     )
     return problem(error, path.name)
@@ -89,7 +89,7 @@ def _check_can(run: Run, name: str, pin: Pin, content: Content | None) -> list[P
     error = SkillpmError(
         f"the lock gives {name} the capabilities [{', '.join(pin.can)}], but its files have [{', '.join(can)}]",
         f"restore the lock, or let `skillpm update{run.scope.flag} {name}` assess it anew",
-        kind="drift",
+        kind=ErrorKind.DRIFT,
     )
     return [problem(error, name)]
 
@@ -122,4 +122,4 @@ def _check_local_sources(run: Run, state: State) -> tuple[list[Problem], list[st
 
 
 def _drift(run: Run, name: str | None, message: str) -> Problem:
-    return problem(SkillpmError(message, f"run `skillpm sync{run.scope.flag}`", kind="drift"), name)
+    return problem(SkillpmError(message, f"run `skillpm sync{run.scope.flag}`", kind=ErrorKind.DRIFT), name)

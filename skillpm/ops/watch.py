@@ -8,10 +8,10 @@ from pathlib import Path
 import watchfiles
 
 from skillpm import fs
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.state import read_state
 from skillpm.errors import SkillpmError
-from skillpm.ops.outcome import Report
-from skillpm.ops.run import Run
-from skillpm.ops.state import read_state
 from skillpm.ops.sync import sync
 from skillpm.resolvers.fetcher import local_path
 from skillpm.scope.scope import PATCHES, Scope

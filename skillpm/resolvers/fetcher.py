@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 from urllib.parse import unquote
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, from_os
+from skillpm.errors import ErrorKind, SkillpmError, from_os
 from skillpm.resolvers.folder import FolderTree
 from skillpm.resolvers.progress import Progress
 from skillpm.skill.content import SKILL_FILE, Content
@@ -23,8 +23,8 @@ from skillpm.skill.tree import Tree
 from skillpm.source import Source
 
 if TYPE_CHECKING:
-    from skillpm.resolvers.git import Repository
-    from skillpm.resolvers.github import ArchivedRepository
+    from skillpm.resolvers.git.github import ArchivedRepository
+    from skillpm.resolvers.git.repository import Repository
     from skillpm.resolvers.http import Download, Web
     from skillpm.resolvers.site import Site
 
@@ -53,7 +53,7 @@ class Snapshot:
             return self.site.content(path)
         content = extract(self.tree, path)
         if self.exported and content.hash != pinned:
-            from skillpm.resolvers.github import check_faithful
+            from skillpm.resolvers.git.github import check_faithful
 
             check_faithful(self.tree, path)
         return content
@@ -118,7 +118,7 @@ class Fetcher:
 
         label = f"{path} in {snapshot.tree.label}"
         if path not in snapshot.tree.entries or snapshot.tree.entries[path].kind != "file":
-            raise SkillpmError(f"{label} does not exist", "check the lock", kind="not-found")
+            raise SkillpmError(f"{label} does not exist", "check the lock", kind=ErrorKind.NOT_FOUND)
         copy = Path(self._stack.enter_context(tempfile.TemporaryDirectory()), "archive")
         fs.write_atomic(copy, snapshot.tree.file(path).chunks())
         return Snapshot(snapshot.source, open_file(copy, label, path, self._stack))
@@ -169,7 +169,7 @@ class Fetcher:
                     importlib.import_module(module)
                 thread.join()
         except BaseException as error:
-            from skillpm.resolvers.git_process import stop_all
+            from skillpm.resolvers.git.process import stop_all
 
             failures.append(error)
             stop_all(threads)
@@ -193,14 +193,14 @@ class Fetcher:
             self._permit(source)
             tree = self._once(source.location, lambda: open_url(self._web, source, self._stack))
             return Snapshot(source, tree, site=tree if isinstance(tree, Site) else None)
-        from skillpm.resolvers.git_process import find_git
-        from skillpm.resolvers.refs import split_pasted
+        from skillpm.resolvers.git.process import find_git
+        from skillpm.resolvers.git.refs import split_pasted
 
         repository = self._repository(source)
         if source.ref_and_path and not commit:
             source = replace(split_pasted(source, repository.refs), ref_and_path=None)
         if source.version and not commit:
-            from skillpm.resolvers.versions import best_tag
+            from skillpm.resolvers.git.versions import best_tag
 
             source = replace(source, ref=best_tag(source, repository.refs))
             commit = repository.refs[f"refs/tags/{source.ref}"]
@@ -212,7 +212,9 @@ class Fetcher:
         if (path := local_path(self._base, source)).is_dir():
             return FolderTree(path, source.label, self._skip() if fs.is_inside(fs.real(self._base), path) else ())
         if not path.is_file():
-            raise SkillpmError(f"{source.label} is not a folder or a file here", "check the path", kind="missing")
+            raise SkillpmError(
+                f"{source.label} is not a folder or a file here", "check the path", kind=ErrorKind.MISSING
+            )
         if path.name in (SKILL_FILE, "skillpm.lock"):
             return FolderTree(path.parent, source.label)
         from skillpm.skill.archive import open_file
@@ -221,13 +223,13 @@ class Fetcher:
 
     def _repository(self, source: Source) -> "Repository | ArchivedRepository":
         def make() -> "Repository | ArchivedRepository":
-            from skillpm.resolvers.git import Repository
-            from skillpm.resolvers.git_process import find_git
+            from skillpm.resolvers.git.process import find_git
+            from skillpm.resolvers.git.repository import Repository
 
             self._permit(source)
             repository: Repository | ArchivedRepository
             if source.github and find_git() is None:
-                from skillpm.resolvers import github
+                from skillpm.resolvers.git import github
 
                 repository = github.ArchivedRepository(source, self._web)
             else:

@@ -18,7 +18,7 @@ import httpx
 import truststore
 
 from skillpm import __version__, fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.cache import place_for
 from skillpm.resolvers.credentials import Login, github_token, login_for, origin_of
 from skillpm.resolvers.progress import Progress
@@ -47,7 +47,7 @@ class HttpError(SkillpmError):
         super().__init__(
             f"{url} answered {status} {httpx.codes.get_reason_phrase(status)}",
             "try again later" if status in _PASSING else f"check the address; {private}",
-            kind="unreachable",
+            kind=ErrorKind.UNREACHABLE,
         )
 
 
@@ -71,7 +71,7 @@ class Web:
         if cached and (self._offline or cached.digest == digest):
             return cached
         if self._offline:
-            raise NotCached(f"{source.location} is not cached", "run without --offline", kind="unreachable")
+            raise NotCached(f"{source.location} is not cached", "run without --offline", kind=ErrorKind.UNREACHABLE)
         validators = {} if digest else validators
         with self._progress.activity(source.location) as report:
             for attempt in range(1, _TRIES + 1):
@@ -142,12 +142,16 @@ class Web:
             untrusted = "CERTIFICATE" in cause.upper()
             hint = "add its authority to the system's store, or name it in SSL_CERT_FILE" if untrusted else ""
             failure = SkillpmError(
-                f"could not download {label}: {cause}", hint or "check the address and the network", kind="unreachable"
+                f"could not download {label}: {cause}",
+                hint or "check the address and the network",
+                kind=ErrorKind.UNREACHABLE,
             )
             if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError) and not untrusted:
                 raise _Passing(failure) from None
             raise failure from None
-        raise SkillpmError(f"{label} redirects over {_MAX_REDIRECTS} times", "check the address", kind="unreachable")
+        raise SkillpmError(
+            f"{label} redirects over {_MAX_REDIRECTS} times", "check the address", kind=ErrorKind.UNREACHABLE
+        )
 
 
 def _authorization(source: Source, url: str, with_token: bool) -> dict[str, str]:
@@ -169,7 +173,9 @@ def _authorization(source: Source, url: str, with_token: bool) -> dict[str, str]
 def _redirect(url: httpx.URL, location: str, label: str) -> httpx.URL:
     target = url.join(location)
     if target.scheme != "https" and not (target.scheme == url.scheme and is_loopback(target.host)):
-        raise SkillpmError(f"{label} redirects to an address that is not HTTPS", "ask its owner", kind="refused")
+        raise SkillpmError(
+            f"{label} redirects to an address that is not HTTPS", "ask its owner", kind=ErrorKind.REFUSED
+        )
     return target
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.credentials import origin_of
-from skillpm.resolvers.github import download
+from skillpm.resolvers.git.github import download
 from skillpm.resolvers.http import HttpError, NotCached, Web
 from skillpm.skill.archive import open_file
 from skillpm.skill.content import HASH, SKILL_FILE, Content, read_span
@@ -48,9 +48,11 @@ class Site(Tree):
             document = json.loads(fs.decode(index, url))
             schema, rows = document.get("$schema"), list(document["skills"] + [])
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            raise SkillpmError(f"{url} is not an index of skills", "tell the site's owner", kind="invalid") from None
+            raise SkillpmError(
+                f"{url} is not an index of skills", "tell the site's owner", kind=ErrorKind.INVALID
+            ) from None
         if schema not in (None, SCHEMA):
-            raise SkillpmError(f"{url} has the unknown schema {schema}", "upgrade skillpm", kind="invalid")
+            raise SkillpmError(f"{url} has the unknown schema {schema}", "upgrade skillpm", kind=ErrorKind.INVALID)
         for row in rows:
             name = row.get("name") if isinstance(row, dict) else None
             try:
@@ -69,7 +71,9 @@ class Site(Tree):
 
     def content(self, name: str) -> Content:
         if name not in self.skills:
-            raise SkillpmError(f"{self.label} no longer offers {name}", "`skillpm update` says more", kind="not-found")
+            raise SkillpmError(
+                f"{self.label} no longer offers {name}", "`skillpm update` says more", kind=ErrorKind.NOT_FOUND
+            )
         if name not in self._contents:
             skill = self.skills[name]
             if skill.digest:
@@ -102,7 +106,7 @@ def _base(site: Source) -> str:
 def earlier_skill(web: Web, site: Source, file: str, digest: str) -> Content:
     """A file that a lock names, whether or not the index still does."""
     if not _PLAIN.fullmatch(file):
-        raise SkillpmError(f"{file} is not a file of {site.label}", "check the lock", kind="refused")
+        raise SkillpmError(f"{file} is not a file of {site.label}", "check the lock", kind=ErrorKind.REFUSED)
     return _download_skill(web, site, _base(site) + file, digest)
 
 
@@ -141,7 +145,7 @@ def _find_site(web: Web, source: Source) -> Site | None:
 def _is_absent(error: SkillpmError) -> bool:
     """Some file hosts say 403 of a file that they lack."""
     gone = isinstance(error, HttpError) and error.status in (401, 403, 404, 410)
-    return gone or isinstance(error, NotCached) or error.kind == "not-a-skill"
+    return gone or isinstance(error, NotCached) or error.kind is ErrorKind.NOT_A_SKILL
 
 
 def _download_skill(web: Web, site: Source, url: str, digest: str) -> Content:
@@ -151,13 +155,13 @@ def _download_skill(web: Web, site: Source, url: str, digest: str) -> Content:
         raise SkillpmError(
             f"{address.label} is not the file that {site.label} lists, so it was not opened",
             "the site may be half updated; try again, then tell its owner",
-            kind="mismatch",
+            kind=ErrorKind.MISMATCH,
             details=[f"expected {digest}", f"actual   sha256:{file.digest}"],
         )
     with ExitStack() as stack:
         content = extract(open_file(file.path, address.label, "", stack), ".")
     if SKILL_FILE not in content.files:
-        raise SkillpmError(f"{address.label} has no {SKILL_FILE} at its top", "tell its owner", kind="refused")
+        raise SkillpmError(f"{address.label} has no {SKILL_FILE} at its top", "tell its owner", kind=ErrorKind.REFUSED)
     return content
 
 
@@ -180,7 +184,7 @@ def _address(site: Source, url: str) -> Source:
     """A login that was typed for the site goes to the site alone."""
     if urlsplit(url).scheme not in ("https", urlsplit(site.location).scheme):
         raise SkillpmError(
-            f"{site.label} points to {redact(url)}, which is not HTTPS", "tell its owner", kind="refused"
+            f"{site.label} points to {redact(url)}, which is not HTTPS", "tell its owner", kind=ErrorKind.REFUSED
         )
     source = parsed if (parsed := parse_source(url)).kind == "url" and parsed.private_url else Source("url", url)
     login = urlsplit(site.private_url or "").netloc.rpartition("@")[0]

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from skillpm.errors import SkillpmError
-from skillpm.scope.agents import find_agent
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.policy import Policy, read_policy
 from skillpm.scope.tables import Table, read_table
 from skillpm.skill.content import HASH
@@ -56,11 +55,6 @@ def is_included(name: str, exclude: Iterable[str]) -> bool:
 def parse_manifest(data: bytes | None, file: str) -> Manifest:
     top = _top(data, file)
     agents = top.texts("agents")
-    for agent in agents or ():
-        try:
-            find_agent(agent)
-        except SkillpmError as error:
-            raise SkillpmError(f"{file}: {error.message}", error.hint, kind="invalid") from None
     table = top.table("skills")
     skills = {check_name(name, file): _skill(table, name) for name in table.values}
     sets = {name: read_set(entry, "exclude") for name, entry in top.table("sets").tables()}
@@ -118,4 +112,6 @@ def read_source(entry: Table, key: str) -> Source:
         skill = skill or source.skill
         return narrow(source, ref=ref, path=path, skill=skill and install_name(skill), version=version)
     except SkillpmError as error:
-        raise SkillpmError(f"{entry.file}, {entry.prefix[:-1]}: {error.message}", error.hint, kind="invalid") from None
+        raise SkillpmError(
+            f"{entry.file}, {entry.prefix[:-1]}: {error.message}", error.hint, kind=ErrorKind.INVALID
+        ) from None

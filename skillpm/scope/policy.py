@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
-from skillpm.errors import SkillpmError, some, suggest
+from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.scope.tables import Table
 from skillpm.skill.capabilities import KINDS
 from skillpm.skill.content import HASH
@@ -25,7 +25,7 @@ class Policy:
     def check_source(self, source: Source) -> None:
         if self.sources is not None and not any(_covers(pattern, source) for pattern in self.sources):
             hint = f"it allows {some(self.sources, 10) or 'none'}; its owner can add to `sources`"
-            raise SkillpmError(f"the policy in {self.file} does not allow {source.label}", hint, kind="policy")
+            raise SkillpmError(f"the policy in {self.file} does not allow {source.label}", hint, kind=ErrorKind.POLICY)
 
     def breaches(self, hash: str, can: Sequence[str]) -> Iterator[str]:
         if banned := [one for one in can if any(_forbids(rule, one) for rule in self.forbid)]:

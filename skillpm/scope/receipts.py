@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import Content, hash_of
 from skillpm.skill.names import check_name
@@ -62,10 +62,10 @@ def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:
     try:
         document = json.loads(data)
         if document["version"] > VERSION:
-            raise SkillpmError(f"{file} was written by a newer skillpm", "upgrade skillpm", kind="invalid")
+            raise SkillpmError(f"{file} was written by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
         return {path: one for path, one in decode_receipts(scope, document["skills"]).items() if one}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise SkillpmError(f"{file} is damaged", hint, kind="invalid") from None
+        raise SkillpmError(f"{file} is damaged", hint, kind=ErrorKind.INVALID) from None
     except SkillpmError as error:
         raise SkillpmError(f"{file}: {error.message}", hint, kind=error.kind) from None
 

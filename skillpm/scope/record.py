@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.receipts import Receipt, decode_receipts, encode_receipts
 from skillpm.scope.scope import Scope
 from skillpm.scope.swap import fingerprint_at
@@ -99,7 +99,7 @@ def read_record(scope: Scope, file: Path) -> Record:
         return Record(document["entry"], str(document["command"]), steps, old, new)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, SkillpmError):
         hint = f"delete it, then run `skillpm sync{scope.flag}`"
-        raise SkillpmError(f"{fs.pretty(file)} is damaged, or is not skillpm's", hint, kind="refused") from None
+        raise SkillpmError(f"{fs.pretty(file)} is damaged, or is not skillpm's", hint, kind=ErrorKind.REFUSED) from None
 
 
 def _read_step(scope: Scope, row: Any) -> Step:

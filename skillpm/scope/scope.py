@@ -9,7 +9,7 @@ from typing import Literal
 import platformdirs
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError, shell
 
 MANIFEST = "skillpm.toml"
 LOCK = "skillpm.lock"
@@ -54,13 +54,19 @@ class Scope:
         """What a command in a hint needs, to mean this scope."""
         return {"project": "", "user": " -g", "system": " --system"}[self.kind]
 
+    def command(self, name: str, *words: str) -> str:
+        """A command on this scope, in backticks, for a hint."""
+        return f"`skillpm {name}{self.flag} {shell(*words)}`" if words else f"`skillpm {name}{self.flag}`"
+
     def require_rights(self) -> None:
         if self.kind != "system":
             return
         nearest = next(folder for folder in (self.root, *self.root.parents) if folder.exists())
         if (hasattr(os, "geteuid") and os.geteuid() != 0) or not os.access(nearest, os.W_OK):
             hint = "run it with sudo, or as an administrator; -g installs for you alone"
-            raise SkillpmError("--system needs root, since a managed library belongs to root", hint, kind="rights")
+            raise SkillpmError(
+                "--system needs root, since a managed library belongs to root", hint, kind=ErrorKind.RIGHTS
+            )
 
     def contain(self, path: Path) -> Path:
         """The real path, refused if a project's own files would lead a write out of it, or into git's folder."""
@@ -72,7 +78,7 @@ class Scope:
                 raise SkillpmError(
                     f"{fs.pretty(path)} leads to {real}, where a project may not write",
                     "keep a project's folders and links inside it; with -g, --dir may be anywhere",
-                    kind="refused",
+                    kind=ErrorKind.REFUSED,
                 )
         return real
 
@@ -80,7 +86,9 @@ class Scope:
         """A path in the state folder. A project's may have come with a clone, so no link is followed there."""
         path = self.state.joinpath(*parts)
         if self.kind == "project" and fs.real(path) != path:
-            raise SkillpmError(f"{fs.pretty(path)} is behind a link", f"delete {fs.pretty(self.state)}", kind="refused")
+            raise SkillpmError(
+                f"{fs.pretty(path)} is behind a link", f"delete {fs.pretty(self.state)}", kind=ErrorKind.REFUSED
+            )
         return path
 
     def is_own_file(self, path: Path) -> bool:
@@ -93,7 +101,7 @@ class Scope:
     def patch_file(self, name: str) -> Path:
         path = self.contain(self.base / PATCHES) / f"{name}.patch"
         if path.is_symlink():
-            raise SkillpmError(f"{fs.pretty(path)} is a link", "put the patch itself there", kind="refused")
+            raise SkillpmError(f"{fs.pretty(path)} is a link", "put the patch itself there", kind=ErrorKind.REFUSED)
         return path
 
     def key(self, path: Path) -> str:
@@ -118,7 +126,7 @@ def system_configs() -> list[Path]:
 def find_scope(kind: ScopeKind = "project", cwd: Path | None = None) -> Scope:
     here = fs.real(cwd or Path.cwd())
     if not here.is_dir():
-        raise SkillpmError(f"{cwd} is not a folder", "check the path after -C", kind="invalid")
+        raise SkillpmError(f"{cwd} is not a folder", "check the path after -C", kind=ErrorKind.INVALID)
     config, systems = user_config(), system_configs()
     project = _project_root(here)
     if kind == "system" or (kind == "project" and project in systems):

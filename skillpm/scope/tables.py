@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, suggest
+from skillpm.errors import ErrorKind, SkillpmError, suggest
 
 CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
 
@@ -20,7 +20,7 @@ class Table:
     prefix: str = ""
 
     def fault(self, message: str) -> SkillpmError:
-        return SkillpmError(f"{self.file}: {message}", self.hint, kind="invalid")
+        return SkillpmError(f"{self.file}: {message}", self.hint, kind=ErrorKind.INVALID)
 
     def only(self, *known: str) -> None:
         for key in self.values:
@@ -74,7 +74,7 @@ def read_table(data: bytes, file: str, hint: str) -> Table:
                 cause += "; write a path with / or in 'single quotes'"
             elif odd:
                 cause += f"; that line has U+{ord(odd[0]):04X} where a plain quote or space belongs"
-        raise SkillpmError(f"{file} {cause}", hint, kind="invalid") from None
+        raise SkillpmError(f"{file} {cause}", hint, kind=ErrorKind.INVALID) from None
 
 
 def quote(text: str) -> str:

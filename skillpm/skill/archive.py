@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.fs import CHUNK
 from skillpm.skill.content import SKILL_FILE, is_litter, read_span
 from skillpm.skill.limits import ARCHIVE_ENTRIES, DOWNLOAD_BYTES
@@ -42,7 +42,7 @@ def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
     raise SkillpmError(
         f"{label} is {found}, not a ZIP, a tar.gz or a SKILL.md",
         "give the address of the file itself (a sign-in page looks like this); a git URL ends in .git",
-        kind="not-a-skill",
+        kind=ErrorKind.NOT_A_SKILL,
     )
 
 
@@ -52,7 +52,7 @@ def _reading(label: str) -> Iterator[None]:
         yield
     except UnicodeDecodeError:
         raise SkillpmError(
-            f"{label} has file names that are not UTF-8", "unpack it and install the folder", kind="refused"
+            f"{label} has file names that are not UTF-8", "unpack it and install the folder", kind=ErrorKind.REFUSED
         ) from None
     except (*_DAMAGE, NotImplementedError, RuntimeError) as error:
         cause = "is protected by a password" if "encrypted" in str(error) else f"is damaged or unreadable ({error})"
@@ -85,7 +85,7 @@ class _ArchiveTree(Tree):
                 raise SkillpmError(
                     f"{label} has the entry {raw}, which leads out of the archive",
                     "do not trust this archive; ask its author for a clean one",
-                    kind="refused",
+                    kind=ErrorKind.REFUSED,
                 )
             if entry and parts and not is_litter(path := "/".join(parts)):
                 entries[path] = Entry("duplicate") if path in entries else entry

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from skillpm.errors import SkillpmError, some, suggest
+from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.extract import extract, follow, prefetch
 from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
@@ -39,7 +39,7 @@ class Finder:
         name = install_name(declared_name(self._head(folder))) or install_name(self._folder_name(folder))
         if not name:
             hint = "give its SKILL.md a `name:` line"
-            raise SkillpmError(f"{folder} in {self.tree.label} has no name", hint, kind="refused")
+            raise SkillpmError(f"{folder} in {self.tree.label} has no name", hint, kind=ErrorKind.REFUSED)
         return Skill(name, folder)
 
     def frontmatter(self, skill: Skill) -> Frontmatter:
@@ -70,7 +70,7 @@ class Finder:
         raise SkillpmError(
             f"{self.tree.label} has no skill called {word}{suggest(name, self.named)}",
             f"it has {some(sorted(self.named), 8)}; `skillpm install SOURCE --list` describes them",
-            kind="not-found",
+            kind=ErrorKind.NOT_FOUND,
             details=self.warnings[:20],
         )
 
@@ -82,7 +82,7 @@ class Finder:
             try:
                 skills.append(self.choose(self.named[name]))
             except SkillpmError as error:
-                if error.kind not in ("choice", "refused", "limit"):
+                if error.kind not in (ErrorKind.CHOICE, ErrorKind.REFUSED, ErrorKind.LIMIT):
                     raise
                 self.warnings.append(f"skipped: {error.message}")
         return skills
@@ -96,7 +96,7 @@ class Finder:
                 raise SkillpmError(
                     f"{self.tree.label} has {len(best)} different skills called {best[0].name}: {some(paths, 20)}",
                     f"choose one by its path, as in -s {paths[0]}",
-                    kind="choice",
+                    kind=ErrorKind.CHOICE,
                 )
         return best[0]
 
@@ -157,14 +157,14 @@ class Finder:
                 if skill := self.at(folder):
                     yield skill
             except SkillpmError as error:
-                if error.kind not in ("refused", "limit") or len(self.folders) == 1:
+                if error.kind not in (ErrorKind.REFUSED, ErrorKind.LIMIT) or len(self.folders) == 1:
                     raise
                 self.warnings.append(f"skipped: {error.message}")
 
     def _head(self, folder: str) -> bytes:
         path = follow(self.tree, join(folder, SKILL_FILE))
         if path not in self.tree.entries or self.tree.entries[path].kind not in ("file", "duplicate"):
-            raise SkillpmError(f"{join(folder, SKILL_FILE)} in {self.tree.label} is not a file", kind="refused")
+            raise SkillpmError(f"{join(folder, SKILL_FILE)} in {self.tree.label} is not a file", kind=ErrorKind.REFUSED)
         return self.tree.file(path).head
 
     def require_any(self) -> None:
@@ -174,7 +174,7 @@ class Finder:
             raise SkillpmError(
                 f"{where} {cause}",
                 "a skill is a folder with a file called SKILL.md; check the path and the branch",
-                kind="not-found",
+                kind=ErrorKind.NOT_FOUND,
                 details=self.warnings,
             )
 

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.skill.content import Content, File, is_litter
 from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
 from skillpm.skill.tree import Tree, is_below, join
@@ -101,7 +101,7 @@ def follow(tree: Tree, path: str) -> str:
         part = rest.pop()
         if part == "..":
             if not done:
-                raise SkillpmError(f"{path} is a link that leaves the source", kind="refused")
+                raise SkillpmError(f"{path} is a link that leaves the source", kind=ErrorKind.REFUSED)
             done.pop()
         elif part not in ("", "."):
             entry = tree.entries.get(here := "/".join([*done, part]))
@@ -109,10 +109,10 @@ def follow(tree: Tree, path: str) -> str:
                 done.append(part)
                 continue
             if (links := links + 1) > _MAX_LINKS or tree.file(here).size > _MAX_PATH:
-                raise SkillpmError(f"{path} is a link that never ends", kind="refused")
+                raise SkillpmError(f"{path} is a link that never ends", kind=ErrorKind.REFUSED)
             target = tree.file(here).read().decode(errors="surrogateescape")
             if re.match(r"[/\\]|[A-Za-z]:", target):
-                raise SkillpmError(f"{path} is a link that leaves the source", kind="refused")
+                raise SkillpmError(f"{path} is a link that leaves the source", kind=ErrorKind.REFUSED)
             rest += target.split("/")[::-1]
     return "/".join(done) or "."
 
@@ -128,7 +128,7 @@ def _expand(tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: 
         try:
             target = follow(tree, origin) if tree.entries[origin].kind == "link" else origin
         except SkillpmError as error:
-            if error.kind != "refused":
+            if error.kind is not ErrorKind.REFUSED:
                 raise
             faults.append(error.message)
             continue
@@ -157,7 +157,7 @@ def _refuse(tree: Tree, folder: str, faults: list[str]) -> None:
         raise SkillpmError(
             f"{_label(tree, folder)} cannot be installed: {faults[0]}",
             "ask its author to mend that, or install from a copy that you have mended",
-            kind="refused",
+            kind=ErrorKind.REFUSED,
             details=faults[1:20],
         )
 

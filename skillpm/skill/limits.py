@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Limit:
         return SkillpmError(
             f"{what} is over the limit of {self.value // self.scale:,} {self.unit}",
             f"if you expected that, raise {self.variable}",
-            kind="limit",
+            kind=ErrorKind.LIMIT,
         )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some, suggest
+from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.skill.capabilities import capabilities, tool_list
 from skillpm.skill.content import SKILL_FILE, Content, File, from_stream, is_executable, read_span, walk
 from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter, typed
@@ -97,7 +97,7 @@ class LoadedSkill:
             return "".join(texts)
         titles = [one.title for one in self.outline]
         message = f"{self.name} has no section called {title}{suggest(title, titles)}"
-        raise SkillpmError(message, f"it has {some(titles, 12) or 'no headings'}", kind="not-found")
+        raise SkillpmError(message, f"it has {some(titles, 12) or 'no headings'}", kind=ErrorKind.NOT_FOUND)
 
     def read(self, path: str) -> bytes:
         return self._file(path).read()
@@ -116,7 +116,7 @@ class LoadedSkill:
         if file := origin.files.get(inner) if isinstance(origin, Content) else _inside(origin, inner):
             return file
         message = f"{self.name} has no file {path} inside it{suggest(path, self.files)}"
-        raise SkillpmError(message, "a path or a link that leaves the skill is not followed", kind="not-found")
+        raise SkillpmError(message, "a path or a link that leaves the skill is not followed", kind=ErrorKind.NOT_FOUND)
 
     @cached_property
     def _sections(self) -> list[tuple[Section, str]]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 
 _MAX_BYTES = 200
 _PLAIN = re.compile(r"[a-z0-9_]+(-[a-z0-9_]+)*")
@@ -23,7 +23,7 @@ def check_name(name: str, where: str) -> str:
         raise SkillpmError(
             f"{where}: {name!r} cannot be a skill's name",
             f"use lower-case letters, digits and hyphens, such as {install_name(name) or 'my-skill'}",
-            kind="invalid",
+            kind=ErrorKind.INVALID,
         )
     return name
 

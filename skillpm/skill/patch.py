@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.skill.content import SKILL_FILE, Content, File, from_bytes, is_litter
 from skillpm.skill.extract import path_faults
 from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
@@ -54,7 +54,7 @@ def apply_patch(patch: str, base: Content, label: str) -> Content:
         if faults := path_faults(files) or ([] if SKILL_FILE in files else [f"it deletes {SKILL_FILE}"]):
             raise ValueError(faults[0])
     except (ValueError, zlib.error) as error:
-        raise SkillpmError(f"{label} does not apply: {error}", "restore it from git", kind="patch") from None
+        raise SkillpmError(f"{label} does not apply: {error}", "restore it from git", kind=ErrorKind.PATCH) from None
     if len(files) > SKILL_FILES.value:
         raise SKILL_FILES.exceeded(f"the result of {label}")
     if sum(file.size for file in files.values()) > SKILL_BYTES.value:

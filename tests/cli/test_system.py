@@ -75,7 +75,7 @@ def test_audit_exits_2_where_it_could_not_look(root, closed):
 def test_collisions_include_an_administrator_s_folder(root):
     write(root.root, skill("a", "etc-codex/skills/a", body="other"))
     prelude = (
-        "from skillpm.scope.agent_table import AGENTS as A\n"
+        "from skillpm.agents.table import AGENTS as A\n"
         f"A['codex'] = A['codex']._replace(reads=(*A['codex'].reads[:-1], 'posix:{root.root}/etc-codex/skills'))"
     )
     assert "etc-codex/skills/a; Codex lists both" in root.spawn("install ./a -a codex", prelude=prelude).err

@@ -10,10 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from skillpm.errors import SkillpmError
-from skillpm.resolvers.git import GitTree
-from skillpm.resolvers.git_process import GitError
-from skillpm.resolvers.refs import parse_refs, split_pasted
-from skillpm.resolvers.versions import best_tag, newer_tag
+from skillpm.resolvers.git.process import GitError
+from skillpm.resolvers.git.refs import parse_refs, split_pasted
+from skillpm.resolvers.git.repository import GitTree
+from skillpm.resolvers.git.versions import best_tag, newer_tag
 from skillpm.scope.lock import parse_lock, render_lock
 from skillpm.scope.manifest import parse_manifest, parse_policy
 from skillpm.scope.manifest_editor import ManifestEditor

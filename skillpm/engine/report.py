@@ -3,28 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from skillpm.errors import SkillpmError, from_os
+from skillpm.outcome import Outcome
 from skillpm.scope.lock import Pin
-
-
-@dataclass(frozen=True)
-class Problem:
-    skill: str | None
-    kind: str
-    message: str
-    hint: str
-    details: tuple[str, ...]
-    exit_code: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Outcome:
-    problems: list[Problem] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    hints: list[str] = field(default_factory=list)
-
-    def exit_code(self, *, strict: bool = False) -> int:
-        return max([int(strict and bool(self.warnings)), *(problem.exit_code for problem in self.problems)])
 
 
 @dataclass(frozen=True)
@@ -61,12 +41,6 @@ class Report(Outcome):
     checked_upstream: bool = False
     kept: list[str] = field(default_factory=list)
     """Where the things that --force displaced are."""
-
-
-def problem(error: SkillpmError | OSError, skill: str | None = None) -> Problem:
-    if isinstance(error, OSError):
-        error = from_os(error)
-    return Problem(skill, error.kind, error.message, error.hint, error.details, error.exit_code)
 
 
 def origin(pin: Pin | None) -> Origin | None:

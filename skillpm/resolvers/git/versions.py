@@ -7,7 +7,7 @@ from contextlib import suppress
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from skillpm.errors import SkillpmError, some
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.source import Source
 
 _TAG = re.compile(r"(?:(.+)(?:-v|@v?)|v?)(\d.*)")
@@ -21,7 +21,7 @@ def parse_range(text: str) -> SpecifierSet:
         return SpecifierSet("" if text == "*" else text)
     except InvalidSpecifier:
         hint = "write it as in >=1.2,<2 or ~=1.2"
-        raise SkillpmError(f"{text!r} is not a version range", hint, kind="invalid") from None
+        raise SkillpmError(f"{text!r} is not a version range", hint, kind=ErrorKind.INVALID) from None
 
 
 def versions_of(source: Source, refs: Iterable[str]) -> dict[Version, str]:
@@ -42,7 +42,7 @@ def best_tag(source: Source, refs: Iterable[str]) -> str:
     raise SkillpmError(
         f"no version of {source.skill or 'the skills'} in {source.label} meets {source.version}",
         f"there are {some(tags, 15)}" if tags else "it has no tags such as v1.2.3; --ref takes a branch or a commit",
-        kind="no-version",
+        kind=ErrorKind.NO_VERSION,
     )
 
 

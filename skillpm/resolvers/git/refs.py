@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from skillpm.errors import SkillpmError, suggest
+from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.source import COMMIT, Source, narrow
 
 _LINE = re.compile(r"([0-9a-f]{40})[ \t](HEAD|refs/(?:heads|tags)/[^\s\0^]+)(\^\{\})?(?=[\s\0]|$)")
@@ -35,10 +35,12 @@ def split_pasted(source: Source, refs: Mapping[str, str]) -> Source:
 
 def no_such_ref(source: Source, ref: str | None, refs: Mapping[str, str]) -> SkillpmError:
     if ref is None:
-        return SkillpmError(f"{source.label} has no default branch", "is it empty? --ref names one", kind="not-found")
+        return SkillpmError(
+            f"{source.label} has no default branch", "is it empty? --ref names one", kind=ErrorKind.NOT_FOUND
+        )
     names = [name.split("/", 2)[-1] for name in refs]
     return SkillpmError(
         f"{source.label} has no branch, tag or commit called {ref}{suggest(ref, names)}",
         "without a ref, the default branch is used",
-        kind="not-found",
+        kind=ErrorKind.NOT_FOUND,
     )

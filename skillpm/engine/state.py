@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, some, suggest
-from skillpm.ops.run import Run
+from skillpm.agents.folders import default_agents, detect, find_agent, install_folders
+from skillpm.agents.table import AGENTS, Agent
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.resolvers.fetcher import Fetcher, local_path
-from skillpm.scope.agent_table import AGENTS, Agent
-from skillpm.scope.agents import default_agents, detect, install_folders
 from skillpm.scope.disk import Disk
 from skillpm.scope.lock import Lock, Pin, parse_lock
 from skillpm.scope.manifest import Manifest, parse_manifest
@@ -35,7 +35,7 @@ class State:
         file = fs.pretty(self.scope.manifest)
         if self.manifest_data is None and self.lock.skills:
             raise SkillpmError(f"{file} is missing, though {LOCK} is there", f"restore it, or delete {LOCK} too")
-        return parse_manifest(self.manifest_data, file)
+        return read_manifest(self.manifest_data, file)
 
     @cached_property
     def lock(self) -> Lock:
@@ -56,7 +56,7 @@ class State:
     def patch(self, name: str) -> bytes:
         if (data := fs.read_bytes(path := self.scope.patch_file(name))) is None:
             hint = f"whoever made it needs to commit it; `skillpm patch{self.scope.flag} {name} --drop` does without"
-            raise SkillpmError(f"the patch {fs.pretty(path)} is missing", hint, kind="not-found")
+            raise SkillpmError(f"the patch {fs.pretty(path)} is missing", hint, kind=ErrorKind.NOT_FOUND)
         return data
 
     def require_manifest(self) -> None:
@@ -65,7 +65,7 @@ class State:
             raise SkillpmError(
                 f"there is no {MANIFEST} in {self.scope.root}",
                 f"`skillpm install{self.scope.flag} SOURCE` starts one{other}",
-                kind="not-found",
+                kind=ErrorKind.NOT_FOUND,
             )
 
     def require_names(self, names: Iterable[str]) -> None:
@@ -76,7 +76,7 @@ class State:
                 raise SkillpmError(
                     f"{name} is not in {fs.pretty(self.scope.manifest)}{suggest(name, known)}",
                     f"this scope has {some(sorted(known), 8) or 'no skills'}{other}",
-                    kind="not-found",
+                    kind=ErrorKind.NOT_FOUND,
                 )
 
     def homes(self, pins: Mapping[str, Pin]) -> list[tuple[str, Path]]:
@@ -90,6 +90,16 @@ class State:
         return Disk(self.receipts, self.lock.skills, [*self.homes(self.lock.skills), *self.homes(pins)])
 
 
+def read_manifest(data: bytes | None, file: str) -> Manifest:
+    manifest = parse_manifest(data, file)
+    for agent in manifest.agents or ():
+        try:
+            find_agent(agent)
+        except SkillpmError as error:
+            raise SkillpmError(f"{file}: {error.message}", error.hint, kind=ErrorKind.INVALID) from None
+    return manifest
+
+
 def read_state(scope: Scope) -> State:
     paths = (scope.contain(scope.manifest), scope.contain(scope.lock), scope.own(RECEIPTS))
     manifest, lock, receipts = map(fs.read_bytes, paths)
@@ -100,14 +110,14 @@ def require_untracked(scope: Scope) -> None:
     """Before skillpm acts on the word of its own records. One that git tracks was written by somebody else."""
     if scope.kind != "project":
         return
-    from skillpm.resolvers.checkout import tracked_files
+    from skillpm.resolvers.git.checkout import tracked_files
 
     records = [file for file in tracked_files(scope.root, [scope.state]) if file != scope.state / ".gitignore"]
     if records:
         raise SkillpmError(
             f"git tracks {fs.pretty(records[0])}, so skillpm does not trust its records in {fs.pretty(scope.state)}",
             f"`git rm -rfq {shlex.quote(os.path.relpath(scope.state))}` deletes what git tracks there",
-            kind="refused",
+            kind=ErrorKind.REFUSED,
         )
 
 
@@ -135,7 +145,7 @@ def open_fetcher(run: Run, *, own: bool = False) -> Fetcher:
         if not (own and source.kind == "local"):
             run.check_source(source)
 
-    return Fetcher(run.scope.base, run.person, offline=run.offline, skip=lambda: own_files(run.scope), permit=permit)
+    return Fetcher(run.scope.base, run.ui, offline=run.offline, skip=lambda: own_files(run.scope), permit=permit)
 
 
 def own_files(scope: Scope) -> set[str]:

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.cli.changes import MARKS, print_changes
 from skillpm.cli.options import Output
 from skillpm.cli.present import finish
-from skillpm.cli.text import say
-from skillpm.ops.outcome import Report
+from skillpm.cli.render.changes import MARKS, print_changes
+from skillpm.cli.render.text import say
+from skillpm.engine.report import Report
 
 
 def finish_report(report: Report, output: Output, *, mention_upstream: bool = False) -> int:

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from skillpm import fs
+from skillpm.agents.collisions import Survey
+from skillpm.agents.folders import install_folder
+from skillpm.agents.table import AGENTS
 from skillpm.errors import SkillpmError
-from skillpm.scope.agent_table import AGENTS
-from skillpm.scope.agents import install_folder
-from skillpm.scope.collisions import Survey
 from skillpm.scope.scope import Scope
 from skillpm.skill.frontmatter import parse_frontmatter
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from skillpm.agents.collisions import Copy
+from skillpm.agents.table import Agent
 from skillpm.errors import some
-from skillpm.scope.agent_table import Agent
-from skillpm.scope.collisions import Copy
 from skillpm.skill.tokens import estimate_tokens
 
 

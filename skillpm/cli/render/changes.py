@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from skillpm.cli.text import Cell, table
+from skillpm.cli.render.text import Cell, table
+from skillpm.engine.report import Change, Origin
 from skillpm.errors import some
-from skillpm.ops.outcome import Change, Origin
 
 MARKS = {
     "added": ("+", "green"),

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from skillpm.resolvers import git_process
-from skillpm.resolvers.git_process import GitError
+from skillpm.resolvers.git import process as git_process
+from skillpm.resolvers.git.process import GitError
 from skillpm.skill.content import Content, File, from_bytes
 from skillpm.skill.extract import path_faults
 

@@ -10,10 +10,10 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from urllib.parse import unquote
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.credentials import github_token
+from skillpm.resolvers.git.refs import is_short_id, look_up, no_such_ref, parse_refs
 from skillpm.resolvers.http import Download, HttpError, Web
-from skillpm.resolvers.refs import is_short_id, look_up, no_such_ref, parse_refs
 from skillpm.skill.archive import open_file
 from skillpm.skill.tree import Tree, is_below, join
 from skillpm.source import COMMIT, Source
@@ -79,7 +79,7 @@ def check_faithful(tree: Tree, folder: str) -> None:
                     raise SkillpmError(
                         f"{folder} in {tree.label} needs git: `{pattern} {attribute}` in {path} may alter its archive",
                         "install git and run the command again",
-                        kind="refused",
+                        kind=ErrorKind.REFUSED,
                     )
 
 

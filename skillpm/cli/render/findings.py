@@ -11,7 +11,7 @@ from urllib.parse import quote
 from skillpm import __version__
 from skillpm.cli.options import Output, value
 from skillpm.cli.present import finish
-from skillpm.cli.text import clean, say, table
+from skillpm.cli.render.text import clean, say, table
 from skillpm.errors import count
 from skillpm.ops.findings import Findings
 from skillpm.skill.rules import RULES, Finding

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from skillpm.errors import SkillpmError, suggest
-from skillpm.ops.outcome import problem
-from skillpm.scope.collisions import Copy
+from skillpm.agents.collisions import Copy
+from skillpm.errors import ErrorKind, SkillpmError, suggest
+from skillpm.outcome import problem
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.names import tool_name
@@ -27,10 +27,10 @@ class Library:
         if found := found or [one for one in self.skills if one.tool_name == tool_name(name)]:
             return found[0]
         message = f"there is no skill called {name}{suggest(name, [one.name for one in self.skills])}"
-        raise SkillpmError(message, kind="not-found", details=self.refused)
+        raise SkillpmError(message, kind=ErrorKind.NOT_FOUND, details=self.refused)
 
     def search(self, query: str, limit: int = 10) -> list[LoadedSkill]:
-        from skillpm.skill.ranking import build, rank
+        from skillpm.registry.ranking import build, rank
 
         rows = ((one.name, "", one.description, index) for index, one in enumerate(self.skills))
         with closing(build(rows)) as database:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from skillpm.cli.changes import print_changes
-from skillpm.cli.text import clean, one_line, print_diff, say, shorten
+from skillpm.cli.render.changes import print_changes
+from skillpm.cli.render.text import clean, one_line, print_diff, say, shorten
+from skillpm.engine.report import Report
+from skillpm.engine.run import UI
 from skillpm.errors import size
-from skillpm.ops.outcome import Report
-from skillpm.ops.run import Person
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _DELAY = 0.3
 
 
-class Terminal(Person):
+class Terminal(UI):
     def __init__(self, *, quiet: bool, verbose: bool, may_ask: bool) -> None:
         self.interactive = may_ask and bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
         self._quiet, self._verbose = quiet, verbose

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError, suggest
-from skillpm.scope.agent_table import AGENTS, Agent
+from skillpm.agents.table import AGENTS, Agent
+from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.scope.scope import Scope, git_root
 
 DEFAULT_AGENTS = ("universal", "claude-code")
@@ -20,7 +20,7 @@ def find_agent(id: str) -> Agent:
         raise SkillpmError(
             f"there is no agent called {id}{guess}",
             "`skillpm agents` lists them; --dir installs into any other folder",
-            kind="invalid",
+            kind=ErrorKind.INVALID,
         )
     return AGENTS[id]
 
@@ -52,7 +52,7 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
     for agent in map(find_agent, agents):
         if (folder := install_folder(agent, scope)) is None:
             hint = "leave it out, or name a folder with --dir; `skillpm agents` shows each agent's folders"
-            raise SkillpmError(f"{agent.name} has no {scope.kind} folder for skills", hint, kind="invalid")
+            raise SkillpmError(f"{agent.name} has no {scope.kind} folder for skills", hint, kind=ErrorKind.INVALID)
         folders.append(folder)
     folders += [scope.base / os.path.expanduser(folder.replace("\\", "/")) for folder in dirs]
     return list(dict.fromkeys(map(scope.contain, folders)))

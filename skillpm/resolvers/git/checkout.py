@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.resolvers import git_process
+from skillpm.resolvers.git import process as git_process
 from skillpm.scope.scope import git_root
 
 # A `.git` may have come in a ZIP, and its settings could name a program to run or a server to ask.

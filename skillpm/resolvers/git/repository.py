@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import IO, TypeVar, cast
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
-from skillpm.resolvers import git_process
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.cache import place_for
-from skillpm.resolvers.git_process import GitError
-from skillpm.resolvers.git_remote import NOT_BY_ID, Remote
+from skillpm.resolvers.git import process as git_process
+from skillpm.resolvers.git.process import GitError
+from skillpm.resolvers.git.refs import is_short_id, no_such_ref, parse_refs
+from skillpm.resolvers.git.remote import NOT_BY_ID, Remote
 from skillpm.resolvers.progress import Progress
-from skillpm.resolvers.refs import is_short_id, no_such_ref, parse_refs
 from skillpm.skill.content import File, is_litter
 from skillpm.skill.limits import SKILL_BYTES
 from skillpm.skill.tree import Entry, Kind, Tree
@@ -187,7 +187,7 @@ class Repository:
                     raise SkillpmError(
                         f"{self.source.label} does not have the commit {gone[0]}",
                         "if its history was rewritten, `skillpm update` moves the pin to what it has now",
-                        kind="not-found",
+                        kind=ErrorKind.NOT_FOUND,
                     ) from None
 
     def _fetch(self, wants: Sequence[str], *, shallow: bool = True, blobs: bool = False) -> None:

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.scope.agent_table import Agent
-from skillpm.scope.agents import read_folders
+from skillpm.agents.folders import read_folders
+from skillpm.agents.table import Agent
 from skillpm.skill.content import SKILL_FILE, Content, read_folder, read_span
 from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
 from skillpm.skill.names import tool_name

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from skillpm import fs
-from skillpm.ops.outcome import Report
+from skillpm.engine.report import Report
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.manifest import parse_policy
 from skillpm.scope.policy import Policy
@@ -14,8 +14,8 @@ from skillpm.scope.scope import MANIFEST, Scope, system_configs, user_config
 from skillpm.source import Source
 
 
-class Person(Progress):
-    """Whoever runs skillpm. This one is not there to ask; the command line has one who is."""
+class UI(Progress):
+    """Questions and notices. The default never prompts."""
 
     def confirm(self, question: str) -> bool:
         return False
@@ -38,7 +38,7 @@ class Person(Progress):
 @dataclass(frozen=True)
 class Run:
     scope: Scope
-    person: Person = field(default_factory=Person)
+    ui: UI = field(default_factory=UI)
     yes: bool = False
     force: bool = False
     dry_run: bool = False

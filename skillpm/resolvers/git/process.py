@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.source import redact
 
 # A git hook exports these, and they would point our commands at the caller's repository.
@@ -50,7 +50,7 @@ def start(args: Sequence[str], env: Mapping[str, str] = {}, *, attended: bool = 
     inherited = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
     with _starting:
         if threading.current_thread() in _stopped:
-            raise SkillpmError("interrupted", kind="interrupted")
+            raise SkillpmError("interrupted", kind=ErrorKind.INTERRUPTED)
         process = subprocess.Popen(
             [git, *args],
             stdin=subprocess.PIPE,

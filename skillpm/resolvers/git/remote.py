@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
-from skillpm.resolvers import git_process
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.credentials import Login, login_for, origin_of
-from skillpm.resolvers.git_process import GitError
+from skillpm.resolvers.git import process as git_process
+from skillpm.resolvers.git.process import GitError
 from skillpm.resolvers.progress import Progress
 from skillpm.skill.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT
 from skillpm.source import Source
@@ -41,7 +41,7 @@ class Remote:
         label = self._source.label
         if self._offline:
             raise SkillpmError(
-                f"what is needed from {label} is not cached", "run without --offline", kind="unreachable"
+                f"what is needed from {label} is not cached", "run without --offline", kind=ErrorKind.UNREACHABLE
             )
         while self._failure is None:
             try:
@@ -62,7 +62,7 @@ class Remote:
 
     def explain(self, error: GitError) -> SkillpmError:
         hint = "check the address and the network; a skill that is cached restores without either"
-        return SkillpmError(f"could not fetch {self._source.label}: {error.message}", hint, kind="unreachable")
+        return SkillpmError(f"could not fetch {self._source.label}: {error.message}", hint, kind=ErrorKind.UNREACHABLE)
 
     def _attempt(
         self, args: Sequence[str], stdin: bytes, settings: Sequence[str], login: Login | None, attended: bool
@@ -108,17 +108,21 @@ class Remote:
             # Git has no time limit of its own for SSH or for a handshake.
             elif not attended and time.monotonic() - since > 2 * TIMEOUT.value:
                 hint = f"try again, or raise {TIMEOUT.variable}"
-                raise SkillpmError(f"could not fetch {self._source.label}: it stalled", hint, kind="unreachable")
+                raise SkillpmError(
+                    f"could not fetch {self._source.label}: it stalled", hint, kind=ErrorKind.UNREACHABLE
+                )
 
         return tick
 
     def _denied(self, error: GitError) -> SkillpmError:
         if not self._source.location.startswith("http"):
             hint = "check that ssh reaches the host without a question; `ssh-add` unlocks a key with a passphrase"
-            return SkillpmError(f"could not sign in to {self._source.label}: {error.message}", hint, kind="unreachable")
+            return SkillpmError(
+                f"could not sign in to {self._source.label}: {error.message}", hint, kind=ErrorKind.UNREACHABLE
+            )
         way = "set GH_TOKEN or give git a credential helper" if self._source.github else "give git a credential helper"
         return SkillpmError(
             f"{self._source.label} does not exist, or needs a sign-in that it did not get",
             f"check the spelling; if it is private, {way}",
-            kind="unreachable",
+            kind=ErrorKind.UNREACHABLE,
         )

@@ -1,0 +1,1 @@
+"""The one flow that every write and preview takes."""

@@ -1,0 +1,1 @@
+"""Finding skills: indexes, search, and the catalogue site."""

@@ -1,0 +1,1 @@
+"""Git repositories as a source, and everything else that runs git."""
