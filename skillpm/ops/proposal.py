@@ -142,7 +142,10 @@ def git_files(state: State, manifest: Manifest, changes: Mapping[Path, Receipt |
         return {}
     managed = [path for path, receipt in {**state.receipts, **changes}.items() if receipt]
     return stale_git_files(
-        [*target_folders(state.scope, manifest), *(path.parent for path in changes)], managed, manifest.vendor
+        state.scope.root,
+        [*target_folders(state.scope, manifest), *(path.parent for path in changes)],
+        managed,
+        manifest.vendor,
     )
 
 
