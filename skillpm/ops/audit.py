@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from skillpm import fs
@@ -14,14 +15,26 @@ from skillpm.errors import SkillpmError
 from skillpm.ops.choose import choose, open_typed, typed_source
 from skillpm.ops.findings import Findings
 from skillpm.outcome import problem
+from skillpm.resolvers.git.checkout import tracked_files
+from skillpm.scope.lock import Pin
 from skillpm.scope.scope import with_wider
-from skillpm.skill.audit import hidden_text, is_text, risks
+from skillpm.skill.audit import hidden_text, risks, unread_files
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, walk
+from skillpm.skill.litter import check_litter
 from skillpm.skill.permissions import exposed
 from skillpm.skill.rules import Finding, finding
 
-_CONTENT = ("hidden-text", "zero-width", "download-to-shell", "reads-credentials", "encoded-blob", "compiled-program")
+_CONTENT_RULES = (
+    "hidden-text",
+    "zero-width",
+    "download-to-shell",
+    "reads-credentials",
+    "encoded-blob",
+    "compiled-program",
+)
+_FOLDER_RULES = ("link", "unhashed-code")
+_PERMISSION_RULES = ("writable", "owner")
 
 
 @dataclass(frozen=True)
@@ -42,85 +55,142 @@ class Audit(Findings):
 
 
 def audit_installed(run: Run) -> Audit:
-    result = _start(run, *(("link", "writable", "owner") if HAS_MODES else ("link",)))
-    states = list(map(read_state, with_wider(run.scope)))
+    result = _empty_audit(run, installed=True)
+    states = [read_state(scope) for scope in with_wider(run.scope)]
     survey = Survey(run.scope.own_project)
-    allowed = {pair for state in states for pair in state.manifest.allow_hidden.items()}
-    owners = {
-        folder / name: pin
-        for state in states
-        for folder in target_folders(state.scope, state.manifest)
-        for name, pin in state.lock.skills.items()
-    }
-    seen: set[tuple[str, str]] = set()
-    for copy in _visible(run, states, survey):
-        name, place = copy.path.name, fs.pretty(copy.path)
+    allowed_hidden = {pair for state in states for pair in state.manifest.allow_hidden.items()}
+    pins = _pins_by_copy(states)
+    examined: set[tuple[str, str]] = set()
+    for copy in _visible_copies(run, states, survey):
+        name = copy.path.name
+        place = fs.pretty(copy.path)
         try:
+            # Permissions and litter are not hashed, so they can differ between copies of one version.
             result.findings.extend(exposed(copy.path, system=copy.scope == "system"))
-            if (name, copy.content.hash) in seen and not run.policies:
+            result.findings.extend(_below(place, _litter_findings(copy.path)))
+            version = (name, copy.content.hash)
+            if version in examined and not run.policies:
                 continue
-            seen.add((name, copy.content.hash))
-            found = _examine(run, result, name, place, copy.content, (name, copy.content.hash) in allowed)
-            links = [path for path, entry in walk(copy.path) if not entry.is_file(follow_symlinks=False)]
-            found += [finding("link", path, 1, "is a link or a device, and was not read") for path in links]
-            try:
-                if copy.path in owners:
-                    run.check_source(owners[copy.path].source)
-            except SkillpmError as error:
-                found.append(finding("policy", SKILL_FILE, 1, error.message))
-            result.findings.extend(replace(one, file=f"{place}/{one.file}") for one in found)
+            examined.add(version)
+            audited = _describe(name, place, copy.content)
+            result.skills.append(audited)
+            findings = _content_findings(run, audited, copy.content, allow_hidden=version in allowed_hidden)
+            findings += _link_findings(copy.path)
+            findings += _source_findings(run, pins.get(copy.path))
+            result.findings.extend(_below(place, findings))
         except (SkillpmError, OSError) as error:
             failure = problem(error, name)
             result.problems.append(replace(failure, message=f"could not check {place}: {failure.message}"))
-    hint = "run the audit as a user who can read it"
-    result.problems.extend(problem(SkillpmError(text, hint)) for text in dict.fromkeys(survey.unreadable))
+    for message in dict.fromkeys(survey.unreadable):
+        result.problems.append(problem(SkillpmError(message, "run the audit as a user who can read it")))
     return replace(result, findings=list(dict.fromkeys(result.findings)))
 
 
 def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref: str | None = None) -> Audit:
-    result = _start(run)
+    result = _empty_audit(run, installed=False)
     with open_fetcher(run, own=True) as fetcher:
-        for source in (typed_source(run, text, ref, names=True) for text in texts):
-            choices, notes = choose(run, fetcher, [source], words or ([] if source.skill else ["*"]))
+        for text in texts:
+            source = typed_source(run, text, ref, names=True)
+            wanted = words if words or source.skill else ["*"]
+            choices, notes = choose(run, fetcher, [source], wanted)
             snapshot = open_typed(run, fetcher, source)
-            result.problems.extend(problem(SkillpmError(f"could not check: {text}")) for text in notes.warnings)
-            for skill in (choice.skill for choice in choices):
-                place = source.label + ("" if skill.path == "." else f"/{skill.path}")
+            for warning in notes.warnings:
+                result.problems.append(problem(SkillpmError(f"could not check: {warning}")))
+            for choice in choices:
+                skill = choice.skill
+                place = source.label if skill.path == "." else f"{source.label}/{skill.path}"
                 try:
-                    found = _examine(run, result, skill.name, place, snapshot.content(skill.path), False)
-                    result.findings.extend(replace(one, file=f"{place}/{one.file}") for one in found)
+                    content = snapshot.content(skill.path)
+                    audited = _describe(skill.name, place, content)
+                    result.skills.append(audited)
+                    result.findings.extend(_below(place, _content_findings(run, audited, content, allow_hidden=False)))
                 except SkillpmError as error:
                     result.problems.append(replace(problem(error, skill.name), message=f"could not check: {error}"))
     return result
 
 
-def _start(run: Run, *more: str) -> Audit:
-    return Audit([], [*_CONTENT, *more, *(["policy"] if run.policies else [])])
+def _empty_audit(run: Run, *, installed: bool) -> Audit:
+    rules = list(_CONTENT_RULES)
+    if installed:
+        rules += _FOLDER_RULES
+    if installed and HAS_MODES:
+        rules += _PERMISSION_RULES
+    if run.policies:
+        rules.append("policy")
+    return Audit(findings=[], checked=rules)
 
 
-def _examine(run: Run, result: Audit, name: str, place: str, content: Content, allowed: bool) -> list[Finding]:
-    can = capabilities(content)
-    unread = [path for path, file in sorted(content.files.items()) if not is_text(file.head)]
-    result.skills.append(Audited(name, place, content.hash, can, unread))
-    found = [*(hidden_text(content) if "hidden-text" in can and not allowed else ()), *risks(content)]
-    breaches = [text for policy in run.policies for text in policy.breaches(content.hash, can)]
-    return found + [finding("policy", SKILL_FILE, 1, f"{name} {text}") for text in breaches]
+def _describe(name: str, place: str, content: Content) -> Audited:
+    return Audited(name, place, content.hash, capabilities(content), unread_files(content))
 
 
-def _visible(run: Run, states: Sequence[State], survey: Survey) -> list[Copy]:
-    """Every agent's folders count, since an agent may be installed tomorrow."""
+def _content_findings(run: Run, skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
+    findings = []
+    if "hidden-text" in skill.can and not allow_hidden:
+        findings += hidden_text(content)
+    findings += risks(content)
+    for policy in run.policies:
+        for breach in policy.breaches(skill.hash, skill.can):
+            findings.append(finding("policy", SKILL_FILE, 1, f"{skill.name} {breach}"))
+    return findings
+
+
+def _litter_findings(copy: Path) -> list[Finding]:
+    folder = fs.real(copy)
+    return check_litter(folder, partial(tracked_files, folder))
+
+
+def _link_findings(copy: Path) -> list[Finding]:
+    links = [path for path, entry in walk(copy) if not entry.is_file(follow_symlinks=False)]
+    return [finding("link", path, 1, "is a link or a device, and was not read") for path in links]
+
+
+def _source_findings(run: Run, pin: Pin | None) -> list[Finding]:
+    if pin is None:
+        return []
+    try:
+        run.check_source(pin.source)
+    except SkillpmError as error:
+        return [finding("policy", SKILL_FILE, 1, error.message)]
+    return []
+
+
+def _below(place: str, findings: list[Finding]) -> list[Finding]:
+    return [replace(found, file=f"{place}/{found.file}") for found in findings]
+
+
+def _pins_by_copy(states: Sequence[State]) -> dict[Path, Pin]:
+    pins = {}
+    for state in states:
+        for folder in target_folders(state.scope, state.manifest):
+            for name, pin in state.lock.skills.items():
+                pins[folder / name] = pin
+    return pins
+
+
+def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[Copy]:
+    copies = []
+    for kind, folder, depth in _visible_folders(run, states):
+        copies += survey.scan(folder, kind, depth)
+    return list(dict.fromkeys(copies))
+
+
+def _visible_folders(run: Run, states: Sequence[State]) -> Iterator[tuple[str, Path, int]]:
+    """Each with its kind of scope, and how deep skills lie in it.
+
+    Every agent's folders count, since an agent may be installed tomorrow.
+    """
     scope = run.scope
-    project = scope.own_project
+    for state in reversed(states):
+        for folder in target_folders(state.scope, state.manifest):
+            yield state.scope.kind, folder, 1
     in_play = agents_in_play(scope, states[0].manifest)
-
-    def folders() -> Iterator[tuple[str, Path, int]]:
-        for state in reversed(states):
-            yield from ((state.scope.kind, one, 1) for one in target_folders(state.scope, state.manifest))
-        for agent in AGENTS.values():
-            for kind, folder in read_folders(agent, project):
-                # A plain `skills/` is an author's folder, unless the agent that reads it is here.
-                plain = kind == "project" and not any(part.startswith(".") for part in folder.parts[-3:])
-                if (kind == "system" or scope.kind != "system") and (agent in in_play or not plain):
-                    yield kind, folder, agent.depth
-
-    return list(dict.fromkeys(copy for kind, folder, depth in folders() for copy in survey.scan(folder, kind, depth)))
+    for agent in AGENTS.values():
+        for kind, folder in read_folders(agent, scope.own_project):
+            if scope.kind == "system" and kind != "system":
+                continue
+            # A plain `skills/` is an author's folder, unless the agent that reads it is here.
+            is_plain = kind == "project" and not any(part.startswith(".") for part in folder.parts[-3:])
+            if is_plain and agent not in in_play:
+                continue
+            yield kind, folder, agent.depth

@@ -66,6 +66,11 @@ def risks(content: Content) -> list[Finding]:
     return found
 
 
+def unread_files(content: Content) -> list[str]:
+    """The files that are not text throughout, and so were not checked throughout."""
+    return [path for path, file in sorted(content.files.items()) if not all(map(is_text, file.chunks()))]
+
+
 def is_program(file: File) -> bool:
     return bool(_PROGRAM.match(file.head))
 

@@ -23,6 +23,19 @@ _KINDS = {
 }
 
 
+class UninstallableError(SkillpmError):
+    """A skill has files that cannot be installed. `faults` names them, and says why."""
+
+    def __init__(self, label: str, faults: list[str]) -> None:
+        self.faults = faults[:20]
+        super().__init__(
+            f"{label} cannot be installed: {faults[0]}",
+            "ask its author to mend that, or install from a copy that you have mended",
+            kind=ErrorKind.REFUSED,
+            details=self.faults[1:],
+        )
+
+
 def prefetch(tree: Tree, folders: Iterable[str]) -> None:
     """Ask for the files of several skills in one batch."""
     tree.prefetch(within_limits(tree, folders))
@@ -154,12 +167,7 @@ def _check_size(tree: Tree, folder: str, paths: Collection[str]) -> None:
 
 def _refuse(tree: Tree, folder: str, faults: list[str]) -> None:
     if faults:
-        raise SkillpmError(
-            f"{_label(tree, folder)} cannot be installed: {faults[0]}",
-            "ask its author to mend that, or install from a copy that you have mended",
-            kind=ErrorKind.REFUSED,
-            details=faults[1:20],
-        )
+        raise UninstallableError(_label(tree, folder), faults)
 
 
 def _label(tree: Tree, folder: str) -> str:

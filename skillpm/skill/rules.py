@@ -38,6 +38,7 @@ RULES: dict[str, tuple[Level, str]] = {
     "encoded-blob": ("warning", "Decode it and read it, or have it shipped as a plain file."),
     "compiled-program": ("warning", "Ask for its source: a program cannot be reviewed by reading it."),
     "link": ("warning", "Put a plain file in its place: what a link leads to is neither checked nor hashed."),
+    "unhashed-code": ("error", "Delete it, from git too: it is neither hashed nor checked, and yet it can run."),
     "policy": ("error", "Remove the skill, or have the policy's owner review it and allow it."),
     "writable": ("warning", "Take that access away, as with `chmod go-w` or `chown`."),
     "owner": ("warning", "Give it to root, as with `chown root`."),
