@@ -2,29 +2,61 @@
 
 import gc
 import io
+import os
 import signal
 import sys
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 
 def main() -> NoReturn:
     # Nearly every object lives until the end, so looking for garbage often, or on the way out, only costs time.
     gc.set_threshold(100_000)
-    # Each git runs in a session of its own, and would outlive a skillpm that died of these.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(number := getattr(signal, name)) is signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _treat_signals_as_interrupts()
+    _prepare_streams()
     try:
+        # Imported here so that Ctrl-C during start-up gives no traceback.
         from skillpm.cli.main import execute
 
         code = execute(sys.argv[1:])
     except KeyboardInterrupt:
         code = 130
+    _drop_unwritable_output()
     gc.freeze()
     sys.exit(code)
+
+
+def _treat_signals_as_interrupts() -> None:
+    """Each git runs in a session of its own, and would outlive a skillpm that died of these."""
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number is not None and signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+
+def _prepare_streams() -> None:
+    # In this order, since each stand-in takes the lowest free descriptor, which no other file may then get.
+    sys.stdin = sys.stdin or _stand_in("r")
+    sys.stdout = sys.stdout or _stand_in("w")
+    sys.stderr = sys.stderr or _stand_in("w")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _stand_in(mode: str) -> TextIO:
+    """Takes the place of a closed stream: reading it gives nothing, and writing to it fails."""
+    descriptor = os.open(os.devnull, os.O_RDONLY)
+    os.set_inheritable(descriptor, True)
+    return io.TextIOWrapper(open(descriptor, f"{mode}b", closefd=False), encoding="utf-8")
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again on the way out, then complain and change the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 if __name__ == "__main__":

@@ -6,7 +6,18 @@ from typing import Annotated
 from typer import Argument
 
 from skillpm import fs
-from skillpm.cli.options import Directory, DryRun, How, Offline, Output, Sources, Where, flag, value
+from skillpm.cli.options import (
+    ChangeFlags,
+    Directory,
+    DryRun,
+    Offline,
+    OutputFlags,
+    ScopeFlags,
+    Sources,
+    flag,
+    require_utf8,
+    value,
+)
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import Cell, say, table
 from skillpm.errors import count, some
@@ -23,7 +34,7 @@ _REGISTRY = Path("registry-index")
 
 
 def build(
-    output: Output,
+    output: OutputFlags,
     source: Annotated[str, Argument(metavar="SOURCE", help="A folder, a repository or a skillpm.lock.")],
     folder: Annotated[Path, value("-o", "--output", metavar="DIR", help="Where the site goes.")],
     title: Annotated[str, value("--title", metavar="TEXT", help="The page's heading.")] = "",
@@ -37,23 +48,28 @@ def build(
 
     Example: skillpm index build ./skills -o site --title "Our skills"
     """
-    run = start(Where(directory=directory), output, How(yes, force, offline=offline), scoped=False)
-    done = publish.build(run, source, folder, title=title, exclude=exclude or ())
-    line = f"wrote {count(len(done.skills), 'skill')} to {fs.pretty(Path(done.folder))}" if done.skills else ""
-    return finish(done, output, lambda _: None, lambda _: line)
+    require_utf8(title)
+    change = ChangeFlags(yes=yes, force=force, offline=offline)
+    run = start(ScopeFlags(directory=directory), output, change, announce_scope=False)
+    site = publish.build(run, source, folder, title=title, exclude=exclude or ())
+    summary = ""
+    if site.skills:
+        summary = f"wrote {count(len(site.skills), 'skill')} to {fs.pretty(Path(site.folder))}"
+    return finish(site, output, summary=summary)
 
 
-def check(output: Output, folder: _Folder = _REGISTRY, directory: Directory = None) -> int:
+def check(output: OutputFlags, folder: _Folder = _REGISTRY, directory: Directory = None) -> int:
     """Check the files of an index, offline.
 
     Example: skillpm index check registry-index
     """
-    done = index.check(start(Where(directory=directory), output, scoped=False), folder)
-    return finish(done, output, lambda _: None, _summary)
+    run = start(ScopeFlags(directory=directory), output, announce_scope=False)
+    indexed = index.check(run, folder)
+    return finish(indexed, output, summary=_summary(indexed))
 
 
 def refresh(
-    output: Output,
+    output: OutputFlags,
     folder: _Folder = _REGISTRY,
     sources: Sources = None,
     descriptions: Annotated[bool, flag("--descriptions", help="Also copy each skill's description.")] = False,
@@ -64,44 +80,50 @@ def refresh(
 
     Example: skillpm index refresh registry-index acme/skills
     """
-
-    def body(done: index.Indexed) -> None:
-        rows: list[list[Cell]] = []
-        for one in done.changes:
-            parts = (("added", one.added), ("removed", one.removed), ("changed", one.changed))
-            rows.append(
-                [
-                    (one.source, "bold"),
-                    "; ".join(f"{verb} {some(names)}" for verb, names in parts if names) or "unchanged",
-                ]
-            )
-        table(rows, indent=" ")
-
-    run = start(Where(directory=directory), output, How(dry_run=dry_run), scoped=False)
-    done = index.refresh(run, folder, sources or (), descriptions=descriptions)
-    return finish(done, output, body, lambda _: _summary(done) + " (a dry run: nothing was changed)" * dry_run)
+    require_utf8(sources)
+    run = start(ScopeFlags(directory=directory), output, ChangeFlags(dry_run=dry_run), announce_scope=False)
+    indexed = index.refresh(run, folder, sources or (), descriptions=descriptions)
+    summary = _summary(indexed)
+    if dry_run:
+        summary += " (a dry run: nothing was changed)"
+    return finish(indexed, output, body=_print_changes, summary=summary)
 
 
-def add(output: Output, where: Where, source: _Address) -> int:
+def add(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
     """Have search and bare names use another index too.
 
     Example: skillpm index add https://skills.example.com -g
     """
-    return finish(index.subscribe(start(where, output), source, wanted=True), output, _print_indexes)
+    require_utf8(source)
+    indexes = index.subscribe(start(scope, output), source, wanted=True)
+    return finish(indexes, output, body=_print_indexes)
 
 
-def remove(output: Output, where: Where, source: _Address) -> int:
+def remove(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
     """Stop using an index. Skills that were found through it stay.
 
     Example: skillpm index remove https://skills.example.com -g
     """
-    return finish(index.subscribe(start(where, output), source, wanted=False), output, _print_indexes)
+    indexes = index.subscribe(start(scope, output), source, wanted=False)
+    return finish(indexes, output, body=_print_indexes)
 
 
-def _print_indexes(done: index.Indexes) -> None:
-    say(f"{fs.pretty(Path(done.manifest))} now has these indexes: {', '.join(done.indexes) or 'none'}")
+def _print_changes(indexed: index.Indexed) -> None:
+    rows: list[list[Cell]] = []
+    for change in indexed.changes:
+        names_by_verb = {"added": change.added, "removed": change.removed, "changed": change.changed}
+        parts = [f"{verb} {some(names)}" for verb, names in names_by_verb.items() if names]
+        rows.append([(change.source, "bold"), "; ".join(parts) or "unchanged"])
+    table(rows, indent=" ")
 
 
-def _summary(done: index.Indexed) -> str:
-    problems = f"; {count(len(done.problems), 'problem')}" if done.problems else ""
-    return f"{count(done.skills, 'skill')} from {count(done.sources, 'source')}{problems}"
+def _print_indexes(result: index.Indexes) -> None:
+    addresses = ", ".join(result.indexes) or "none"
+    say(f"{fs.pretty(Path(result.manifest))} now has these indexes: {addresses}")
+
+
+def _summary(indexed: index.Indexed) -> str:
+    line = f"{count(indexed.skills, 'skill')} from {count(indexed.sources, 'source')}"
+    if indexed.problems:
+        line += f"; {count(len(indexed.problems), 'problem')}"
+    return line

@@ -1,13 +1,28 @@
 """`skillpm install`."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated
 
 from typer import BadParameter
 
-from skillpm.cli.options import Agents, How, Output, Ref, Skills, Sources, Where, flag, value
+from skillpm.cli.options import (
+    Agents,
+    ChangeFlags,
+    OutputFlags,
+    Ref,
+    ScopeFlags,
+    Skills,
+    Sources,
+    flag,
+    require_utf8,
+    value,
+)
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.text import Cell, one_line, table
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
 from skillpm.errors import count
 from skillpm.ops import install as ops
 from skillpm.ops.choose import Offers, list_offers
@@ -15,9 +30,9 @@ from skillpm.ops.sync import sync
 
 
 def install(
-    output: Output,
-    where: Where,
-    how: How,
+    output: OutputFlags,
+    scope: ScopeFlags,
+    change: ChangeFlags,
     sources: Sources = None,
     skills: Skills = None,
     agents: Agents = None,
@@ -48,48 +63,62 @@ def install(
 
     Example: skillpm install anthropics/skills -s pdf docx -a claude-code codex
     """
-    run = start(where, output, how)
-    targets = ops.Targets(agents or (), dirs or (), allow_hidden or ())
+    require_utf8(sources, skills, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
+    run = start(scope, output, change)
     if from_lock and (sources or follow_all):
         raise BadParameter("--from takes the place of a source")
-    if not (sources or from_lock) and (skills or alias or ref or version or hash or list_only or follow_all):
+    needs_source = skills or alias or ref or version or hash or list_only or follow_all
+    if needs_source and not (sources or from_lock):
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
-    if sources and list_only:
-        return finish(
-            list_offers(run, sources, ref), output, _print_offers, lambda all: count(len(all.skills), "skill")
-        )
-    if from_lock or follow_all:
-        if skills or hash or list_only or (alias and len(sources or ()) > 1):
-            raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
-        from skillpm.ops.install_set import install_set
 
-        texts = [from_lock] if from_lock else sources or []
-        report = install_set(
-            run,
-            "from" if from_lock else "source",
-            texts,
-            targets,
-            exclude=exclude or (),
-            name=alias,
-            ref=ref,
-            version=version,
+    if sources and list_only:
+        offers = list_offers(run, sources, ref)
+        return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
+
+    sources = sources or []
+    targets = ops.Targets(agents or (), dirs or (), allow_hidden or ())
+    if from_lock or follow_all:
+        names_several_sets = alias and len(sources) > 1
+        if skills or hash or list_only or names_several_sets:
+            raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
+        report = _install_set(
+            run, sources, from_lock, targets, exclude=exclude or (), name=alias, ref=ref, version=version
         )
-    elif exclude:
+        return finish_report(report, output)
+
+    if exclude:
         raise BadParameter("--exclude goes with --all or --from")
-    elif sources or agents or dirs or allow_hidden:
-        report = ops.install(
-            run, sources or (), skills=skills or (), targets=targets, alias=alias, ref=ref, version=version, hash=hash
-        )
-    else:
+    if not (sources or agents or dirs or allow_hidden):
         return finish_report(sync(run), output, mention_upstream=True)
+    report = ops.install(
+        run, sources, skills=skills or (), targets=targets, alias=alias, ref=ref, version=version, hash=hash
+    )
     return finish_report(report, output)
 
 
+def _install_set(
+    run: Run,
+    sources: Sequence[str],
+    from_lock: str | None,
+    targets: ops.Targets,
+    *,
+    exclude: Sequence[str],
+    name: str | None,
+    ref: str | None,
+    version: str | None,
+) -> Report:
+    # This loads the code for bundles and other locks, which a plain install does not need.
+    from skillpm.ops.install_set import install_set
+
+    if from_lock:
+        return install_set(run, "from", [from_lock], targets, exclude=exclude, name=name, ref=ref, version=version)
+    return install_set(run, "source", sources, targets, exclude=exclude, name=name, ref=ref, version=version)
+
+
 def _print_offers(offers: Offers) -> None:
-    names = [offer.name for offer in offers.skills]
-    repeated = len(set(names)) < len(names)
-    rows: list[list[Cell]] = [
-        [(one.name, "bold"), one.path if repeated and names.count(one.name) > 1 else "", one_line(one.description)]
-        for one in offers.skills
-    ]
+    times_named = Counter(offer.name for offer in offers.skills)
+    rows: list[list[Cell]] = []
+    for offer in offers.skills:
+        path = offer.path if times_named[offer.name] > 1 else ""
+        rows.append([(offer.name, "bold"), path, one_line(offer.description)])
     table(rows, cut=True)

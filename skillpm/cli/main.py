@@ -1,44 +1,56 @@
 """The table of commands, and the one place where errors become output."""
 
 import importlib
-import os
-import sys
 from collections.abc import Sequence
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NamedTuple
 
 import typer
 
 from skillpm import __version__
-from skillpm.cli.options import Output, with_groups
+from skillpm.cli.options import OutputFlags, expand_flag_groups
 from skillpm.cli.present import finish
+from skillpm.cli.render.text import OutputError, say
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 
-# Command: module, function (several are subcommands), heading in --help.
+
+class _Command(NamedTuple):
+    module: str
+    functions: str
+    """Their names, with spaces between. Several are subcommands."""
+    heading: str
+    """Where --help lists the command."""
+
+    @property
+    def has_subcommands(self) -> bool:
+        return " " in self.functions
+
+
 # Only the module of the command that is run gets imported.
 _COMMANDS = {
-    "install": ("install", "install", "Install"),
-    "sync": ("sync", "sync", "Install"),
-    "update": ("sync", "update", "Install"),
-    "remove": ("sync", "remove", "Install"),
-    "patch": ("patch", "patch", "Install"),
-    "undo": ("undo", "undo", "Install"),
-    "search": ("find", "search", "Look"),
-    "show": ("find", "show", "Look"),
-    "outdated": ("preview", "outdated", "Look"),
-    "diff": ("preview", "diff", "Look"),
-    "list": ("status", "list_", "Look"),
-    "verify": ("status", "verify", "Look"),
-    "audit": ("check", "audit", "Look"),
-    "new": ("author", "new", "Write"),
-    "validate": ("check", "validate", "Write"),
-    "pack": ("author", "pack", "Write"),
-    "index": ("index", "build check refresh add remove", "Write"),
-    "export": ("transfer", "export", "This machine"),
-    "import": ("transfer", "import_", "This machine"),
-    "hooks": ("hooks", "hooks", "This machine"),
-    "agents": ("status", "agents", "This machine"),
-    "cache": ("status", "cache", "This machine"),
+    "install": _Command("install", "install", "Install"),
+    "sync": _Command("sync", "sync", "Install"),
+    "update": _Command("update", "update", "Install"),
+    "remove": _Command("remove", "remove", "Install"),
+    "patch": _Command("patch", "patch", "Install"),
+    "undo": _Command("undo", "undo", "Install"),
+    "search": _Command("search", "search", "Look"),
+    "show": _Command("show", "show", "Look"),
+    "outdated": _Command("outdated", "outdated", "Look"),
+    "diff": _Command("diff", "diff", "Look"),
+    "list": _Command("list_", "list_", "Look"),
+    "verify": _Command("verify", "verify", "Look"),
+    "audit": _Command("audit", "audit", "Look"),
+    "new": _Command("new", "new", "Write"),
+    "validate": _Command("validate", "validate", "Write"),
+    "pack": _Command("pack", "pack", "Write"),
+    "index": _Command("index", "build check refresh add remove", "Write"),
+    "export": _Command("export", "export", "This machine"),
+    "import": _Command("import_", "import_", "This machine"),
+    "hooks": _Command("hooks", "hooks", "This machine"),
+    "agents": _Command("agents", "agents", "This machine"),
+    "cache": _Command("cache", "cache", "This machine"),
 }
 _ALIASES = {"add": "install", "a": "install", "i": "install", "ls": "list", "rm": "remove"}
 _MANY_VALUED = ("-s", "--skill", "-a", "--agent")
@@ -47,29 +59,58 @@ _ALWAYS_ON = ("--copy", "--full-depth")
 
 
 def execute(argv: Sequence[str]) -> int:
-    args = _normalise(argv)
+    """Run one command line, and return its exit code."""
     try:
-        code = _build(args[0] if args else "")(args or ["--help"], prog_name="skillpm", standalone_mode=False)
-        sys.stdout.flush()
+        return _run(_normalise(argv) or ["--help"])
+    except BrokenPipeError:
+        return 1
+    except OutputError as error:
+        # Never as JSON, which goes to standard output. If standard error is what failed, only the exit code is left.
+        with suppress(OutputError, BrokenPipeError):
+            _report(error.as_failure(), as_json=False)
+        return 2
+
+
+def _run(args: list[str]) -> int:
+    try:
+        app = _build_app(args[0])
+        code = app(args, prog_name="skillpm", standalone_mode=False)
         return int(code or 0)
     except typer.Abort:
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except typer.TyperException as error:
-        command = f"skillpm {args[0]}" if args and args[0] in _COMMANDS else "skillpm"
-        failure = problem(SkillpmError(error.format_message(), f"see `{command} --help`", kind=ErrorKind.USAGE))
+        command = f"skillpm {args[0]}" if args[0] in _COMMANDS else "skillpm"
+        misuse = SkillpmError(error.format_message(), f"see `{command} --help`", kind=ErrorKind.USAGE)
+        return _report(misuse, as_json=_asks_for_json(args))
+    except UnicodeEncodeError as error:
+        # Arguments are checked up front, but a path that is stored in full also has the names of the folders above it.
+        return _report(_unstorable(error), as_json=_asks_for_json(args))
     except (SkillpmError, OSError) as error:
-        failure = problem(error)
-    return finish(
-        Outcome(problems=[failure]), Output(json="--json" in args or "--format=json" in "=".join(args)), lambda _: None
+        return _report(error, as_json=_asks_for_json(args))
+
+
+def _unstorable(error: UnicodeEncodeError) -> SkillpmError:
+    lines_before = error.object.count("\n", 0, error.start)
+    line = error.object.split("\n")[lines_before]
+    return SkillpmError(
+        f"a name that is not UTF-8 cannot be stored: {line.strip()}",
+        "rename that file or folder, then run the command again",
+        kind=ErrorKind.INVALID,
     )
+
+
+def _report(error: SkillpmError | OSError, *, as_json: bool) -> int:
+    return finish(Outcome(problems=[problem(error)]), OutputFlags(json=as_json))
+
+
+def _asks_for_json(args: Sequence[str]) -> bool:
+    """Read from the words themselves, since they may not have parsed. Joining them finds `--format json` too."""
+    return "--json" in args or "--format=json" in "=".join(args)
 
 
 def _version(wanted: bool) -> None:
     if wanted:
-        print(f"skillpm {__version__}")
+        say(f"skillpm {__version__}")
         raise typer.Exit
 
 
@@ -84,42 +125,73 @@ def _root(
     """
 
 
-def _build(name: str) -> typer.Typer:
+def _build_app(first_word: str) -> typer.Typer:
     app = typer.Typer(
         callback=_root,
-        add_completion=name not in _COMMANDS,
+        add_completion=first_word not in _COMMANDS,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for one in [name] if name in _COMMANDS else _COMMANDS:
-        file, functions, heading = _COMMANDS[one]
-        module = importlib.import_module(f"skillpm.cli.{file}")
-        if " " not in functions:
-            app.command(one, rich_help_panel=heading)(with_groups(getattr(module, functions)))
-            continue
-        app.add_typer(group := typer.Typer(help=module.HELP), name=one, rich_help_panel=heading)
-        for function in functions.split():
-            group.command(function)(with_groups(getattr(module, function)))
+    if first_word in _COMMANDS:
+        _add_command(app, first_word)
+    elif first_word != "--version":
+        # Help, completion and "did you mean" need them all.
+        for name in _COMMANDS:
+            _add_command(app, name)
     return app
 
 
+def _add_command(app: typer.Typer, name: str) -> None:
+    command = _COMMANDS[name]
+    module = importlib.import_module(f"skillpm.cli.{command.module}")
+    if not command.has_subcommands:
+        function = getattr(module, command.functions)
+        app.command(name, rich_help_panel=command.heading)(expand_flag_groups(function))
+        return
+    group = typer.Typer(help=module.HELP)
+    for subcommand in command.functions.split():
+        function = getattr(module, subcommand)
+        group.command(subcommand)(expand_flag_groups(function))
+    app.add_typer(group, name=name, rich_help_panel=command.heading)
+
+
 def _normalise(argv: Sequence[str]) -> list[str]:
-    """Put the command first, wherever it was typed, and repeat -s or -a before each of its values."""
-    args = list(argv)
-    words = [i for i, word in enumerate(args) if not word.startswith("-") and args[i - 1 : i] != ["-C"]]
-    if not words or (command := _ALIASES.get(args[words[0]], args[words[0]])) not in _COMMANDS:
-        return args
-    result, option = [command], None
-    if " " in _COMMANDS[command][1]:
-        result.append(args.pop(words[1]) if words[1:] else "--help")
-    del args[words[0]]
-    for index, word in enumerate(args):
-        if word == "--":
-            return result + args[index:]
+    """The arguments as typer needs them: the command first, wherever it was typed, and one value to an option."""
+    rest = list(argv)
+    typed = _pop_first_word(rest) or ""
+    name = _ALIASES.get(typed, typed)
+    if name not in _COMMANDS:
+        return list(argv)
+    command = [name]
+    if _COMMANDS[name].has_subcommands:
+        subcommand = _pop_first_word(rest)
+        command.append("--help" if subcommand is None else subcommand)
+
+    end = rest.index("--") if "--" in rest else len(rest)
+    options = _repeat_many_valued(rest[:end])
+    if name == "install":
+        options = [word for word in options if word not in _ALWAYS_ON]
+    return command + options + rest[end:]
+
+
+def _pop_first_word(args: list[str]) -> str | None:
+    """Take out the first argument that is neither an option nor the folder after -C."""
+    previous = None
+    for position, word in enumerate(args):
+        if not word.startswith("-") and previous != "-C":
+            return args.pop(position)
+        previous = word
+    return None
+
+
+def _repeat_many_valued(args: Sequence[str]) -> list[str]:
+    """`-s pdf docx` becomes `-s pdf -s docx`."""
+    result: list[str] = []
+    option = ""
+    for word in args:
         if word.startswith("-"):
-            option = name if (name := word.partition("=")[0]) in _MANY_VALUED else None
-        elif option and result[-1] != option:
+            option = word.partition("=")[0]
+        elif option in _MANY_VALUED and result[-1] != option:
             result.append(option)
-        if not (command == "install" and word in _ALWAYS_ON):
-            result.append(word)
+        result.append(word)
     return result

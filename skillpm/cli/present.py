@@ -2,57 +2,65 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TypeVar
 
-from skillpm.cli.options import How, Output, Where
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags
+from skillpm.cli.render.problems import print_problems
 from skillpm.cli.render.terminal import Terminal
-from skillpm.cli.render.text import say
+from skillpm.cli.render.text import say, write
 from skillpm.engine.run import Run
-from skillpm.errors import some
-from skillpm.outcome import Outcome, Problem
+from skillpm.outcome import Outcome
 
 T = TypeVar("T", bound=Outcome)
 
 
-def start(where: Where, output: Output, how: How | None = None, *, scoped: bool = True) -> Run:
-    how = how or How()
-    person = Terminal(quiet=output.quiet, verbose=output.verbose, may_ask=not output.json)
-    run = Run(where.scope(), person, how.yes, how.force, how.dry_run, how.offline, output.strict)
-    if run.scope.kind != "project" and not (where.user or where.system) and scoped:
-        person.tell(f"this folder is not a project, so the {run.scope.kind} scope is meant")
+def start(
+    scope: ScopeFlags, output: OutputFlags, change: ChangeFlags | None = None, *, announce_scope: bool = True
+) -> Run:
+    """With `announce_scope`, say so when no flag named a scope and there is no project here."""
+    change = change or ChangeFlags()
+    terminal = Terminal(quiet=output.quiet, verbose=output.verbose, may_ask=not output.json)
+    run = Run(
+        scope=scope.find(),
+        ui=terminal,
+        yes=change.yes,
+        force=change.force,
+        dry_run=change.dry_run,
+        offline=change.offline,
+        strict=output.strict,
+    )
+    was_named = scope.user or scope.system
+    if announce_scope and not was_named and run.scope.kind != "project":
+        terminal.tell(f"this folder is not a project, so the {run.scope.kind} scope is meant")
     return run
 
 
-def finish(outcome: T, output: Output, body: Callable[[T], None], summary: Callable[[T], str] | None = None) -> int:
+def finish(outcome: T, output: OutputFlags, *, body: Callable[[T], None] | None = None, summary: str = "") -> int:
+    """Print the outcome, and return the exit code. `body` comes before any warnings and errors, and `summary` after."""
     code = outcome.exit_code(strict=output.strict)
     if output.json:
         document = {"ok": code == 0, "exit_code": code, **vars(outcome)}
-        print(json.dumps(document, indent=2, default=_as_json))
+        write(json.dumps(document, indent=2, default=_as_json) + "\n")
         return code
-    if not output.quiet:
+    if body and not output.quiet:
         body(outcome)
     for warning in outcome.warnings:
         say(("warning: ", "yellow"), warning, err=True)
-    _print_problems(outcome.problems)
-    if summary and not output.quiet and (line := summary(outcome)):
-        say(line)
-    hints = [problem.hint for problem in outcome.problems] + ([] if output.quiet else outcome.hints)
-    for hint in dict.fromkeys(filter(None, hints)):
-        say(("hint: ", "cyan"), hint, err=True)
+    print_problems(outcome.problems)
+    if summary and not output.quiet:
+        say(summary)
+    _print_hints(outcome, quiet=output.quiet)
     return code
 
 
-def _print_problems(problems: Sequence[Problem]) -> None:
-    """One source's failure is told once, however many skills it concerns."""
-    skills: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-    for problem in problems:
-        skills.setdefault((problem.message, problem.details), []).extend(filter(None, [problem.skill]))
-    for (message, details), names in skills.items():
-        about = f"{some(names)}: " if any(name not in message for name in names) else ""
-        say(("error: ", "red"), about, message, err=True)
-        for line in details:
-            say("  ", line, err=True)
+def _print_hints(outcome: Outcome, *, quiet: bool) -> None:
+    hints = [problem.hint for problem in outcome.problems]
+    if not quiet:
+        hints += outcome.hints
+    for hint in dict.fromkeys(hints):
+        if hint:
+            say(("hint: ", "cyan"), hint, err=True)
 
 
 def _as_json(value: object) -> object:

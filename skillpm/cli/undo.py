@@ -3,21 +3,24 @@
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.cli.options import DryRun, How, Offline, Output, Where
+from skillpm.cli.options import ChangeFlags, DryRun, Offline, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say, table
 from skillpm.ops import undo as ops
 
 
-def undo(output: Output, where: Where, dry_run: DryRun = False, offline: Offline = False) -> int:
+def undo(output: OutputFlags, scope: ScopeFlags, dry_run: DryRun = False, offline: Offline = False) -> int:
     """Put back the manifest, the lock and the files as they were before the last change.
 
     Example: skillpm undo
     """
+    run = start(scope, output, ChangeFlags(dry_run=dry_run, offline=offline))
+    return finish(ops.undo(run), output, body=_print_undone)
 
-    def body(done: ops.Undone) -> None:
-        groups = (("restored", done.restored), ("deleted", done.deleted))
-        table([[verb, fs.pretty(Path(path))] for verb, paths in groups for path in paths], indent=" ")
-        say(f"{'would undo' if done.dry_run else 'undid'}: {done.command}")
 
-    return finish(ops.undo(start(where, output, How(dry_run=dry_run, offline=offline))), output, body)
+def _print_undone(undone: ops.Undone) -> None:
+    restored = [["restored", fs.pretty(Path(path))] for path in undone.restored]
+    deleted = [["deleted", fs.pretty(Path(path))] for path in undone.deleted]
+    table(restored + deleted, indent=" ")
+    verb = "would undo" if undone.dry_run else "undid"
+    say(f"{verb}: {undone.command}")

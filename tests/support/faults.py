@@ -6,6 +6,7 @@ standard input, and answers with the exit status and whether that step was reach
 
 import contextlib
 import errno
+import importlib
 import io
 import json
 import os
@@ -45,10 +46,8 @@ def main():
     import tomlkit  # noqa: F401
     import yaml  # noqa: F401
 
-    import skillpm.cli.install
-    import skillpm.cli.patch
-    import skillpm.cli.transfer
-    import skillpm.cli.undo  # noqa: F401
+    for command in ("export", "import_", "install", "patch", "remove", "sync", "undo", "update"):
+        importlib.import_module(f"skillpm.cli.{command}")
 
     for line in sys.stdin:
         cwd, *job = json.loads(line)

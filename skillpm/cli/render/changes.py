@@ -14,6 +14,8 @@ MARKS = {
     "failed": ("x", "red"),
     "unchanged": ("=", "dim"),
 }
+_NOT_MADE = ("held", "failed")
+_TOOL_PREFIX = "tools:"
 
 
 def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool = False) -> None:
@@ -21,42 +23,64 @@ def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool
     for change in changes:
         if verbose or change.action != "unchanged":
             mark, colour = MARKS[change.action]
-            rows.append([(f"{mark} {change.name}", colour), _describe(change), (_abilities(change), "yellow")])
+            name = (f"{mark} {change.name}", colour)
+            rows.append([name, _describe_change(change), (_new_capabilities(change), "yellow")])
     table(rows, indent=" ", err=err)
 
 
 def describe_origin(origin: Origin) -> str:
-    text = f"{origin.source} @ {revision(origin)}" if origin.commit else origin.source
-    return f"{text} (patched)" if origin.patched else text
+    text = origin.source
+    if origin.commit:
+        text += f" @ {_revision(origin)}"
+    if origin.patched:
+        text += " (patched)"
+    return text
 
 
-def describe_can(can: Sequence[str], most: int = 3) -> str:
-    tools = [one.removeprefix("tools:") for one in can if one.startswith("tools:")]
-    kinds = [one for one in can if not one.startswith("tools:")]
-    return ", ".join([*kinds, *([f"tools ({some(tools, most)})"] if tools else [])])
+def describe_capabilities(capabilities: Sequence[str], most_tools: int = 3) -> str:
+    tools = [name.removeprefix(_TOOL_PREFIX) for name in capabilities if name.startswith(_TOOL_PREFIX)]
+    parts = [name for name in capabilities if not name.startswith(_TOOL_PREFIX)]
+    if tools:
+        parts.append(f"tools ({some(tools, most_tools)})")
+    return ", ".join(parts)
 
 
-def _abilities(change: Change) -> str:
+def _new_capabilities(change: Change) -> str:
     """All of a new skill's, and what a known one gains."""
-    if not (change.after and change.after.can) or change.action in ("held", "failed"):
-        return ""
-    if change.action != "updated" or not change.before or change.before.can is None:
-        return describe_can(change.after.can)
-    gains = describe_can([one for one in change.after.can if one not in change.before.can])
-    return gains and f"gains {gains}"
-
-
-def revision(origin: Origin) -> str:
-    short = (origin.commit or origin.hash.removeprefix("sha256:"))[:7]
-    return f"{origin.ref} ({short})" if origin.ref and origin.ref[:7] != short else short
-
-
-def _describe(change: Change) -> str:
     before, after = change.before, change.after
-    if change.action in ("held", "failed"):
+    if change.action in _NOT_MADE or not after or not after.can:
+        return ""
+    if change.action != "updated" or not before or before.can is None:
+        return describe_capabilities(after.can)
+    gained = [name for name in after.can if name not in before.can]
+    if not gained:
+        return ""
+    return f"gains {describe_capabilities(gained)}"
+
+
+def _revision(origin: Origin) -> str:
+    digest = origin.commit or origin.hash.removeprefix("sha256:")
+    short = digest[:7]
+    if origin.ref and origin.ref[:7] != short:
+        return f"{origin.ref} ({short})"
+    return short
+
+
+def _describe_change(change: Change) -> str:
+    if change.action in _NOT_MADE:
         return change.action
-    if before and after and before.source != after.source:
+    if change.before and change.after:
+        return _describe_move(change.before, change.after)
+    origin = change.after or change.before
+    return describe_origin(origin) if origin else ""
+
+
+def _describe_move(before: Origin, after: Origin) -> str:
+    if before.source != after.source:
         return f"{describe_origin(before)} -> {describe_origin(after)}"
-    if before and after and revision(before) != revision(after):
-        return f"{after.source}  {revision(before)} -> {revision(after)}{' (patched)' * after.patched}"
-    return describe_origin(origin) if (origin := after or before) else ""
+    if _revision(before) == _revision(after):
+        return describe_origin(after)
+    text = f"{after.source}  {_revision(before)} -> {_revision(after)}"
+    if after.patched:
+        text += " (patched)"
+    return text

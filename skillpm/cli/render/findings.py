@@ -1,90 +1,67 @@
-"""Findings as text, GitHub annotations or SARIF."""
+"""Findings, in each format that --format offers."""
 
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from enum import StrEnum
-from pathlib import PurePath
-from typing import Annotated, TypeVar
-from urllib.parse import quote
 
-from skillpm import __version__
-from skillpm.cli.options import Output, value
+from skillpm.cli.options import Format, OutputFlags
 from skillpm.cli.present import finish
-from skillpm.cli.render.text import clean, say, table
+from skillpm.cli.render.sarif import as_sarif
+from skillpm.cli.render.text import clean, say, table, write
 from skillpm.errors import count
 from skillpm.ops.findings import Findings
-from skillpm.skill.rules import RULES, Finding
-
-T = TypeVar("T", bound=Findings)
+from skillpm.skill.rules import Finding
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    github = "github"
-    sarif = "sarif"
-
-
-FormatOption = Annotated[Format, value("--format", metavar="FORMAT", help="text, json, github or sarif.")]
-
-
-def finish_findings(result: T, output: Output, format: Format, preface: Callable[[T], str]) -> int:
-    """`preface` prints what comes before the findings in text, and returns what was checked, as in `3 skills`."""
-    output = output._replace(json=output.json or format is Format.json)
-    if output.json:
-        return finish(result, output, lambda _: None)
+def finish_findings(
+    result: Findings, output: OutputFlags, format: Format, *, skills: int, preface: Callable[[], None] | None = None
+) -> int:
+    """`skills` is how many were checked. `preface` prints what a person reads before the findings."""
+    if output.json or format is Format.json:
+        return finish(result, output._replace(json=True))
     if format is Format.sarif:
-        print(json.dumps(_sarif(result), indent=2))
-        return finish(result, output._replace(quiet=True), lambda _: None)
-    checked = "" if output.quiet else preface(result)
-    (_annotate if format is Format.github else print_findings)(result.findings)
-    levels: Counter[str] = Counter(one.level for one in result.findings)
-    tally = ", ".join(count(levels[level], level) for level in ("error", "warning") if levels[level]) or "no findings"
-    summary = f"{tally} in {checked}" + ("; not everything could be checked" if result.problems else "")
-    return finish(result, output, lambda _: None, lambda _: summary)
+        write(json.dumps(as_sarif(result), indent=2) + "\n")
+        return finish(result, output._replace(quiet=True))
+    if preface and not output.quiet:
+        preface()
+    if format is Format.github:
+        _print_annotations(result.findings)
+    else:
+        print_findings(result.findings)
+    return finish(result, output, summary=_summary(result, skills))
 
 
 def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
-    for one in findings:
-        level = (one.level, "red" if one.level == "error" else "yellow")
-        say((f"{one.file}:{one.line}: ", "bold"), level, f": {one.message} ", (f"[{one.rule}]", "dim"), err=err)
-    if mends := {one.rule: one.mend for one in findings}:
-        say(err=err)
-        table([[(rule, "cyan"), mend] for rule, mend in mends.items()], indent="  ", err=err)
-        say(err=err)
+    if not findings:
+        return
+    for finding in findings:
+        place = (f"{finding.file}:{finding.line}: ", "bold")
+        level = (finding.level, "red" if finding.level == "error" else "yellow")
+        say(place, level, f": {finding.message} ", (f"[{finding.rule}]", "dim"), err=err)
+    mends = {finding.rule: finding.mend for finding in findings}
+    say(err=err)
+    table([[(rule, "cyan"), mend] for rule, mend in mends.items()], indent="  ", err=err)
+    say(err=err)
 
 
-def _annotate(findings: Sequence[Finding]) -> None:
-    def escape(text: str, special: str = "") -> str:
-        return "".join(f"%{ord(one):02X}" if one in f"%{special}" else one for one in clean(text))
+def _summary(result: Findings, skills: int) -> str:
+    levels: Counter[str] = Counter(finding.level for finding in result.findings)
+    parts = [count(levels[level], level) for level in ("error", "warning") if levels[level]]
+    tally = ", ".join(parts) or "no findings"
+    line = f"{tally} in {count(skills, 'skill')}"
+    if result.problems:
+        line += "; not everything could be checked"
+    return line
 
-    for one in findings:
-        where = f"file={escape(one.file, ':,')},line={one.line},title={one.rule}"
-        print(f"::{one.level} {where}::{escape(f'{one.message}. {one.mend}')}")
+
+def _print_annotations(findings: Sequence[Finding]) -> None:
+    """As the workflow commands of GitHub Actions."""
+    for finding in findings:
+        file = _percent_encode(finding.file, "%:,")
+        message = _percent_encode(f"{finding.message}. {finding.mend}", "%")
+        write(f"::{finding.level} file={file},line={finding.line},title={finding.rule}::{message}\n")
 
 
-def _sarif(result: Findings) -> dict[str, object]:
-    def location(one: Finding) -> dict[str, object]:
-        path = PurePath(one.file)
-        uri = path.as_uri() if path.is_absolute() else quote(one.file, errors="surrogateescape")
-        return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": one.line}}}
-
-    def message(text: str) -> dict[str, str]:
-        return {"text": clean(text).replace("[", "\\[").replace("]", "\\]")}  # brackets would make a link
-
-    rules = [
-        {"id": rule, "help": {"text": RULES[rule][1]}, "defaultConfiguration": {"level": RULES[rule][0]}}
-        for rule in sorted({one.rule for one in result.findings})
-    ]
-    results = [
-        {"ruleId": one.rule, "level": one.level, "message": message(one.message), "locations": [location(one)]}
-        for one in result.findings
-    ]
-    failures = [{"level": "error", "message": message(one.message)} for one in result.problems]
-    run = {
-        "tool": {"driver": {"name": "skillpm", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
-        "results": results,
-    }
-    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+def _percent_encode(text: str, special: str) -> str:
+    codes = {ord(character): f"%{ord(character):02X}" for character in special}
+    return clean(text).translate(codes)

@@ -5,39 +5,56 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.cli.options import Output
+from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.changes import MARKS, print_changes
 from skillpm.cli.render.text import say
-from skillpm.engine.report import Report
+from skillpm.engine.report import Origin, Report
+
+_MOST_FOLDERS_NAMED = 3
 
 
-def finish_report(report: Report, output: Output, *, mention_upstream: bool = False) -> int:
-    def body(report: Report) -> None:
-        print_changes(report.skills, verbose=output.verbose)
-        for path in report.kept:
-            say(f"what was displaced is kept in {fs.pretty(Path(path))}", err=True)
+def finish_report(report: Report, output: OutputFlags, *, mention_upstream: bool = False) -> int:
+    body = partial(_print_report, verbose=output.verbose)
+    return finish(report, output, body=body, summary=_summary(report, mention_upstream=mention_upstream))
 
-    return finish(report, output, body, partial(_summary, mention_upstream=mention_upstream))
+
+def _print_report(report: Report, *, verbose: bool) -> None:
+    print_changes(report.skills, verbose=verbose)
+    for path in report.kept:
+        say(f"what was displaced is kept in {fs.pretty(Path(path))}", err=True)
 
 
 def _summary(report: Report, *, mention_upstream: bool) -> str:
     if not report.applied and not report.dry_run:
         return "nothing was changed"
-    counts: Counter[str] = Counter(change.action for change in report.skills)
-    line = ", ".join(f"{counts[action]} {action}" for action in MARKS if counts[action]) or "no skills"
-    written = (Path(path).parent for one in report.skills if one.action == "added" for path in one.folders)
-    if folders := list(dict.fromkeys(map(str, written))):
-        line += (
-            f" in {', '.join(fs.pretty(Path(one)) for one in folders)}"
-            if len(folders) < 4
-            else f" in {len(folders)} folders"
-        )
+    line = _count_actions(report)
+    folders = _folders_added_to(report)
+    if len(folders) > _MOST_FOLDERS_NAMED:
+        line += f" in {len(folders)} folders"
+    elif folders:
+        line += " in " + ", ".join(fs.pretty(folder) for folder in folders)
     if report.dry_run:
         line += " (a dry run: nothing was changed)"
-    remote = any(
-        change.after and "/" in change.after.source and change.after.source[0] not in "./~" for change in report.skills
-    )
-    if mention_upstream and remote and not report.checked_upstream:
+    has_remote = any(_is_remote(change.after) for change in report.skills if change.after)
+    if mention_upstream and has_remote and not report.checked_upstream:
         line += "; upstream was not asked (-U does that)"
     return line
+
+
+def _count_actions(report: Report) -> str:
+    counts: Counter[str] = Counter(change.action for change in report.skills)
+    parts = [f"{counts[action]} {action}" for action in MARKS if counts[action]]
+    return ", ".join(parts) or "no skills"
+
+
+def _folders_added_to(report: Report) -> list[Path]:
+    folders = []
+    for change in report.skills:
+        if change.action == "added":
+            folders += [Path(copy).parent for copy in change.folders]
+    return list(dict.fromkeys(folders))
+
+
+def _is_remote(origin: Origin) -> bool:
+    return "/" in origin.source and not origin.source.startswith((".", "/", "~"))

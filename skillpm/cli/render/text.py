@@ -1,5 +1,6 @@
 """Printing. Everything passes through `clean`, so text from a skill can neither move the cursor nor hide."""
 
+import errno
 import os
 import re
 import shutil
@@ -9,12 +10,38 @@ from collections.abc import Sequence
 
 import typer
 
+from skillpm.errors import ErrorKind, SkillpmError
+
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 )
+_DIFF_STYLES = {"diff": "bold", "@@": "cyan", "+": "green", "-": "red"}
 
 Cell = str | tuple[str, str]
 """Text, or text and its colour."""
+
+
+class OutputError(Exception):
+    """Printing failed. It is no OSError, so that nothing takes it for the failure of one skill."""
+
+    def __init__(self, stream: str, cause: OSError) -> None:
+        reason = "it is closed" if cause.errno == errno.EBADF else cause.strerror
+        super().__init__(f"could not write to {stream}: {reason}")
+
+    def as_failure(self) -> SkillpmError:
+        hint = "send it to a file or a pipe that can take it; any change that the command made still stands"
+        return SkillpmError(str(self), hint, kind=ErrorKind.FILESYSTEM)
+
+
+def write(data: str | bytes, *, err: bool = False) -> None:
+    """Print exactly this, which the caller has made safe."""
+    try:
+        typer.echo(data, nl=False, err=err)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does, which calls for no message.
+        raise
+    except OSError as error:
+        raise OutputError("standard error" if err else "standard output", error) from error
 
 
 def clean(text: str) -> str:
@@ -22,48 +49,83 @@ def clean(text: str) -> str:
 
 
 def say(*cells: Cell, err: bool = False) -> None:
-    typer.echo("".join(_paint(cell, err) for cell in cells).rstrip(" "), err=err)
+    line = "".join(_paint(cell, err) for cell in cells)
+    write(line.rstrip(" ") + "\n", err=err)
 
 
 def _paint(cell: Cell, err: bool) -> str:
-    text, style = _split(cell)
-    stream = sys.stderr if err else sys.stdout
-    if not (text and style and stream.isatty()) or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+    text, style = _text_and_style(cell)
+    if not (text and style and _shows_colour(err)):
         return text
-    if style in ("bold", "dim"):
-        return typer.style(text, bold=style == "bold" or None, dim=style == "dim" or None)
+    if style == "bold":
+        return typer.style(text, bold=True)
+    if style == "dim":
+        return typer.style(text, dim=True)
     return typer.style(text, fg=style)
 
 
+def _shows_colour(err: bool) -> bool:
+    stream = sys.stderr if err else sys.stdout
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def heading_row(*titles: str) -> list[Cell]:
+    return [(title, "dim") for title in titles]
+
+
 def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False, cut: bool = False) -> None:
-    """Aligned columns. With `cut`, the last is cut at the edge of a terminal."""
-    cells = [[_split(cell) for cell in row] for row in rows]
-    widths = [max(_width(text) for text, _ in column) for column in zip(*cells, strict=True)]
-    used = len(indent) + sum(width + 2 for width in widths[:-1] if width)
-    for *row, (last, style) in cells:
-        padded = [
-            (text + " " * (width - _width(text) + 2), hue)
-            for (text, hue), width in zip(row, widths, strict=False)
-            if width
-        ]
-        say(indent, *padded, (fit(last, used) if cut else last, style), err=err)
+    """Aligned columns, of which empty ones take no room. With `cut`, the last is cut at the edge of a terminal."""
+    cleaned = [[_text_and_style(cell) for cell in row] for row in rows]
+    columns = list(zip(*cleaned, strict=True))
+    widths = [_column_width(column) for column in columns[:-1]]
+    used = len(indent) + sum(widths)
+    for row in cleaned:
+        padded = []
+        for (text, style), width in zip(row[:-1], widths, strict=True):
+            if width:
+                padding = " " * (width - _width(text))
+                padded.append((text + padding, style))
+        last_text, last_style = row[-1]
+        if cut:
+            last_text = fit(last_text, used)
+        say(indent, *padded, (last_text, last_style), err=err)
+
+
+def _column_width(column: Sequence[tuple[str, str]]) -> int:
+    """With the gap after it."""
+    widest = max(_width(text) for text, _ in column)
+    return widest + 2 if widest else 0
 
 
 def print_diff(text: str, *, err: bool = False) -> None:
-    styles = {"diff": "bold", "@@": "cyan", "+": "green", "-": "red"}
     for line in text.split("\n")[:-1]:
-        style = next((style for start, style in styles.items() if line.startswith(start)), "")
-        typer.echo("\t".join(_paint((piece, style), err) for piece in line.split("\t")), err=err)
+        _print_with_tabs(line, _diff_style(line), err=err)
+
+
+def _diff_style(line: str) -> str:
+    for start, style in _DIFF_STYLES.items():
+        if line.startswith(start):
+            return style
+    return ""
 
 
 def print_text(text: str) -> None:
     for line in text.removesuffix("\n").split("\n"):
-        typer.echo("\t".join(map(clean, line.removesuffix("\r").split("\t"))))
+        _print_with_tabs(line.removesuffix("\r"), "", err=False)
+
+
+def _print_with_tabs(line: str, style: str, *, err: bool) -> None:
+    """Tabs stay as they are, where `say` would escape them."""
+    pieces = [_paint((piece, style), err) for piece in line.split("\t")]
+    write("\t".join(pieces) + "\n", err=err)
 
 
 def fit(text: str, used: int) -> str:
     """Cut at the edge of a terminal, `used` columns in."""
-    return shorten(text, max(shutil.get_terminal_size().columns - used - 1, 20)) if sys.stdout.isatty() else text
+    if not sys.stdout.isatty():
+        return text
+    room = shutil.get_terminal_size().columns - used - 1
+    return shorten(text, max(room, 20))
 
 
 def shorten(text: str, room: int) -> str:
@@ -79,11 +141,22 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _split(cell: Cell) -> tuple[str, str]:
-    return (clean(cell), "") if isinstance(cell, str) else (clean(cell[0]), cell[1])
+def _text_and_style(cell: Cell) -> tuple[str, str]:
+    if isinstance(cell, str):
+        return clean(cell), ""
+    text, style = cell
+    return clean(text), style
 
 
 def _width(text: str) -> int:
     if text.isascii():
         return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
+    return sum(_character_width(character) for character in text)
+
+
+def _character_width(character: str) -> int:
+    if unicodedata.combining(character):
+        return 0
+    if unicodedata.east_asian_width(character) in ("W", "F"):
+        return 2
+    return 1

@@ -1,0 +1,44 @@
+"""`skillpm cache`."""
+
+from enum import StrEnum
+from functools import partial
+from typing import Annotated
+
+from typer import Argument
+
+from skillpm.cli.options import OutputFlags
+from skillpm.cli.present import finish
+from skillpm.cli.render.text import say, table
+from skillpm.errors import size
+from skillpm.ops.cache import CacheSize, measure_cache
+
+
+class CacheAction(StrEnum):
+    info = "info"
+    dir = "dir"
+    clean = "clean"
+
+
+def cache(
+    output: OutputFlags,
+    action: Annotated[
+        CacheAction, Argument(metavar="ACTION", help="Its size, its folder, or empty it.")
+    ] = CacheAction.info,
+) -> int:
+    """Show the cache's size, or empty it. Installed skills do not depend on it.
+
+    Example: skillpm cache clean
+    """
+    measured = measure_cache(clean=action is CacheAction.clean)
+    return finish(measured, output, body=partial(_print_cache, action=action))
+
+
+def _print_cache(measured: CacheSize, *, action: CacheAction) -> None:
+    if measured.cleaned:
+        say(f"freed {size(measured.bytes)}")
+        return
+    say(measured.path)
+    if action is CacheAction.info:
+        rows = [[name, size(used)] for name, used in measured.parts.items()]
+        rows.append(["total", size(measured.bytes)])
+        table(rows, indent="  ")

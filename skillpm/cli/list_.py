@@ -1,0 +1,44 @@
+"""`skillpm list`."""
+
+from functools import partial
+
+from skillpm.cli.options import Agents, OutputFlags, ScopeFlags
+from skillpm.cli.present import finish, start
+from skillpm.cli.render.changes import describe_capabilities, describe_origin
+from skillpm.cli.render.text import heading_row, say, shorten, table
+from skillpm.ops.listing import Listing, list_skills
+
+_STATE_STYLES = {"ok": "green", "unmanaged": "dim"}
+
+
+def list_(output: OutputFlags, scope: ScopeFlags, agents: Agents = None) -> int:
+    """List every skill that each agent sees, managed or not.
+
+    Example: skillpm list -a claude-code
+    """
+    listing = list_skills(start(scope, output), agents or ())
+    if not listing.skills:
+        return finish(listing, output, summary="no skills; `skillpm install` adds some")
+    return finish(listing, output, body=partial(_print_listing, verbose=output.verbose))
+
+
+def _print_listing(listing: Listing, *, verbose: bool) -> None:
+    rows = [heading_row("skill", "scope", "state", "source", "can", "tokens", "seen by")]
+    for skill in listing.skills:
+        state = (skill.state, _STATE_STYLES.get(skill.state, "yellow"))
+        source = describe_origin(skill.origin) if skill.origin else ""
+        capabilities = shorten(describe_capabilities(skill.can), 200 if verbose else 32)
+        tokens = f"{skill.tokens.always:,} + {skill.tokens.on_use:,}" if skill.tokens else ""
+        readers = [f"{agent} (shadowed)" if agent in skill.shadowed_for else agent for agent in skill.agents]
+        seen_by = ", ".join(skill.folders if verbose else readers)
+        rows.append([(skill.name, "bold"), skill.scope, state, source, (capabilities, "yellow"), tokens, seen_by])
+    table(rows)
+    say((_token_note(listing), "dim"))
+
+
+def _token_note(listing: Listing) -> str:
+    note = "tokens are estimates, always loaded + on use"
+    totals = [f"{agent.tokens:,} for {agent.id}" for agent in listing.agents if agent.skills]
+    if totals:
+        note += f"; always loaded in all: {', '.join(totals)}"
+    return note

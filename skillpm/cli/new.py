@@ -1,0 +1,30 @@
+"""`skillpm new`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from skillpm import fs
+from skillpm.cli.options import Directory, OutputFlags, ScopeFlags, require_utf8, value
+from skillpm.cli.present import finish, start
+from skillpm.cli.render.text import say
+from skillpm.ops import author
+
+
+def new(
+    output: OutputFlags,
+    name: Annotated[Path, Argument(metavar="NAME", help="The skill's name, or a path that ends in it.")],
+    description: Annotated[
+        str | None, value("-d", "--description", metavar="TEXT", help="What it does, and when to use it.")
+    ] = None,
+    directory: Directory = None,
+) -> int:
+    """Start a skill.
+
+    Example: skillpm new skills/release-notes
+    """
+    require_utf8(description)
+    run = start(ScopeFlags(directory=directory), output, announce_scope=False)
+    created = author.new(run, name, description)
+    return finish(created, output, body=lambda _: say(f"wrote {fs.pretty(Path(created.file))}"))

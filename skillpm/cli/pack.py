@@ -1,0 +1,44 @@
+"""`skillpm pack`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from skillpm import fs
+from skillpm.cli.options import ChangeFlags, Directory, OutputFlags, ScopeFlags, flag, value
+from skillpm.cli.present import finish, start
+from skillpm.cli.render.findings import print_findings
+from skillpm.cli.render.text import say
+from skillpm.errors import size
+from skillpm.ops import author
+
+
+def pack(
+    output: OutputFlags,
+    path: Annotated[Path, Argument(metavar="PATH", help="The skill's folder.")],
+    file: Annotated[
+        Path | None, value("-o", "--output", metavar="FILE", help="A .zip or .skill; NAME.zip if not given.")
+    ] = None,
+    flat: Annotated[bool, flag("--flat", help="Put SKILL.md at the top, not in a folder as claude.ai wants.")] = False,
+    force: Annotated[bool, flag("--force", help="Replace a file that is not a ZIP.")] = False,
+    directory: Directory = None,
+) -> int:
+    """Validate a skill and write its ZIP, whose bytes depend only on the content. Prints the hash for --hash.
+
+    Example: skillpm pack skills/release-notes -o release-notes.skill
+    """
+    run = start(ScopeFlags(directory=directory), output, ChangeFlags(force=force), announce_scope=False)
+    packed = author.pack(run, path, file, flat=flat)
+    if output.json:
+        return finish(packed, output)
+
+    # Standard output has the hash alone, even with --quiet, so that a script can take it.
+    print_findings(packed.findings, err=True)
+    if packed.file:
+        run.ui.tell(f"wrote {fs.pretty(Path(packed.file))} ({size(packed.bytes)})")
+    else:
+        run.ui.tell("nothing was written")
+    if packed.hash:
+        say(packed.hash)
+    return finish(packed, output)

@@ -1,0 +1,26 @@
+"""`skillpm remove`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, complete_skill
+from skillpm.cli.present import start
+from skillpm.cli.render.report import finish_report
+from skillpm.ops import remove as ops
+
+
+def remove(
+    output: OutputFlags,
+    scope: ScopeFlags,
+    change: ChangeFlags,
+    names: Annotated[
+        list[str], Argument(metavar="NAME...", help="Installed skills or sets.", autocompletion=complete_skill)
+    ],
+) -> int:
+    """Take skills out of the manifest, the lock and every agent's folder.
+
+    Example: skillpm remove pdf
+    """
+    report = ops.remove(start(scope, output, change), names)
+    return finish_report(report, output)

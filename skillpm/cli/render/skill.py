@@ -1,0 +1,91 @@
+"""One skill, described in full."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from shutil import get_terminal_size
+
+from skillpm import fs
+from skillpm.cli.render.changes import describe_capabilities, describe_origin
+from skillpm.cli.render.text import one_line, say, table
+from skillpm.errors import size
+from skillpm.ops.show import Shown
+from skillpm.skill.capabilities import TOOL_KEYS
+
+_MOST_ROWS = 60
+# A field of the skill's own must not pass for one of the facts that skillpm states.
+_HIDDEN_FIELDS = ("name", "description", "source", "folder", "hash", "can", "tokens", *TOOL_KEYS)
+
+_Row = tuple[str, str]
+
+
+def print_skill(shown: Shown) -> None:
+    say((shown.name, "bold"))
+    _print_wrapped(shown.description)
+    say()
+    table([[(label, "dim"), text] for label, text in _fact_rows(shown) + _field_rows(shown)])
+    _print_list("sections", _section_rows(shown))
+    _print_list("files", _file_rows(shown))
+
+
+def _print_wrapped(text: str) -> None:
+    width = min(get_terminal_size().columns - 1, 100)
+    for line in textwrap.wrap(one_line(text), max(width, 20)):
+        say(line)
+
+
+def _fact_rows(shown: Shown) -> list[_Row]:
+    source = ""
+    if shown.origin:
+        source = describe_origin(shown.origin)
+        if shown.origin.path != ".":
+            source += f" ({shown.origin.path})"
+    facts = {
+        "source": source,
+        "folder": fs.pretty(Path(shown.folder)) if shown.folder else "not installed",
+        "hash": shown.hash,
+        "can": describe_capabilities(shown.can, most_tools=len(shown.can)) or "instructions only",
+        "tokens": f"about {shown.tokens.always:,} always loaded, {shown.tokens.on_use:,} on use",
+    }
+    return [(label, text) for label, text in facts.items() if text]
+
+
+def _field_rows(shown: Shown) -> list[_Row]:
+    """The frontmatter's fields that are plain text, with those under `metadata`."""
+    fields = dict(shown.fields)
+    metadata = fields.get("metadata")
+    if isinstance(metadata, dict):
+        fields.update(metadata)
+    rows = []
+    for key, text in fields.items():
+        if isinstance(text, str) and key not in _HIDDEN_FIELDS:
+            label = key if key in shown.fields else f"metadata.{key}"
+            rows.append((label, one_line(text)))
+    return rows
+
+
+def _section_rows(shown: Shown) -> list[_Row]:
+    top_level = min((section.level for section in shown.outline), default=1)
+    rows = []
+    for section in shown.outline:
+        indent = "  " * (section.level - top_level)
+        rows.append((indent + section.title, f"{section.tokens:,} tokens"))
+    return rows
+
+
+def _file_rows(shown: Shown) -> list[_Row]:
+    rows = []
+    for file in shown.files:
+        mark = "*" if file.executable else ""
+        rows.append((file.path + mark, size(file.bytes)))
+    return rows
+
+
+def _print_list(title: str, rows: Sequence[_Row]) -> None:
+    if not rows:
+        return
+    say()
+    say((title, "dim"))
+    table([[name, (amount, "dim")] for name, amount in rows[:_MOST_ROWS]], indent="  ")
+    if len(rows) > _MOST_ROWS:
+        say((f"  and {len(rows) - _MOST_ROWS:,} more, which --json lists", "dim"))

@@ -1,0 +1,68 @@
+"""`skillpm show`."""
+
+import base64
+import sys
+from functools import partial
+from typing import Annotated
+
+from typer import Argument, BadParameter
+
+from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFlags, Skills, complete_skill, flag, value
+from skillpm.cli.present import finish, start
+from skillpm.cli.render.skill import print_skill
+from skillpm.cli.render.text import print_text, say, write
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.ops.show import Part, Shown, describe, open_skill
+
+
+def show(
+    output: OutputFlags,
+    scope: ScopeFlags,
+    name: Annotated[
+        str, Argument(metavar="NAME|SOURCE", help="An installed skill, or any source.", autocompletion=complete_skill)
+    ],
+    skills: Skills = None,
+    section: Annotated[str | None, value("--section", metavar="TITLE", help="Print one section.")] = None,
+    files: Annotated[bool, flag("--files", help="List its files.")] = False,
+    file: Annotated[str | None, value("--file", metavar="PATH", help="Print one file.")] = None,
+    ref: Ref = None,
+    offline: Offline = False,
+) -> int:
+    """Describe one skill, installed or not, or print a part of it.
+
+    Example: skillpm show anthropics/skills -s pdf --file SKILL.md
+    """
+    parts_asked_for = [section is not None, files, file is not None]
+    if sum(parts_asked_for) > 1:
+        raise BadParameter("give one of --section, --files and --file")
+    run = start(scope, output, ChangeFlags(offline=offline), announce_scope=False)
+    with open_skill(run, name, skills or (), ref) as (skill, pin):
+        if section is not None:
+            data = skill.section(section).encode()
+        elif file is not None:
+            data = skill.read(file)
+        else:
+            return finish(describe(skill, pin), output, body=_print_paths if files else print_skill)
+    return finish(_as_part(skill.name, data), output, body=partial(_print_part, data=data, file=file))
+
+
+def _as_part(name: str, data: bytes) -> Part:
+    try:
+        return Part(name, data.decode())
+    except UnicodeDecodeError:
+        return Part(name, None, base64.b64encode(data).decode())
+
+
+def _print_part(part: Part, *, data: bytes, file: str | None) -> None:
+    """A pipe or a file gets the exact bytes, and a terminal only what is safe to show."""
+    if not sys.stdout.isatty():
+        write(data)
+    elif part.text is None:
+        raise SkillpmError(f"{file} is not text", "send it to a file with >", kind=ErrorKind.USAGE)
+    else:
+        print_text(part.text)
+
+
+def _print_paths(shown: Shown) -> None:
+    for file in shown.files:
+        say(file.path)
