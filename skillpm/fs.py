@@ -13,10 +13,16 @@ from pathlib import Path
 from skillpm.errors import ErrorKind, SkillpmError
 
 CHUNK = 1 << 18
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2  # macOS calls it RENAME_SWAP
 
 
 def real(path: Path) -> Path:
-    return Path(os.path.realpath(path))
+    try:
+        return Path(os.path.realpath(path))
+    except RecursionError:
+        # Before Python 3.13, realpath calls itself for each link in a chain.
+        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path)) from None
 
 
 def expand_user(path: str | Path) -> Path:
@@ -35,17 +41,21 @@ def is_real(path: Path) -> bool:
 
 def is_inside(path: Path, folder: Path) -> bool:
     """Whether `path` is `folder` or below it, by name alone."""
-    inner, outer = os.path.normcase(path), os.path.normcase(folder).rstrip(os.sep)
+    inner = os.path.normcase(path)
+    outer = os.path.normcase(folder).rstrip(os.sep)
     return inner == outer or inner.startswith(outer + os.sep)
 
 
 def pretty(path: Path) -> str:
     """A path as a person would type it here."""
-    with suppress(OSError):
-        if is_inside(path, here := Path.cwd()) and here not in (Path.home(), here.parent):
+    home = Path.home()
+    with suppress(OSError):  # the current folder may have been deleted
+        here = Path.cwd()
+        is_root = here == here.parent
+        if is_inside(path, here) and here != home and not is_root:
             return path.relative_to(here).as_posix()
-    if is_inside(path, Path.home()):
-        return Path("~", path.relative_to(Path.home())).as_posix()
+    if is_inside(path, home):
+        return Path("~", path.relative_to(home)).as_posix()
     return str(path)
 
 
@@ -63,24 +73,37 @@ def decode(data: bytes, label: str) -> str:
         raise SkillpmError(f"{label} is not UTF-8 text", "save it as UTF-8", kind=ErrorKind.INVALID) from None
 
 
+def is_utf8(text: str) -> bool:
+    """A file's name or an argument that is not UTF-8 reaches Python with surrogates, which cannot be encoded."""
+    return as_utf8(text) == text
+
+
+def as_utf8(text: str) -> str:
+    """The text, with `?` for each character that cannot be encoded."""
+    return text.encode(errors="replace").decode()
+
+
 def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = False, durable: bool = False) -> None:
     """Replace `path` itself (a link there is not followed), keeping its mode.
 
     `shared` is for places that several processes write with no lock. Elsewhere the temporary name is fixed, so
     that the next run clears what a killed one left.
     """
-    temporary = path.with_name(f".{path.name}.{os.urandom(6).hex() if shared else 'skillpm'}.tmp")
+    chunks = [data] if isinstance(data, bytes) else data
+    tag = os.urandom(6).hex() if shared else "skillpm"
+    temporary = path.with_name(f".{path.name}.{tag}.tmp")
     path.parent.mkdir(parents=True, exist_ok=True)
     if not shared:
         temporary.unlink(missing_ok=True)
     try:
         with open(temporary, "xb") as file:
-            file.writelines([data] if isinstance(data, bytes) else data)
+            file.writelines(chunks)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         with suppress(FileNotFoundError):
-            if stat.S_ISREG(mode := path.lstat().st_mode):
+            mode = path.lstat().st_mode
+            if stat.S_ISREG(mode):
                 temporary.chmod(stat.S_IMODE(mode))
         os.replace(temporary, path)
     except BaseException:
@@ -97,13 +120,19 @@ def remove(path: Path) -> None:
     try:
         shutil.rmtree(path)
     except PermissionError:
-        # Read-only folders stop a delete on POSIX, and read-only files (git's packs) on Windows.
-        path.chmod(0o700)
-        for parent, folders, files in os.walk(path):
-            for name in folders + (files if os.name == "nt" else []):
-                if not os.path.islink(inner := os.path.join(parent, name)):
-                    os.chmod(inner, 0o700)
+        _make_deletable(path)
         shutil.rmtree(path)
+
+
+def _make_deletable(folder: Path) -> None:
+    """Read-only folders stop a delete on POSIX, and read-only files (git's packs) on Windows."""
+    folder.chmod(0o700)
+    for parent, folders, files in os.walk(folder):
+        names = folders + files if os.name == "nt" else folders
+        for name in names:
+            path = os.path.join(parent, name)
+            if not os.path.islink(path):
+                os.chmod(path, 0o700)
 
 
 def size_of(folder: Path) -> int:
@@ -115,42 +144,46 @@ def size_of(folder: Path) -> int:
     return total
 
 
-def can_rename(one: Path, other: Path) -> bool:
+def can_rename(source: Path, target: Path) -> bool:
     """Whether a rename can cross from one existing folder to the other."""
-    if one.stat().st_dev != other.stat().st_dev:
+    if source.stat().st_dev != target.stat().st_dev:
         return False
     try:
         # Bind mounts share a device. Linux refuses a rename between them before it looks for the file.
-        os.rename(one / ".skillpm-absent", other / ".skillpm-absent")
+        os.rename(source / ".skillpm-absent", target / ".skillpm-absent")
     except OSError as error:
         return error.errno != errno.EXDEV
     return True
 
 
 @cache
-def _swap_call() -> Callable[[bytes, bytes], int] | None:
-    """The system's atomic exchange, as a function that returns an errno."""
+def _exchange_call() -> Callable[[bytes, bytes], int] | None:
+    """The system's atomic exchange, as a function that returns an errno, or 0."""
     if os.name == "nt":
         return None
     import ctypes
 
+    def errno_of(status: int) -> int:
+        return ctypes.get_errno() if status else 0
+
     libc = ctypes.CDLL(None, use_errno=True)
-    here, swap = -100, 2  # AT_FDCWD; RENAME_EXCHANGE on Linux and RENAME_SWAP on macOS
     if sys.platform == "linux" and hasattr(libc, "renameat2"):
-        return lambda one, other: libc.renameat2(here, one, here, other, swap) and ctypes.get_errno()
+        return lambda first, second: errno_of(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _RENAME_EXCHANGE))
     if hasattr(libc, "renamex_np"):
-        return lambda one, other: libc.renamex_np(one, other, swap) and ctypes.get_errno()
+        return lambda first, second: errno_of(libc.renamex_np(first, second, _RENAME_EXCHANGE))
     return None
 
 
-def exchange(one: Path, other: Path) -> bool:
+def exchange(first: Path, second: Path) -> bool:
     """Swap two paths in one step. False, with nothing done, where the system cannot."""
-    call = _swap_call()
-    code = call(os.fsencode(one), os.fsencode(other)) if call else errno.ENOSYS
+    call = _exchange_call()
+    if call is None:
+        return False
+    code = call(os.fsencode(first), os.fsencode(second))
     if code in (errno.ENOSYS, errno.EINVAL, errno.ENOTSUP, errno.EPERM):
         return False
     if code:
-        raise OSError(code, os.strerror(code), str(other))
+        raise OSError(code, os.strerror(code), str(second))
     return True
 
 

@@ -11,50 +11,55 @@ from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.scope.scope import Scope, git_root
 
 DEFAULT_AGENTS = ("universal", "claude-code")
+_SYSTEM_AGENTS = ("claude-code", "codex")
 
 
 def find_agent(id: str) -> Agent:
-    if id not in AGENTS:
-        near = [known for known in AGENTS if id.lower() in known.split("-")]
-        guess = f"; did you mean {near[0]}?" if near else suggest(id, AGENTS)
-        raise SkillpmError(
-            f"there is no agent called {id}{guess}",
-            "`skillpm agents` lists them; --dir installs into any other folder",
-            kind=ErrorKind.INVALID,
-        )
-    return AGENTS[id]
+    if id in AGENTS:
+        return AGENTS[id]
+    longer = [known for known in AGENTS if id.lower() in known.split("-")]
+    guess = f"; did you mean {longer[0]}?" if longer else suggest(id, AGENTS)
+    raise SkillpmError(
+        f"there is no agent called {id}{guess}",
+        "`skillpm agents` lists them; --dir installs into any other folder",
+        kind=ErrorKind.INVALID,
+    )
 
 
 def detect(project: Path | None) -> list[Agent]:
-    return [
-        agent
-        for agent in AGENTS.values()
-        if any((path := _expand(agent, sign, project)) and os.path.exists(path) for sign in agent.detect)
-    ]
+    """The agents that have left a sign on this machine, or in the project."""
+    return [agent for agent in AGENTS.values() if _is_present(agent, project)]
 
 
 def default_agents(scope: Scope) -> tuple[str, ...]:
+    if scope.kind == "project":
+        return DEFAULT_AGENTS
     if scope.kind == "system":
-        return tuple(id for id in ("claude-code", "codex") if install_folder(AGENTS[id], scope))
-    found = [agent.id for agent in detect(None) if agent.user] if scope.kind == "user" else []
-    return tuple(found) or DEFAULT_AGENTS
+        return tuple(id for id in _SYSTEM_AGENTS if install_folder(AGENTS[id], scope))
+    detected = tuple(agent.id for agent in detect(None) if agent.user)
+    return detected or DEFAULT_AGENTS
 
 
 def install_folder(agent: Agent, scope: Scope) -> Path | None:
-    if scope.kind == "system":
-        return next((folder for kind, folder in read_folders(agent, None) if kind == "system"), None)
-    return scope.root / agent.project if scope.kind == "project" else _user_folder(agent)
+    if scope.kind == "project":
+        return scope.root / agent.project
+    if scope.kind == "user":
+        return _user_folder(agent)
+    return _system_folder(agent)
 
 
 def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) -> list[Path]:
     """One path for each distinct folder, however many agents or links lead to it."""
     folders = []
     for agent in map(find_agent, agents):
-        if (folder := install_folder(agent, scope)) is None:
+        folder = install_folder(agent, scope)
+        if folder is None:
             hint = "leave it out, or name a folder with --dir; `skillpm agents` shows each agent's folders"
             raise SkillpmError(f"{agent.name} has no {scope.kind} folder for skills", hint, kind=ErrorKind.INVALID)
         folders.append(folder)
-    folders += [scope.base / os.path.expanduser(folder.replace("\\", "/")) for folder in dirs]
+    for text in dirs:
+        # Not fs.expand_user: a manifest spells ./~NAME without the dot, so an unknown user is a folder's name.
+        folders.append(scope.base / os.path.expanduser(text.replace("\\", "/")))
     return list(dict.fromkeys(map(scope.contain, folders)))
 
 
@@ -67,43 +72,94 @@ def every_install_folder(scope: Scope) -> list[Path]:
 def read_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
     """Each folder that the agent loads from with its scope, highest precedence first."""
     if not agent.reads:
-        own = (("project", project and project / agent.project), ("user", _user_folder(agent)))
-        return [(scope, folder) for scope, folder in own if folder]
-    top = project and git_root(project)
-    parents = [parent for parent in project.parents if parent.is_relative_to(top)] if project and top else []
+        return _own_folders(agent, project)
+    parents = _parents_in_repository(project)
     folders: list[tuple[str, Path]] = []
-    above: list[tuple[str, Path]] = []
+    # In a run of `parents` rows, the project's own folders all rank above those of its parents.
+    inherited: list[tuple[str, Path]] = []
     for row in agent.reads:
-        scope, _, template = row.partition(":")
-        if scope == "parents":
-            scope = "project"
-            above += [(scope, parent / template) for parent in parents]
+        place, _, template = row.partition(":")
+        if place == "parents":
+            place = "project"
+            inherited += [("project", parent / template) for parent in parents]
         else:
-            # The project's own folders all rank above those of its parents.
-            folders, above = folders + above, []
-        if scope in (sys.platform, os.name):
+            folders += inherited
+            inherited = []
+        if _is_this_platform(place):
             folders.append(("system", Path(template)))
-        elif scope in ("project", "user", "builtin") and (folder := _expand(agent, template, project)):
-            folders.append((scope, Path(folder)))
-    return folders + above
+        elif place in ("project", "user", "builtin"):
+            folder = _expand(agent, template, project)
+            if folder:
+                folders.append((place, Path(folder)))
+    return folders + inherited
+
+
+def _own_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
+    folders = []
+    if project:
+        folders.append(("project", project / agent.project))
+    user_folder = _user_folder(agent)
+    if user_folder:
+        folders.append(("user", user_folder))
+    return folders
+
+
+def _parents_in_repository(project: Path | None) -> list[Path]:
+    if project is None:
+        return []
+    top = git_root(project)
+    if top is None:
+        return []
+    return [parent for parent in project.parents if parent.is_relative_to(top)]
+
+
+def _is_present(agent: Agent, project: Path | None) -> bool:
+    for sign in agent.detect:
+        path = _expand(agent, sign, project)
+        if path and os.path.exists(path):
+            return True
+    return False
 
 
 def _user_folder(agent: Agent) -> Path | None:
-    template = agent.moved_user if agent.moved_user and _variable(agent.home[0]) else agent.user
-    return Path(folder) if template and (folder := _expand(agent, template, None)) else None
+    template = agent.user
+    if agent.moved_user and _variable(agent.home[0]):
+        template = agent.moved_user
+    if template is None:
+        return None
+    folder = _expand(agent, template, None)
+    return Path(folder) if folder else None
+
+
+def _system_folder(agent: Agent) -> Path | None:
+    for row in agent.reads:
+        place, _, template = row.partition(":")
+        if _is_this_platform(place):
+            return Path(template)
+    return None
+
+
+def _is_this_platform(place: str) -> bool:
+    return place in (sys.platform, os.name)
 
 
 def _expand(agent: Agent, template: str, project: Path | None) -> str | None:
+    """A path from the table as it is here. None if it needs a project or a variable, and there is none."""
     first, _, rest = template.partition("/")
     if first == "{home}":
-        start = _variable(agent.home[0]) or agent.home[1]
+        variable, default = agent.home
+        start = _variable(variable) or default
     elif first.startswith("$"):
         start = _variable(first[1:])
-    elif first in ("~", ""):
-        start = first or "/"
+    elif first == "~":
+        start = "~"
+    elif first == "":
+        start = "/"
     else:
         return os.path.join(project, template) if project else None
-    return os.path.abspath(os.path.join(os.path.expanduser(start), rest)) if start else None
+    if not start:
+        return None
+    return os.path.abspath(os.path.join(os.path.expanduser(start), rest))
 
 
 def _variable(name: str) -> str:

@@ -1,20 +1,19 @@
-"""What other installers have recorded. A new installer is a new row in `_READERS`."""
+"""What other installers have recorded. A new installer is a new row in `_LOCKS`."""
 
 import json
 import os
 import tomllib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from skillpm import fs
-from skillpm.agents.collisions import Survey
+from skillpm.agents.collisions import Copy, Survey
 from skillpm.agents.folders import install_folder
 from skillpm.agents.table import AGENTS
 from skillpm.errors import SkillpmError
 from skillpm.scope.scope import Scope
-from skillpm.skill.frontmatter import parse_frontmatter
 
 
 @dataclass(frozen=True)
@@ -29,48 +28,93 @@ class PeerSkill:
 
 @dataclass(frozen=True)
 class Peers:
-    skills: list[PeerSkill] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)
+    skills: list[PeerSkill]
+    left: list[str]
     """What they have that is not a skill."""
-    unreadable: list[str] = field(default_factory=list)
+    unreadable: list[str]
 
 
-_Found = Iterator[PeerSkill | str]
+_Entry = PeerSkill | str
+"""A skill, or words for something else that a lock has."""
+
+
+@dataclass(frozen=True)
+class _PeerLock:
+    in_project: str
+    of_user: tuple[str, ...]
+    read: Callable[[Any, Path], Iterator[_Entry]]
+    """Given the parsed file and its path. It takes the file's shape on trust, and may raise any of `_BAD_LOCK`."""
+
+
+_BAD_LOCK = (ValueError, TypeError, KeyError, AttributeError, RecursionError, OSError, SkillpmError)
 
 
 def read_peers(scope: Scope) -> Peers:
-    peers = Peers()
-    state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-    for project_file, user_files, reader in _READERS:
-        names = [project_file] if scope.kind == "project" else [name.format(state=state) for name in user_files]
-        for path in (scope.root / os.path.expanduser(name) for name in names):
-            if not path.is_file():
-                continue
+    skills, left, unreadable = [], [], []
+    for lock in _LOCKS:
+        for path in _lock_files(lock, scope):
             try:
-                for item in list(reader(_load(scope.contain(path)), path)):
-                    if isinstance(item, str):
-                        peers.left.append(f"{fs.pretty(path)}: {item}")
-                    elif all(isinstance(value, str | None) for value in vars(item).values()) and item.source:
-                        peers.skills.append(item)
+                document = _load(scope.contain(path))
+                for entry in list(lock.read(document, path)):
+                    if isinstance(entry, str):
+                        left.append(f"{fs.pretty(path)}: {entry}")
                     else:
-                        raise ValueError(f"the entry {item.folder} is malformed")
-            except (ValueError, TypeError, KeyError, AttributeError, RecursionError, SkillpmError) as error:
-                cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
-                peers.unreadable.append(f"{fs.pretty(path)} could not be read: {cause}")
-    peers.skills.extend(_gh_skill(scope))
-    return peers
+                        skills.append(_checked(entry))
+            except _BAD_LOCK as error:
+                unreadable.append(f"{fs.pretty(path)} could not be read: {_cause(error)}")
+    return Peers([*skills, *_gh_skills(scope)], left, unreadable)
 
 
 def agent_folders(scope: Scope) -> dict[Path, str]:
     """Every folder that an agent installs into, with an agent that stands for it."""
-    agents = [AGENTS["universal"], *AGENTS.values()]
-    return {folder: agent.id for agent in reversed(agents) if (folder := install_folder(agent, scope))}
+    folders = {}
+    # Backwards, so that of the agents that share a folder the first is the one that stays.
+    for agent in reversed([AGENTS["universal"], *AGENTS.values()]):
+        folder = install_folder(agent, scope)
+        if folder:
+            folders[folder] = agent.id
+    return folders
+
+
+def _lock_files(lock: _PeerLock, scope: Scope) -> list[Path]:
+    if scope.kind == "project":
+        names = [lock.in_project]
+    else:
+        state = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+        names = [name.format(state=state) for name in lock.of_user]
+    paths = [scope.root / os.path.expanduser(name) for name in names]
+    return [path for path in paths if os.path.isfile(path)]
+
+
+def _checked(skill: PeerSkill) -> PeerSkill:
+    given = [value for value in vars(skill).values() if value is not None]
+    if not skill.source or not all(map(_is_text, given)):
+        raise ValueError(f"the entry {skill.folder} is malformed")
+    return skill
+
+
+def _is_text(value: object) -> bool:
+    """JSON and YAML can spell a NUL or half a surrogate pair, which no manifest can hold."""
+    return isinstance(value, str) and "\0" not in value and fs.is_utf8(value)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"it lacks {error}"
+    one_line = " ".join(str(error).split())
+    return one_line[:200]
 
 
 def _load(path: Path) -> Any:
     text = fs.decode(path.read_bytes(), "it")
-    if path.suffix not in (".yaml", ".yml"):
-        return json.loads(text) if path.suffix == ".json" else tomllib.loads(text)
+    if path.suffix == ".json":
+        return json.loads(text)
+    if path.suffix in (".yaml", ".yml"):
+        return _parse_yaml(text)
+    return tomllib.loads(text)
+
+
+def _parse_yaml(text: str) -> Any:
     import yaml
 
     try:
@@ -79,86 +123,131 @@ def _load(path: Path) -> Any:
         raise ValueError(str(error)) from None
 
 
-def _beside(lock: Path, name: str) -> Any:
-    """The manifest that goes with a lock, if there is one."""
+def _manifest_beside(lock: Path, name: str) -> Any:
     path = lock.with_name(name)
-    return _load(path) if path.is_file() and not path.is_symlink() else {}
+    if path.is_file() and not path.is_symlink():
+        return _load(path)
+    return {}
 
 
-def _npx_skills(lock: Any, path: Path) -> _Found:
+def _npx_skills(lock: Any, path: Path) -> Iterator[_Entry]:
     for name, entry in lock["skills"].items():
         kind = entry["sourceType"]
-        source = str(path.parent / entry["source"]) if kind == "local" else entry.get("sourceUrl") or entry["source"]
-        if kind in ("git", "gitlab") and source.startswith("http") and not source.endswith(".git"):
-            source = f"git+{source}"
+        source = _npx_source(entry, path)
         if kind in ("github", "gitlab", "git", "local", "well-known"):
-            yield PeerSkill("npx skills", name, source, entry.get("skillPath"), entry.get("ref"))
+            yield PeerSkill("npx skills", name, source, path=entry.get("skillPath"), ref=entry.get("ref"))
         else:
             yield f"{name} has a source of the kind {kind}"
 
 
-def _apm(lock: Any, path: Path) -> _Found:
+def _npx_source(entry: Any, lock: Path) -> str:
+    kind = entry["sourceType"]
+    if kind == "local":
+        return str(lock.parent / entry["source"])
+    source: str = entry.get("sourceUrl") or entry["source"]
+    if kind in ("git", "gitlab") and source.startswith("http") and not source.endswith(".git"):
+        return f"git+{source}"
+    return source
+
+
+def _apm(lock: Any, path: Path) -> Iterator[_Entry]:
     for entry in lock["dependencies"] or ():
+        source = _apm_source(entry, path)
         files = [file.split("/") for file in entry.get("deployed_files") or ()]
-        names = dict.fromkeys(parts[parts.index("skills") + 1] for parts in files if "skills" in parts[:-1])
-        host = entry.get("host", "github.com") + (f":{entry['port']}" if entry.get("port") else "")
-        local = entry.get("local_path")
-        source = str(path.parent / local) if local else f"https://{host}/{entry['repo_url']}.git"
-        for name in names:
+        names = [parts[parts.index("skills") + 1] for parts in files if "skills" in parts[:-1]]
+        for name in dict.fromkeys(names):
             yield PeerSkill(
-                "apm", name, source, entry.get("virtual_path"), entry.get("resolved_ref"), entry.get("resolved_commit")
+                "apm",
+                name,
+                source,
+                path=entry.get("virtual_path"),
+                ref=entry.get("resolved_ref"),
+                commit=entry.get("resolved_commit"),
             )
-        if others := sum("skills" not in parts for parts in files):
-            yield f"{entry['repo_url']} also has {others} files that are not skills"
-    if (_beside(path, "apm.yml").get("dependencies") or {}).get("mcp"):
+        others = [parts for parts in files if "skills" not in parts]
+        if others:
+            yield f"{entry['repo_url']} also has {len(others)} files that are not skills"
+    dependencies = _manifest_beside(path, "apm.yml").get("dependencies") or {}
+    if dependencies.get("mcp"):
         yield "its MCP servers"
 
 
-def _dotagents(lock: Any, path: Path) -> _Found:
+def _apm_source(entry: Any, lock: Path) -> str:
+    if entry.get("local_path"):
+        return str(lock.parent / entry["local_path"])
+    host = entry.get("host", "github.com")
+    if entry.get("port"):
+        host += f":{entry['port']}"
+    return f"https://{host}/{entry['repo_url']}.git"
+
+
+def _dotagents(lock: Any, path: Path) -> Iterator[_Entry]:
     for name, entry in lock.get("skills", {}).items():
         source = entry["source"]
         if source.startswith("path:"):
             yield PeerSkill("dotagents", name, str(path.parent / source.removeprefix("path:")))
-        else:
-            where = (entry.get(f"resolved_{key}") for key in ("path", "ref", "commit"))
-            yield PeerSkill("dotagents", name, entry.get("resolved_url", source), *where)
-    manifest = _beside(path, "agents.toml")
-    yield from (f"its {key} entries" for key in ("mcp", "hooks", "subagents", "plugins", "trust") if manifest.get(key))
+            continue
+        yield PeerSkill(
+            "dotagents",
+            name,
+            entry.get("resolved_url", source),
+            path=entry.get("resolved_path"),
+            ref=entry.get("resolved_ref"),
+            commit=entry.get("resolved_commit"),
+        )
+    manifest = _manifest_beside(path, "agents.toml")
+    for key in ("mcp", "hooks", "subagents", "plugins", "trust"):
+        if manifest.get(key):
+            yield f"its {key} entries"
 
 
-def _agr(lock: Any, path: Path) -> _Found:
-    manifest = _beside(path, "agr.toml")
-    urls = {"github": "https://github.com/{owner}/{repo}.git"} | {
-        one["name"]: one["url"] for one in manifest.get("source", ())
-    }
+def _agr(lock: Any, path: Path) -> Iterator[_Entry]:
+    manifest = _manifest_beside(path, "agr.toml")
+    templates = {"github": "https://github.com/{owner}/{repo}.git"}
+    for source in manifest.get("source", ()):
+        templates[source["name"]] = source["url"]
     for entry in lock.get("skill", ()):
         if "path" in entry:
             yield PeerSkill("agr", entry["installed-name"], str(path.parent / entry["path"]))
             continue
         owner, *middle, name = entry["handle"].split("/")
         repo = middle[0] if middle else manifest.get("default_repo", "skills")
-        url = urls[entry.get("source", "github")].replace("{owner}", owner).replace("{repo}", repo)
+        template = templates[entry.get("source", "github")]
+        url = template.replace("{owner}", owner).replace("{repo}", repo)
         yield PeerSkill("agr", entry.get("installed-name", name), f"{url}#@{name}", commit=entry.get("commit"))
-    yield from (f"its {key} entries" for key in ("ralph", "package") if lock.get(key))
+    for key in ("ralph", "package"):
+        if lock.get(key):
+            yield f"its {key} entries"
 
 
-def _gh_skill(scope: Scope) -> Iterator[PeerSkill]:
+def _gh_skills(scope: Scope) -> Iterator[PeerSkill]:
     """`gh skill` keeps no lock in a project: it writes the source into each SKILL.md."""
     survey = Survey(None)
-    for copy in (copy for folder in agent_folders(scope) for copy in survey.scan(folder, scope.kind)):
-        marked = b"github-repo" in copy.head or b"local-path" in copy.head
-        if marked and isinstance(metadata := parse_frontmatter(copy.head).fields.get("metadata"), dict):
-            text = {key: value for key, value in metadata.items() if isinstance(value, str)}
-            if source := text.get("github-repo") or text.get("local-path"):
-                ref = text.get("github-ref", "").removeprefix("refs/heads/").removeprefix("refs/tags/")
-                source = f"git+{source}" if source.startswith("https://") else source
-                yield PeerSkill("gh skill", copy.path.name, source, text.get("github-path"), ref or None)
+    for folder in agent_folders(scope):
+        for copy in survey.scan(folder, scope.kind):
+            metadata = _gh_metadata(copy)
+            source = metadata.get("github-repo") or metadata.get("local-path")
+            if not source:
+                continue
+            if source.startswith("https://"):
+                source = f"git+{source}"
+            ref = metadata.get("github-ref", "").removeprefix("refs/heads/").removeprefix("refs/tags/")
+            yield PeerSkill("gh skill", copy.path.name, source, path=metadata.get("github-path"), ref=ref or None)
 
 
-# The file in a project, the files of the user, and what reads them.
-_READERS: tuple[tuple[str, tuple[str, ...], Callable[[Any, Path], _Found]], ...] = (
-    ("skills-lock.json", ("~/.agents/.skill-lock.json", "{state}/skills/.skill-lock.json"), _npx_skills),
-    ("apm.lock.yaml", ("~/.apm/apm.lock.yaml",), _apm),
-    ("agents.lock", ("~/.agents/agents.lock",), _dotagents),
-    ("agr.lock", ("~/.agr/agr.lock",), _agr),
+def _gh_metadata(copy: Copy) -> dict[str, str]:
+    # Parsing YAML is slow, and few skills have these keys.
+    if b"github-repo" not in copy.head and b"local-path" not in copy.head:
+        return {}
+    metadata = copy.frontmatter.fields.get("metadata")
+    if not isinstance(metadata, dict):
+        return {}
+    return {key: value for key, value in metadata.items() if _is_text(value)}
+
+
+_LOCKS = (
+    _PeerLock("skills-lock.json", ("~/.agents/.skill-lock.json", "{state}/skills/.skill-lock.json"), _npx_skills),
+    _PeerLock("apm.lock.yaml", ("~/.apm/apm.lock.yaml",), _apm),
+    _PeerLock("agents.lock", ("~/.agents/agents.lock",), _dotagents),
+    _PeerLock("agr.lock", ("~/.agr/agr.lock",), _agr),
 )

@@ -11,17 +11,22 @@ class Agent(NamedTuple):
     id: str
     name: str
     project: str
+    """Where skills are installed for it, in a project."""
     user: str | None
+    """The same for a user."""
     detect: tuple[str, ...] = ()
     """The agent is on this machine if any of these exists."""
     home: tuple[str, str] = ("", "~")
+    """An environment variable, and the folder to take when that is not set."""
     moved_user: str | None = None
     """Replaces `user` while the `home` variable is set."""
     reads: tuple[str, ...] = ()
     """`scope:path`, highest precedence first. `parents` is the project and each folder above it in its repository;
     a platform's name marks an administrator's folder there."""
     clash: Literal["first-wins", "keep-all", "unknown"] = "unknown"
+    """What it does with two skills of one name."""
     identity: Literal["folder", "name", "name-or-folder"] = "folder"
+    """What it knows a skill by: its folder, or the name in its SKILL.md."""
     depth: int = 1
     """How far below a skills folder it looks."""
 

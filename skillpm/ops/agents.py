@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from skillpm import fs
 from skillpm.agents.folders import detect, install_folder
-from skillpm.agents.table import AGENTS
+from skillpm.agents.table import AGENTS, Agent
 from skillpm.engine.run import Run
 from skillpm.engine.state import chosen_agents, read_state
 from skillpm.outcome import Outcome
-from skillpm.scope.scope import find_scope
+from skillpm.scope.scope import Scope, find_scope
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,25 @@ class KnownAgents(Outcome):
 
 def list_agents(run: Run) -> KnownAgents:
     scope = run.scope
-    chosen, detected = chosen_agents(scope, read_state(scope).manifest), detect(scope.project)
-    scopes = find_scope("user", scope.cwd), find_scope("system", scope.cwd)
-    rows = []
-    for agent in AGENTS.values():
-        user, system = (fs.pretty(folder) if (folder := install_folder(agent, one)) else None for one in scopes)
-        rows.append(
-            KnownAgent(agent.id, agent.name, agent.project, user, system, agent in detected, agent.id in chosen)
+    chosen = chosen_agents(scope, read_state(scope).manifest)
+    detected = detect(scope.project)
+    user_scope = find_scope("user", scope.cwd)
+    system_scope = find_scope("system", scope.cwd)
+    rows = [
+        KnownAgent(
+            id=agent.id,
+            name=agent.name,
+            project=agent.project,
+            user=_shown_folder(agent, user_scope),
+            system=_shown_folder(agent, system_scope),
+            detected=agent in detected,
+            chosen=agent.id in chosen,
         )
+        for agent in AGENTS.values()
+    ]
     return KnownAgents(rows)
+
+
+def _shown_folder(agent: Agent, scope: Scope) -> str | None:
+    folder = install_folder(agent, scope)
+    return fs.pretty(folder) if folder else None

@@ -37,65 +37,98 @@ class Hooks(Outcome):
 
 
 def set_hooks(run: Run, *, enable: bool) -> Hooks:
-    root = run.scope.root
-
-    def git(*args: str, optional: bool = False) -> str:
-        try:
-            return os.fsdecode(git_process.run(["-C", str(root), *args])).rstrip("\n")
-        except GitError as error:
-            if optional:
-                return ""
-            raise SkillpmError(f"hooks need a git repository: {error.message}", "run `git init` first") from None
-
     if run.scope.kind != "project":
         raise SkillpmError("hooks belong to a project", "run this inside one", kind=ErrorKind.USAGE)
-    project = "./" + git("rev-parse", "--show-prefix")
-    folder = fs.real(root / git("rev-parse", "--git-path", "hooks"))
-    git("config", "--local", "--fixed-value", "--unset-all", "skillpm.project", project, optional=True)
+    root = run.scope.root
+    project = "./" + _git(root, "rev-parse", "--show-prefix")
+    folder = fs.real(root / _git(root, "rev-parse", "--git-path", "hooks"))
+    files = [folder / name for name in _HOOKS]
+
+    _try_config(root, "--local", "--fixed-value", "--unset-all", "skillpm.project", project)
     if enable:
-        git("config", "--local", "--add", "skillpm.project", project)
-        git("config", "--local", "skillpm.python", Path(sys.executable).as_posix())
-        for name in _HOOKS:
-            _add(folder / name)
-    elif not git("config", "--local", "--get-all", "skillpm.project", optional=True):
-        git("config", "--local", "--remove-section", "skillpm", optional=True)
-        # Hooks that other repositories share may be turned on there.
-        if not git("config", "--global", "core.hooksPath", optional=True) or git(
-            "config", "--local", "core.hooksPath", optional=True
-        ):
-            for name in _HOOKS:
-                _remove(folder / name)
-    return Hooks(enable, [str(folder / name) for name in _HOOKS])
+        _turn_on(root, project, files)
+    else:
+        _clean_up_if_unused(root, files)
+    return Hooks(enable, [str(file) for file in files])
 
 
-def _add(path: Path) -> None:
-    old = _OURS.sub(b"", fs.read_bytes(path) or _SHEBANG)
+def _turn_on(root: Path, project: str, files: list[Path]) -> None:
+    _git(root, "config", "--local", "--add", "skillpm.project", project)
+    _git(root, "config", "--local", "skillpm.python", Path(sys.executable).as_posix())
+    for file in files:
+        _add_block(file)
+
+
+def _clean_up_if_unused(root: Path, files: list[Path]) -> None:
+    other_projects = _try_config(root, "--local", "--get-all", "skillpm.project")
+    if other_projects:
+        return
+    _try_config(root, "--local", "--remove-section", "skillpm")
+    # Hooks that other repositories share may be turned on there.
+    if _try_config(root, "--global", "core.hooksPath") and not _try_config(root, "--local", "core.hooksPath"):
+        return
+    for file in files:
+        _remove_block(file)
+
+
+def _git(root: Path, *args: str) -> str:
+    try:
+        return _output_of(root, *args)
+    except GitError as error:
+        raise SkillpmError(f"hooks need a git repository: {error.message}", "run `git init` first") from None
+
+
+def _try_config(root: Path, *args: str) -> str:
+    """`git config` fails for a key that is not set, and then this is empty."""
+    try:
+        return _output_of(root, "config", *args)
+    except GitError:
+        return ""
+
+
+def _output_of(root: Path, *args: str) -> str:
+    output = git_process.run(["-C", str(root), *args])
+    return os.fsdecode(output).rstrip("\n")
+
+
+def _add_block(hook: Path) -> None:
+    old = _OURS.sub(b"", fs.read_bytes(hook) or _SHEBANG)
     shebang = _SHELL.match(old)
-    # Git ignores a hook that is not executable, and it must stay ignored.
-    dormant = path.exists() and not os.access(path, os.X_OK)
-    if shebang is None or path.is_symlink() or dormant:
-        if os.path.lexists(aside := _aside(path)):
-            raise SkillpmError(f"{aside} is in the way", "move it, and run the command again", kind=ErrorKind.COLLISION)
-        path.rename(aside)
-        text = _SHEBANG + _BLOCK + (b"" if dormant else _CHAIN)
+    if hook.exists() and not os.access(hook, os.X_OK):
+        # Git ignores a hook that is not executable, and it must stay ignored.
+        _move_aside(hook)
+        new = _SHEBANG + _BLOCK
+    elif shebang is None or hook.is_symlink():
+        _move_aside(hook)
+        new = _SHEBANG + _BLOCK + _CHAIN
     else:
         # First, since the rest may end in exec or exit.
-        text = shebang[0] + _BLOCK + old[shebang.end() :]
-    fs.write_atomic(path, text)
-    path.chmod(path.stat().st_mode | 0o111)
+        new = shebang[0] + _BLOCK + old[shebang.end() :]
+    fs.write_atomic(hook, new)
+    hook.chmod(hook.stat().st_mode | 0o111)
 
 
-def _remove(path: Path) -> None:
-    old = fs.read_bytes(path) or b""
-    if (rest := _OURS.sub(b"", old)) == old:
+def _remove_block(hook: Path) -> None:
+    old = fs.read_bytes(hook) or b""
+    rest = _OURS.sub(b"", old)
+    if rest == old:
         return
-    if rest not in (_SHEBANG, _SHEBANG + _CHAIN):
-        fs.write_atomic(path, rest)
-    elif os.path.lexists(_aside(path)):
-        _aside(path).replace(path)
+    is_all_ours = rest in (_SHEBANG, _SHEBANG + _CHAIN)
+    if not is_all_ours:
+        fs.write_atomic(hook, rest)
+    elif os.path.lexists(_aside(hook)):
+        _aside(hook).replace(hook)
     else:
-        path.unlink()
+        hook.unlink()
 
 
-def _aside(path: Path) -> Path:
-    return path.with_name(f"{path.name}.before-skillpm")
+def _move_aside(hook: Path) -> None:
+    aside = _aside(hook)
+    if os.path.lexists(aside):
+        raise SkillpmError(f"{aside} is in the way", "move it, and run the command again", kind=ErrorKind.COLLISION)
+    hook.rename(aside)
+
+
+def _aside(hook: Path) -> Path:
+    """Where a hook that cannot take our block is kept."""
+    return hook.with_name(f"{hook.name}.before-skillpm")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from pathlib import Path
 
+from skillpm import fs
 from skillpm.errors import count, size
 from skillpm.skill.loaded import LoadedSkill
 
@@ -59,38 +60,53 @@ _SKILL = """<article id="skill-{name}">
 
 
 def render(title: str, skills: Sequence[LoadedSkill], archives: Mapping[str, str]) -> str:
-    style, script = (Path(__file__).with_suffix(ending).read_text("utf-8") for ending in (".css", ".js"))
-    return _PAGE.format(
-        policy=f"default-src 'none'; img-src data:; style-src {_allow(style)}; script-src {_allow(script)}",
+    style = Path(__file__).with_suffix(".css").read_text("utf-8")
+    script = Path(__file__).with_suffix(".js").read_text("utf-8")
+    page = _PAGE.format(
+        policy=f"default-src 'none'; img-src data:; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}",
         mark=MARK,
         title=escape(title),
         style=style,
         script=script,
         count=count(len(skills), "skill"),
-        skills="\n".join(_skill(skill, archives[skill.name]) for skill in skills),
+        skills="\n".join(_article(skill, archives[skill.name]) for skill in skills),
     )
+    return fs.as_utf8(page)
 
 
-def _skill(skill: LoadedSkill, archive: str) -> str:
-    files, tokens, can = skill.content.files, skill.tokens, skill.can
-    abilities = [_CAPABILITIES[one] for one in can if one in _CAPABILITIES]
-    if tools := [one.removeprefix("tools:") for one in can if one.startswith("tools:")]:
-        abilities.append(f"tools: {', '.join(tools)}")
-    facts = [f'<li class="can">{escape(one)}</li>' for one in abilities] or ["<li>instructions only</li>"]
-    facts.append(f"<li>about {tokens.always:,} tokens always, {tokens.on_use:,} on use</li>")
+def _article(skill: LoadedSkill, archive: str) -> str:
+    files = skill.content.files
+    file_items = [f"<li><code>{escape(path)}</code> <span>{size(files[path].size)}</span></li>" for path in skill.files]
     return _SKILL.format(
         name=escape(skill.name),
         description=escape(skill.description),
-        facts="".join(facts),
+        facts="".join(_fact_items(skill)),
         count=count(len(files), "file"),
         size=size(sum(file.size for file in files.values())),
-        files="".join(
-            f"<li><code>{escape(path)}</code> <span>{size(files[path].size)}</span></li>" for path in skill.files
-        ),
+        files="".join(file_items),
         archive=escape(archive),
         hash=skill.content.hash,
     )
 
 
-def _allow(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+def _fact_items(skill: LoadedSkill) -> list[str]:
+    items = [f'<li class="can">{escape(label)}</li>' for label in _capability_labels(skill.can)]
+    if not items:
+        items.append("<li>instructions only</li>")
+    tokens = skill.tokens
+    items.append(f"<li>about {tokens.always:,} tokens always, {tokens.on_use:,} on use</li>")
+    return items
+
+
+def _capability_labels(capabilities: Sequence[str]) -> list[str]:
+    labels = [_CAPABILITIES[name] for name in capabilities if name in _CAPABILITIES]
+    tools = [name.removeprefix("tools:") for name in capabilities if name.startswith("tools:")]
+    if tools:
+        labels.append(f"tools: {', '.join(tools)}")
+    return labels
+
+
+def _csp_hash(text: str) -> str:
+    """How a Content-Security-Policy allows this inline style or script."""
+    digest = hashlib.sha256(text.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

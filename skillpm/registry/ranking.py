@@ -6,6 +6,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Any
 
+from skillpm import fs
+
 COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -23,6 +25,11 @@ _SCHEMA = """
 """
 # bm25 takes a weight for each column, and is lower for a better match.
 _RANKED = "SELECT rowid FROM text WHERE text MATCH ? ORDER BY bm25(text, 4, 1.5, 1), rowid LIMIT ?"
+_LONGER = "SELECT word FROM words WHERE word > :word AND word < :word || char(1114111) ORDER BY length(word) LIMIT 3"
+_SIMILAR = """
+    SELECT word FROM words WHERE abs(length(word) - length(:word)) < 3
+    AND (substr(word, 1, 1) = substr(:word, 1, 1) OR substr(word, -3) = substr(:word, -3))
+"""
 
 
 def build(rows: Iterable[tuple[str, str, str, object]]) -> sqlite3.Connection:
@@ -30,12 +37,15 @@ def build(rows: Iterable[tuple[str, str, str, object]]) -> sqlite3.Connection:
     database = sqlite3.connect(":memory:")
     database.executescript(_SCHEMA)
     words: set[str] = set()
-    for number, (*texts, data) in enumerate(rows):
-        texts = [text.encode(errors="replace").decode() for text in texts]
-        database.execute("INSERT INTO text (rowid, name, keywords, description) VALUES (?, ?, ?, ?)", (number, *texts))
-        database.execute("INSERT INTO rows (rowid, name, data) VALUES (?, ?, ?)", (number, texts[0], json.dumps(data)))
-        words.update(words_of(" ".join(texts)))
-    database.executemany("INSERT INTO words VALUES (?)", zip(sorted(words)))
+    for rowid, (*texts, data) in enumerate(rows):
+        name, keywords, description = map(fs.as_utf8, texts)
+        database.execute(
+            "INSERT INTO text (rowid, name, keywords, description) VALUES (?, ?, ?, ?)",
+            (rowid, name, keywords, description),
+        )
+        database.execute("INSERT INTO rows (rowid, name, data) VALUES (?, ?, ?)", (rowid, name, json.dumps(data)))
+        words.update(words_of(f"{name} {keywords} {description}"))
+    database.executemany("INSERT INTO words VALUES (?)", [(word,) for word in sorted(words)])
     database.execute("CREATE INDEX by_name ON rows (name)")
     database.commit()
     return database
@@ -46,32 +56,52 @@ def words_of(text: str) -> list[str]:
 
 
 def named(database: sqlite3.Connection, name: str) -> list[Any]:
-    return [json.loads(data) for (data,) in database.execute("SELECT data FROM rows WHERE name = ?", (name,))]
+    found = _column(database, "SELECT data FROM rows WHERE name = ?", (fs.as_utf8(name),))
+    return [json.loads(data) for data in found]
 
 
 def rank(database: sqlite3.Connection, query: str, limit: int) -> list[Any]:
     """The best first. A skill of exactly that name comes before any other."""
     words = words_of(query)[:_MAX_WORDS]
-    terms = dict.fromkeys(_term(database, word) for word in [one for one in words if one not in COMMON_WORDS] or words)
-    if not terms:
+    if not words:
         return []
-    exact = database.execute("SELECT rowid FROM rows WHERE name = ?", ("-".join(words),)).fetchall()
-    found = list(dict.fromkeys([*exact, *database.execute(_RANKED, (" OR ".join(terms), limit))]))[:limit]
-    return [json.loads(database.execute("SELECT data FROM rows WHERE rowid = ?", one).fetchone()[0]) for one in found]
+    uncommon = [word for word in words if word not in COMMON_WORDS]
+    terms = dict.fromkeys(_term(database, word) for word in uncommon or words)
+    exact = _column(database, "SELECT rowid FROM rows WHERE name = ?", ("-".join(words),))
+    ranked = _column(database, _RANKED, (" OR ".join(terms), limit))
+    rowids = list(dict.fromkeys(exact + ranked))
+    return [_data(database, rowid) for rowid in rowids[:limit]]
 
 
 def _term(database: sqlite3.Connection, word: str) -> str:
     """The word if any skill has it, else the words that it begins or that it nearly is."""
-    if database.execute("SELECT 1 FROM text WHERE text MATCH ? LIMIT 1", (f'"{word}"',)).fetchone():
+    if _column(database, "SELECT 1 FROM text WHERE text MATCH ? LIMIT 1", (f'"{word}"',)):
         return f'"{word}"'
-    longer = "SELECT word FROM words WHERE word > :word AND word < :word || char(1114111) ORDER BY length(word) LIMIT 3"
-    near = [one for (one,) in database.execute(longer, {"word": word})] if len(word) > 1 else []
-    if not near and 3 <= len(word) <= 40:
-        import difflib
+    guesses = _completions(database, word) or _corrections(database, word) or [word]
+    return " OR ".join(f'"{guess}"' for guess in guesses)
 
-        similar = """SELECT word FROM words WHERE abs(length(word) - length(:word)) < 3
-            AND (substr(word, 1, 1) = substr(:word, 1, 1) OR substr(word, -3) = substr(:word, -3))"""
-        candidates = [one for (one,) in database.execute(similar, {"word": word})]
-        swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
-        near = sorted(swapped.intersection(candidates)) or difflib.get_close_matches(word, candidates, 1, 0.75)
-    return " OR ".join(f'"{one}"' for one in near or [word])
+
+def _completions(database: sqlite3.Connection, word: str) -> list[str]:
+    if len(word) < 2:
+        return []
+    return _column(database, _LONGER, {"word": word})
+
+
+def _corrections(database: sqlite3.Connection, word: str) -> list[str]:
+    """The words that it is with two letters swapped, else the nearest one."""
+    if not 3 <= len(word) <= 40:
+        return []
+    import difflib
+
+    candidates = _column(database, _SIMILAR, {"word": word})
+    swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
+    return sorted(swapped.intersection(candidates)) or difflib.get_close_matches(word, candidates, n=1, cutoff=0.75)
+
+
+def _data(database: sqlite3.Connection, rowid: int) -> Any:
+    [data] = _column(database, "SELECT data FROM rows WHERE rowid = ?", (rowid,))
+    return json.loads(data)
+
+
+def _column(database: sqlite3.Connection, query: str, parameters: tuple[object, ...] | dict[str, str]) -> list[Any]:
+    return [value for (value,) in database.execute(query, parameters)]
