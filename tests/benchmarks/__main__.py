@@ -2,16 +2,16 @@
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, limits, peers, scale, search, stress
+from tests.benchmarks import chart, limits, peers, released, scale, search, stress
 from tests.benchmarks.lab import Failed, Lab
-from tests.benchmarks.tools import TOOLS
+from tests.benchmarks.tools import OTHER_INSTALLERS
 
 PARTS = {
-    "scale": scale.many,
     "downloads": scale.downloads,
     "limits": limits.limits,
     "search": search.search,
@@ -20,28 +20,52 @@ PARTS = {
 }
 
 
-def main():
+def parse_options():
+    parts = ["peers", "scale", *PARTS]
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=["peers", *PARTS], default=["peers", *PARTS])
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repos", type=Path, help="a folder of bare copies, OWNER/NAME.git; else they are generated")
-    parser.add_argument("--peers", nargs="*", choices=list(TOOLS)[1:], default=list(TOOLS)[1:])
+    parser.add_argument(
+        "--peers",
+        nargs="*",
+        choices=[*OTHER_INSTALLERS, "released"],
+        default=list(OTHER_INSTALLERS),
+        help=f"`released` is skillpm at {released.COMMIT}, which the scale part is then compared with too",
+    )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chart", type=Path, help="write the comparison to this SVG file")
-    options = parser.parse_args()
-    # The peers phone home.
-    if "BENCHMARK_ISOLATED" not in os.environ:
+    return parser.parse_args()
+
+
+def run_isolated(options):
+    """Run this program again where nothing can be reached, since the peers phone home."""
+    with tempfile.TemporaryDirectory() as folder:
+        programs = Path(sys.executable).parent
+        if "released" in options.peers:
+            programs = released.install_both(Path(folder))
+        env = os.environ | {"BENCHMARK_ISOLATED": "1", "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
         inner = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m", __package__, *sys.argv[1:]]
-        os.execvpe("unshare", ["unshare", "-rn", *inner], os.environ | {"BENCHMARK_ISOLATED": "1"})
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(["unshare", "-rn", *inner], env=env).returncode
+
+
+def run_part(part, lab, options):
+    if part == "peers":
+        results = peers.run(lab, options.repos, ["skillpm", *options.peers])
+        if options.chart:
+            options.chart.write_text(chart.draw(results))
+    elif part == "scale":
+        scale.many(lab, ["skillpm", "released"] if "released" in options.peers else ["skillpm"])
+    else:
+        PARTS[part](lab)
+
+
+def main():
+    options = parse_options()
+    if "BENCHMARK_ISOLATED" not in os.environ:
+        sys.exit(run_isolated(options))
     for part in options.only:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            lab = Lab(Path(folder), options.runs)
-            if part != "peers":
-                PARTS[part](lab)
-                continue
-            results = peers.run(lab, options.repos, ["skillpm", *options.peers])
-            if options.chart:
-                options.chart.write_text(chart.draw(results))
+            run_part(part, Lab(Path(folder), options.runs), options)
 
 
 try:

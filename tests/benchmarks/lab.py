@@ -88,6 +88,16 @@ class Lab:
         return median([self.measure(machine, line, **options) for _ in range(self.runs * times)])
 
 
+def take_turns(runs, number):
+    """Advance each generator a job at a time, so that a drift in the machine's speed hits all alike.
+
+    The order is reversed in every other run, since the first to do a job warms the disk's cache for the rest.
+    """
+    order = runs[::-1] if number % 2 else runs
+    for _ in itertools.zip_longest(*order):
+        pass
+
+
 def median(costs):
     return Cost(
         *(

@@ -27,14 +27,17 @@ def _apm_add(repo, picks):
     return f"""sh -c 'printf "  - %s\\n" {entries} >> apm.yml && exec apm install'"""
 
 
-TOOLS = {
-    "skillpm": Tool(
-        lambda repo, picks: f"skillpm install {repo} -s {_names(picks)} -a claude-code codex",
-        "skillpm sync",
-        "skillpm sync",
-        "skillpm update",
+def _skillpm(program):
+    return Tool(
+        lambda repo, picks: f"{program} install {repo} -s {_names(picks)} -a claude-code codex",
+        f"{program} sync",
+        f"{program} sync",
+        f"{program} update",
         ("skillpm.toml", "skillpm.lock"),
-    ),
+    )
+
+
+OTHER_INSTALLERS = {
     "skills": Tool(
         lambda repo, picks: f"skills add {repo} -s {_names(picks)} -a claude-code codex -y",
         "skills experimental_install",
@@ -60,3 +63,4 @@ TOOLS = {
         {"apm.yml": "name: team\nversion: 1.0.0\ntargets: [claude, codex]\ndependencies:\n  apm:\n"},
     ),
 }
+TOOLS = {"skillpm": _skillpm("skillpm"), "released": _skillpm("released"), **OTHER_INSTALLERS}
