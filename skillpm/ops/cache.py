@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from skillpm import fs
 from skillpm.outcome import Outcome
-from skillpm.resolvers.cache import PARTS, cache_folder
+from skillpm.resolvers.cache import PARTS, cache_folder, entries_in, remove_entry
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,9 @@ class CacheSize(Outcome):
 
 def measure_cache(*, clean: bool = False) -> CacheSize:
     root = cache_folder()
-    parts = {part: fs.size_of(root / part) for part in PARTS}
-    for part in PARTS if clean else ():
-        for path in sorted((root / part).glob("*")):
-            if part != "git":
-                fs.remove(path)
-            elif path.suffix != ".lock":
-                with fs.locked(path.with_suffix(".lock")):
-                    fs.remove(path)
-    return CacheSize(str(root), sum(parts.values()), parts, clean)
+    sizes = {part: fs.size_of(root / part) for part in PARTS}
+    if clean:
+        for part in PARTS:
+            for path in entries_in(part):
+                remove_entry(path)
+    return CacheSize(str(root), sum(sizes.values()), sizes, clean)
