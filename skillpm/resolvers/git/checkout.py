@@ -1,7 +1,9 @@
 """What git knows of the checkout that a folder lies in."""
 
 import os
-from collections.abc import Iterable
+import posixpath
+import unicodedata
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skillpm import fs
@@ -21,11 +23,35 @@ def tracked_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
     inside = {path for path in paths if fs.is_inside(path, root)}
     if not inside:
         return []
+
     # A command line has a limited length, so for many paths git lists everything.
     wanted = sorted(map(str, inside)) if len(inside) <= _MOST_PATHS else []
     try:
-        listing = git_process.run(["-C", str(root), *_INERT, "ls-files", "-z", "--", *wanted])
+        files = [root / name for name in _list_files(root, wanted)]
     except git_process.GitError:
         return []
-    files = [root / os.fsdecode(name) for name in listing.split(b"\0")[:-1]]
     return [file for file in files if file in inside or not inside.isdisjoint(file.parents)]
+
+
+def tracked_below(folder: Path) -> set[str]:
+    """The files that git tracks below `folder` and the folders that hold them, as relative, `normalized` paths.
+
+    Raises where git is absent or refuses the checkout.
+    """
+    paths: set[str] = set()
+    for name in _list_files(folder):
+        path = normalized(name)
+        while path and path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    return paths
+
+
+def normalized(path: str) -> str:
+    """On macOS, git and the disk may spell an accent differently."""
+    return unicodedata.normalize("NFC", path)
+
+
+def _list_files(folder: Path, paths: Sequence[str] = ()) -> list[str]:
+    listing = git_process.run(["-C", str(folder), *_INERT, "ls-files", "-z", "--", *paths])
+    return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]
