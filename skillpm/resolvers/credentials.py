@@ -6,7 +6,13 @@ from urllib.parse import unquote, urlsplit
 
 from skillpm.source import Source
 
-_GITHUB_HOSTS = ("github.com", "api.github.com", "codeload.github.com", "raw.githubusercontent.com", "gist.github.com")
+_GITHUB_ORIGINS = (
+    "https://github.com",
+    "https://api.github.com",
+    "https://codeload.github.com",
+    "https://raw.githubusercontent.com",
+    "https://gist.github.com",
+)
 
 
 @dataclass(frozen=True)
@@ -17,12 +23,17 @@ class Login:
 
 def origin_of(url: str) -> str:
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+    host_and_port = parts.netloc.rpartition("@")[2]
+    return f"{parts.scheme}://{host_and_port.lower()}"
 
 
 def github_token(url: str) -> str | None:
-    if origin_of(url) in [f"https://{host}" for host in _GITHUB_HOSTS]:
-        return os.environ.get("GH_TOKEN", "").strip() or os.environ.get("GITHUB_TOKEN", "").strip() or None
+    if origin_of(url) not in _GITHUB_ORIGINS:
+        return None
+    for variable in ("GH_TOKEN", "GITHUB_TOKEN"):
+        token = os.environ.get(variable, "").strip()
+        if token:
+            return token
     return None
 
 

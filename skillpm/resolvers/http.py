@@ -1,90 +1,77 @@
-"""Downloads over HTTPS: bounded in size, time, retries and redirects, and conditional where a copy is cached."""
+"""Downloads over HTTPS: bounded in size, time, retries and redirects, and not repeated where a copy is cached."""
 
 import base64
 import email.utils
-import hashlib
-import json
 import netrc
 import os
 import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
 from functools import cached_property
-from pathlib import Path
 
 import httpx
 import truststore
 
-from skillpm import __version__, fs
+from skillpm import __version__
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.resolvers.cache import place_for
+from skillpm.resolvers import downloads
 from skillpm.resolvers.credentials import Login, github_token, login_for, origin_of
+from skillpm.resolvers.downloads import Download
 from skillpm.resolvers.progress import Progress
-from skillpm.skill.content import from_stream, read_span
 from skillpm.skill.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT, Limit
 from skillpm.source import Source, is_loopback, redact
+
+__all__ = ["Download", "HttpError", "NotCached", "Web"]
 
 _TRIES = 3
 _MAX_REDIRECTS = 10
 _MAX_WAIT = 60
-_PASSING = (408, 429, 500, 502, 503, 504)
-
-
-@dataclass(frozen=True)
-class Download:
-    path: Path
-    digest: str
-    url: str
-    """Where it came from after redirects, less any query."""
+_TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 class HttpError(SkillpmError):
     def __init__(self, url: str, status: int) -> None:
         self.status = status
-        private = "if it is private, put a login for the host in ~/.netrc (for GitHub, set GH_TOKEN)"
-        super().__init__(
-            f"{url} answered {status} {httpx.codes.get_reason_phrase(status)}",
-            "try again later" if status in _PASSING else f"check the address; {private}",
-            kind=ErrorKind.UNREACHABLE,
-        )
+        if status in _TRANSIENT_STATUSES:
+            hint = "try again later"
+        else:
+            hint = (
+                "check the address; if it is private, put a login for the host in ~/.netrc (for GitHub, set GH_TOKEN)"
+            )
+        message = f"{url} answered {status} {httpx.codes.get_reason_phrase(status)}"
+        super().__init__(message, hint, kind=ErrorKind.UNREACHABLE)
 
 
 class NotCached(SkillpmError):
     """Offline, a file that is not cached cannot be told from one that is not there."""
 
 
-class _Passing(Exception):
+class _TransientFailure(Exception):
+    """Worth another try. `wait` is the number of seconds that the server asked for."""
+
     def __init__(self, error: SkillpmError, wait: float | None = None) -> None:
-        self.error, self.wait = error, wait
+        self.error = error
+        self.wait = wait
 
 
 class Web:
     def __init__(self, progress: Progress, offline: bool, transport: httpx.BaseTransport | None = None) -> None:
-        self._progress, self._offline, self._transport = progress, offline, transport
+        self.offline = offline
+        self._progress = progress
+        self._transport = transport
 
     def get(self, source: Source, *, accept: str = "*/*", limit: Limit = DOWNLOAD_BYTES, digest: str = "") -> Download:
         """If a cached copy has `digest`, the server is not asked."""
-        place = place_for("downloads", source.location)
-        cached, validators = _recall(place)
-        if cached and (self._offline or cached.digest == digest):
+        cached = downloads.recall(source.location)
+        if cached and (self.offline or cached.digest == digest):
             return cached
-        if self._offline:
+        if self.offline:
             raise NotCached(f"{source.location} is not cached", "run without --offline", kind=ErrorKind.UNREACHABLE)
-        validators = {} if digest else validators
+        if digest:
+            cached = None  # it is not the file that is wanted, whatever the server says of it
         with self._progress.activity(source.location) as report:
-            for attempt in range(1, _TRIES + 1):
-                try:
-                    return self._follow(source, {"Accept": accept, **validators}, cached, place, limit, report)
-                except _Passing as failure:
-                    wait = 0.2 * attempt**2 if failure.wait is None else failure.wait
-                    if wait > _MAX_WAIT:
-                        failure.error.hint = f"the server asks for a wait of {wait:,.0f} seconds; try again then"
-                    if attempt == _TRIES or wait > _MAX_WAIT:
-                        raise failure.error from None
-                    time.sleep(wait)
-        raise AssertionError("the last attempt returns or raises")
+            return _with_retries(source.location, lambda: self._download(source, accept, cached, limit, report))
 
     def close(self) -> None:
         if "_client" in self.__dict__:
@@ -107,124 +94,205 @@ class Web:
         except (ValueError, ImportError, httpx.InvalidURL) as error:
             raise SkillpmError(f"the proxy cannot be used: {redact(str(error))}", "check HTTPS_PROXY") from None
 
-    def _follow(
-        self,
-        source: Source,
-        headers: Mapping[str, str],
-        cached: Download | None,
-        place: Path,
-        limit: Limit,
-        report: Callable[[int], None],
+    def _download(
+        self, source: Source, accept: str, cached: Download | None, limit: Limit, report: Callable[[int], None]
     ) -> Download:
-        label = source.location
+        headers = {"Accept": accept}
+        if cached and cached.etag:
+            headers["If-None-Match"] = cached.etag
+        elif cached and cached.last_modified and self._has_same_date(source, headers, cached):
+            return cached
+
+        with closing(self._request("GET", source, headers)) as response:
+            if response.status_code == 304 and cached:
+                return cached
+            if response.status_code != 200:
+                raise _refusal(response, source.location)
+            return _store(response, source.location, limit, report)
+
+    def _has_same_date(self, source: Source, headers: Mapping[str, str], cached: Download) -> bool:
+        """If-Modified-Since would not do: a server also answers 304 when an older file has been put back."""
         try:
-            query = httpx.URL(source.private_url or label).query
-            url = httpx.URL(label).copy_with(query=query or None)
-            signed = False
-            for _ in range(_MAX_REDIRECTS + 2):
-                sign_in = _authorization(source, str(url), signed)
-                with self._client.stream("GET", url, headers={**headers, **sign_in}) as response:
-                    status = response.status_code
-                    if status == 304 and cached:
-                        return cached
-                    if status == 200:
-                        return _store(response, label, place, limit, report)
-                    if response.has_redirect_location:
-                        url = _redirect(url, response.headers["Location"], label)
-                    elif status in (401, 404) and not signed and _authorization(source, str(url), True) != sign_in:
-                        signed = True
-                    elif status in _PASSING or (status == 403 and _retry_after(response) is not None):
-                        raise _Passing(HttpError(label, status), _retry_after(response))
-                    else:
-                        raise HttpError(label, status)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            cause = "it timed out" if isinstance(error, httpx.TimeoutException) else redact(str(error))
-            untrusted = "CERTIFICATE" in cause.upper()
-            hint = "add its authority to the system's store, or name it in SSL_CERT_FILE" if untrusted else ""
-            failure = SkillpmError(
-                f"could not download {label}: {cause}",
-                hint or "check the address and the network",
-                kind=ErrorKind.UNREACHABLE,
-            )
-            if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError) and not untrusted:
-                raise _Passing(failure) from None
-            raise failure from None
-        raise SkillpmError(
-            f"{label} redirects over {_MAX_REDIRECTS} times", "check the address", kind=ErrorKind.UNREACHABLE
-        )
+            response = self._request("HEAD", source, headers)
+        except httpx.RemoteProtocolError:
+            return False  # some servers hang up on anything but GET
+        response.close()
+        if response.status_code != 200 or _final_url(response) != cached.url:
+            return False
+        length = response.headers.get("Content-Length")
+        if length is not None and length != str(cached.path.stat().st_size):
+            return False
+        return bool(response.headers.get("Last-Modified") == cached.last_modified)
+
+    def _request(self, method: str, source: Source, headers: Mapping[str, str]) -> httpx.Response:
+        """The answer after any redirects and sign-in, with its body unread. The caller closes it."""
+        query = httpx.URL(source.private_url or source.location).query
+        url = httpx.URL(source.location).copy_with(query=query or None)
+        with_token = False
+        for _ in range(_MAX_REDIRECTS + 2):
+            authorization = _authorization(source, url, with_token)
+            request = self._client.build_request(method, url, headers={**headers, **authorization})
+            response = self._client.send(request, stream=True)
+            if response.has_redirect_location:
+                response.close()
+                url = _redirect(url, response.headers["Location"], source.location)
+            elif response.status_code in (401, 404) and _authorization(source, url, True) != authorization:
+                response.close()
+                with_token = True
+            else:
+                return response
+        message = f"{source.location} redirects over {_MAX_REDIRECTS} times"
+        raise SkillpmError(message, "check the address", kind=ErrorKind.UNREACHABLE)
 
 
-def _authorization(source: Source, url: str, with_token: bool) -> dict[str, str]:
+def _with_retries(label: str, download: Callable[[], Download]) -> Download:
+    tries = 0
+    while True:
+        tries += 1
+        try:
+            return _with_network_errors(label, download)
+        except _TransientFailure as failure:
+            wait = 0.2 * tries**2 if failure.wait is None else failure.wait
+            if wait > _MAX_WAIT:
+                failure.error.hint = f"the server asks for a wait of {wait:,.0f} seconds; try again then"
+            if tries == _TRIES or wait > _MAX_WAIT:
+                raise failure.error from None
+            time.sleep(wait)
+
+
+def _with_network_errors(label: str, download: Callable[[], Download]) -> Download:
+    try:
+        return download()
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+        cause = "it timed out" if isinstance(error, httpx.TimeoutException) else redact(str(error))
+        message = f"could not download {label}: {cause}"
+        if _is_about_a_certificate(error):
+            hint = "add its authority to the system's store, or name it in SSL_CERT_FILE"
+            raise SkillpmError(message, hint, kind=ErrorKind.UNREACHABLE) from None
+        failure = SkillpmError(message, "check the address and the network", kind=ErrorKind.UNREACHABLE)
+        if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError):
+            raise _TransientFailure(failure) from None
+        raise failure from None
+
+
+def _is_about_a_certificate(error: BaseException | None) -> bool:
+    while error is not None:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def _refusal(response: httpx.Response, label: str) -> Exception:
+    status = response.status_code
+    error = HttpError(label, status)
+    wait = _retry_after(response)
+    if status in _TRANSIENT_STATUSES or (status == 403 and wait is not None):
+        return _TransientFailure(error, wait)
+    return error
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    retry_after = response.headers.get("Retry-After", "").strip()
+    if retry_after.isdecimal():
+        return float(retry_after)
+
+    # GitHub answers a spent allowance with 403 and the time at which it is renewed.
+    renewal = response.headers.get("X-RateLimit-Reset", "").strip()
+    if response.headers.get("X-RateLimit-Remaining") == "0" and renewal.isdecimal():
+        return max(0.0, float(renewal) - time.time())
+
+    date = email.utils.parsedate_tz(retry_after)
+    if date is None:
+        return None
+    try:
+        return max(0.0, email.utils.mktime_tz(date) - time.time())
+    except (ValueError, OverflowError):
+        return None
+
+
+def _authorization(source: Source, url: httpx.URL, with_token: bool) -> dict[str, str]:
     """Worked out anew for every hop. The token waits until GitHub wants one, so a stale one does no harm."""
-    login = login_for(source) if source.private_url and origin_of(url) == origin_of(source.location) else None
-    if login is None and with_token and (token := github_token(url)):
-        if not url.startswith("https://github.com/"):
-            return {"Authorization": f"Bearer {token}"}
-        login = Login("x-access-token", token)
-    if login is None:
-        with suppress(OSError, netrc.NetrcParseError):
-            # hosts, not authenticators(): a `default` entry would go to whatever host a manifest names.
-            entry = netrc.netrc().hosts.get(httpx.URL(url).host)
-            login = Login(entry[0], entry[2] or "") if entry else None
-    pair = f"{login.user}:{login.password}" if login else ""
-    return {"Authorization": "Basic " + base64.b64encode(pair.encode()).decode()} if pair else {}
+    if source.private_url and origin_of(str(url)) == origin_of(source.location):
+        login = login_for(source)
+        if login:
+            return _basic(login)
+
+    token = github_token(str(url)) if with_token else None
+    if token and url.host == "github.com":
+        return _basic(Login("x-access-token", token))
+    if token:
+        return {"Authorization": f"Bearer {token}"}
+
+    login = _netrc_login(url.host)
+    return _basic(login) if login else {}
+
+
+def _basic(login: Login) -> dict[str, str]:
+    pair = f"{login.user}:{login.password}"
+    return {"Authorization": "Basic " + base64.b64encode(pair.encode()).decode()}
+
+
+def _netrc_login(host: str) -> Login | None:
+    try:
+        # hosts, not authenticators(): a `default` entry would go to whatever host a manifest names.
+        entry = netrc.netrc().hosts.get(host)
+    except (OSError, netrc.NetrcParseError):
+        return None
+    if entry is None:
+        return None
+    user, _, password = entry
+    return Login(user, password or "")
 
 
 def _redirect(url: httpx.URL, location: str, label: str) -> httpx.URL:
     target = url.join(location)
-    if target.scheme != "https" and not (target.scheme == url.scheme and is_loopback(target.host)):
-        raise SkillpmError(
-            f"{label} redirects to an address that is not HTTPS", "ask its owner", kind=ErrorKind.REFUSED
-        )
+    stays_on_this_machine = target.scheme == url.scheme and is_loopback(target.host)
+    if target.scheme != "https" and not stays_on_this_machine:
+        message = f"{label} redirects to an address that is not HTTPS"
+        raise SkillpmError(message, "ask its owner", kind=ErrorKind.REFUSED)
     return target
 
 
-def _retry_after(response: httpx.Response) -> float | None:
-    value, reset = (response.headers.get(name, "").strip() for name in ("Retry-After", "X-RateLimit-Reset"))
-    if value.isdecimal():
-        return float(value)
-    # GitHub answers a spent allowance with 403 and the time at which it is renewed.
-    if response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
-        return max(0.0, float(reset) - time.time())
-    date = email.utils.parsedate_tz(value)
-    return max(0.0, email.utils.mktime_tz(date) - time.time()) if date else None
-
-
-def _store(response: httpx.Response, label: str, place: Path, limit: Limit, report: Callable[[int], None]) -> Download:
-    most, window = limit.value, TIMEOUT.value
+def _store(response: httpx.Response, address: str, limit: Limit, report: Callable[[int], None]) -> Download:
     length = response.headers.get("Content-Length", "")
-    if length.isdecimal() and int(length) > most:
-        raise limit.exceeded(label)
-    digest = hashlib.sha256()
+    if length.isdecimal() and int(length) > limit.value:
+        raise limit.exceeded(address)
 
-    def chunks() -> Iterator[bytes]:
-        moved, mark, since = 0, 0, time.monotonic()
-        for chunk in response.iter_bytes():
-            report(moved := moved + len(chunk))
-            if moved > most:
-                raise limit.exceeded(label)
-            if moved - mark >= MIN_SPEED * window:
-                mark, since = moved, time.monotonic()
-            elif time.monotonic() - since > window:
-                raise httpx.ReadTimeout("stalled")
-            digest.update(chunk)
-            yield chunk
-
-    fs.write_atomic(place, chunks(), shared=True)
-    pairs = (("If-None-Match", "ETag"), ("If-Modified-Since", "Last-Modified"))
-    validators = {ask: response.headers[told] for ask, told in pairs if response.headers.get(told, "\xff").isascii()}
+    etag = _ascii_header(response, "ETag")
+    last_modified = _ascii_header(response, "Last-Modified")
     # A date has whole seconds, so it cannot vouch for a file that changed in the second in which it was served.
-    if validators.get("If-Modified-Since") == response.headers.get("Date"):
-        validators.pop("If-Modified-Since", None)
-    url = origin_of(str(response.url)) + response.url.raw_path.decode().partition("?")[0]
-    note = {"digest": digest.hexdigest(), "url": url, "validators": validators}
-    fs.write_atomic(place.with_suffix(".json"), json.dumps(note).encode(), shared=True)
-    return Download(place, digest.hexdigest(), url)
+    if last_modified == response.headers.get("Date"):
+        last_modified = None
+    body = _bounded_body(response, address, limit, report)
+    return downloads.store(address, body, url=_final_url(response), etag=etag, last_modified=last_modified)
 
 
-def _recall(place: Path) -> tuple[Download | None, dict[str, str]]:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        note = json.loads(place.with_suffix(".json").read_bytes())
-        if from_stream(lambda: read_span(place)).digest == note["digest"]:
-            return Download(place, note["digest"], note["url"]), dict(note["validators"])
-    return None, {}
+def _bounded_body(response: httpx.Response, label: str, limit: Limit, report: Callable[[int], None]) -> Iterator[bytes]:
+    most_bytes = limit.value
+    window = TIMEOUT.value
+    moved = 0
+    moved_at_mark = 0
+    time_of_mark = time.monotonic()
+    for chunk in response.iter_bytes():
+        moved += len(chunk)
+        report(moved)
+        if moved > most_bytes:
+            raise limit.exceeded(label)
+        if moved - moved_at_mark >= MIN_SPEED * window:
+            moved_at_mark = moved
+            time_of_mark = time.monotonic()
+        elif time.monotonic() - time_of_mark > window:
+            raise httpx.ReadTimeout("stalled")
+        yield chunk
+
+
+def _ascii_header(response: httpx.Response, name: str) -> str | None:
+    """Nothing else could be sent back in a request."""
+    value: str = response.headers.get(name, "")
+    return value if value and value.isascii() else None
+
+
+def _final_url(response: httpx.Response) -> str:
+    path = response.url.raw_path.decode().partition("?")[0]
+    return origin_of(str(response.url)) + path

@@ -10,30 +10,31 @@ from contextlib import suppress
 from functools import cache
 
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.source import redact
+from skillpm.resolvers.git.errors import GitError
+
+__all__ = ["GitError", "find_git", "run", "start", "stop", "stop_all"]
 
 # A git hook exports these, and they would point our commands at the caller's repository.
-_LOCAL_VARIABLES = frozenset(
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES"),
-        *("NAMESPACE", "PREFIX", "SHALLOW_FILE", "GRAFT_FILE", "QUARANTINE_PATH", "REPLACE_REF_BASE", "CONFIG"),
-    )
+_LOCAL_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_INDEX_FILE",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
 )
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
 
-_running: set["subprocess.Popen[bytes]"] = set()
+_running: set[subprocess.Popen[bytes]] = set()
 _starting = threading.Lock()
-_stopped: "set[threading.Thread]" = set()
-
-
-class GitError(SkillpmError):
-    def __init__(self, status: int, stderr: bytes) -> None:
-        self.status = status
-        self.text = redact(stderr.decode(errors="replace"))
-        lines = [line.removeprefix("fatal: ").removeprefix("error: ") for line in self.text.splitlines()]
-        causes = [line.strip() for line in lines if line.strip() and not line.lower().startswith(("warning", "hint"))]
-        super().__init__(causes[0][:300] if causes else f"git ended with status {status}")
+_stopped: set[threading.Thread] = set()
 
 
 @cache
@@ -43,11 +44,10 @@ def find_git() -> str | None:
     return path if path and os.path.isabs(path) else None
 
 
-def start(args: Sequence[str], env: Mapping[str, str] = {}, *, attended: bool = False) -> "subprocess.Popen[bytes]":
+def start(args: Sequence[str], env: Mapping[str, str] = {}, *, attended: bool = False) -> subprocess.Popen[bytes]:
     git = find_git()
     if git is None:
         raise SkillpmError("this needs git, which is not on PATH", "install git 2.31 or later")
-    inherited = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
     with _starting:
         if threading.current_thread() in _stopped:
             raise SkillpmError("interrupted", kind=ErrorKind.INTERRUPTED)
@@ -56,7 +56,7 @@ def start(args: Sequence[str], env: Mapping[str, str] = {}, *, attended: bool = 
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env={**inherited, "LC_ALL": "C", **({} if attended else _UNATTENDED), **env},
+            env={**_environment(attended), **env},
             # With no controlling terminal, ssh fails at once where it would have asked.
             start_new_session=not attended,
         )
@@ -76,12 +76,12 @@ def run(
     process = start(args, env, attended=attended)
     results: list[tuple[bytes, bytes]] = []
     # communicate() cannot go on writing its input after a timeout, so it gets a thread and no timeout.
-    talk = threading.Thread(target=lambda: results.append(process.communicate(stdin)), daemon=True)
+    exchange = threading.Thread(target=lambda: results.append(process.communicate(stdin)), daemon=True)
     try:
-        talk.start()
-        while talk.is_alive():
-            talk.join(0.2)
-            if talk.is_alive():
+        exchange.start()
+        while exchange.is_alive():
+            exchange.join(0.2)
+            if exchange.is_alive():
                 tick()
     finally:
         _kill(process)
@@ -91,11 +91,12 @@ def run(
     return stdout
 
 
-def stop(process: "subprocess.Popen[bytes]") -> None:
+def stop(process: subprocess.Popen[bytes]) -> None:
     _kill(process)
-    for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
-        with suppress(OSError):
-            pipe.close()
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            with suppress(OSError):
+                pipe.close()
 
 
 def stop_all(threads: Sequence[threading.Thread]) -> None:
@@ -106,7 +107,15 @@ def stop_all(threads: Sequence[threading.Thread]) -> None:
             _kill(process)
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _environment(attended: bool) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if name not in _LOCAL_VARIABLES}
+    env["LC_ALL"] = "C"  # git's messages are matched in English
+    if not attended:
+        env.update(_UNATTENDED)
+    return env
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
     if process.poll() is None:
         if hasattr(os, "killpg"):
             with suppress(OSError):

@@ -1,74 +1,121 @@
-"""The git commands that reach a server: credentials, prompts, time and size limits, and what failures mean."""
+"""The git commands that reach a server: credentials, prompts, and limits on time and size."""
 
 import os
-import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers import cache
 from skillpm.resolvers.credentials import Login, login_for, origin_of
 from skillpm.resolvers.git import process as git_process
-from skillpm.resolvers.git.process import GitError
+from skillpm.resolvers.git.errors import Cause, GitError
 from skillpm.resolvers.progress import Progress
 from skillpm.skill.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT
 from skillpm.source import Source
 
-_DENIED = re.compile(
-    r"could not read (Username|Password)|Authentication failed|Permission denied \(|Host key verification|"
-    r"[Rr]epository .*not found|returned error: 40[134]"
-)
-_UNREACHABLE = re.compile(
-    r"unable to access|Could not read from remote|Could not resolve|RPC failed|early EOF|hung up|not valid: is this"
-)
-NOT_BY_ID = re.compile(r"not our ref|unadvertised object|couldn't find remote ref|does not support shallow")
+WHOLE_HISTORY = 2**31 - 1
+"""The depth that git takes for no limit."""
+
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f'
 
 
+@dataclass(frozen=True)
+class _SignIn:
+    """A way of signing in. With no login, git's own helpers are asked, and then the person if it is attended."""
+
+    login: Login | None = None
+    attended: bool = False
+
+
 class Remote:
-    def __init__(self, source: Source, repository: Path, progress: Progress, offline: bool) -> None:
-        self._source, self._repository, self._progress, self._offline = source, repository, progress, offline
+    """Its commands raise GitError only for what is not a matter of access or of the network."""
+
+    def __init__(self, source: Source, progress: Progress, offline: bool) -> None:
+        self._source = source
+        self._progress = progress
+        self._offline = offline
+        self._sign_ins = _sign_ins_to_try(source, progress)
         # A server that failed once is not asked again for each of its skills.
         self._failure: SkillpmError | None = None
-        login = login_for(source)
-        # Each way of signing in, tried in turn: a given login, git's own helpers, then asking the person.
-        self._ways: list[tuple[Login | None, bool]] = [(login, False)] if login else []
-        self._ways += [(None, False), (None, True)] if progress.interactive else [(None, False)]
 
-    def run(self, args: Sequence[str], stdin: bytes = b"", settings: Sequence[str] = ()) -> bytes:
-        """Raises GitError only for what is not a matter of access or of the network."""
-        label = self._source.label
+    def list_refs(self, repository: Path) -> bytes:
+        return self._run(repository, ["ls-remote", "--heads", "--tags", "skillpm"])
+
+    def fetch(self, repository: Path, wants: Iterable[str], *, depth: int | None, filter: str | None) -> None:
+        """With a filter and no depth, `wants` are the ids of blobs."""
+        args = ["fetch", "--quiet", "--no-tags", "--recurse-submodules=no", "--stdin"]
+        settings = []
+        if depth:
+            args.append(f"--depth={depth}")
+        if filter:
+            args.append(f"--filter={filter}")
+            # Only a fetch is told of the promisor, so no other command can start fetching blob by blob.
+            settings += ["remote.skillpm.promisor=true", f"remote.skillpm.partialclonefilter={filter}"]
+        if filter and not depth:
+            settings.append("fetch.negotiationAlgorithm=noop")
+        stdin = "".join(f"{want}\n" for want in wants).encode()
+
+        size_before = _size(repository)
+        try:
+            self._run(repository, [*args, "skillpm"], stdin, settings)
+        finally:
+            if _size(repository) > size_before:
+                cache.note_growth()
+
+    def explain(self, error: GitError) -> SkillpmError:
+        return SkillpmError(
+            f"could not fetch {self._source.label}: {error.message}",
+            "check the address and the network; a skill that is cached restores without either",
+            kind=ErrorKind.UNREACHABLE,
+        )
+
+    def _run(self, repository: Path, args: Sequence[str], stdin: bytes = b"", settings: Sequence[str] = ()) -> bytes:
         if self._offline:
-            raise SkillpmError(
-                f"what is needed from {label} is not cached", "run without --offline", kind=ErrorKind.UNREACHABLE
-            )
+            message = f"what is needed from {self._source.label} is not cached"
+            raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
         while self._failure is None:
             try:
-                return self._attempt(args, stdin, settings, *self._ways[0])
+                return self._attempt(repository, args, stdin, settings)
             except GitError as error:
-                if self._repository.name in error.text:
-                    raise  # it is about a file in the cache, whatever went wrong after that
-                if _DENIED.search(error.text):
-                    del self._ways[0]
-                    self._failure = None if self._ways else self._denied(error)
-                elif _UNREACHABLE.search(error.text) and not NOT_BY_ID.search(error.text):
-                    self._failure = self.explain(error)
-                else:
+                if error.is_about(repository) or error.cause not in (Cause.DENIED, Cause.UNREACHABLE):
                     raise
+                if error.cause is Cause.UNREACHABLE:
+                    self._failure = self.explain(error)
+                elif len(self._sign_ins) == 1:
+                    self._failure = self._denied(error)
+                else:
+                    del self._sign_ins[0]
             except SkillpmError as error:
                 self._failure = error
         raise self._failure
 
-    def explain(self, error: GitError) -> SkillpmError:
-        hint = "check the address and the network; a skill that is cached restores without either"
-        return SkillpmError(f"could not fetch {self._source.label}: {error.message}", hint, kind=ErrorKind.UNREACHABLE)
+    def _attempt(self, repository: Path, args: Sequence[str], stdin: bytes, settings: Sequence[str]) -> bytes:
+        sign_in = self._sign_ins[0]
+        command = [f"--git-dir={repository}"]
+        for setting in (*settings, *self._settings(sign_in)):
+            command += ["-c", setting]
+        command += args
 
-    def _attempt(
-        self, args: Sequence[str], stdin: bytes, settings: Sequence[str], login: Login | None, attended: bool
-    ) -> bytes:
+        # A fetch that misses an object would start another fetch for it, which may miss it too, without end.
+        env = {"GIT_NO_LAZY_FETCH": "1"}
+        if sign_in.login:
+            env["SKILLPM_GIT_USER"] = sign_in.login.user
+            env["SKILLPM_GIT_PASSWORD"] = sign_in.login.password
+
+        label = self._source.label
+        if sign_in.attended:
+            with self._progress.terminal():
+                watchdog = _Watchdog(repository, label, lambda moved: None, attended=True)
+                return git_process.run(command, stdin, env, attended=True, tick=watchdog.tick)
+        with self._progress.activity(label) as report:
+            watchdog = _Watchdog(repository, label, report, attended=False)
+            return git_process.run(command, stdin, env, tick=watchdog.tick)
+
+    def _settings(self, sign_in: _SignIn) -> list[str]:
         settings = [
-            *settings,
             f"remote.skillpm.url={self._source.location}",
             f"core.hooksPath={os.devnull}",
             "protocol.ext.allow=never",
@@ -79,50 +126,67 @@ class Remote:
             f"http.lowSpeedLimit={MIN_SPEED}",
             f"http.lowSpeedTime={TIMEOUT.value}",
         ]
-        env = {}
-        if login:
+        if sign_in.login:
             # A helper is asked only when this origin demands a login; a header would follow git through a redirect.
             # The empty value keeps the user's own helpers from storing the secret.
             key = f"credential.{origin_of(self._source.location)}.helper"
             settings += [f"{key}=", f"{key}={_HELPER}"]
-            env = {"SKILLPM_GIT_USER": login.user, "SKILLPM_GIT_PASSWORD": login.password}
-        command = [f"--git-dir={self._repository}", *(word for one in settings for word in ("-c", one)), *args]
-        if attended:
-            with self._progress.terminal():
-                return git_process.run(command, stdin, attended=True, tick=self._watchdog(lambda moved: None, True))
-        with self._progress.activity(self._source.label) as report:
-            return git_process.run(command, stdin, env, tick=self._watchdog(report, False))
-
-    def _watchdog(self, report: Callable[[int], None], attended: bool) -> Callable[[], None]:
-        packs = self._repository / "objects" / "pack"
-        start = fs.size_of(packs)
-        mark, since = 0, time.monotonic()
-
-        def tick() -> None:
-            nonlocal mark, since
-            report(moved := fs.size_of(packs) - start)
-            if moved > DOWNLOAD_BYTES.value:
-                raise DOWNLOAD_BYTES.exceeded(f"the download from {self._source.label}")
-            if moved - mark >= MIN_SPEED * TIMEOUT.value:
-                mark, since = moved, time.monotonic()
-            # Git has no time limit of its own for SSH or for a handshake.
-            elif not attended and time.monotonic() - since > 2 * TIMEOUT.value:
-                hint = f"try again, or raise {TIMEOUT.variable}"
-                raise SkillpmError(
-                    f"could not fetch {self._source.label}: it stalled", hint, kind=ErrorKind.UNREACHABLE
-                )
-
-        return tick
+        return settings
 
     def _denied(self, error: GitError) -> SkillpmError:
+        label = self._source.label
         if not self._source.location.startswith("http"):
-            hint = "check that ssh reaches the host without a question; `ssh-add` unlocks a key with a passphrase"
             return SkillpmError(
-                f"could not sign in to {self._source.label}: {error.message}", hint, kind=ErrorKind.UNREACHABLE
+                f"could not sign in to {label}: {error.message}",
+                "check that ssh reaches the host without a question; `ssh-add` unlocks a key with a passphrase",
+                kind=ErrorKind.UNREACHABLE,
             )
-        way = "set GH_TOKEN or give git a credential helper" if self._source.github else "give git a credential helper"
+        remedy = "give git a credential helper"
+        if self._source.github:
+            remedy = f"set GH_TOKEN or {remedy}"
         return SkillpmError(
-            f"{self._source.label} does not exist, or needs a sign-in that it did not get",
-            f"check the spelling; if it is private, {way}",
+            f"{label} does not exist, or needs a sign-in that it did not get",
+            f"check the spelling; if it is private, {remedy}",
             kind=ErrorKind.UNREACHABLE,
         )
+
+
+class _Watchdog:
+    """Follows a fetch by the growth of its repository, and stops one that is too large or has stalled."""
+
+    def __init__(self, repository: Path, label: str, report: Callable[[int], None], *, attended: bool) -> None:
+        self._repository = repository
+        self._label = label
+        self._report = report
+        self._attended = attended
+        self._size_at_start = _size(repository)
+        self._moved_at_mark = 0
+        self._time_of_mark = time.monotonic()
+
+    def tick(self) -> None:
+        moved = _size(self._repository) - self._size_at_start
+        self._report(moved)
+        if moved > DOWNLOAD_BYTES.value:
+            raise DOWNLOAD_BYTES.exceeded(f"the download from {self._label}")
+        if moved - self._moved_at_mark >= MIN_SPEED * TIMEOUT.value:
+            self._moved_at_mark = moved
+            self._time_of_mark = time.monotonic()
+        # Git has no time limit of its own for SSH or for a handshake. A person may take their time to answer.
+        elif not self._attended and time.monotonic() - self._time_of_mark > 2 * TIMEOUT.value:
+            hint = f"try again, or raise {TIMEOUT.variable}"
+            raise SkillpmError(f"could not fetch {self._label}: it stalled", hint, kind=ErrorKind.UNREACHABLE)
+
+
+def _sign_ins_to_try(source: Source, progress: Progress) -> list[_SignIn]:
+    sign_ins = []
+    login = login_for(source)
+    if login:
+        sign_ins.append(_SignIn(login))
+    sign_ins.append(_SignIn())
+    if progress.interactive:
+        sign_ins.append(_SignIn(attended=True))
+    return sign_ins
+
+
+def _size(repository: Path) -> int:
+    return fs.size_of(repository / "objects")
