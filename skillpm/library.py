@@ -23,27 +23,32 @@ class Library:
 
     def load(self, name: str) -> LoadedSkill:
         """By its name, or else its tool name."""
-        found = [one for one in self.skills if one.name == name]
-        if found := found or [one for one in self.skills if one.tool_name == tool_name(name)]:
-            return found[0]
-        message = f"there is no skill called {name}{suggest(name, [one.name for one in self.skills])}"
+        for skill in self.skills:
+            if skill.name == name:
+                return skill
+        for skill in self.skills:
+            if skill.tool_name == tool_name(name):
+                return skill
+        names = [skill.name for skill in self.skills]
+        message = f"there is no skill called {name}{suggest(name, names)}"
         raise SkillpmError(message, kind=ErrorKind.NOT_FOUND, details=self.refused)
 
     def search(self, query: str, limit: int = 10) -> list[LoadedSkill]:
         from skillpm.registry.ranking import build, rank
 
-        rows = ((one.name, "", one.description, index) for index, one in enumerate(self.skills))
+        rows = ((skill.name, "", skill.description, index) for index, skill in enumerate(self.skills))
         with closing(build(rows)) as database:
             return [self.skills[index] for index in rank(database, query, limit)]
 
     def catalogue(self) -> str:
         """Names and descriptions for a prompt, as XML that no skill's text can break out of."""
-        rows = (
-            f"<skill><name>{html.escape(one.name, False)}</name>"
-            f"<description>{html.escape(' '.join(one.description.split()), False)}</description></skill>\n"
-            for one in sorted(self.skills, key=lambda one: one.name)
-            if str(one.fields.get("disable-model-invocation")).lower() != "true"
-        )
+        rows = []
+        for skill in sorted(self.skills, key=lambda skill: skill.name):
+            if str(skill.fields.get("disable-model-invocation")).lower() == "true":
+                continue
+            name = html.escape(skill.name, quote=False)
+            description = html.escape(" ".join(skill.description.split()), quote=False)
+            rows.append(f"<skill><name>{name}</name><description>{description}</description></skill>\n")
         return f"<available_skills>\n{''.join(rows)}</available_skills>\n"
 
 
@@ -53,9 +58,15 @@ def admit(copies: Iterable[Copy], refuse_writable: bool, refused: list[str]) -> 
     for copy in copies:
         try:
             LoadedSkill(copy.path.name, copy.path).read(SKILL_FILE)
-            if refuse_writable and (findings := exposed(copy.path, system=copy.scope == "system")):
-                raise SkillpmError(f"{findings[0].file} {findings[0].message}")
+            if refuse_writable:
+                _require_private(copy)
             admitted.append(copy)
         except (SkillpmError, OSError) as error:
             refused.append(f"{copy.path}: {problem(error).message}")
     return admitted
+
+
+def _require_private(copy: Copy) -> None:
+    findings = exposed(copy.path, system=copy.scope == "system")
+    if findings:
+        raise SkillpmError(f"{findings[0].file} {findings[0].message}")

@@ -1,6 +1,7 @@
 """ZIP and tar files as trees. An archive is known by its content, and nothing is ever unpacked by its own names."""
 
 import gzip
+import os
 import posixpath
 import re
 import stat
@@ -8,7 +9,7 @@ import struct
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
@@ -35,10 +36,17 @@ def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
             return _TarTree(label, name, cast(IO[bytes], gzip.GzipFile(fileobj=file)))
         if head[257:262] == b"ustar":
             return _TarTree(label, name, file)
+    if name == "skillpm.lock":
+        return _LoneTree(label, name, path, name)
     text = head.decode("utf-8-sig", errors="replace").lstrip()
-    if text.startswith("---") or name == "skillpm.lock":
-        return _LoneTree(label, name, path, name if name == "skillpm.lock" else SKILL_FILE)
-    found = "a web page" if text.startswith("<") else "something else" if head else "empty"
+    if text.startswith("---"):
+        return _LoneTree(label, name, path, SKILL_FILE)
+    if not head:
+        found = "empty"
+    elif text.startswith("<"):
+        found = "a web page"
+    else:
+        found = "something else"
     raise SkillpmError(
         f"{label} is {found}, not a ZIP, a tar.gz or a SKILL.md",
         "give the address of the file itself (a sign-in page looks like this); a git URL ends in .git",
@@ -55,10 +63,12 @@ def _reading(label: str) -> Iterator[None]:
             f"{label} has file names that are not UTF-8", "unpack it and install the folder", kind=ErrorKind.REFUSED
         ) from None
     except (*_DAMAGE, NotImplementedError, RuntimeError) as error:
-        cause = "is protected by a password" if "encrypted" in str(error) else f"is damaged or unreadable ({error})"
-        raise SkillpmError(
-            f"the archive {label} {cause}", "get it again, or unpack it and install the folder"
-        ) from None
+        cause = f"is damaged or unreadable ({error})"
+        # zipfile has no class of error for a password, only this wording.
+        if "encrypted" in str(error):
+            cause = "is protected by a password"
+        hint = "get it again, or unpack it and install the folder"
+        raise SkillpmError(f"the archive {label} {cause}", hint) from None
 
 
 class _LoneTree(Tree):
@@ -80,28 +90,42 @@ class _ArchiveTree(Tree):
         for number, (raw, entry, member) in enumerate(listing):
             if number >= most:
                 raise ARCHIVE_ENTRIES.exceeded(label)
-            parts = [part for part in raw.split("/") if part not in ("", ".")]
-            if ".." in parts or re.match(r"/.|[A-Za-z]:(/|$)", raw):
-                raise SkillpmError(
-                    f"{label} has the entry {raw}, which leads out of the archive",
-                    "do not trust this archive; ask its author for a clean one",
-                    kind=ErrorKind.REFUSED,
-                )
-            if entry and parts and not is_litter(path := "/".join(parts)):
+            path = _member_path(raw, label)
+            if entry and path and not is_litter(path):
                 entries[path] = Entry("duplicate") if path in entries else entry
                 members[path] = member
         # A wrapping folder's name often holds a version, so it is no part of a skill's path.
-        tops = {"".join(path.partition("/")[:2]) for path in entries}
-        wrapper = tops.pop() if len(tops) == 1 and next(iter(tops)).endswith("/") else ""
+        wrapper = _wrapper(entries)
         self.has_folder = bool(wrapper)
-        self.members = {path[len(wrapper) :]: member for path, member in members.items()}
-        super().__init__(label, wrapper[:-1] or name, {path[len(wrapper) :]: entry for path, entry in entries.items()})
+        self.members = {path.removeprefix(wrapper): member for path, member in members.items()}
+        entries = {path.removeprefix(wrapper): entry for path, entry in entries.items()}
+        super().__init__(label, wrapper.removesuffix("/") or name, entries)
+
+
+def _member_path(raw: str, label: str) -> str:
+    parts = [part for part in raw.split("/") if part not in ("", ".")]
+    if ".." in parts or re.match(r"/.|[A-Za-z]:(/|$)", raw):
+        raise SkillpmError(
+            f"{label} has the entry {raw}, which leads out of the archive",
+            "do not trust this archive; ask its author for a clean one",
+            kind=ErrorKind.REFUSED,
+        )
+    return "/".join(parts)
+
+
+def _wrapper(paths: Collection[str]) -> str:
+    """The folder that holds all of the paths, with its slash; or nothing."""
+    top = next(iter(paths), "").partition("/")[0] + "/"
+    if paths and all(path.startswith(top) for path in paths):
+        return top
+    return ""
 
 
 class _ZipTree(_ArchiveTree):
     def __init__(self, label: str, name: str, file: IO[bytes]) -> None:
         # zipfile reads the whole listing into memory, so a huge one is refused from its ZIP64 record first.
-        file.seek(max(0, file.seek(0, 2) - 70_000))
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - 70_000))
         record = re.search(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07", file.read(), re.DOTALL)
         if record and int.from_bytes(record[1], "little") > ARCHIVE_ENTRIES.value:
             raise ARCHIVE_ENTRIES.exceeded(label)
@@ -111,7 +135,8 @@ class _ZipTree(_ArchiveTree):
 
     @staticmethod
     def _describe(member: zipfile.ZipInfo) -> tuple[str, Entry | None, zipfile.ZipInfo]:
-        name, mode = member.orig_filename.replace("\\", "/"), member.external_attr >> 16
+        name = member.orig_filename.replace("\\", "/")
+        mode = member.external_attr >> 16
         if name.endswith("/") or stat.S_ISDIR(mode):
             return name, None, member
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -122,15 +147,16 @@ class _ZipTree(_ArchiveTree):
 
     def stream(self, path: str) -> Iterator[bytes]:
         with _reading(self.label), self._zip.open(self.members[path]) as file:
-            while chunk := file.read(CHUNK):
-                yield chunk
+            yield from _chunks(file)
 
 
 class _Bounded:
     """Stands between tarfile and its input, since tarfile reads a header of any claimed size into memory."""
 
     def __init__(self, file: IO[bytes], label: str) -> None:
-        self._file, self._label, self._most = file, label, DOWNLOAD_BYTES.value
+        self._file = file
+        self._label = label
+        self._most = DOWNLOAD_BYTES.value
         self.tell = file.tell
 
     def read(self, size: int) -> bytes:
@@ -150,19 +176,24 @@ class _Bounded:
 
 class _TarTree(_ArchiveTree):
     def __init__(self, label: str, name: str, file: IO[bytes]) -> None:
-        bounded = _Bounded(file, label)
-        self._tar = tarfile.TarFile(fileobj=cast(IO[bytes], bounded), encoding="utf-8")
+        bounded = cast(IO[bytes], _Bounded(file, label))
+        self._tar = tarfile.TarFile(fileobj=bounded, encoding="utf-8")
         super().__init__(label, name, map(self._describe, self._tar))
         # tarfile takes a cut-off or damaged header for the end. A real end is zeros, and gzip's checksum follows it.
-        zeros = [not chunk.strip(b"\0") for chunk in iter(lambda: bounded.read(CHUNK), b"")]
+        zeros = [not chunk.strip(b"\0") for chunk in _chunks(bounded)]
         if not (zeros and all(zeros)):
             raise ValueError("it ends early")
 
     @staticmethod
     def _describe(member: tarfile.TarInfo) -> tuple[str, Entry | None, tarfile.TarInfo]:
-        kind: Kind = "file" if member.isreg() else "link" if member.issym() or member.islnk() else "device"
-        entry = Entry(kind, bool(member.mode & stat.S_IXUSR), member.size)
-        return member.name, None if member.isdir() else entry, member
+        if member.isdir():
+            return member.name, None, member
+        kind: Kind = "device"
+        if member.isreg():
+            kind = "file"
+        elif member.issym() or member.islnk():
+            kind = "link"
+        return member.name, Entry(kind, bool(member.mode & stat.S_IXUSR), member.size), member
 
     def prefetch(self, paths: Iterable[str]) -> None:
         # Going backwards in a gzip stream means unpacking it again from the start.
@@ -174,12 +205,14 @@ class _TarTree(_ArchiveTree):
         member = self.members[path]
         if member.isreg():
             with _reading(self.label):
-                file = cast(IO[bytes], self._tar.extractfile(member))
-                while chunk := file.read(CHUNK):
-                    yield chunk
+                yield from _chunks(cast(IO[bytes], self._tar.extractfile(member)))
         else:
             # A hard link names its target from the archive's root.
             target = member.linkname
             if member.islnk() and not target.startswith("/"):
                 target = posixpath.relpath(f"/top/{target}", f"/top/{posixpath.dirname(member.name)}")
             yield target.encode(errors="surrogateescape")
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(CHUNK), b"")

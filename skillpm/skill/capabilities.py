@@ -2,22 +2,32 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from skillpm.skill.audit import SCRIPT_ENDINGS, hidden_text, is_program
+from skillpm.skill.audit import hidden_text
+from skillpm.skill.bounded_yaml import YamlError, load_mapping
 from skillpm.skill.content import SKILL_FILE, Content, File
-from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
+from skillpm.skill.programs import is_code
+from skillpm.skill.readings import OPENAI_SETTINGS, PLUGIN_MANIFEST, text_of, unescape
 
 KINDS = ("hidden-text", "hooks", "mcp", "plugin", "scripts", "shell", "tools")
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
 
-_FILES = {".claude-plugin/plugin.json": "plugin", "hooks/hooks.json": "hooks", "mcp.json": "mcp", ".mcp.json": "mcp"}
-_ON_LOAD = re.compile(r"!(?<!\S!)`[^`\n]|```!|~~~!")
+_KIND_OF_FILE = {PLUGIN_MANIFEST: "plugin", "hooks/hooks.json": "hooks", "mcp.json": "mcp", ".mcp.json": "mcp"}
+_KIND_OF_KEY = {"hooks": "hooks", "mcpServers": "mcp"}
+# Frontmatter that could not be read could say any of these.
+_ANYTHING = ("hooks", "mcp", "tools:*")
+_RUNS_ON_LOAD = re.compile(r"!(?<!\S!)`[^`\n]|```!|~~~!")
+_TOOL = re.compile(r"(?:[^\s,()\[\]\"']++|\([^)]*+\)?)++")
+_MCP_TYPE = re.compile(r"""type["']?: {0,9}["']?mcp""")
 
 
 def capabilities(content: Content) -> tuple[str, ...]:
     """Each is one of KINDS, or `tools:NAME`."""
-    found = {"hidden-text"} if hidden_text(content) else set()
+    found = set()
+    if hidden_text(content):
+        found.add("hidden-text")
     for path, file in content.files.items():
         found.update(_of_file(path.lower(), file))
     return tuple(sorted(found))
@@ -26,29 +36,77 @@ def capabilities(content: Content) -> tuple[str, ...]:
 def tool_list(value: object) -> list[str]:
     """From a list, or text with spaces or commas between the tools. `Bash(git add:*)` is one tool."""
     if isinstance(value, str):
-        return [" ".join(word.split()) for word in re.findall(r"(?:[^\s,()\[\]\"']++|\([^)]*+\)?)++", value)]
-    if isinstance(value, dict):
-        return [value["name"]] if isinstance(value.get("name"), str) else list(value)
-    return [tool for item in value for tool in tool_list(item)] if isinstance(value, list) else []
+        return [" ".join(tool.split()) for tool in _TOOL.findall(value)]
+    if isinstance(value, list):
+        return [tool for item in value for tool in tool_list(item)]
+    if not isinstance(value, dict):
+        return []
+    if isinstance(value.get("name"), str):
+        return [value["name"]]
+    return list(value)
 
 
 def _of_file(path: str, file: File) -> Iterator[str]:
-    runnable = (file.executable and not path.endswith(".md")) or path.endswith((*SCRIPT_ENDINGS, ".jar"))
-    if runnable or file.head.startswith(b"#!") or is_program(file):
+    is_runnable = file.executable and not path.endswith(".md")
+    if is_runnable or is_code(path, file.head):
         yield "scripts"
-    if path in _FILES:
-        yield _FILES[path]
-    if path == ".claude-plugin/plugin.json":
-        text = file.read()
-        yield from (kind for kind, key in (("hooks", b'"hooks"'), ("mcp", b'"mcpServers"')) if key in text)
-    if path == "agents/openai.yaml" and re.search(rb"""type["']?: {0,9}["']?mcp""", file.read()):
+    if path in _KIND_OF_FILE:
+        yield _KIND_OF_FILE[path]
+    if path == PLUGIN_MANIFEST:
+        yield from _of_plugin_manifest(text_of(file))
+    if path == OPENAI_SETTINGS and _needs_mcp_server(text_of(file)):
         yield "mcp"
     # Some agents also load a skill that lies inside another.
     if posixpath.basename(path) == SKILL_FILE.lower():
-        head = parse_frontmatter(file.read())
-        if _ON_LOAD.search(head.body):
-            yield "shell"
-        yield from (kind for kind, key in (("hooks", "hooks"), ("mcp", "mcpServers")) if head.fields.get(key))
-        yield from (f"tools:{tool}" for key in TOOL_KEYS for tool in tool_list(head.fields.get(key)))
-        if any(fault.rule == "frontmatter-limit" for fault in head.faults):
-            yield from ("hooks", "mcp", "tools:*")  # what could not be read could say anything
+        yield from _of_skill_file(file.read())
+
+
+def _of_plugin_manifest(text: str) -> list[str]:
+    """A key counts at any depth and in invalid JSON, so that nothing rests on two parsers agreeing."""
+    text = unescape(text)
+    return [kind for key, kind in _KIND_OF_KEY.items() if f'"{key}"' in text]
+
+
+def _needs_mcp_server(text: str) -> bool:
+    if _MCP_TYPE.search(text):
+        return True
+    if "mcp" not in text.lower() and "\\" not in text:
+        return False
+    try:
+        return _has_mcp_type(load_mapping(text))
+    except YamlError:
+        return "mcp" in unescape(text).lower()
+
+
+def _has_mcp_type(value: object) -> bool:
+    if isinstance(value, list):
+        return any(map(_has_mcp_type, value))
+    if not isinstance(value, dict):
+        return False
+    kind = value.get("type")
+    if isinstance(kind, str) and kind.strip().lower() == "mcp":
+        return True
+    return any(map(_has_mcp_type, value.values()))
+
+
+def _of_skill_file(data: bytes) -> Iterator[str]:
+    head = parse_frontmatter(data)
+    if _RUNS_ON_LOAD.search(head.body):
+        yield "shell"
+    yield from _of_fields(head.fields)
+    if not head.faults:
+        return
+    fields = forgiving_fields(data)
+    if fields is None or head.is_over_limit:
+        yield from _ANYTHING
+    else:
+        yield from _of_fields(fields)
+
+
+def _of_fields(fields: Mapping[str, object]) -> Iterator[str]:
+    for key, kind in _KIND_OF_KEY.items():
+        if fields.get(key):
+            yield kind
+    for key in TOOL_KEYS:
+        for tool in tool_list(fields.get(key)):
+            yield f"tools:{tool}"

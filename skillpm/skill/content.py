@@ -67,13 +67,26 @@ class Content:
 
     def with_file(self, path: str, data: bytes) -> "Content":
         old = self.files.get(path)
-        return Content({**self.files, path: from_bytes(data, executable=bool(old and old.executable))})
+        file = from_bytes(data, executable=bool(old and old.executable))
+        return Content({**self.files, path: file})
 
 
 def hash_of(digests: Mapping[str, str]) -> str:
     """The hash of what `sha256sum` prints for the files, in byte order of their paths."""
     rows = sorted((path.encode(errors="surrogateescape"), digest.encode()) for path, digest in digests.items())
-    return "sha256:" + hashlib.sha256(b"".join(b"%s  %s\n" % (digest, path) for path, digest in rows)).hexdigest()
+    listing = b"".join(b"%s  %s\n" % (digest, path) for path, digest in rows)
+    return "sha256:" + hashlib.sha256(listing).hexdigest()
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of the paths, at any depth."""
+    folders: set[str] = set()
+    for path in paths:
+        folder = path.rpartition("/")[0]
+        while folder and folder not in folders:
+            folders.add(folder)
+            folder = folder.rpartition("/")[0]
+    return folders
 
 
 def is_litter(path: str) -> bool:
@@ -85,7 +98,8 @@ def from_bytes(data: bytes, *, executable: bool = False) -> File:
 
 
 def from_stream(stream: Callable[[], Iterable[bytes]], *, executable: bool = False) -> File:
-    digest, size = hashlib.sha256(), 0
+    digest = hashlib.sha256()
+    size = 0
     for chunk in stream():
         digest.update(chunk)
         size += len(chunk)
@@ -96,7 +110,10 @@ def read_span(path: str | Path, offset: int = 0, size: int = 1 << 62) -> Iterato
     with open(path, "rb", buffering=0) as file:
         if offset:
             file.seek(offset)
-        while size and (chunk := file.read(min(size, CHUNK))):
+        while size:
+            chunk = file.read(min(size, CHUNK))
+            if not chunk:
+                break
             size -= len(chunk)
             yield chunk
 
@@ -145,11 +162,12 @@ def read_folder(folder: Path) -> Content:
 
 def write_folder(content: Content, folder: Path) -> None:
     """Write a new folder, with modes 644 and 755 whatever the umask."""
-    folders = {path[: slash.start()] for path in content.files for slash in re.finditer("/", path)}
-    for inner in ["", *sorted(folders)]:
-        os.mkdir(place := os.path.join(folder, inner))
+    for inner in ["", *sorted(folders_of(content.files))]:
+        place = os.path.join(folder, inner)
+        os.mkdir(place)
         os.chmod(place, 0o755)
     for path, file in content.files.items():
-        with open(place := os.path.join(folder, path), "xb") as output:
+        place = os.path.join(folder, path)
+        with open(place, "xb") as output:
             output.writelines(file.chunks())
         os.chmod(place, 0o755 if file.executable else 0o644)

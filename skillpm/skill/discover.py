@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from skillpm.errors import ErrorKind, SkillpmError, some, suggest
-from skillpm.skill.content import SKILL_FILE
+from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
+from skillpm.skill.content import SKILL_FILE, folders_of
 from skillpm.skill.extract import extract, follow, prefetch
 from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
 from skillpm.skill.limits import SKILL_BYTES
@@ -15,6 +15,11 @@ from skillpm.skill.tree import Tree, join
 from skillpm.source import clean_path
 
 _HIDING = frozenset({"test", "tests", "__tests__", "fixture", "fixtures", "__fixtures__", "testdata", "node_modules"})
+_UNUSABLE = (ErrorKind.REFUSED, ErrorKind.LIMIT)
+# Of several folders that claim one name, the lowest rank wins.
+_TOP_RANK = 0
+_PLAIN_RANK = 1
+_DOT_FOLDER_RANK = 4
 _RANKS = {".agents": 2, ".claude": 3, "docs": 5, "assets": 5}
 
 
@@ -50,88 +55,151 @@ class Finder:
 
     def find(self, word: str) -> Skill:
         """The skill that a name or a path means."""
-        name = install_name(word)
         if self.is_path(word):
             for folder in self.likely(word):
-                if skill := self.at(folder):
+                skill = self.at(folder)
+                if skill:
                     return skill
-        likely = list(self._read(self.likely(word)))
-        rivals = [skill for skill in likely if skill.name == name] or self.named.get(name)
-        # skills.sh spells `pod_logs` as `pod-logs`, and people type a folder's name.
-        slugs = (
-            [skills for other, skills in self.named.items() if other.replace("_", "-") == name] if not rivals else []
-        )
-        rivals = rivals or (slugs[0] if slugs else likely)
+        rivals = self._meant_by(word)
         if rivals:
             return self.choose(rivals)
-        if skill := self.at(join(self.under, clean_path(word))):
+        skill = self.at(join(self.under, clean_path(word)))
+        if skill:
             return skill
         self.require_any()
         raise SkillpmError(
-            f"{self.tree.label} has no skill called {word}{suggest(name, self.named)}",
+            f"{self.tree.label} has no skill called {word}{suggest(install_name(word), self.named)}",
             f"it has {some(sorted(self.named), 8)}; `skillpm install SOURCE --list` describes them",
             kind=ErrorKind.NOT_FOUND,
             details=self.warnings[:20],
         )
 
     def every(self) -> list[Skill]:
-        """One skill for each name. A name that cannot be settled is left out, with a warning."""
+        """One skill for each name. Any other is left out with a warning, as is a name that cannot be settled."""
         self.require_any()
         skills = []
-        for name in sorted(self.named):
+        for _, rivals in sorted(self.named.items()):
             try:
-                skills.append(self.choose(self.named[name]))
+                chosen = self.choose(rivals)
             except SkillpmError as error:
-                if error.kind not in (ErrorKind.CHOICE, ErrorKind.REFUSED, ErrorKind.LIMIT):
+                if error.kind is ErrorKind.CHOICE:
+                    self._warn(f"skipped: {error.message}; {error.hint}")
+                elif error.kind in _UNUSABLE:
+                    self._warn(f"skipped: {error.message}")
+                else:
                     raise
-                self.warnings.append(f"skipped: {error.message}")
+                continue
+            skills.append(chosen)
+            for other in self._namesakes(rivals):
+                self._warn(
+                    f"skipped: {other.path} in {self.tree.label} is also called {other.name}, but differs from "
+                    f"{chosen.path}; install it with {shell('-s', _path_word(other), '--as', self._alias(other))}"
+                )
+        return skills
+
+    def offered(self) -> list[Skill]:
+        """What a person can choose from, by name. Where a name comes twice, only a path tells the two apart."""
+        self.require_any()
+        skills = []
+        for _, rivals in sorted(self.named.items()):
+            # The one that the name alone means comes last, so that it is the one left in a map by name.
+            skills += self._namesakes(rivals)
+            skills += self.best(rivals)
         return skills
 
     def choose(self, rivals: Sequence[Skill]) -> Skill:
         best = self.best(rivals)
-        if len(best) > 1:
-            prefetch(self.tree, [skill.path for skill in best])
-            if len({extract(self.tree, skill.path).hash for skill in best}) > 1:
-                paths = [skill.path for skill in best]
-                raise SkillpmError(
-                    f"{self.tree.label} has {len(best)} different skills called {best[0].name}: {some(paths, 20)}",
-                    f"choose one by its path, as in -s {paths[0]}",
-                    kind=ErrorKind.CHOICE,
-                )
+        if len(best) == 1:
+            return best[0]
+        paths = [skill.path for skill in best]
+        prefetch(self.tree, paths)
+        hashes = {extract(self.tree, path).hash for path in paths}
+        if len(hashes) > 1:
+            raise SkillpmError(
+                f"{self.tree.label} has {len(best)} different skills called {best[0].name}: {some(paths, 20)}",
+                f"choose one by its path, as in {shell('-s', _path_word(best[0]))}",
+                kind=ErrorKind.CHOICE,
+            )
         return best[0]
 
     def best(self, rivals: Sequence[Skill]) -> list[Skill]:
-        def order(skill: Skill) -> tuple[int, bool]:
-            return self._rank(skill.path), install_name(self._folder_name(skill.path)) != skill.name
+        """Of those with the best rank, the ones whose folder has their name; or else all of them."""
+        top = self._top_ranked(rivals)
+        at_home = [skill for skill in top if install_name(self._folder_name(skill.path)) == skill.name]
+        return at_home or top
 
-        top = min(map(order, rivals))
-        return [skill for skill in rivals if order(skill) == top]
+    def _top_ranked(self, rivals: Sequence[Skill]) -> list[Skill]:
+        rank = min(self._rank(skill.path) for skill in rivals)
+        return [skill for skill in rivals if self._rank(skill.path) == rank]
+
+    def _namesakes(self, rivals: Sequence[Skill]) -> list[Skill]:
+        """Different skills that lose only by their folder's name. One of a worse rank is taken for a mirror."""
+        if len(rivals) == 1:
+            return []
+        best = self.best(rivals)
+        others = [skill for skill in self._top_ranked(rivals) if skill not in best]
+        return [skill for skill in others if not self._are_identical(skill, best[0])]
+
+    def _are_identical(self, first: Skill, second: Skill) -> bool:
+        # These are at hand, and mostly settle it without fetching anything.
+        if self._head(first.path) != self._head(second.path):
+            return False
+        try:
+            return extract(self.tree, first.path).hash == extract(self.tree, second.path).hash
+        except SkillpmError as error:
+            if error.kind not in _UNUSABLE:
+                raise
+            return False
+
+    def _alias(self, skill: Skill) -> str:
+        """A name for it that no other skill here has."""
+        alias = install_name(self._folder_name(skill.path))
+        if alias and alias not in self.named:
+            return alias
+        return install_name(f"{skill.name}-{skill.path}-2")
+
+    def _meant_by(self, word: str) -> list[Skill]:
+        name = install_name(word)
+        likely = list(self._read(self.likely(word)))
+        exact = [skill for skill in likely if skill.name == name] or self.named.get(name)
+        if exact:
+            return exact
+        # skills.sh spells `pod_logs` as `pod-logs`.
+        for other, skills in self.named.items():
+            if other.replace("_", "-") == name:
+                return skills
+        # People also type a folder's name.
+        return likely
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     @cached_property
     def named(self) -> dict[str, list[Skill]]:
         named: dict[str, list[Skill]] = {}
         for skill in self._read(self.folders):
             named.setdefault(skill.name, []).append(skill)
-        self.warnings += [
-            f"{path} in {self.tree.label} is not spelt {SKILL_FILE}, so agents ignore it" for path in self.miscased()
-        ]
+        for path in self.miscased():
+            self.warnings.append(f"{path} in {self.tree.label} is not spelt {SKILL_FILE}, so agents ignore it")
         return named
 
     @cached_property
     def folders(self) -> list[str]:
         """Folders with a SKILL.md, less test data and skills that travel inside another."""
-        found = {
-            posixpath.dirname(path) or "."
-            for path in self.tree.below(self.under)
-            if path == SKILL_FILE or path.endswith("/" + SKILL_FILE)
-        }
+        found = set()
+        for path in self.tree.below(self.under):
+            if path == SKILL_FILE or path.endswith("/" + SKILL_FILE):
+                found.add(posixpath.dirname(path) or ".")
+        return sorted(folder for folder in found if self._is_visible(folder, found))
 
-        def visible(folder: str) -> bool:
-            above = self._above(folder)
-            parents = (join(self.under, "/".join(above[: depth + 1])) for depth in range(len(above)))
-            return _HIDING.isdisjoint(above) and found.isdisjoint(parents)
-
-        return sorted(filter(visible, found))
+    def _is_visible(self, folder: str, skill_folders: set[str]) -> bool:
+        parent = self.under
+        for part in self._above(folder):
+            parent = join(parent, part)
+            if part in _HIDING or parent in skill_folders:
+                return False
+        return True
 
     @cached_property
     def _by_folder_name(self) -> dict[str, list[str]]:
@@ -154,12 +222,14 @@ class Finder:
         self.tree.prefetch(head for head in heads if self.tree.entries[head].size <= SKILL_BYTES.value)
         for folder in folders:
             try:
-                if skill := self.at(folder):
-                    yield skill
+                skill = self.at(folder)
             except SkillpmError as error:
-                if error.kind not in (ErrorKind.REFUSED, ErrorKind.LIMIT) or len(self.folders) == 1:
+                if error.kind not in _UNUSABLE or len(self.folders) == 1:
                     raise
                 self.warnings.append(f"skipped: {error.message}")
+                continue
+            if skill:
+                yield skill
 
     def _head(self, folder: str) -> bytes:
         path = follow(self.tree, join(folder, SKILL_FILE))
@@ -168,32 +238,40 @@ class Finder:
         return self.tree.file(path).head
 
     def require_any(self) -> None:
-        if not self.named:
-            where = self.tree.label if self.under == "." else f"{self.under} in {self.tree.label}"
-            cause = "has no skill" if self.under == "." or self.tree.below(self.under) else "does not exist"
-            raise SkillpmError(
-                f"{where} {cause}",
-                "a skill is a folder with a file called SKILL.md; check the path and the branch",
-                kind=ErrorKind.NOT_FOUND,
-                details=self.warnings,
-            )
+        if self.named:
+            return
+        if self.under == ".":
+            message = f"{self.tree.label} has no skill"
+        elif self.tree.below(self.under):
+            message = f"{self.under} in {self.tree.label} has no skill"
+        else:
+            message = f"{self.under} in {self.tree.label} does not exist"
+        hint = "a skill is a folder with a file called SKILL.md; check the path and the branch"
+        raise SkillpmError(message, hint, kind=ErrorKind.NOT_FOUND, details=self.warnings)
 
     def miscased(self) -> list[str]:
-        return [
-            path
-            for path in self.tree.below(self.under)
-            if path[-9:].lower() in ("skill.md", "/skill.md")
-            and not any(join(path[:end] or ".", SKILL_FILE) in self.tree.entries for end in _parent_ends(path))
-        ]
+        """Files such as `skill.md`, less those that are among a skill's own."""
+        ending = "/" + SKILL_FILE.lower()
+        found = []
+        for path in self.tree.below(self.under):
+            if not f"/{path}".lower().endswith(ending):
+                continue
+            parents = folders_of([path]) or {"."}
+            if not any(join(parent, SKILL_FILE) in self.tree.entries for parent in parents):
+                found.append(path)
+        return found
 
     def _above(self, folder: str) -> list[str]:
-        return (folder if self.under == "." else folder[len(self.under) + 1 :]).split("/")[:-1]
+        """The names of the folders between `under` and this one."""
+        if self.under != ".":
+            folder = folder[len(self.under) + 1 :]
+        return folder.split("/")[:-1]
 
     def _rank(self, folder: str) -> int:
         above = self._above(folder)
         if not above or above[0] == "skills":
-            return 0
-        return max(_RANKS.get(part, 4 if part.startswith(".") else 1) for part in above)
+            return _TOP_RANK
+        return max(map(_rank_of_name, above))
 
     def _folder_name(self, folder: str) -> str:
         return self.tree.name if folder == "." else posixpath.basename(folder)
@@ -203,5 +281,14 @@ class Finder:
         return word == "." or "/" in word or "\\" in word
 
 
-def _parent_ends(path: str) -> list[int]:
-    return [index for index, character in enumerate(path) if character == "/"] or [0]
+def _rank_of_name(name: str) -> int:
+    if name in _RANKS:
+        return _RANKS[name]
+    return _DOT_FOLDER_RANK if name.startswith(".") else _PLAIN_RANK
+
+
+def _path_word(skill: Skill) -> str:
+    """Its path, spelt so that `-s` takes it neither for a name nor for an option."""
+    if Finder.is_path(skill.path) and not skill.path.startswith("-"):
+        return skill.path
+    return f"./{skill.path}"

@@ -2,32 +2,40 @@
 
 import itertools
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from skillpm.skill.content import Content, File, from_bytes, hash_of
 
 _MAX_TEXT = 8 << 20
 _MAX_GROUPS = 10
+_MAX_DIGESTS = 100_000
+"""Hashed in all, over every mix that is tried."""
+
+# Git decides file by file, mostly by extension. From the finest grouping to the coarsest:
+_GROUPINGS: tuple[Callable[[str], str], ...] = (
+    lambda path: path,
+    lambda path: posixpath.splitext(path)[1],
+    lambda path: "",
+)
 
 
 def restore_endings(content: Content, wanted: str) -> Content | None:
     """The content with the line endings that give the hash `wanted`, if there are any."""
     if content.hash == wanted:
         return content
-    flipped = {path: other for path, file in content.files.items() if (other := _flip(file))}
-    # A hash does not say which files were converted. Git decides file by file, mostly by extension, so try each
-    # mix of a few files, or else of a few extensions, or else all files of one ending.
-    for key in (str, lambda path: posixpath.splitext(path)[1], lambda path: ""):
-        groups: dict[tuple[str, bool], list[str]] = {}
-        for path, other in flipped.items():
-            groups.setdefault((key(path), other.size < content.files[path].size), []).append(path)
-        if len(groups) <= _MAX_GROUPS and len(content.files) << len(groups) <= 100_000:
-            break
+    flipped = {}
+    for path, file in content.files.items():
+        other = _flip(file)
+        if other:
+            flipped[path] = other
+    # A hash does not say which files were converted, so each mix of a few groups of them is tried.
+    groups = _groups(content, flipped)
     for number in range(len(groups), 0, -1):
-        for chosen in itertools.combinations(groups.values(), number):
-            paths = list(itertools.chain(*chosen))
-            if hash_of(content.digests | {path: flipped[path].digest for path in paths}) == wanted:
-                return Content({**content.files, **{path: flipped[path] for path in paths}})
+        for mix in itertools.combinations(groups, number):
+            changed = {path: flipped[path] for path in itertools.chain(*mix)}
+            digests = {path: file.digest for path, file in changed.items()}
+            if hash_of(content.digests | digests) == wanted:
+                return Content({**content.files, **changed})
     return None
 
 
@@ -35,15 +43,37 @@ def match_endings(content: Content, digests: Mapping[str, str]) -> Content:
     """The content, with each file that differs from `digests` only by its line endings put back."""
     files = dict(content.files)
     for path, file in content.files.items():
-        if digests.get(path, file.digest) != file.digest and (other := _flip(file)) and other.digest == digests[path]:
+        if path not in digests or digests[path] == file.digest:
+            continue
+        other = _flip(file)
+        if other and other.digest == digests[path]:
             files[path] = other
     return Content(files)
 
 
+def _groups(content: Content, flipped: Mapping[str, File]) -> list[list[str]]:
+    """The finest groups whose mixes are few enough to try. The files of a group have the same endings."""
+    for grouping in _GROUPINGS:
+        groups: dict[tuple[str, bool], list[str]] = {}
+        for path, other in flipped.items():
+            has_crlf = other.size < content.files[path].size
+            groups.setdefault((grouping(path), has_crlf), []).append(path)
+        if len(groups) <= _MAX_GROUPS and len(content.files) * 2 ** len(groups) <= _MAX_DIGESTS:
+            break
+    return list(groups.values())
+
+
 def _flip(file: File) -> File | None:
     """CRLF text as LF, or LF text as CRLF."""
-    if file.size > _MAX_TEXT or b"\0" in (data := file.read()) or b"\n" not in data:
+    if file.size > _MAX_TEXT:
         return None
-    old, new = (b"\r\n", b"\n") if b"\r\n" in data else (b"\n", b"\r\n")
+    data = file.read()
+    if b"\0" in data or b"\n" not in data:
+        return None
+    if b"\r\n" in data:
+        old, new = b"\r\n", b"\n"
+    else:
+        old, new = b"\n", b"\r\n"
     flipped = from_bytes(data.replace(old, new), executable=file.executable)
+    # Converted again on each read, so that the bytes are not held in memory.
     return flipped._replace(stream=lambda: (file.read().replace(old, new),))

@@ -14,6 +14,10 @@ from skillpm.source import CONTROL
 
 _MAX_LINKS = 32
 _MAX_PATH = 1024
+_MAX_NAME = 255
+_MAX_FAULTS = 100
+_IGNORED_BY_MACOS = re.compile(r"[\u200c-\u206f\ufeff]")
+_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
 _LFS = b"version https://git-lfs.github.com/spec/"
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *([./]|$)', re.IGNORECASE)
 _KINDS = {
@@ -46,7 +50,8 @@ def within_limits(tree: Tree, folders: Iterable[str]) -> list[str]:
     paths: list[str] = []
     for folder in folders:
         with suppress(SkillpmError):  # extract() reports it, for that skill alone
-            _check_size(tree, folder, below := tree.below(folder))
+            below = tree.below(folder)
+            _check_size(tree, folder, below)
             paths += below
     return paths
 
@@ -66,9 +71,10 @@ def extract(tree: Tree, folder: str) -> Content:
     room = SKILL_BYTES.value
     for path, origin in origins.items():
         files[path] = tree.file(origin)
-        if (room := room - files[path].size) < 0:
+        room -= files[path].size
+        if room < 0:
             raise SKILL_BYTES.exceeded(_label(tree, folder))
-    pointers = [path for path, file in files.items() if 100 < file.size < 400 and file.read().startswith(_LFS)]
+    pointers = [path for path, file in files.items() if _is_lfs_pointer(file)]
     _refuse(tree, folder, [f"{path} is a Git LFS pointer, not the file itself" for path in pointers])
     return Content(files)
 
@@ -76,28 +82,46 @@ def extract(tree: Tree, folder: str) -> Content:
 def path_faults(paths: Collection[str]) -> list[str]:
     """Why these paths cannot be written as one folder, on this system or on a teammate's."""
     faults = windows_faults(".", paths) if os.name == "nt" else []
-    seen: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    checked: set[str] = set()
     for path in paths:
-        parts = path.split("/")
-        if CONTROL.search(path) or "\\" in path:
-            faults.append(f"{path} has a control character, a backslash or bytes that are not UTF-8 in its name")
-        elif not {"", ".", ".."}.isdisjoint(parts):
-            faults.append(f"{path} leads out of the skill")
-        elif len(path) > _MAX_PATH or any(len(part.encode()) > 255 for part in parts):
-            faults.append(f"{path[:80]}... has too long a name")
-        elif any(
-            re.sub(r"[\u200c-\u206f\ufeff]", "", part).lower().rstrip(". ") in (".git", "git~1") for part in parts
-        ):
-            faults.append(f"{path} would be taken for git's own folder")
-        else:
-            for depth in range(1, len(parts) + 1):
-                name = "/".join(parts[:depth])
-                other = seen.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
-                if other != name:
-                    faults.append(f"{name} and {other} differ only in case or accents, and are one name on macOS")
-                elif name != path and name in paths:
-                    faults.append(f"{name} is both a file and a folder")
+        fault = _name_fault(path)
+        if fault:
+            faults.append(fault)
+            continue
+        for name in [*_new_folders(path, checked), path]:
+            other = spellings.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
+            if other != name:
+                faults.append(f"{name} and {other} differ only in case or accents, and are one name on macOS")
+            elif name != path and name in paths:
+                faults.append(f"{name} is both a file and a folder")
     return list(dict.fromkeys(faults))
+
+
+def _name_fault(path: str) -> str | None:
+    parts = path.split("/")
+    if CONTROL.search(path) or "\\" in path:
+        return f"{path} has a control character, a backslash or bytes that are not UTF-8 in its name"
+    if not {"", ".", ".."}.isdisjoint(parts):
+        return f"{path} leads out of the skill"
+    if len(path) > _MAX_PATH or any(len(part.encode()) > _MAX_NAME for part in parts):
+        return f"{path[:80]}... has too long a name"
+    for part in _IGNORED_BY_MACOS.sub("", path).lower().split("/"):
+        # Windows drops dots and spaces from the end of a name, and has short names.
+        if part.rstrip(". ") in (".git", "git~1"):
+            return f"{path} would be taken for git's own folder"
+    return None
+
+
+def _new_folders(path: str, seen: set[str]) -> list[str]:
+    """The folders above a path that are not yet in `seen`, outermost first. They are added to it."""
+    folders = []
+    folder = path.rpartition("/")[0]
+    while folder and folder not in seen:
+        seen.add(folder)
+        folders.append(folder)
+        folder = folder.rpartition("/")[0]
+    return folders[::-1]
 
 
 def windows_faults(folder: str, paths: Iterable[str]) -> list[str]:
@@ -112,30 +136,42 @@ def follow(tree: Tree, path: str) -> str:
     links = 0
     while rest:
         part = rest.pop()
+        if part in ("", "."):
+            continue
         if part == "..":
             if not done:
-                raise SkillpmError(f"{path} is a link that leaves the source", kind=ErrorKind.REFUSED)
+                raise _bad_link(path, "leaves the source")
             done.pop()
-        elif part not in ("", "."):
-            entry = tree.entries.get(here := "/".join([*done, part]))
-            if entry is None or entry.kind != "link":
-                done.append(part)
-                continue
-            if (links := links + 1) > _MAX_LINKS or tree.file(here).size > _MAX_PATH:
-                raise SkillpmError(f"{path} is a link that never ends", kind=ErrorKind.REFUSED)
-            target = tree.file(here).read().decode(errors="surrogateescape")
-            if re.match(r"[/\\]|[A-Za-z]:", target):
-                raise SkillpmError(f"{path} is a link that leaves the source", kind=ErrorKind.REFUSED)
-            rest += target.split("/")[::-1]
+            continue
+        here = "/".join([*done, part])
+        entry = tree.entries.get(here)
+        if entry is None or entry.kind != "link":
+            done.append(part)
+            continue
+        links += 1
+        if links > _MAX_LINKS or tree.file(here).size > _MAX_PATH:
+            raise _bad_link(path, "never ends")
+        target = tree.file(here).read().decode(errors="surrogateescape")
+        if _ABSOLUTE.match(target):
+            raise _bad_link(path, "leaves the source")
+        rest += target.split("/")[::-1]
     return "/".join(done) or "."
 
 
+def _bad_link(path: str, cause: str) -> SkillpmError:
+    return SkillpmError(f"{path} is a link that {cause}", kind=ErrorKind.REFUSED)
+
+
+def _is_lfs_pointer(file: File) -> bool:
+    return 100 < file.size < 400 and file.read().startswith(_LFS)
+
+
 def _expand(tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: list[str]) -> Iterator[tuple[str, str]]:
-    """Each path in the skill with the path in the tree that holds its bytes."""
+    """Each path in the skill with the path in the tree that holds its bytes. `via` has the links that led here."""
     below = tree.below(folder)
     tree.prefetch(path for path in below if tree.entries[path].kind == "link")
     for origin in below:
-        if len(faults) > 100:
+        if len(faults) > _MAX_FAULTS:
             return
         path = prefix + (origin if folder == "." else origin[len(folder) + 1 :])
         try:

@@ -2,23 +2,26 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
-MAX_SIZE = 64_000
-MAX_DEPTH = 20
-MAX_VALUES = 20_000
+from skillpm.fs import CHUNK
+from skillpm.skill.bounded_yaml import MAX_SIZE, Unquoted, YamlError, YamlLimitError, YamlReader, load_mapping
 
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*\r?$", re.MULTILINE)
+_LOOSE_OPENING = re.compile(r"\ufeff?\s*---\w*[^\S\n]*\n")
 _KEY = re.compile(r"""^(["']?)(\w[\w.-]{0,99})\1[ \t]{0,20}:""", re.MULTILINE)
 _PLAIN_NAME = re.compile(r"^name: +([A-Za-z0-9][\w-]*) *\r?\n(?=\w|\Z)", re.MULTILINE)
-_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
-
-
-class _Unquoted(str):
-    """A scalar that JSON would not take for a string."""
+_UNINDENTED_LINE = re.compile(r"\n(?=[^ \t\r\n])")
+# A list item, a comment and the `:` after a `?` key go with the entry above them.
+_ENTRY_START = re.compile(r"\n(?=[^\s#:-])")
+# A key's line and the indented lines below it, up to a comment. Locks hold the hash of what `rename` makes with this.
+_RENAMED_LINES = re.compile(r"[^\r\n]*(?:[\r\n]\s*(?<=[ \t])[^\s#][^\r\n]*)*")
+_NOT_TEXT_UNQUOTED = ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
 
 
 @dataclass(frozen=True)
@@ -36,54 +39,105 @@ class Frontmatter:
     body: str
     body_line: int
     faults: tuple[Fault, ...]
+    entries: Mapping[str, str] = field(default_factory=dict)
+    """The text from each top-level key to the next."""
+
+    @property
+    def is_over_limit(self) -> bool:
+        return any(fault.rule == "frontmatter-limit" for fault in self.faults)
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
         return value.strip() if isinstance(value, str) else ""
 
-
-class _Unreadable(Exception):
-    def __init__(self, rule: str, message: str, line: int = 0) -> None:
-        self.fault = Fault(rule, line, message)
+    def as_written(self, key: str) -> str:
+        """A key's value as a person sees it, with any quotes and comments."""
+        return _own_lines(self.entries.get(key, "")).partition(":")[2].strip()
 
 
 def parse_frontmatter(data: bytes) -> Frontmatter:
     text = data.decode(errors="replace")
-    faults = []
-    if text.encode() != data:
-        faults.append(Fault("encoding", text.count("\n", 0, text.find("\ufffd")) + 1, "is not UTF-8 text"))
-    if text.startswith("\ufeff"):
-        faults.append(Fault("byte-order-mark", 1, "starts with a byte-order mark, which hides it from Gemini CLI"))
+    faults = _encoding_faults(data, text)
     span = _span(text)
     if span is None:
         faults.append(Fault("frontmatter", 1, "has no frontmatter between two --- lines"))
         return Frontmatter({}, {}, text.removeprefix("\ufeff"), 1, tuple(faults))
-    start, end = span
-    block, first = text[start:end], text.count("\n", 0, start) + 1
-    if text[:start].lstrip("\ufeff")[0] != "-":
+    if not text.startswith(("-", "\ufeff-")):
         faults.append(Fault("frontmatter", 1, "has blank space before its frontmatter, so agents may miss it"))
-    lines, line = {}, first
-    for key, chunk in _chunks(block):
+
+    start, end = span
+    block = text[start:end]
+    first_line = text.count("\n", 0, start) + 1
+    entries = {}
+    lines = {}
+    line = first_line
+    # A block that is longer than this is far over the limit.
+    for key, entry in _entries(block[:CHUNK]):
+        entries[key] = entry
         lines[key] = line
-        line += chunk.count("\n")
+        line += entry.count("\n")
+
     try:
-        fields = _load(block)
-    except _Unreadable as error:
-        faults.append(Fault(error.fault.rule, first + error.fault.line, error.fault.message))
-        small = len(block) <= MAX_SIZE
-        fields = {key: _recover(key, chunk, small) for key, chunk in _chunks(block) if key}
+        fields = load_mapping(block)
+    except YamlError as error:
+        rule = "frontmatter-limit" if isinstance(error, YamlLimitError) else "yaml"
+        faults.append(Fault(rule, first_line + error.line, error.message))
+        try_yaml = len(block) <= MAX_SIZE
+        fields = {key: _recover(key, entry, try_yaml) for key, entry in entries.items() if key}
     body = text[end:].partition("\n")[2]
-    return Frontmatter(fields, lines, body, first + block.count("\n") + 1, tuple(faults))
+    body_line = first_line + block.count("\n") + 1
+    return Frontmatter(fields, lines, body, body_line, tuple(faults), entries)
 
 
 def declared_name(data: bytes) -> str:
     """The `name` field. The usual plain line is read without loading a YAML parser."""
     text = data.decode(errors="replace")
-    if span := _span(text):
+    span = _span(text)
+    if span:
         block = text[span[0] : span[1]]
-        if sum(key == "name" for key, _ in _chunks(block)) == 1 and (plain := _PLAIN_NAME.search(block)):
+        keys = [key for key, _ in _entries(block)]
+        plain = _PLAIN_NAME.search(block)
+        if plain and keys.count("name") == 1:
             return plain[1]
     return parse_frontmatter(data).text("name")
+
+
+def loose_block(text: str) -> tuple[int, str]:
+    """The first line and the text of what any agent may take for frontmatter: some close it at any `---`."""
+    opening = _LOOSE_OPENING.match(text)
+    if not opening:
+        return 1, ""
+    start = opening.end()
+    closing = _CLOSING.search(text, start)
+    end = closing.start() if closing else text.rfind("\n---", start - 1) + 1
+    if not end:
+        end = max(text.find("---", start), start)
+    return text.count("\n", 0, start) + 1, text[start:end]
+
+
+def forgiving_fields(data: bytes) -> dict[str, Any] | None:
+    """What a forgiving agent could read in faulty frontmatter, or None if there is no telling."""
+    _, block = loose_block(data.decode(errors="replace"))
+    try:
+        return YamlReader(allow_repeated_keys=True).read(block)
+    except YamlLimitError:
+        return None
+    except YamlError:
+        pass
+    reader = YamlReader(allow_repeated_keys=True)
+    fields: dict[str, Any] = {}
+    for entry in _ENTRY_START.split(textwrap.dedent(block)):
+        try:
+            fields |= reader.read(entry)
+        except YamlLimitError:
+            return None
+        except YamlError:
+            if entry.startswith("{") and not fields:
+                return None  # the whole of it is one mapping in braces
+            key, colon, value = entry.partition(":")
+            with suppress(YamlError):
+                fields |= dict.fromkeys(reader.read(key + colon), _as_plain_text(value))
+    return fields
 
 
 def typed(value: Any) -> Any:
@@ -91,107 +145,74 @@ def typed(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): typed(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        return list(map(typed, value))
-    return json.loads(value.lower()) if isinstance(value, _Unquoted) else value
+        return [typed(item) for item in value]
+    if isinstance(value, Unquoted):
+        return json.loads(value.lower())
+    return value
 
 
 def rename(data: bytes, name: str) -> bytes:
     """The file with its `name:` line changed, and no other byte. With no such line, the folder names the skill."""
     text = data.decode(errors="surrogateescape")
     start, end = _span(text) or (0, 0)
-    misread = name[0].isdigit() or name in ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
-    line = f'name: "{name}"' if misread else f"name: {name}"
-    value = re.compile(r"[^\r\n]*(?:[\r\n]\s*(?<=[ \t])[^\s#][^\r\n]*)*")
-    chunks = [value.sub(line, chunk, 1) if key == "name" else chunk for key, chunk in _chunks(text[start:end])]
-    return (text[:start] + "".join(chunks) + text[end:]).encode(errors="surrogateescape")
+    needs_quotes = name[0].isdigit() or name in _NOT_TEXT_UNQUOTED
+    line = f'name: "{name}"' if needs_quotes else f"name: {name}"
+    parts = [text[:start]]
+    for key, entry in _entries(text[start:end]):
+        if key == "name":
+            entry = _RENAMED_LINES.sub(line, entry, count=1)
+        parts.append(entry)
+    parts.append(text[end:])
+    return "".join(parts).encode(errors="surrogateescape")
+
+
+def _encoding_faults(data: bytes, text: str) -> list[Fault]:
+    faults = []
+    if text.encode() != data:
+        line = text.count("\n", 0, text.find("\ufffd")) + 1
+        faults.append(Fault("encoding", line, "is not UTF-8 text"))
+    if text.startswith("\ufeff"):
+        faults.append(Fault("byte-order-mark", 1, "starts with a byte-order mark, which hides it from Gemini CLI"))
+    return faults
 
 
 def _span(text: str) -> tuple[int, int] | None:
+    """Where the text between the two --- lines starts and ends."""
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end())
-    return (opening.end(), closing.start()) if opening and closing else None
+    if not opening:
+        return None
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        return None
+    return opening.end(), closing.start()
 
 
-def _chunks(block: str) -> Iterator[tuple[str, str]]:
-    """The block cut at each top-level key."""
-    key, start = "", 0
+def _entries(block: str) -> Iterator[tuple[str, str]]:
+    """The block cut at each top-level key. What comes before the first has an empty key."""
+    key = ""
+    start = 0
     for match in _KEY.finditer(block):
         yield key, block[start : match.start()]
-        key, start = match[2], match.start()
+        key = match[2]
+        start = match.start()
     yield key, block[start:]
 
 
-def _recover(key: str, chunk: str, try_yaml: bool) -> Any:
-    try:
-        if try_yaml:
-            return _load(chunk)[key]
-    except (_Unreadable, KeyError):
-        pass
-    return " ".join(chunk.partition(":")[2].split()).strip("\"'")
+def _own_lines(entry: str) -> str:
+    """A key's line and the indented lines below it."""
+    return _UNINDENTED_LINE.split(entry, maxsplit=1)[0]
 
 
-def _load(block: str) -> dict[str, Any]:
-    import yaml
-
-    if len(block) > MAX_SIZE:
-        raise _Unreadable("frontmatter-limit", f"has frontmatter of over {MAX_SIZE:,} characters")
-    events = yaml.parse(block, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    anchors: dict[str, tuple[Any, int]] = {}
-    values = 0
-
-    # Built from events, not by the library's loader, so that depth and aliases are bounded before they cost anything.
-    def build(event: Any, depth: int) -> Any:
-        nonlocal values
-        before, line = values, event.start_mark.line
-        values += 1
-        value: Any
-        if depth > MAX_DEPTH:
-            raise _Unreadable("frontmatter-limit", f"has frontmatter nested over {MAX_DEPTH} deep", line)
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in anchors:
-                raise _Unreadable("yaml", f"has invalid YAML (*{event.anchor} needs quotes)", line)
-            value, weight = anchors[event.anchor]
-            values += weight
-        elif isinstance(event, yaml.ScalarEvent):
-            value = (
-                _Unquoted(event.value)
-                if not event.style and _JSON_SCALAR.fullmatch(event.value.lower())
-                else event.value
-            )
-            values += len(value) // 50
-        else:
-            value = []
-            while not isinstance(inner := next(events), yaml.CollectionEndEvent):
-                value.append(build(inner, depth + 1))
-            if isinstance(event, yaml.MappingStartEvent):
-                value = _mapping(value, line)
-        if values > MAX_VALUES:
-            raise _Unreadable("frontmatter-limit", f"has frontmatter that expands to over {MAX_VALUES:,} values", line)
-        if event.anchor:
-            anchors[event.anchor] = value, values - before
-        return value
-
-    try:
-        documents = [build(event, 0) for event in events if isinstance(event, yaml.NodeEvent)]
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", None) or "a character that YAML forbids"
-        raise _Unreadable("yaml", f"has invalid YAML ({problem})", mark.line if mark else 0) from None
-    if documents and not isinstance(documents[0], dict):
-        raise _Unreadable("yaml", "has frontmatter that is not a list of `key: value` lines")
-    return documents[0] if documents else {}
+def _recover(key: str, entry: str, try_yaml: bool) -> Any:
+    """One key's value, from a block that is not valid as a whole."""
+    # A stray line may well be more of a description, but is never more of a name.
+    if key == "name":
+        entry = _own_lines(entry)
+    if try_yaml:
+        with suppress(YamlError, KeyError):
+            return load_mapping(entry)[key]
+    return _as_plain_text(entry.partition(":")[2])
 
 
-def _mapping(items: list[Any], line: int) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in zip(items[::2], items[1::2], strict=True):
-        if not isinstance(key, str):
-            raise _Unreadable("yaml", "has invalid YAML (a value that starts with { or [ needs quotes)", line)
-        if key in mapping:
-            raise _Unreadable("yaml", f"has invalid YAML (the key {key} is there twice)", line)
-        mapping[key] = value
-    merged = mapping.pop("<<", [])
-    for other in merged if isinstance(merged, list) else [merged]:
-        if isinstance(other, dict):
-            mapping = other | mapping
-    return mapping
+def _as_plain_text(value: str) -> str:
+    return " ".join(value.split()).strip("\"'")

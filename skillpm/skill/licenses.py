@@ -31,4 +31,7 @@ def declared_license(field: str) -> str | None:
 
 def recognise_license(text: bytes) -> str | None:
     words = " ".join(text[:2000].decode(errors="replace").lower().split())
-    return next((name for name, sign in _SIGNS if re.search(sign, words)), None)
+    for name, sign in _SIGNS:
+        if re.search(sign, words):
+            return name
+    return None

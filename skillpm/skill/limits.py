@@ -33,6 +33,7 @@ SKILL_FILES = Limit("SKILLPM_MAX_FILES", 10_000, "files")
 DOWNLOAD_BYTES = Limit("SKILLPM_MAX_DOWNLOAD_MB", 1000, "MB", 10**6)
 ARCHIVE_ENTRIES = Limit("SKILLPM_MAX_ENTRIES", 50_000, "entries")
 INDEX_BYTES = Limit("SKILLPM_MAX_INDEX_MB", 50, "MB", 10**6)
+MARKDOWN_BYTES = Limit("SKILLPM_MAX_MARKDOWN_KB", 1000, "kB", 10**3)
 TIMEOUT = Limit("SKILLPM_TIMEOUT", 30, "seconds")
 MIN_SPEED = 1000
 """Bytes a second. A transfer that stays below this for the length of the timeout has stalled."""

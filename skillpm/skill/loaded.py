@@ -13,8 +13,11 @@ from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.skill.capabilities import capabilities, tool_list
 from skillpm.skill.content import SKILL_FILE, Content, File, from_stream, is_executable, read_span, walk
 from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter, typed
+from skillpm.skill.limits import MARKDOWN_BYTES
 from skillpm.skill.names import install_name, tool_name
 from skillpm.skill.tokens import Tokens, estimate_tokens, token_cost
+
+_LEVELS = range(1, 7)
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,14 @@ class LoadedSkill:
 
     @cached_property
     def content(self) -> Content:
-        if isinstance(folder := self.origin, Content):
-            return folder
-        return Content({path: file for path, _ in walk(folder) if (file := _inside(folder, path))})
+        if isinstance(self.origin, Content):
+            return self.origin
+        files = {}
+        for path, _ in walk(self.origin):
+            file = _file_inside(self.origin, path)
+            if file:
+                files[path] = file
+        return Content(files)
 
     @cached_property
     def _head(self) -> Frontmatter:
@@ -68,7 +76,8 @@ class LoadedSkill:
     @property
     def parameters(self) -> dict[str, Any] | None:
         """The JSON Schema in `x-agent-parameters`."""
-        return schema if isinstance(schema := typed(self.fields.get("x-agent-parameters")), dict) else None
+        schema = typed(self.fields.get("x-agent-parameters"))
+        return schema if isinstance(schema, dict) else None
 
     @property
     def can(self) -> tuple[str, ...]:
@@ -92,10 +101,11 @@ class LoadedSkill:
 
     def section(self, title: str) -> str:
         """A heading and all below it, whatever the case and punctuation. Headings of one title come together."""
-        wanted = install_name(title) or title
-        if texts := [text for one, text in self._sections if (install_name(one.title) or one.title) == wanted]:
+        wanted = _title_key(title)
+        texts = [text for section, text in self._sections if _title_key(section.title) == wanted]
+        if texts:
             return "".join(texts)
-        titles = [one.title for one in self.outline]
+        titles = [section.title for section in self.outline]
         message = f"{self.name} has no section called {title}{suggest(title, titles)}"
         raise SkillpmError(message, f"it has {some(titles, 12) or 'no headings'}", kind=ErrorKind.NOT_FOUND)
 
@@ -104,16 +114,20 @@ class LoadedSkill:
 
     def copy(self, path: str, destination: str | os.PathLike[str]) -> Path:
         """Copy a bundled file to a new file, or into a folder. Nothing is overwritten."""
-        file, target = self._file(path), Path(destination)
-        target = target / posixpath.basename(path) if target.is_dir() else target
+        file = self._file(path)
+        target = Path(destination)
+        if target.is_dir():
+            target /= posixpath.basename(path)
         mode = 0o777 if file.executable else 0o666
         with open(target, "xb", opener=partial(os.open, mode=mode)) as output:
             output.writelines(file.chunks())
         return target
 
     def _file(self, path: str) -> File:
-        inner, origin = posixpath.normpath(path.replace("\\", "/")), self.origin
-        if file := origin.files.get(inner) if isinstance(origin, Content) else _inside(origin, inner):
+        inner = posixpath.normpath(path.replace("\\", "/"))
+        origin = self.origin
+        file = origin.files.get(inner) if isinstance(origin, Content) else _file_inside(origin, inner)
+        if file:
             return file
         message = f"{self.name} has no file {path} inside it{suggest(path, self.files)}"
         raise SkillpmError(message, "a path or a link that leaves the skill is not followed", kind=ErrorKind.NOT_FOUND)
@@ -122,19 +136,34 @@ class LoadedSkill:
     def _sections(self) -> list[tuple[Section, str]]:
         from skillpm.skill.markdown import headings
 
+        data = self.body.encode()
+        if len(data) > MARKDOWN_BYTES.value:
+            raise MARKDOWN_BYTES.exceeded(f"the body of {self.name}, to be read by sections,")
         # The parser ends a line at a lone CR too.
-        lines = self.body.encode().splitlines(keepends=True)
-        found, sections, ends = headings(self.body), [], [len(lines)] * 7
-        for heading in reversed(found):
-            text = b"".join(lines[heading.line - 1 : ends[heading.level]]).decode()
-            ends[heading.level :] = [heading.line - 1] * (7 - heading.level)
-            line = heading.line + self._head.body_line - 1
-            sections.append((Section(heading.title, heading.level, line, estimate_tokens(text)), text))
+        lines = data.splitlines(keepends=True)
+        # Going backwards, this is where a section of each level would end.
+        ends = dict.fromkeys(_LEVELS, len(lines))
+        sections = []
+        for heading in reversed(headings(self.body)):
+            start = heading.line - 1
+            text = b"".join(lines[start : ends[heading.level]]).decode()
+            for level in _LEVELS:
+                if level >= heading.level:
+                    ends[level] = start
+            section = Section(heading.title, heading.level, self._head.body_line + start, estimate_tokens(text))
+            sections.append((section, text))
         return sections[::-1]
 
 
-def _inside(folder: Path, path: str) -> File | None:
+def _title_key(title: str) -> str:
+    return install_name(title) or title
+
+
+def _file_inside(folder: Path, path: str) -> File | None:
     """The regular file that a path leads to, unless that is outside the folder."""
-    if "\0" in path or not fs.is_inside(place := fs.real(folder / path), fs.real(folder)) or not os.path.isfile(place):
+    if "\0" in path:
+        return None
+    place = fs.real(folder / path)
+    if not fs.is_inside(place, fs.real(folder)) or not os.path.isfile(place):
         return None
     return from_stream(partial(read_span, place), executable=is_executable(place.stat().st_mode))

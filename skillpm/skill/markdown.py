@@ -9,6 +9,8 @@ from markdown_it.token import Token
 
 # The parser can take quadratic time within one paragraph, so a long one is read in pieces.
 _PIECE = 2000
+_MAX_COMMENT = 2000
+_COMMENT_START = re.compile(r"^<!--", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -19,12 +21,18 @@ class Heading:
 
 
 def headings(text: str) -> list[Heading]:
+    """Less those inside a list or a quotation."""
     tokens = _blocks(text, {})
-    return [
-        Heading(tokens[index + 1].content, int(token.tag[1]), token.map[0] + 1)
-        for index, token in enumerate(tokens)
-        if token.type == "heading_open" and token.map and not token.level
-    ]
+    found = []
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and token.map and token.level == 0:
+            level = int(token.tag.removeprefix("h"))
+            found.append(Heading(tokens[index + 1].content, level, token.map[0] + 1))
+    return found
+
+
+def may_have_links(text: str) -> bool:
+    return "](" in text or "]:" in text
 
 
 def links(text: str) -> Iterator[tuple[int, str]]:
@@ -37,25 +45,54 @@ def links(text: str) -> Iterator[tuple[int, str]]:
         line = block.map[0] + 1
         for piece in _pieces(block.content):
             if "](" in piece or (references and "]" in piece):
-                inner = 0
-                for token in parser.parseInline(piece, references)[0].children or ():
-                    inner += token.type in ("softbreak", "hardbreak")
-                    if token.type in ("link_open", "image"):
-                        yield line + inner, str(token.attrs.get("href") or token.attrs.get("src") or "")
+                [inline] = parser.parseInline(piece, references)
+                yield from _links_in(inline, line)
             line += piece.count("\n")
+
+
+def _links_in(inline: Token, line: int) -> Iterator[tuple[int, str]]:
+    for token in inline.children or ():
+        if token.type in ("softbreak", "hardbreak"):
+            line += 1
+        elif token.type == "link_open":
+            yield line, str(token.attrs.get("href", ""))
+        elif token.type == "image":
+            yield line, str(token.attrs.get("src", ""))
 
 
 def _blocks(text: str, references: dict[str, object]) -> list[Token]:
     # With HTML on, Markdown between tags such as <example> would go unread.
     parser = MarkdownIt(options_update={"html": False}).enable("table").disable("inline")
-    return parser.parse(re.sub(r"(?ms)^<!--.{0,2000}?-->", lambda found: "\n" * found[0].count("\n"), text), references)
+    return parser.parse(_without_comments(text), references)
+
+
+def _without_comments(text: str) -> str:
+    """Each comment that starts a line leaves only its line ends."""
+    parts = []
+    done = 0
+    closing = 0
+    for opening in _COMMENT_START.finditer(text):
+        if opening.start() < done:
+            continue
+        if closing < opening.end():
+            closing = text.find("-->", opening.end())
+        if closing < 0:
+            break
+        if closing - opening.end() <= _MAX_COMMENT:
+            parts.append(text[done : opening.start()])
+            parts.append("\n" * text.count("\n", opening.start(), closing))
+            done = closing + len("-->")
+    parts.append(text[done:])
+    return "".join(parts)
 
 
 def _pieces(text: str) -> Iterator[str]:
+    """Cut at line ends, where there are any."""
     start = 0
     while start < len(text):
         end = start + _PIECE
-        if end < len(text):
-            end = text.rfind("\n", start, end) + 1 or end
+        last_break = text.rfind("\n", start, end)
+        if end < len(text) and last_break >= 0:
+            end = last_break + 1
         yield text[start:end]
         start = end

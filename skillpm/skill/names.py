@@ -13,9 +13,13 @@ def install_name(text: str) -> str:
     """Lower case, with letters of any script, digits and `_` kept, and each run of anything else as `-`."""
     if len(text) <= _MAX_BYTES and _PLAIN.fullmatch(text):
         return text
-    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text[:1000]).lower())
-    kept = "".join(c if c.isalnum() or c == "_" or _is_vowel_sign(c) else "-" for c in text)
-    return re.sub("-+", "-", kept).strip("-").encode()[:_MAX_BYTES].decode(errors="ignore").rstrip("-")
+    lower = unicodedata.normalize("NFKC", text[:1000]).lower()
+    # A change of case can undo the normal form.
+    lower = unicodedata.normalize("NFKC", lower)
+    hyphenated = "".join(character if _is_kept(character) else "-" for character in lower)
+    name = re.sub("-+", "-", hyphenated).strip("-")
+    shortened = name.encode()[:_MAX_BYTES].decode(errors="ignore")
+    return shortened.rstrip("-")
 
 
 def check_name(name: str, where: str) -> str:
@@ -33,6 +37,8 @@ def tool_name(name: str) -> str:
     return install_name(name).replace("-", "_")
 
 
-def _is_vowel_sign(character: str) -> bool:
+def _is_kept(character: str) -> bool:
+    if character.isalnum() or character == "_":
+        return True
     # Indic and Thai letters need their marks. Variation selectors are marks too, but invisible.
     return unicodedata.category(character)[0] == "M" and "VARIATION" not in unicodedata.name(character, "")

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from skillpm.fs import CHUNK
 from skillpm.skill.content import File
 
+_UNIX = 3
+
 
 def zip_chunks(files: Mapping[str, File]) -> Iterator[bytes]:
     with tempfile.SpooledTemporaryFile(max_size=16 * CHUNK) as buffer:
@@ -15,8 +17,10 @@ def zip_chunks(files: Mapping[str, File]) -> Iterator[bytes]:
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_STORED) as archive:
             for path, file in sorted(files.items()):
                 member = zipfile.ZipInfo(path)
-                member.create_system, member.file_size = 3, file.size
-                member.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
+                member.create_system = _UNIX
+                member.file_size = file.size
+                mode = 0o755 if file.executable else 0o644
+                member.external_attr = (stat.S_IFREG | mode) << 16
                 with archive.open(member, "w") as output:
                     output.writelines(file.chunks())
         buffer.seek(0)

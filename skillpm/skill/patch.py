@@ -1,58 +1,40 @@
 """The difference between two versions of a skill, as a patch in git's format, and applying one."""
 
-import base64
-import hashlib
-import re
+import bisect
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from functools import cached_property
 
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.skill.content import SKILL_FILE, Content, File, from_bytes, is_litter
 from skillpm.skill.extract import path_faults
 from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
+from skillpm.skill.patch_format import Edit, Hunk, blob_id, parse_patch, text_lines, write_edit
+from skillpm.source import CONTROL
 
-_NO_NEWLINE = "\\ No newline at end of file\n"
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
-_LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-
-
-@dataclass
-class _Edit:
-    path: str
-    added: bool = False
-    deleted: bool = False
-    executable: bool | None = None
-    old_id: str = ""
-    binary: bytes | None = None
-    hunks: list[tuple[int, list[str], list[str]]] = field(default_factory=list)
+_MAX_COMPARISONS = 20_000_000
+"""Of lines, in looking for the hunks of one file that have moved."""
 
 
 def make_patch(old: Content, new: Content, *, readable: str | None = None) -> str:
     """`readable` gives a patch for people instead: paths get that prefix, and binary files are only named."""
+    if readable is None:
+        _require_installable(new)
     parts: list[str] = []
     for path in sorted({*old.files, *new.files}):
-        before, after = old.files.get(path), new.files.get(path)
-        if not (before and after and (before.digest, before.executable) == (after.digest, after.executable)):
-            parts += _file_patch((readable or "") + path, before, after, readable is not None)
+        before = old.files.get(path)
+        after = new.files.get(path)
+        if before and after and before.digest == after.digest and before.executable == after.executable:
+            continue
+        if readable is not None:
+            path = _printable(readable + path)
+        parts += write_edit(path, before, after, name_binaries=readable is not None)
     return "".join(parts)
 
 
 def apply_patch(patch: str, base: Content, label: str) -> Content:
     """Each hunk must match exactly: where it says, or else at just one place further on."""
-    files = dict(base.files)
     try:
-        for edit in _parse(patch):
-            if is_litter(edit.path) or edit.added == (edit.path in files):
-                raise ValueError(f"{edit.path} is {'there already' if edit.added else 'not there'}")
-            old = files.pop(edit.path, from_bytes(b""))
-            data = _edited(edit, old.read())
-            if not edit.deleted:
-                files[edit.path] = from_bytes(
-                    data, executable=old.executable if edit.executable is None else edit.executable
-                )
-        if faults := path_faults(files) or ([] if SKILL_FILE in files else [f"it deletes {SKILL_FILE}"]):
-            raise ValueError(faults[0])
+        files = _apply_edits(parse_patch(patch), base, label)
     except (ValueError, zlib.error) as error:
         raise SkillpmError(f"{label} does not apply: {error}", "restore it from git", kind=ErrorKind.PATCH) from None
     if len(files) > SKILL_FILES.value:
@@ -62,137 +44,102 @@ def apply_patch(patch: str, base: Content, label: str) -> Content:
     return Content(files)
 
 
-def text_lines(data: bytes) -> list[str] | None:
-    """Lines with their endings, cut at LF alone as git does; None for what is not text."""
-    try:
-        return None if b"\0" in data else re.findall(r"[^\n]*\n|[^\n]+", data.decode())
-    except UnicodeDecodeError:
-        return None
+def _require_installable(content: Content) -> None:
+    faults = [_printable(fault) for fault in path_faults(content.files)]
+    if faults:
+        raise SkillpmError(
+            f"your edits cannot be recorded as a patch: {faults[0]}",
+            "rename or delete that file, then run the command again",
+            kind=ErrorKind.REFUSED,
+            details=faults[1:20],
+        )
 
 
-def _file_patch(path: str, before: File | None, after: File | None, readable: bool) -> Iterator[str]:
-    import difflib
-
-    def mode(file: File) -> str:
-        return "100755" if file.executable else "100644"
-
-    yield f"diff --git a/{path} b/{path}\n"
-    if before and after and before.executable != after.executable:
-        yield f"old mode {mode(before)}\nnew mode {mode(after)}\n"
-    elif file := None if before and after else before or after:
-        yield f"{'deleted' if before else 'new'} file mode {mode(file)}\n"
-    old, new = (one.read() if one else b"" for one in (before, after))
-    if old == new:
-        return
-    old_lines, new_lines = text_lines(old), text_lines(new)
-    names = f"a/{path}" if before else "/dev/null", f"b/{path}" if after else "/dev/null"
-    if old_lines is not None and new_lines is not None:
-        tab = "\t" * (" " in path)  # how git marks the end of such a name
-        for line in difflib.unified_diff(
-            old_lines, new_lines, names[0] + tab * bool(before), names[1] + tab * bool(after)
-        ):
-            yield line if line.endswith("\n") else f"{line}\n{_NO_NEWLINE}"
-    elif readable:
-        yield f"Binary files {names[0]} and {names[1]} differ ({len(old):,} -> {len(new):,} bytes)\n"
-    else:
-        yield f"index {_blob_id(old) if before else '0' * 40}..{_blob_id(new) if after else '0' * 40}\n"
-        yield f"GIT binary patch\nliteral {len(new)}\n"
-        packed = zlib.compress(new)
-        for start in range(0, len(packed), 52):
-            piece = packed[start : start + 52]
-            yield f"{_LENGTHS[len(piece) - 1]}{base64.b85encode(piece, pad=True).decode()}\n"
-        yield "\n"
+def _printable(text: str) -> str:
+    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def _parse(patch: str) -> list[_Edit]:
-    edits: list[_Edit] = []
-    lines = (text_lines(patch.encode()) or [])[::-1]
+def _apply_edits(edits: list[Edit], base: Content, label: str) -> dict[str, File]:
+    files = dict(base.files)
+    # A patch can name one large file again and again.
     room = SKILL_BYTES.value
-    while lines:
-        line = lines.pop().rstrip("\r\n")
-        if line.startswith("diff --git a/"):
-            both = line.removeprefix("diff --git a/")
-            edits.append(_Edit(path := both[: (len(both) - 3) // 2]))
-            if both != f"{path} b/{path}":
-                raise ValueError(f"it has a rename: {line}")
-        elif not line or (edits and line.startswith(("--- ", "+++ ", "old mode ", "GIT binary patch"))):
-            continue
-        elif not edits:
-            raise ValueError(f"it has the stray line {line[:60]!r}")
-        elif mode := re.fullmatch(r"(new|new file|deleted file) mode 100(644|755)", line):
-            edit = edits[-1]
-            edit.added, edit.deleted, edit.executable = (
-                mode[1] == "new file",
-                mode[1] == "deleted file",
-                mode[2] == "755",
-            )
-        elif line.startswith("index "):
-            edits[-1].old_id = line[6:46]
-        elif literal := re.fullmatch(r"literal (\d{1,12})", line):
-            if (room := room - int(literal[1])) < 0:
-                raise SKILL_BYTES.exceeded(f"{edits[-1].path} in a patch")
-            edits[-1].binary = _read_binary(lines, int(literal[1]))
-        elif hunk := _HUNK.match(line):
-            old, new = _read_hunk(lines, int(hunk[2] or 1), int(hunk[3] or 1))
-            edits[-1].hunks.append((int(hunk[1]) - bool(old), old, new))
-        else:
-            raise ValueError(f"it has the stray line {line[:60]!r}")
-    if not edits:
-        raise ValueError("it is empty, or is not text")
-    return edits
+    for edit in edits:
+        if edit.added and (edit.path in files or is_litter(edit.path)):
+            raise ValueError(f"{edit.path} is there already")
+        if not edit.added and (edit.path not in files or is_litter(edit.path)):
+            raise ValueError(f"{edit.path} is not there")
+        old = files.pop(edit.path, from_bytes(b""))
+        room -= old.size
+        if room < 0:
+            raise SKILL_BYTES.exceeded(f"what {label} edits")
+        data = _edited(edit, old.read())
+        if not edit.deleted:
+            executable = old.executable if edit.executable is None else edit.executable
+            files[edit.path] = from_bytes(data, executable=executable)
+    faults = path_faults(files)
+    if faults:
+        raise ValueError(faults[0])
+    if SKILL_FILE not in files:
+        raise ValueError(f"it deletes {SKILL_FILE}")
+    return files
 
 
-def _read_hunk(lines: list[str], old_count: int, new_count: int) -> tuple[list[str], list[str]]:
-    old: list[str] = []
-    new: list[str] = []
-    while (len(old), len(new)) != (old_count, new_count):
-        if not lines or lines[-1][0] not in " +-\n":
-            raise ValueError("a hunk is cut short, or has conflict markers")
-        # Editors strip the space from an empty line of context.
-        line = lines.pop()
-        sign, text = (" ", line) if line == "\n" else (line[0], line[1:])
-        if lines and lines[-1].startswith("\\"):
-            lines.pop()
-            text = text.removesuffix("\n")
-        old += [text] * (sign != "+")
-        new += [text] * (sign != "-")
-    return old, new
-
-
-def _read_binary(lines: list[str], size: int) -> bytes:
-    pieces = []
-    while lines and (line := lines.pop().strip()):
-        pieces.append(base64.b85decode(line[1:])[: _LENGTHS.index(line[0]) + 1])
-    data = zlib.decompressobj().decompress(b"".join(pieces), size + 1)
-    if len(data) != size:
-        raise ValueError("a binary file in it is damaged")
-    return data
-
-
-def _edited(edit: _Edit, data: bytes) -> bytes:
+def _edited(edit: Edit, data: bytes) -> bytes:
     if edit.binary is not None:
-        if not edit.added and _blob_id(data) != edit.old_id:
+        if not edit.added and blob_id(data) != edit.old_id:
             raise ValueError(f"{edit.path} is not the file that it was made for")
         return edit.binary
     if edit.hunks:
-        lines, result, done = text_lines(data) or [], [], 0
-        for start, old, new in edit.hunks:
-            if start < done or lines[start : start + len(old)] != old or (data and not old):
-                places = [
-                    at
-                    for at in range(done, len(lines))
-                    if lines[at : at + 1] == old[:1] and lines[at : at + len(old)] == old
-                ]
-                if len(places) != 1:
-                    raise ValueError(f"{edit.path} has changed near line {start + 1}")
-                start = places[0]
-            result += lines[done:start] + new
-            done = start + len(old)
-        data = "".join(result + lines[done:]).encode()
+        data = _TextFile(edit.path, data).with_hunks(edit.hunks)
     if edit.deleted and data:
         raise ValueError(f"{edit.path} has changed")
     return data
 
 
-def _blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+class _TextFile:
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path = path
+        self._is_empty = not data
+        self._lines = text_lines(data) or []
+        self._comparisons = 0
+
+    def with_hunks(self, hunks: list[Hunk]) -> bytes:
+        result: list[str] = []
+        done = 0
+        for hunk in hunks:
+            start = self._locate(hunk, done)
+            result += self._lines[done:start]
+            result += hunk.new
+            done = start + len(hunk.old)
+        result += self._lines[done:]
+        return "".join(result).encode()
+
+    def _locate(self, hunk: Hunk, earliest: int) -> int:
+        # A hunk with no old lines would match anywhere, so it fits only an empty file.
+        can_fit = bool(hunk.old) or self._is_empty
+        if can_fit and hunk.start >= earliest and self._matches(hunk, hunk.start):
+            return hunk.start
+        starts = self._search(hunk, earliest) if hunk.old else []
+        if len(starts) != 1:
+            raise ValueError(f"{self._path} has changed near line {hunk.start + 1}")
+        return starts[0]
+
+    def _search(self, hunk: Hunk, earliest: int) -> list[int]:
+        """Where the hunk matches, going by the places of its rarest line."""
+        places_of_lines = [self._places.get(line, []) for line in hunk.old]
+        offset, places = min(enumerate(places_of_lines), key=lambda pair: len(pair[1]))
+        places = places[bisect.bisect_left(places, earliest + offset) :]
+        self._comparisons += len(places) * len(hunk.old)
+        if self._comparisons > _MAX_COMPARISONS:
+            raise ValueError(f"{self._path} has changed too much near line {hunk.start + 1}")
+        return [place - offset for place in places if self._matches(hunk, place - offset)]
+
+    def _matches(self, hunk: Hunk, start: int) -> bool:
+        return self._lines[start : start + len(hunk.old)] == hunk.old
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for number, line in enumerate(self._lines):
+            places.setdefault(line, []).append(number)
+        return places

@@ -13,27 +13,33 @@ from skillpm.skill.rules import Finding, finding
 
 
 def exposed(folder: Path, *, system: bool) -> list[Finding]:
+    owner = folder.stat().st_uid
+    found = exposed_inside(folder, system=system)
     # A link has folders above both of its ends.
-    holders, owner = dict.fromkeys([folder.parent, fs.real(folder).parent]), folder.stat().st_uid
-    above = [one for holder in holders for one in exposed_folder(holder, owner, system=system)]
-    return [*exposed_inside(folder, system=system), *above]
+    for holder in dict.fromkeys([folder.parent, fs.real(folder).parent]):
+        found += exposed_folder(holder, owner, system=system)
+    return found
 
 
 def exposed_inside(folder: Path, *, system: bool) -> list[Finding]:
     """The first finding of each rule."""
-    found: dict[str, Finding] = {}
+    first: dict[str, Finding] = {}
     owner = folder.stat().st_uid
     for parent, _, names in os.walk(fs.real(folder)):
-        for path in (parent, *(os.path.join(parent, name) for name in names)):
-            for one in _check(path, owner, system, above=False):
-                found.setdefault(one.rule, one)
-    return list(found.values())
+        files = [os.path.join(parent, name) for name in names]
+        for path in (parent, *files):
+            for found in _check(path, owner, system, above=False):
+                first.setdefault(found.rule, found)
+    return list(first.values())
 
 
 def exposed_folder(folder: Path, owner: int, *, system: bool) -> list[Finding]:
     """Whoever can write a folder that holds skills, or one above it, can swap them."""
-    parents = dict.fromkeys(map(fs.real, [folder, *folder.parents, *fs.real(folder).parents]))
-    return [one for parent in parents for one in _check(str(parent), owner, system, above=True)]
+    parents = [folder, *folder.parents, *fs.real(folder).parents]
+    found: list[Finding] = []
+    for parent in dict.fromkeys(map(fs.real, parents)):
+        found += _check(str(parent), owner, system, above=True)
+    return found
 
 
 def _check(path: str, owner: int, system: bool, *, above: bool) -> Iterator[Finding]:
@@ -45,6 +51,7 @@ def _check(path: str, owner: int, system: bool, *, above: bool) -> Iterator[Find
         yield finding("owner", path, 1, f"belongs to user {status.st_uid}, not to root")
     elif status.st_uid not in (0, owner):
         yield finding("writable", path, 1, f"belongs to user {status.st_uid}, who does not own the skill")
+    # In a sticky folder, others can add entries but not replace them.
     if above and mode & stat.S_ISVTX:
         return
     if mode & stat.S_IWOTH:
@@ -55,13 +62,17 @@ def _check(path: str, owner: int, system: bool, *, above: bool) -> Iterator[Find
 
 @cache
 def _is_private(group: int, user: int) -> bool:
+    """Whether the group is the user's alone."""
+    # Windows has neither module.
     import grp
     import pwd
 
     with suppress(KeyError):
-        person, entry = pwd.getpwuid(user), grp.getgrgid(group)
-        members = {*entry.gr_mem, *(one.pw_name for one in pwd.getpwall() if one.pw_gid == group)}
-        return entry.gr_name == person.pw_name and members <= {person.pw_name}
+        account = pwd.getpwuid(user)
+        entry = grp.getgrgid(group)
+        members = set(entry.gr_mem)
+        members.update(other.pw_name for other in pwd.getpwall() if other.pw_gid == group)
+        return entry.gr_name == account.pw_name and members <= {account.pw_name}
     return False
 
 

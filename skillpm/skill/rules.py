@@ -12,7 +12,7 @@ RULES: dict[str, tuple[Level, str]] = {
     "files": ("error", "Mend or remove that file, so that the skill can be installed."),
     "frontmatter": ("error", "Start the file with a --- line, the fields, and another --- line."),
     "frontmatter-limit": ("error", "Move the bulk into a file beside SKILL.md."),
-    "yaml": ("error", "Put quotes around a value that has `: ` in it or starts with a symbol."),
+    "yaml": ("error", "Give each key once, and quote a value that has `: ` in it or starts with a symbol."),
     "name": ("error", "Use 1 to 64 lower-case letters, digits and single hyphens, with no hyphen at either end."),
     "name-folder": ("error", "Give the folder and the name field the same name."),
     "description": ("error", "Say in 1 to 1,024 characters what the skill does and when to use it."),
@@ -24,6 +24,8 @@ RULES: dict[str, tuple[Level, str]] = {
     "agent-parameters": ("error", "Give a JSON Schema with `type: object` and at most 12 properties."),
     # validate: advice, and what some hosts refuse
     "description-lines": ("warning", "Write it on one line, or fold it with `>-`."),
+    "yaml-misread": ("warning", "Put single quotes around the value, or fold it with `>-`."),
+    "unchecked-links": ("warning", "Shorten the Markdown, or raise SKILLPM_MAX_MARKDOWN_KB."),
     "long-body": ("warning", "Move detail into files that SKILL.md links to."),
     "deep-reference": ("warning", "Link to that file from SKILL.md itself."),
     "unknown-key": ("warning", "Mend the spelling, move it under metadata, or start it with x-."),

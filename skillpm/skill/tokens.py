@@ -1,5 +1,6 @@
 """What a skill costs in a model's context."""
 
+import math
 from dataclasses import dataclass
 
 from skillpm.skill.frontmatter import Frontmatter
@@ -15,8 +16,9 @@ class Tokens:
 
 def estimate_tokens(text: str) -> int:
     """Four bytes a token, which is how Codex counts."""
-    return -(-len(text.encode(errors="replace")) // 4)
+    return math.ceil(len(text.encode(errors="replace")) / 4)
 
 
 def token_cost(name: str, head: Frontmatter) -> Tokens:
-    return Tokens(estimate_tokens(f"{name}: {head.text('description')}"), estimate_tokens(head.body))
+    listing = f"{name}: {head.text('description')}"
+    return Tokens(always=estimate_tokens(listing), on_use=estimate_tokens(head.body))

@@ -55,8 +55,8 @@ class Tree(ABC):
     def below(self, folder: str) -> list[str]:
         if folder == ".":
             return self._sorted
-        # "0" is the character after "/".
-        start, end = (bisect.bisect_left(self._sorted, folder + edge) for edge in "/0")
+        start = bisect.bisect_left(self._sorted, folder + "/")
+        end = bisect.bisect_left(self._sorted, folder + "0")  # the character after "/"
         return self._sorted[start:end]
 
     @cached_property
@@ -95,7 +95,11 @@ class _Spool:
 
 
 def join(folder: str, path: str) -> str:
-    return path if folder == "." else folder if path == "." else f"{folder}/{path}"
+    if folder == ".":
+        return path
+    if path == ".":
+        return folder
+    return f"{folder}/{path}"
 
 
 def is_below(path: str, folder: str) -> bool:
