@@ -94,7 +94,7 @@ class _Walk:
             outer_rules = self._matcher.rules_above(Path(place), Path(place))
             folder = _Folder(folder.prefix, folder.own_rules, outer_rules, checkout_prefix=folder.prefix)
         if ".gitignore" in items and not items[".gitignore"].is_symlink():
-            own_rules = ignore.with_file(folder.own_rules, Path(place, ".gitignore"), Path(place))
+            own_rules = self._matcher.with_file(folder.own_rules, Path(place, ".gitignore"), Path(place))
             folder = replace(folder, own_rules=own_rules)
 
         wanted = [item for item in items.values() if item.name not in LITTER]

@@ -4,6 +4,7 @@ Each name is matched by `fnmatch`, which never backtracks. A whole pattern made 
 years over `*a*a*a*a*a*a*a*a*a*a*b`.
 """
 
+import codecs
 import os
 import re
 from collections.abc import Sequence
@@ -15,7 +16,11 @@ from pathlib import Path
 from skillpm.skill.limits import Limit
 
 IGNORE_BYTES = Limit("SKILLPM_MAX_IGNORE_KB", 100, "kB", 1000)
-IGNORE_MATCHES = Limit("SKILLPM_MAX_IGNORE_MATCHES", 2_000_000, "matches")
+IGNORE_STEPS = Limit("SKILLPM_MAX_IGNORE_STEPS", 100_000_000, "steps")
+"""A step is about the work of looking for a word in a short path. The other costs are measured against that."""
+_CHARACTERS_A_STEP = 32
+_STEPS_TO_START_A_MATCH = 20
+_STEPS_TO_COMPILE_A_BYTE = 50
 
 _POSIX_CLASSES = {
     "alnum": "a-zA-Z0-9",
@@ -33,6 +38,7 @@ _POSIX_CLASSES = {
 class _Pattern:
     globs: tuple[str, ...]
     """One for each step of a path, in git's syntax. `**` stands for any number of steps."""
+    length: int
     negated: bool
     folders_only: bool
     literal: str
@@ -57,49 +63,59 @@ class Matcher:
     """Matches the paths of one source, within a limit on the work."""
 
     def __init__(self) -> None:
-        self._matches_left = IGNORE_MATCHES.value
+        self._steps_left = IGNORE_STEPS.value
 
     def verdict(self, rules: Rules, path: str, is_folder: bool) -> bool | None:
         """True if `path` is ignored, False if a `!` line keeps it, and None if no line matches it."""
         for file in rules:
-            relative = path[len(file.base) :]
+            relative = _bytewise(os.fsencode(path[len(file.base) :]))
+            steps_a_scan = 1 + len(relative) // _CHARACTERS_A_STEP
+            self._spend(len(file.patterns) * steps_a_scan, file.path)
             for pattern in file.patterns:
                 if pattern.literal not in relative or (pattern.folders_only and not is_folder):
                     continue
-                self._matches_left -= len(pattern.globs) - 1 or 1
-                if self._matches_left < 0:
-                    raise IGNORE_MATCHES.exceeded(f"the work of applying {file.path}")
+                self._spend(_STEPS_TO_START_A_MATCH + pattern.length * steps_a_scan, file.path)
                 if _matches(pattern.globs, relative.split("/")):
                     return not pattern.negated
         return None
 
     def rules_above(self, folder: Path, checkout: Path) -> Rules:
         """What `checkout` has to say about `folder`, less its own .gitignore. Nothing, if the folder is ignored."""
-        rules = with_file((), _exclude_file(checkout), checkout)
+        rules = self.with_file((), _exclude_file(checkout), checkout)
         parent = checkout
         for name in folder.relative_to(checkout).parts:
             # Git does not read a .gitignore that is a link.
             if not os.path.islink(parent / ".gitignore"):
-                rules = with_file(rules, parent / ".gitignore", parent)
+                rules = self.with_file(rules, parent / ".gitignore", parent)
             parent = parent / name
             if self.verdict(rules, parent.as_posix(), is_folder=True):
                 return ()
         return rules
 
+    def with_file(self, rules: Rules, path: Path, base: Path) -> Rules:
+        """These rules, overruled by those of the file at `path` if there is one."""
+        if not os.path.isfile(path):
+            return rules
+        room = IGNORE_BYTES.value - sum(file.size for file in rules)
+        with path.open("rb") as file:
+            data = file.read(room + 1)
+        if len(data) > room:
+            raise IGNORE_BYTES.exceeded(f"{path}, with the ignore files above it,")
+        self._spend(len(data) * _STEPS_TO_COMPILE_A_BYTE, path)
+        patterns = _parse_file(data)
+        if not patterns:
+            return rules
+        return (IgnoreFile(path, base.as_posix().rstrip("/") + "/", len(data), patterns), *rules)
 
-def with_file(rules: Rules, path: Path, base: Path) -> Rules:
-    """These rules, overruled by those of the file at `path` if there is one."""
-    if not os.path.isfile(path):
-        return rules
-    room = IGNORE_BYTES.value - sum(file.size for file in rules)
-    with path.open("rb") as file:
-        data = file.read(room + 1)
-    if len(data) > room:
-        raise IGNORE_BYTES.exceeded(f"{path}, with the ignore files above it,")
-    patterns = _parse_file(data)
-    if not patterns:
-        return rules
-    return (IgnoreFile(path, base.as_posix().rstrip("/") + "/", len(data), patterns), *rules)
+    def _spend(self, steps: int, file: Path) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise IGNORE_STEPS.exceeded(f"the work of applying {file}")
+
+
+def _bytewise(data: bytes) -> str:
+    """Text with one character for each byte, since git matches bytes."""
+    return data.decode("latin-1")
 
 
 def _exclude_file(checkout: Path) -> Path:
@@ -119,7 +135,7 @@ def _first_line(path: Path) -> str:
 
 @lru_cache(64)
 def _parse_file(data: bytes) -> tuple[_Pattern, ...]:
-    lines = data.decode("utf-8-sig", "surrogateescape").split("\n")
+    lines = _bytewise(data.removeprefix(codecs.BOM_UTF8)).split("\n")
     patterns = [_parse_line(line.removesuffix("\r")) for line in reversed(lines)]
     return tuple(pattern for pattern in patterns if pattern)
 
@@ -145,7 +161,7 @@ def _parse_line(line: str) -> _Pattern | None:
 
     before_brackets = text.partition("[")[0]
     literal = max(re.split(r"[*?/\\]", before_brackets), key=len)
-    return _Pattern(tuple(globs), negated, folders_only, literal)
+    return _Pattern(tuple(globs), len(text), negated, folders_only, literal)
 
 
 def _matches(globs: Sequence[str], names: Sequence[str]) -> bool:

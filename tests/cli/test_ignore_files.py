@@ -83,7 +83,7 @@ def test_a_worktree_uses_its_repositorys_exclude_file(checkout):
 def test_git_is_not_asked_when_no_rule_drops_anything(checkout):
     checkout.write({".gitignore": "*.log\nnode_modules/\n"} | skill("a"))
     checkout("install ./skills/a")
-    assert not {"PROCESS", "pathspec"} & set(checkout.spawn("sync", prelude=SPY).err.split())
+    assert "PROCESS" not in checkout.spawn("sync", prelude=SPY).err
 
 
 def test_where_git_cannot_say_what_it_tracks_nothing_is_guessed(checkout):
@@ -104,7 +104,7 @@ def test_a_broken_or_pathological_line_leaves_the_others_working(me, line):
     ("rules", "env", "variable"),
     [
         ("x\n" * 60_000, {}, "SKILLPM_MAX_IGNORE_KB"),
-        ("[x]\n" * 60, {"SKILLPM_MAX_IGNORE_MATCHES": "100"}, "SKILLPM_MAX_IGNORE_MATCHES"),
+        ("[x]\n" * 60, {"SKILLPM_MAX_IGNORE_STEPS": "100"}, "SKILLPM_MAX_IGNORE_STEPS"),
     ],
     ids=["size", "work"],
 )

@@ -8,9 +8,9 @@ from skillpm.resolvers.folder import FolderTree
 from skillpm.resolvers.secrets import untracked_secrets
 from tests.support.builders import Repo, git, write
 
-FILES = ("ab", "b.c", "B1", "a b ", "#a", "!b", "a/a/b", "a/b/a", "a/b/b.c", "a/ab", "b/a", "b/b/b/a")
+FILES = ("ab", "b.c", "B1", "a b ", "#a", "!b", "ß", "a/a/b", "a/b/a", "a/b/b.c", "a/ab", "b/a", "b/b/b/a")
 GLOBS = ("a", "b", "*", "**", "?", "a*", "*b", "*.c", "[ab]", "[!a]*", "[^b]", "[a-c]?", "[[:upper:]][[:digit:]]")
-ODD_GLOBS = ("\\#a", "#a", "\\!b", "a b\\ ", "ab  ", "\\a", "[", "[]a]", "b\\.c", "a**")
+ODD_GLOBS = ("\\#a", "#a", "\\!b", "a b\\ ", "ab  ", "\\a", "[", "[]a]", "b\\.c", "a**", "ß", "??")
 
 
 @st.composite
