@@ -73,7 +73,8 @@ def _mask_table(marked: bytes) -> bytes:
 
 
 _BASE64_MASK = _mask_table(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
-_UTF8_MASK = _mask_table(bytes([*range(1, 0xC0), *range(0xC2, 0xF5)]))
+# White space, printable ASCII, and the bytes that UTF-8 uses for other characters.
+_TEXT_MASK = _mask_table(bytes([*b"\t\r\n", *range(0x20, 0x7F), *range(0x80, 0xC0), *range(0xC2, 0xF5)]))
 _BLANK = _mask_table(b"")
 
 
@@ -133,6 +134,8 @@ def _check_file(path: str, file: File, undo_escapes: Unescape | None, checks: Se
     for chunks in readings(file, undo_escapes):
         for first_line, block in _blocks(chunks):
             text = block if always_text else _text_only(block)
+            if not text:
+                continue
             for check in checks:
                 if check.rule in found:
                     continue
@@ -158,7 +161,7 @@ def _text_only(block: bytes) -> bytes:
     if block.isascii() and b"\0" not in block:
         return block
     # Decoding noise is slow, and this passes over most of it.
-    has_clean_run = b"x" * (_STRETCH // 2) in block.translate(_UTF8_MASK)
+    has_clean_run = b"x" * (_STRETCH // 2) in block.translate(_TEXT_MASK)
     if not (has_clean_run or is_text(block[:4096]) or is_text(block[-4096:])):
         return b""
     if is_text(block):
