@@ -1,6 +1,6 @@
 """The package manager for Agent Skills.
 
-Imports run one way: cli | api -> ops -> resolvers -> scope -> skill -> source, fs, errors.
+Imports run one way: cli | api -> ops -> engine -> registry -> agents -> resolvers -> scope -> skill.
 docs/architecture.md has the map.
 """
 

@@ -7,15 +7,17 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from skillpm import fs
 from skillpm.agents.collisions import Copy, Survey, loaded_by
 from skillpm.agents.folders import find_agent
 from skillpm.agents.table import Agent
 from skillpm.engine.report import Change, Report
 from skillpm.engine.run import Run
+from skillpm.engine.targets import Targets
 from skillpm.errors import SkillpmError
 from skillpm.library import Library, admit
-from skillpm.ops import install as _install
 from skillpm.ops import sync as _sync
+from skillpm.ops.install import skills as _install
 from skillpm.scope.scope import ScopeKind, find_scope
 from skillpm.skill.loaded import LoadedSkill, Section
 from skillpm.skill.tokens import Tokens
@@ -54,7 +56,7 @@ def install(
 ) -> Report:
     """`skillpm install`, as if run in `directory`. Whatever would make the command fail raises SkillpmError."""
     run = Run(find_scope(scope, Path(directory)), yes=yes, offline=offline)
-    targets = _install.Targets(_listed(agents), _listed(dirs))
+    targets = Targets(_listed(agents), _listed(dirs))
     return _checked(
         _install.install(run, [source], skills=_listed(skills), targets=targets, alias=alias, ref=ref, hash=hash)
     )
@@ -82,7 +84,7 @@ def skills_in(folders: Iterable[_Place], *, refuse_writable: bool = False) -> Li
     """The skills in your own folders. Of two with one name, the earlier folder's is taken."""
     survey = Survey(None)
     places = [folders] if isinstance(folders, str | os.PathLike) else folders
-    copies = [copy for folder in places for copy in survey.scan(Path(folder).expanduser(), "user")]
+    copies = [copy for folder in places for copy in survey.scan(fs.expand_user(Path(folder)), "user")]
     return _library(_HOST, copies, survey, refuse_writable)
 
 
@@ -99,6 +101,6 @@ def _listed(words: Sequence[str]) -> Sequence[str]:
 def _checked(report: Report) -> Report:
     if report.problems:
         first, *rest = report.problems
-        details = [*first.details, *(one.message for one in rest)]
+        details = [*first.details, *(problem.message for problem in rest)]
         raise SkillpmError(first.message, first.hint, kind=first.kind, details=details)
     return report

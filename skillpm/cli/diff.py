@@ -5,7 +5,7 @@ from typing import Annotated
 from skillpm.cli.options import ChangeFlags, Names, Offline, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import print_diff
-from skillpm.ops import preview
+from skillpm.ops import diff as ops
 
 
 def diff(
@@ -20,7 +20,7 @@ def diff(
     Example: skillpm diff pdf
     """
     run = start(scope, output, ChangeFlags(offline=offline))
-    compare = preview.diff_local if local else preview.diff
+    compare = ops.diff_local if local else ops.diff
     found = compare(run, names or ())
     if not (found.skills or found.problems or output.json):
         run.ui.tell("no edits" if local else "nothing would change")

@@ -9,7 +9,7 @@ from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, f
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
 from skillpm.errors import count, size
-from skillpm.ops import bundle
+from skillpm.ops import export as ops
 
 
 def export(
@@ -24,6 +24,6 @@ def export(
     Example: skillpm export -g my-skills.zip
     """
     run = start(scope, output, ChangeFlags(force=force, offline=offline))
-    exported = bundle.export(run, file)
+    exported = ops.export(run, file)
     line = f"wrote {count(exported.skills, 'skill')} to {file} ({size(exported.bytes)})"
     return finish(exported, output, body=lambda _: say(line))

@@ -21,7 +21,8 @@ from skillpm.cli.options import (
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import Cell, say, table
 from skillpm.errors import count, some
-from skillpm.ops import index, publish
+from skillpm.ops.index import maintain, subscribe
+from skillpm.ops.index.build import build as build_site
 
 HELP = """Publish a catalogue, keep an index, or choose the indexes that search uses.
 
@@ -51,7 +52,7 @@ def build(
     require_utf8(title)
     change = ChangeFlags(yes=yes, force=force, offline=offline)
     run = start(ScopeFlags(directory=directory), output, change, announce_scope=False)
-    site = publish.build(run, source, folder, title=title, exclude=exclude or ())
+    site = build_site(run, source, folder, title=title, exclude=exclude or ())
     summary = ""
     if site.skills:
         summary = f"wrote {count(len(site.skills), 'skill')} to {fs.pretty(Path(site.folder))}"
@@ -64,7 +65,7 @@ def check(output: OutputFlags, folder: _Folder = _REGISTRY, directory: Directory
     Example: skillpm index check registry-index
     """
     run = start(ScopeFlags(directory=directory), output, announce_scope=False)
-    indexed = index.check(run, folder)
+    indexed = maintain.check(run, folder)
     return finish(indexed, output, summary=_summary(indexed))
 
 
@@ -82,7 +83,7 @@ def refresh(
     """
     require_utf8(sources)
     run = start(ScopeFlags(directory=directory), output, ChangeFlags(dry_run=dry_run), announce_scope=False)
-    indexed = index.refresh(run, folder, sources or (), descriptions=descriptions)
+    indexed = maintain.refresh(run, folder, sources or (), descriptions=descriptions)
     summary = _summary(indexed)
     if dry_run:
         summary += " (a dry run: nothing was changed)"
@@ -95,7 +96,7 @@ def add(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
     Example: skillpm index add https://skills.example.com -g
     """
     require_utf8(source)
-    indexes = index.subscribe(start(scope, output), source, wanted=True)
+    indexes = subscribe.add(start(scope, output), source)
     return finish(indexes, output, body=_print_indexes)
 
 
@@ -104,11 +105,11 @@ def remove(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
 
     Example: skillpm index remove https://skills.example.com -g
     """
-    indexes = index.subscribe(start(scope, output), source, wanted=False)
+    indexes = subscribe.remove(start(scope, output), source)
     return finish(indexes, output, body=_print_indexes)
 
 
-def _print_changes(indexed: index.Indexed) -> None:
+def _print_changes(indexed: maintain.Indexed) -> None:
     rows: list[list[Cell]] = []
     for change in indexed.changes:
         names_by_verb = {"added": change.added, "removed": change.removed, "changed": change.changed}
@@ -117,12 +118,12 @@ def _print_changes(indexed: index.Indexed) -> None:
     table(rows, indent=" ")
 
 
-def _print_indexes(result: index.Indexes) -> None:
+def _print_indexes(result: subscribe.Indexes) -> None:
     addresses = ", ".join(result.indexes) or "none"
     say(f"{fs.pretty(Path(result.manifest))} now has these indexes: {addresses}")
 
 
-def _summary(indexed: index.Indexed) -> str:
+def _summary(indexed: maintain.Indexed) -> str:
     line = f"{count(indexed.skills, 'skill')} from {count(indexed.sources, 'source')}"
     if indexed.problems:
         line += f"; {count(len(indexed.problems), 'problem')}"

@@ -1,7 +1,6 @@
 """`skillpm install`."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Annotated
 
 from typer import BadParameter
@@ -21,11 +20,10 @@ from skillpm.cli.options import (
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.text import Cell, one_line, table
-from skillpm.engine.report import Report
-from skillpm.engine.run import Run
+from skillpm.engine.targets import Targets
 from skillpm.errors import count
-from skillpm.ops import install as ops
-from skillpm.ops.choose import Offers, list_offers
+from skillpm.ops.install import skills as ops
+from skillpm.ops.install.offers import Offers, list_offers
 from skillpm.ops.sync import sync
 
 
@@ -72,17 +70,21 @@ def install(
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
 
     if sources and list_only:
-        offers = list_offers(run, sources, ref)
+        offers = list_offers(run, sources, skills or (), ref, version)
         return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
 
     sources = sources or []
-    targets = ops.Targets(agents or (), dirs or (), allow_hidden or ())
+    targets = Targets(agents or (), dirs or (), allow_hidden or ())
     if from_lock or follow_all:
         names_several_sets = alias and len(sources) > 1
         if skills or hash or list_only or names_several_sets:
             raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
-        report = _install_set(
-            run, sources, from_lock, targets, exclude=exclude or (), name=alias, ref=ref, version=version
+        # This loads the code for bundles and other locks, which a plain install does not need.
+        from skillpm.ops.install.sets import install_sets
+
+        texts = [from_lock] if from_lock else sources
+        report = install_sets(
+            run, texts, targets, inherits=bool(from_lock), exclude=exclude or (), name=alias, ref=ref, version=version
         )
         return finish_report(report, output)
 
@@ -90,29 +92,12 @@ def install(
         raise BadParameter("--exclude goes with --all or --from")
     if not (sources or agents or dirs or allow_hidden):
         return finish_report(sync(run), output, mention_upstream=True)
+    if not sources:
+        return finish_report(ops.add_targets(run, targets), output)
     report = ops.install(
         run, sources, skills=skills or (), targets=targets, alias=alias, ref=ref, version=version, hash=hash
     )
     return finish_report(report, output)
-
-
-def _install_set(
-    run: Run,
-    sources: Sequence[str],
-    from_lock: str | None,
-    targets: ops.Targets,
-    *,
-    exclude: Sequence[str],
-    name: str | None,
-    ref: str | None,
-    version: str | None,
-) -> Report:
-    # This loads the code for bundles and other locks, which a plain install does not need.
-    from skillpm.ops.install_set import install_set
-
-    if from_lock:
-        return install_set(run, "from", [from_lock], targets, exclude=exclude, name=name, ref=ref, version=version)
-    return install_set(run, "source", sources, targets, exclude=exclude, name=name, ref=ref, version=version)
 
 
 def _print_offers(offers: Offers) -> None:

@@ -6,7 +6,7 @@ from skillpm.cli.options import Agents, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
 from skillpm.cli.render.text import heading_row, say, shorten, table
-from skillpm.ops.listing import Listing, list_skills
+from skillpm.ops.list_ import Listing, list_skills
 
 _STATE_STYLES = {"ok": "green", "unmanaged": "dim"}
 
@@ -27,6 +27,8 @@ def _print_listing(listing: Listing, *, verbose: bool) -> None:
     for skill in listing.skills:
         state = (skill.state, _STATE_STYLES.get(skill.state, "yellow"))
         source = describe_origin(skill.origin) if skill.origin else ""
+        if skill.pinned:
+            source += " (pinned)"
         capabilities = shorten(describe_capabilities(skill.can), 200 if verbose else 32)
         tokens = f"{skill.tokens.always:,} + {skill.tokens.on_use:,}" if skill.tokens else ""
         readers = [f"{agent} (shadowed)" if agent in skill.shadowed_for else agent for agent in skill.agents]

@@ -9,7 +9,7 @@ from skillpm import fs
 from skillpm.cli.options import Directory, OutputFlags, ScopeFlags, require_utf8, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
-from skillpm.ops import author
+from skillpm.ops import new as ops
 
 
 def new(
@@ -26,5 +26,5 @@ def new(
     """
     require_utf8(description)
     run = start(ScopeFlags(directory=directory), output, announce_scope=False)
-    created = author.new(run, name, description)
+    created = ops.new(run, name, description)
     return finish(created, output, body=lambda _: say(f"wrote {fs.pretty(Path(created.file))}"))

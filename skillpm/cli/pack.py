@@ -11,7 +11,7 @@ from skillpm.cli.present import finish, start
 from skillpm.cli.render.findings import print_findings
 from skillpm.cli.render.text import say
 from skillpm.errors import size
-from skillpm.ops import author
+from skillpm.ops import pack as ops
 
 
 def pack(
@@ -29,7 +29,7 @@ def pack(
     Example: skillpm pack skills/release-notes -o release-notes.skill
     """
     run = start(ScopeFlags(directory=directory), output, ChangeFlags(force=force), announce_scope=False)
-    packed = author.pack(run, path, file, flat=flat)
+    packed = ops.pack(run, path, file, flat=flat)
     if output.json:
         return finish(packed, output)
 

@@ -10,8 +10,9 @@ from skillpm.cli.present import finish, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.terminal import Terminal
 from skillpm.engine.report import Report
-from skillpm.engine.run import Run
+from skillpm.engine.run import Run, Trigger
 from skillpm.ops import sync as ops
+from skillpm.ops.update import update as update_all
 from skillpm.outcome import Outcome, problem
 
 
@@ -39,17 +40,14 @@ def sync(
         return _watch(run, output)
     if hook:
         unattended = Terminal(quiet=output.quiet, verbose=False, may_ask=False)
-        run = replace(run, automatic="hook", ui=unattended)
-    report = ops.update(run) if update else ops.sync(run, locked=locked)
+        run = replace(run, trigger=Trigger.HOOK, ui=unattended)
+    report = update_all(run) if update else ops.sync(run, locked=locked)
     return finish_report(report, output, mention_upstream=True)
 
 
 def _watch(run: Run, output: OutputFlags) -> int:
-    # This loads watchfiles, which is slow to import.
-    from skillpm.ops.watch import watch
-
     is_first = True
-    for result in watch(run):
+    for result in ops.watch(run):
         if not isinstance(result, Report):
             finish(Outcome(problems=[problem(result)]), output)
         elif is_first or _has_news(result):

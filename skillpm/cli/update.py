@@ -3,7 +3,7 @@
 from skillpm.cli.options import ChangeFlags, Names, OutputFlags, ScopeFlags
 from skillpm.cli.present import start
 from skillpm.cli.render.report import finish_report
-from skillpm.ops import sync as ops
+from skillpm.ops import update as ops
 
 
 def update(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, names: Names = None) -> int:

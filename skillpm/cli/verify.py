@@ -11,13 +11,13 @@ def verify(output: OutputFlags, scope: ScopeFlags, offline: Offline = False) -> 
 
     Example: skillpm sync --locked && skillpm verify
     """
-    verdict = ops.verify(start(scope, output, ChangeFlags(offline=offline)))
-    return finish(verdict, output, summary=_summary(verdict))
+    verified = ops.verify(start(scope, output, ChangeFlags(offline=offline)))
+    return finish(verified, output, summary=_summary(verified))
 
 
-def _summary(verdict: ops.Verdict) -> str:
-    files = f"{count(verdict.files, 'file')} in {count(verdict.copies, 'folder')}"
-    checked = f"{count(verdict.skills, 'skill')} ({files})"
-    if verdict.problems:
-        return f"{count(len(verdict.problems), 'problem')} in {checked}"
+def _summary(verified: ops.Verified) -> str:
+    files = f"{count(verified.files, 'file')} in {count(verified.copies, 'folder')}"
+    checked = f"{count(verified.skills, 'skill')} ({files})"
+    if verified.problems:
+        return f"{count(len(verified.problems), 'problem')} in {checked}"
     return f"verified {checked}"

@@ -1,10 +1,12 @@
-"""What operations return. These fields are the JSON output, so they are a contract."""
+"""What a command that changes a scope returns. These fields are the JSON output, so they are a contract."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from skillpm.outcome import Outcome
-from skillpm.scope.lock import Pin
+from skillpm.scope.pin import Pin
+
+ChangeAction = Literal["added", "updated", "removed", "held", "failed", "unchanged"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Origin:
 @dataclass(frozen=True)
 class Change:
     name: str
-    action: Literal["added", "updated", "removed", "held", "failed", "unchanged"]
+    action: ChangeAction
     before: Origin | None
     after: Origin | None
     folders: tuple[str, ...]
@@ -40,12 +42,24 @@ class Report(Outcome):
     dry_run: bool = False
     checked_upstream: bool = False
     kept: list[str] = field(default_factory=list)
-    """Where the things that --force displaced are."""
+    """Where the things that --force displaced are kept for good."""
+    kept_for_undo: list[str] = field(default_factory=list)
+    """Where `undo` finds each of them."""
+    has_upstream: bool = False
+    """Whether any skill has a source that only `update` asks."""
 
 
 def origin(pin: Pin | None) -> Origin | None:
     if pin is None:
         return None
-    patched = bool(pin.patch or pin.inherited)
-    source = pin.source
-    return Origin(source.label, pin.path, source.ref, pin.commit, pin.hash, pin.result, patched, pin.set, pin.can)
+    return Origin(
+        source=pin.source.label,
+        path=pin.path,
+        ref=pin.select.ref,
+        commit=pin.revision.lock_keys.get("commit"),
+        hash=pin.hash,
+        installed=pin.result,
+        patched=bool(pin.patch or pin.inherited),
+        set=pin.set,
+        can=pin.can,
+    )

@@ -1,9 +1,9 @@
-"""What every operation is given: the scope, the common flags, and whoever can be asked."""
+"""What every command is given: the scope, the common flags, and whoever can be asked."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
-from typing import Literal
 
 from skillpm import fs
 from skillpm.engine.report import Report
@@ -18,6 +18,10 @@ class UI(Progress):
     """Questions and notices. The default never prompts."""
 
     def confirm(self, question: str) -> bool:
+        return False
+
+    def confirm_change(self, question: str, diff: Callable[[], str]) -> bool:
+        """A question about one skill's change, whose text may be read first."""
         return False
 
     def pick(self, question: str, choices: Mapping[str, str]) -> Sequence[str]:
@@ -35,6 +39,12 @@ class UI(Progress):
         """News that cannot wait for the result."""
 
 
+class Trigger(Enum):
+    PERSON = auto()
+    HOOK = auto()
+    WATCH = auto()
+
+
 @dataclass(frozen=True)
 class Run:
     scope: Scope
@@ -44,16 +54,23 @@ class Run:
     dry_run: bool = False
     offline: bool = False
     strict: bool = False
-    automatic: Literal["hook", "watch"] | None = None
-    """What started the run, if it was not a person."""
+    trigger: Trigger = Trigger.PERSON
+
+    @property
+    def automatic(self) -> bool:
+        return self.trigger is not Trigger.PERSON
 
     @cached_property
     def policies(self) -> list[Policy]:
         """The system's, the user's and the project's, as far as they reach this scope."""
-        folders = [*system_configs(), *([] if self.scope.kind == "system" else [user_config()]), self.scope.root]
-        files = [folder / MANIFEST for folder in dict.fromkeys(folders)]
         self.scope.contain(self.scope.manifest)
-        return list(filter(None, (parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files)))
+        folders = system_configs()
+        if self.scope.kind != "system":
+            folders.append(user_config())
+        folders.append(self.scope.root)
+        files = [folder / MANIFEST for folder in dict.fromkeys(folders)]
+        policies = [parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files]
+        return [policy for policy in policies if policy]
 
     def check_source(self, source: Source) -> None:
         for policy in self.policies:

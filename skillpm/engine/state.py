@@ -1,24 +1,22 @@
 """A scope's manifest, lock and receipts as read at one moment, and what follows from them."""
 
 import os
-import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.agents.folders import default_agents, detect, find_agent, install_folders
-from skillpm.agents.table import AGENTS, Agent
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError, some, suggest
-from skillpm.resolvers.fetcher import Fetcher, local_path
-from skillpm.scope.disk import Disk
-from skillpm.scope.lock import Lock, Pin, parse_lock
+from skillpm.agents.folders import every_install_folder, find_agent
+from skillpm.engine.placement import Placement
+from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
+from skillpm.resolvers.kinds import editable_path, read_lock
+from skillpm.scope import consent
+from skillpm.scope.copies import Copy, Disk
 from skillpm.scope.manifest import Manifest, parse_manifest
+from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import RECEIPTS, Receipts, parse_receipts
 from skillpm.scope.scope import LOCK, MANIFEST, PATCHES, Scope
-from skillpm.source import Source
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,21 @@ class State:
 
     @cached_property
     def lock(self) -> Lock:
-        return parse_lock(self.lock_data, fs.pretty(self.scope.lock))
+        return read_lock(self.lock_data, fs.pretty(self.scope.lock))
+
+    @cached_property
+    def placement(self) -> Placement:
+        return Placement(self.scope, self.manifest)
 
     @cached_property
     def receipts(self) -> Receipts:
-        return parse_receipts(self.scope, self.receipts_data)
+        """Less those of another home or another profile of an agent, whose copies are not this run's to touch."""
+        receipts = parse_receipts(self.scope, self.receipts_data)
+        if self.scope.kind == "project":
+            return receipts
+        unchosen = {path.parent for path in receipts}.difference(self.placement.folders())
+        foreign = unchosen - known_folders(self.scope) if unchosen else unchosen
+        return {path: receipt for path, receipt in receipts.items() if path.parent not in foreign}
 
     @cached_property
     def written(self) -> Mapping[str, set[str]]:
@@ -53,18 +61,26 @@ class State:
             hashes.setdefault(path.name, set()).add(receipt.hash)
         return hashes
 
+    @property
+    def names(self) -> frozenset[str]:
+        """Every skill and set that the scope knows of."""
+        return frozenset(
+            [*self.manifest.skills, *self.manifest.sets, *self.lock.skills, *self.lock.sets, *self.written]
+        )
+
     def patch(self, name: str) -> bytes:
-        if (data := fs.read_bytes(path := self.scope.patch_file(name))) is None:
-            hint = f"whoever made it needs to commit it; `skillpm patch{self.scope.flag} {name} --drop` does without"
+        path = self.scope.patch_file(name)
+        data = fs.read_bytes(path)
+        if data is None:
+            hint = f"whoever made it needs to commit it; {self.scope.command('patch', name, '--drop')} does without"
             raise SkillpmError(f"the patch {fs.pretty(path)} is missing", hint, kind=ErrorKind.NOT_FOUND)
         return data
 
     def require_manifest(self) -> None:
         if self.manifest_data is None and not self.manifest.skills and not self.receipts:
-            other = "; -g means your own skills" if self.scope.kind == "project" else ""
             raise SkillpmError(
                 f"there is no {MANIFEST} in {self.scope.root}",
-                f"`skillpm install{self.scope.flag} SOURCE` starts one{other}",
+                f"{self.scope.command('install', 'SOURCE')} starts one{self._other_scope}",
                 kind=ErrorKind.NOT_FOUND,
             )
 
@@ -72,93 +88,89 @@ class State:
         known = {*self.manifest.skills, *self.manifest.sets, *self.lock.skills}
         for name in names:
             if name not in known:
-                other = "; -g means your own skills" if self.scope.kind == "project" else ""
                 raise SkillpmError(
                     f"{name} is not in {fs.pretty(self.scope.manifest)}{suggest(name, known)}",
-                    f"this scope has {some(sorted(known), 8) or 'no skills'}{other}",
+                    f"this scope has {some(sorted(known), 8) or 'no skills'}{self._other_scope}",
                     kind=ErrorKind.NOT_FOUND,
                 )
 
     def homes(self, pins: Mapping[str, Pin]) -> list[tuple[str, Path]]:
         """Each local skill's name and source folder."""
-        local = {name: pin for name, pin in pins.items() if pin.source.kind == "local"}
-        sources = {pin.source.location: pin.source for pin in local.values()}
-        roots = {location: local_path(self.scope.base, source) for location, source in sources.items()}
-        return [(name, roots[pin.source.location] / pin.path) for name, pin in local.items()]
+        roots = {source: editable_path(source, self.scope.base) for source in {pin.source for pin in pins.values()}}
+        homes = []
+        for name, pin in pins.items():
+            root = roots[pin.source]
+            if root:
+                homes.append((name, root / pin.path))
+        return homes
 
     def disk(self, pins: Mapping[str, Pin]) -> Disk:
-        return Disk(self.receipts, self.lock.skills, [*self.homes(self.lock.skills), *self.homes(pins)])
+        homes = [*self.homes(self.lock.skills), *self.homes(pins)]
+        return Disk(self.receipts, self.lock.skills, homes, system=self.scope.kind == "system")
 
+    def copies(self) -> list[Copy]:
+        """Each copy that the lock wants or a receipt records."""
+        pins = self.lock.skills
+        return self.disk(pins).survey(self.placement.wanted(pins), self.receipts)
 
-def read_manifest(data: bytes | None, file: str) -> Manifest:
-    manifest = parse_manifest(data, file)
-    for agent in manifest.agents or ():
-        try:
-            find_agent(agent)
-        except SkillpmError as error:
-            raise SkillpmError(f"{file}: {error.message}", error.hint, kind=ErrorKind.INVALID) from None
-    return manifest
+    @property
+    def _other_scope(self) -> str:
+        return "; -g means your own skills" if self.scope.kind == "project" else ""
 
 
 def read_state(scope: Scope) -> State:
-    paths = (scope.contain(scope.manifest), scope.contain(scope.lock), scope.own(RECEIPTS))
-    manifest, lock, receipts = map(fs.read_bytes, paths)
-    return State(scope, manifest, lock, receipts)
+    return State(
+        scope,
+        manifest_data=fs.read_bytes(scope.contain(scope.manifest)),
+        lock_data=fs.read_bytes(scope.contain(scope.lock)),
+        receipts_data=fs.read_bytes(scope.own(RECEIPTS)),
+    )
 
 
-def require_untracked(scope: Scope) -> None:
-    """Before skillpm acts on the word of its own records. One that git tracks was written by somebody else."""
-    if scope.kind != "project":
-        return
-    from skillpm.resolvers.git.checkout import tracked_files
-
-    records = [file for file in tracked_files(scope.root, [scope.state]) if file != scope.state / ".gitignore"]
-    if records:
-        raise SkillpmError(
-            f"git tracks {fs.pretty(records[0])}, so skillpm does not trust its records in {fs.pretty(scope.state)}",
-            f"`git rm -rfq {shlex.quote(os.path.relpath(scope.state))}` deletes what git tracks there",
-            kind=ErrorKind.REFUSED,
-        )
+def read_manifest(data: bytes | None, file: str) -> Manifest:
+    """With its agents checked against the table."""
+    manifest = parse_manifest(data, file)
+    for agents in (manifest.agents, *(entry.agents for entry in manifest.entries)):
+        for agent in agents or ():
+            try:
+                find_agent(agent)
+            except SkillpmError as error:
+                raise SkillpmError(f"{file}: {error.message}", error.hint, kind=ErrorKind.INVALID) from None
+    return manifest
 
 
-def chosen_agents(scope: Scope, manifest: Manifest) -> tuple[str, ...]:
-    return default_agents(scope) if manifest.agents is None else manifest.agents
-
-
-def target_folders(scope: Scope, manifest: Manifest) -> list[Path]:
-    folders = install_folders(scope, chosen_agents(scope, manifest), manifest.dirs)
-    if not folders:
-        raise SkillpmError(f"{fs.pretty(scope.manifest)} has no agent and no dir", "add one with -a or --dir")
-    return folders
-
-
-def agents_in_play(scope: Scope, manifest: Manifest) -> list[Agent]:
-    """The chosen agents, and any other on this machine."""
-    chosen = [AGENTS[id] for id in chosen_agents(scope, manifest)]
-    return list(dict.fromkeys([*chosen, *detect(scope.project)]))
-
-
-def open_fetcher(run: Run, *, own: bool = False) -> Fetcher:
-    """`own` is for reading an author's files, which are not being installed, so that no policy applies to them."""
-
-    def permit(source: Source) -> None:
-        if not (own and source.kind == "local"):
-            run.check_source(source)
-
-    return Fetcher(run.scope.base, run.ui, offline=run.offline, skip=lambda: own_files(run.scope), permit=permit)
+def known_folders(scope: Scope) -> set[Path]:
+    """Every agent's folder as the environment has it now, and each that this scope's `dirs` has named."""
+    return {*every_install_folder(scope), *map(Path, consent.agreed(scope.root, "dirs"))}
 
 
 def own_files(scope: Scope) -> set[str]:
     """What skillpm writes, and so leaves out of a skill that holds its own project."""
-    copies = read_state(scope).receipts
+    copies = parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS)))
     generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
     return set(map(str, (scope.manifest, scope.lock, scope.state, scope.base / PATCHES, *copies, *generated)))
 
 
-def outside_path(scope: Scope, source: Source) -> Path | None:
-    """Where a project's source is, if that is on this machine but not in the project."""
-    if scope.kind != "project" or not (source.kind == "local" or source.location.startswith("file://")):
-        return None
-    path = local_path(scope.base, source)
-    # A repository in the project can borrow its objects from any other on the machine.
-    return None if source.kind == "local" and fs.is_inside(path, scope.root) else path
+def tracked_paths(scope: Scope, copies: Iterable[Path] = ()) -> set[Path]:
+    """Those of the copies in which git tracks a file.
+
+    It is asked before skillpm acts on the word of its own records, and raises if git tracks one of those.
+    """
+    if scope.kind != "project":
+        return set()
+    from skillpm.resolvers.git.checkout import tracked_files
+
+    asked = set(copies)
+    files = tracked_files(scope.root, [scope.state, *asked])
+    records = [file for file in files if fs.is_inside(file, scope.state) and file != scope.state / ".gitignore"]
+    if records:
+        raise SkillpmError(
+            f"git tracks {fs.pretty(records[0])}, so skillpm does not trust its records in {fs.pretty(scope.state)}",
+            f"`git rm -rfq {shell(os.path.relpath(scope.state))}` deletes what git tracks there",
+            kind=ErrorKind.REFUSED,
+        )
+    return {path for file in files for path in (file, *file.parents) if path in asked}
+
+
+def require_untracked_records(scope: Scope) -> None:
+    tracked_paths(scope)

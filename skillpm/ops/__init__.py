@@ -1,1 +1,1 @@
-"""One function a command. Each returns data and prints nothing."""
+"""The commands, one module or package each. None imports another, each returns data, and none prints."""

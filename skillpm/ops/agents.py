@@ -6,7 +6,7 @@ from skillpm import fs
 from skillpm.agents.folders import detect, install_folder
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.engine.run import Run
-from skillpm.engine.state import chosen_agents, read_state
+from skillpm.engine.state import read_state
 from skillpm.outcome import Outcome
 from skillpm.scope.scope import Scope, find_scope
 
@@ -29,7 +29,7 @@ class KnownAgents(Outcome):
 
 def list_agents(run: Run) -> KnownAgents:
     scope = run.scope
-    chosen = chosen_agents(scope, read_state(scope).manifest)
+    chosen = read_state(scope).placement.agents
     detected = detect(scope.project)
     user_scope = find_scope("user", scope.cwd)
     system_scope = find_scope("system", scope.cwd)

@@ -9,14 +9,15 @@ from skillpm import fs
 from skillpm.agents.collisions import Copy, Survey
 from skillpm.agents.folders import read_folders
 from skillpm.agents.table import AGENTS
+from skillpm.engine.choose import EVERY, Choice, choose, typed_source
+from skillpm.engine.findings import Findings
 from skillpm.engine.run import Run
-from skillpm.engine.state import State, agents_in_play, open_fetcher, read_state, target_folders
+from skillpm.engine.session import open_session
+from skillpm.engine.state import State, read_state
 from skillpm.errors import SkillpmError
-from skillpm.ops.choose import choose, open_typed, typed_source
-from skillpm.ops.findings import Findings
 from skillpm.outcome import problem
 from skillpm.resolvers.git.checkout import tracked_files
-from skillpm.scope.lock import Pin
+from skillpm.scope.pin import Pin
 from skillpm.scope.scope import with_wider
 from skillpm.skill.audit import hidden_text, risks, unread_files
 from skillpm.skill.capabilities import capabilities
@@ -24,6 +25,7 @@ from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, walk
 from skillpm.skill.litter import check_litter
 from skillpm.skill.permissions import exposed
 from skillpm.skill.rules import Finding, finding
+from skillpm.skill.validate_folder import found_below
 
 _CONTENT_RULES = (
     "hidden-text",
@@ -67,7 +69,7 @@ def audit_installed(run: Run) -> Audit:
         try:
             # Permissions and litter are not hashed, so they can differ between copies of one version.
             result.findings.extend(exposed(copy.path, system=copy.scope == "system"))
-            result.findings.extend(_below(place, _litter_findings(copy.path)))
+            result.findings.extend(found_below(place, _litter_findings(copy.path)))
             version = (name, copy.content.hash)
             if version in examined and not run.policies:
                 continue
@@ -77,36 +79,43 @@ def audit_installed(run: Run) -> Audit:
             findings = _content_findings(run, audited, copy.content, allow_hidden=version in allowed_hidden)
             findings += _link_findings(copy.path)
             findings += _source_findings(run, pins.get(copy.path))
-            result.findings.extend(_below(place, findings))
+            result.findings.extend(found_below(place, findings))
         except (SkillpmError, OSError) as error:
             failure = problem(error, name)
             result.problems.append(replace(failure, message=f"could not check {place}: {failure.message}"))
     for message in dict.fromkeys(survey.unreadable):
-        result.problems.append(problem(SkillpmError(message, "run the audit as a user who can read it")))
+        result.problems.append(
+            problem(
+                SkillpmError(message, "run the audit as a user who can read all of it, or move away what is no skill")
+            )
+        )
     return replace(result, findings=list(dict.fromkeys(result.findings)))
 
 
 def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref: str | None = None) -> Audit:
     result = _empty_audit(run, installed=False)
-    with open_fetcher(run, own=True) as fetcher:
+    with open_session(run, reading=True) as session:
         for text in texts:
-            source = typed_source(run, text, ref, names=True)
-            wanted = words if words or source.skill else ["*"]
-            choices, notes = choose(run, fetcher, [source], wanted)
-            snapshot = open_typed(run, fetcher, source)
+            typed = typed_source(run, text, ref, names=True)
+            wanted = words if words or typed.select.skill else [EVERY]
+            choices, notes = choose(session, [typed], wanted)
             for warning in notes.warnings:
                 result.problems.append(problem(SkillpmError(f"could not check: {warning}")))
             for choice in choices:
-                skill = choice.skill
-                place = source.label if skill.path == "." else f"{source.label}/{skill.path}"
-                try:
-                    content = snapshot.content(skill.path)
-                    audited = _describe(skill.name, place, content)
-                    result.skills.append(audited)
-                    result.findings.extend(_below(place, _content_findings(run, audited, content, allow_hidden=False)))
-                except SkillpmError as error:
-                    result.problems.append(replace(problem(error, skill.name), message=f"could not check: {error}"))
+                _audit_choice(run, choice, result)
     return result
+
+
+def _audit_choice(run: Run, choice: Choice, result: Audit) -> None:
+    skill, label = choice.skill, choice.source.label
+    place = label if skill.path == "." else f"{label}/{skill.path}"
+    try:
+        content = choice.snapshot.content(skill.path)
+        audited = _describe(skill.name, place, content)
+        result.skills.append(audited)
+        result.findings.extend(found_below(place, _content_findings(run, audited, content, allow_hidden=False)))
+    except SkillpmError as error:
+        result.problems.append(replace(problem(error, skill.name), message=f"could not check: {error}"))
 
 
 def _empty_audit(run: Run, *, installed: bool) -> Audit:
@@ -155,16 +164,10 @@ def _source_findings(run: Run, pin: Pin | None) -> list[Finding]:
     return []
 
 
-def _below(place: str, findings: list[Finding]) -> list[Finding]:
-    return [replace(found, file=f"{place}/{found.file}") for found in findings]
-
-
 def _pins_by_copy(states: Sequence[State]) -> dict[Path, Pin]:
     pins = {}
     for state in states:
-        for folder in target_folders(state.scope, state.manifest):
-            for name, pin in state.lock.skills.items():
-                pins[folder / name] = pin
+        pins.update(state.placement.wanted(state.lock.skills))
     return pins
 
 
@@ -182,9 +185,9 @@ def _visible_folders(run: Run, states: Sequence[State]) -> Iterator[tuple[str, P
     """
     scope = run.scope
     for state in reversed(states):
-        for folder in target_folders(state.scope, state.manifest):
+        for folder in state.placement.folders():
             yield state.scope.kind, folder, 1
-    in_play = agents_in_play(scope, states[0].manifest)
+    in_play = states[0].placement.agents_in_play()
     for agent in AGENTS.values():
         for kind, folder in read_folders(agent, scope.own_project):
             if scope.kind == "system" and kind != "system":

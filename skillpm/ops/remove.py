@@ -2,37 +2,51 @@
 
 from collections.abc import Sequence
 
+from skillpm.engine.flow import change
 from skillpm.engine.report import Report
+from skillpm.engine.request import Keep, Mode, Request
 from skillpm.engine.run import Run
+from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
-from skillpm.ops.request import Request
-from skillpm.ops.transact import transact
-from skillpm.resolvers.fetcher import Fetcher
 from skillpm.scope.manifest_editor import ManifestEditor
 
 
 def remove(run: Run, names: Sequence[str]) -> Report:
     command = " ".join(["remove", *names])
 
-    def ask(state: State, fetcher: Fetcher) -> Request:
+    def make_request(session: ScopeSession) -> Request:
+        state = session.state
         if state.finished != command:
-            held = {path.name for path in state.receipts}
-            state.require_names(name for name in names if name not in held)
-        manifest = state.manifest
+            state.require_names(name for name in names if name not in state.written)
         editor = ManifestEditor(state.manifest_data)
         for name in names:
-            sets = {one: state.lock.sets[one].skills for one in manifest.sets if one in state.lock.sets}
-            if name in manifest.sets and name not in manifest.skills and name not in state.lock.skills:
-                editor.drop("sets", name)
-                going = manifest.members(name, sets.get(name, ()))
+            if _is_a_set(state, name):
+                _drop_set(state, editor, name)
             else:
-                going = [name]
-                editor.drop("skills", name)
-                for one, offered in sets.items():
-                    if name in manifest.sets[one].included(offered):
-                        editor.extend("exclude", [name], "sets", one)
-            for skill in going:
-                editor.drop("patches", skill)
-        return Request(command, state.manifest_data and editor.finish(), focus=names, all_or_nothing=True)
+                _drop_skill(state, editor, name)
+        manifest = editor.finish() if state.manifest_data else None
+        return Request(command, dict.fromkeys(names, Keep()), Mode.ALL_OR_NOTHING, manifest=manifest)
 
-    return transact(run, ask)
+    return change(run, make_request)
+
+
+def _is_a_set(state: State, name: str) -> bool:
+    return name in state.manifest.sets and name not in state.manifest.skills and name not in state.lock.skills
+
+
+def _drop_set(state: State, editor: ManifestEditor, name: str) -> None:
+    editor.drop("sets", name)
+    for member in state.manifest.members(name, _offered(state, name)):
+        editor.drop("patches", member)
+
+
+def _drop_skill(state: State, editor: ManifestEditor, name: str) -> None:
+    editor.drop("skills", name)
+    editor.drop("patches", name)
+    for entry in state.manifest.sets.values():
+        if name in entry.included(_offered(state, entry.name)):
+            editor.extend("exclude", [name], "sets", entry.name)
+
+
+def _offered(state: State, set_name: str) -> Sequence[str]:
+    return state.lock.sets[set_name].skills if set_name in state.lock.sets else ()

@@ -1,38 +1,34 @@
-"""`sync` and `update`: make the disk match the lock, before or after moving its pins."""
+"""`sync`: make the disk match the manifest and the lock, once or after every change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
+from skillpm.engine.flow import change
 from skillpm.engine.report import Report
-from skillpm.engine.run import Run
-from skillpm.engine.state import State
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.ops.request import Request
-from skillpm.ops.transact import transact
-from skillpm.resolvers.fetcher import Fetcher
+from skillpm.engine.request import Mode, Request
+from skillpm.engine.run import Run, Trigger
+from skillpm.engine.session import ScopeSession
+from skillpm.engine.stash import stashed_skills
+from skillpm.errors import SkillpmError
 
 
 def sync(run: Run, *, locked: bool = False) -> Report:
-    def ask(state: State, fetcher: Fetcher) -> Request:
+    def make_request(session: ScopeSession) -> Request:
         if not run.automatic:
-            state.require_manifest()
-        return Request("sync", locked=locked)
+            session.state.require_manifest()
+        mode = Mode.LOCKED if locked else Mode.EACH
+        return Request("sync", mode=mode, skip=stashed_skills(session.state))
 
-    return transact(run, ask)
-
-
-def update(run: Run, names: Sequence[str] = ()) -> Report:
-    return transact(run, lambda state, fetcher: update_request(run, state, names))
+    return change(run, make_request)
 
 
-def update_request(run: Run, state: State, names: Sequence[str]) -> Request:
-    state.require_manifest()
-    state.require_names(names)
-    manifest = state.manifest
-    moving = set(names or [*manifest.skills, *manifest.sets])
-    sources = {name: pin.source for name, pin in state.lock.skills.items()} | dict(manifest.skills)
-    sources |= {name: one.source for name, one in manifest.sets.items()}
-    if run.offline and any(sources[name].kind != "local" for name in moving):
-        raise SkillpmError(
-            "could not check upstream: --offline forbids it", "run without --offline", kind=ErrorKind.UNREACHABLE
-        )
-    return Request(" ".join(["update", *names]), moving=moving, focus=names or None, review=True)
+def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
+    """Goes on until interrupted. A mistake in a file that is being edited is reported, and the watch continues."""
+    from skillpm.engine.watch import changes
+
+    for _ in changes(run.scope):
+        try:
+            yield sync(run)
+        except (SkillpmError, OSError) as error:
+            yield error
+        run = replace(run, trigger=Trigger.WATCH)

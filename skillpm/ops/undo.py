@@ -4,16 +4,13 @@ import os
 from dataclasses import dataclass, field
 
 from skillpm import fs
+from skillpm.engine.commit import exclusive
+from skillpm.engine.replay import Replay, recover
 from skillpm.engine.run import Run
-from skillpm.engine.state import read_state
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.ops.proposal import git_files
-from skillpm.ops.replay import Replay, recover
-from skillpm.ops.transact import exclusive
 from skillpm.outcome import Outcome
-from skillpm.scope import journal
-from skillpm.scope.gitfiles import write_git_files
-from skillpm.scope.record import Record
+from skillpm.scope import history
+from skillpm.scope.record import Move
 from skillpm.scope.swap import fingerprint_at
 
 
@@ -26,47 +23,49 @@ class Undone(Outcome):
 
 
 def undo(run: Run) -> Undone:
-    scope = run.scope
-    if run.dry_run or not scope.state.exists():
-        return _describe(_undoable(run).record, dry_run=True)
+    if run.dry_run or not run.scope.state.exists():
+        return _describe(_last_change(run), dry_run=True)
     with exclusive(run):
         if recover(run) == "undo":
-            write_git_files(git_files(state := read_state(scope), state.manifest, {}))
             return Undone("the change that an interrupted undo had begun on")
-        replay = _undoable(run)
-        record = replay.record
-        journal.revert(scope, replay.file, record, replay.allows)
-        state = read_state(scope)
-        touched = {path: state.receipts.get(path) for path in record.old_receipts}
-        write_git_files(git_files(state, state.manifest, touched))
-    return _describe(record, dry_run=False)
+        replay = _last_change(run)
+        result = _describe(replay, dry_run=False)
+        replay.revert()
+    return result
 
 
-def _undoable(run: Run) -> Replay:
-    file = journal.last_change(run.scope)
-    if file is None:
-        raise SkillpmError(
-            "there is nothing to undo", f"the last {journal.HISTORY} changes are kept", kind=ErrorKind.NOT_FOUND
-        )
-    replay = Replay(run, file, forward=False, by_hand=True)
-    record = replay.record
+def _last_change(run: Run) -> Replay:
+    """Checked as a whole, so that an undo is refused before any of it is done."""
+    entries = history.finished(run.scope)
+    if not entries:
+        hint = f"the last {history.HISTORY} changes are kept"
+        raise SkillpmError("there is nothing to undo", hint, kind=ErrorKind.NOT_FOUND)
+    replay = Replay(run, history.record_file(run.scope, entries[0]), forward=False, by_hand=True)
     for move in replay.moves:
         replay.check(move)
-        step, old = move.step, move.incoming
-        now, place = fingerprint_at(step.path), fs.pretty(step.path)
-        if now not in (step.before, step.after) and not (now is None and step.is_skill):
-            raise SkillpmError(
-                f"{place} has changed since `skillpm {record.command}`, and undoing that would lose the change",
-                f"move it away or put it back as it was; the version from before is in {fs.pretty(old)}"
-                if step.before
-                else "move it away, or put it back as it was",
-                kind=ErrorKind.EDITED,
-            )
-        if step.before and now != step.before and not os.path.lexists(old):
-            raise SkillpmError(f"the old version of {place} is gone from {fs.pretty(old)}", "put it back there")
+        _require_lossless(move, replay.record.command)
     return replay
 
 
-def _describe(record: Record, *, dry_run: bool) -> Undone:
-    restored = [str(step.path) for step in record.steps if step.before]
-    return Undone(record.command, restored, [str(step.path) for step in record.steps if not step.before], dry_run)
+def _require_lossless(move: Move, command: str) -> None:
+    now = fingerprint_at(move.path)
+    if now == move.after:
+        return
+    place, old_version = fs.pretty(move.path), fs.pretty(move.incoming)
+    is_deleted_copy = now is None and move.step.is_skill
+    if now != move.before and not is_deleted_copy:
+        hint = "move it away, or put it back as it was"
+        if move.after:
+            hint = f"move it away or put it back as it was; the version from before is in {old_version}"
+        message = f"{place} has changed since `skillpm {command}`, and undoing that would lose the change"
+        raise SkillpmError(message, hint, kind=ErrorKind.EDITED)
+    if move.after and not os.path.lexists(move.incoming):
+        raise SkillpmError(f"the old version of {place} is gone from {old_version}", "put it back there")
+
+
+def _describe(replay: Replay, *, dry_run: bool) -> Undone:
+    restored = [str(move.path) for move in replay.moves if move.after]
+    deleted = [str(move.path) for move in replay.moves if not move.after]
+    links = [move for move in replay.moves if move.step.keep_backup and move.incoming.is_symlink()]
+    warnings = [f"{fs.pretty(move.path)} is again a link to {os.readlink(move.incoming)}" for move in links]
+    return Undone(replay.record.command, restored, deleted, dry_run, warnings=warnings)

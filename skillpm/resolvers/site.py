@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -18,17 +19,19 @@ from skillpm.skill.content import HASH, SKILL_FILE, Content, read_span
 from skillpm.skill.extract import extract
 from skillpm.skill.limits import INDEX_BYTES, SKILL_BYTES
 from skillpm.skill.tree import Entry, Tree
-from skillpm.source import CONTROL, Source, parse_source, redact
+from skillpm.source import CONTROL, Source, redact
+from skillpm.syntax import parse_source
 
 SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 FOLDERS = (".well-known/agent-skills", ".well-known/skills")
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 # No server could take such a path for a way out of the site.
 _PLAIN = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*", re.ASCII)
+_FILE_ENDINGS = (".zip", ".skill", ".gz", ".tgz", ".tar", ".md", ".lock")
 
 
 @dataclass(frozen=True)
-class Offered:
+class SiteEntry:
     description: str
     url: str
     """Of its one file or, in the older format, of its folder."""
@@ -40,40 +43,21 @@ class Site(Tree):
     """As a tree, each skill is a SKILL.md made from its entry, which is all that finding and listing need."""
 
     def __init__(self, source: Source, web: Web, index: bytes, url: str) -> None:
-        self._source, self._web = source, web
+        self._source = source
+        self._web = web
         self._contents: dict[str, Content] = {}
-        self.skills: dict[str, Offered] = {}
-        skipped = []
-        try:
-            document = json.loads(fs.decode(index, url))
-            schema, rows = document.get("$schema"), list(document["skills"] + [])
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            raise SkillpmError(
-                f"{url} is not an index of skills", "tell the site's owner", kind=ErrorKind.INVALID
-            ) from None
-        if schema not in (None, SCHEMA):
-            raise SkillpmError(f"{url} has the unknown schema {schema}", "upgrade skillpm", kind=ErrorKind.INVALID)
-        for row in rows:
-            name = row.get("name") if isinstance(row, dict) else None
-            try:
-                if not (isinstance(name, str) and NAME.fullmatch(name)) or name in self.skills:
-                    raise ValueError("its name is invalid, or is there twice")
-                self.skills[name] = _offered(row, url, schema is None)
-            except ValueError as error:
-                skipped.append(f"skipped: {str(name)[:80]} in {source.label}: {error}")
+        self.skills, self.skipped = _read_index(index, url, source.label)
         super().__init__(source.label, source.name, {f"{name}/{SKILL_FILE}": Entry("file") for name in self.skills})
-        self.skipped = skipped
 
     def stream(self, path: str) -> Iterable[bytes]:
         name = path.partition("/")[0]
-        text = json.dumps(CONTROL.sub(" ", self.skills[name].description[:1024]), ensure_ascii=False)
-        return [f"---\nname: {name}\ndescription: {text}\n---\n".encode()]
+        description = CONTROL.sub(" ", self.skills[name].description[:1024])
+        return [f"---\nname: {name}\ndescription: {json.dumps(description, ensure_ascii=False)}\n---\n".encode()]
 
     def content(self, name: str) -> Content:
         if name not in self.skills:
-            raise SkillpmError(
-                f"{self.label} no longer offers {name}", "`skillpm update` says more", kind=ErrorKind.NOT_FOUND
-            )
+            message = f"{self.label} no longer offers {name}"
+            raise SkillpmError(message, "`skillpm update` says more", kind=ErrorKind.NOT_FOUND)
         if name not in self._contents:
             skill = self.skills[name]
             if skill.digest:
@@ -83,24 +67,39 @@ class Site(Tree):
         return self._contents[name]
 
     def listed(self, name: str) -> tuple[str | None, str | None]:
-        """Its file's digest, and the file's address from the site's own if it lies below that."""
-        if (skill := self.skills.get(name)) is None or skill.digest is None:
+        """Its file's address from the site's own, if it lies below that, and the file's digest."""
+        skill = self.skills.get(name)
+        if skill is None or skill.digest is None:
             return None, None
         file = skill.url.removeprefix(_base(self._source))
-        return skill.digest, file if _PLAIN.fullmatch(file) else None
+        if _PLAIN.fullmatch(file):
+            return file, skill.digest
+        return None, skill.digest
 
 
 class _LooseFiles(Tree):
-    def __init__(self, web: Web, site: Source, name: str, skill: Offered) -> None:
+    """A skill in the older format, which serves each file at an address of its own."""
+
+    def __init__(self, web: Web, site: Source, name: str, skill: SiteEntry) -> None:
         super().__init__(f"{name} in {site.label}", name, dict.fromkeys(skill.files, Entry("file")))
-        self._web, self._site, self._url = web, site, skill.url
+        self._web = web
+        self._site = site
+        self._url = skill.url
 
     def stream(self, path: str) -> Iterable[bytes]:
-        return read_span(self._web.get(_address(self._site, self._url + quote(path)), limit=SKILL_BYTES).path)
+        address = _address(self._site, self._url + quote(path))
+        return read_span(self._web.get(address, limit=SKILL_BYTES).path)
 
 
-def _base(site: Source) -> str:
-    return site.location.partition("?")[0].rstrip("/") + "/"
+class _IndexFile(Tree):
+    """One file of a registry index."""
+
+    def __init__(self, source: Source, path: Path) -> None:
+        super().__init__(source.label, source.name, {source.name: Entry("file")})
+        self._path = path
+
+    def stream(self, path: str) -> Iterable[bytes]:
+        return read_span(self._path)
 
 
 def earlier_skill(web: Web, site: Source, file: str, digest: str) -> Content:
@@ -113,18 +112,27 @@ def earlier_skill(web: Web, site: Source, file: str, digest: str) -> Content:
 def open_url(web: Web, source: Source, stack: ExitStack) -> Tree:
     """The file at an address, or else the site there. Whichever is likelier is tried first."""
     path = urlsplit(source.location).path
-    if (index_first := not path or path.endswith("/")) and (site := _find_site(web, source)):
+    if path.endswith(".toml"):
+        return _IndexFile(source, web.get(source, limit=INDEX_BYTES).path)
+    looks_like_a_site = not path or path.endswith("/")
+    site = _find_site(web, source) if looks_like_a_site else None
+    if site:
         return site
     try:
         return open_file(download(web, source).path, source.label, source.name, stack)
     except SkillpmError as error:
-        if not _is_absent(error) or path.lower().endswith((".zip", ".skill", ".gz", ".tgz", ".tar", ".md", ".lock")):
+        if not _is_absent(error) or path.lower().endswith(_FILE_ENDINGS):
             raise
-        if not index_first and (site := _find_site(web, source)):
+        site = None if looks_like_a_site else _find_site(web, source)
+        if site:
             return site
         if not isinstance(error, NotCached):
             error.message += f", and there is no {FOLDERS[0]}/index.json below it"
         raise
+
+
+def _base(site: Source) -> str:
+    return site.location.partition("?")[0].rstrip("/") + "/"
 
 
 def _find_site(web: Web, source: Source) -> Site | None:
@@ -143,9 +151,9 @@ def _find_site(web: Web, source: Source) -> Site | None:
 
 
 def _is_absent(error: SkillpmError) -> bool:
-    """Some file hosts say 403 of a file that they lack."""
-    gone = isinstance(error, HttpError) and error.status in (401, 403, 404, 410)
-    return gone or isinstance(error, NotCached) or error.kind is ErrorKind.NOT_A_SKILL
+    if isinstance(error, HttpError):
+        return error.status in (401, 403, 404, 410)  # some file hosts say 403 of a file that they lack
+    return isinstance(error, NotCached) or error.kind is ErrorKind.NOT_A_SKILL
 
 
 def _download_skill(web: Web, site: Source, url: str, digest: str) -> Content:
@@ -165,28 +173,60 @@ def _download_skill(web: Web, site: Source, url: str, digest: str) -> Content:
     return content
 
 
-def _offered(row: dict[str, Any], index: str, legacy: bool) -> Offered:
-    description = text if isinstance(text := row.get("description"), str) else ""
-    if legacy:
-        files = row.get("files")
-        if not (isinstance(files, list) and all(isinstance(one, str) for one in files) and SKILL_FILE in files):
-            raise ValueError(f"its files are not a list with {SKILL_FILE} in it")
-        return Offered(description, urljoin(index, row["name"] + "/"), files=tuple(files))
+def _read_index(index: bytes, url: str, label: str) -> tuple[dict[str, SiteEntry], list[str]]:
+    """The entries by name, and why each of the others was left out."""
+    try:
+        document = json.loads(fs.decode(index, url))
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict) or not isinstance(document.get("skills"), list):
+        raise SkillpmError(f"{url} is not an index of skills", "tell the site's owner", kind=ErrorKind.INVALID)
+    schema = document.get("$schema")
+    if schema not in (None, SCHEMA):
+        raise SkillpmError(f"{url} has the unknown schema {schema}", "upgrade skillpm", kind=ErrorKind.INVALID)
+    read_entry = _read_entry if schema else _read_older_entry
+    entries: dict[str, SiteEntry] = {}
+    skipped = []
+    for row in document["skills"]:
+        name = row.get("name") if isinstance(row, dict) else None
+        try:
+            if not isinstance(name, str) or not NAME.fullmatch(name) or name in entries:
+                raise ValueError("its name is invalid, or is there twice")
+            entries[name] = read_entry(row, url)
+        except ValueError as error:
+            skipped.append(f"skipped: {str(name)[:80]} in {label}: {error}")
+    return entries, skipped
+
+
+def _read_entry(row: dict[str, Any], index_url: str) -> SiteEntry:
     url, digest = row.get("url"), row.get("digest")
     if row.get("type") not in ("skill-md", "archive"):
         raise ValueError(f"its type is {row.get('type')}")
-    if not (isinstance(url, str) and isinstance(digest, str) and HASH.fullmatch(digest)) or CONTROL.search(url):
+    if not isinstance(url, str) or CONTROL.search(url) or not isinstance(digest, str) or not HASH.fullmatch(digest):
         raise ValueError("it lacks a url or a sha256 digest")
-    return Offered(description, urljoin(index, url), digest)
+    return SiteEntry(_description(row), urljoin(index_url, url), digest)
+
+
+def _read_older_entry(row: dict[str, Any], index_url: str) -> SiteEntry:
+    files = row.get("files")
+    if not isinstance(files, list) or not all(isinstance(file, str) for file in files) or SKILL_FILE not in files:
+        raise ValueError(f"its files are not a list with {SKILL_FILE} in it")
+    return SiteEntry(_description(row), urljoin(index_url, row["name"] + "/"), files=tuple(files))
+
+
+def _description(row: dict[str, Any]) -> str:
+    text = row.get("description")
+    return text if isinstance(text, str) else ""
 
 
 def _address(site: Source, url: str) -> Source:
     """A login that was typed for the site goes to the site alone."""
     if urlsplit(url).scheme not in ("https", urlsplit(site.location).scheme):
-        raise SkillpmError(
-            f"{site.label} points to {redact(url)}, which is not HTTPS", "tell its owner", kind=ErrorKind.REFUSED
-        )
-    source = parsed if (parsed := parse_source(url)).kind == "url" and parsed.private_url else Source("url", url)
+        message = f"{site.label} points to {redact(url)}, which is not HTTPS"
+        raise SkillpmError(message, "tell its owner", kind=ErrorKind.REFUSED)
+    parsed = parse_source(url).source
+    has_own_credential = parsed.kind == "url" and parsed.private_url
+    source = parsed if has_own_credential else Source("url", url)
     login = urlsplit(site.private_url or "").netloc.rpartition("@")[0]
     if login and origin_of(url) == origin_of(site.location):
         return replace(source, private_url=url.replace("://", f"://{login}@", 1))

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
-from skillpm.scope.lock import parse_lock
 from skillpm.scope.receipts import RECEIPTS, parse_receipts
 from skillpm.scope.scope import MANIFEST, STATE, Scope
+from skillpm.scope.tables import read_table
 from skillpm.skill.content import LITTER
 
 _USUAL = "../.."
@@ -146,7 +146,7 @@ def _skills_of_project(project: Path, folder: Path) -> set[str]:
     # A fresh clone has no receipts, though it may have a committed block.
     lock = scope.contain(scope.lock)
     if project == folder.parent.parent and lock.is_file():
-        return set(parse_lock(lock.read_bytes(), str(lock)).skills)
+        return set(read_table(lock.read_bytes(), str(lock), hint="").table("skills").values)
     return set()
 
 

@@ -12,17 +12,17 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
+from skillpm.scope import history
+from skillpm.scope.backup import Backup, back_up
 from skillpm.scope.gitfiles import stale_git_files, write_git_files
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts, render_receipts
-from skillpm.scope.record import ENTRY, Move, Record, Step, render_record
+from skillpm.scope.record import Move, Record, Step, render_record
 from skillpm.scope.scope import Scope
 from skillpm.scope.swap import Swapper, fingerprint, fingerprint_at
 from skillpm.skill.content import Content, write_folder
 
-HISTORY = 20
 FORWARD = "journal.json"
 BACKWARD = "journal-undo.json"
-_DONE = "record.json"
 
 Guard = Callable[[Move], bool]
 """Asked just before each move of a record that was read from disk. A move that it refuses is passed over."""
@@ -67,36 +67,32 @@ def pending(scope: Scope) -> Path | None:
     return None
 
 
-def last_change(scope: Scope) -> Path | None:
-    """The record of the newest change that can be undone."""
-    records = [scope.own("history", entry, _DONE) for entry in _entries(scope)]
-    return next((record for record in reversed(records) if record.exists()), None)
-
-
-def commit(scope: Scope, command: str, writes: Sequence[Write], receipts: Mapping[Path, Receipt | None]) -> list[Path]:
+def commit(
+    scope: Scope, command: str, writes: Sequence[Write], receipts: Mapping[Path, Receipt | None]
+) -> list[Backup]:
     """Make all the writes or none. Returns where the user's displaced things are kept."""
     if not writes:
         _update_receipts(scope, receipts)
         return []
-    entries = _sweep(scope)
-    number = int(entries[-1].partition("-")[0]) + 1 if entries else 1
+    most_history = history.HISTORY_BYTES.value
     current = parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS)))
     old_receipts = {path: current.get(path) for path in receipts}
-    steps = [write.step for write in writes]
-    record = Record(f"{number:06}-{os.urandom(3).hex()}", command, steps, old_receipts, receipts)
+    record = Record(history.new_entry(scope), command, [write.step for write in writes], old_receipts, receipts)
     moves = record.moves(scope, forward=True)
     try:
         for part in ("old", "new"):
             scope.own("history", record.entry, part).mkdir(parents=True)
         for write, move in zip(writes, moves, strict=True):
             _stage(write, move)
+        backups = [back_up(scope, move) for move in moves if move.step.keep_backup]
         fs.write_atomic(scope.own(FORWARD), render_record(scope, record), durable=True)
     except BaseException:
-        with suppress(OSError):
-            _sweep(scope)
+        _tidy(scope)
         raise
     finish(scope, record, lambda move: True, forward=True)
-    return [move.outgoing for move in moves if move.step.keep_backup]
+    with suppress(OSError):
+        history.drop_oldest(scope, most_history)
+    return backups
 
 
 def revert(scope: Scope, file: Path, record: Record, guard: Guard) -> None:
@@ -112,7 +108,7 @@ def finish(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> None
     def go(forward: bool) -> None:
         _take_moves(scope, record, guard, forward=forward)
         if forward:
-            done = scope.own("history", record.entry, _DONE)
+            done = history.record_file(scope, record.entry)
             done.parent.mkdir(parents=True, exist_ok=True)
             os.replace(journal, done)
         else:
@@ -124,8 +120,7 @@ def finish(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> None
         go(not forward)  # if this fails too, the journal stays, and the next run tries again
         raise
     finally:
-        with suppress(OSError):
-            _sweep(scope)
+        _tidy(scope)
 
 
 def _stage(write: Write, move: Move) -> None:
@@ -176,18 +171,8 @@ def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> Ma
     return updated
 
 
-def _entries(scope: Scope) -> list[str]:
-    history = scope.own("history")
-    return sorted(filter(ENTRY.fullmatch, os.listdir(history))) if history.is_dir() else []
-
-
-def _sweep(scope: Scope) -> list[str]:
-    """Delete abandoned staging and the oldest history. Returns the entries that remain, oldest first."""
-    entries = _entries(scope)
-    if pending(scope):
-        return entries
-    kept = [entry for entry in entries if scope.own("history", entry, _DONE).exists()][-HISTORY:]
-    for entry in set(entries) - set(kept):
-        scope.own("history", entry, _DONE).unlink(missing_ok=True)
-        fs.remove(scope.own("history", entry))
-    return kept
+def _tidy(scope: Scope) -> None:
+    """A failure here loses nothing, and the next change tries again."""
+    with suppress(OSError):
+        if not pending(scope):
+            history.drop_unfinished(scope)

@@ -1,106 +1,51 @@
-"""skillpm.lock: what was chosen."""
+"""skillpm.lock: reading it, with or without git's conflict markers, and writing it."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
-from skillpm.scope.manifest import SetWant, read_set, read_source
+from skillpm.scope.pin import Lock, Pin, SetPin
+from skillpm.scope.requirement import read_spec, reads_a_lock, set_key
 from skillpm.scope.tables import CONFLICT, Table, quote, quote_key, read_table
 from skillpm.skill.content import HASH
 from skillpm.skill.names import check_name
-from skillpm.skill.tree import is_below
-from skillpm.source import COMMIT, Source
+from skillpm.source import Revision, Source
 
 VERSION = 1
 _HEADER = "# Written by skillpm. Commit it, and leave the editing to skillpm.\n"
 _FOOTER = "# End of lock.\n"
 _MARKER = re.compile(rb"([<|=>])\1{6}( |\r?\n?$)")
+_PIN_KEYS = (
+    *("source", "version", "ref", "archive", "path", "asked", "skill", "set", "hash", "inherited", "patch"),
+    *("installed", "executable", "source-executable", "can"),
+)
+_SET_KEYS = ("source", "from", "version", "ref", "path", "asked", "skills", "via")
+
+ReadRevision = Callable[[Source, Table], Revision]
+"""Reads the keys of an entry that belong to its kind of source."""
+_Rows = Mapping[str, str | tuple[str, ...] | None]
 
 
-@dataclass(frozen=True)
-class Pin:
-    source: Source
-    """With the ref that was used, the path that was found, and `skill` for an alias."""
-    hash: str
-    commit: str | None = None
-    executable: tuple[str, ...] = ()
-    installed: str | None = None
-    asked: str | None = None
-    """The manifest's own path or pasted `ref/path`, where the pin does not show it."""
-    set: str | None = None
-    archive: str | None = None
-    """An archive inside the source, which `path` is then relative to."""
-    inherited: tuple[str, ...] = ()
-    """The text of patches that came with another lock."""
-    patch: str | None = None
-    """The hash of this scope's own patch file."""
-    source_executable: tuple[str, ...] | None = None
-    """Where a patch makes them differ from `executable`."""
-    can: tuple[str, ...] | None = field(default=None, compare=False)
-    """None where it has not been assessed. It follows from the bytes, so it is no part of a pin's identity."""
-    digest: str | None = None
-    """Of the file that a site's index listed."""
-    file: str | None = None
-    """That file, from the site's address. It may outlast its place in the index."""
-
-    @property
-    def path(self) -> str:
-        return self.source.path or "."
-
-    @property
-    def result(self) -> str:
-        """The hash of what belongs on disk."""
-        return self.installed or self.hash
-
-    @property
-    def source_modes(self) -> tuple[str, ...]:
-        return self.executable if self.source_executable is None else self.source_executable
-
-    @property
-    def upstream(self) -> tuple[object, ...]:
-        """What decides the files that this scope's own patch applies to."""
-        return self.hash, self.source_modes, self.source.skill, self.inherited
-
-    def satisfies(self, name: str, want: Source) -> bool:
-        """Whether the manifest still asks for what this pin answered."""
-        have = self.source
-        if (have.skill or name) != (want.skill or name) or self.archive or self.inherited:
-            return False
-        if want.ref_and_path:
-            return have.location == want.location and self.asked == want.ref_and_path and want.ref in (None, have.ref)
-        same = (have.kind, have.location, have.version) == (want.kind, want.location, want.version)
-        in_place = is_below(self.path, want.path or ".") or self.asked == want.path
-        return same and in_place and (have.ref == want.ref or bool(want.version))
-
-
-@dataclass(frozen=True)
-class SetPin:
-    want: SetWant
-    """With no `exclude`, which changes nothing here."""
-    commit: str | None
-    skills: tuple[str, ...]
-    """Every name that it offered, excluded or not."""
-    via: tuple[str, ...] = ()
-    """The sources of all the locks that its own lock draws on."""
-
-
-@dataclass(frozen=True)
-class Lock:
-    skills: Mapping[str, Pin] = field(default_factory=dict)
-    sets: Mapping[str, SetPin] = field(default_factory=dict)
-    rivals: Mapping[str, tuple[Pin, Pin]] | None = None
-    """For a file with conflict markers: the skills that its two sides pin differently."""
-
-
-def parse_lock(data: bytes | None, file: str) -> Lock:
+def parse_lock(data: bytes | None, file: str, read_revision: ReadRevision) -> Lock:
     if data is None:
         return Lock()
-    if CONFLICT.search(data):
-        return _merge(*(_parse(_side(data, marker), file) for marker in (b"<", b"=")))
-    return _parse(data, file)
+    if not CONFLICT.search(data):
+        return _parse(data, file, read_revision)
+    ours = _parse(_side(data, b"<"), file, read_revision)
+    theirs = _parse(_side(data, b"="), file, read_revision)
+    return _merge(ours, theirs)
 
 
-def _parse(data: bytes, file: str) -> Lock:
+def render_lock(lock: Lock) -> bytes:
+    parts = [f"{_HEADER}version = {VERSION}\n"]
+    for name, set_pin in sorted(lock.sets.items()):
+        parts.append(_section(f"sets.{quote_key(name)}", _set_rows(set_pin)))
+    for name, pin in sorted(lock.skills.items()):
+        parts.append(_section(f"skills.{quote_key(name)}", _pin_rows(pin)))
+    return "\n".join([*parts, _FOOTER]).encode()
+
+
+def _parse(data: bytes, file: str, read_revision: ReadRevision) -> Lock:
     top = read_table(data, file, f"restore it (`git checkout -- {file}`), or delete it to choose every pin anew")
     version = top.values.get("version")
     if type(version) is not int or version < 1:
@@ -111,50 +56,65 @@ def _parse(data: bytes, file: str) -> Lock:
     if _HEADER.encode().strip() in data and _FOOTER.encode().strip() not in data:
         raise top.fault("it is cut short: its last line is missing")
     top.only("version", "skills", "sets")
-    return Lock(
-        {check_name(name, file): _pin(entry) for name, entry in top.table("skills").tables()},
-        {name: _set_pin(entry) for name, entry in top.table("sets").tables()},
-    )
+    skills = {check_name(name, file): _read_pin(entry, read_revision) for name, entry in top.table("skills").tables()}
+    sets = {name: _read_set_pin(entry, read_revision) for name, entry in top.table("sets").tables()}
+    return Lock(skills, sets)
 
 
-def _pin(entry: Table) -> Pin:
-    entry.only(*_rows(Pin(Source("local", "."), "")))
-    source = replace(read_source(entry, "source"), private_url=None)
-    modes = entry.texts("source-executable")
+def _read_pin(entry: Table, read_revision: ReadRevision) -> Pin:
+    spec = read_spec(entry, "source")
+    revision = read_revision(spec.source, entry)
+    entry.only(*_PIN_KEYS, *revision.lock_keys)
+    source_modes = entry.texts("source-executable")
     pin = Pin(
-        replace(source, path=source.path or "."),
-        entry.need("hash", HASH),
-        entry.need("commit", COMMIT) if source.kind == "git" else None,
-        tuple(sorted(entry.texts("executable") or ())),
-        entry.text("installed", HASH),
-        entry.text("asked"),
-        entry.text("set"),
-        entry.text("archive"),
-        entry.texts("inherited") or (),
-        entry.text("patch", HASH),
-        None if modes is None else tuple(sorted(modes)),
-        entry.texts("can"),
-        entry.text("digest", HASH),
-        entry.text("file"),
+        source=_public(spec.source),
+        select=spec.select if spec.select.path else replace(spec.select, path="."),
+        revision=revision,
+        hash=entry.need("hash", HASH),
+        executable=tuple(sorted(entry.texts("executable") or ())),
+        installed=entry.text("installed", HASH),
+        asked=entry.text("asked"),
+        set=entry.text("set"),
+        archive=entry.text("archive"),
+        inherited=entry.texts("inherited") or (),
+        patch=entry.text("patch", HASH),
+        source_executable=None if source_modes is None else tuple(sorted(source_modes)),
+        can=entry.texts("can"),
     )
-    if pin.installed and not (source.skill or pin.patch or pin.inherited):
+    if pin.installed and not (pin.select.skill or pin.patch or pin.inherited):
         raise entry.fault(f"{entry.prefix}installed is there, but the skill is neither an alias nor patched")
     return pin
 
 
-def _set_pin(entry: Table) -> SetPin:
-    want = read_set(entry, "commit", "skills", "via", "asked")
-    want = replace(want, source=replace(want.source, private_url=None, ref_and_path=entry.text("asked")))
-    skills = tuple(check_name(name, entry.file) for name in entry.texts("skills") or ())
-    return SetPin(want, entry.text("commit", COMMIT), skills, entry.texts("via") or ())
+def _read_set_pin(entry: Table, read_revision: ReadRevision) -> SetPin:
+    inherits = reads_a_lock(entry)
+    spec = read_spec(entry, set_key(inherits))
+    revision = read_revision(spec.source, entry)
+    entry.only(*_SET_KEYS, *revision.lock_keys)
+    return SetPin(
+        source=_public(spec.source),
+        select=replace(spec.select, ref_and_path=entry.text("asked")),
+        inherits=inherits,
+        revision=revision,
+        skills=tuple(check_name(name, entry.file) for name in entry.texts("skills") or ()),
+        via=entry.texts("via") or (),
+    )
+
+
+def _public(source: Source) -> Source:
+    return replace(source, private_url=None) if source.private_url else source
 
 
 def _side(data: bytes, wanted: bytes) -> bytes:
-    lines, inside = [], b">"
+    """The file with each conflict settled for the side that follows the marker `wanted`."""
+    outside = b">"
+    lines = []
+    section = outside
     for line in data.splitlines(keepends=True):
-        if marker := _MARKER.match(line):
-            inside = marker[1]
-        elif inside in (b">", wanted):
+        marker = _MARKER.match(line)
+        if marker:
+            section = marker[1]
+        elif section in (outside, wanted):
             lines.append(line)
     return b"".join(lines)
 
@@ -162,49 +122,26 @@ def _side(data: bytes, wanted: bytes) -> bytes:
 def _merge(ours: Lock, theirs: Lock) -> Lock:
     sets = {**theirs.sets, **ours.sets}
     for name in ours.sets.keys() & theirs.sets.keys():
-        if (one := ours.sets[name]).want == (other := theirs.sets[name]).want and set(other.skills) - set(one.skills):
-            sets[name] = replace(other, skills=tuple(sorted({*one.skills, *other.skills})))
-    both = sorted(ours.skills.keys() & theirs.skills.keys())
-    rivals = {
-        name: (ours.skills[name], theirs.skills[name]) for name in both if ours.skills[name] != theirs.skills[name]
-    }
+        our_set, their_set = ours.sets[name], theirs.sets[name]
+        if our_set.satisfies(their_set) and set(their_set.skills) - set(our_set.skills):
+            sets[name] = replace(their_set, skills=tuple(sorted({*our_set.skills, *their_set.skills})))
+    rivals = {}
+    for name in sorted(ours.skills.keys() & theirs.skills.keys()):
+        if ours.skills[name] != theirs.skills[name]:
+            rivals[name] = (ours.skills[name], theirs.skills[name])
     return Lock({**theirs.skills, **ours.skills}, sets, rivals)
 
 
-_Rows = Mapping[str, str | tuple[str, ...] | None]
-
-
-def render_lock(lock: Lock) -> bytes:
-    parts = [f"{_HEADER}version = {VERSION}\n"]
-    for name, one in sorted(lock.sets.items()):
-        source = one.want.source
-        rows: _Rows = {
-            one.want.key: _address(source),
-            "version": source.version,
-            "ref": source.ref,
-            "commit": one.commit,
-            "path": source.path,
-            "asked": source.ref_and_path,
-            "skills": one.skills,
-            "via": one.via or None,
-        }
-        parts.append(_section(f"sets.{quote_key(name)}", rows))
-    parts += [_section(f"skills.{quote_key(name)}", _rows(pin)) for name, pin in sorted(lock.skills.items())]
-    return "\n".join([*parts, _FOOTER]).encode()
-
-
-def _rows(pin: Pin) -> _Rows:
+def _pin_rows(pin: Pin) -> _Rows:
     return {
         "source": _address(pin.source),
-        "version": pin.source.version,
-        "ref": pin.source.ref,
-        "commit": pin.commit,
+        "version": pin.select.version,
+        "ref": pin.select.ref,
+        **pin.revision.lock_keys,
         "archive": pin.archive,
-        "file": pin.file,
-        "digest": pin.digest,
         "path": pin.path,
         "asked": pin.asked,
-        "skill": pin.source.skill,
+        "skill": pin.select.skill,
         "set": pin.set,
         "hash": pin.hash,
         "inherited": pin.inherited or None,
@@ -216,21 +153,40 @@ def _rows(pin: Pin) -> _Rows:
     }
 
 
+def _set_rows(pin: SetPin) -> _Rows:
+    return {
+        set_key(pin.inherits): _address(pin.source),
+        "version": pin.select.version,
+        "ref": pin.select.ref,
+        **pin.revision.lock_keys,
+        "path": pin.select.path,
+        "asked": pin.select.ref_and_path,
+        "skills": pin.skills,
+        "via": pin.via or None,
+    }
+
+
 def _address(source: Source) -> str:
     return source.location if source.github else source.label
 
 
 def _section(title: str, rows: _Rows) -> str:
-    return f"[{title}]\n" + "".join(f"{key} = {_value(value)}\n" for key, value in rows.items() if value is not None)
+    lines = [f"{key} = {_value(value)}\n" for key, value in rows.items() if value is not None]
+    return f"[{title}]\n" + "".join(lines)
 
 
 def _value(value: str | Iterable[str]) -> str:
     if isinstance(value, str):
-        return (
-            quote(value)
-            if "\n" not in value
-            else '"""\n' + "\n".join(quote(line)[1:-1] for line in value.split("\n")) + '"""'
-        )
-    items = list(map(_value, value))
+        return _text(value)
+    items = [_text(item) for item in value]
     line = ", ".join(items)
-    return f"[{line}]" if len(line) < 90 else "[\n" + "".join(f"    {item},\n" for item in items) + "]"
+    if len(line) < 90:
+        return f"[{line}]"
+    return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
+
+
+def _text(text: str) -> str:
+    if "\n" not in text:
+        return quote(text)
+    escaped_lines = [quote(line)[1:-1] for line in text.split("\n")]
+    return '"""\n' + "\n".join(escaped_lines) + '"""'

@@ -1,22 +1,23 @@
 """Changing skillpm.toml so that a person's comments, order and line endings survive."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import tomlkit
 from tomlkit.items import InlineTable, Table
 
-from skillpm.scope.manifest import SetWant
+from skillpm.scope.requirement import EntryKeys, Requirement, SetRequirement, requirement_keys, set_keys
 from skillpm.scope.tables import quote, quote_key
-from skillpm.source import Source
 
 
 class ManifestEditor:
     def __init__(self, data: bytes | None) -> None:
         self._data = data or b""
         text = self._data.decode("utf-8-sig").replace("\r\n", "\n")
-        self._document: Any = tomlkit.parse(text if text.endswith("\n") or not text else text + "\n")
+        if text and not text.endswith("\n"):
+            text += "\n"
+        self._document: Any = tomlkit.parse(text)
         self._original = tomlkit.dumps(self._document)
 
     def extend(self, key: str, values: Iterable[str], *within: str) -> None:
@@ -28,48 +29,27 @@ class ManifestEditor:
             if value not in table[key]:
                 table[key].append(value)
 
-    def put_skills(self, skills: Mapping[str, Source]) -> None:
+    def put(self, key: str, value: str | bool, *within: str) -> None:
+        self._table(*within)[key] = value
+
+    def put_skills(self, requirements: Iterable[Requirement]) -> None:
         table = self._table("skills")
-        last, more = None, []
-        for name, source in skills.items():
-            keys = entry_keys(source) | ({"skill": source.skill} if source.skill not in (None, name) else {})
-            if isinstance(old := table.get(name), dict) and not isinstance(old, InlineTable):
-                self.put(keys, "skills", name)
-                continue
-            pairs = ", ".join(f"{quote_key(key)} = {quote(value)}" for key, value in keys.items() if value)
-            text = f"{{ {pairs} }}" if len(keys) > 1 else quote(source.label)
-            if old is None and last is not None:
-                more.append(f"{quote_key(name)} = {text}\n")
-            elif old != (value := tomlkit.value(text)):
-                if old is not None:
-                    value.trivia.comment_ws, value.trivia.comment = old.trivia.comment_ws, old.trivia.comment
-                table[name] = value
-                if old is None and isinstance(table, Table) and not table.is_super_table():
-                    last = value
-        if last is not None and more:
-            # tomlkit walks the whole table for each key that it adds, so all but the first go in as text.
-            last.trivia.trail += "".join(more)
-            self._document = tomlkit.parse(tomlkit.dumps(self._document))
+        added = {}
+        for requirement in requirements:
+            keys = requirement_keys(requirement)
+            if requirement.name in table:
+                self._replace_skill(requirement.name, keys)
+            else:
+                added[requirement.name] = _inline(keys)
+        self._add_skills(added)
 
-    def put_set(self, name: str, want: SetWant) -> None:
-        exclude = {"exclude": list(want.exclude)} if want.exclude else {}
-        self.put({**entry_keys(want.source, want.key), **exclude}, "sets", name)
-
-    def put_text(self, section: str, key: str, value: str) -> None:
-        self._table(section)[key] = value
-
-    def put(self, keys: Mapping[str, object], *within: str) -> None:
-        """Make a table hold exactly these keys."""
-        table = self._table(*within)
-        for key in set(table) - set(keys):
-            del table[key]
-        for key, value in keys.items():
-            if table.get(key) != value:
-                table[key] = value
+    def put_set(self, requirement: SetRequirement) -> None:
+        self._put_keys(set_keys(requirement), "sets", requirement.name)
 
     def drop(self, section: str, name: str) -> None:
         """Take an entry out of a table, or an item out of a list."""
-        if name not in (holder := self._document.get(section, ())):
+        holder = self._document.get(section, ())
+        if name not in holder:
             return
         if not isinstance(holder, list):
             del holder[name]
@@ -82,21 +62,65 @@ class ManifestEditor:
         text = tomlkit.dumps(self._document)
         if text == self._original:
             return self._data
+        if b"\r\n" in self._data:
+            text = text.replace("\n", "\r\n")
         mark = codecs.BOM_UTF8 if self._data.startswith(codecs.BOM_UTF8) else b""
-        return mark + (text.replace("\n", "\r\n") if b"\r\n" in self._data else text).encode()
+        return mark + text.encode()
+
+    def _replace_skill(self, name: str, keys: EntryKeys) -> None:
+        table = self._table("skills")
+        old = table[name]
+        if isinstance(old, dict) and not isinstance(old, InlineTable):
+            self._put_keys(keys, "skills", name)
+            return
+        new = tomlkit.value(_inline(keys))
+        if new != old:
+            new.trivia.comment_ws = old.trivia.comment_ws
+            new.trivia.comment = old.trivia.comment
+            table[name] = new
+
+    def _add_skills(self, entries: dict[str, str]) -> None:
+        table = self._table("skills")
+        rows = list(entries.items())
+        for index, (name, text) in enumerate(rows):
+            value = tomlkit.value(text)
+            table[name] = value
+            rest = rows[index + 1 :]
+            if rest and isinstance(table, Table) and not table.is_super_table():
+                # tomlkit walks the whole table for each key that it adds, so all but the first go in as text.
+                value.trivia.trail += "".join(f"{quote_key(key)} = {entry}\n" for key, entry in rest)
+                self._document = tomlkit.parse(tomlkit.dumps(self._document))
+                return
+
+    def _put_keys(self, keys: EntryKeys, *within: str) -> None:
+        """Make a table hold exactly these keys."""
+        table = self._table(*within)
+        for key in set(table) - set(keys):
+            del table[key]
+        for key, value in keys.items():
+            if table.get(key) != value:
+                table[key] = value
 
     def _table(self, *names: str) -> Any:
         table = self._document
         for depth, name in enumerate(names, 1):
-            if name not in table:
-                inline = isinstance(table, InlineTable)
-                table[name] = tomlkit.inline_table() if inline else tomlkit.table(depth < len(names))
+            if name not in table and isinstance(table, InlineTable):
+                table[name] = tomlkit.inline_table()
+            elif name not in table:
+                table[name] = tomlkit.table(is_super_table=depth < len(names))
             table = table[name]
         return table
 
 
-def entry_keys(source: Source, key: str = "source") -> dict[str, str | None]:
-    if source.ref_and_path:
-        return {key: source.page(source.ref_and_path)}
-    keys = {key: source.label, "path": source.path, "ref": source.ref, "version": source.version}
-    return {name: value for name, value in keys.items() if value}
+def _inline(keys: EntryKeys) -> str:
+    """An entry on one line: its source alone, if it has nothing else."""
+    if len(keys) == 1:
+        return _value(keys["source"])
+    pairs = ", ".join(f"{quote_key(key)} = {_value(value)}" for key, value in keys.items())
+    return f"{{ {pairs} }}"
+
+
+def _value(value: str | list[str]) -> str:
+    if isinstance(value, str):
+        return quote(value)
+    return f"[{', '.join(map(quote, value))}]"

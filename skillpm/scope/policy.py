@@ -13,6 +13,7 @@ from skillpm.skill.content import HASH
 from skillpm.source import Source
 
 _LOCAL = "local"
+_EVERY_TOOL = ("tools:all", "tools:inherit", "tools:*")
 
 
 @dataclass(frozen=True)
@@ -23,55 +24,75 @@ class Policy:
     approved: frozenset[str] | None
 
     def check_source(self, source: Source) -> None:
-        if self.sources is not None and not any(_covers(pattern, source) for pattern in self.sources):
-            hint = f"it allows {some(self.sources, 10) or 'none'}; its owner can add to `sources`"
-            raise SkillpmError(f"the policy in {self.file} does not allow {source.label}", hint, kind=ErrorKind.POLICY)
+        if self.sources is None or any(_covers(pattern, source) for pattern in self.sources):
+            return
+        hint = f"it allows {some(self.sources, 10) or 'none'}; its owner can add to `sources`"
+        raise SkillpmError(f"the policy in {self.file} does not allow {source.label}", hint, kind=ErrorKind.POLICY)
 
     def breaches(self, hash: str, can: Sequence[str]) -> Iterator[str]:
-        if banned := [one for one in can if any(_forbids(rule, one) for rule in self.forbid)]:
+        banned = [capability for capability in can if any(_forbids(rule, capability) for rule in self.forbid)]
+        if banned:
             yield f"has {some(banned)}, which the policy in {self.file} forbids"
         if self.approved is not None and hash not in self.approved:
             yield f"is {hash}, which the policy in {self.file} has not approved"
 
 
 def read_policy(table: Table) -> Policy | None:
+    if not table.values:
+        return None
     table.only("sources", "forbid", "approved")
-    sources, forbid, approved = table.texts("sources"), table.texts("forbid") or (), table.texts("approved")
-    for pattern in sources or ():
-        if not (pattern in (_LOCAL, "*") or re.search(r"\.|^localhost\b|^\[", _segments(pattern)[0])):
+    return Policy(table.file, _read_sources(table), _read_forbid(table), _read_approved(table))
+
+
+def _read_sources(table: Table) -> tuple[str, ...] | None:
+    patterns = table.texts("sources")
+    for pattern in patterns or ():
+        starts_with_host = re.search(r"\.|^localhost\b|^\[", _segments(pattern)[0])
+        if pattern not in (_LOCAL, "*") and not starts_with_host:
             raise table.fault(f"policy.sources has {pattern!r}; start it with a host, as in github.com/{pattern}")
-    for rule in forbid:
+    return patterns
+
+
+def _read_forbid(table: Table) -> tuple[str, ...]:
+    rules = table.texts("forbid") or ()
+    for rule in rules:
         if rule not in KINDS and not rule.startswith("tools:"):
-            raise table.fault(f"policy.forbid has {rule!r}{suggest(rule, KINDS) or '; it takes ' + ', '.join(KINDS)}")
-    for hash in approved or ():
+            advice = suggest(rule, KINDS) or f"; it takes {', '.join(KINDS)}"
+            raise table.fault(f"policy.forbid has {rule!r}{advice}")
+    return rules
+
+
+def _read_approved(table: Table) -> frozenset[str] | None:
+    hashes = table.texts("approved")
+    if hashes is None:
+        return None
+    for hash in hashes:
         if not HASH.fullmatch(hash):
             raise table.fault(f"policy.approved has {hash!r}, which is not sha256: and 64 digits")
-    return (
-        Policy(table.file, sources, forbid, None if approved is None else frozenset(approved)) if table.values else None
-    )
+    return frozenset(hashes)
 
 
 def _covers(pattern: str, source: Source) -> bool:
-    if source.kind == "local" or source.location.startswith("file://"):
-        return pattern == _LOCAL
+    if pattern == _LOCAL or not source.has_host:
+        return pattern == _LOCAL and not source.has_host
     wanted, have = _segments(pattern), _segments(source.location)
     if ":" not in wanted[0]:
         have[0] = re.sub(r":\d+$", "", have[0])
     # A server would resolve `..` and so serve another owner's files.
-    plain = not any(part.partition(";")[0] == ".." for part in have)
-    return plain and pattern != _LOCAL and len(have) >= len(wanted) and all(map(fnmatchcase, have, wanted))
+    if any(part.partition(";")[0] == ".." for part in have):
+        return False
+    return len(have) >= len(wanted) and all(map(fnmatchcase, have, wanted))
 
 
 def _segments(address: str) -> list[str]:
     """The host and then the path, alike for HTTPS and SSH."""
-    scheme, _, rest = address.lower().partition("?")[0].partition("://")
-    if not rest:
-        rest = (
-            scheme
-            if re.match(r"[^/:@]+:\d+(/|$)", scheme) and not scheme.endswith(".git")
-            else scheme.replace(":", "/", 1)
-        )
-    host, _, path = rest.partition("/")
+    address = address.lower().partition("?")[0]
+    has_port = re.match(r"[^/:@]+:\d+(/|$)", address) and not address.endswith(".git")
+    if "://" in address:
+        address = address.partition("://")[2]
+    elif not has_port:
+        address = address.replace(":", "/", 1)  # git@host:path
+    host, _, path = address.partition("/")
     parts = re.split(r"[/\\]", unquote(path).removesuffix(".git"))
     return [host.rpartition("@")[2], *filter(None, parts)]
 
@@ -81,9 +102,9 @@ def _forbids(rule: str, capability: str) -> bool:
     rule, capability = rule.lower(), capability.lower()
     if not capability.startswith("tools:"):
         return rule == capability
-    if capability in ("tools:all", "tools:inherit", "tools:*"):
+    if capability in _EVERY_TOOL:
         return rule.startswith("tools")
-    bare = capability.partition("(")[0]
-    return (
-        rule == "tools" or fnmatchcase(capability, rule) or fnmatchcase(bare, rule) or rule.startswith(f"{capability}(")
-    )
+    if rule == "tools" or rule.startswith(f"{capability}("):
+        return True
+    without_arguments = capability.partition("(")[0]
+    return fnmatchcase(capability, rule) or fnmatchcase(without_arguments, rule)

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from skillpm.scope.lock import parse_lock, render_lock
+from skillpm.resolvers.kinds import read_lock
+from skillpm.scope.lock import render_lock
 from tests.support.builders import Exe, read, skill, write
 
 STORED = read(Path(__file__).parents[1] / "data/format-1")
@@ -23,4 +24,4 @@ def test_a_project_of_format_1_verifies_and_its_receipts_tell_an_edit(me):
 
 
 def test_nothing_in_a_lock_of_format_1_is_dropped():
-    assert render_lock(parse_lock(STORED["skillpm.lock"], "lock")) == STORED["skillpm.lock"]
+    assert render_lock(read_lock(STORED["skillpm.lock"], "lock")) == STORED["skillpm.lock"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillpm.resolvers.git.ignored import ignored_files
+from skillpm.resolvers.git.checkout import ignored_files
 from tests.support.builders import read, skill
 
 SHARED = "sub/.claude/skills"

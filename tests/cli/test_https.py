@@ -9,7 +9,7 @@ import responses
 from skillpm.errors import SkillpmError
 from skillpm.resolvers.http import Web
 from skillpm.resolvers.progress import Progress
-from skillpm.source import parse_source
+from skillpm.syntax import parse_source
 from tests.support.builders import read, skill, skill_md, tar_of, write, zip_of
 
 URL = "https://example.com/download"
@@ -135,7 +135,7 @@ def scripted(monkeypatch):
 
     monkeypatch.setattr(time, "sleep", (waits := []).append)
     with responses.RequestsMock() as script:
-        yield script, waits, lambda: Web(Progress(), False, httpx.MockTransport(forward)).get(parse_source(URL))
+        yield script, waits, lambda: Web(Progress(), False, httpx.MockTransport(forward)).get(parse_source(URL).source)
 
 
 def test_retry_after_is_honoured(scripted):

@@ -1,11 +1,13 @@
-"""The five promises, checked against a model over random sequences of what a team does.
+"""The promises, over random sequences of what a team does.
 
-A copy of a skill is a pair: upstream's version, and the text of the `mine.md` that a person added, if any.
+Nothing here predicts what a command will do. Each promise is a statement about the files before and after one.
 """
 
+import hashlib
 import itertools
+import re
 
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -19,23 +21,40 @@ from hypothesis.stateful import (
 from tests.support.builders import Exe, as_bytes, read, skill, write
 
 NAMES = ("a", "b")
-FOLDERS = (EDITED, _) = (".claude/skills", ".agents/skills")
-picks = st.integers(0, 1)
+FOLDERS = (".claude/skills", ".agents/skills")
+names = st.sampled_from(NAMES)
+rarely = st.sampled_from([False, False, True])
 
 
-def files(name, version, mine=None):
-    more = {f"v{version}.md": name, "setup.sh": Exe('touch "$HOME/ran"\n')} | ({"mine.md": mine} if mine else {})
-    return skill(name, "", body=f"version {version}\n", files=more)
+def published(name, version):
+    files = {f"v{version}.md": name, "setup.sh": Exe('touch "$HOME/ran"\n')}
+    return skill(name, "", body=f"version {version}\n", files=files)
+
+
+def version_of(files):
+    return int(re.search(rb"version (\d+)", files["SKILL.md"])[1])
+
+
+def hash_of(files):
+    listing = "".join(f"{hashlib.sha256(as_bytes(files[path])).hexdigest()}  {path}\n" for path in sorted(files))
+    return "sha256:" + hashlib.sha256(listing.encode()).hexdigest()
 
 
 class Team(RuleBasedStateMachine):
     def __init__(self, machine, server):
         super().__init__()
-        self.me, self.server, self.numbers = machine(), server, itertools.count(1)
+        self.me = machine()
+        self.server = server
+        self.numbers = itertools.count(1)
         self.source = f"acme/{self.me.root.name}"
-        self.repo, self.upstream = server.repo(self.source, {}), {}
-        self.pins, self.disk, self.written, self.history, self.displaced = {}, {}, {}, [], []
-        self.branch, self.parked = "main", {}
+        self.repo = server.repo(self.source, {})
+        self.newest = {}
+        self.unrecorded = {}
+        """By path, the bytes of each file that the user wrote and that no patch holds."""
+        self.forbidden = False
+        self.rewritten = False
+        self.has_undone = False
+        """An undo may have put edits back."""
         server.reset()
 
     @initialize(both=st.booleans())
@@ -46,131 +65,168 @@ class Team(RuleBasedStateMachine):
         self.me.commit()
         self.me.git("branch", "other")
         for name in NAMES[: 1 + both]:
-            self.install(name, False)
+            self.install(name, force=False)
 
-    def edits(self):
-        return {name: copy for (folder, name), copy in self.disk.items() if copy != self.written[folder, name]}
+    # What can be seen
 
-    def parts(self):
-        """The manifest, the lock, each patch and each copy of a skill."""
-        found = {path: data for path, data in self.me.snapshot().items() if path.startswith("skillpm")}
-        return found | self.disk
+    def copies(self):
+        paths = [self.me.copy(name, folder) for folder in FOLDERS for name in self.me.installed(folder)]
+        return {path: read(path) for path in paths}
 
-    def change(self, line, pins, *, about=None, forced=(), recorded=False):
-        """Run a command that aims at `pins`. One that is `about` a skill does nothing if that skill is held."""
-        edits, before = self.edits(), (self.parts(), self.pins, dict(self.written))
-        held = {name for name, copy in edits.items() if name not in forced and copy != pins.get(name)}
-        self.me(line, 1 if held else 0)
-        if about in held:
-            assert self.parts() == before[0]
-            return
-        self.displaced += [edits[name][1] for name in forced if name in edits and not recorded]
-        self.pins = pins | {name: self.pins[name] for name in held if name in pins and name in self.pins}
-        for place in itertools.product(FOLDERS, set(NAMES) - held):
-            for copies in (self.disk, self.written):
-                copies.pop(place, None)
-                copies |= {place: pins[place[1]]} if place[1] in pins else {}
-        if (after := self.parts()) != before[0]:
-            self.history = [*self.history, (*before, after, dict(self.written))][-20:]
+    def pins(self):
+        return self.me.pins if (self.me.project / "skillpm.lock").exists() else {}
 
-    def newest(self, *names):
-        return self.pins | {name: (self.upstream[name], self.pins.get(name, (0, None))[1]) for name in names}
+    def is_as_locked(self):
+        pins = self.pins().items()
+        wanted = {
+            self.me.copy(name, folder): pin.get("installed", pin["hash"]) for name, pin in pins for folder in FOLDERS
+        }
+        return {path: hash_of(files) for path, files in self.copies().items()} == wanted
 
-    @rule(name=st.sampled_from(NAMES))
-    def publish(self, name):
-        gone = {f"skills/{name}": None} if name in self.upstream else {}
-        version = self.upstream[name] = next(self.numbers)
-        self.repo.commit(gone | {f"skills/{name}/{path}": data for path, data in files(name, version).items()})
+    def is_newest(self, name, pin):
+        is_alive = pin["commit"] in self.repo.git("rev-list", "HEAD")
+        return is_alive and pin["hash"] == hash_of(published(name, self.newest[name]))
 
-    @rule(name=st.sampled_from(NAMES), force=st.booleans())
-    def install(self, name, force):
-        line = f"install {self.source} -s {name}" + " --force" * force
-        self.change(line, self.newest(name), about=name, forced=[name] * force)
+    # What must hold across every command
 
-    @rule(force=st.sampled_from([False, False, True]), cold=st.booleans())
-    def sync(self, force, cold):
-        if cold and not self.edits():  # a merge of edits needs the version that they were made on
-            self.me("cache clean")
-        self.change("sync --locked" + " --force" * force, self.pins, forced=NAMES * force)
-
-    @rule()
-    def update(self):
-        stale = any(self.upstream[name] != version for name, (version, _) in self.pins.items())
-        self.me("outdated", int(stale))
-        self.change("update", self.newest(*self.pins))
-
-    @precondition(lambda self: self.disk)
-    @rule(pick=picks)
-    def edit(self, pick):
-        name = sorted({name for _, name in self.disk})[-pick]
-        write(self.me.copy(name, EDITED), {"mine.md": (text := f"edit {next(self.numbers)}\n")})
-        self.disk[EDITED, name] = self.disk[EDITED, name][0], text
-
-    @precondition(lambda self: self.edits().keys() & self.pins.keys())
-    @rule(pick=picks)
-    def patch(self, pick):
-        name = sorted(self.edits().keys() & self.pins.keys())[-pick]
-        (version, pinned), mine, base = self.pins[name], self.disk[EDITED, name][1], self.written[EDITED, name]
-        if pinned in (base[1], mine) and (base == self.pins[name] or self.me(f"diff --local {name}", None).code == 0):
-            pins = self.pins | {name: (version, mine)}
-            self.change(f"patch {name}", pins, forced=[name], recorded=True)
-        elif (version, mine) != self.pins[name]:
-            assert "--force installs the pin" in self.me(f"patch {name}", 1).err
-
-    @precondition(lambda self: self.pins)
-    @rule(pick=picks, force=st.booleans())
-    def remove(self, pick, force):
-        name = sorted(self.pins)[-pick]
-        rest = {other: pin for other, pin in self.pins.items() if other != name}
-        self.change(f"remove {name}" + " --force" * force, rest, about=name, forced=[name] * force)
-
-    @precondition(lambda self: self.history)
-    @rule()
-    def undo(self):
-        now, (before, pins, written, after, written_after) = self.parts(), self.history[-1]
-        touched = {part for part in {*before, *after} if before.get(part) != after.get(part)}
-        lossy = any(
-            now.get(part) not in (before.get(part), after.get(part)) and (part in now or isinstance(part, str))
-            for part in touched
-        )
-        self.me("undo --offline", int(lossy))
-        if not lossy:
-            self.history.pop()
-            self.pins = pins if "skillpm.lock" in touched else self.pins
-            now = {part: copy for part, copy in (now | {part: before.get(part) for part in touched}).items() if copy}
-            self.disk = {part: copy for part, copy in now.items() if isinstance(part, tuple)}
-            self.written = {
-                part: (self.written if written.get(part) == written_after.get(part) else written)[part]
-                for part in self.disk
+    def run(self, line):
+        """Whether the command succeeded."""
+        copies, pins = self.copies(), self.pins()
+        has_an_excuse = self.unrecorded or self.forbidden or self.rewritten or self.has_undone or line == "undo"
+        result = self.me(f"{line} --json", None if has_an_excuse else 0)
+        code = result.code
+        self.check_nothing_was_lost(line)
+        if line.startswith(("sync", "patch")):
+            assert {name: pin["commit"] for name, pin in self.pins().items()} == {
+                name: pin["commit"] for name, pin in pins.items()
             }
-        assert self.parts() == now
+        if self.forbidden:
+            assert all(copies.get(path) == files for path, files in self.copies().items())
+        if code and not result.json.get("applied"):
+            assert (self.copies(), self.pins()) == (copies, pins)
+        return code == 0
+
+    def check_nothing_was_lost(self, line):
+        backups = read(self.me.home / ".local/state/skillpm/displaced", ()).values()
+        patches = b"".join(read(self.me.project / "skillpm-patches").values())
+        for path, data in list(self.unrecorded.items()):
+            if line.startswith("patch") and data in patches:
+                del self.unrecorded[path]
+            elif not path.exists():
+                assert "--force" in line and data in backups
+                del self.unrecorded[path]
+
+    # What people and upstream do
+
+    @rule(name=names)
+    def publish(self, name):
+        gone = {f"skills/{name}": None} if name in self.newest else {}
+        self.newest[name] = next(self.numbers)
+        files = published(name, self.newest[name])
+        self.repo.commit(gone | {f"skills/{name}/{path}": data for path, data in files.items()})
+
+    @rule()
+    def force_push(self):
+        self.repo.git("commit", "-q", "--amend", "-m", f"rewritten {next(self.numbers)}")
+        self.repo.git("reflog", "expire", "--expire=now", "--all")
+        self.repo.git("prune")
+        self.rewritten = True
+
+    @rule(forbid=rarely)
+    def set_policy(self, forbid):
+        write(self.me.config, {"skillpm.toml": '[policy]\nforbid = ["scripts"]\n' * forbid})
+        self.forbidden = forbid
+
+    @precondition(lambda self: self.me.installed())
+    @rule(pick=st.integers(0, 1), in_git_folder=rarely)
+    def edit(self, pick, in_git_folder):
+        number = next(self.numbers)
+        path = self.me.copy(self.me.installed()[-pick]) / (".git" if in_git_folder else "") / f"mine{number}.md"
+        self.unrecorded[path] = f"my edit {number}.\n".encode()
+        write(path.parent, {path.name: self.unrecorded[path]})
 
     @rule()
     def switch_branch(self):
         self.me.git("add", "-A", "skillpm*")
         self.me.git("commit", "-qm", "change", "--allow-empty")
-        self.branch = "other" if self.branch == "main" else "main"
-        self.me.git("checkout", "-q", self.branch)
-        self.pins, self.parked = self.parked, self.pins
+        self.me.git("checkout", "-q", "main" if self.me.git("branch", "--show-current") == "other" else "other")
+
+    @rule(name=names, force=rarely)
+    def install(self, name, force):
+        if self.run(f"install {self.source} -s {name}" + " --force" * force):
+            assert self.is_newest(name, self.pins()[name])
+
+    @rule(force=rarely, cold=st.booleans())
+    def sync(self, force, cold):
+        if cold:
+            self.me("cache clean")
+        if self.run("sync --locked" + " --force" * force):
+            assert self.is_as_locked()
+
+    @precondition(lambda self: self.me.installed())
+    @rule()
+    def sync_from_a_hook_while_git_tracks_a_copy(self):
+        copy = self.me.copy(self.me.installed()[0])
+        if (copy / ".git").exists():
+            return
+        files = read(copy)
+        self.me.git("add", "-f", copy)
+        self.me("sync --hook --locked", None)
+        assert read(copy) == files
+        self.me.git("rm", "-rqf", "--cached", copy)
+        if copy.name not in self.pins():
+            self.me.write({copy: None})  # as git would, on the way back
+            self.unrecorded = {path: data for path, data in self.unrecorded.items() if path.exists()}
+        self.check_nothing_was_lost("sync")
+
+    @rule()
+    def update(self):
+        is_current = all(self.is_newest(name, pin) for name, pin in self.pins().items())
+        assert is_current or self.me("outdated", None).code != 0
+        if self.run("update"):
+            assert all(self.is_newest(name, pin) for name, pin in self.pins().items())
+            assert self.is_as_locked()
+            self.me("outdated")
+
+    @precondition(lambda self: self.pins())
+    @rule(pick=st.integers(0, 1))
+    def patch(self, pick):
+        self.run(f"patch {sorted(self.pins())[-pick]}")
+
+    @precondition(lambda self: self.pins())
+    @rule(pick=st.integers(0, 1), force=rarely)
+    def remove(self, pick, force):
+        name = sorted(self.pins())[-pick]
+        if self.run(f"remove {name}" + " --force" * force):
+            assert name not in {*self.pins(), *self.me.installed()}
+
+    @rule()
+    def undo(self):
+        self.run("undo")
+        self.has_undone = True
+
+    @rule(name=names)
+    def install_and_undo(self, name):
+        before = self.me.snapshot()
+        if self.run(f"install {self.source} -s {name}") and self.me.snapshot() != before and not self.forbidden:
+            self.me("undo")
+            after = self.me.snapshot()
+            assert {path for path in {*before, *after} if before.get(path) != after.get(path)} <= {
+                f"{folder}/.gitignore" for folder in FOLDERS
+            }
+
+    # What must hold at all times
 
     @invariant()
-    def every_copy_is_whole_and_is_the_version_that_the_model_has(self):
-        found = {(folder, name) for folder in FOLDERS for name in self.me.installed(folder)}
-        assert found == self.disk.keys()
-        for (folder, name), copy in self.disk.items():
-            expected = {path: as_bytes(data) for path, data in files(name, *copy).items()}
-            assert read(self.me.copy(name, folder)) == expected
+    def every_copy_is_one_whole_version_and_the_users_files(self):
+        for path, files in self.copies().items():
+            upstreams = {name: data for name, data in files.items() if not name.startswith("mine")}
+            assert upstreams == {name: as_bytes(data) for name, data in published(path.name, version_of(files)).items()}
 
     @invariant()
-    def verify_passes_exactly_when_disk_and_pins_agree(self):
-        wanted = {(folder, name): pin for folder in FOLDERS for name, pin in self.pins.items()}
-        self.me("verify", int(self.disk != wanted))
-
-    @invariant()
-    def what_force_displaced_is_kept(self):
-        kept = read(self.me.project / ".skillpm/displaced", ()).values()
-        self.displaced = [text for text in self.displaced if text not in {mine for _, mine in self.disk.values()}]
-        assert all(text.encode() in kept for text in self.displaced)
+    def verify_passes_exactly_when_all_is_as_locked_and_allowed(self):
+        is_sound = self.is_as_locked() and not (self.forbidden and self.pins())
+        self.me("verify", 0 if is_sound else 1)
 
     @invariant()
     def nothing_was_run_and_only_the_source_was_contacted(self):
@@ -179,4 +235,6 @@ class Team(RuleBasedStateMachine):
 
 
 def test_random_histories_keep_the_promises(machine, server):
-    run_state_machine_as_test(lambda: Team(machine, server), settings=settings(max_examples=15, stateful_step_count=30))
+    # Shrinking a history takes minutes, and one of 30 steps can be read as it is.
+    histories = settings(max_examples=15, stateful_step_count=30, phases=[Phase.generate])
+    run_state_machine_as_test(lambda: Team(machine, server), settings=histories)

@@ -261,7 +261,6 @@ def test_a_source_that_the_user_agreed_to_is_not_asked_about_again(me, sources):
     assert me.installed() == ["pdf"]
 
 
-@pytest.mark.xfail(reason="receipts name the first home, and sync prunes its copies", strict=True)
 def test_a_copied_home_syncs_and_leaves_the_first_alone(me, machine):
     lay_out(me, "home")
     before = contents(me.home)

@@ -14,7 +14,7 @@ from skillpm.resolvers.git.repository import Repository
 from skillpm.resolvers.http import Web
 from skillpm.resolvers.progress import Progress
 from skillpm.skill.content import Content, from_bytes
-from skillpm.source import parse_source
+from skillpm.syntax import parse_source
 
 READER = """
 import sys
@@ -70,7 +70,7 @@ def test_a_run_that_added_nothing_does_not_trim():
 
 def test_downloads_count(server):
     web = Web(Progress(), offline=False)
-    web.get(parse_source(server.put("https://example.com/large", os.urandom(1_500_000))))
+    web.get(parse_source(server.put("https://example.com/large", os.urandom(1_500_000))).source)
     web.close()
     cache.trim()
     assert fs.size_of(cache.cache_folder()) <= 1_000_000
@@ -78,7 +78,7 @@ def test_downloads_count(server):
 
 def test_repositories_count(server):
     repo = server.repo("acme/large", {"data": os.urandom(1_500_000)}, filters=False)
-    Repository(parse_source(repo.url), Progress(), offline=False).resolve(None)
+    Repository(parse_source(repo.url).source, Progress(), offline=False).resolve(None)
     assert fs.size_of(cache.cache_folder()) > 1_000_000
     cache.trim()
     assert fs.size_of(cache.cache_folder()) <= 1_000_000

@@ -14,16 +14,19 @@ from skillpm.resolvers.git.process import GitError
 from skillpm.resolvers.git.refs import parse_refs, split_pasted
 from skillpm.resolvers.git.repository import GitTree
 from skillpm.resolvers.git.versions import best_tag, newer_tag
-from skillpm.scope.lock import parse_lock, render_lock
+from skillpm.resolvers.kinds import read_lock
+from skillpm.scope.lock import render_lock
 from skillpm.scope.manifest import parse_manifest, parse_policy
 from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.scope.requirement import Requirement
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import Content, from_bytes
 from skillpm.skill.extract import path_faults
 from skillpm.skill.frontmatter import declared_name, parse_frontmatter, rename, typed
 from skillpm.skill.patch import apply_patch, make_patch
 from skillpm.skill.validate import validate
-from skillpm.source import COMMIT, CONTROL, Source, parse_source
+from skillpm.source import COMMIT, CONTROL, Selection, Source
+from skillpm.syntax import parse_source
 
 fuzz = settings(max_examples=400)
 STORED = Path(__file__).parents[1] / "data/format-1"
@@ -67,13 +70,14 @@ SOURCES = (
 @example("https://example.com//.well-known/skills/")
 def test_a_source_is_safe_to_hand_to_git_and_its_label_parses_back(text):
     try:
-        source = parse_source(text)
+        spec = parse_source(text)
     except SkillpmError:
         return
-    assert not source.location.startswith("-") and not (source.ref or "").startswith("-")
-    assert not CONTROL.search(source.location + (source.ref_and_path or ""))
-    assert ".." not in (source.path or "").split("/")
-    again = parse_source(source.label)
+    source, select = spec.source, spec.select
+    assert not source.location.startswith("-") and not (select.ref or "").startswith("-")
+    assert not CONTROL.search(source.location + (select.ref_and_path or ""))
+    assert ".." not in (select.path or "").split("/")
+    again = parse_source(source.label).source
     assert (again.kind, again.location, again.name) == (source.kind, source.location, source.name)
 
 
@@ -121,8 +125,10 @@ def test_a_manifest_that_is_read_can_be_edited(data):
     except SkillpmError as error:
         assert error.message.startswith("file")
         return
-    new = {"one": parse_source("acme/one"), "two": parse_source("./two")}
-    (editor := ManifestEditor(data)).put_skills(new)
+    new = {
+        name: Requirement(name, parse_source(text).source, Selection()) for name, text in [("a1", "a/b"), ("a2", "./c")]
+    }
+    (editor := ManifestEditor(data)).put_skills(new.values())
     assert parse_manifest(editor.finish(), "file").skills == {**before.skills, **new}
 
 
@@ -130,12 +136,12 @@ def test_a_manifest_that_is_read_can_be_edited(data):
 @given(mistyped("skillpm.lock"))
 def test_a_lock_that_is_read_is_written_back_with_the_same_pins(data):
     try:
-        lock = parse_lock(data, "file")
+        lock = read_lock(data, "file")
     except SkillpmError as error:
         assert error.message.startswith("file")
         return
     assert tomllib.loads((text := render_lock(lock)).decode())["version"] == 1
-    assert (parse_lock(text, "file").skills, parse_lock(text, "file").sets) == (lock.skills, lock.sets)
+    assert (read_lock(text, "file").skills, read_lock(text, "file").sets) == (lock.skills, lock.sets)
 
 
 LINES = [b"a\n", b"b\n", b"\n", b"a\r\n", b"\r", b"a", b"\0", b"\xff", b"-- a\n", b"@@ -1 +1 @@\n", b"\\ x\n"]
@@ -169,14 +175,15 @@ REFS = f"{ID}\tHEAD\n{ID}\trefs/heads/a/b\n{ID}\trefs/tags/v1.2.3\n{ID}\trefs/ta
 @fuzz
 @given(mangled(REFS, f"001e# service=git-upload-pack\n0000003f{ID} HEAD\0thin-pack\n003f{ID} refs/tags/a-v1\n0000"))
 def test_a_listing_of_refs_gives_commits_and_nothing_that_git_could_take_for_an_option(text):
-    refs, source = parse_refs(text.encode()), Source("git", "x.git", skill="a", version="*", ref_and_path="a/b/c")
+    refs, source = parse_refs(text.encode()), Source("git", "x.git")
+    select = Selection(skill="a", version="*", ref_and_path="a/b/c")
     assert all(COMMIT.fullmatch(commit) for commit in refs.values())
-    assert all(f"refs/tags/{tag}" in refs for tag in [newer_tag(source, refs)] if tag)
+    assert all(f"refs/tags/{tag}" in refs for tag in [newer_tag(source, select, refs)] if tag)
     with suppress(SkillpmError):
-        assert f"refs/tags/{(tag := best_tag(source, refs))}" in refs
-        assert parse_source(f"acme/skills#{tag.replace('@', '-')}").ref
+        assert f"refs/tags/{(tag := best_tag(source, select, refs))}" in refs
+        assert parse_source(f"acme/skills#{tag.replace('@', '-')}").select.ref
     with suppress(SkillpmError):
-        assert split_pasted(source, refs).ref in ("a", "a/b", "a/b/c")
+        assert split_pasted(source, select, refs).ref in ("a", "a/b", "a/b/c")
 
 
 @fuzz
@@ -185,7 +192,7 @@ def test_a_listing_of_refs_gives_commits_and_nothing_that_git_could_take_for_an_
 def test_a_tree_keeps_each_name_whatever_its_bytes(rows):
     rows = [(mode, name.replace(b"\0", b"/")) for mode, name in rows]
     listing = b"".join(b"%s blob %s\t%s\0" % (mode, ID.encode(), name) for mode, name in rows)
-    tree, names = GitTree(SimpleNamespace(source=parse_source("a/x")), listing), [name for _, name in rows]
+    tree, names = GitTree(SimpleNamespace(source=parse_source("a/x").source), listing), [name for _, name in rows]
     kinds = {path.encode(errors="surrogateescape"): entry.kind for path, entry in tree.entries.items()}
     assert {name: kind == "duplicate" for name, kind in kinds.items()} == {one: names.count(one) > 1 for one in names}
 

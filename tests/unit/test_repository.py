@@ -14,14 +14,14 @@ from skillpm.resolvers.git.known_refs import is_fixed
 from skillpm.resolvers.git.repository import Repository
 from skillpm.resolvers.http import Web
 from skillpm.resolvers.progress import Progress
-from skillpm.source import parse_source
+from skillpm.syntax import parse_source
 
 SERVERS = ("filters", "no filters", "no tree filter", "old protocol")
 
 
 def opened(repo, offline=False):
     """The repository as a new run sees it."""
-    return Repository(parse_source(repo.url), Progress(), offline)
+    return Repository(parse_source(repo.url).source, Progress(), offline)
 
 
 def has_in_history(repo, commit):
@@ -131,7 +131,7 @@ def test_without_git_github_is_asked_to_compare(server, upstream, status, expect
     if status:
         server.put(f"https://api.github.com/repos/acme/skills/compare/{old}...{tip}", json.dumps({"status": status}))
     web = Web(Progress(), offline=False)
-    assert ArchivedRepository(parse_source(upstream.url), web).has_in_history(old, tip) is expected
+    assert ArchivedRepository(parse_source(upstream.url).source, web).has_in_history(old, tip) is expected
     web.close()
 
 
@@ -149,7 +149,7 @@ def test_a_ref_that_was_seen_is_known_whatever_it_looks_like(upstream, monkeypat
         assert opened(upstream).refs
     else:
         web = Web(Progress(), offline=False)
-        assert ArchivedRepository(parse_source(upstream.url), web).refs
+        assert ArchivedRepository(parse_source(upstream.url).source, web).refs
         web.close()
     monkeypatch.delattr(subprocess, "Popen")
     assert {ref: opened(upstream).is_fixed(ref) for ref in expected} == expected

@@ -1,39 +1,44 @@
 import pytest
 
 from skillpm.errors import SkillpmError
-from skillpm.source import Source, parse_source
+from skillpm.source import Selection, Source, Spec
+from skillpm.syntax import parse_source
 
 REPO = "https://github.com/o/r.git"
+
+
+def spec(kind, location, *select, **more):
+    return Spec(Source(kind, location), Selection(*select, **more))
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("o/r/sub/dir#feature%2Fx", Source("git", REPO, "feature/x", "sub/dir")),
-        ("o/r@pdf#v1", Source("git", REPO, "v1", skill="pdf")),
-        ("o/r#pdf@1.2.3", Source("git", REPO, "pdf@1.2.3")),
-        (" github.com/o/r/ ", Source("git", REPO)),
-        ("https://www.github.com/o/r?tab=readme-ov-file#readme", Source("git", REPO)),
-        ("https://github.com/o/r/commit/abcdef1", Source("git", REPO, "abcdef1")),
-        ("https://github.com/o/r/releases/tag/v1", Source("git", REPO, "v1")),
-        ("https://github.com/o/r/archive/refs/tags/v1.tar.gz", Source("git", REPO, "refs/tags/v1")),
-        ("https://codeload.github.com/o/r/zip/main", Source("git", REPO, "main")),
+        ("o/r/sub/dir#feature%2Fx", spec("git", REPO, "feature/x", "sub/dir")),
+        ("o/r@pdf#v1", spec("git", REPO, "v1", skill="pdf")),
+        ("o/r#pdf@1.2.3", spec("git", REPO, "pdf@1.2.3")),
+        (" github.com/o/r/ ", spec("git", REPO)),
+        ("https://www.github.com/o/r?tab=readme-ov-file#readme", spec("git", REPO)),
+        ("https://github.com/o/r/commit/abcdef1", spec("git", REPO, "abcdef1")),
+        ("https://github.com/o/r/releases/tag/v1", spec("git", REPO, "v1")),
+        ("https://github.com/o/r/archive/refs/tags/v1.tar.gz", spec("git", REPO, "refs/tags/v1")),
+        ("https://codeload.github.com/o/r/zip/main", spec("git", REPO, "main")),
         (
             "https://github.com/o/r/blob/main/a.skill",
-            Source("url", "https://raw.githubusercontent.com/o/r/main/a.skill"),
+            spec("url", "https://raw.githubusercontent.com/o/r/main/a.skill"),
         ),
-        ("git@github.com:o/r.git#v1", Source("git", "git@github.com:o/r.git", "v1")),
-        ("ssh://git@host:2222/a/b", Source("git", "ssh://git@host:2222/a/b")),
-        ("gitlab:a/b/c", Source("git", "https://gitlab.com/a/b/c.git")),
-        ("git+https://host/a", Source("git", "https://host/a")),
-        ("https://host/o/_git/r?path=/p&version=GBdev", Source("git", "https://host/o/_git/r", "dev", "p")),
-        ("C:\\skills\\x", Source("local", "C:\\skills\\x")),
-        ("~/x#y", Source("local", "~/x#y")),
+        ("git@github.com:o/r.git#v1", spec("git", "git@github.com:o/r.git", "v1")),
+        ("ssh://git@host:2222/a/b", spec("git", "ssh://git@host:2222/a/b")),
+        ("gitlab:a/b/c", spec("git", "https://gitlab.com/a/b/c.git")),
+        ("git+https://host/a", spec("git", "https://host/a")),
+        ("https://host/o/_git/r?path=/p&version=GBdev", spec("git", "https://host/o/_git/r", "dev", "p")),
+        ("C:\\skills\\x", spec("local", "C:\\skills\\x")),
+        ("~/x#y", spec("local", "~/x#y")),
     ],
 )
 def test_forms(text, expected):
-    assert (source := parse_source(text)) == expected
-    assert parse_source(source.label).location == source.location
+    assert parse_source(text) == expected
+    assert parse_source(expected.source.label).source == expected.source
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from skillpm.cli.options import Format, OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.sarif import as_sarif
 from skillpm.cli.render.text import clean, say, table, write
+from skillpm.engine.findings import Findings
 from skillpm.errors import count
-from skillpm.ops.findings import Findings
 from skillpm.skill.rules import Finding
 
 

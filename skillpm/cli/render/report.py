@@ -9,7 +9,7 @@ from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.changes import MARKS, print_changes
 from skillpm.cli.render.text import say
-from skillpm.engine.report import Origin, Report
+from skillpm.engine.report import Report
 
 _MOST_FOLDERS_NAMED = 3
 
@@ -21,8 +21,10 @@ def finish_report(report: Report, output: OutputFlags, *, mention_upstream: bool
 
 def _print_report(report: Report, *, verbose: bool) -> None:
     print_changes(report.skills, verbose=verbose)
-    for path in report.kept:
-        say(f"what was displaced is kept in {fs.pretty(Path(path))}", err=True)
+    for for_undo, for_good in zip(report.kept_for_undo, report.kept, strict=True):
+        say(f"what was displaced is kept in {fs.pretty(Path(for_undo))}", err=True)
+        if for_good != for_undo:
+            say(f"  and, safe from `git clean`, in {fs.pretty(Path(for_good))}", err=True)
 
 
 def _summary(report: Report, *, mention_upstream: bool) -> str:
@@ -36,8 +38,7 @@ def _summary(report: Report, *, mention_upstream: bool) -> str:
         line += " in " + ", ".join(fs.pretty(folder) for folder in folders)
     if report.dry_run:
         line += " (a dry run: nothing was changed)"
-    has_remote = any(_is_remote(change.after) for change in report.skills if change.after)
-    if mention_upstream and has_remote and not report.checked_upstream:
+    if mention_upstream and report.has_upstream and not report.checked_upstream:
         line += "; upstream was not asked (-U does that)"
     return line
 
@@ -54,7 +55,3 @@ def _folders_added_to(report: Report) -> list[Path]:
         if change.action == "added":
             folders += [Path(copy).parent for copy in change.folders]
     return list(dict.fromkeys(folders))
-
-
-def _is_remote(origin: Origin) -> bool:
-    return "/" in origin.source and not origin.source.startswith((".", "/", "~"))

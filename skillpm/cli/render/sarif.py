@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from skillpm import __version__
 from skillpm.cli.render.text import clean
-from skillpm.ops.findings import Findings
+from skillpm.engine.findings import Findings
 from skillpm.skill.rules import RULES, Finding
 
 

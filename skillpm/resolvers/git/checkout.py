@@ -3,12 +3,13 @@
 import os
 import posixpath
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.resolvers.git import process as git_process
 from skillpm.scope.scope import git_root
+from skillpm.skill.content import is_litter
 
 # A `.git` may have come in a ZIP, and its settings could name a program to run or a server to ask.
 _INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never", "--literal-pathspecs")
@@ -17,20 +18,21 @@ _MOST_PATHS = 50
 
 def tracked_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
     """The files at or below `paths` that git tracks. None are, where git is absent or refuses the checkout."""
-    root = git_root(folder)
-    if root is None or git_process.find_git() is None:
-        return []
-    inside = {path for path in paths if fs.is_inside(path, root)}
-    if not inside:
-        return []
+    return _files_at(folder, paths)
 
-    # A command line has a limited length, so for many paths git lists everything.
-    wanted = sorted(map(str, inside)) if len(inside) <= _MOST_PATHS else []
-    try:
-        files = [root / name for name in _list_files(root, wanted)]
-    except git_process.GitError:
-        return []
-    return [file for file in files if file in inside or not inside.isdisjoint(file.parents)]
+
+def ignored_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
+    """Likewise, the files that git would leave out of a commit, litter aside."""
+    files = _files_at(folder, paths, "--others", "--ignored", "--exclude-standard")
+    return [file for file in files if not is_litter(file.as_posix())]
+
+
+def committed_since(file: Path, data: bytes, time: float) -> bool:
+    """Whether a commit that was made since then, on any branch or in a stash, has these bytes for the file."""
+    here = ["-C", str(file.parent), *_INERT]
+    blob = git_process.run([*here, "hash-object", "--stdin", "--path", file.name], data).decode().strip()
+    search = ["log", "--all", "-1", "--format=%H", f"--since=@{int(time) - 1}", f"--find-object={blob}"]
+    return bool(git_process.run([*here, *search]))
 
 
 def tracked_below(folder: Path) -> set[str]:
@@ -52,6 +54,30 @@ def normalized(path: str) -> str:
     return unicodedata.normalize("NFC", path)
 
 
-def _list_files(folder: Path, paths: Sequence[str] = ()) -> list[str]:
-    listing = git_process.run(["-C", str(folder), *_INERT, "ls-files", "-z", "--", *paths])
+def _files_at(folder: Path, paths: Iterable[Path], *options: str) -> list[Path]:
+    root = git_root(folder)
+    if root is None or git_process.find_git() is None:
+        return []
+    inside = {path for path in paths if fs.is_inside(path, root)}
+    if not inside:
+        return []
+    try:
+        files = [root / name for name in _list_files(root, *options, "--", *_pathspecs(inside, root))]
+    except git_process.GitError:
+        return []
+    return [file for file in files if file in inside or not inside.isdisjoint(file.parents)]
+
+
+def _pathspecs(paths: set[Path], root: Path) -> list[str]:
+    """A command line has a limited length, so for many paths git is asked about the folders above them."""
+    while len(paths) > _MOST_PATHS and root not in paths:
+        deepest = max(len(path.parts) for path in paths)
+        paths = {path.parent if len(path.parts) == deepest else path for path in paths}
+    if root in paths:
+        return []
+    return sorted(path.relative_to(root).as_posix() for path in paths)
+
+
+def _list_files(folder: Path, *arguments: str) -> list[str]:
+    listing = git_process.run(["-C", str(folder), *_INERT, "ls-files", "-z", *arguments])
     return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]

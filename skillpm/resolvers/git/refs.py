@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from skillpm.errors import ErrorKind, SkillpmError, suggest
-from skillpm.source import COMMIT, Source, narrow
+from skillpm.source import COMMIT, Selection, Source, Spec
+from skillpm.syntax import narrow
 
 _LINE = re.compile(r"([0-9a-f]{40})[ \t](HEAD|refs/(?:heads|tags)/[^\s\0^]+)(\^\{\})?(?=[\s\0]|$)")
 
@@ -23,21 +25,23 @@ def is_short_id(ref: str) -> bool:
     return bool(re.fullmatch(r"[0-9a-f]{7,39}", ref))
 
 
-def split_pasted(source: Source, refs: Mapping[str, str]) -> Source:
+def split_pasted(source: Source, select: Selection, refs: Mapping[str, str]) -> Selection:
     """Split `feature/x/skills/y` at the longest ref that it starts with."""
-    parts = (source.ref_and_path or "").strip("/").split("/")
+    parts = (select.ref_and_path or "").strip("/").split("/")
     ends = [end for end in range(1, len(parts) + 1) if look_up(refs, "/".join(parts[:end]))]
-    if not (ends or parts[0] == "HEAD" or COMMIT.fullmatch(parts[0]) or is_short_id(parts[0])):
+    is_unlisted_ref = parts[0] == "HEAD" or COMMIT.fullmatch(parts[0]) or is_short_id(parts[0])
+    if not ends and not is_unlisted_ref:
         raise no_such_ref(source, parts[0], refs)
     end = max(ends, default=1)
-    return narrow(source, ref=source.ref or "/".join(parts[:end]), path=source.path or "/".join(parts[end:]) or None)
+    ref = select.ref or "/".join(parts[:end])
+    path = select.path or "/".join(parts[end:]) or None
+    return narrow(Spec(source, replace(select, ref_and_path=None)), ref=ref, path=path).select
 
 
 def no_such_ref(source: Source, ref: str | None, refs: Mapping[str, str]) -> SkillpmError:
     if ref is None:
-        return SkillpmError(
-            f"{source.label} has no default branch", "is it empty? --ref names one", kind=ErrorKind.NOT_FOUND
-        )
+        message = f"{source.label} has no default branch"
+        return SkillpmError(message, "is it empty? --ref names one", kind=ErrorKind.NOT_FOUND)
     names = [name.split("/", 2)[-1] for name in refs]
     return SkillpmError(
         f"{source.label} has no branch, tag or commit called {ref}{suggest(ref, names)}",

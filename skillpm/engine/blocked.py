@@ -1,0 +1,63 @@
+"""Why a folder is in a skill's way, and what to do about it."""
+
+from skillpm import fs
+from skillpm.errors import ErrorKind, SkillpmError, some
+from skillpm.outcome import Problem, problem
+from skillpm.scope.copies import Copy, Shape, differences
+from skillpm.scope.receipts import Receipt
+from skillpm.scope.scope import Scope
+from skillpm.skill.names import install_name
+
+
+def why_blocked(scope: Scope, copy: Copy) -> Problem:
+    return problem(_error(scope, copy), copy.name)
+
+
+def _error(scope: Scope, copy: Copy) -> SkillpmError:
+    assert copy.found
+    place = fs.pretty(copy.path)
+    if copy.found.shape is Shape.SOURCE:
+        return SkillpmError(f"{place} holds a skill's source", "use --as for another name", kind=ErrorKind.COLLISION)
+    if copy.found.shape is Shape.CLONE:
+        return SkillpmError(
+            f"{place} holds a git repository of yours, and is left as it is",
+            "move that away; or --force displaces the whole folder and keeps a backup",
+            kind=ErrorKind.EDITED if copy.receipt else ErrorKind.COLLISION,
+        )
+    if copy.receipt and copy.found.shape is Shape.FOLDER:
+        return _edited(scope, copy, copy.found.files, copy.receipt)
+    installer = _installer_of(scope, copy.name)
+    if installer:
+        return SkillpmError(
+            f"{place} was installed by {installer}, and is left as it is",
+            f"{scope.command('import')} adopts what {installer} installed",
+            kind=ErrorKind.COLLISION,
+        )
+    return SkillpmError(
+        f"{place} was not installed by skillpm, and is left as it is",
+        "`install --as NAME` uses another name; --force replaces it and keeps a backup",
+        kind=ErrorKind.COLLISION,
+    )
+
+
+def _edited(scope: Scope, copy: Copy, files: Receipt, receipt: Receipt) -> SkillpmError:
+    edits = differences(files, receipt)
+    hint = "--force removes it and keeps a backup"
+    if copy.pin:
+        hint = f"{scope.command('patch', copy.name)} keeps your edits; --force drops them, with a backup"
+    return SkillpmError(
+        f"{fs.pretty(copy.path)} was edited ({some(edits)}), and is left as it is",
+        hint,
+        kind=ErrorKind.EDITED,
+        details=edits if len(edits) > 5 else (),
+    )
+
+
+def _installer_of(scope: Scope, name: str) -> str | None:
+    """Another installer that has recorded a skill of this name."""
+    from skillpm.agents.peers import read_peers
+
+    for skill in read_peers(scope).skills:
+        if install_name(skill.folder) == name:
+            return skill.tool
+    return None

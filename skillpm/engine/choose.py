@@ -1,0 +1,228 @@
+"""From what was typed to skills in sources."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.run import Run
+from skillpm.engine.session import Session
+from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
+from skillpm.outcome import Outcome, Problem, problem
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.fetcher import for_each_source
+from skillpm.resolvers.kinds import editable_path
+from skillpm.scope.scope import Scope, git_root
+from skillpm.skill.discover import Finder, Skill
+from skillpm.skill.extract import prefetch
+from skillpm.skill.names import install_name
+from skillpm.source import Selection, Source, Spec
+from skillpm.syntax import NAME, narrow, parse_source
+
+EVERY = "*"
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A source from the command line, spelt as the scope's manifest would hold it."""
+
+    source: Source
+    select: Selection
+    indexed_path: str | None = None
+    """Where an index last saw `select.skill`, which may be stale."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    skill: Skill
+    snapshot: Snapshot = field(compare=False)
+    source: Source
+    select: Selection
+    """What the manifest should say."""
+    by_name: bool = field(compare=False)
+    """As against being one of all that the source has."""
+
+
+def typed_source(
+    run: Run, text: str, ref: str | None = None, version: str | None = None, *, names: bool = False
+) -> Typed:
+    """With `names`, a bare name is looked up."""
+    indexed_path = None
+    if names and NAME.fullmatch(text):
+        from skillpm.engine.lookup import look_up
+
+        spec, indexed_path = look_up(run, text)
+    else:
+        spec = _from_this_folder(run.scope, text)
+    if version and (ref or spec.select.ref):
+        raise SkillpmError("a version range and a ref cannot both be given", "keep one", kind=ErrorKind.USAGE)
+    spec = narrow(spec, ref=ref, version=version)
+    return Typed(spec.source, spec.select, indexed_path)
+
+
+def spell_path(scope: Scope, path: Path) -> str:
+    # A user's manifest that is linked into a dotfiles repository travels with that repository.
+    travels_along = fs.is_inside(path, git_root(scope.base) or scope.base)
+    if travels_along or (scope.kind == "project" and path.drive == scope.root.drive):
+        relative = Path(os.path.relpath(path, scope.base)).as_posix()
+        return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
+    home = fs.real(Path.home())
+    if fs.is_inside(path, home):
+        return Path("~", path.relative_to(home)).as_posix()
+    return path.as_posix()
+
+
+def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Snapshot:
+    """A range is met by the tags of the first skill that is named, if it has any of its own."""
+    source, select = typed.source, typed.select
+    session.trust.note_typed(source)
+    if select.version and words and not select.skill:
+        select = replace(select, skill=install_name(words[0]) or None)
+    try:
+        return session.fetcher.open(source, select)
+    except SkillpmError as error:
+        if source.github and (session.scope.cwd / source.github).is_dir():
+            error.hint = f"owner/repo means GitHub; for the folder here, write ./{source.github}"
+        raise
+
+
+def choose(session: Session, sources: Sequence[Typed], words: Sequence[str]) -> tuple[list[Choice], Outcome]:
+    """The skills that `words` mean. With several sources, each word must be in at least one."""
+
+    def fetch_ahead(group: list[Typed]) -> None:
+        for typed in group:
+            with suppress(SkillpmError, OSError):  # met again below, in the order of the command line
+                _fetch_likely(_open_to_choose(session, typed, words).finder, _words(typed, words))
+
+    for_each_source([(typed.source, typed) for typed in sources], fetch_ahead, preload=["yaml", "tomlkit"])
+    choices = []
+    notes = Outcome()
+    absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}
+    for typed in sources:
+        snapshot = _open_to_choose(session, typed, words)
+        for word in _words(typed, words) or _unprompted(session.run, snapshot, notes):
+            try:
+                choices += _choices(typed, snapshot, word)
+            except SkillpmError as error:
+                if error.kind is not ErrorKind.NOT_FOUND or word not in absent:
+                    raise
+                absent[word].append(error)
+        notes.warnings.extend(snapshot.finder.warnings)
+    for errors in absent.values():
+        if len(errors) == len(sources):
+            raise errors[0]
+    return list(dict.fromkeys(choices)), notes
+
+
+def installable(choices: Sequence[Choice]) -> tuple[list[Choice], list[Problem]]:
+    """Of all that a source has, one skill that cannot be installed does not hold up the others."""
+    kept, problems = [], []
+    for choice in choices:
+        try:
+            if not choice.by_name:
+                choice.snapshot.content(choice.skill.path)
+            kept.append(choice)
+        except SkillpmError as error:
+            if error.kind not in (ErrorKind.REFUSED, ErrorKind.LIMIT):
+                raise
+            problems.append(replace(problem(error, choice.skill.name), exit_code=1))
+    if not kept:
+        return list(choices), []
+    return kept, problems
+
+
+def _from_this_folder(scope: Scope, text: str) -> Spec:
+    spec = parse_source(text)
+    path = editable_path(spec.source, scope.cwd)
+    if path is None:
+        return spec
+    if path.exists():
+        return parse_source(spell_path(scope, path))
+    if text.endswith(".skill") and text.count("/") == 1 and text[0].isalnum():
+        return parse_source(f"github:{text}")
+    raise SkillpmError(f"{text} does not exist", "check the path", kind=ErrorKind.NOT_FOUND)
+
+
+def _open_to_choose(session: Session, typed: Typed, words: Sequence[str]) -> Snapshot:
+    """A range is met skill by skill, later. To find the skills, one skill's tag will do, or else the tip."""
+    if not typed.select.version:
+        return open_typed(session, typed)
+    if len(words) <= 1:
+        try:
+            return open_typed(session, typed, words)
+        except SkillpmError as error:
+            if error.kind is not ErrorKind.NO_VERSION:
+                raise
+    return open_typed(session, replace(typed, select=replace(typed.select, version=None)))
+
+
+def _words(typed: Typed, words: Sequence[str]) -> list[str]:
+    own = [typed.select.skill] if typed.select.skill else []
+    return list(dict.fromkeys([*own, *words]))
+
+
+def _fetch_likely(finder: Finder, words: Sequence[str]) -> None:
+    if EVERY in words or (not words and len(finder.folders) == 1):
+        prefetch(finder.tree, finder.folders)
+    else:
+        prefetch(finder.tree, [folder for word in words for folder in finder.likely(word)])
+
+
+def _choices(typed: Typed, snapshot: Snapshot, word: str) -> list[Choice]:
+    finder = snapshot.finder
+    if word == typed.select.skill:
+        word = _indexed_path(finder, word, typed.indexed_path) or word
+    skills = finder.every() if word == EVERY else [finder.find(word)]
+    choices = []
+    for skill in skills:
+        by_path = (snapshot.select.path or finder.is_path(word)) and skill.path != "."
+        select = replace(snapshot.select, path=skill.path if by_path else None, skill=skill.name)
+        if typed.select.version:
+            select = replace(select, ref=None, version=typed.select.version)
+        choices.append(Choice(skill, snapshot, snapshot.source, select, by_name=word != EVERY))
+    return choices
+
+
+def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
+    """The path that an index gave, if the skill is still there and its name alone might mean another."""
+    if path in (None, ".") or finder.likely(name) == [path]:
+        return None
+    return f"./{path}" if path and finder.at(path) == Skill(name, path) else None
+
+
+def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome) -> Sequence[str]:
+    """What to take from a source when no skill was named."""
+    finder, label = snapshot.finder, snapshot.source.label
+    root = finder.at(finder.under)
+    if root:
+        if len(finder.folders) > 1:
+            notes.hints.append(f"{root.name} holds other skills, which came with it; --list shows them")
+        return ["."]
+    finder.require_any()
+    names = sorted(finder.named)
+    if len(names) == 1:
+        return names
+    if run.yes:
+        return [EVERY]
+    if run.ui.interactive:
+        return _pick(run, finder, label)
+    raise SkillpmError(
+        f"{label} has {count(len(names), 'skill')}: {some(names, 12)}",
+        f"choose with -s {shell(names[0])}, take them all with -s {shell(EVERY)}, or read about them with --list",
+        kind=ErrorKind.CHOICE,
+    )
+
+
+def _pick(run: Run, finder: Finder, label: str) -> Sequence[str]:
+    skills = finder.offered()
+    names = [skill.name for skill in skills]
+    options = {}
+    for skill in skills:
+        word = skill.name if names.count(skill.name) == 1 else f"./{skill.path}"
+        options[word] = finder.description(skill)
+    picked = run.ui.pick(f"Which skills from {label}?", options)
+    if not picked:
+        raise SkillpmError("no skill was chosen", "space selects a skill, and enter confirms", kind=ErrorKind.CHOICE)
+    return picked

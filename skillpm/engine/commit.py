@@ -1,0 +1,117 @@
+"""The last stage: making a plan's writes, and keeping what later runs will need."""
+
+import os
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+
+from skillpm import fs
+from skillpm.engine.plan import Plan
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.engine.values import Merge
+from skillpm.engine.writes import Writes
+from skillpm.errors import shell, some
+from skillpm.resolvers import cache
+from skillpm.resolvers.kinds import is_editable
+from skillpm.scope import consent, journal
+from skillpm.scope.gitfiles import write_git_files
+from skillpm.scope.lock import render_lock
+from skillpm.scope.pin import Lock
+from skillpm.skill.content import write_folder
+
+MERGE_PIN = "merge"
+"""The name of the one pin in the lock that lies beside a merge."""
+
+
+def exclusive(run: Run) -> AbstractContextManager[None]:
+    return journal.exclusive(run.scope, lambda: run.ui.tell("waiting for another skillpm to finish"))
+
+
+def commit(plan: Plan, writes: Writes, report: Report) -> Report:
+    """The scope must be held, unless there is nothing to write."""
+    job = plan.job
+    backups = []
+    if writes:
+        _cache_new_versions(plan)
+        backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts)
+        write_git_files(writes.git_files)
+        for merge in writes.merges:
+            _start_merge(merge)
+        _forget_old_versions(plan)
+    with suppress(OSError):  # the worst that follows is that a hook asks again
+        _remember_use(plan)
+    return replace(
+        report,
+        applied=True,
+        kept=[str(backup.for_good) for backup in backups],
+        kept_for_undo=[str(backup.for_undo) for backup in backups],
+        warnings=[*report.warnings, *_ignored_by_git(plan, writes)],
+    )
+
+
+def _start_merge(merge: Merge) -> None:
+    """Lay out a conflict with the pin that it leads to. A merge that is under way is somebody's work, and stays."""
+    folder = merge.folder
+    if folder.exists():
+        return
+    fs.write_atomic(folder.with_suffix(".lock"), render_lock(Lock({MERGE_PIN: merge.pin})))
+    staging = folder.with_suffix(".partial")
+    fs.remove(staging)
+    write_folder(merge.content, staging)
+    staging.rename(folder)
+
+
+def _cache_new_versions(plan: Plan) -> None:
+    """A later merge starts from these, and no server has them. It reads copies, so it comes before they change."""
+    for name, verdict in plan.passed.items():
+        if verdict.arrives and verdict.pin.installed:
+            cache.remember(plan.content(name))
+        if verdict.arrives and is_editable(verdict.pin.source):
+            cache.remember(plan.job.store.source(name, verdict.pin))
+
+
+def _forget_old_versions(plan: Plan) -> None:
+    """A local source has a new version with every edit."""
+    state = plan.job.state
+    pinned = {hash for pin in plan.lock.skills.values() for hash in (pin.hash, pin.result)}
+    troubled = {found.skill for found in plan.problems}
+    for name, verdict in plan.passed.items():
+        old = state.lock.skills.get(name)
+        if verdict.arrives and old and is_editable(old.source) and name not in troubled:
+            for hash in {old.hash, old.result, *state.written.get(name, ())} - pinned:
+                cache.forget(hash)
+
+
+def _remember_use(plan: Plan) -> None:
+    job = plan.job
+    arrived = [(name, passed.pin.source, passed.can or ()) for name, passed in plan.passed.items() if passed.arrives]
+    sources = set()
+    if not job.run.automatic:
+        troubled = {found.skill for found in plan.problems}
+        sets = [entry for entry in job.manifest.sets.values() if entry.name not in {*troubled, *job.request.skip}]
+        sources = {verdict.pin.source for verdict in plan.passed.values()} | {entry.source for entry in sets}
+    job.trust.remember(sources, arrived)
+    brought = job.state.homes(job.request.pins.skills)
+    bundled = [job.request.pins.skills[name].source.location for name, home in brought if not home.exists()]
+    if bundled:
+        consent.agree(job.scope.root, "bundled", bundled)
+    if job.scope.kind != "project" and job.manifest.dirs:
+        consent.agree(job.scope.root, "dirs", map(str, job.placement.dirs()))
+
+
+def _ignored_by_git(plan: Plan, writes: Writes) -> list[str]:
+    """A vendored skill must be committed whole, and some ignore rules outrank skillpm's own."""
+    job = plan.job
+    if not job.manifest.vendor or job.scope.kind != "project":
+        return []
+    written = [path for path, receipt in writes.receipts.items() if receipt]
+    if not written:
+        return []
+    from skillpm.resolvers.git.checkout import ignored_files
+
+    ignored = set(ignored_files(job.scope.root, written))
+    copies = sorted({path for file in ignored for path in file.parents}.intersection(written))
+    if not copies:
+        return []
+    command = shell("git", "add", "-f", *map(os.path.relpath, copies))
+    return [f"git ignores {some(sorted(map(fs.pretty, ignored)), 3)}, which a clone needs; `{command}` takes it all"]

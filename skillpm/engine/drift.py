@@ -1,0 +1,102 @@
+"""The ways in which a lock can be out of date."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from skillpm.engine.patches import patch_hash
+from skillpm.engine.state import State
+from skillpm.engine.values import Passed, Verdict
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Problem, problem
+from skillpm.scope.pin import Pin
+from skillpm.scope.scope import LOCK, Scope
+
+
+def lock_drift(state: State) -> list[Problem]:
+    """How the lock fails to answer the manifest and the patches. No source is read."""
+    manifest, lock = state.manifest, state.lock
+    if lock.rivals is not None:
+        return [drift(state.scope, LOCK, f"{LOCK} has a merge conflict")]
+    causes = dict.fromkeys(sorted(lock.sets.keys() - manifest.sets.keys()), "is a set that the manifest does not have")
+    members: set[str] = set()
+    for name, requirement in manifest.sets.items():
+        if name in lock.sets and lock.sets[name].satisfies(requirement):
+            members.update(manifest.members(name, lock.sets[name].skills))
+        else:
+            causes[name] = "is a set that has changed in the manifest since it was locked"
+    for name in sorted({*manifest.skills, *members, *lock.skills}):
+        cause = _skill_drift(state, name, is_member=name in members)
+        if cause:
+            causes[name] = cause
+    return [drift(state.scope, name, f"{name} {cause}") for name, cause in causes.items()]
+
+
+def capability_drift(state: State, verdicts: Mapping[str, Verdict]) -> list[Problem]:
+    """The skills whose `can` in the lock is not what their files were found to have."""
+    problems = []
+    for name, verdict in verdicts.items():
+        claimed = state.lock.skills[name].can if name in state.lock.skills else None
+        if not isinstance(verdict, Passed) or claimed is None or verdict.can is None:
+            continue
+        if set(claimed) != set(verdict.can):
+            error = SkillpmError(
+                f"the lock gives {name} the capabilities [{', '.join(claimed)}], "
+                f"but its files have [{', '.join(verdict.can)}]",
+                f"restore the lock, or let {state.scope.command('update', name)} assess it anew",
+                kind=ErrorKind.DRIFT,
+            )
+            problems.append(problem(error, name))
+    return problems
+
+
+def source_changed(scope: Scope, name: str, locked: Pin, found: Pin) -> Problem:
+    details = [f"expected {locked.hash}", f"actual   {found.hash}"] if locked.hash != found.hash else []
+    return drift(scope, name, f"{locked.source.label} has changed since {name} was locked", details)
+
+
+def came_or_went(scope: Scope, name: str) -> Problem:
+    return drift(scope, name, f"{name} has come or gone in its set")
+
+
+def drift(scope: Scope, name: str | None, message: str, details: Iterable[str] = ()) -> Problem:
+    return problem(SkillpmError(message, f"run {scope.command('sync')}", kind=ErrorKind.DRIFT, details=details), name)
+
+
+def require_no_drift(state: State) -> None:
+    raise_drift(lock_drift(state), "the lock is out of date", f"run {state.scope.command('sync')} first")
+
+
+def raise_drift(problems: Sequence[Problem], message: str, hint: str) -> None:
+    """One error for all of the problems that are drift."""
+    details = []
+    for found in problems:
+        if found.kind is ErrorKind.DRIFT:
+            details += [found.message, *(f"  {line}" for line in found.details)]
+    if details:
+        raise SkillpmError(message, hint, kind=ErrorKind.DRIFT, details=details)
+
+
+def _skill_drift(state: State, name: str, *, is_member: bool) -> str | None:
+    manifest, pin = state.manifest, state.lock.skills.get(name)
+    if pin is None:
+        return "is in the manifest but not the lock"
+    if name not in manifest.skills and not is_member:
+        return "is in the lock but not the manifest"
+    if not _is_as_asked(state, name, pin):
+        return "has changed in the manifest since it was locked"
+    if name not in manifest.patches:
+        patch = None
+    elif state.scope.patch_file(name).exists():
+        patch = state.patch(name)
+    else:
+        return "has a patch whose file is missing"
+    if pin.patch != patch_hash(patch):
+        return "has a patch that changed since it was locked"
+    return None
+
+
+def _is_as_asked(state: State, name: str, pin: Pin) -> bool:
+    manifest = state.manifest
+    if name in manifest.skills:
+        return pin.set is None and pin.satisfies(manifest.skills[name])
+    entry = manifest.sets.get(pin.set or "")
+    return entry is not None and (entry.inherits or pin.satisfies(entry.member(name)))

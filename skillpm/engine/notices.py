@@ -1,0 +1,106 @@
+"""The warnings and hints that go with a plan: flaws, clashes, and what might help."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.collisions import Survey, collisions
+from skillpm.agents.folders import detect, install_folder, read_folders
+from skillpm.engine import siblings
+from skillpm.engine.actions import Verb
+from skillpm.engine.plan import Plan
+from skillpm.errors import shell, some
+from skillpm.skill.content import SKILL_FILE, Content
+from skillpm.skill.extract import windows_faults
+from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.permissions import exposed_folder
+
+
+def warnings(plan: Plan) -> list[str]:
+    found = plan.assessment.warnings()
+    for verdict in plan.passed.values():
+        found += verdict.warnings
+    for name in _fresh(plan):
+        found += _flaws(name, plan.content(name))
+    return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan)]
+
+
+def hints(plan: Plan) -> list[str]:
+    return [*_unserved_agents(plan), *siblings.hints(plan, _fresh(plan))]
+
+
+def _fresh(plan: Plan) -> list[str]:
+    """The skills that are newly pinned and written."""
+    written = {action.name for action in plan.actions if action.writes}
+    return sorted(written.intersection(plan.newly_pinned()))
+
+
+def _flaws(name: str, content: Content) -> Iterator[str]:
+    head = parse_frontmatter(content.files[SKILL_FILE].read())
+    for fault in head.faults:
+        yield f"{name}/{SKILL_FILE}:{fault.line} {fault.message}"
+    has_frontmatter = all(fault.rule != "frontmatter" for fault in head.faults)
+    if has_frontmatter and not head.text("description"):
+        yield f"{name}/{SKILL_FILE} has no description, and most agents skip such a skill"
+    for fault_text in windows_faults(name, content.files)[:1]:
+        yield f"{fault_text}, so it cannot be installed there"
+    if name == "synced":
+        yield "Claude Code reserves the name synced, and skips a skill called so; use --as"
+
+
+def _collisions(plan: Plan) -> list[str]:
+    """As they will be once the plan is carried out."""
+    planned: dict[Path, Content | None] = {}
+    for action in plan.actions:
+        path = action.copy.path
+        if action.writes:
+            planned[path] = plan.content(action.name)
+        elif action.verb is Verb.KEEP:
+            planned[path] = plan.assessment.survey.disk.content(path)
+        elif action.verb is Verb.REMOVE:
+            planned[path] = None
+    placement = plan.job.placement
+    return collisions(Survey(plan.job.scope.project, planned), placement.agents_in_play(), placement.dirs())
+
+
+def _tracked_copies(plan: Plan) -> Iterator[str]:
+    """Without `vendor`, git would take edits to a copy's old files, and ignore its new ones."""
+    tracked = [action for action in plan.actions if action.copy.path in plan.assessment.survey.tracked]
+    if plan.job.run.automatic:
+        for action in tracked:
+            if action.verb is Verb.SPARE:
+                yield f"git tracks {fs.pretty(action.copy.path)}, so it was left as it is, though it is not as locked"
+        return
+    removed = [fs.pretty(action.copy.path) for action in tracked if action.verb is Verb.REMOVE]
+    if removed:
+        yield f"git tracks {some(removed)}, so the removal shows in `git status`"
+    staying = [action.copy.path for action in tracked if action.copy.pin]
+    if staying:
+        untrack = shell("git", "rm", "-rq", "--cached", *map(os.path.relpath, staying))
+        yield (
+            f"git tracks {some([fs.pretty(path) for path in staying])}; to go on committing copies, "
+            f"add vendor = true to {fs.pretty(plan.job.scope.manifest)}, or else run `{untrack}`"
+        )
+
+
+def _exposure(plan: Plan) -> list[str]:
+    """The folders above a managed library are not skillpm's to mend."""
+    if plan.job.scope.kind != "system":
+        return []
+    found = []
+    for folder in plan.job.placement.folders():
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        for finding in exposed_folder(nearest, owner=0, system=True):
+            found.append(f"{finding.file} {finding.message}, so the skills below it could be swapped")
+    return list(dict.fromkeys(found))
+
+
+def _unserved_agents(plan: Plan) -> Iterator[str]:
+    scope = plan.job.scope
+    folders = plan.job.placement.folders()
+    for agent in detect(scope.project):
+        is_served = any(fs.real(folder) in folders for _, folder in read_folders(agent, scope.project))
+        if install_folder(agent, scope) and not is_served:
+            command = scope.command("install", "-a", agent.id)
+            yield f"{agent.name} is on this machine but reads none of these folders; {command} adds its own"

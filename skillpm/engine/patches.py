@@ -1,0 +1,120 @@
+"""Completing a pin with its alias and patch, and carrying a patch over to a new upstream."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.session import Job
+from skillpm.engine.values import Held, Merge, Resolved, hold
+from skillpm.errors import ErrorKind, SkillpmError, some
+from skillpm.scope.pin import Pin
+from skillpm.scope.scope import Scope
+from skillpm.skill.content import Content, from_bytes
+
+
+def with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
+    try:
+        return _with_patch(job, skill, old)
+    except (SkillpmError, OSError) as error:
+        return Held(skill.name, skill.problem) if skill.problem else hold(skill.name, error)
+
+
+def patch_hash(patch: bytes | None) -> str | None:
+    return None if patch is None else f"sha256:{from_bytes(patch).digest}"
+
+
+def merge_folder(scope: Scope, name: str, pin: Pin) -> Path:
+    """Where a conflict is resolved, out of every agent's sight."""
+    return scope.own("merge", f"{name}-{pin.result[-8:]}")
+
+
+def _with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
+    name, pin = skill.name, skill.pin
+    patch = None
+    if name in job.manifest.patches:
+        patch = job.request.patches.get(name) or job.state.patch(name)
+    if old and old.upstream == pin.upstream and old.patch == patch_hash(patch):
+        if pin is old and patch is None:
+            return skill
+        return replace(skill, pin=_altered_as(old, pin), patch=patch)
+    base = job.store.base(name, pin)
+    if patch is None:
+        return replace(skill, pin=_altered(pin, base, None))
+
+    upstream_moved = old is not None and old.upstream != pin.upstream
+    made_for = old if upstream_moved and name not in job.request.patches else None
+    result = _apply(job, skill, patch, base, made_for)
+    if isinstance(result, Held):
+        return result
+    if (result.hash, result.executable) == (base.hash, base.executable):
+        warning = f"{name}: upstream now has all that its patch did, so the patch is dropped"
+        return replace(skill, pin=_altered(pin, base, None), warnings=[*skill.warnings, warning])
+    if upstream_moved:
+        from skillpm.skill.patch import make_patch
+
+        patch = make_patch(base, result).encode()
+    return replace(skill, pin=_altered(pin, result, patch), patch=patch)
+
+
+def _altered_as(old: Pin, pin: Pin) -> Pin:
+    return replace(
+        pin,
+        installed=old.installed,
+        patch=old.patch,
+        executable=old.executable,
+        source_executable=old.source_executable,
+    )
+
+
+def _altered(pin: Pin, result: Content, patch: bytes | None) -> Pin:
+    return replace(
+        pin,
+        installed=result.hash if result.hash != pin.hash else None,
+        patch=patch_hash(patch),
+        executable=result.executable,
+        source_executable=pin.source_modes if pin.source_modes != result.executable else None,
+    )
+
+
+def _apply(job: Job, skill: Resolved, patch: bytes, base: Content, made_for: Pin | None) -> Content | Held:
+    """The patch on `base`, merged three ways if it was made for another pin."""
+    from skillpm.skill.patch import apply_patch
+
+    label = fs.pretty(job.scope.patch_file(skill.name))
+    text = fs.decode(patch, label)
+    if made_for:
+        try:
+            old_base = job.store.base(skill.name, made_for)
+            yours = apply_patch(text, old_base, label)
+        except SkillpmError:
+            pass  # A URL or a folder keeps no history. With no old version to merge from, the patch must fit as it is.
+        else:
+            return _merge(job, skill, made_for, old_base, yours, base)
+    try:
+        return apply_patch(text, base, label)
+    except SkillpmError as error:
+        hint = f"mend that file; or {_how_to_drop(job, skill.name)}"
+        raise SkillpmError(error.message, hint, kind=ErrorKind.CONFLICT) from None
+
+
+def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Content, base: Content) -> Content | Held:
+    from skillpm.resolvers.git.merge import merge
+
+    merged, conflicts = merge(old_base, yours, base)
+    if not conflicts:
+        return merged
+    scope, name = job.scope, skill.name
+    folder = merge_folder(scope, name, old)
+    hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', name, '--resolved')}"
+    if job.run.dry_run:
+        hint = f"{scope.command('update', name)} starts the merge; {hint}"
+    error = SkillpmError(
+        f"your patch of {name} conflicts with upstream in {some(conflicts)}, so it stays as it was",
+        f"{hint}; or {_how_to_drop(job, name)}",
+        kind=ErrorKind.CONFLICT,
+    )
+    return replace(hold(name, error), merge=Merge(folder, merged, skill.pin))
+
+
+def _how_to_drop(job: Job, name: str) -> str:
+    return f"{job.scope.command('patch', name, '--drop')} gives up the patch"

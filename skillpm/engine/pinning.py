@@ -1,0 +1,250 @@
+"""Asking each skill's source what it has, and pinning the answer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from skillpm.engine.request import Mode
+from skillpm.engine.session import Job
+from skillpm.engine.trust import outside_path
+from skillpm.engine.values import Held, Resolved, Wanted, could_not_check, hold
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import problem
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.fetcher import for_each_source
+from skillpm.resolvers.kinds import is_editable, resolver_type
+from skillpm.scope import consent
+from skillpm.scope.pin import Lock, Pin
+from skillpm.scope.requirement import Requirement
+from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content
+from skillpm.skill.discover import Finder, Skill
+from skillpm.skill.endings import restore_endings
+from skillpm.skill.extract import prefetch
+from skillpm.skill.tree import Tree, is_below, join
+from skillpm.source import Source
+
+
+@dataclass(frozen=True)
+class _Query:
+    wanted: Wanted
+    old: Pin | None
+    """The lock's pin, if it still satisfies the requirement."""
+
+    @property
+    def requirement(self) -> Requirement:
+        return self.wanted.requirement
+
+    @property
+    def likely_path(self) -> str | None:
+        if self.wanted.path:
+            return self.wanted.path
+        return self.old.path if self.old else self.requirement.select.path
+
+
+def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolved | Held]:
+    """A pin that still satisfies its requirement is kept, unless it may move or its source is the user's own."""
+    results: dict[str, Resolved | Held] = {}
+    queries = []
+    for wanted in skills:
+        name, source = wanted.requirement.name, wanted.requirement.source
+        job.fetcher.introduce(source)
+        pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
+        if pin and (wanted.pin or not (wanted.moves or is_editable(source))):
+            results[name] = Resolved(name, pin)
+            continue
+        try:
+            job.admit(name, source)
+            queries.append((source, _Query(wanted, pin)))
+        except SkillpmError as error:
+            results[name] = hold(name, error)
+
+    def ask(queries: list[_Query]) -> None:
+        if not is_editable(queries[0].requirement.source):
+            _fetch_ahead(job, queries)
+        for query in queries:
+            results[query.requirement.name] = _ask(job, query)
+
+    for_each_source(queries, ask)
+    return results
+
+
+def may_be_missing(job: Job, source: Source, error: SkillpmError) -> bool:
+    """Whether a pin may stand though its local source is gone.
+
+    A project that lacks a source of its own is not as locked, unless a bundle brought the skill without it.
+    """
+    if error.kind is not ErrorKind.MISSING:
+        return False
+    if job.request.mode is not Mode.LOCKED or job.scope.kind != "project" or outside_path(job.scope, source):
+        return True
+    return source.location in consent.agreed(job.scope.root, "bundled")
+
+
+def _satisfying_pin(pin: Pin | None, requirement: Requirement) -> Pin | None:
+    if pin is None:
+        return None
+    version = requirement.select.version
+    if version and pin.select.version not in (None, version):
+        with suppress(SkillpmError):  # a bad range is reported when its source is asked
+            if resolver_type(pin.source).in_range(pin.select.ref or "", version):
+                pin = replace(pin, select=replace(pin.select, version=version))
+    if not pin.satisfies(requirement):
+        return None
+    return pin if pin.set == requirement.set else replace(pin, set=requirement.set)
+
+
+def _fetch_ahead(job: Job, queries: Sequence[_Query]) -> None:
+    """One batch for each tree. Any error is met again, skill by skill."""
+    folders: dict[Tree, list[str]] = {}
+    unconfirmed = []
+    for query in queries:
+        with suppress(SkillpmError, OSError):
+            snapshot = _open(job, query)
+            old = query.old
+            if old and old.revision != snapshot.revision_of(old.path) and not _is_confirmed(job, old):
+                unconfirmed.append(old)
+            if old and job.fetcher.sightings.confirms(old, snapshot.revision_of(old.path)):
+                continue
+            likely = (
+                [query.likely_path] if query.likely_path else snapshot.finder.likely(query.requirement.upstream_name)
+            )
+            folders.setdefault(snapshot.tree, []).extend(likely)
+    for tree, paths in folders.items():
+        with suppress(SkillpmError, OSError):
+            prefetch(tree, paths)
+    if unconfirmed:
+        job.fetcher.resolver(unconfirmed[0].source).prefetch(unconfirmed)
+
+
+def _ask(job: Job, query: _Query) -> Resolved | Held:
+    name, old = query.requirement.name, query.old
+    try:
+        return _pin(job, query)
+    except (SkillpmError, OSError) as error:
+        if old is None:
+            return hold(name, error)
+        if query.wanted.moves and not query.wanted.path:
+            return Resolved(name, old, problem=could_not_check(error, name))
+        if not query.wanted.moves and isinstance(error, SkillpmError) and may_be_missing(job, old.source, error):
+            return Resolved(name, old, warnings=[f"{name}: {error.message}, so its pin stands"])
+        return Resolved(name, old, problem=problem(error, name))
+
+
+def _open(job: Job, query: _Query) -> Snapshot:
+    requirement = query.requirement
+    select = requirement.select
+    if select.version and not requirement.set:
+        select = replace(select, skill=requirement.upstream_name)
+    return job.fetcher.open(requirement.source, select, query.wanted.revision)
+
+
+def _pin(job: Job, query: _Query) -> Resolved:
+    requirement, old = query.requirement, query.old
+    name = requirement.name
+    snapshot = _open(job, query)
+    if old and query.likely_path == old.path and _stands(job, old, snapshot):
+        return Resolved(name, old)
+    if old and not query.wanted.path and snapshot.has_moved_tag(old):
+        warning = f"{name}: the tag {old.select.ref} was moved upstream; the pin stays until you install it again"
+        return Resolved(name, old, warnings=[warning])
+
+    skill = _find(job, query, snapshot)
+    content = snapshot.content(skill.path)
+    if old and is_editable(old.source) and not HAS_MODES:
+        content = content.with_modes(old.source_modes)
+    pin = _new_pin(requirement, snapshot, skill, content)
+    job.store.add(pin.source, content)
+    job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
+    warnings = []
+    if old and old.path != skill.path:
+        warnings.append(f"{name} moved from {old.path} to {skill.path} in {pin.source.label}, and was followed")
+    return Resolved(name, pin, warnings=warnings, snapshot=snapshot)
+
+
+def _new_pin(requirement: Requirement, snapshot: Snapshot, skill: Skill, content: Content) -> Pin:
+    asked = requirement.select.ref_and_path
+    if not asked and not is_below(skill.path, requirement.select.path or "."):
+        asked = requirement.select.path
+    alias_of = skill.name if skill.name != requirement.name else None
+    return Pin(
+        source=replace(snapshot.source, private_url=None),
+        select=replace(snapshot.select, path=skill.path, skill=alias_of, ref_and_path=None),
+        revision=snapshot.revision_of(skill.path),
+        hash=content.hash,
+        executable=content.executable,
+        asked=asked,
+        set=requirement.set,
+    )
+
+
+def _stands(job: Job, old: Pin, snapshot: Snapshot) -> bool:
+    """Whether the source has the pinned bytes now, and a teammate could still restore them from the pin."""
+    if not _has_pinned_bytes(job, old, snapshot):
+        return False
+    if old.revision == snapshot.revision_of(old.path):
+        return True
+    return snapshot.still_has(old.revision) and _restores(job, old)
+
+
+def _has_pinned_bytes(job: Job, old: Pin, snapshot: Snapshot) -> bool:
+    revision = snapshot.revision_of(old.path)
+    if job.fetcher.sightings.confirms(old, revision):
+        return True
+    if join(old.path, SKILL_FILE) not in snapshot.tree.entries:
+        return False
+    content = snapshot.content(old.path, old.hash)
+    job.fetcher.sightings.add(old.source, revision, old.path, content)
+    if is_editable(old.source):
+        # A checkout's line endings and modes are git's doing, and the system's.
+        content = restore_endings(content, old.hash) or content
+        content = content if HAS_MODES else content.with_modes(old.source_modes)
+    if content.hash != old.hash or content.executable != old.source_modes:
+        return False
+    job.store.add(old.source, content)
+    return True
+
+
+def _is_confirmed(job: Job, pin: Pin) -> bool:
+    return pin.revision.id is None or job.fetcher.sightings.confirms(pin, pin.revision)
+
+
+def _restores(job: Job, pin: Pin) -> bool:
+    if _is_confirmed(job, pin):
+        return True
+    content = job.fetcher.resolver(pin.source).restore(pin)
+    job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
+    return content.hash == pin.hash
+
+
+def _find(job: Job, query: _Query, snapshot: Snapshot) -> Skill:
+    """The skill where it is likely to be, or else wherever it has gone."""
+    wanted_name = query.requirement.upstream_name
+    finder = snapshot.finder
+    nearest = finder.at(query.likely_path) if query.likely_path else None
+    nearest = nearest or finder.at(finder.under)
+    if nearest and nearest.name == wanted_name:
+        return nearest
+    if finder.under != "." and not finder.folders:
+        finder = Finder(snapshot.tree)
+    try:
+        nearest = finder.find(wanted_name)
+    except SkillpmError as error:
+        if error.kind is not ErrorKind.NOT_FOUND or not (query.old or nearest):
+            raise
+    if nearest and nearest.name == wanted_name:
+        return nearest
+    raise _not_there(job, query, nearest)
+
+
+def _not_there(job: Job, query: _Query, nearest: Skill | None) -> SkillpmError:
+    requirement = query.requirement
+    wanted_name, label = requirement.upstream_name, requirement.source.label
+    remove = job.scope.command("remove", requirement.name)
+    if nearest is None:
+        message = f"{wanted_name} is no longer in {label}"
+        return SkillpmError(message, f"its files and pin stay until {remove}", kind=ErrorKind.GONE)
+    return SkillpmError(
+        f"{label} has no skill called {wanted_name}: the one in {nearest.path} is called {nearest.name}",
+        f'to keep it as {requirement.name}, add skill = "{nearest.name}" to its entry; else {remove}',
+        kind=ErrorKind.GONE if query.old else ErrorKind.NOT_FOUND,
+    )

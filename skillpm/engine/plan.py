@@ -1,0 +1,102 @@
+"""From verdicts to all that a run will do: the new lock, the actions on copies, and what is in the way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from skillpm.engine import actions as deciding
+from skillpm.engine.actions import Action, Verb
+from skillpm.engine.blocked import why_blocked
+from skillpm.engine.load import Loaded
+from skillpm.engine.session import Job
+from skillpm.engine.survey import Survey
+from skillpm.engine.values import Held, Passed, Resolution, Resolved, Verdict
+from skillpm.outcome import Problem
+from skillpm.scope.pin import Lock, Pin
+from skillpm.skill.content import Content
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What the stages up to `check` found. A preview stops here."""
+
+    job: Job
+    resolution: Resolution
+    survey: Survey
+    contents: Mapping[str, Loaded | Held]
+    verdicts: Mapping[str, Verdict]
+
+    def moved(self) -> list[str]:
+        """The skills whose pins would come, go or move, if every check passed."""
+        locked = self.job.state.lock.skills
+        going = locked.keys() - self.resolution.skills.keys()
+        moving = [name for name, skill in self.resolution.resolved().items() if skill.pin != locked.get(name)]
+        return sorted([*going, *moving])
+
+    def problems(self) -> list[Problem]:
+        """The first of each skill's."""
+        of_verdicts = [verdict.problem for verdict in self.verdicts.values() if isinstance(verdict, Held)]
+        first: dict[str, Problem] = {}
+        for found in (*self.resolution.every_problem(), *filter(None, of_verdicts)):
+            first.setdefault(found.skill or "", found)
+        return [first[name] for name in sorted(first)]
+
+    def warnings(self) -> list[str]:
+        of_skills = [text for skill in self.resolution.resolved().values() for text in skill.warnings]
+        return [*self.resolution.warnings, *of_skills]
+
+
+@dataclass(frozen=True)
+class Plan:
+    assessment: Assessment
+    lock: Lock
+    passed: Mapping[str, Passed]
+    actions: Sequence[Action]
+    problems: Sequence[Problem]
+
+    @property
+    def job(self) -> Job:
+        return self.assessment.job
+
+    def content(self, name: str) -> Content:
+        """Of a skill that arrives."""
+        loaded = self.assessment.contents[name]
+        assert isinstance(loaded, Loaded)
+        return loaded.content
+
+    def resolved(self, name: str) -> Resolved:
+        """Of a skill that passed."""
+        skill = self.assessment.resolution.skills[name]
+        assert isinstance(skill, Resolved)
+        return skill
+
+    def newly_pinned(self) -> list[str]:
+        locked = self.job.state.lock.skills
+        return [name for name, verdict in self.passed.items() if verdict.pin != locked.get(name)]
+
+
+def make_plan(assessment: Assessment) -> Plan:
+    job, resolution = assessment.job, assessment.resolution
+    locked = job.state.lock.skills
+    candidates = [
+        action for action in assessment.survey.actions if not isinstance(resolution.skills.get(action.name), Held)
+    ]
+    passed = _passed(assessment, deciding.blocked_names(candidates))
+    held = assessment.verdicts.keys() - passed.keys()
+    pins: dict[str, Pin] = {name: locked[name] for name in held if name in locked}
+    pins.update({name: verdict.pin for name, verdict in passed.items()})
+    blocked = [why_blocked(job.scope, action.copy) for action in candidates if action.verb is Verb.BLOCK]
+    actions = deciding.plan(candidates, held)
+    return Plan(assessment, Lock(pins, resolution.sets), passed, actions, [*assessment.problems(), *blocked])
+
+
+def _passed(assessment: Assessment, blocked: set[str]) -> dict[str, Passed]:
+    """A blocked skill keeps its pin, so that the lock goes on saying what its folders were made from."""
+    locked = assessment.job.state.lock.skills
+    passed = {}
+    for name, verdict in assessment.verdicts.items():
+        if isinstance(verdict, Held):
+            continue
+        if name in blocked and locked.get(name, verdict.pin) != verdict.pin:
+            continue
+        passed[name] = verdict
+    return passed

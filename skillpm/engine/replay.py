@@ -1,0 +1,208 @@
+"""Taking a recorded change again: forwards after a kill, or backwards for `undo`.
+
+A project's records may have come with a clone, a pull or a ZIP. So none that git tracks is taken, and each move may do
+only what an edit to the manifest could have asked for.
+"""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.folders import install_folders
+from skillpm.engine.check import require_allowed
+from skillpm.engine.run import Run
+from skillpm.engine.state import known_folders, read_state, require_untracked_records
+from skillpm.engine.writes import git_files
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.kinds import read_lock
+from skillpm.scope import journal
+from skillpm.scope.copies import holds_git
+from skillpm.scope.gitfiles import write_git_files
+from skillpm.scope.manifest import Manifest, parse_manifest
+from skillpm.scope.pin import Lock
+from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts
+from skillpm.scope.record import Move, read_record
+from skillpm.scope.scope import PATCH_ATTRIBUTES
+from skillpm.scope.swap import fingerprint_at
+from skillpm.skill.content import SKILL_FILE, Content, litter_in, read_folder, walk
+from skillpm.skill.extract import path_faults
+from skillpm.syntax import parse_source
+
+
+class Replay:
+    """A record that was read from disk, and the check that each of its moves must pass."""
+
+    def __init__(self, run: Run, file: Path, *, forward: bool, by_hand: bool) -> None:
+        """`by_hand` is for the `undo` that a person typed, which alone may put back their own links and clones."""
+        require_untracked_records(run.scope)
+        self.file = file
+        self._run = run
+        self._by_hand = by_hand
+        record = read_record(run.scope, file)
+        self.moves = record.moves(run.scope, forward=forward)
+        self.record = replace(
+            record, old_receipts=self._in_reach(record.old_receipts), new_receipts=self._in_reach(record.new_receipts)
+        )
+
+    def check(self, move: Move) -> None:
+        """Raises unless the move may be taken, as things are now."""
+        self.check_place(move)
+        if fingerprint_at(move.path) not in (move.before, None):
+            return  # it was taken already, or will be passed over
+        is_backed_up = move.forward and move.step.keep_backup
+        if move.step.is_skill and not is_backed_up and not move.path.is_symlink() and holds_git(move.path):
+            message = f"{fs.pretty(move.path)} holds a git repository of yours, which this would lose"
+            raise SkillpmError(message, "move it away first", kind=ErrorKind.EDITED)
+        arrival = move.arrival()
+        if arrival is None:
+            return
+        if not move.step.is_skill:
+            self._check_file(move, arrival)
+            return
+        self._check_shape(move, arrival)
+        if (arrival / SKILL_FILE).is_file():
+            self._check_skill(move.path.name, read_folder(arrival))
+
+    def allows(self, move: Move) -> bool:
+        try:
+            self.check(move)
+        except SkillpmError as error:
+            self._run.ui.tell(f"{fs.pretty(move.path)} was left as it is: {error.message}")
+            return False
+        return True
+
+    def revert(self) -> None:
+        """Take a finished change backwards."""
+        journal.revert(self._run.scope, self.file, self.record, self.allows)
+        self.refresh_git_files()
+
+    def refresh_git_files(self) -> None:
+        """They are worked out afresh, and never taken from a record."""
+        state = read_state(self._run.scope)
+        touched = {path: state.receipts.get(path) for path in self.record.old_receipts if fs.is_real(path.parent)}
+        with suppress(SkillpmError):  # a fault in the manifest is the next command's to report
+            write_git_files(git_files(state, state.manifest, touched))
+
+    def check_place(self, move: Move) -> None:
+        if not fs.is_real(move.path.parent):
+            raise self._refusal(move, "lies behind a link")
+        if move.step.is_skill and move.path.parent not in self._folders and not self._was_installed(move):
+            raise self._refusal(move, "is not in an agent's folder")
+
+    def _in_reach(self, receipts: Mapping[Path, Receipt | None]) -> dict[Path, Receipt | None]:
+        """A record may drop any receipt, but gives one only where a skill may be."""
+        moved = {move.path for move in self.moves}
+        return {
+            path: receipt
+            for path, receipt in receipts.items()
+            if receipt is None or path in moved or path.parent in self._folders
+        }
+
+    def _was_installed(self, move: Move) -> bool:
+        """A folder that was taken out of `dirs` is emptied by the next change, which may be finished or undone."""
+        scope = self._run.scope
+        if scope.kind != "project" or move.step.after is not None or not self.record.old_receipts.get(move.path):
+            return False
+        if move.forward:
+            return move.path in parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS))) or not move.path.exists()
+        return self._by_hand
+
+    def _check_file(self, move: Move, arrival: Path) -> None:
+        scope = self._run.scope
+        if arrival.is_symlink() or not arrival.is_file():
+            raise self._refusal(move, "would not be a plain file")
+        data = arrival.read_bytes()
+        if move.path == scope.contain(scope.manifest):
+            parse_manifest(data, fs.pretty(arrival))
+        elif move.path == scope.contain(scope.lock):
+            read_lock(data, fs.pretty(arrival))
+        elif move.path.name == ".gitattributes" and data != PATCH_ATTRIBUTES:
+            raise self._refusal(move, "would get lines that are not skillpm's")
+
+    def _check_shape(self, move: Move, arrival: Path) -> None:
+        """skillpm writes plain skills. Anything else can only be the user's, on its way back."""
+        returning = not move.forward
+        users_own = returning and move.step.keep_backup
+        is_link = arrival.is_symlink()
+        if (is_link or not users_own) and fingerprint_at(arrival) != move.after:
+            raise self._refusal(move, "would not get what the record says")
+        if is_link:
+            if not returning:
+                raise self._refusal(move, "would become a link")
+            if not (users_own and self._by_hand):
+                self._run.scope.contain(move.path.parent / os.readlink(arrival))
+            return
+        litter = litter_in(arrival) if arrival.is_dir() else []
+        if litter and not returning:
+            raise self._refusal(move, f"would get {litter[0]}")
+        if any(Path(path).name == ".git" for path in litter) and not self._by_hand:
+            raise self._refusal(move, "would get a .git")
+        if not users_own and not _is_plain_skill(arrival):
+            raise self._refusal(move, "would not be a plain skill")
+
+    def _check_skill(self, name: str, content: Content) -> None:
+        pin = self._lock.skills.get(name)
+        source = pin.source if pin else parse_source(".").source
+        require_allowed(self._run, self._manifest, name, source, content)
+
+    @cached_property
+    def _folders(self) -> set[Path]:
+        """Those of every known agent, and the `dirs` of the manifest on either side of the change."""
+        scope = self._run.scope
+        folders = known_folders(scope)
+        for data in self._versions(scope.contain(scope.manifest)):
+            folders.update(install_folders(scope, (), parse_manifest(data, fs.pretty(scope.manifest)).dirs))
+        return folders
+
+    @cached_property
+    def _manifest(self) -> Manifest:
+        scope = self._run.scope
+        return parse_manifest(self._versions(scope.contain(scope.manifest))[0], fs.pretty(scope.manifest))
+
+    @cached_property
+    def _lock(self) -> Lock:
+        scope = self._run.scope
+        return read_lock(self._versions(scope.contain(scope.lock))[0], fs.pretty(scope.lock))
+
+    def _versions(self, file: Path) -> list[bytes | None]:
+        """One of the scope's files: as it will be once the moves are taken, and then as it has been."""
+        for move in self.moves:
+            if move.path == file:
+                slots = [move.incoming, move.outgoing, file]
+                return [None if slot.is_symlink() else fs.read_bytes(slot) for slot in slots]
+        return [fs.read_bytes(file)]
+
+    def _refusal(self, move: Move, cause: str) -> SkillpmError:
+        hint = "if it did not come from a run of your own here, delete it"
+        if self._run.scope.kind != "project":
+            hint = "run this with the HOME and the agents' variables that it was made with, or delete it"
+        return SkillpmError(
+            f"{fs.pretty(self.file)} is not a record that skillpm can take here: {fs.pretty(move.path)} {cause}",
+            hint,
+            kind=ErrorKind.REFUSED,
+        )
+
+
+def recover(run: Run) -> str | None:
+    """Finish the change that an earlier run left half made, and return its command."""
+    file = journal.pending(run.scope)
+    if file is None:
+        return None
+    forward = file.name == journal.FORWARD
+    replay = Replay(run, file, forward=forward, by_hand=False)
+    for move in replay.moves:
+        replay.check_place(move)
+    journal.finish(run.scope, replay.record, replay.allows, forward=forward)
+    replay.refresh_git_files()
+    return replay.record.command if forward else "undo"
+
+
+def _is_plain_skill(folder: Path) -> bool:
+    if not (folder / SKILL_FILE).is_file():
+        return False
+    entries = dict(walk(folder))
+    return all(entry.is_file(follow_symlinks=False) for entry in entries.values()) and not path_faults(entries)

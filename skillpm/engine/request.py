@@ -1,0 +1,73 @@
+"""What a command asks for. Commands that change or preview a scope differ in this and in nothing else."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from skillpm.outcome import Outcome
+from skillpm.scope.pin import Lock
+from skillpm.source import Revision
+
+
+@dataclass(frozen=True)
+class Keep:
+    """The command is about this skill, and leaves its pin where it is."""
+
+    adopt: bool = False
+    """Its folders may be replaced, because all that is in them has been recorded."""
+
+
+@dataclass(frozen=True)
+class Update:
+    """Move to what upstream has now. A person at a terminal reviews it first."""
+
+
+@dataclass(frozen=True)
+class Install:
+    """Take what was just chosen."""
+
+    path: str | None = None
+    """Where in its source it was found."""
+    revision: Revision | None = None
+    """Where to pin it, if not at what its source has now."""
+    hash: str | None = None
+    """What it must hash to."""
+    adopt: bool = False
+
+
+Goal = Keep | Update | Install
+
+
+class Mode(Enum):
+    EACH = auto()
+    """A skill that is held does not stop the others."""
+    ALL_OR_NOTHING = auto()
+    """Nothing changes if a skill that the command is about is held."""
+    LOCKED = auto()
+    """No pin may come, go or move."""
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str
+    goals: Mapping[str, Goal] | None = None
+    """By skill or set. --force applies to these alone; None is a command about the whole scope."""
+    mode: Mode = Mode.EACH
+    manifest: bytes | None = None
+    """A new manifest, if it changes."""
+    patches: Mapping[str, bytes] = field(default_factory=dict)
+    """New patch files."""
+    pins: Lock = field(default_factory=Lock)
+    """Pins from a bundle or a merge, to take as if the lock had them."""
+    skip: Collection[str] = ()
+    """Skills and sets to leave as they are, in the lock and on disk."""
+    notes: Outcome = field(default_factory=Outcome)
+    """What the command itself has to report."""
+
+    def goal(self, name: str, set_name: str | None = None) -> Goal | None:
+        """A skill's own, or else its set's."""
+        goals = self.goals or {}
+        return goals.get(name) or goals.get(set_name or "")
+
+    def moves(self, name: str, set_name: str | None = None) -> bool:
+        return isinstance(self.goal(name, set_name), Update | Install)

@@ -1,0 +1,120 @@
+"""From requirements to pins. A skill that fails is held, and the others go on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from skillpm import fs
+from skillpm.engine.drift import came_or_went, source_changed
+from skillpm.engine.expand import expand
+from skillpm.engine.patches import with_patch
+from skillpm.engine.pinning import pin_all
+from skillpm.engine.request import Mode
+from skillpm.engine.session import Job
+from skillpm.engine.values import Held, Requirements, Resolution, Resolved, Wanted
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Problem
+from skillpm.resolvers.kinds import is_editable
+from skillpm.scope.pin import Lock, Pin
+
+
+def resolve(job: Job) -> Resolution:
+    old, disputed = _starting_lock(job)
+    requirements = expand(job, old)
+    wanted = [skill for skill in requirements.skills.values() if isinstance(skill, Wanted)]
+    skills: dict[str, Resolved | Held] = {}
+    skills.update({name: skill for name, skill in requirements.skills.items() if isinstance(skill, Held)})
+    skills.update(pin_all(job, old, wanted))
+    if job.request.mode is Mode.LOCKED:
+        skills = _unmoved(job, skills)
+    skills = {name: _completed(job, old, skills[name]) for name in sorted(skills)}
+    _require_settled(job, disputed, skills)
+    return _resolution(job, old, requirements, skills)
+
+
+def _completed(job: Job, old: Lock, skill: Resolved | Held) -> Resolved | Held:
+    if isinstance(skill, Held):
+        return skill
+    return with_patch(job, skill, old.skills.get(skill.name))
+
+
+def _resolution(job: Job, old: Lock, requirements: Requirements, skills: Mapping[str, Resolved | Held]) -> Resolution:
+    left_out = _left_out(job, old, requirements, skills)
+    sets = dict(requirements.sets)
+    for name, pin in sets.items():
+        sets[name] = replace(pin, skills=tuple(skill for skill in pin.skills if skill not in left_out))
+    warnings = list(requirements.warnings)
+    for name in sorted(set(job.manifest.patches) - skills.keys()):
+        warnings.append(f"{name} is listed under patches, but is not one of the skills")
+    kept = {name: skill for name, skill in skills.items() if name not in left_out}
+    return Resolution(kept, sets, requirements.problems, warnings, list(left_out.values()))
+
+
+def _left_out(
+    job: Job, old: Lock, requirements: Requirements, skills: Mapping[str, Resolved | Held]
+) -> dict[str, Problem]:
+    """A set takes whatever can be installed. The next update tries the rest again."""
+    left_out = {}
+    for name, skill in skills.items():
+        wanted = requirements.skills.get(name)
+        is_new_member = isinstance(wanted, Wanted) and wanted.requirement.set and name not in old.skills
+        if is_new_member and skill.problem and skill.problem.kind in (ErrorKind.REFUSED, ErrorKind.LIMIT):
+            hint = f"{skill.problem.hint}; with --exclude {name}, the set does not try it again"
+            left_out[name] = replace(skill.problem, hint=hint, exit_code=1)
+    return left_out
+
+
+def _unmoved(job: Job, skills: Mapping[str, Resolved | Held]) -> dict[str, Resolved | Held]:
+    """The lock's own pins, with a problem wherever a local source would have changed one."""
+    locked = job.state.lock.skills
+    unmoved: dict[str, Resolved | Held] = {}
+    for name in {*skills, *locked}:
+        skill, pin = skills.get(name), locked.get(name)
+        if isinstance(skill, Held):
+            unmoved[name] = skill
+        elif skill is None or pin is None:
+            unmoved[name] = Held(name, came_or_went(job.scope, name))
+        elif skill.pin != pin:
+            unmoved[name] = Resolved(name, pin, problem=source_changed(job.scope, name, pin, skill.pin))
+        else:
+            unmoved[name] = skill
+    return unmoved
+
+
+def _starting_lock(job: Job) -> tuple[Lock, list[str]]:
+    """The pins to start from, and the skills that the two sides of a merge moved apart."""
+    lock, given = job.state.lock, job.request.pins
+    pins = {**lock.skills, **given.skills}
+    disputed: dict[str, list[Pin]] = {}
+    for name, sides in (lock.rivals or {}).items():
+        if name in job.request.skip:
+            continue
+        fitting = [pin for pin in sides if _is_borne_out(job, name, pin)]
+        if len({pin.upstream for pin in fitting}) > 1 and not is_editable(fitting[0].source):
+            disputed[name] = fitting
+        elif fitting:
+            pins[name] = fitting[0]
+    stuck = [name for name in disputed if not job.request.moves(name, pins[name].set)]
+    if stuck:
+        raise SkillpmError(
+            f"both sides of the merge in {fs.pretty(job.scope.lock)} moved {', '.join(stuck)}, to different pins",
+            f"{job.scope.command('update', *disputed)} settles it on what upstream has now",
+            kind=ErrorKind.CONFLICT,
+            details=[f"{name}: {' and '.join(map(_short, disputed[name]))}" for name in stuck],
+        )
+    return Lock(pins, {**lock.sets, **given.sets}), list(disputed)
+
+
+def _is_borne_out(job: Job, name: str, pin: Pin) -> bool:
+    requirement = job.manifest.skills.get(name)
+    return pin.satisfies(requirement) if requirement else pin.set in job.manifest.sets
+
+
+def _short(pin: Pin) -> str:
+    return (pin.revision.id or pin.hash)[:14]
+
+
+def _require_settled(job: Job, disputed: list[str], skills: Mapping[str, Resolved | Held]) -> None:
+    for name in disputed:
+        failure = skills[name].problem if name in skills else None
+        if failure:
+            raise SkillpmError(f"{fs.pretty(job.scope.lock)} is still in conflict: {failure.message}", failure.hint)

@@ -1,0 +1,86 @@
+"""What the stages work with: the scope as it was read, the request, and the services that last for a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillpm import fs
+from skillpm.engine.placement import Placement
+from skillpm.engine.request import Request
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, own_files, read_manifest, read_state
+from skillpm.engine.store import ContentStore
+from skillpm.engine.trust import Trust
+from skillpm.resolvers import cache
+from skillpm.resolvers.base import Context
+from skillpm.resolvers.fetcher import Fetcher
+from skillpm.resolvers.kinds import is_editable
+from skillpm.scope.manifest import Manifest
+from skillpm.scope.scope import Scope
+from skillpm.source import Source
+
+
+@dataclass(frozen=True)
+class Session:
+    run: Run
+    fetcher: Fetcher
+    trust: Trust
+
+    @property
+    def scope(self) -> Scope:
+        return self.run.scope
+
+
+@dataclass(frozen=True)
+class ScopeSession(Session):
+    """A session in which the scope's own files have been read."""
+
+    state: State
+    store: ContentStore
+
+    def admit(self, name: str, source: Source) -> None:
+        self.trust.admit(name, source, is_locked=name in self.state.lock.skills)
+
+
+@dataclass(frozen=True)
+class Job(ScopeSession):
+    request: Request
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        """As it will be."""
+        if self.request.manifest is None:
+            return self.state.manifest
+        return read_manifest(self.request.manifest, fs.pretty(self.scope.manifest))
+
+    @cached_property
+    def placement(self) -> Placement:
+        return Placement(self.scope, self.manifest)
+
+
+@contextmanager
+def open_session(run: Run, *, reading: bool = False) -> Iterator[Session]:
+    """`reading` is for a command that installs nothing, so that no policy keeps it from an author's own files."""
+    with open_fetcher(run, reading=reading) as fetcher:
+        yield Session(run, fetcher, Trust(run))
+    cache.trim()  # only now, since content is read from the cache as it is needed
+
+
+def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
+    def permit(source: Source) -> None:
+        if not (reading and is_editable(source)):
+            run.check_source(source)
+
+    context = Context(run.scope.base, run.ui, run.offline, lambda: own_files(run.scope))
+    return Fetcher(context, permit)
+
+
+def in_scope(session: Session, state: State | None = None) -> ScopeSession:
+    state = state or read_state(session.scope)
+    store = ContentStore(state, session.fetcher, session.trust)
+    return ScopeSession(session.run, session.fetcher, session.trust, state, store)
+
+
+def start_job(session: ScopeSession, request: Request) -> Job:
+    return Job(session.run, session.fetcher, session.trust, session.state, session.store, request)

@@ -1,0 +1,222 @@
+"""Sets, expanded into requirements: every skill in a source, or every skill that another lock pins."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from skillpm.engine.inherit import read_other_lock
+from skillpm.engine.pinning import may_be_missing
+from skillpm.engine.session import Job
+from skillpm.engine.values import Held, Requirements, Wanted, could_not_check, hold
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Problem, problem
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.fetcher import for_each_source
+from skillpm.resolvers.kinds import is_editable
+from skillpm.scope.pin import Lock, Pin, SetPin
+from skillpm.scope.requirement import SetRequirement
+from skillpm.scope.tables import quote_key
+from skillpm.skill.extract import prefetch
+from skillpm.source import Revision, Source
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """What a set's source has. With no pin, that could not be found out."""
+
+    pin: SetPin | None
+    paths: Mapping[str, str] = field(default_factory=dict)
+    inherited: Mapping[str, Pin | SkillpmError] | None = None
+    """For another lock that was read: each skill's pin, or why it cannot be had from here."""
+    problem: Problem | None = None
+    warnings: Sequence[str] = ()
+
+
+def expand_sets(job: Job, old: Lock) -> Requirements:
+    # A set that is locked already has the first claim to a name.
+    sets = sorted(job.manifest.sets.values(), key=lambda entry: entry.name not in old.sets)
+    sets = [entry for entry in sets if entry.name not in job.request.skip]
+    listings = _list_all(job, old, sets)
+    skills: dict[str, Wanted | Held] = {}
+    pins: dict[str, SetPin] = {}
+    problems = [listing.problem for listing in listings.values() if listing.problem]
+    owners = {name: requirement.source for name, requirement in job.manifest.skills.items()}
+    for entry in sets:
+        listing = listings[entry.name]
+        if listing.pin is None:
+            skills.update({name: Held(name) for name in _locked_members(old, entry)})
+            if entry.name in old.sets:
+                pins[entry.name] = old.sets[entry.name]
+            continue
+        pins[entry.name] = _set_pin(job, old, entry, listing.pin)
+        for name in entry.included(pins[entry.name].skills):
+            member = _member(job, old, entry, listing, name)
+            source = _source_of(member)
+            if name not in owners:
+                skills[name] = member
+                owners[name] = source or entry.source
+            elif source and source != owners[name]:
+                problems.append(problem(_collision(name, entry, source, owners[name]), name))
+    warnings = [warning for listing in listings.values() for warning in listing.warnings]
+    return Requirements(skills, pins, problems, warnings)
+
+
+def _list_all(job: Job, old: Lock, sets: Sequence[SetRequirement]) -> dict[str, _Listing]:
+    listings = {entry.name: _Listing(_current_pin(old, entry)) for entry in sets}
+    to_read = []
+    for entry in sets:
+        if _is_read_anew(job, old, entry) or _lacks_members(job, old, entry):
+            try:
+                job.admit(entry.name, entry.source)
+                to_read.append((entry.source, entry))
+            except SkillpmError as error:
+                listings[entry.name] = _Listing(_current_pin(old, entry), problem=problem(error, entry.name))
+
+    def read(entries: list[SetRequirement]) -> None:
+        for entry in entries:
+            listings[entry.name] = _list(job, old, entry)
+
+    for_each_source(to_read, read)
+    return listings
+
+
+def _list(job: Job, old: Lock, entry: SetRequirement) -> _Listing:
+    current = _current_pin(old, entry)
+    moves = job.request.moves(entry.name)
+    try:
+        if current and not _is_read_anew(job, old, entry):
+            snapshot = job.fetcher.open(entry.source, replace(entry.select, version=None), current.revision)
+            return _read(job, old, entry, snapshot)
+        snapshot = job.fetcher.open(entry.source, entry.select)
+        if current and not entry.inherits and _is_at(snapshot, current.revision):
+            return _Listing(current)
+        return _read(job, old, entry, snapshot)
+    except (SkillpmError, OSError) as error:
+        if current and moves:
+            return _Listing(current, problem=could_not_check(error, entry.name))
+        if current and isinstance(error, SkillpmError) and may_be_missing(job, entry.source, error):
+            return _Listing(current)
+        return _Listing(current, problem=problem(error, entry.name))
+
+
+def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Listing:
+    pin = SetPin(replace(entry.source, private_url=None), entry.select, entry.inherits, snapshot.revision, skills=())
+    if entry.inherits:
+        other = read_other_lock(job.scope, snapshot)
+        return _Listing(replace(pin, skills=tuple(sorted(other.skills)), via=other.via), inherited=other.skills)
+    finder = snapshot.finder
+    if not entry.exclude and not is_editable(entry.source):
+        prefetch(snapshot.tree, finder.folders)
+    paths = {skill.name: skill.path for skill in finder.every()}
+    # A member that can no longer be told from another of its name has not gone.
+    before = old.sets[entry.name].skills if entry.name in old.sets else ()
+    names = {*paths, *finder.named.keys() & before}
+    return _Listing(replace(pin, skills=tuple(sorted(names))), paths, warnings=tuple(finder.warnings))
+
+
+def _is_at(snapshot: Snapshot, revision: Revision) -> bool:
+    return revision.id is not None and snapshot.revision == revision
+
+
+def _current_pin(old: Lock, entry: SetRequirement) -> SetPin | None:
+    pin = old.sets.get(entry.name)
+    return pin if pin and pin.satisfies(entry) else None
+
+
+def _locked_members(old: Lock, entry: SetRequirement) -> list[str]:
+    return [name for name, pin in old.skills.items() if pin.set == entry.name]
+
+
+def _moves_whole(job: Job, old: Lock, entry: SetRequirement) -> bool:
+    return _current_pin(old, entry) is None or job.request.moves(entry.name)
+
+
+def _follows_source(job: Job, old: Lock, entry: SetRequirement) -> bool:
+    """Whether members may come and go in this run."""
+    return _moves_whole(job, old, entry) or (is_editable(entry.source) and not entry.inherits)
+
+
+def _is_read_anew(job: Job, old: Lock, entry: SetRequirement) -> bool:
+    if _follows_source(job, old, entry):
+        return True
+    return entry.inherits and any(map(job.request.moves, _locked_members(old, entry)))
+
+
+def _lacks_members(job: Job, old: Lock, entry: SetRequirement) -> bool:
+    """As when a name is taken out of `exclude`."""
+    members = job.manifest.members(entry.name, old.sets[entry.name].skills)
+    return any(name not in old.skills and name not in job.request.skip for name in members)
+
+
+def _set_pin(job: Job, old: Lock, entry: SetRequirement, listed: SetPin) -> SetPin:
+    """The old pin stands while the set has the same members, and its revision is still to be had."""
+    current = _current_pin(old, entry)
+    if current is None:
+        return listed
+    if _follows_source(job, old, entry):
+        if entry.included(current.skills) != entry.included(listed.skills):
+            return listed
+        if listed.revision != current.revision and not _still_has(job, entry, current.revision):
+            return listed
+    return replace(current, via=listed.via)
+
+
+def _still_has(job: Job, entry: SetRequirement, revision: Revision) -> bool:
+    try:
+        return job.fetcher.open(entry.source, entry.select).still_has(revision)
+    except SkillpmError:
+        return False
+
+
+def _member(job: Job, old: Lock, entry: SetRequirement, listing: _Listing, name: str) -> Wanted | Held:
+    requirement = entry.member(name)
+    moves = _moves_whole(job, old, entry) or job.request.moves(name)
+    locked = old.skills.get(name)
+    if entry.inherits:
+        return _inherited_member(job, entry, listing, Wanted(requirement, moves), locked)
+    if locked and locked.satisfies(requirement):
+        return Wanted(requirement, moves)
+    # A range is met skill by skill, so only without one does a new member start from the set's revision.
+    revision = listing.pin.revision if listing.pin and not entry.select.version else None
+    return Wanted(requirement, moves, listing.paths.get(name), revision)
+
+
+def _inherited_member(
+    job: Job, entry: SetRequirement, listing: _Listing, wanted: Wanted, locked: Pin | None
+) -> Wanted | Held:
+    name = wanted.requirement.name
+    locked = locked if locked and locked.set == entry.name else None
+    if locked and (not wanted.moves or listing.inherited is None):
+        return replace(wanted, pin=locked)
+    offered = (listing.inherited or {}).get(name)
+    if offered is None:
+        hint = f"{job.scope.command('update', entry.name)} follows the set"
+        return hold(name, SkillpmError(f"{name} is no longer in the set {entry.name}", hint, kind=ErrorKind.GONE))
+    if isinstance(offered, SkillpmError):
+        return hold(name, offered)
+    if locked and _stands(job, entry, locked, offered):
+        return replace(wanted, pin=locked)
+    return replace(wanted, pin=replace(offered, set=entry.name))
+
+
+def _stands(job: Job, entry: SetRequirement, locked: Pin, offered: Pin) -> bool:
+    """Whether an inherited pin is as good as the one that the other lock has now."""
+    if locked.upstream != offered.upstream or locked.source != offered.source:
+        return False
+    if locked.source == entry.source:
+        # A folder of the other lock's own repository, whose revision moves with every commit there.
+        return _still_has(job, entry, locked.revision)
+    return locked.revision == offered.revision
+
+
+def _source_of(member: Wanted | Held) -> Source | None:
+    if isinstance(member, Held):
+        return None
+    return member.pin.source if member.pin else member.requirement.source
+
+
+def _collision(name: str, entry: SetRequirement, source: Source, owner: Source) -> SkillpmError:
+    return SkillpmError(
+        f"{name} from {source.location}, in the set {entry.name}, collides with {name} from {owner.location}",
+        f'leave it out with --exclude {name}, or with exclude = ["{name}"] under [sets.{quote_key(entry.name)}]',
+        kind=ErrorKind.COLLISION,
+    )

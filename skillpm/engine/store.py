@@ -1,0 +1,127 @@
+"""From pins to bytes: out of this run, else the cache, else an installed copy, else the source."""
+
+from collections.abc import Mapping
+
+from skillpm import fs
+from skillpm.engine.state import State
+from skillpm.engine.trust import Trust
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers import cache
+from skillpm.resolvers.fetcher import Fetcher, for_each_source
+from skillpm.resolvers.kinds import is_editable
+from skillpm.scope.pin import Pin
+from skillpm.skill.content import SKILL_FILE, Content, read_folder
+from skillpm.skill.endings import restore_endings
+from skillpm.skill.extract import path_faults
+from skillpm.skill.frontmatter import rename
+from skillpm.source import Source
+
+
+class ContentStore:
+    def __init__(self, state: State, fetcher: Fetcher, trust: Trust) -> None:
+        self._state = state
+        self._fetcher = fetcher
+        self._trust = trust
+        self._known: dict[str, Content] = {}
+        """By hash, as they are upstream."""
+        self._failed: dict[Pin, SkillpmError | OSError] = {}
+
+    def add(self, source: Source, content: Content) -> None:
+        """A local source changes with every edit, so its bytes are cached only once they are installed."""
+        self._known[content.hash] = content
+        if not is_editable(source):
+            cache.remember(content)
+
+    def fetch(self, pins: Mapping[str, Pin]) -> None:
+        """Get these pins' bytes, sources side by side. A failure is raised when that pin is asked for."""
+        lacking = []
+        for name, pin in pins.items():
+            if pin in self._failed or self._is_at_hand(name, pin):
+                continue
+            try:
+                self._trust.admit(name, pin.source, is_locked=name in self._state.lock.skills)
+                lacking.append((pin.source, (name, pin)))
+            except SkillpmError as error:
+                self._failed[pin] = error
+        for_each_source(lacking, self._restore_all, preload=["yaml"])
+
+    def source(self, name: str, pin: Pin) -> Content:
+        """The skill as its source has it."""
+        self.fetch({name: pin})
+        if pin.hash not in self._known:
+            raise self._failed[pin]
+        return self._known[pin.hash].with_modes(pin.source_modes)
+
+    def base(self, name: str, pin: Pin) -> Content:
+        """The skill under its installed name, before this scope's own patch."""
+        content = self.source(name, pin)
+        if SKILL_FILE not in content.files:
+            message = f"{pin.path} in {pin.source.label} has no {SKILL_FILE}"
+            raise SkillpmError(message, "check the lock", kind=ErrorKind.REFUSED)
+        if pin.select.skill:
+            content = content.with_file(SKILL_FILE, rename(content.files[SKILL_FILE].read(), name))
+        for patch in pin.inherited:
+            content = _patched(content, patch.encode(), f"the patch that {name} came with")
+        return content
+
+    def installed(self, name: str, pin: Pin, patch: bytes | None = None) -> Content:
+        """What belongs on disk. It is always made from the source, so `installed` in a lock cannot swap the bytes."""
+        content = self.base(name, pin)
+        if pin.patch:
+            file = fs.pretty(self._state.scope.patch_file(name))
+            content = _patched(content, patch or self._state.patch(name), file)
+        self._expect(name, f"{name}, once altered,", pin.result, content.hash)
+        return content.with_modes(pin.executable)
+
+    def on_disk(self, name: str, hash: str) -> Content | None:
+        """An installed copy, if one has this hash."""
+        for path in self._state.placement.paths(name, self._state.lock.skills.get(name)):
+            if path.is_dir() and not path.is_symlink():
+                content = restore_endings(read_folder(path), hash)
+                if content:
+                    return content
+        return None
+
+    def _is_at_hand(self, name: str, pin: Pin) -> bool:
+        if pin.hash in self._known:
+            return True
+        content = cache.recall(pin.hash)
+        if content is None and name in self._state.lock.skills:
+            content = self.on_disk(name, pin.hash)
+        if content is None or path_faults(content.files):
+            return False
+        self._known[pin.hash] = content
+        return True
+
+    def _restore_all(self, pins: list[tuple[str, Pin]]) -> None:
+        """Pins of one source."""
+        try:
+            resolver = self._fetcher.resolver(pins[0][1].source)
+        except SkillpmError as error:
+            self._failed.update({pin: error for _, pin in pins})
+            return
+        resolver.prefetch([pin for _, pin in pins])
+        for name, pin in pins:
+            try:
+                content = resolver.restore(pin)
+                content = restore_endings(content, pin.hash) or content
+                self._expect(name, f"{name} from {pin.source.label}", pin.hash, content.hash)
+                self._fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
+                self.add(pin.source, content)
+            except (SkillpmError, OSError) as error:
+                self._failed[pin] = error
+
+    def _expect(self, name: str, what: str, expected: str, actual: str) -> None:
+        if expected != actual:
+            raise SkillpmError(
+                f"{what} is not what the lock pins, so it was not installed",
+                f"if the change is one that you trust, {self._state.scope.command('update', name)} takes it",
+                kind=ErrorKind.MISMATCH,
+                details=[f"expected {expected}", f"actual   {actual}"],
+            )
+
+
+def _patched(content: Content, patch: bytes, label: str) -> Content:
+    from skillpm.skill.patch import apply_patch
+
+    return apply_patch(fs.decode(patch, label), content, label)

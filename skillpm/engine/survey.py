@@ -1,0 +1,78 @@
+"""Looking at every copy that the new pins want, or the old ones left, and what each would need."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm.engine.actions import Action, decide
+from skillpm.engine.request import Install, Keep
+from skillpm.engine.run import Trigger
+from skillpm.engine.session import Job
+from skillpm.engine.state import tracked_paths
+from skillpm.engine.values import Resolution, Resolved
+from skillpm.scope.copies import Copy, Disk, State
+from skillpm.scope.pin import Pin
+
+
+@dataclass(frozen=True)
+class Survey:
+    actions: Sequence[Action]
+    """One for each copy, as if no skill were held."""
+    disk: Disk
+    tracked: Collection[Path]
+    """The copies that git tracks, among those that are not simply in order. None do, where that is as it should be."""
+    focus: Collection[str] | None
+    """The skills and sets that the command is about. None is all of them."""
+
+
+def survey(job: Job, resolution: Resolution) -> Survey:
+    locked = job.state.lock.skills
+    pins = _pins(locked, resolution)
+    going = {name: pin for name, pin in locked.items() if name not in pins}
+    disk = job.state.disk(pins)
+    copies = disk.survey(job.placement.wanted(pins), [*job.state.receipts, *job.placement.wanted(going)])
+    tracked = _tracked(job, copies)
+    focus = _focus(job, resolution)
+    actions = []
+    for copy in copies:
+        goal = job.request.goal(copy.name)
+        force = job.run.force and (focus is None or copy.name in focus)
+        adopt = isinstance(goal, Keep | Install) and goal.adopt
+        spare = job.run.trigger is Trigger.HOOK and copy.path in tracked
+        actions.append(decide(copy, force=force, adopt=adopt, spare=spare))
+    return Survey(actions, disk, tracked, focus)
+
+
+def _pins(locked: Mapping[str, Pin], resolution: Resolution) -> dict[str, Pin]:
+    pins = {}
+    for name, skill in resolution.skills.items():
+        if isinstance(skill, Resolved):
+            pins[name] = skill.pin
+        elif name in locked:
+            pins[name] = locked[name]
+    return pins
+
+
+def _tracked(job: Job, copies: Sequence[Copy]) -> set[Path]:
+    """Git is not asked about a scope that is in order, so that a sync with nothing to do starts no process."""
+    vendor = job.manifest.vendor
+    doubtful = []
+    for copy in copies:
+        is_new_here = copy.path not in job.state.receipts and not vendor
+        if copy.found and (copy.state is not State.OK or (is_new_here and copy.receipt)):
+            doubtful.append(copy.path)
+    if not doubtful:
+        return set()
+    tracked = tracked_paths(job.scope, doubtful)
+    return set() if vendor else tracked
+
+
+def _focus(job: Job, resolution: Resolution) -> set[str] | None:
+    goals = job.request.goals
+    if goals is None:
+        return None
+    focus = set(goals)
+    for name, pin in (*job.state.lock.sets.items(), *resolution.sets.items()):
+        if name in goals:
+            focus.update(pin.skills)
+    return focus

@@ -1,0 +1,107 @@
+"""What a project may do unasked. Its files may have come with a clone or a pull."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.run import Run, Trigger
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.kinds import is_editable, local_path
+from skillpm.scope import consent
+from skillpm.scope.scope import Scope
+from skillpm.source import Source
+
+
+class Trust:
+    """It lasts for a whole run, so that nothing is asked twice."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._answers: dict[str, bool] = {}
+        self._typed_paths: set[str] = set()
+
+    def note_typed(self, source: Source) -> None:
+        """Whoever types a path has agreed to it."""
+        path = outside_path(self._run.scope, source)
+        if path:
+            self._typed_paths.add(str(path))
+
+    def admit(self, name: str, source: Source, *, is_locked: bool) -> None:
+        """Before a source is read."""
+        self.require_known(name, source, is_locked=is_locked)
+        path = outside_path(self._run.scope, source)
+        if path is None or str(path) in self._typed_paths or str(path) in self._agreed_paths:
+            return
+        if is_editable(source) and not path.exists():
+            return
+        if not self._ask(str(path), f"This project wants to copy {name} from {path}. Allow that?"):
+            message = f"{name} comes from {path}, which is not a part of this project"
+            raise SkillpmError(message, "`skillpm sync --yes` allows it", kind=ErrorKind.CONSENT)
+        if not self._run.dry_run:
+            consent.agree(self._run.scope.root, "paths", [str(path)])
+
+    def require_known(self, name: str, source: Source, *, is_locked: bool) -> None:
+        """A run that nobody started uses only the sources that a run by hand has used."""
+        run = self._run
+        if not run.automatic or source.location in self._seen:
+            return
+        # An author who adds a folder to the manifest has not locked it yet, as a teammate would have.
+        is_own_folder = is_editable(source) and not is_locked and not outside_path(run.scope, source)
+        if is_own_folder and run.trigger is Trigger.WATCH:
+            return
+        if not self._ask(source.location, f"Use the new source {source.label}?"):
+            hint = f"look at the change, then run {run.scope.command('sync')}"
+            message = f"{name} comes from {source.label}, a source that is new here"
+            raise SkillpmError(message, hint, kind=ErrorKind.CONSENT)
+
+    def unseen(self, name: str, source: Source, can: Iterable[str]) -> set[str]:
+        """The capabilities that no run by hand has installed this skill with."""
+        return {capability for capability in can if _capability_key(name, source, capability) not in self._seen}
+
+    def answer(self, key: str) -> bool | None:
+        """None, for a question that has not been asked."""
+        return True if self._run.yes else self._answers.get(key)
+
+    def record(self, key: str, answer: bool) -> None:
+        self._answers[key] = answer
+
+    def remember(self, sources: Iterable[Source], skills: Iterable[tuple[str, Source, Iterable[str]]]) -> None:
+        """Keep for later runs the sources that this one used, and the skills that it wrote with what each can do."""
+        root = self._run.scope.root
+        used = {source.location for source in sources}
+        for name, source, can in skills:
+            used.add(source.location)
+            used.update(_capability_key(name, source, capability) for capability in can)
+        if used - self._seen:
+            consent.agree(consent.main_checkout(root), "seen", used)
+        if self._typed_paths:
+            consent.agree(root, "paths", self._typed_paths)
+
+    def _ask(self, key: str, question: str) -> bool:
+        if self.answer(key) is None:
+            self.record(key, self._run.ui.confirm(question))
+        return bool(self.answer(key))
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        return consent.agreed(consent.main_checkout(self._run.scope.root), "seen")
+
+    @cached_property
+    def _agreed_paths(self) -> set[str]:
+        return consent.agreed(self._run.scope.root, "paths")
+
+
+def outside_path(scope: Scope, source: Source) -> Path | None:
+    """Where a project's source is, if that is on this machine but not in the project."""
+    if scope.kind != "project":
+        return None
+    path = local_path(source, scope.base)
+    # Only a plain folder counts as inside: a repository there can borrow its objects from any other on the machine.
+    if path and is_editable(source) and fs.is_inside(path, scope.root):
+        return None
+    return path
+
+
+def _capability_key(name: str, source: Source, capability: str) -> str:
+    return f"{source.location} {name} {capability}"

@@ -1,0 +1,121 @@
+"""What the stages hand to one another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from skillpm.errors import SkillpmError
+from skillpm.outcome import Problem, problem
+from skillpm.resolvers.base import Snapshot
+from skillpm.scope.pin import Pin, SetPin
+from skillpm.scope.requirement import Requirement
+from skillpm.skill.content import Content
+from skillpm.source import Revision
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """A requirement, and how this run is to meet it."""
+
+    requirement: Requirement
+    moves: bool = False
+    """Whether a pin that still satisfies it may move."""
+    path: str | None = None
+    """Where in its source it was just found."""
+    revision: Revision | None = None
+    pin: Pin | None = None
+    """From another lock, so that there is nothing to ask its source."""
+
+
+@dataclass(frozen=True)
+class Resolved:
+    name: str
+    pin: Pin
+    patch: bytes | None = None
+    """The text that `pin.patch` is the hash of."""
+    problem: Problem | None = None
+    """Why it stays at its old pin, which is installed all the same."""
+    warnings: Sequence[str] = ()
+    snapshot: Snapshot | None = None
+    """The source around a skill that was pinned anew."""
+
+
+@dataclass(frozen=True)
+class Merge:
+    """A conflict between a patch and upstream, for a person to finish."""
+
+    folder: Path
+    content: Content
+    pin: Pin
+    """The one that it leads to."""
+
+
+@dataclass(frozen=True)
+class Question:
+    key: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Held:
+    """A skill that stays as it was, in the lock and on disk."""
+
+    name: str
+    problem: Problem | None = None
+    """None where it was skipped on request, or its set has the problem."""
+    merge: Merge | None = None
+    question: Question | None = None
+    """A yes to this would let it pass."""
+
+
+@dataclass(frozen=True)
+class Requirements:
+    skills: Mapping[str, Wanted | Held]
+    sets: Mapping[str, SetPin] = field(default_factory=dict)
+    problems: Sequence[Problem] = ()
+    """Those that hold up no skill, such as a set's own."""
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Resolution:
+    skills: Mapping[str, Resolved | Held]
+    """A skill that the lock has and this lacks is going."""
+    sets: Mapping[str, SetPin]
+    problems: Sequence[Problem]
+    warnings: Sequence[str]
+    left_out: Sequence[Problem] = ()
+    """New members of a set that cannot be installed. The set goes on without them."""
+
+    def resolved(self) -> dict[str, Resolved]:
+        return {name: skill for name, skill in self.skills.items() if isinstance(skill, Resolved)}
+
+    def every_problem(self) -> list[Problem]:
+        of_skills = [skill.problem for skill in self.skills.values() if skill.problem]
+        return [*self.problems, *of_skills, *self.left_out]
+
+
+@dataclass(frozen=True)
+class Passed:
+    pin: Pin
+    """As the lock is to have it."""
+    can: tuple[str, ...] | None = None
+    """None where its files were not looked at."""
+    arrives: bool = False
+    """Whether it is to be written, or is newly pinned."""
+    warnings: Sequence[str] = ()
+
+
+Verdict = Passed | Held
+
+
+def hold(name: str, error: SkillpmError | OSError) -> Held:
+    return Held(name, problem(error, name))
+
+
+def could_not_check(error: SkillpmError | OSError, name: str) -> Problem:
+    """For a pin that stands because its source could not be asked."""
+    found = problem(error, name)
+    if found.exit_code == 2:
+        return replace(found, message=f"could not check: {found.message}")
+    return found

@@ -1,0 +1,96 @@
+"""Two versions of a skill, for a person to compare: either side of an update, or of their own edits."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm.engine.load import Loaded
+from skillpm.engine.plan import Assessment
+from skillpm.engine.session import ScopeSession
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers import cache
+from skillpm.scope.copies import Copy, Shape, State
+from skillpm.scope.pin import Pin
+from skillpm.skill.content import HAS_MODES, Content
+from skillpm.skill.endings import match_endings
+
+_NOTHING = Content({})
+
+
+@dataclass(frozen=True)
+class Versions:
+    name: str
+    before: Content
+    after: Content
+    folder: Path | None = None
+    """The copy that was edited."""
+    warning: str | None = None
+
+
+def around_update(assessment: Assessment, names: Iterable[str]) -> Iterator[Versions]:
+    """For skills that move. One whose new version could not be loaded has a problem, and is left out."""
+    job = assessment.job
+    locked = job.state.lock.skills
+    names = list(names)
+    job.store.fetch({name: locked[name] for name in names if name in locked})
+    for name in names:
+        loaded = assessment.contents.get(name)
+        if name in assessment.resolution.skills and not isinstance(loaded, Loaded):
+            continue
+        after = loaded.content if isinstance(loaded, Loaded) else _NOTHING
+        try:
+            before = _pinned(job, name, locked[name]) if name in locked else _NOTHING
+            yield Versions(name, before, after)
+        except SkillpmError:
+            warning = f"{name}: the pinned version cannot be had, so all its files show as new"
+            yield Versions(name, _NOTHING, after, warning=warning)
+
+
+def update_text(assessment: Assessment, names: Iterable[str]) -> str:
+    from skillpm.skill.patch import make_patch
+
+    pairs = around_update(assessment, names)
+    return "".join(make_patch(pair.before, pair.after, readable=f"{pair.name}/") for pair in pairs)
+
+
+def around_edits(session: ScopeSession, name: str) -> list[Versions]:
+    """Each different edit of a locked skill, with the version that it was made from."""
+    state = session.state
+    pins = {name: state.lock.skills[name]}
+    disk = state.disk(pins)
+    edits: dict[object, Versions] = {}
+    for copy in disk.survey(state.placement.wanted(pins)):
+        content = disk.content(copy.path)
+        if content is None or not _is_edited(copy):
+            continue
+        before = _made_from(session, copy, pins[name])
+        after = match_endings(content, before.digests)
+        if not HAS_MODES:
+            after = after.with_modes(before.executable)
+        edits.setdefault((after.hash, after.executable), Versions(name, before, after, copy.path))
+    return list(edits.values())
+
+
+def _pinned(session: ScopeSession, name: str, pin: Pin) -> Content:
+    copy = session.store.on_disk(name, pin.result)
+    return copy.with_modes(pin.executable) if copy else session.store.installed(name, pin)
+
+
+def _is_edited(copy: Copy) -> bool:
+    if copy.found is None or copy.found.shape not in (Shape.FOLDER, Shape.CLONE):
+        return False
+    return copy.state is not State.OK and copy.found.files != copy.receipt
+
+
+def _made_from(session: ScopeSession, copy: Copy, pin: Pin) -> Content:
+    name, receipt = copy.name, copy.receipt
+    if receipt is None or receipt.hash == pin.result:
+        return session.store.installed(name, pin)
+    older = cache.recall(receipt.hash) or session.store.on_disk(name, receipt.hash)
+    if older:
+        return older.with_modes(receipt.executable)
+    raise SkillpmError(
+        f"{name} was pinned anew since you edited it, and the version that you edited is no longer cached",
+        f"{session.scope.command('sync', '--force')} installs the pin and keeps your version, to edit it from",
+        kind=ErrorKind.CONFLICT,
+    )

@@ -1,0 +1,61 @@
+"""`export`: a scope's manifest, lock, patches and skills in one reproducible ZIP."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine import bundle
+from skillpm.engine.drift import require_no_drift
+from skillpm.engine.output import archive_path, refuse_secrets
+from skillpm.engine.run import Run
+from skillpm.engine.session import ScopeSession, in_scope, open_session
+from skillpm.engine.state import State
+from skillpm.outcome import Outcome
+from skillpm.scope.lock import render_lock
+from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.scope.scope import LOCK, MANIFEST
+from skillpm.skill.content import File, from_bytes
+from skillpm.skill.pack import zip_chunks
+
+
+@dataclass(frozen=True)
+class Exported(Outcome):
+    file: str
+    skills: int
+    bytes: int
+
+
+def export(run: Run, file: Path) -> Exported:
+    with open_session(run) as opened:
+        session = in_scope(opened)
+        state = session.state
+        state.require_manifest()
+        require_no_drift(state)
+        target = archive_path(run, file)
+        files = {path: from_bytes(data) for path, data in _own_files(state).items()}
+        fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
+    hint = f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it"
+    return Exported(str(target), len(state.lock.skills), target.stat().st_size, hints=[hint])
+
+
+def _own_files(state: State) -> dict[str, bytes]:
+    # The manifest is written anew, since a person's own may hold a credential or a private comment.
+    editor = ManifestEditor(None)
+    editor.extend("agents", state.placement.agents)
+    bundle.copy_entries(editor, state.manifest)
+    patches = {bundle.patch_path(name): state.patch(name) for name, pin in state.lock.skills.items() if pin.patch}
+    return {bundle.MARKER: bundle.FORMAT, MANIFEST: editor.finish(), LOCK: render_lock(state.lock), **patches}
+
+
+def _skill_files(session: ScopeSession) -> dict[str, File]:
+    pins = session.state.lock.skills
+    homes = dict(session.state.homes(pins))
+    session.store.fetch(pins)
+    files = {}
+    for name, pin in pins.items():
+        content = session.store.source(name, pin)
+        if name in homes:
+            refuse_secrets(name, homes[name], content.files)
+        for path, file in content.files.items():
+            files[f"{bundle.skill_folder(pin.hash)}/{path}"] = file
+    return files

@@ -1,0 +1,103 @@
+"""`index build`: publish a folder, a repository or a lock as a static site."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.choose import EVERY, Choice, Typed, choose, open_typed, typed_source
+from skillpm.engine.drift import require_no_drift
+from skillpm.engine.inherit import read_other_lock
+from skillpm.engine.output import refuse_secrets
+from skillpm.engine.run import Run
+from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Outcome, problem
+from skillpm.registry.publish import Published, require_own_page, require_publishable, write_site
+from skillpm.resolvers.kinds import editable_path
+from skillpm.scope.pin import Pin
+from skillpm.scope.requirement import is_included
+from skillpm.scope.scope import LOCK
+from skillpm.skill.content import Content
+from skillpm.skill.loaded import LoadedSkill
+
+_Loaders = Mapping[str, Callable[[], Content]]
+
+
+@dataclass(frozen=True)
+class Built(Outcome):
+    folder: str
+    skills: list[Published]
+
+
+def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequence[str] = ()) -> Built:
+    """All or nothing, since a skill that is left out looks to its users as if it had been withdrawn."""
+    folder = fs.real(run.scope.cwd / fs.expand_user(output))
+    typed = typed_source(run, text)
+    if not run.force:
+        require_own_page(folder)
+    with open_session(run, reading=True) as session:
+        warnings: list[str] = []
+        if (typed.select.path or typed.select.ref_and_path or typed.source.location).endswith(LOCK):
+            loaders = _locked(in_scope(session), typed, exclude)
+        else:
+            loaders, warnings = _found(session, typed, folder, exclude)
+        if not loaders:
+            raise SkillpmError(f"there is no skill to publish in {text}", "check --exclude", kind=ErrorKind.NOT_FOUND)
+        skills, problems = [], []
+        for name in sorted(loaders):
+            try:
+                skills.append(LoadedSkill(name, loaders[name]()))
+                require_publishable(skills[-1])
+            except (SkillpmError, OSError) as error:
+                problems.append(problem(error, name))
+        if problems:
+            hint = "nothing was written; --exclude NAME leaves a skill out"
+            return Built(str(folder), [], problems=problems, hints=[hint])
+        published = write_site(folder, title or "Agent Skills", skills)
+    hint = "put that folder, with its .well-known, on any HTTPS host; keep it between builds, so that old locks restore"
+    return Built(str(folder), published, warnings=warnings, hints=[hint])
+
+
+def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str]) -> tuple[_Loaders, list[str]]:
+    choices, notes = choose(session, [typed], [] if typed.select.skill else [EVERY])
+    included = [choice for choice in choices if is_included(choice.skill.name, exclude)]
+    return {choice.skill.name: partial(_found_content, choice, output) for choice in included}, notes.warnings
+
+
+def _found_content(choice: Choice, output: Path) -> Content:
+    skill, snapshot = choice.skill, choice.snapshot
+    content = snapshot.content(skill.path)
+    if snapshot.folder is None:
+        return content
+    home = snapshot.folder / skill.path
+    if fs.is_inside(home, output):
+        raise SkillpmError(f"{skill.name} lies inside the output folder", "give -o a folder of its own")
+    # The site may lie inside a skill, and must not be packed into itself.
+    files = {path: file for path, file in content.files.items() if not fs.is_inside(home / path, output)}
+    refuse_secrets(skill.name, home, files)
+    return Content(files)
+
+
+def _locked(session: ScopeSession, typed: Typed, exclude: Sequence[str]) -> _Loaders:
+    """What the lock puts on disk, with its aliases and patches."""
+    scope = session.scope
+    skills: Mapping[str, Pin | SkillpmError]
+    if editable_path(typed.source, scope.base) == fs.real(scope.lock):
+        require_no_drift(session.state)
+        skills = session.state.lock.skills
+    else:
+        skills = read_other_lock(scope, open_typed(session, typed)).skills
+    skills = {name: pin for name, pin in skills.items() if is_included(name, exclude)}
+    session.store.fetch({name: pin for name, pin in skills.items() if isinstance(pin, Pin)})
+    return {name: partial(_locked_content, session, name, pin) for name, pin in skills.items()}
+
+
+def _locked_content(session: ScopeSession, name: str, pin: Pin | SkillpmError) -> Content:
+    if isinstance(pin, SkillpmError):
+        raise pin
+    content = session.store.installed(name, pin)
+    for _, home in session.state.homes({name: pin}):
+        refuse_secrets(name, home, content.files)
+    return content

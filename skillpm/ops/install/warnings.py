@@ -1,0 +1,19 @@
+"""What is worth knowing about a source that was typed, before it goes into a manifest."""
+
+from collections.abc import Sequence
+
+from skillpm.engine.choose import Typed
+from skillpm.engine.trust import outside_path
+from skillpm.resolvers.kinds import resolver_type
+from skillpm.scope.scope import Scope
+
+
+def source_warnings(scope: Scope, sources: Sequence[Typed]) -> list[str]:
+    warnings = []
+    for source in (typed.source for typed in sources):
+        if outside_path(scope, source):
+            warnings.append(f"{source.label} is outside this project, so teammates will not have it")
+        if source.private_url:
+            way = resolver_type(source).sign_in
+            warnings.append(f"the credential in the address of {source.label} is not saved; later fetches need {way}")
+    return warnings

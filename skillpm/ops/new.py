@@ -1,0 +1,80 @@
+"""`new`: start a skill."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.findings import shown_path
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError, shell
+from skillpm.outcome import Outcome
+from skillpm.skill.content import SKILL_FILE, Content, from_bytes
+from skillpm.skill.frontmatter import rename
+from skillpm.skill.names import install_name
+from skillpm.skill.rules import Finding
+from skillpm.skill.validate import validate
+from skillpm.syntax import LOCAL
+
+_DESCRIPTION = "Say here what the skill does and when to use it, since an agent chooses by this line alone."
+_TEMPLATE = """---
+name:
+description: {description}
+---
+
+# {title}
+
+## Steps
+
+1. Tell the agent what to do, as you would a capable colleague who is new to this.
+2. Keep this file short. Put detail in `references/` and programs in `scripts/`, and link to them from here.
+
+## Example
+
+Give one request, and the result that you would want.
+"""
+
+
+@dataclass(frozen=True)
+class Created(Outcome):
+    name: str
+    file: str
+
+
+def new(run: Run, path: Path, description: str | None = None) -> Created:
+    folder = Path(os.path.abspath(run.scope.cwd / fs.expand_user(path)))
+    name = folder.name
+    data = _skill_file(name, description or _DESCRIPTION)
+    findings = validate(Content({SKILL_FILE: from_bytes(data)}), name)
+    for finding in findings:
+        if finding.level == "error":
+            raise _refusal(name, finding)
+    file = folder / SKILL_FILE
+    if os.path.lexists(file):
+        message = f"{fs.pretty(file)} exists, and is left as it is"
+        raise SkillpmError(message, "choose another name", kind=ErrorKind.COLLISION)
+    fs.write_atomic(file, data)
+    return Created(
+        name, str(file), warnings=[finding.message for finding in findings], hints=[_next_steps(run, folder)]
+    )
+
+
+def _skill_file(name: str, description: str) -> bytes:
+    quoted = json.dumps(" ".join(description.split()), ensure_ascii=False)
+    text = _TEMPLATE.format(description=quoted, title=name.replace("-", " ").capitalize())
+    return rename(text.encode(errors="replace"), install_name(name) or "unnamed")
+
+
+def _refusal(name: str, finding: Finding) -> SkillpmError:
+    if finding.rule not in ("name", "name-folder"):
+        return SkillpmError(finding.message, finding.mend, kind=ErrorKind.INVALID)
+    example = install_name(name.replace("_", "-"))[:64] or "my-skill"
+    hint = f"use lower-case letters, digits and hyphens, such as {example}"
+    return SkillpmError(f"{name!r} cannot be a skill's name", hint, kind=ErrorKind.INVALID)
+
+
+def _next_steps(run: Run, folder: Path) -> str:
+    place = shown_path(run, folder)
+    source = place if LOCAL.match(place) else f"./{place}"
+    return f"edit it, then `skillpm validate {shell(place)} --strict` and `skillpm install {shell(source)}`"

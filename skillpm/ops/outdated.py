@@ -1,0 +1,107 @@
+"""`outdated`: what `update` would move, and what lies beyond its reach."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from skillpm.engine.flow import assess
+from skillpm.engine.load import Loaded
+from skillpm.engine.pinning import pin_all
+from skillpm.engine.plan import Assessment
+from skillpm.engine.report import Change, ChangeAction, origin
+from skillpm.engine.run import Run
+from skillpm.engine.session import Job, in_scope, open_session
+from skillpm.engine.summary import action_for
+from skillpm.engine.updating import is_named, preview_request
+from skillpm.engine.values import Resolved, Wanted, could_not_check
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Outcome, Problem
+from skillpm.resolvers.kinds import is_fixed
+from skillpm.scope.pin import Lock, Pin
+from skillpm.scope.requirement import Requirement
+from skillpm.skill.capabilities import capabilities
+from skillpm.source import Selection
+
+
+@dataclass(frozen=True)
+class Outdated(Outcome):
+    skills: list[Change]
+    newer: dict[str, str]
+    """By skill, the newest tag that lies outside its range."""
+    pinned: dict[str, str]
+    """By skill, the commit or tag that the manifest holds it at, where upstream has other files now."""
+
+    def exit_code(self, *, strict: bool = False) -> int:
+        return max(bool(self.skills), super().exit_code(strict=strict))
+
+
+def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
+    with open_session(replace(run, dry_run=True)) as opened:
+        session = in_scope(opened)
+        assessment = assess(session, preview_request(session, names))
+        # A gain is shown beside its update, and it is `update` that asks about it.
+        problems = [found for found in assessment.problems() if found.kind is not ErrorKind.CAPABILITY]
+        changes = [_change(assessment, name, problems) for name in assessment.moved() if is_named(assessment, name)]
+        pins = {name: skill.pin for name, skill in assessment.resolution.resolved().items() if not skill.problem}
+        newer, unchecked = _beyond_ranges(assessment.job, pins)
+        pinned, unreached = _beyond_fixed_refs(assessment.job, pins)
+    hints = [_how_to_unpin(assessment.job, name, pins[name]) for name in pinned]
+    if any(change.action not in ("held", "failed") for change in changes):
+        hints.append(f"{run.scope.command('diff')} shows the text; {run.scope.command('update')} takes it")
+    problems += [*unchecked, *unreached]
+    return Outdated(changes, newer, pinned, problems=problems, warnings=assessment.warnings(), hints=hints)
+
+
+def _change(assessment: Assessment, name: str, problems: Sequence[Problem]) -> Change:
+    old = assessment.job.state.lock.skills.get(name)
+    skill = assessment.resolution.skills.get(name)
+    if not isinstance(skill, Resolved):
+        return Change(name, "removed", origin(old), None, ())
+    new = skill.pin
+    loaded = assessment.contents.get(name)
+    if isinstance(loaded, Loaded):
+        new = replace(new, can=capabilities(loaded.content))
+    action: ChangeAction = "updated" if old else "added"
+    for found in problems:
+        if found.skill == name:
+            action = action_for(found)
+    return Change(name, action, origin(old), origin(new), ())
+
+
+def _beyond_ranges(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list[Problem]]:
+    newer, problems = {}, []
+    for name, pin in pins.items():
+        if not pin.select.version or name not in job.manifest.skills:
+            continue
+        try:
+            tag = job.fetcher.resolver(pin.source).newer_version(replace(pin.select, skill=pin.select.skill or name))
+        except (SkillpmError, OSError) as error:
+            problems.append(could_not_check(error, name))
+            continue
+        if tag:
+            newer[name] = tag
+    return newer, problems
+
+
+def _beyond_fixed_refs(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list[Problem]]:
+    """Each such skill is resolved again, as it would be with no ref."""
+    fixed = {name: pin for name, pin in pins.items() if is_fixed(pin) and not job.manifest.inherits(pin.set)}
+    wanted = []
+    for name, pin in fixed.items():
+        requirement = Requirement(name, pin.source, Selection(skill=pin.select.skill))
+        wanted.append(Wanted(requirement, moves=True, path=pin.path))
+    pinned, problems = {}, []
+    for name, newest in sorted(pin_all(job, Lock(), wanted).items()):
+        if isinstance(newest, Resolved) and newest.pin.hash != fixed[name].hash:
+            pinned[name] = str(fixed[name].select.ref)
+        elif newest.problem and newest.problem.kind is ErrorKind.UNREACHABLE:
+            problems.append(replace(newest.problem, message=f"could not check: {newest.problem.message}"))
+    return pinned, problems
+
+
+def _how_to_unpin(job: Job, name: str, pin: Pin) -> str:
+    if pin.set:
+        return f"to unpin the set {pin.set}, take the ref out of its entry, and run {job.scope.command('sync')}"
+    words = [pin.source.label, "-s", pin.select.skill or name]
+    if pin.select.skill:
+        words += ["--as", name]
+    return f"{job.scope.command('install', *words)} unpins {name}, and takes what upstream has now"

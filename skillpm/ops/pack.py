@@ -1,0 +1,57 @@
+"""`pack`: validate a skill and make its archive."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.findings import Findings, shown_path
+from skillpm.engine.output import archive_path, refuse_secrets
+from skillpm.engine.run import Run
+from skillpm.engine.state import own_files
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.folder import FolderTree
+from skillpm.skill.audit import hidden_text
+from skillpm.skill.content import SKILL_FILE, Content
+from skillpm.skill.discover import Finder
+from skillpm.skill.extract import extract
+from skillpm.skill.pack import zip_chunks
+from skillpm.skill.validate_folder import check_folder, found_below
+
+
+@dataclass(frozen=True)
+class Packed(Findings):
+    file: str | None = None
+    hash: str | None = None
+    bytes: int = 0
+
+
+def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) -> Packed:
+    folder = _skill_folder(run, path)
+    target = archive_path(run, file or Path(f"{folder.name}.zip"))
+    # An archive that an earlier run left in the skill's own folder is no part of the skill.
+    earlier = [str(folder / f"{folder.name}{ending}") for ending in (".zip", ".skill")]
+    tree = FolderTree(folder, shown_path(run, folder), {str(target), *earlier, *own_files(run.scope)})
+    skill = Finder(tree).at(".")
+    if skill is None:
+        message = f"a .gitignore in {path} leaves out its {SKILL_FILE}"
+        raise SkillpmError(message, "mend that", kind=ErrorKind.NOT_FOUND)
+
+    findings = check_folder(tree, ".", upload=not flat)
+    is_valid = all(finding.level != "error" for finding in findings)
+    content = extract(tree, ".") if is_valid else Content({})
+    result = Packed(found_below(tree.label, [*findings, *hidden_text(content)]))
+    if result.exit_code(strict=run.strict):
+        return result
+    refuse_secrets(skill.name, folder, content.files)
+    prefix = "" if flat else f"{skill.name}/"
+    fs.write_atomic(target, zip_chunks({prefix + name: file for name, file in content.files.items()}), shared=True)
+    return replace(result, file=str(target), hash=content.hash, bytes=target.stat().st_size)
+
+
+def _skill_folder(run: Run, path: Path) -> Path:
+    folder = fs.real(run.scope.cwd / fs.expand_user(path))
+    if folder.name == SKILL_FILE:
+        folder = folder.parent
+    if not (folder / SKILL_FILE).is_file():
+        raise SkillpmError(f"{path} has no {SKILL_FILE}", "give the folder of one skill", kind=ErrorKind.NOT_FOUND)
+    return folder

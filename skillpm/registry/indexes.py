@@ -1,0 +1,218 @@
+"""The shipped index and those that manifests name, as one database that is kept in the cache."""
+
+import hashlib
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from skillpm import __version__, fs
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import problem
+from skillpm.registry import ranking
+from skillpm.registry.index_file import parse_index_file
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.cache import place_for
+from skillpm.resolvers.fetcher import Fetcher
+from skillpm.resolvers.kinds import editable_path
+from skillpm.skill.limits import INDEX_BYTES
+from skillpm.source import Spec
+from skillpm.syntax import parse_source
+
+T = TypeVar("T")
+_FRESH_SECONDS = 3600
+_WHAT_IT_IS = "an index is a folder of .toml files, one such file, or a site that `skillpm index build` made"
+
+
+class IndexEntry(NamedTuple):
+    """A skill that an index points to."""
+
+    name: str
+    source: str
+    path: str
+    keywords: str = ""
+    description: str = ""
+    license: str | None = None
+    seen: str | None = None
+
+
+@dataclass(frozen=True)
+class Index:
+    version: str
+    """Changes whenever its entries may have."""
+    load: Callable[[], Iterable[IndexEntry]]
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class _Cached:
+    upstream_version: str
+    entries: bytes
+    """As JSON."""
+
+    def index(self, warning: str = "") -> Index:
+        return Index(_digest(self.entries), lambda: (IndexEntry(*row) for row in json.loads(self.entries)), warning)
+
+
+@dataclass(frozen=True)
+class IndexReader:
+    fetcher: Fetcher
+    offline: bool
+    refresh: bool
+    """Ask upstream even about an index that was cached within the hour."""
+
+    def read(self, base: Path, spec: Spec) -> Index:
+        path = editable_path(spec.source, base)
+        if path:
+            return _local_index(path)
+        place = place_for("indexes", index_address(spec))
+        cached = _read_cached(place)
+        if cached and self._may_use(place):
+            return cached.index()
+        try:
+            upstream = _remote_index(self.fetcher.open(spec.source, spec.select))
+            if cached is None or cached.upstream_version != upstream.version:
+                cached = _Cached(upstream.version, json.dumps(list(upstream.load())).encode())
+        except SkillpmError as error:
+            if cached is None or error.kind is ErrorKind.POLICY:
+                raise
+            label = spec.source.label
+            return cached.index(f"could not refresh the index {label}, so its cached copy was used: {error.message}")
+        _write_cached(place, cached)
+        return cached.index()
+
+    def _may_use(self, place: Path) -> bool:
+        age = time.time() - place.stat().st_mtime
+        return self.offline or (not self.refresh and 0 <= age < _FRESH_SECONDS)
+
+
+class Registry:
+    def __init__(self, reader: IndexReader, named: Sequence[tuple[Path, str]]) -> None:
+        """`named` has each index's address, with the folder that a relative one starts from."""
+        self._indexes: list[Index] = []
+        self.unread: list[SkillpmError] = []
+        """Why some index is left out."""
+        for base, text in named:
+            try:
+                self._indexes.append(reader.read(base, parse_source(text)))
+            except (SkillpmError, OSError) as error:
+                cause = problem(error)
+                self.unread.append(SkillpmError(f"could not read the index {text}: {cause.message}", cause.hint))
+        self._indexes.append(_local_index(_shipped()))
+        self._place = place_for("indexes", "\n".join(f"{base} {text}" for base, text in named)).with_suffix(".db")
+        self.warnings = [index.warning for index in self._indexes if index.warning]
+
+    def search(self, query: str, limit: int) -> list[IndexEntry]:
+        return [IndexEntry(*row) for row in self._ask(lambda database: ranking.rank(database, query, limit))]
+
+    def named(self, name: str) -> list[IndexEntry]:
+        return [IndexEntry(*row) for row in self._ask(lambda database: ranking.named(database, name))]
+
+    def _ask(self, question: Callable[[sqlite3.Connection], T]) -> T:
+        version = _digest(" ".join([__version__, *(index.version for index in self._indexes)]).encode())
+        # A database that is missing, damaged or out of date is made again.
+        with (
+            suppress(sqlite3.Error, ValueError, TypeError),
+            closing(sqlite3.connect(f"{self._place.as_uri()}?mode=ro&immutable=1", uri=True)) as database,
+        ):
+            if database.execute("SELECT version FROM made").fetchone() == (version,):
+                return question(database)
+        with closing(ranking.build(self._rows())) as database:
+            database.execute("CREATE TABLE made AS SELECT ? AS version", (version,))
+            with suppress(OSError):
+                fs.write_atomic(self._place, database.serialize(), shared=True)
+            return question(database)
+
+    def _rows(self) -> Iterator[tuple[str, str, str, IndexEntry]]:
+        seen = set()
+        for index in self._indexes:
+            for entry in index.load():
+                if (entry.name, entry.source) not in seen:
+                    seen.add((entry.name, entry.source))
+                    source_words = entry.source.rpartition("://")[2]
+                    yield entry.name, f"{entry.keywords} {source_words}", entry.description, entry
+
+
+def index_address(spec: Spec) -> str:
+    """One piece of text that parses back to the spec."""
+    source, select = spec.source, spec.select
+    if select.ref_and_path:
+        return source.page(select.ref_and_path)
+    if select.path and not source.github:
+        return source.page(f"{select.ref or 'HEAD'}/{select.path}")
+    path = f"/{select.path}" if select.path else ""
+    ref = f"#{select.ref}" if select.ref else ""
+    return source.label + path + ref
+
+
+def _read_cached(place: Path) -> _Cached | None:
+    """The file has a line with the digest of its entries, a line with upstream's version, and then the entries."""
+    parts = (fs.read_bytes(place) or b"").split(b"\n", 2)
+    if len(parts) < 3 or parts[0] != _digest(parts[2]).encode():
+        return None
+    return _Cached(parts[1].decode(errors="replace"), parts[2])
+
+
+def _write_cached(place: Path, cached: _Cached) -> None:
+    head = f"{_digest(cached.entries)}\n{cached.upstream_version}\n"
+    with suppress(OSError):
+        fs.write_atomic(place, [head.encode(), cached.entries], shared=True)
+
+
+def _remote_index(snapshot: Snapshot) -> Index:
+    label = snapshot.source.label
+    if snapshot.descriptions is not None:
+        entries = [IndexEntry(name, label, name, description=text) for name, text in snapshot.descriptions.items()]
+        return Index(_digest(json.dumps(entries).encode()), lambda: entries)
+    tree, under = snapshot.tree, snapshot.select.path or "."
+    depth = 0 if under == "." else under.count("/") + 1
+    paths = [path for path in tree.below(under) if path.endswith(".toml") and path.count("/") == depth]
+    if not paths:
+        raise SkillpmError(f"{label} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
+    tree.prefetch(paths)
+    version = _digest(" ".join(tree.file(path).digest for path in paths).encode())
+
+    def load() -> Iterator[IndexEntry]:
+        for path in paths:
+            yield from _entries(tree.file(path).read(), f"{path} in {label}")
+
+    return Index(version, load)
+
+
+def _local_index(top: Path) -> Index:
+    paths = [top] if top.is_file() else sorted(path for path in top.glob("*.toml") if path.is_file())
+    if not paths:
+        raise SkillpmError(f"{fs.pretty(top)} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
+    version = hashlib.sha256()
+    for path in paths:
+        if path.stat().st_size > INDEX_BYTES.value:
+            raise INDEX_BYTES.exceeded(fs.pretty(path))
+        version.update(path.read_bytes() + b"\0")
+
+    def load() -> Iterator[IndexEntry]:
+        for path in paths:
+            yield from _entries(path.read_bytes(), fs.pretty(path))
+
+    return Index(version.hexdigest(), load)
+
+
+def _entries(data: bytes, file: str) -> Iterator[IndexEntry]:
+    index = parse_index_file(data, file)
+    source, seen = index_address(index.spec), str(index.seen)
+    for skill in index.skills:
+        yield IndexEntry(skill.name, source, skill.path, skill.keywords, skill.description, skill.license, seen)
+
+
+def _shipped() -> Path:
+    """Inside the package in a wheel, and beside it in a clone."""
+    package = Path(__file__).parents[1]
+    inside = package / "registry-index"
+    return inside if inside.is_dir() else package.parent / "registry-index"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,147 @@
+"""What a kind of source provides: a `Resolver`, which opens it as a `Snapshot`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from skillpm import fs
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.progress import Progress
+from skillpm.scope.pin import Pin
+from skillpm.scope.tables import Table
+from skillpm.skill.content import Content
+from skillpm.skill.discover import Finder
+from skillpm.skill.extract import extract
+from skillpm.skill.tree import Tree
+from skillpm.source import Revision, Selection, Source
+
+if TYPE_CHECKING:
+    from skillpm.resolvers.http import Web
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the resolvers of one run share."""
+
+    base: Path
+    """What a relative path starts from."""
+    progress: Progress
+    offline: bool
+    own_files: Callable[[], Collection[str]]
+    """What skillpm itself writes, to leave out of a source that holds `base`."""
+    stack: ExitStack = field(default_factory=ExitStack)
+    """Closed when the run ends."""
+
+    @cached_property
+    def web(self) -> "Web":
+        from skillpm.resolvers.http import Web
+
+        web = Web(self.progress, self.offline)
+        self.stack.callback(web.close)
+        return web
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A source as it is at one moment."""
+
+    source: Source
+    select: Selection
+    """With the ref and the path that a range or a pasted URL came to."""
+    tree: Tree
+    revision: Revision = field(default_factory=Revision)
+    folder: Path | None = None
+    """Where the tree's files lie, if they are plain files on this machine."""
+
+    @property
+    def descriptions(self) -> Mapping[str, str] | None:
+        """By skill, if the source keeps an index of its own."""
+        return None
+
+    @cached_property
+    def finder(self) -> Finder:
+        return Finder(self.tree, self.select.path or ".")
+
+    def content(self, path: str, pinned: str | None = None) -> Content:
+        """The skill in a folder. `pinned` is the hash that it is expected to have."""
+        return extract(self.tree, path)
+
+    def revision_of(self, path: str) -> Revision:
+        return self.revision
+
+    def still_has(self, revision: Revision) -> bool:
+        """Whether an earlier revision is still a part of the source, so that a pin may go on naming it."""
+        return True
+
+    def has_moved_tag(self, pin: Pin) -> bool:
+        """Whether the pin was taken from a tag that now names something else."""
+        return False
+
+
+class Resolver(ABC):
+    """One source, for the length of a run."""
+
+    editable: ClassVar[bool] = False
+    """Whether it is the user's own work, which every sync reads again."""
+    sign_in: ClassVar[str] = "a login in ~/.netrc"
+    """Where a lasting credential for it goes."""
+
+    def __init__(self, source: Source, context: Context) -> None:
+        self.source = source
+        self.context = context
+
+    @abstractmethod
+    def open(self, select: Selection, revision: Revision | None) -> Snapshot:
+        """The source at a revision, or else as it is now."""
+
+    @staticmethod
+    def read_revision(entry: Table) -> Revision:
+        """From a lock's entry."""
+        return Revision()
+
+    @staticmethod
+    def local_path(source: Source, base: Path) -> Path | None:
+        """Where the source is, if that is on this machine."""
+        return None
+
+    def prefetch(self, pins: Sequence[Pin]) -> None:  # noqa: B027 - most kinds have nothing to do
+        """Get ready to restore these, where doing so at once is cheaper than one by one."""
+
+    def restore(self, pin: Pin) -> Content:
+        """What is at a pin's revision and path. The caller checks the hash."""
+        snapshot = self.open(Selection(), pin.revision)
+        if pin.archive:
+            return extract(self._unpack(snapshot.tree, pin.archive), pin.path)
+        return snapshot.content(pin.path, pin.hash)
+
+    # The rest is for kinds that have refs.
+
+    @staticmethod
+    def is_fixed(source: Source, ref: str) -> bool:
+        """Whether a ref names one revision for good, so that `update` never moves it. Nothing is contacted."""
+        return False
+
+    @staticmethod
+    def in_range(ref: str, version: str) -> bool:
+        return False
+
+    def newer_version(self, select: Selection) -> str | None:
+        """The newest release, if it lies above the selected range."""
+        return None
+
+    def _unpack(self, tree: Tree, path: str) -> Tree:
+        """An archive that lies inside the source."""
+        import tempfile
+
+        from skillpm.skill.archive import open_file
+
+        label = f"{path} in {tree.label}"
+        if path not in tree.entries or tree.entries[path].kind != "file":
+            raise SkillpmError(f"{label} does not exist", "check the lock", kind=ErrorKind.NOT_FOUND)
+        copy = Path(self.context.stack.enter_context(tempfile.TemporaryDirectory()), "archive")
+        fs.write_atomic(copy, tree.file(path).chunks())
+        return open_file(copy, label, path, self.context.stack)

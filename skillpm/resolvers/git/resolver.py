@@ -1,0 +1,139 @@
+"""A git repository as a source. Nothing heavy is imported until one is opened."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+from urllib.parse import unquote
+
+from skillpm import fs
+from skillpm.errors import SkillpmError
+from skillpm.resolvers.base import Context, Resolver, Snapshot
+from skillpm.resolvers.once import Once
+from skillpm.scope.pin import Pin
+from skillpm.scope.tables import Table
+from skillpm.skill.content import Content
+from skillpm.skill.extract import extract, within_limits
+from skillpm.source import COMMIT, Revision, Selection, Source
+
+if TYPE_CHECKING:
+    from skillpm.resolvers.git.github import ArchivedRepository
+    from skillpm.resolvers.git.repository import Repository
+
+_Repository: TypeAlias = "Repository | ArchivedRepository"
+
+
+@dataclass(frozen=True)
+class Commit(Revision):
+    commit: str
+
+    @property
+    def id(self) -> str:
+        return self.commit
+
+
+@dataclass(frozen=True)
+class GitSnapshot(Snapshot):
+    repository: _Repository = field(kw_only=True)
+    exported: bool = field(kw_only=True)
+    """Whether the tree went through `git archive`."""
+
+    def content(self, path: str, pinned: str | None = None) -> Content:
+        content = extract(self.tree, path)
+        if self.exported and content.hash != pinned:
+            from skillpm.resolvers.git.github import check_faithful
+
+            check_faithful(self.tree, path)
+        return content
+
+    def still_has(self, revision: Revision) -> bool:
+        return revision == self.revision or self.repository.has_in_history(str(revision.id), str(self.revision.id))
+
+    def has_moved_tag(self, pin: Pin) -> bool:
+        ref = pin.select.ref
+        if not ref or ref != self.select.ref or pin.revision == self.revision:
+            return False
+        return f"refs/tags/{ref.removeprefix('refs/tags/')}" in self.repository.refs
+
+
+class GitResolver(Resolver):
+    sign_in = "git's credential helper"
+
+    def __init__(self, source: Source, context: Context) -> None:
+        from skillpm.resolvers.git.process import find_git
+
+        super().__init__(source, context)
+        self._exported = bool(source.github) and find_git() is None
+        self._repository = self._connect()
+        self._tips: Once[str] = Once()
+        context.stack.callback(self._repository.close)
+
+    @staticmethod
+    def read_revision(entry: Table) -> Revision:
+        return Commit(entry.need("commit", COMMIT))
+
+    @staticmethod
+    def local_path(source: Source, base: Path) -> Path | None:
+        if source.has_host:
+            return None
+        return fs.real(base / unquote(source.location.removeprefix("file://")).replace("\\", "/"))
+
+    def open(self, select: Selection, revision: Revision | None) -> Snapshot:
+        commit = revision.id if revision else None
+        if commit is None:
+            select, commit = self._tip(select)
+        tree = self._repository.trees([commit])[commit]
+        return GitSnapshot(
+            self.source, select, tree, Commit(commit), repository=self._repository, exported=self._exported
+        )
+
+    def prefetch(self, pins: Sequence[Pin]) -> None:
+        """Folders of several commits, with two requests in all."""
+        folders: dict[str, list[str]] = {}
+        for pin in pins:
+            paths = folders.setdefault(str(pin.revision.id), [])
+            if not pin.archive:
+                paths.append(pin.path)
+        with suppress(SkillpmError):  # restore() reports it, for just the skills that it concerns
+            trees = self._repository.trees(list(folders))
+            self._repository.prefetch([(tree, within_limits(tree, folders[commit])) for commit, tree in trees.items()])
+
+    @staticmethod
+    def is_fixed(source: Source, ref: str) -> bool:
+        from skillpm.resolvers.git.known_refs import is_fixed
+
+        return is_fixed(source.location, ref)
+
+    @staticmethod
+    def in_range(ref: str, version: str) -> bool:
+        from skillpm.resolvers.git.versions import tag_meets
+
+        return tag_meets(ref, version)
+
+    def newer_version(self, select: Selection) -> str | None:
+        from skillpm.resolvers.git.versions import newer_tag
+
+        return newer_tag(self.source, select, self._repository.refs)
+
+    def _tip(self, select: Selection) -> tuple[Selection, str]:
+        """The commit that a selection means now, and the selection with its ref filled in."""
+        if select.ref_and_path:
+            from skillpm.resolvers.git.refs import split_pasted
+
+            select = split_pasted(self.source, select, self._repository.refs)
+        if select.version:
+            from skillpm.resolvers.git.versions import best_tag
+
+            tag = best_tag(self.source, select, self._repository.refs)
+            return replace(select, ref=tag), self._repository.refs[f"refs/tags/{tag}"]
+        return select, self._tips.get(select.ref, lambda: self._repository.resolve(select.ref))
+
+    def _connect(self) -> _Repository:
+        if self._exported:
+            from skillpm.resolvers.git.github import ArchivedRepository
+
+            return ArchivedRepository(self.source, self.context.web)
+        from skillpm.resolvers.git.repository import Repository
+
+        return Repository(self.source, self.context.progress, self.context.offline)

@@ -1,0 +1,76 @@
+"""An HTTPS address: one file, or a site with a well-known index. Only asking the server tells which."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from skillpm.errors import SkillpmError
+from skillpm.resolvers.base import Context, Resolver, Snapshot
+from skillpm.resolvers.once import Once
+from skillpm.scope.pin import Pin
+from skillpm.scope.tables import Table
+from skillpm.skill.content import HASH, Content
+from skillpm.skill.tree import Tree
+from skillpm.source import Revision, Selection, Source
+
+if TYPE_CHECKING:
+    from skillpm.resolvers.site import Site
+
+
+@dataclass(frozen=True)
+class SiteFile(Revision):
+    file: str | None
+    """From the site's address. It may outlast its place in the index."""
+    digest: str | None
+    """Of that file, as the index gave it."""
+
+    @property
+    def id(self) -> str | None:
+        return self.digest
+
+
+@dataclass(frozen=True)
+class SiteSnapshot(Snapshot):
+    tree: "Site"
+
+    @property
+    def descriptions(self) -> Mapping[str, str]:
+        return {name: entry.description for name, entry in self.tree.skills.items()}
+
+    def content(self, path: str, pinned: str | None = None) -> Content:
+        return self.tree.content(path)
+
+    def revision_of(self, path: str) -> Revision:
+        return _revision(*self.tree.listed(path))
+
+
+class HttpsResolver(Resolver):
+    def __init__(self, source: Source, context: Context) -> None:
+        super().__init__(source, context)
+        self._tree: Once[Tree] = Once()
+
+    @staticmethod
+    def read_revision(entry: Table) -> Revision:
+        return _revision(entry.text("file"), entry.text("digest", HASH))
+
+    def open(self, select: Selection, revision: Revision | None) -> Snapshot:
+        from skillpm.resolvers.site import Site, open_url
+
+        tree = self._tree.get(None, lambda: open_url(self.context.web, self.source, self.context.stack))
+        if isinstance(tree, Site):
+            return SiteSnapshot(self.source, select, tree)
+        return Snapshot(self.source, select, tree)
+
+    def restore(self, pin: Pin) -> Content:
+        from skillpm.resolvers.site import earlier_skill
+
+        revision = pin.revision
+        if isinstance(revision, SiteFile) and revision.file and revision.digest:
+            with suppress(SkillpmError):  # the index may have the same bytes elsewhere
+                return earlier_skill(self.context.web, self.source, revision.file, revision.digest)
+        return super().restore(pin)
+
+
+def _revision(file: str | None, digest: str | None) -> Revision:
+    return SiteFile(file, digest) if file or digest else Revision()

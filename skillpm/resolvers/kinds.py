@@ -1,0 +1,51 @@
+"""The kinds of source. A new one is a new row, and the layers above ask only what the row's class says."""
+
+from pathlib import Path
+
+from skillpm.resolvers.base import Resolver
+from skillpm.resolvers.git.resolver import GitResolver
+from skillpm.resolvers.https import HttpsResolver
+from skillpm.resolvers.local import LocalResolver
+from skillpm.scope.lock import parse_lock
+from skillpm.scope.pin import Lock, Pin
+from skillpm.scope.tables import Table
+from skillpm.source import Revision, Source
+
+_KINDS: dict[str, type[Resolver]] = {
+    "git": GitResolver,
+    "local": LocalResolver,
+    "url": HttpsResolver,
+}
+
+
+def resolver_type(source: Source) -> type[Resolver]:
+    return _KINDS[source.kind]
+
+
+def is_editable(source: Source) -> bool:
+    return resolver_type(source).editable
+
+
+def is_fixed(pin: Pin) -> bool:
+    """Whether the manifest holds the skill at a commit or a tag."""
+    ref = pin.select.ref
+    if ref is None or pin.select.version:
+        return False
+    return resolver_type(pin.source).is_fixed(pin.source, ref)
+
+
+def local_path(source: Source, base: Path) -> Path | None:
+    return resolver_type(source).local_path(source, base)
+
+
+def editable_path(source: Source, base: Path) -> Path | None:
+    """Where a source is, if it is the user's own work."""
+    return local_path(source, base) if is_editable(source) else None
+
+
+def read_revision(source: Source, entry: Table) -> Revision:
+    return resolver_type(source).read_revision(entry)
+
+
+def read_lock(data: bytes | None, file: str) -> Lock:
+    return parse_lock(data, file, read_revision)

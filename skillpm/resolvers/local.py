@@ -1,0 +1,46 @@
+"""A folder or an archive on this machine."""
+
+import os
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.base import Context, Resolver, Snapshot
+from skillpm.resolvers.folder import FolderTree
+from skillpm.resolvers.once import Once
+from skillpm.scope.scope import LOCK
+from skillpm.skill.content import SKILL_FILE
+from skillpm.skill.tree import Tree
+from skillpm.source import Revision, Selection, Source
+
+
+class LocalResolver(Resolver):
+    editable = True
+
+    def __init__(self, source: Source, context: Context) -> None:
+        super().__init__(source, context)
+        self._tree: Once[Tree] = Once()
+
+    @staticmethod
+    def local_path(source: Source, base: Path) -> Path:
+        return fs.real(base / os.path.expanduser(source.location.replace("\\", "/")))
+
+    def open(self, select: Selection, revision: Revision | None) -> Snapshot:
+        tree = self._tree.get(None, self._read)
+        folder = tree.root if isinstance(tree, FolderTree) else None
+        return Snapshot(self.source, select, tree, folder=folder)
+
+    def _read(self) -> Tree:
+        label = self.source.label
+        path = self.local_path(self.source, self.context.base)
+        if path.is_dir():
+            holds_the_scope = fs.is_inside(fs.real(self.context.base), path)
+            return FolderTree(path, label, self.context.own_files() if holds_the_scope else ())
+        if not path.is_file():
+            hint = "put it back, or mend its path in the manifest"
+            raise SkillpmError(f"{label} is not a folder or a file here", hint, kind=ErrorKind.MISSING)
+        if path.name in (SKILL_FILE, LOCK):
+            return FolderTree(path.parent, label)
+        from skillpm.skill.archive import open_file
+
+        return open_file(path, label, self.source.name, self.context.stack)

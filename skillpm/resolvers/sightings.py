@@ -1,0 +1,54 @@
+"""What this machine has itself seen at a source's revisions. A lock says the same, but anybody can edit a lock."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.scope.pin import Pin
+from skillpm.scope.scope import user_state
+from skillpm.skill.content import Content
+from skillpm.source import Revision, Source
+
+_MOST_A_SOURCE = 10_000
+
+
+class Sightings:
+    def __init__(self) -> None:
+        self._seen: dict[Source, dict[str, str]] = {}
+        """What was at each revision and path, the oldest first."""
+        self._unsaved: set[Source] = set()
+
+    def confirms(self, pin: Pin, revision: Revision) -> bool:
+        """Whether the pin's bytes and modes were seen at its path in that revision."""
+        if revision.id is None:
+            return False
+        return self._load(pin.source).get(f"{revision.id} {pin.path}") == _describe(pin.hash, pin.source_modes)
+
+    def add(self, source: Source, revision: Revision, path: str, content: Content) -> None:
+        if revision.id is not None:
+            self._load(source)[f"{revision.id} {path}"] = _describe(content.hash, content.executable)
+            self._unsaved.add(source)
+
+    def save(self) -> None:
+        # A sighting that is lost costs a later download, and nothing else.
+        with suppress(OSError):
+            for source in self._unsaved:
+                newest = list(self._seen[source].items())[-_MOST_A_SOURCE:]
+                fs.write_atomic(_file(source), json.dumps(dict(newest)).encode(), shared=True)
+
+    def _load(self, source: Source) -> dict[str, str]:
+        if source not in self._seen:
+            self._seen[source] = {}
+            with suppress(OSError, ValueError, TypeError):
+                self._seen[source].update(json.loads(_file(source).read_bytes()))
+        return self._seen[source]
+
+
+def _file(source: Source) -> Path:
+    return user_state() / "sightings" / f"{hashlib.sha256(source.location.encode()).hexdigest()[:32]}.json"
+
+
+def _describe(hash: str, executable: tuple[str, ...]) -> str:
+    return "\n".join([hash, *executable])

@@ -1,0 +1,190 @@
+"""Installed copies: what is at a skill's place on disk, and what state that is in."""
+
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.scope.pin import Pin
+from skillpm.scope.receipts import Receipt, Receipts, receipt_for
+from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, litter_in, read_folder
+from skillpm.skill.endings import match_endings, restore_endings
+from skillpm.skill.permissions import exposed_inside
+
+
+class Shape(Enum):
+    FOLDER = auto()
+    CLONE = auto()
+    """A folder with a `.git` in it, which is the user's."""
+    LINK = auto()
+    """Never skillpm's."""
+    LINK_TO_COPY = auto()
+    """A link to another agent's copy of this skill. It holds nothing to lose."""
+    SOURCE = auto()
+    """A folder that holds a skill's source, and so is never touched."""
+    OWN_SOURCE = auto()
+    """This very skill's source."""
+    EXPOSED = auto()
+    """In a managed library, one with the right bytes that somebody besides root could change."""
+
+
+class State(StrEnum):
+    OK = "ok"
+    MISSING = "missing"
+    STALE = "stale"
+    """Not what is wanted, and nothing in it is the user's."""
+    EDITED = "edited"
+    FOREIGN = "foreign"
+
+
+@dataclass(frozen=True)
+class Found:
+    files: Receipt
+    """Less the differences that git's checkout or the filesystem made."""
+    shape: Shape = Shape.FOLDER
+
+
+@dataclass(frozen=True)
+class Copy:
+    path: Path
+    pin: Pin | None
+    """What belongs here. None, if nothing does."""
+    found: Found | None
+    receipt: Receipt | None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def state(self) -> State:
+        """The one judgement of a copy, which `sync`, `verify` and `list` all go by."""
+        found, pin, receipt = self.found, self.pin, self.receipt
+        if found is None:
+            return State.MISSING
+        same_bytes = pin is not None and found.files.hash == pin.result
+        is_pinned = same_bytes and pin is not None and found.files.executable == pin.executable
+        match found.shape:
+            case Shape.LINK_TO_COPY | Shape.EXPOSED:
+                return State.STALE
+            case Shape.OWN_SOURCE:
+                return State.OK if same_bytes else State.STALE
+            case Shape.LINK | Shape.SOURCE:
+                return State.OK if same_bytes else State.FOREIGN
+            case Shape.CLONE if receipt is None:
+                return State.FOREIGN
+            case Shape.CLONE:
+                return State.OK if is_pinned else State.EDITED
+        if is_pinned:
+            return State.OK
+        if receipt is None:
+            return State.STALE if same_bytes else State.FOREIGN
+        return State.STALE if found.files == receipt else State.EDITED
+
+
+class Disk:
+    """Looks at the places where skills belong, and reads each folder once."""
+
+    def __init__(
+        self, receipts: Receipts, locked: Mapping[str, Pin], homes: Iterable[tuple[str, Path]], *, system: bool
+    ) -> None:
+        """`homes` has each local skill's name and folder, the lock's first and then the ones wanted now."""
+        self._receipts = receipts
+        self._locked = locked
+        self._system = system
+        self._homes: dict[str, Path] = {}
+        self._source_folders: set[str] = set()
+        for name, home in homes:
+            self._homes[name] = home
+            self._source_folders.update(map(str, (home, *home.parents)))
+        self._contents: dict[Path, Content | None] = {}
+
+    def content(self, path: Path) -> Content | None:
+        if path not in self._contents:
+            self._contents[path] = _read(path)
+        return self._contents[path]
+
+    def survey(self, wanted: Mapping[Path, Pin], others: Iterable[Path] = ()) -> list[Copy]:
+        """The copy at each wanted path, and at each of the others that is skillpm's."""
+        copies = [self._look(path, wanted) for path in sorted({*wanted, *others}, key=str)]
+        return [copy for copy in copies if copy.pin or copy.receipt]
+
+    def _look(self, path: Path, wanted: Mapping[Path, Pin]) -> Copy:
+        pin = wanted.get(path)
+        receipt = self._receipts.get(path)
+        content = self.content(path)
+        if content is None:
+            return Copy(path, pin, None, receipt)
+        locked = self._locked.get(path.name)
+        files = _as_written(content, receipt, [known for known in (pin, locked) if known])
+        shape = self._shape(path, wanted, files, receipt)
+        # A copy with no receipt that equals what the lock pinned is as good as ours: it came with a clone.
+        if receipt is None and shape is Shape.FOLDER and locked and files.hash == locked.result:
+            receipt = files
+        return Copy(path, pin, Found(files, shape), receipt)
+
+    def _shape(self, path: Path, wanted: Mapping[Path, Pin], files: Receipt, receipt: Receipt | None) -> Shape:
+        pin = wanted.get(path)
+        is_link = path.is_symlink()
+        target = fs.real(path) if is_link else path
+        if str(target) in self._source_folders:
+            is_own = pin is not None and not pin.installed and self._homes.get(path.name) == target
+            return Shape.OWN_SOURCE if is_own else Shape.SOURCE
+        if is_link and pin and target in wanted and target.name == path.name:
+            return Shape.LINK_TO_COPY
+        is_pinned = pin is not None and (files.hash, files.executable) == (pin.result, pin.executable)
+        # Looking for a .git is a second walk, which a copy that stays as it is does not need.
+        stays = is_pinned and receipt is not None and not self._system
+        if not stays and not is_link and holds_git(path):
+            return Shape.CLONE
+        if self._system and is_pinned and (is_link or exposed_inside(path, system=True)):
+            return Shape.EXPOSED
+        return Shape.LINK if is_link else Shape.FOLDER
+
+
+def holds_git(folder: Path) -> bool:
+    return any(path.rpartition("/")[2] == ".git" for path in litter_in(folder))
+
+
+def differences(have: Receipt, wanted: Receipt) -> list[str]:
+    """The files that differ, each with how."""
+    modes = set(have.executable) ^ set(wanted.executable)
+    rows = []
+    for path in sorted({*have.digests, *wanted.digests}):
+        if path not in wanted.digests:
+            rows.append(f"{path} added")
+        elif path not in have.digests:
+            rows.append(f"{path} deleted")
+        elif have.digests[path] != wanted.digests[path]:
+            rows.append(path)
+        elif path in modes:
+            rows.append(f"{path} mode changed")
+    return rows
+
+
+def _read(path: Path) -> Content | None:
+    try:
+        mode = os.lstat(path).st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if stat.S_ISDIR(mode) or (path / SKILL_FILE).is_file():
+        return read_folder(path)
+    return Content({})
+
+
+def _as_written(content: Content, receipt: Receipt | None, pins: list[Pin]) -> Receipt:
+    matched = content
+    if receipt:
+        if content.digests != receipt.digests:
+            matched = match_endings(content, receipt.digests)
+        if matched.digests == receipt.digests:
+            same_modes = not HAS_MODES or matched.executable == receipt.executable
+            return receipt if same_modes else receipt_for(matched)
+    for pin in pins:
+        restored = restore_endings(content, pin.result)
+        if restored:
+            return receipt_for(restored if HAS_MODES else restored.with_modes(pin.executable))
+    return receipt_for(matched)

@@ -1,0 +1,62 @@
+"""The finished changes that `undo` can reverse, and the bounds on how many of them are kept."""
+
+import os
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.scope.copies import holds_git
+from skillpm.scope.record import ENTRY
+from skillpm.scope.scope import Scope
+from skillpm.skill.limits import Limit
+
+HISTORY = 20
+HISTORY_BYTES = Limit("SKILLPM_MAX_HISTORY_MB", 200, "MB", 10**6)
+
+
+def record_file(scope: Scope, entry: str) -> Path:
+    """It exists once the change is finished."""
+    return scope.own("history", entry, "record.json")
+
+
+def finished(scope: Scope) -> list[str]:
+    """The entries that can be undone, newest first."""
+    return [entry for entry in _entries(scope) if record_file(scope, entry).exists()]
+
+
+def new_entry(scope: Scope) -> str:
+    numbers = [int(entry.partition("-")[0]) for entry in finished(scope)]
+    return f"{max(numbers, default=0) + 1:06}-{os.urandom(3).hex()}"
+
+
+def drop_unfinished(scope: Scope) -> None:
+    """Delete abandoned staging, and what an undo has left. No journal may be pending."""
+    for entry in set(_entries(scope)) - set(finished(scope)):
+        _drop(scope, entry)
+
+
+def drop_oldest(scope: Scope, most_bytes: int) -> None:
+    """The newest change can be undone whatever its size."""
+    total = 0
+    for age, entry in enumerate(finished(scope)):
+        if age > 0:
+            total += fs.size_of(scope.own("history", entry))
+        if age >= HISTORY or total > most_bytes:
+            record_file(scope, entry).unlink()
+            _drop(scope, entry)
+
+
+def _entries(scope: Scope) -> list[str]:
+    history = scope.own("history")
+    if not history.is_dir():
+        return []
+    return sorted(filter(ENTRY.fullmatch, os.listdir(history)), reverse=True)
+
+
+def _drop(scope: Scope, entry: str) -> None:
+    for folder in scope.own("history", entry, "old").glob("*"):
+        if not folder.is_symlink() and holds_git(folder):
+            # A .git is the user's, however it came to be here.
+            shelter = scope.own("displaced", f"{entry}-{folder.name}")
+            shelter.parent.mkdir(exist_ok=True)
+            os.rename(folder, shelter)
+    fs.remove(scope.own("history", entry))

@@ -1,0 +1,90 @@
+"""What a lock holds: a pin for each skill and for each set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from skillpm.scope.requirement import Requirement, SetRequirement
+from skillpm.skill.tree import is_below
+from skillpm.source import Revision, Selection, Source
+
+
+@dataclass(frozen=True)
+class Pin:
+    source: Source
+    select: Selection
+    """With the ref that was used, the path that was found, and `skill` for an alias."""
+    revision: Revision
+    hash: str
+    executable: tuple[str, ...] = ()
+    installed: str | None = None
+    asked: str | None = None
+    """The manifest's own path or pasted `ref/path`, where the pin does not show it."""
+    set: str | None = None
+    archive: str | None = None
+    """An archive inside the source, which `path` is then relative to."""
+    inherited: tuple[str, ...] = ()
+    """The text of patches that came with another lock."""
+    patch: str | None = None
+    """The hash of this scope's own patch file."""
+    source_executable: tuple[str, ...] | None = None
+    """Where a patch makes them differ from `executable`."""
+    can: tuple[str, ...] | None = field(default=None, compare=False)
+    """None where it has not been assessed. It follows from the bytes, so it is no part of a pin's identity."""
+
+    @property
+    def path(self) -> str:
+        return self.select.path or "."
+
+    @property
+    def result(self) -> str:
+        """The hash of what belongs on disk."""
+        return self.installed or self.hash
+
+    @property
+    def source_modes(self) -> tuple[str, ...]:
+        return self.executable if self.source_executable is None else self.source_executable
+
+    @property
+    def upstream(self) -> tuple[object, ...]:
+        """What decides the files that this scope's own patch applies to."""
+        return self.hash, self.source_modes, self.select.skill, self.inherited
+
+    def satisfies(self, requirement: Requirement) -> bool:
+        """Whether the manifest still asks for what this pin answered."""
+        have, want = self.select, requirement.select
+        if self.source != requirement.source or self.archive or self.inherited:
+            return False
+        if (have.skill or requirement.name) != requirement.upstream_name:
+            return False
+        if want.ref_and_path:
+            return self.asked == want.ref_and_path and want.ref in (None, have.ref)
+        if have.version != want.version:
+            return False
+        if have.ref != want.ref and not want.version:
+            return False
+        return is_below(self.path, want.path or ".") or self.asked == want.path
+
+
+@dataclass(frozen=True)
+class SetPin:
+    source: Source
+    select: Selection
+    """As the manifest gave it."""
+    inherits: bool
+    revision: Revision
+    skills: tuple[str, ...]
+    """Every name that it offered, excluded or not."""
+    via: tuple[str, ...] = ()
+    """The sources of all the locks that its own lock draws on."""
+
+    def satisfies(self, requirement: "SetRequirement | SetPin") -> bool:
+        same_place = self.source == requirement.source and self.select == requirement.select
+        return same_place and self.inherits == requirement.inherits
+
+
+@dataclass(frozen=True)
+class Lock:
+    skills: Mapping[str, Pin] = field(default_factory=dict)
+    sets: Mapping[str, SetPin] = field(default_factory=dict)
+    rivals: Mapping[str, tuple[Pin, Pin]] | None = None
+    """For a file with conflict markers: the skills that its two sides pin differently."""

@@ -1,0 +1,122 @@
+"""One entry of a manifest: what it asks for, and its keys as they are read and written."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.scope.tables import Table
+from skillpm.skill.names import install_name
+from skillpm.source import Selection, Source, Spec
+from skillpm.syntax import narrow, parse_source
+
+_SKILL_KEYS = ("source", "skill", "path", "ref", "version")
+_SET_KEYS = ("source", "from", "path", "ref", "version", "exclude")
+
+EntryKeys = dict[str, str | list[str]]
+
+
+@dataclass(frozen=True)
+class Requirement:
+    name: str
+    source: Source
+    select: Selection
+    agents: tuple[str, ...] | None = None
+    """None means the scope's."""
+    set: str | None = None
+    """The set that it was expanded from."""
+
+    @property
+    def upstream_name(self) -> str:
+        """What the source calls the skill. It differs from `name` for an alias."""
+        return self.select.skill or self.name
+
+
+@dataclass(frozen=True)
+class SetRequirement:
+    """Every skill in a source or, with `inherits`, every skill that the source's own lock pins."""
+
+    name: str
+    source: Source
+    select: Selection
+    inherits: bool = False
+    exclude: tuple[str, ...] = ()
+    agents: tuple[str, ...] | None = None
+
+    def included(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if is_included(name, self.exclude)]
+
+    def member(self, name: str) -> Requirement:
+        return Requirement(name, self.source, self.select, self.agents, set=self.name)
+
+
+def is_included(name: str, exclude: Iterable[str]) -> bool:
+    return not any(fnmatchcase(name, pattern) for pattern in exclude)
+
+
+def read_requirement(name: str, entry: Table) -> Requirement:
+    entry.only(*_SKILL_KEYS)
+    spec = read_spec(entry, "source")
+    _require_one_revision(entry, spec.select)
+    return Requirement(name, spec.source, spec.select)
+
+
+def read_set(name: str, entry: Table) -> SetRequirement:
+    entry.only(*_SET_KEYS)
+    inherits = reads_a_lock(entry)
+    spec = read_spec(entry, set_key(inherits))
+    _require_one_revision(entry, spec.select)
+    return SetRequirement(name, spec.source, spec.select, inherits, entry.texts("exclude") or ())
+
+
+def requirement_keys(requirement: Requirement) -> EntryKeys:
+    keys = _spec_keys("source", requirement.source, requirement.select)
+    if requirement.upstream_name != requirement.name:
+        keys["skill"] = requirement.upstream_name
+    return keys
+
+
+def set_keys(requirement: SetRequirement) -> EntryKeys:
+    keys = _spec_keys(set_key(requirement.inherits), requirement.source, requirement.select)
+    if requirement.exclude:
+        keys["exclude"] = list(requirement.exclude)
+    return keys
+
+
+def set_key(inherits: bool) -> str:
+    """The key that holds a set's source."""
+    return "from" if inherits else "source"
+
+
+def reads_a_lock(entry: Table) -> bool:
+    if ("source" in entry.values) == ("from" in entry.values):
+        raise entry.fault(f"{entry.prefix[:-1]} needs either source or from")
+    return "from" in entry.values
+
+
+def read_spec(entry: Table, key: str) -> Spec:
+    """The source that a table names, narrowed by its other keys."""
+    text = entry.need(key)
+    ref, path, version = entry.text("ref"), entry.text("path"), entry.text("version")
+    skill = entry.text("skill")
+    try:
+        spec = narrow(parse_source(text), ref=ref, path=path, version=version)
+    except SkillpmError as error:
+        message = f"{entry.file}, {entry.prefix[:-1]}: {error.message}"
+        raise SkillpmError(message, error.hint, kind=ErrorKind.INVALID) from None
+    skill = skill or spec.select.skill
+    if skill:
+        return Spec(spec.source, replace(spec.select, skill=install_name(skill)))
+    return spec
+
+
+def _require_one_revision(entry: Table, select: Selection) -> None:
+    if select.version and (select.ref or select.ref_and_path):
+        raise entry.fault(f"{entry.prefix[:-1]} has both a version and a ref; keep one")
+
+
+def _spec_keys(key: str, source: Source, select: Selection) -> EntryKeys:
+    if select.ref_and_path:
+        return {key: source.page(select.ref_and_path)}
+    keys = {key: source.label, "path": select.path, "ref": select.ref, "version": select.version}
+    return {name: value for name, value in keys.items() if value}
