@@ -18,6 +18,7 @@ from skillpm.errors import SkillpmError
 from skillpm.library import Library, admit
 from skillpm.ops import sync as _sync
 from skillpm.ops.install import skills as _install
+from skillpm.ops.install.entries import EntryOptions
 from skillpm.scope.scope import ScopeKind, find_scope
 from skillpm.skill.loaded import LoadedSkill, Section
 from skillpm.skill.tokens import Tokens
@@ -58,7 +59,16 @@ def install(
     run = Run(find_scope(scope, Path(directory)), yes=yes, offline=offline)
     targets = Targets(_listed(agents), _listed(dirs))
     return _checked(
-        _install.install(run, [source], skills=_listed(skills), targets=targets, alias=alias, ref=ref, hash=hash)
+        _install.install(
+            run,
+            [source],
+            skills=_listed(skills),
+            targets=targets,
+            options=EntryOptions(),
+            alias=alias,
+            ref=ref,
+            hash=hash,
+        )
     )
 
 

@@ -23,6 +23,7 @@ from skillpm.cli.render.text import Cell, one_line, table
 from skillpm.engine.targets import Targets
 from skillpm.errors import count
 from skillpm.ops.install import skills as ops
+from skillpm.ops.install.entries import EntryOptions
 from skillpm.ops.install.offers import Offers, list_offers
 from skillpm.ops.sync import sync
 
@@ -34,6 +35,16 @@ def install(
     sources: Sources = None,
     skills: Skills = None,
     agents: Agents = None,
+    only: Annotated[
+        list[str] | None,
+        value(
+            "--only", metavar="AGENT...", help="Install these skills for just these agents; '*' is the scope's again."
+        ),
+    ] = None,
+    deps: Annotated[
+        bool | None,
+        flag("--deps/--no-deps", help="Whether the skills that these declare come too. They do by default."),
+    ] = None,
     dirs: Annotated[list[str] | None, value("--dir", metavar="DIR", help="Also install into this folder.")] = None,
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
     ref: Ref = None,
@@ -65,7 +76,7 @@ def install(
     run = start(scope, output, change)
     if from_lock and (sources or follow_all):
         raise BadParameter("--from takes the place of a source")
-    needs_source = skills or alias or ref or version or hash or list_only or follow_all
+    needs_source = skills or alias or ref or version or hash or list_only or follow_all or only or deps is not None
     if needs_source and not (sources or from_lock):
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
 
@@ -75,6 +86,7 @@ def install(
 
     sources = sources or []
     targets = Targets(agents or (), dirs or (), allow_hidden or ())
+    options = EntryOptions(only or (), deps)
     if from_lock or follow_all:
         names_several_sets = alias and len(sources) > 1
         if skills or hash or list_only or names_several_sets:
@@ -84,7 +96,15 @@ def install(
 
         texts = [from_lock] if from_lock else sources
         report = install_sets(
-            run, texts, targets, inherits=bool(from_lock), exclude=exclude or (), name=alias, ref=ref, version=version
+            run,
+            texts,
+            targets,
+            options,
+            inherits=bool(from_lock),
+            exclude=exclude or (),
+            name=alias,
+            ref=ref,
+            version=version,
         )
         return finish_report(report, output)
 
@@ -95,7 +115,15 @@ def install(
     if not sources:
         return finish_report(ops.add_targets(run, targets), output)
     report = ops.install(
-        run, sources, skills=skills or (), targets=targets, alias=alias, ref=ref, version=version, hash=hash
+        run,
+        sources,
+        skills=skills or (),
+        targets=targets,
+        options=options,
+        alias=alias,
+        ref=ref,
+        version=version,
+        hash=hash,
     )
     return finish_report(report, output)
 

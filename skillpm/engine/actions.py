@@ -31,6 +31,10 @@ class Action:
         return self.copy.name
 
     @property
+    def key(self) -> str:
+        return self.copy.key
+
+    @property
     def writes(self) -> bool:
         return self.verb in (Verb.INSTALL, Verb.REPLACE)
 

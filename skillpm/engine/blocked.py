@@ -26,6 +26,12 @@ def _error(scope: Scope, copy: Copy) -> SkillpmError:
         )
     if copy.receipt and copy.found.shape is Shape.FOLDER:
         return _edited(scope, copy, copy.found.files, copy.receipt)
+    if copy.pin and copy.pin.needed_by:
+        return SkillpmError(
+            f"{place} was not installed by skillpm, and {some(copy.pin.needed_by)} needs a skill of that name",
+            "--no-deps leaves it as it is; --force replaces it and keeps a backup",
+            kind=ErrorKind.COLLISION,
+        )
     installer = _installer_of(scope, copy.name)
     if installer:
         return SkillpmError(

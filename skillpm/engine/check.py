@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from skillpm.engine.load import Loaded
-from skillpm.engine.request import Install, Update
+from skillpm.engine.request import Goal, Install, Update
 from skillpm.engine.run import Run
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Passed, Question, Resolution, Resolved, Verdict, hold
@@ -15,6 +15,7 @@ from skillpm.scope.pin import Pin
 from skillpm.skill.audit import hidden_text, risks
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import Content
+from skillpm.skill.names import skill_name
 from skillpm.source import Source
 
 _HIDDEN_TEXT = "hidden-text"
@@ -31,7 +32,7 @@ def check(job: Job, resolution: Resolution, contents: Mapping[str, Loaded | Held
             verdicts[name] = loaded
         else:
             try:
-                verdicts[name] = _judge(job, skill, loaded)
+                verdicts[name] = _judge(job, skill, resolution.goals.get(name), loaded)
             except (SkillpmError, OSError) as error:
                 verdicts[name] = hold(name, error)
     return verdicts
@@ -45,11 +46,13 @@ def require_allowed(run: Run, manifest: Manifest, name: str, source: Source, con
     _check_hidden_text(run, manifest, name, content.hash, content, can)
 
 
-def _judge(job: Job, skill: Resolved, loaded: Loaded | None) -> Verdict:
+def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) -> Verdict:
     name = skill.name
     old = job.state.lock.skills.get(name)
     moved = skill.pin != old
-    pin = skill.pin if moved or old is None else old
+    pin = skill.pin
+    if old and not moved and pin.can != old.can:
+        pin = replace(pin, can=old.can)
     job.run.check_source(pin.source)
     if loaded is None:
         return Passed(pin)
@@ -60,12 +63,12 @@ def _judge(job: Job, skill: Resolved, loaded: Loaded | None) -> Verdict:
     if loaded.arrives:
         _check_hidden_text(job.run, job.manifest, name, pin.result, content, can)
         job.trust.require_known(name, pin.source, is_locked=old is not None)
-        waiting = _waiting_for_a_yes(job, name, pin, can)
+        waiting = _waiting_for_a_yes(job, name, goal, pin, can)
         if waiting:
             return waiting
 
     # A lock with no `can` is left alone by a plain sync, so that --locked still holds.
-    if moved or job.request.moves(name, pin.set) or (loaded.arrives and pin.can is not None):
+    if moved or isinstance(goal, Update | Install) or (loaded.arrives and pin.can is not None):
         pin = replace(pin, can=can)
     found = risks(content) if moved else []
     warnings = [f"{name}/{risk.file}:{risk.line} {risk.message} ({risk.rule})" for risk in found]
@@ -92,14 +95,14 @@ def _check_hidden_text(
     )
 
 
-def _waiting_for_a_yes(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> Held | None:
-    gains = _unseen(job, name, pin, can) if job.run.automatic else _gains(job, name, pin, can)
+def _waiting_for_a_yes(job: Job, name: str, goal: Goal | None, pin: Pin, can: tuple[str, ...]) -> Held | None:
+    gains = _unseen(job, name, pin, can) if job.run.automatic else _gains(job, name, goal, pin, can)
     key = f"{name} {pin.result}"
     if not gains or job.trust.answer(key):
         return None
     gain = f"{name} would gain {some(sorted(gains), 20)}"
     way = f"run {job.scope.command('sync')}" if job.run.automatic else "run this again with --yes"
-    hint = f"read the change ({job.scope.command('diff', name)} shows an update), then {way}"
+    hint = f"read the change ({job.scope.command('diff', skill_name(name))} shows an update), then {way}"
     error = SkillpmError(f"{gain}, and waits for a yes", hint, kind=ErrorKind.CAPABILITY)
     return replace(hold(name, error), question=Question(key, f"{gain}. Allow that?"))
 
@@ -107,22 +110,23 @@ def _waiting_for_a_yes(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> H
 def _unseen(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> set[str]:
     """A run that nobody started takes only what this user has had installed before."""
     unseen = job.trust.unseen(name, pin.source, can)
-    for hash in job.state.written.get(name, ()) if unseen else ():
+    for hash in job.state.written.get(skill_name(name), ()) if unseen else ():
         copy = job.store.on_disk(name, hash)
         if copy:
             unseen -= set(capabilities(copy))
     return unseen
 
 
-def _gains(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> set[str]:
+def _gains(job: Job, name: str, goal: Goal | None, pin: Pin, can: tuple[str, ...]) -> set[str]:
     """What the skill can do that nobody has agreed to."""
     abilities = set(can) - {_HIDDEN_TEXT}  # which has an allowance of its own
-    old = job.state.lock.skills.get(name)
-    if not abilities or _is_the_users_doing(job, name, pin, old):
+    locked = job.state.lock.skills
+    old = locked.get(name) or locked.get(skill_name(name))
+    if not abilities or _is_the_users_doing(job, name, goal, pin, old):
         return set()
     if old is None:
-        joins_a_set = isinstance(job.request.goal(name, pin.set), Update) and pin.set in job.state.lock.sets
-        return abilities if joins_a_set else set()
+        comes_unasked = pin.set in job.state.lock.sets or pin.needed_by or pin.build
+        return abilities if isinstance(goal, Update) and comes_unasked else set()
     had = old.can
     if old != pin:
         # The installed copy is a better witness than the lock, which may have been edited to claim more.
@@ -132,9 +136,8 @@ def _gains(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> set[str]:
     return set() if had is None else abilities - set(had)
 
 
-def _is_the_users_doing(job: Job, name: str, pin: Pin, old: Pin | None) -> bool:
+def _is_the_users_doing(job: Job, name: str, goal: Goal | None, pin: Pin, old: Pin | None) -> bool:
     """Whether the user wrote these bytes, or asked for exactly them."""
-    goal = job.request.goal(name, pin.set)
     if isinstance(goal, Install) and goal.hash:
         return True
     if old is None or old == pin or name in job.request.pins.skills:

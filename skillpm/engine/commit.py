@@ -18,6 +18,7 @@ from skillpm.scope.gitfiles import write_git_files
 from skillpm.scope.lock import render_lock
 from skillpm.scope.pin import Lock
 from skillpm.skill.content import write_folder
+from skillpm.skill.names import skill_name
 
 MERGE_PIN = "merge"
 """The name of the one pin in the lock that lies beside a merge."""
@@ -54,7 +55,7 @@ def _start_merge(merge: Merge) -> None:
     folder = merge.folder
     if folder.exists():
         return
-    fs.write_atomic(folder.with_suffix(".lock"), render_lock(Lock({MERGE_PIN: merge.pin})))
+    fs.write_atomic(folder.with_suffix(".lock"), render_lock(Lock({MERGE_PIN: replace(merge.pin, build=None)})))
     staging = folder.with_suffix(".partial")
     fs.remove(staging)
     write_folder(merge.content, staging)
@@ -78,7 +79,7 @@ def _forget_old_versions(plan: Plan) -> None:
     for name, verdict in plan.passed.items():
         old = state.lock.skills.get(name)
         if verdict.arrives and old and is_editable(old.source) and name not in troubled:
-            for hash in {old.hash, old.result, *state.written.get(name, ())} - pinned:
+            for hash in {old.hash, old.result, *state.written.get(skill_name(name), ())} - pinned:
                 cache.forget(hash)
 
 

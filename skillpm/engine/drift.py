@@ -79,10 +79,11 @@ def _skill_drift(state: State, name: str, *, is_member: bool) -> str | None:
     manifest, pin = state.manifest, state.lock.skills.get(name)
     if pin is None:
         return "is in the manifest but not the lock"
-    if name not in manifest.skills and not is_member:
+    if name in manifest.skills or is_member:
+        if not _is_as_asked(state, name, pin):
+            return "has changed in the manifest since it was locked"
+    elif not pin.build and state.lock.skills.keys().isdisjoint(pin.needed_by):
         return "is in the lock but not the manifest"
-    if not _is_as_asked(state, name, pin):
-        return "has changed in the manifest since it was locked"
     if name not in manifest.patches:
         patch = None
     elif state.scope.patch_file(name).exists():
@@ -96,7 +97,12 @@ def _skill_drift(state: State, name: str, *, is_member: bool) -> str | None:
 
 def _is_as_asked(state: State, name: str, pin: Pin) -> bool:
     manifest = state.manifest
-    if name in manifest.skills:
-        return pin.set is None and pin.satisfies(manifest.skills[name])
+    requirement = manifest.skills.get(name)
     entry = manifest.sets.get(pin.set or "")
-    return entry is not None and (entry.inherits or pin.satisfies(entry.member(name)))
+    if requirement is None and entry and entry.inherits:
+        return entry.agents in (None, pin.agents)
+    if requirement is None and entry:
+        requirement = entry.member(name)
+    if requirement is None or not pin.satisfies(requirement):
+        return False
+    return (pin.set, pin.agents, pin.deps, pin.needed_by) == (requirement.set, requirement.agents, requirement.deps, ())

@@ -25,6 +25,7 @@ from skillpm.engine.writes import Writes, writes_for
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem
 from skillpm.scope import journal
+from skillpm.skill.names import skill_name
 
 MakeRequest = Callable[[ScopeSession], Request]
 """A command's part. It is called again if the scope changes before the commit."""
@@ -97,7 +98,7 @@ def _with_answers(assessment: Assessment) -> Assessment:
     agreed = False
     for name, verdict in assessment.verdicts.items():
         question = verdict.question if isinstance(verdict, Held) else None
-        if question and name not in blocked and job.trust.answer(question.key) is None:
+        if question and skill_name(name) not in blocked and job.trust.answer(question.key) is None:
             answer = job.run.ui.confirm_change(question.text, partial(update_text, assessment, [name]))
             job.trust.record(question.key, answer)
             agreed = agreed or answer
@@ -116,7 +117,9 @@ def _review(draft: _Draft, approved: list[Change]) -> None:
     moves = _moves(draft.report)
     if not moves or moves == approved:
         return
-    diff = partial(update_text, draft.plan.assessment, [move.name for move in moves])
+    assessment = draft.plan.assessment
+    names = {move.name for move in moves}
+    diff = partial(update_text, assessment, [key for key in assessment.moved() if skill_name(key) in names])
     if not run.ui.review(draft.report, diff):
         raise SkillpmError("the update was declined, and nothing was changed", kind=ErrorKind.CHOICE)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from skillpm.engine.actions import Verb
+from skillpm.engine.request import Install, Update
 from skillpm.engine.session import Job
 from skillpm.engine.survey import Survey
 from skillpm.engine.values import Held, Resolution, Resolved, hold
@@ -20,7 +21,7 @@ class Loaded:
 
 def load(job: Job, resolution: Resolution, survey: Survey) -> Mapping[str, Loaded | Held]:
     resolved = resolution.resolved()
-    written = {action.name for action in survey.actions if action.writes}
+    written = {action.key for action in survey.actions if action.writes}
     in_place = load_in_place(resolution, survey)
     arriving = {}
     loaded: dict[str, Loaded | Held] = {}
@@ -28,7 +29,9 @@ def load(job: Job, resolution: Resolution, survey: Survey) -> Mapping[str, Loade
         moved = skill.pin != job.state.lock.skills.get(name)
         if name in written or (moved and name not in in_place):
             arriving[name] = skill
-        elif name in in_place and (moved or job.run.policies or job.request.moves(name, skill.pin.set)):
+        elif name in in_place and (
+            moved or job.run.policies or isinstance(resolution.goals.get(name), Update | Install)
+        ):
             loaded[name] = Loaded(in_place[name].content, arrives=moved)
     job.store.fetch({name: skill.pin for name, skill in arriving.items()})
     loaded.update({name: _load(job, skill) for name, skill in arriving.items()})
@@ -40,11 +43,11 @@ def load_in_place(resolution: Resolution, survey: Survey) -> dict[str, Loaded]:
     loaded = {}
     for action in survey.actions:
         copy = action.copy
-        if action.verb is not Verb.KEEP or copy.name in loaded:
+        if action.verb is not Verb.KEEP or copy.key in loaded:
             continue
         content = survey.disk.content(copy.path)
-        if content and copy.pin and isinstance(resolution.skills.get(copy.name), Resolved):
-            loaded[copy.name] = Loaded(content.with_modes(copy.pin.executable), arrives=False)
+        if content and copy.pin and isinstance(resolution.skills.get(copy.key), Resolved):
+            loaded[copy.key] = Loaded(content.with_modes(copy.pin.executable), arrives=False)
     return loaded
 
 

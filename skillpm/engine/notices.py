@@ -14,6 +14,7 @@ from skillpm.errors import shell, some
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.extract import windows_faults
 from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.names import skill_name
 from skillpm.skill.permissions import exposed_folder
 
 
@@ -22,7 +23,7 @@ def warnings(plan: Plan) -> list[str]:
     for verdict in plan.passed.values():
         found += verdict.warnings
     for name in _fresh(plan):
-        found += _flaws(name, plan.content(name))
+        found += _flaws(skill_name(name), plan.content(name))
     return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan)]
 
 
@@ -32,7 +33,7 @@ def hints(plan: Plan) -> list[str]:
 
 def _fresh(plan: Plan) -> list[str]:
     """The skills that are newly pinned and written."""
-    written = {action.name for action in plan.actions if action.writes}
+    written = {action.key for action in plan.actions if action.writes}
     return sorted(written.intersection(plan.newly_pinned()))
 
 
@@ -55,7 +56,7 @@ def _collisions(plan: Plan) -> list[str]:
     for action in plan.actions:
         path = action.copy.path
         if action.writes:
-            planned[path] = plan.content(action.name)
+            planned[path] = plan.content(action.key)
         elif action.verb is Verb.KEEP:
             planned[path] = plan.assessment.survey.disk.content(path)
         elif action.verb is Verb.REMOVE:

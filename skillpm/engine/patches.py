@@ -10,6 +10,7 @@ from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import Content, from_bytes
+from skillpm.skill.names import skill_name
 
 
 def with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
@@ -105,9 +106,9 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
         return merged
     scope, name = job.scope, skill.name
     folder = merge_folder(scope, name, old)
-    hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', name, '--resolved')}"
+    hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', skill_name(name), '--resolved')}"
     if job.run.dry_run:
-        hint = f"{scope.command('update', name)} starts the merge; {hint}"
+        hint = f"{scope.command('update', skill_name(name))} starts the merge; {hint}"
     error = SkillpmError(
         f"your patch of {name} conflicts with upstream in {some(conflicts)}, so it stays as it was",
         f"{hint}; or {_how_to_drop(job, name)}",
@@ -117,4 +118,4 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
 
 
 def _how_to_drop(job: Job, name: str) -> str:
-    return f"{job.scope.command('patch', name, '--drop')} gives up the patch"
+    return f"{job.scope.command('patch', skill_name(name), '--drop')} gives up the patch"

@@ -20,6 +20,7 @@ from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content
 from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.endings import restore_endings
 from skillpm.skill.extract import prefetch
+from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.tree import Tree, is_below, join
 from skillpm.source import Source
 
@@ -68,6 +69,17 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
     return results
 
 
+def snapshot_around(job: Job, wanted: Wanted, skill: Resolved) -> Snapshot:
+    """The state of a skill's source that whatever comes with it is taken from."""
+    if skill.snapshot:
+        return skill.snapshot
+    pin = skill.pin
+    if wanted.moves and not skill.stays_behind:
+        return _open(job, wanted)
+    job.admit(skill.name, pin.source)
+    return job.fetcher.open(pin.source, replace(pin.select, path=None), pin.revision)
+
+
 def may_be_missing(job: Job, source: Source, error: SkillpmError) -> bool:
     """Whether a pin may stand though its local source is gone.
 
@@ -90,7 +102,9 @@ def _satisfying_pin(pin: Pin | None, requirement: Requirement) -> Pin | None:
                 pin = replace(pin, select=replace(pin.select, version=version))
     if not pin.satisfies(requirement):
         return None
-    return pin if pin.set == requirement.set else replace(pin, set=requirement.set)
+    if (pin.set, pin.agents, pin.deps, pin.needed_by) == (requirement.set, requirement.agents, requirement.deps, ()):
+        return pin
+    return replace(pin, set=requirement.set, agents=requirement.agents, deps=requirement.deps, needed_by=())
 
 
 def _fetch_ahead(job: Job, queries: Sequence[_Query]) -> None:
@@ -99,7 +113,7 @@ def _fetch_ahead(job: Job, queries: Sequence[_Query]) -> None:
     unconfirmed = []
     for query in queries:
         with suppress(SkillpmError, OSError):
-            snapshot = _open(job, query)
+            snapshot = _open(job, query.wanted)
             old = query.old
             if old and old.revision != snapshot.revision_of(old.path) and not _is_confirmed(job, old):
                 unconfirmed.append(old)
@@ -130,23 +144,23 @@ def _ask(job: Job, query: _Query) -> Resolved | Held:
         return Resolved(name, old, problem=problem(error, name))
 
 
-def _open(job: Job, query: _Query) -> Snapshot:
-    requirement = query.requirement
+def _open(job: Job, wanted: Wanted) -> Snapshot:
+    requirement = wanted.requirement
     select = requirement.select
     if select.version and not requirement.set:
         select = replace(select, skill=requirement.upstream_name)
-    return job.fetcher.open(requirement.source, select, query.wanted.revision)
+    return job.fetcher.open(requirement.source, select, wanted.revision)
 
 
 def _pin(job: Job, query: _Query) -> Resolved:
     requirement, old = query.requirement, query.old
     name = requirement.name
-    snapshot = _open(job, query)
+    snapshot = _open(job, query.wanted)
     if old and query.likely_path == old.path and _stands(job, old, snapshot):
         return Resolved(name, old)
     if old and not query.wanted.path and snapshot.has_moved_tag(old):
         warning = f"{name}: the tag {old.select.ref} was moved upstream; the pin stays until you install it again"
-        return Resolved(name, old, warnings=[warning])
+        return Resolved(name, old, warnings=[warning], stays_behind=True)
 
     skill = _find(job, query, snapshot)
     content = snapshot.content(skill.path)
@@ -165,7 +179,7 @@ def _new_pin(requirement: Requirement, snapshot: Snapshot, skill: Skill, content
     asked = requirement.select.ref_and_path
     if not asked and not is_below(skill.path, requirement.select.path or "."):
         asked = requirement.select.path
-    alias_of = skill.name if skill.name != requirement.name else None
+    alias_of = skill.name if skill.name != skill_name(requirement.name) else None
     return Pin(
         source=replace(snapshot.source, private_url=None),
         select=replace(snapshot.select, path=skill.path, skill=alias_of, ref_and_path=None),
@@ -174,6 +188,9 @@ def _new_pin(requirement: Requirement, snapshot: Snapshot, skill: Skill, content
         executable=content.executable,
         asked=asked,
         set=requirement.set,
+        build=build_of(requirement.name),
+        agents=requirement.agents,
+        deps=requirement.deps,
     )
 
 
@@ -239,7 +256,7 @@ def _find(job: Job, query: _Query, snapshot: Snapshot) -> Skill:
 def _not_there(job: Job, query: _Query, nearest: Skill | None) -> SkillpmError:
     requirement = query.requirement
     wanted_name, label = requirement.upstream_name, requirement.source.label
-    remove = job.scope.command("remove", requirement.name)
+    remove = job.scope.command("remove", skill_name(requirement.name))
     if nearest is None:
         message = f"{wanted_name} is no longer in {label}"
         return SkillpmError(message, f"its files and pin stay until {remove}", kind=ErrorKind.GONE)

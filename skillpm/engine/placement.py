@@ -4,52 +4,78 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.agents.builds import build_for
 from skillpm.agents.folders import default_agents, detect, install_folders
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.errors import SkillpmError
 from skillpm.scope.manifest import Manifest
-from skillpm.scope.pin import Pin
+from skillpm.scope.pin import SCOPES_AGENTS, Pin
 from skillpm.scope.scope import Scope
+from skillpm.skill.names import build_key, skill_name
 
 
 class Placement:
     def __init__(self, scope: Scope, manifest: Manifest) -> None:
         self._scope = scope
         self._manifest = manifest
-        self._folders: dict[tuple[str, ...], list[Path]] = {}
+        self._folders: dict[tuple[str, ...], dict[Path, str | None]] = {}
         self.agents = default_agents(scope) if manifest.agents is None else manifest.agents
         """The scope's own."""
 
-    def paths(self, name: str, pin: Pin | None) -> list[Path]:
-        """The one answer to where a skill belongs."""
-        entry = self._manifest.skills.get(name) or self._manifest.sets.get((pin and pin.set) or "")
-        agents = entry.agents if entry and entry.agents is not None else self.agents
-        folders = self._folders_of(agents)
-        if entry and not folders:
+    def builds(self, name: str, pin: Pin | None) -> dict[Path, str | None]:
+        """The one answer to where a skill belongs: each place, with the name of the build that is made for it."""
+        name = skill_name(name)
+        requirement = self._manifest.skills.get(name)
+        agents = pin.agents if pin else None
+        if requirement and pin is None:
+            agents = requirement.agents
+        folders = self._folders_of(agents or (SCOPES_AGENTS,))
+        if not folders and self._manifest.entries:
             raise SkillpmError(f"{fs.pretty(self._scope.manifest)} has no agent and no dir", "add one with -a or --dir")
-        return [folder / name for folder in folders]
+        return {folder / name: build for folder, build in folders.items()}
+
+    def paths(self, name: str, pin: Pin | None) -> list[Path]:
+        return list(self.builds(name, pin))
 
     def wanted(self, pins: Mapping[str, Pin]) -> dict[Path, Pin]:
-        return {path: pin for name, pin in pins.items() for path in self.paths(name, pin)}
+        """At each place, the pin of its own build if there is one, and else the skill's."""
+        wanted = {}
+        for name, pin in pins.items():
+            if pin.build is None:
+                for path, build in self.builds(name, pin).items():
+                    wanted[path] = pins.get(build_key(name, build), pin)
+        return wanted
+
+    def agents_of(self, agents: tuple[str, ...] | None) -> list[str]:
+        """An entry's or a pin's agents, with the scope's filled in."""
+        groups = [self.agents if id == SCOPES_AGENTS else (id,) for id in agents or (SCOPES_AGENTS,)]
+        return list(dict.fromkeys(id for group in groups for id in group))
 
     def folders(self) -> list[Path]:
         """Every folder that some skill may go into."""
-        return self._folders_of(self._every_agent())
+        return list(self._folders_of(self._every_agent()))
 
     def dirs(self) -> list[Path]:
         """Those that the manifest names by their paths."""
-        return self._folders_of(())
+        return install_folders(self._scope, (), self._manifest.dirs)
 
     def agents_in_play(self) -> list[Agent]:
         """The chosen agents, and any other on this machine."""
-        chosen = [AGENTS[id] for id in self._every_agent()]
+        chosen = [AGENTS[id] for id in self.agents_of(self._every_agent())]
         return list(dict.fromkeys([*chosen, *detect(self._scope.project)]))
 
     def _every_agent(self) -> tuple[str, ...]:
         of_entries = [id for entry in self._manifest.entries for id in entry.agents or ()]
-        return tuple(dict.fromkeys([*self.agents, *of_entries]))
+        return tuple(dict.fromkeys([SCOPES_AGENTS, *of_entries]))
 
-    def _folders_of(self, agents: tuple[str, ...]) -> list[Path]:
+    def _folders_of(self, agents: tuple[str, ...]) -> dict[Path, str | None]:
+        """`dirs` go with the scope's agents, so an entry that names its own has neither."""
         if agents not in self._folders:
-            self._folders[agents] = install_folders(self._scope, agents, self._manifest.dirs)
+            folders: dict[Path, str | None] = {}
+            for id in self.agents_of(agents):
+                [folder] = install_folders(self._scope, [id], ())
+                folders.setdefault(folder, build_for(AGENTS[id]))
+            for folder in self.dirs() if SCOPES_AGENTS in agents else ():
+                folders.setdefault(folder, None)
+            self._folders[agents] = folders
         return self._folders[agents]

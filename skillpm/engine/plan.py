@@ -1,7 +1,7 @@
 """From verdicts to all that a run will do: the new lock, the actions on copies, and what is in the way."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillpm.engine import actions as deciding
 from skillpm.engine.actions import Action, Verb
@@ -13,6 +13,7 @@ from skillpm.engine.values import Held, Passed, Resolution, Resolved, Verdict
 from skillpm.outcome import Problem
 from skillpm.scope.pin import Lock, Pin
 from skillpm.skill.content import Content
+from skillpm.skill.names import skill_name
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Assessment:
         of_verdicts = [verdict.problem for verdict in self.verdicts.values() if isinstance(verdict, Held)]
         first: dict[str, Problem] = {}
         for found in (*self.resolution.every_problem(), *filter(None, of_verdicts)):
-            first.setdefault(found.skill or "", found)
+            name = skill_name(found.skill or "")
+            first.setdefault(name, replace(found, skill=name))
         return [first[name] for name in sorted(first)]
 
     def warnings(self) -> list[str]:
@@ -80,23 +82,31 @@ def make_plan(assessment: Assessment) -> Plan:
     candidates = [
         action for action in assessment.survey.actions if not isinstance(resolution.skills.get(action.name), Held)
     ]
-    passed = _passed(assessment, deciding.blocked_names(candidates))
-    held = assessment.verdicts.keys() - passed.keys()
-    pins: dict[str, Pin] = {name: locked[name] for name in held if name in locked}
+    held = _held(assessment, deciding.blocked_names(candidates))
+    verdicts = assessment.verdicts.items()
+    passed = {key: verdict for key, verdict in verdicts if isinstance(verdict, Passed) and skill_name(key) not in held}
+    pins: dict[str, Pin] = {key: pin for key, pin in locked.items() if skill_name(key) in held}
     pins.update({name: verdict.pin for name, verdict in passed.items()})
     blocked = [why_blocked(job.scope, action.copy) for action in candidates if action.verb is Verb.BLOCK]
     actions = deciding.plan(candidates, held)
     return Plan(assessment, Lock(pins, resolution.sets), passed, actions, [*assessment.problems(), *blocked])
 
 
-def _passed(assessment: Assessment, blocked: set[str]) -> dict[str, Passed]:
-    """A blocked skill keeps its pin, so that the lock goes on saying what its folders were made from."""
+def _held(assessment: Assessment, blocked: set[str]) -> set[str]:
+    """The skills that stay as they were, each with all of its builds."""
     locked = assessment.job.state.lock.skills
-    passed = {}
-    for name, verdict in assessment.verdicts.items():
-        if isinstance(verdict, Held):
-            continue
-        if name in blocked and locked.get(name, verdict.pin) != verdict.pin:
-            continue
-        passed[name] = verdict
-    return passed
+    moving = {skill_name(key) for key in assessment.moved()}
+    held = {skill_name(key) for key, verdict in assessment.verdicts.items() if isinstance(verdict, Held)}
+    # A blocked skill keeps its pin, so that the lock goes on saying what its folders were made from.
+    held.update(name for name in blocked & moving if name in locked and name in assessment.verdicts)
+    needed = assessment.resolution.needed_by
+    while True:
+        stuck = held & moving
+        # What an old version needs stays with it. A new version and what only it needs come together, or not at all.
+        staying = {name for name in moving & locked.keys() if not stuck.isdisjoint(locked[name].needed_by)}
+        needless = {name for name, needers in needed.items() if name not in locked and stuck.issuperset(needers)}
+        lacking = {needer for name in held - locked.keys() for needer in needed.get(name, ())} & moving
+        more = staying | needless | lacking
+        if more <= held:
+            return held
+        held |= more

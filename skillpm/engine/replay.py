@@ -30,6 +30,7 @@ from skillpm.scope.scope import PATCH_ATTRIBUTES
 from skillpm.scope.swap import fingerprint_at
 from skillpm.skill.content import SKILL_FILE, Content, litter_in, read_folder, walk
 from skillpm.skill.extract import path_faults
+from skillpm.skill.names import skill_name
 from skillpm.syntax import parse_source
 
 
@@ -145,9 +146,11 @@ class Replay:
             raise self._refusal(move, "would not be a plain skill")
 
     def _check_skill(self, name: str, content: Content) -> None:
-        pin = self._lock.skills.get(name)
+        pins = {key: pin for key, pin in self._lock.skills.items() if skill_name(key) == name}
+        key = next((key for key, pin in pins.items() if pin.result == content.hash), name)
+        pin = pins.get(key)
         source = pin.source if pin else parse_source(".").source
-        require_allowed(self._run, self._manifest, name, source, content)
+        require_allowed(self._run, self._manifest, key, source, content)
 
     @cached_property
     def _folders(self) -> set[Path]:

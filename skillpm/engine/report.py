@@ -21,6 +21,9 @@ class Origin:
     patched: bool
     set: str | None
     can: tuple[str, ...] | None = field(compare=False)
+    agents: tuple[str, ...] | None = field(default=None, compare=False)
+    """None where they are the scope's."""
+    needed_by: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -62,4 +65,6 @@ def origin(pin: Pin | None) -> Origin | None:
         patched=bool(pin.patch or pin.inherited),
         set=pin.set,
         can=pin.can,
+        agents=pin.agents,
+        needed_by=pin.needed_by,
     )

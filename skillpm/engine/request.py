@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from skillpm.outcome import Outcome
 from skillpm.scope.pin import Lock
+from skillpm.skill.names import skill_name
 from skillpm.source import Revision
 
 
@@ -35,7 +36,12 @@ class Install:
     adopt: bool = False
 
 
-Goal = Keep | Update | Install
+@dataclass(frozen=True)
+class Remove:
+    """Take it out, even if another skill needs it."""
+
+
+Goal = Keep | Update | Install | Remove
 
 
 class Mode(Enum):
@@ -67,7 +73,7 @@ class Request:
     def goal(self, name: str, set_name: str | None = None) -> Goal | None:
         """A skill's own, or else its set's."""
         goals = self.goals or {}
-        return goals.get(name) or goals.get(set_name or "")
+        return goals.get(skill_name(name)) or goals.get(name) or goals.get(set_name or "")
 
     def moves(self, name: str, set_name: str | None = None) -> bool:
         return isinstance(self.goal(name, set_name), Update | Install)

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from skillpm import fs
+from skillpm.engine.builds import with_builds
 from skillpm.engine.drift import came_or_went, source_changed
 from skillpm.engine.expand import expand
+from skillpm.engine.needs import with_needs
 from skillpm.engine.patches import with_patch
 from skillpm.engine.pinning import pin_all
 from skillpm.engine.request import Mode
 from skillpm.engine.session import Job
-from skillpm.engine.values import Held, Requirements, Resolution, Resolved, Wanted
+from skillpm.engine.values import Held, Pinned, Requirements, Resolution, Resolved, Wanted
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem
 from skillpm.resolvers.kinds import is_editable
@@ -20,15 +22,25 @@ from skillpm.scope.pin import Lock, Pin
 def resolve(job: Job) -> Resolution:
     old, disputed = _starting_lock(job)
     requirements = expand(job, old)
-    wanted = [skill for skill in requirements.skills.values() if isinstance(skill, Wanted)]
-    skills: dict[str, Resolved | Held] = {}
-    skills.update({name: skill for name, skill in requirements.skills.items() if isinstance(skill, Held)})
-    skills.update(pin_all(job, old, wanted))
+    pinned = with_builds(job, old, with_needs(job, old, _pin_requirements(job, old, requirements)))
+    skills = pinned.skills
     if job.request.mode is Mode.LOCKED:
         skills = _unmoved(job, skills)
     skills = {name: _completed(job, old, skills[name]) for name in sorted(skills)}
     _require_settled(job, disputed, skills)
-    return _resolution(job, old, requirements, skills)
+    return _resolution(job, old, requirements, replace(pinned, skills=skills))
+
+
+def _pin_requirements(job: Job, old: Lock, requirements: Requirements) -> Pinned:
+    wanted = {name: skill for name, skill in requirements.skills.items() if isinstance(skill, Wanted)}
+    held = {name: skill for name, skill in requirements.skills.items() if isinstance(skill, Held)}
+    goals = {}
+    for name in requirements.skills:
+        set_name = wanted[name].requirement.set if name in wanted else None
+        goal = job.request.goal(name, set_name)
+        if goal:
+            goals[name] = goal
+    return Pinned({**held, **pin_all(job, old, list(wanted.values()))}, wanted, goals)
 
 
 def _completed(job: Job, old: Lock, skill: Resolved | Held) -> Resolved | Held:
@@ -37,7 +49,8 @@ def _completed(job: Job, old: Lock, skill: Resolved | Held) -> Resolved | Held:
     return with_patch(job, skill, old.skills.get(skill.name))
 
 
-def _resolution(job: Job, old: Lock, requirements: Requirements, skills: Mapping[str, Resolved | Held]) -> Resolution:
+def _resolution(job: Job, old: Lock, requirements: Requirements, pinned: Pinned) -> Resolution:
+    skills = pinned.skills
     left_out = _left_out(job, old, requirements, skills)
     sets = dict(requirements.sets)
     for name, pin in sets.items():
@@ -46,7 +59,9 @@ def _resolution(job: Job, old: Lock, requirements: Requirements, skills: Mapping
     for name in sorted(set(job.manifest.patches) - skills.keys()):
         warnings.append(f"{name} is listed under patches, but is not one of the skills")
     kept = {name: skill for name, skill in skills.items() if name not in left_out}
-    return Resolution(kept, sets, requirements.problems, warnings, list(left_out.values()))
+    return Resolution(
+        kept, pinned.goals, pinned.needed_by, sets, requirements.problems, warnings, list(left_out.values())
+    )
 
 
 def _left_out(
@@ -105,6 +120,8 @@ def _starting_lock(job: Job) -> tuple[Lock, list[str]]:
 
 
 def _is_borne_out(job: Job, name: str, pin: Pin) -> bool:
+    if pin.needed_by or pin.build:
+        return True
     requirement = job.manifest.skills.get(name)
     return pin.satisfies(requirement) if requirement else pin.set in job.manifest.sets
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from skillpm.agents.builds import build_folders
 from skillpm.engine.inherit import read_other_lock
 from skillpm.engine.pinning import may_be_missing
 from skillpm.engine.session import Job
@@ -16,6 +17,7 @@ from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.scope.requirement import SetRequirement
 from skillpm.scope.tables import quote_key
 from skillpm.skill.extract import prefetch
+from skillpm.skill.names import build_key, build_of
 from skillpm.source import Revision, Source
 
 
@@ -53,6 +55,7 @@ def expand_sets(job: Job, old: Lock) -> Requirements:
             source = _source_of(member)
             if name not in owners:
                 skills[name] = member
+                skills.update(_inherited_builds(job, old, entry, listing, member))
                 owners[name] = source or entry.source
             elif source and source != owners[name]:
                 problems.append(problem(_collision(name, entry, source, owners[name]), name))
@@ -102,15 +105,16 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     pin = SetPin(replace(entry.source, private_url=None), entry.select, entry.inherits, snapshot.revision, skills=())
     if entry.inherits:
         other = read_other_lock(job.scope, snapshot)
-        return _Listing(replace(pin, skills=tuple(sorted(other.skills)), via=other.via), inherited=other.skills)
+        names = tuple(sorted(key for key in other.skills if not build_of(key)))
+        return _Listing(replace(pin, skills=names, via=other.via), inherited=other.skills)
     finder = snapshot.finder
     if not entry.exclude and not is_editable(entry.source):
         prefetch(snapshot.tree, finder.folders)
     paths = {skill.name: skill.path for skill in finder.every()}
     # A member that can no longer be told from another of its name has not gone.
     before = old.sets[entry.name].skills if entry.name in old.sets else ()
-    names = {*paths, *finder.named.keys() & before}
-    return _Listing(replace(pin, skills=tuple(sorted(names))), paths, warnings=tuple(finder.warnings))
+    offered = {*paths, *finder.named.keys() & before}
+    return _Listing(replace(pin, skills=tuple(sorted(offered))), paths, warnings=tuple(finder.warnings))
 
 
 def _is_at(snapshot: Snapshot, revision: Revision) -> bool:
@@ -186,16 +190,30 @@ def _inherited_member(
     name = wanted.requirement.name
     locked = locked if locked and locked.set == entry.name else None
     if locked and (not wanted.moves or listing.inherited is None):
-        return replace(wanted, pin=locked)
+        return replace(wanted, pin=replace(locked, agents=entry.agents or locked.agents))
     offered = (listing.inherited or {}).get(name)
     if offered is None:
         hint = f"{job.scope.command('update', entry.name)} follows the set"
         return hold(name, SkillpmError(f"{name} is no longer in the set {entry.name}", hint, kind=ErrorKind.GONE))
     if isinstance(offered, SkillpmError):
         return hold(name, offered)
-    if locked and _stands(job, entry, locked, offered):
-        return replace(wanted, pin=locked)
-    return replace(wanted, pin=replace(offered, set=entry.name))
+    pin = locked if locked and _stands(job, entry, locked, offered) else offered
+    agents = entry.agents or offered.agents
+    return replace(wanted, pin=replace(pin, set=entry.name, agents=agents, deps=True, needed_by=()))
+
+
+def _inherited_builds(
+    job: Job, old: Lock, entry: SetRequirement, listing: _Listing, member: Wanted | Held
+) -> dict[str, Wanted | Held]:
+    """The other lock's builds of a member come and go with it."""
+    if not entry.inherits or isinstance(member, Held):
+        return {}
+    name = member.requirement.name
+    is_taken_anew = listing.inherited is not None and (member.moves or name not in old.skills)
+    pins = listing.inherited if is_taken_anew else old.skills
+    keys = [build_key(name, build) for build in build_folders() if build_key(name, build) in (pins or ())]
+    wanted = {key: replace(member, requirement=entry.member(key), pin=None) for key in keys}
+    return {key: _inherited_member(job, entry, listing, wanted[key], old.skills.get(key)) for key in keys}
 
 
 def _stands(job: Job, entry: SetRequirement, locked: Pin, offered: Pin) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.agents.builds import build_folders
 from skillpm.agents.folders import every_install_folder, find_agent
 from skillpm.engine.placement import Placement
 from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
@@ -17,6 +18,7 @@ from skillpm.scope.manifest import Manifest, parse_manifest
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import RECEIPTS, Receipts, parse_receipts
 from skillpm.scope.scope import LOCK, MANIFEST, PATCHES, Scope
+from skillpm.skill.names import build_key, skill_name
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,17 @@ class State:
             [*self.manifest.skills, *self.manifest.sets, *self.lock.skills, *self.lock.sets, *self.written]
         )
 
+    def pins_of(self, name: str) -> dict[str, Pin]:
+        """A locked skill's own, and those of its other builds."""
+        keys = [name, *(build_key(name, build) for build in build_folders())]
+        return {key: self.lock.skills[key] for key in keys if key in self.lock.skills}
+
     def patch(self, name: str) -> bytes:
         path = self.scope.patch_file(name)
         data = fs.read_bytes(path)
         if data is None:
-            hint = f"whoever made it needs to commit it; {self.scope.command('patch', name, '--drop')} does without"
+            drop = self.scope.command("patch", skill_name(name), "--drop")
+            hint = f"whoever made it needs to commit it; {drop} does without"
             raise SkillpmError(f"the patch {fs.pretty(path)} is missing", hint, kind=ErrorKind.NOT_FOUND)
         return data
 
@@ -85,7 +93,7 @@ class State:
             )
 
     def require_names(self, names: Iterable[str]) -> None:
-        known = {*self.manifest.skills, *self.manifest.sets, *self.lock.skills}
+        known = {*self.manifest.skills, *self.manifest.sets, *map(skill_name, self.lock.skills)}
         for name in names:
             if name not in known:
                 raise SkillpmError(

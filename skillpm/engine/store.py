@@ -14,6 +14,7 @@ from skillpm.skill.content import SKILL_FILE, Content, read_folder
 from skillpm.skill.endings import restore_endings
 from skillpm.skill.extract import path_faults
 from skillpm.skill.frontmatter import rename
+from skillpm.skill.names import skill_name
 from skillpm.source import Source
 
 
@@ -59,7 +60,7 @@ class ContentStore:
             message = f"{pin.path} in {pin.source.label} has no {SKILL_FILE}"
             raise SkillpmError(message, "check the lock", kind=ErrorKind.REFUSED)
         if pin.select.skill:
-            content = content.with_file(SKILL_FILE, rename(content.files[SKILL_FILE].read(), name))
+            content = content.with_file(SKILL_FILE, rename(content.files[SKILL_FILE].read(), skill_name(name)))
         for patch in pin.inherited:
             content = _patched(content, patch.encode(), f"the patch that {name} came with")
         return content
@@ -113,9 +114,10 @@ class ContentStore:
 
     def _expect(self, name: str, what: str, expected: str, actual: str) -> None:
         if expected != actual:
+            update = self._state.scope.command("update", skill_name(name))
             raise SkillpmError(
                 f"{what} is not what the lock pins, so it was not installed",
-                f"if the change is one that you trust, {self._state.scope.command('update', name)} takes it",
+                f"if the change is one that you trust, {update} takes it",
                 kind=ErrorKind.MISMATCH,
                 details=[f"expected {expected}", f"actual   {actual}"],
             )

@@ -1,9 +1,9 @@
 """A plan as the report that a person reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from skillpm.engine import notices
+from skillpm.engine import notices, reach
 from skillpm.engine.actions import Action, Verb
 from skillpm.engine.plan import Plan
 from skillpm.engine.report import Change, ChangeAction, Report, origin
@@ -12,6 +12,7 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem, problem
 from skillpm.resolvers.kinds import is_editable
 from skillpm.scope.pin import Pin
+from skillpm.skill.names import skill_name
 
 
 def report_for(plan: Plan) -> Report:
@@ -25,8 +26,8 @@ def report_for(plan: Plan) -> Report:
         checked_upstream=any(map(request.moves, request.goals or ())),
         has_upstream=any(not is_editable(pin.source) for pin in plan.lock.skills.values()),
         problems=[*request.notes.problems, *plan.problems],
-        warnings=[*request.notes.warnings, *notices.warnings(plan)],
-        hints=[*request.notes.hints, *notices.hints(plan)],
+        warnings=[*request.notes.warnings, *notices.warnings(plan), *reach.warnings(plan)],
+        hints=[*request.notes.hints, *notices.hints(plan), *reach.hints(plan)],
     )
 
 
@@ -51,6 +52,18 @@ def action_for(trouble: Problem) -> ChangeAction:
     return "held" if trouble.exit_code == 1 else "failed"
 
 
+def pins_by_skill(old: Mapping[str, Pin], new: Mapping[str, Pin]) -> dict[str, tuple[Pin | None, Pin | None]]:
+    """Each skill's own pin before and after or, where only one of its builds changes, that build's."""
+    pins: dict[str, tuple[Pin | None, Pin | None]] = {}
+    for key in sorted({*old, *new}, key=len):
+        name = skill_name(key)
+        if name not in pins or pins[name][0] == pins[name][1]:
+            before, after = old.get(key) or old.get(name), new.get(key) or new.get(name)
+            if name not in pins or before != after:
+                pins[name] = (before, after)
+    return pins
+
+
 def _changes(plan: Plan) -> list[Change]:
     state = plan.job.state
     done: dict[str, list[Action]] = {}
@@ -60,16 +73,17 @@ def _changes(plan: Plan) -> list[Change]:
     troubles = {found.skill: found for found in plan.problems if found.skill}
     troubled_skills = troubles.keys() - plan.job.manifest.sets.keys()
     changes = []
-    for name in sorted({*state.lock.skills, *plan.lock.skills, *done, *troubled_skills}):
-        old, new = state.lock.skills.get(name), plan.lock.skills.get(name)
+    pins = pins_by_skill(state.lock.skills, plan.lock.skills)
+    for name in sorted({*pins, *done, *troubled_skills}):
+        old, new = pins.get(name, (None, None))
         actions = done.get(name, [])
-        outcome = action_for(troubles[name]) if name in troubles else _outcome(old, new, actions)
+        outcome = action_for(troubles[name]) if name in troubles else change_of(old, new, actions)
         folders = tuple(str(action.copy.path) for action in actions)
         changes.append(Change(name, outcome, origin(old), origin(new), folders))
     return changes
 
 
-def _outcome(old: Pin | None, new: Pin | None, actions: Sequence[Action]) -> ChangeAction:
+def change_of(old: Pin | None, new: Pin | None, actions: Sequence[Action] = ()) -> ChangeAction:
     if new is None:
         return "removed"
     if old is None:

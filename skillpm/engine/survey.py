@@ -28,7 +28,8 @@ class Survey:
 def survey(job: Job, resolution: Resolution) -> Survey:
     locked = job.state.lock.skills
     pins = _pins(locked, resolution)
-    going = {name: pin for name, pin in locked.items() if name not in pins}
+    # A clone's copies have no receipts, so the places that the old lock wanted are looked at too.
+    going = {name: pin for name, pin in locked.items() if name not in pins or pins[name].agents != pin.agents}
     disk = job.state.disk(pins)
     copies = disk.survey(job.placement.wanted(pins), [*job.state.receipts, *job.placement.wanted(going)])
     tracked = _tracked(job, copies)
@@ -71,7 +72,7 @@ def _focus(job: Job, resolution: Resolution) -> set[str] | None:
     goals = job.request.goals
     if goals is None:
         return None
-    focus = set(goals)
+    focus = {*goals, *resolution.goals}
     for name, pin in (*job.state.lock.sets.items(), *resolution.sets.items()):
         if name in goals:
             focus.update(pin.skills)

@@ -12,7 +12,7 @@ from skillpm.engine.state import State
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import HASH
-from skillpm.skill.names import check_name
+from skillpm.skill.names import check_key
 
 if TYPE_CHECKING:
     from skillpm.scope.manifest_editor import ManifestEditor
@@ -30,7 +30,7 @@ class Targets:
 
 def check_targets(scope: Scope, targets: Targets) -> None:
     """So that a mistake is reported before any wait."""
-    install_folders(scope, _agents(scope, targets), _dirs(scope, targets))
+    install_folders(scope, typed_agents(scope, targets), _dirs(scope, targets))
     _allowances(targets)
 
 
@@ -43,7 +43,7 @@ def edit_targets(state: State, targets: Targets) -> "ManifestEditor":
     editor = ManifestEditor(state.manifest_data)
     if _keeps_default_agents(state, targets):
         editor.extend("agents", state.placement.agents)
-    editor.extend("agents", _agents(scope, targets))
+    editor.extend("agents", typed_agents(scope, targets))
     if targets.dirs:
         editor.extend("dirs", _dirs(scope, targets))
     for name, hash in _allowances(targets).items():
@@ -69,7 +69,7 @@ def _keeps_default_agents(state: State, targets: Targets) -> bool:
     return not targets.agents and not names_a_library
 
 
-def _agents(scope: Scope, targets: Targets) -> list[str]:
+def typed_agents(scope: Scope, targets: Targets) -> list[str]:
     agents = [find_agent(id).id for id in targets.agents if id != "*"]
     if "*" in targets.agents:
         agents += [agent.id for agent in AGENTS.values() if install_folder(agent, scope)]
@@ -85,5 +85,5 @@ def _allowances(targets: Targets) -> dict[str, str]:
     allowances = {}
     for text in targets.allow_hidden:
         name, _, hash = text.partition("=")
-        allowances[check_name(name, "--allow-hidden")] = typed_hash(hash, "--allow-hidden NAME=")
+        allowances[check_key(name, "--allow-hidden")] = typed_hash(hash, "--allow-hidden NAME=")
     return allowances

@@ -35,7 +35,7 @@ class Trust:
             return
         if is_editable(source) and not path.exists():
             return
-        if not self._ask(str(path), f"This project wants to copy {name} from {path}. Allow that?"):
+        if not self.ask(str(path), f"This project wants to copy {name} from {path}. Allow that?"):
             message = f"{name} comes from {path}, which is not a part of this project"
             raise SkillpmError(message, "`skillpm sync --yes` allows it", kind=ErrorKind.CONSENT)
         if not self._run.dry_run:
@@ -50,7 +50,7 @@ class Trust:
         is_own_folder = is_editable(source) and not is_locked and not outside_path(run.scope, source)
         if is_own_folder and run.trigger is Trigger.WATCH:
             return
-        if not self._ask(source.location, f"Use the new source {source.label}?"):
+        if not self.ask(source.location, f"Use the new source {source.label}?"):
             hint = f"look at the change, then run {run.scope.command('sync')}"
             message = f"{name} comes from {source.label}, a source that is new here"
             raise SkillpmError(message, hint, kind=ErrorKind.CONSENT)
@@ -78,7 +78,7 @@ class Trust:
         if self._typed_paths:
             consent.agree(root, "paths", self._typed_paths)
 
-    def _ask(self, key: str, question: str) -> bool:
+    def ask(self, key: str, question: str) -> bool:
         if self.answer(key) is None:
             self.record(key, self._run.ui.confirm(question))
         return bool(self.answer(key))

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from skillpm.engine.plan import Assessment
 from skillpm.engine.request import Goal, Keep, Request, Update
 from skillpm.engine.session import ScopeSession
-from skillpm.engine.values import Resolved
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.kinds import is_editable
+from skillpm.scope.pin import Lock
+from skillpm.skill.names import skill_name
 
 
 def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
@@ -24,7 +25,8 @@ def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
     if not names:
         # --force also reaches what is no longer wanted.
         members = {name for name, pin in state.lock.skills.items() if pin.set in goals}
-        goals.update({name: Keep() for name in state.names - goals.keys() - members})
+        others = {skill_name(name) for name in state.names} - goals.keys() - members
+        goals.update(dict.fromkeys(others, Keep()))
     return Request(" ".join(["update", *names]), goals)
 
 
@@ -40,12 +42,21 @@ def preview_request(session: ScopeSession, names: Sequence[str]) -> Request:
             about.add(pin.set)
         elif pin.set in names:
             about.add(name)
-    return Request(request.command, request.goals, skip=session.state.names - about)
+    return Request(request.command, request.goals, skip=session.state.names - _with_companions(lock, about))
+
+
+def _with_companions(lock: Lock, names: set[str]) -> set[str]:
+    """With their builds, and the skills that they need."""
+    while True:
+        more = {key for key, pin in lock.skills.items() if not names.isdisjoint([skill_name(key), *pin.needed_by])}
+        if more <= names:
+            return names
+        names = names | more
 
 
 def is_named(assessment: Assessment, name: str) -> bool:
     """Whether a preview is about this skill. A set that one of its skills is named for may bring others along."""
-    job = assessment.job
-    skill = assessment.resolution.skills.get(name)
-    pin = skill.pin if isinstance(skill, Resolved) else job.state.lock.skills[name]
-    return job.request.goal(name, pin.set) is not None
+    if name in assessment.resolution.skills:
+        return name in assessment.resolution.goals
+    pin = assessment.job.state.lock.skills[name]
+    return bool(pin.needed_by or assessment.job.request.goal(name, pin.set))

@@ -1,9 +1,10 @@
 """What the stages hand to one another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from skillpm.engine.request import Goal
 from skillpm.errors import SkillpmError
 from skillpm.outcome import Problem, problem
 from skillpm.resolvers.base import Snapshot
@@ -38,6 +39,8 @@ class Resolved:
     warnings: Sequence[str] = ()
     snapshot: Snapshot | None = None
     """The source around a skill that was pinned anew."""
+    stays_behind: bool = False
+    """Its tag was moved upstream, and the pin does not follow."""
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,31 @@ class Requirements:
 
 
 @dataclass(frozen=True)
+class Pinned:
+    """The skills so far, while needs and builds add to them."""
+
+    skills: Mapping[str, Resolved | Held]
+    wanted: Mapping[str, Wanted] = field(default_factory=dict)
+    goals: Mapping[str, Goal] = field(default_factory=dict)
+    needed_by: Mapping[str, Collection[str]] = field(default_factory=dict)
+
+    def __or__(self, more: "Pinned") -> "Pinned":
+        return Pinned(
+            {**self.skills, **more.skills},
+            {**self.wanted, **more.wanted},
+            {**self.goals, **more.goals},
+            {**self.needed_by, **more.needed_by},
+        )
+
+
+@dataclass(frozen=True)
 class Resolution:
     skills: Mapping[str, Resolved | Held]
-    """A skill that the lock has and this lacks is going."""
+    """By their keys in the lock. A skill that the lock has and this lacks is going."""
+    goals: Mapping[str, Goal]
+    """Each skill's own, or that of its set, or of the skill that it comes with."""
+    needed_by: Mapping[str, Collection[str]]
+    """For each skill that only others ask for, held or not, those others."""
     sets: Mapping[str, SetPin]
     problems: Sequence[Problem]
     warnings: Sequence[str]

@@ -13,6 +13,7 @@ from skillpm.scope.copies import Copy, Shape, State
 from skillpm.scope.pin import Pin
 from skillpm.skill.content import HAS_MODES, Content
 from skillpm.skill.endings import match_endings
+from skillpm.skill.names import skill_name
 
 _NOTHING = Content({})
 
@@ -20,6 +21,7 @@ _NOTHING = Content({})
 @dataclass(frozen=True)
 class Versions:
     name: str
+    """A skill's, or the key of one of its builds."""
     before: Content
     after: Content
     folder: Path | None = None
@@ -39,7 +41,8 @@ def around_update(assessment: Assessment, names: Iterable[str]) -> Iterator[Vers
             continue
         after = loaded.content if isinstance(loaded, Loaded) else _NOTHING
         try:
-            before = _pinned(job, name, locked[name]) if name in locked else _NOTHING
+            old_key = name if name in locked else skill_name(name)
+            before = _pinned(job, old_key, locked[old_key]) if old_key in locked else _NOTHING
             yield Versions(name, before, after)
         except SkillpmError:
             warning = f"{name}: the pinned version cannot be had, so all its files show as new"
@@ -56,18 +59,18 @@ def update_text(assessment: Assessment, names: Iterable[str]) -> str:
 def around_edits(session: ScopeSession, name: str) -> list[Versions]:
     """Each different edit of a locked skill, with the version that it was made from."""
     state = session.state
-    pins = {name: state.lock.skills[name]}
+    pins = state.pins_of(name)
     disk = state.disk(pins)
     edits: dict[object, Versions] = {}
     for copy in disk.survey(state.placement.wanted(pins)):
         content = disk.content(copy.path)
         if content is None or not _is_edited(copy):
             continue
-        before = _made_from(session, copy, pins[name])
+        before = _made_from(session, copy, pins[copy.key])
         after = match_endings(content, before.digests)
         if not HAS_MODES:
             after = after.with_modes(before.executable)
-        edits.setdefault((after.hash, after.executable), Versions(name, before, after, copy.path))
+        edits.setdefault((copy.key, after.hash, after.executable), Versions(copy.key, before, after, copy.path))
     return list(edits.values())
 
 
@@ -83,7 +86,7 @@ def _is_edited(copy: Copy) -> bool:
 
 
 def _made_from(session: ScopeSession, copy: Copy, pin: Pin) -> Content:
-    name, receipt = copy.name, copy.receipt
+    name, receipt = copy.key, copy.receipt
     if receipt is None or receipt.hash == pin.result:
         return session.store.installed(name, pin)
     older = cache.recall(receipt.hash) or session.store.on_disk(name, receipt.hash)

@@ -58,7 +58,7 @@ def _copy_write(plan: Plan, action: Action) -> Write:
     seen = plan.assessment.survey.disk.content(path)
     is_folder = path.is_dir() and not path.is_symlink()
     before = fingerprint(seen) if seen and is_folder else fingerprint_at(path)
-    new = plan.content(action.name) if action.writes else None
+    new = plan.content(action.key) if action.writes else None
     return Write(path, before, new, keep_backup=action.keep_backup)
 
 
@@ -80,7 +80,7 @@ def _lock_changes(plan: Plan) -> bool:
     old, new = plan.job.state.lock, plan.lock
     if old.rivals is not None and plan.job.request.skip:
         return False  # a merge conflict is settled for every skill, or for none
-    return new != old or any(pin.can != old.skills[name].can for name, pin in new.skills.items())
+    return new != old or any(pin.remarks != old.skills[name].remarks for name, pin in new.skills.items())
 
 
 def _manifest_text(plan: Plan) -> bytes | None:
@@ -125,7 +125,7 @@ def _receipt_changes(plan: Plan) -> dict[Path, Receipt | None]:
 def _receipt_after(plan: Plan, action: Action) -> Receipt | None:
     found = action.copy.found
     if action.writes:
-        return receipt_for(plan.content(action.name))
+        return receipt_for(plan.content(action.key))
     if action.verb in (Verb.BLOCK, Verb.SPARE):
         return action.copy.receipt
     if action.verb is Verb.KEEP and found and found.shape in (Shape.FOLDER, Shape.CLONE):

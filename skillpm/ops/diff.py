@@ -55,7 +55,7 @@ def diff_local(run: Run, names: Sequence[str] = ()) -> Differences:
         session.state.require_manifest()
         session.state.require_names(names)
         for name, pin in session.state.lock.skills.items():
-            if names and name not in names and pin.set not in names:
+            if pin.build or (names and name not in names and pin.set not in names):
                 continue
             try:
                 result.skills.extend(map(_difference, around_edits(session, name)))

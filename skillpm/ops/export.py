@@ -35,7 +35,7 @@ def export(run: Run, file: Path) -> Exported:
         files = {path: from_bytes(data) for path, data in _own_files(state).items()}
         fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
     hint = f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it"
-    return Exported(str(target), len(state.lock.skills), target.stat().st_size, hints=[hint])
+    return Exported(str(target), state.lock.skill_count, target.stat().st_size, hints=[hint])
 
 
 def _own_files(state: State) -> dict[str, bytes]:

@@ -7,10 +7,10 @@ from skillpm.engine.flow import assess
 from skillpm.engine.load import Loaded
 from skillpm.engine.pinning import pin_all
 from skillpm.engine.plan import Assessment
-from skillpm.engine.report import Change, ChangeAction, origin
+from skillpm.engine.report import Change, origin
 from skillpm.engine.run import Run
 from skillpm.engine.session import Job, in_scope, open_session
-from skillpm.engine.summary import action_for
+from skillpm.engine.summary import action_for, change_of, pins_by_skill
 from skillpm.engine.updating import is_named, preview_request
 from skillpm.engine.values import Resolved, Wanted, could_not_check
 from skillpm.errors import ErrorKind, SkillpmError
@@ -19,6 +19,7 @@ from skillpm.resolvers.kinds import is_fixed
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.requirement import Requirement
 from skillpm.skill.capabilities import capabilities
+from skillpm.skill.names import skill_name
 from skillpm.source import Selection
 
 
@@ -40,8 +41,11 @@ def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
         assessment = assess(session, preview_request(session, names))
         # A gain is shown beside its update, and it is `update` that asks about it.
         problems = [found for found in assessment.problems() if found.kind is not ErrorKind.CAPABILITY]
-        changes = [_change(assessment, name, problems) for name in assessment.moved() if is_named(assessment, name)]
-        pins = {name: skill.pin for name, skill in assessment.resolution.resolved().items() if not skill.problem}
+        changes = _changes(assessment, problems)
+        resolved = assessment.resolution.resolved().values()
+        pins = {
+            skill.name: skill.pin for skill in resolved if not (skill.problem or skill.pin.build or skill.pin.needed_by)
+        }
         newer, unchecked = _beyond_ranges(assessment.job, pins)
         pinned, unreached = _beyond_fixed_refs(assessment.job, pins)
     hints = [_how_to_unpin(assessment.job, name, pins[name]) for name in pinned]
@@ -51,20 +55,22 @@ def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
     return Outdated(changes, newer, pinned, problems=problems, warnings=assessment.warnings(), hints=hints)
 
 
-def _change(assessment: Assessment, name: str, problems: Sequence[Problem]) -> Change:
-    old = assessment.job.state.lock.skills.get(name)
-    skill = assessment.resolution.skills.get(name)
-    if not isinstance(skill, Resolved):
-        return Change(name, "removed", origin(old), None, ())
-    new = skill.pin
-    loaded = assessment.contents.get(name)
-    if isinstance(loaded, Loaded):
-        new = replace(new, can=capabilities(loaded.content))
-    action: ChangeAction = "updated" if old else "added"
-    for found in problems:
-        if found.skill == name:
-            action = action_for(found)
-    return Change(name, action, origin(old), origin(new), ())
+def _changes(assessment: Assessment, problems: Sequence[Problem]) -> list[Change]:
+    moved = {skill_name(key) for key in assessment.moved() if is_named(assessment, key)}
+    new_pins = {}
+    for key, skill in assessment.resolution.resolved().items():
+        loaded = assessment.contents.get(key)
+        new_pins[key] = skill.pin
+        if isinstance(loaded, Loaded) and skill_name(key) in moved:
+            new_pins[key] = replace(skill.pin, can=capabilities(loaded.content))
+    pins = pins_by_skill(assessment.job.state.lock.skills, new_pins)
+    troubles = {found.skill: found for found in problems}
+    changes = []
+    for name in sorted(moved):
+        old, new = pins[name]
+        action = action_for(troubles[name]) if name in troubles else change_of(old, new)
+        changes.append(Change(name, action, origin(old), origin(new), ()))
+    return changes
 
 
 def _beyond_ranges(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list[Problem]]:

@@ -1,6 +1,7 @@
 """`patch`: record a person's edits to an installed skill, finish a conflicted merge of them, or drop them."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,22 +21,28 @@ from skillpm.resolvers.git.merge import merge
 from skillpm.resolvers.kinds import read_lock
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.pin import Lock, Pin
+from skillpm.scope.scope import Scope
 from skillpm.skill.content import Content, read_folder, walk
+from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.patch import make_patch
 
 _MARKERS = re.compile(rb"^(<{7} yours|>{7} upstream)\r?$", re.MULTILINE)
 
 
 def record(run: Run, name: str) -> Report:
+    """An edit belongs to the build that it was made in."""
+
     def make_request(session: ScopeSession) -> Request:
-        pin = _pin(session.state, name)
+        pins = _pins(session.state, name)
         edits = around_edits(session, name)
         if not edits:
             notes = Outcome(hints=[f"{name} has no edits that are not recorded"])
             return Request(f"patch {name}", {name: Keep()}, notes=notes)
-        yours = _edited_pin(session, pin, edits)
-        patch = make_patch(session.store.base(name, pin), yours)
-        return _request(session.state, name, patch, Keep(adopt=True))
+        patches = {}
+        for key in dict.fromkeys(edit.name for edit in edits):
+            yours = _edited_pin(session, pins[key], [edit for edit in edits if edit.name == key])
+            patches[key] = make_patch(session.store.base(key, pins[key]), yours)
+        return _request(session.state, name, patches, Keep(adopt=True))
 
     return change(run, make_request)
 
@@ -43,50 +50,62 @@ def record(run: Run, name: str) -> Report:
 def drop(run: Run, name: str) -> Report:
     def make_request(session: ScopeSession) -> Request:
         state = session.state
-        is_patched = _pin(state, name).patch or name in state.manifest.patches
-        if not is_patched and state.finished != f"patch {name}":
+        patched = {key for key, pin in _pins(state, name).items() if pin.patch}
+        patched.update(key for key in state.manifest.patches if skill_name(key) == name)
+        if not patched and state.finished != f"patch {name}":
             message = f"{name} has no patch of this scope's own"
             raise SkillpmError(message, f"{run.scope.command('list')} marks those", kind=ErrorKind.NOT_FOUND)
-        return _request(state, name, "", Keep())
+        return _request(state, name, dict.fromkeys(patched, ""), Keep())
 
     return change(run, make_request)
 
 
 def resolved(run: Run, name: str) -> Report:
-    folder = None
+    folders: dict[str, Path] = {}
 
     def make_request(session: ScopeSession) -> Request:
-        nonlocal folder
         require_untracked_records(run.scope)
-        folder = merge_folder(run.scope, name, _pin(session.state, name))
-        pin = _merged_with(run, name, folder)
-        patch = make_patch(session.store.base(name, pin), _read_merge(folder))
-        return replace(_request(session.state, name, patch, Keep()), pins=Lock({name: pin}))
+        folders.clear()
+        folders.update(_merge_folders(session.state, name))
+        pins = {key: replace(_merged_with(run, name, folder), build=build_of(key)) for key, folder in folders.items()}
+        patches = {key: make_patch(session.store.base(key, pins[key]), _read_merge(folders[key])) for key in folders}
+        return replace(_request(session.state, name, patches, Keep()), pins=Lock(pins))
 
     report = change(run, make_request)
-    if report.applied and folder:
-        fs.remove(folder)
+    if report.applied:
+        for folder in folders.values():
+            fs.remove(folder)
     return report
 
 
-def _request(state: State, name: str, patch: str, goal: Keep) -> Request:
+def _request(state: State, name: str, patches: Mapping[str, str], goal: Keep) -> Request:
+    """An empty patch is dropped."""
     editor = ManifestEditor(state.manifest_data)
-    patches, hints = {}, []
-    if patch:
-        editor.extend("patches", [name])
-        patches[name] = patch.encode()
-    else:
-        editor.drop("patches", name)
-    if patch and state.scope.kind == "project":
-        hints.append(f"commit {fs.pretty(state.scope.patch_file(name).parent)} with the manifest and the lock")
-    return Request(
-        f"patch {name}",
-        {name: goal},
-        Mode.ALL_OR_NOTHING,
-        manifest=editor.finish(),
-        patches=patches,
-        notes=Outcome(hints=hints),
-    )
+    files = {key: patch.encode() for key, patch in patches.items() if patch}
+    for key in patches:
+        if key in files:
+            editor.extend("patches", [key])
+        else:
+            editor.drop("patches", key)
+    notes = Outcome()
+    if files and state.scope.kind == "project":
+        notes.hints.append(f"commit {fs.pretty(state.scope.patch_file(name).parent)} with the manifest and the lock")
+    manifest = editor.finish()
+    return Request(f"patch {name}", {name: goal}, Mode.ALL_OR_NOTHING, manifest=manifest, patches=files, notes=notes)
+
+
+def _merge_folders(state: State, name: str) -> dict[str, Path]:
+    """Those that are there, by the key of their pin."""
+    folders = {key: merge_folder(state.scope, key, pin) for key, pin in _pins(state, name).items()}
+    folders = {key: folder for key, folder in folders.items() if folder.is_dir()}
+    if not folders:
+        raise _no_merge(state.scope, name)
+    return folders
+
+
+def _no_merge(scope: Scope, name: str) -> SkillpmError:
+    hint = f"{scope.command('update', name)} starts one where it is needed"
+    return SkillpmError(f"no merge of {name} is under way", hint, kind=ErrorKind.NOT_FOUND)
 
 
 def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Content:
@@ -97,7 +116,7 @@ def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Conte
         places = " and ".join(fs.pretty(other.folder) for other in edits if other.folder)
         raise SkillpmError(
             f"{name} has different edits in {places}",
-            f"{scope.command('diff', '--local', name)} shows them; make them alike, or delete all but one",
+            f"{scope.command('diff', '--local', skill_name(name))} shows them; make them alike, or delete all but one",
             kind=ErrorKind.CHOICE,
         )
     if edit.folder:
@@ -118,9 +137,8 @@ def _merged_with(run: Run, name: str, folder: Path) -> Pin:
     """The pin that the merge in this folder leads to."""
     file = run.scope.own("merge", f"{folder.name}.lock")
     pin = read_lock(fs.read_bytes(file), str(file)).skills.get(MERGE_PIN)
-    if pin is None or not folder.is_dir():
-        hint = f"{run.scope.command('update', name)} starts one where it is needed"
-        raise SkillpmError(f"no merge of {name} is under way", hint, kind=ErrorKind.NOT_FOUND)
+    if pin is None:
+        raise _no_merge(run.scope, name)
     return pin
 
 
@@ -137,13 +155,13 @@ def _read_merge(folder: Path) -> Content:
     return content
 
 
-def _pin(state: State, name: str) -> Pin:
+def _pins(state: State, name: str) -> dict[str, Pin]:
     state.require_names([name])
     if name not in state.lock.skills:
         raise SkillpmError(
             f"{name} is not a locked skill", f"run {state.scope.command('sync')} first", kind=ErrorKind.DRIFT
         )
-    return state.lock.skills[name]
+    return state.pins_of(name)
 
 
 def _require_plain(folder: Path) -> None:

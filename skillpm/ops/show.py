@@ -102,7 +102,9 @@ def _installed(session: Session, name: str) -> tuple[LoadedSkill, Pin | None] | 
             copies += [copy for agent in state.placement.agents_in_play() for copy in survey.seen_by(agent)]
         for copy in copies:
             if copy.scope == scope.kind and install_name(copy.path.name) == name:
-                return LoadedSkill(copy.path.name, copy.path), pin
+                return LoadedSkill(copy.path.name, copy.path), state.placement.wanted(state.pins_of(name)).get(
+                    copy.path, pin
+                )
         if pin and scope is session.scope:
             return LoadedSkill(name, in_scope(session, state).store.installed(name, pin)), pin
     return None

@@ -56,7 +56,7 @@ def verify(run: Run) -> Verified:
         warnings.append(f"{some(sorted(stashed))} was not checked, since pre-commit has set its unstaged change aside")
     found = [action.copy.found for action in actions if action.copy.found]
     files = sum(len(copy.files.digests) for copy in found)
-    return Verified(len(state.lock.skills), len(found), files, problems=problems, warnings=warnings)
+    return Verified(state.lock.skill_count, len(found), files, problems=problems, warnings=warnings)
 
 
 def _assess(job: Job) -> Assessment:

@@ -12,6 +12,7 @@ from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
 from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, litter_in, read_folder
 from skillpm.skill.endings import match_endings, restore_endings
+from skillpm.skill.names import build_key, skill_name
 from skillpm.skill.permissions import exposed_inside
 
 
@@ -60,6 +61,11 @@ class Copy:
         return self.path.name
 
     @property
+    def key(self) -> str:
+        """Of its pin in the lock."""
+        return build_key(self.name, self.pin.build if self.pin else None)
+
+    @property
     def state(self) -> State:
         """The one judgement of a copy, which `sync`, `verify` and `list` all go by."""
         found, pin, receipt = self.found, self.pin, self.receipt
@@ -93,7 +99,9 @@ class Disk:
     ) -> None:
         """`homes` has each local skill's name and folder, the lock's first and then the ones wanted now."""
         self._receipts = receipts
-        self._locked = locked
+        self._locked: dict[str, list[Pin]] = {}
+        for key, pin in locked.items():
+            self._locked.setdefault(skill_name(key), []).append(pin)
         self._system = system
         self._homes: dict[str, Path] = {}
         self._source_folders: set[str] = set()
@@ -118,11 +126,11 @@ class Disk:
         content = self.content(path)
         if content is None:
             return Copy(path, pin, None, receipt)
-        locked = self._locked.get(path.name)
-        files = _as_written(content, receipt, [known for known in (pin, locked) if known])
+        locked = self._locked.get(path.name, [])
+        files = _as_written(content, receipt, [pin, *locked] if pin else locked)
         shape = self._shape(path, wanted, files, receipt)
         # A copy with no receipt that equals what the lock pinned is as good as ours: it came with a clone.
-        if receipt is None and shape is Shape.FOLDER and locked and files.hash == locked.result:
+        if receipt is None and shape is Shape.FOLDER and any(files.hash == old.result for old in locked):
             receipt = files
         return Copy(path, pin, Found(files, shape), receipt)
 

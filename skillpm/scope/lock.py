@@ -5,25 +5,25 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from skillpm.scope.pin import Lock, Pin, SetPin
-from skillpm.scope.requirement import read_spec, reads_a_lock, set_key
+from skillpm.scope.requirement import read_agents, read_deps, read_spec, reads_a_lock, set_key
 from skillpm.scope.tables import CONFLICT, Table, quote, quote_key, read_table
 from skillpm.skill.content import HASH
-from skillpm.skill.names import check_name
+from skillpm.skill.names import build_key, check_name, skill_name
 from skillpm.source import Revision, Source
 
-VERSION = 1
+NEWEST_VERSION = 2
 _HEADER = "# Written by skillpm. Commit it, and leave the editing to skillpm.\n"
 _FOOTER = "# End of lock.\n"
 _MARKER = re.compile(rb"([<|=>])\1{6}( |\r?\n?$)")
 _PIN_KEYS = (
     *("source", "version", "ref", "archive", "path", "asked", "skill", "set", "hash", "inherited", "patch"),
-    *("installed", "executable", "source-executable", "can"),
+    *("installed", "executable", "source-executable", "can", "agents", "deps", "needed-by", "builds"),
 )
 _SET_KEYS = ("source", "from", "version", "ref", "path", "asked", "skills", "via")
 
 ReadRevision = Callable[[Source, Table], Revision]
 """Reads the keys of an entry that belong to its kind of source."""
-_Rows = Mapping[str, str | tuple[str, ...] | None]
+_Rows = Mapping[str, str | tuple[str, ...] | bool | None]
 
 
 def parse_lock(data: bytes | None, file: str, read_revision: ReadRevision) -> Lock:
@@ -36,12 +36,23 @@ def parse_lock(data: bytes | None, file: str, read_revision: ReadRevision) -> Lo
     return _merge(ours, theirs)
 
 
+def version_of(lock: Lock) -> int:
+    """A lock that uses nothing new stays readable by the first release, since teammates upgrade on different days."""
+    uses_more = any(pin.build or pin.agents or pin.needed_by or not pin.deps for pin in lock.skills.values())
+    return 2 if uses_more else 1
+
+
 def render_lock(lock: Lock) -> bytes:
-    parts = [f"{_HEADER}version = {VERSION}\n"]
+    parts = [f"{_HEADER}version = {version_of(lock)}\n"]
     for name, set_pin in sorted(lock.sets.items()):
         parts.append(_section(f"sets.{quote_key(name)}", _set_rows(set_pin)))
-    for name, pin in sorted(lock.skills.items()):
-        parts.append(_section(f"skills.{quote_key(name)}", _pin_rows(pin)))
+    for key in sorted(lock.skills, key=lambda key: key.partition("@")):
+        pin = lock.skills[key]
+        title = f"skills.{quote_key(skill_name(key))}"
+        if pin.build:
+            parts.append(_section(f"{title}.builds.{quote_key(pin.build)}", _pin_rows(pin)))
+        else:
+            parts.append(_section(title, {**_pin_rows(pin), **_option_rows(pin)}))
     return "\n".join([*parts, _FOOTER]).encode()
 
 
@@ -50,13 +61,20 @@ def _parse(data: bytes, file: str, read_revision: ReadRevision) -> Lock:
     version = top.values.get("version")
     if type(version) is not int or version < 1:
         raise top.fault("it is empty or cut short: it has no version")
-    if version > VERSION:
-        raise replace(top, hint="upgrade skillpm").fault(f"its version is {version}, and this skillpm reads {VERSION}")
+    if version > NEWEST_VERSION:
+        message = f"its version is {version}, and this skillpm reads {NEWEST_VERSION}"
+        raise replace(top, hint="upgrade skillpm").fault(message)
     # A file that was cut between two entries is still valid TOML, so skillpm's own end with a line that says so.
     if _HEADER.encode().strip() in data and _FOOTER.encode().strip() not in data:
         raise top.fault("it is cut short: its last line is missing")
     top.only("version", "skills", "sets")
-    skills = {check_name(name, file): _read_pin(entry, read_revision) for name, entry in top.table("skills").tables()}
+    skills = {}
+    for name, entry in top.table("skills").tables():
+        pin = _read_pin(entry, read_revision)
+        skills[check_name(name, file)] = pin
+        for build, build_entry in entry.table("builds").tables():
+            build_pin = replace(_read_pin(build_entry, read_revision), build=build, agents=pin.agents)
+            skills[build_key(name, check_name(build, file))] = build_pin
     sets = {name: _read_set_pin(entry, read_revision) for name, entry in top.table("sets").tables()}
     return Lock(skills, sets)
 
@@ -80,6 +98,9 @@ def _read_pin(entry: Table, read_revision: ReadRevision) -> Pin:
         patch=entry.text("patch", HASH),
         source_executable=None if source_modes is None else tuple(sorted(source_modes)),
         can=entry.texts("can"),
+        agents=read_agents(entry),
+        deps=read_deps(entry),
+        needed_by=entry.texts("needed-by") or (),
     )
     if pin.installed and not (pin.select.skill or pin.patch or pin.inherited):
         raise entry.fault(f"{entry.prefix}installed is there, but the skill is neither an alias nor patched")
@@ -125,11 +146,15 @@ def _merge(ours: Lock, theirs: Lock) -> Lock:
         our_set, their_set = ours.sets[name], theirs.sets[name]
         if our_set.satisfies(their_set) and set(their_set.skills) - set(our_set.skills):
             sets[name] = replace(their_set, skills=tuple(sorted({*our_set.skills, *their_set.skills})))
+    skills = {**theirs.skills, **ours.skills}
     rivals = {}
     for name in sorted(ours.skills.keys() & theirs.skills.keys()):
-        if ours.skills[name] != theirs.skills[name]:
-            rivals[name] = (ours.skills[name], theirs.skills[name])
-    return Lock({**theirs.skills, **ours.skills}, sets, rivals)
+        needed_by = tuple(sorted({*ours.skills[name].needed_by, *theirs.skills[name].needed_by}))
+        our_pin, their_pin = (replace(side.skills[name], needed_by=needed_by) for side in (ours, theirs))
+        skills[name] = our_pin
+        if our_pin != their_pin:
+            rivals[name] = (our_pin, their_pin)
+    return Lock(skills, sets, rivals)
 
 
 def _pin_rows(pin: Pin) -> _Rows:
@@ -151,6 +176,10 @@ def _pin_rows(pin: Pin) -> _Rows:
         "source-executable": pin.source_executable,
         "can": pin.can,
     }
+
+
+def _option_rows(pin: Pin) -> _Rows:
+    return {"agents": pin.agents, "deps": None if pin.deps else False, "needed-by": pin.needed_by or None}
 
 
 def _set_rows(pin: SetPin) -> _Rows:
@@ -175,7 +204,9 @@ def _section(title: str, rows: _Rows) -> str:
     return f"[{title}]\n" + "".join(lines)
 
 
-def _value(value: str | Iterable[str]) -> str:
+def _value(value: str | Iterable[str] | bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, str):
         return _text(value)
     items = [_text(item) for item in value]

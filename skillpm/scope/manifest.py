@@ -7,7 +7,7 @@ from skillpm.scope.policy import Policy, read_policy
 from skillpm.scope.requirement import Requirement, SetRequirement, read_requirement, read_set
 from skillpm.scope.tables import Table, read_table
 from skillpm.skill.content import HASH
-from skillpm.skill.names import check_name
+from skillpm.skill.names import check_key, check_name
 
 _TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "sets", "policy", "allow-hidden")
 
@@ -47,7 +47,7 @@ def parse_manifest(data: bytes | None, file: str) -> Manifest:
         dirs=top.texts("dirs") or (),
         skills={check_name(name, file): read_requirement(name, _entry(skills, name)) for name in skills.values},
         sets={name: read_set(name, entry) for name, entry in top.table("sets").tables()},
-        patches=tuple(check_name(name, file) for name in top.texts("patches") or ()),
+        patches=tuple(check_key(name, file) for name in top.texts("patches") or ()),
         vendor=top.flag("vendor"),
         allow_hidden={name: allow_hidden.need(name, HASH) for name in allow_hidden.values},
         indexes=top.texts("indexes") or (),

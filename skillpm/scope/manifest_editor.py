@@ -120,7 +120,9 @@ def _inline(keys: EntryKeys) -> str:
     return f"{{ {pairs} }}"
 
 
-def _value(value: str | list[str]) -> str:
+def _value(value: str | list[str] | bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, str):
         return quote(value)
     return f"[{', '.join(map(quote, value))}]"

@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from skillpm.scope.requirement import Requirement, SetRequirement
+from skillpm.skill.names import skill_name
 from skillpm.skill.tree import is_below
 from skillpm.source import Revision, Selection, Source
+
+SCOPES_AGENTS = "*"
+"""Among a pin's agents, it stands for all of the scope's."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,19 @@ class Pin:
     """Where a patch makes them differ from `executable`."""
     can: tuple[str, ...] | None = field(default=None, compare=False)
     """None where it has not been assessed. It follows from the bytes, so it is no part of a pin's identity."""
+    build: str | None = None
+    """For a further pin of a skill, the build that it is."""
+    # Where a skill goes and why are no part of its identity either.
+    agents: tuple[str, ...] | None = field(default=None, compare=False)
+    """None means the scope's."""
+    deps: bool = field(default=True, compare=False)
+    needed_by: tuple[str, ...] = field(default=(), compare=False)
+    """For a skill that nobody asked for by name, those that declare it."""
+
+    @property
+    def remarks(self) -> tuple[object, ...]:
+        """What the lock says of it besides its identity."""
+        return self.can, self.agents, self.deps, self.needed_by
 
     @property
     def path(self) -> str:
@@ -54,7 +71,7 @@ class Pin:
         have, want = self.select, requirement.select
         if self.source != requirement.source or self.archive or self.inherited:
             return False
-        if (have.skill or requirement.name) != requirement.upstream_name:
+        if (have.skill or skill_name(requirement.name)) != requirement.upstream_name:
             return False
         if want.ref_and_path:
             return self.asked == want.ref_and_path and want.ref in (None, have.ref)
@@ -88,3 +105,7 @@ class Lock:
     sets: Mapping[str, SetPin] = field(default_factory=dict)
     rivals: Mapping[str, tuple[Pin, Pin]] | None = None
     """For a file with conflict markers: the skills that its two sides pin differently."""
+
+    @property
+    def skill_count(self) -> int:
+        return sum(pin.build is None for pin in self.skills.values())

@@ -6,14 +6,14 @@ from fnmatch import fnmatchcase
 
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.tables import Table
-from skillpm.skill.names import install_name
+from skillpm.skill.names import install_name, skill_name
 from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import narrow, parse_source
 
-_SKILL_KEYS = ("source", "skill", "path", "ref", "version")
-_SET_KEYS = ("source", "from", "path", "ref", "version", "exclude")
+_SKILL_KEYS = ("source", "skill", "path", "ref", "version", "agents", "deps")
+_SET_KEYS = ("source", "from", "path", "ref", "version", "exclude", "agents", "deps")
 
-EntryKeys = dict[str, str | list[str]]
+EntryKeys = dict[str, str | list[str] | bool]
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,15 @@ class Requirement:
     select: Selection
     agents: tuple[str, ...] | None = None
     """None means the scope's."""
+    deps: bool = True
+    """Whether the skills that it declares come with it."""
     set: str | None = None
     """The set that it was expanded from."""
 
     @property
     def upstream_name(self) -> str:
         """What the source calls the skill. It differs from `name` for an alias."""
-        return self.select.skill or self.name
+        return self.select.skill or skill_name(self.name)
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ class SetRequirement:
     inherits: bool = False
     exclude: tuple[str, ...] = ()
     agents: tuple[str, ...] | None = None
+    deps: bool = True
 
     def included(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if is_included(name, self.exclude)]
 
     def member(self, name: str) -> Requirement:
-        return Requirement(name, self.source, self.select, self.agents, set=self.name)
+        return Requirement(name, self.source, self.select, self.agents, self.deps, set=self.name)
 
 
 def is_included(name: str, exclude: Iterable[str]) -> bool:
@@ -58,7 +61,7 @@ def read_requirement(name: str, entry: Table) -> Requirement:
     entry.only(*_SKILL_KEYS)
     spec = read_spec(entry, "source")
     _require_one_revision(entry, spec.select)
-    return Requirement(name, spec.source, spec.select)
+    return Requirement(name, spec.source, spec.select, read_agents(entry), read_deps(entry))
 
 
 def read_set(name: str, entry: Table) -> SetRequirement:
@@ -66,21 +69,33 @@ def read_set(name: str, entry: Table) -> SetRequirement:
     inherits = reads_a_lock(entry)
     spec = read_spec(entry, set_key(inherits))
     _require_one_revision(entry, spec.select)
-    return SetRequirement(name, spec.source, spec.select, inherits, entry.texts("exclude") or ())
+    exclude = entry.texts("exclude") or ()
+    return SetRequirement(name, spec.source, spec.select, inherits, exclude, read_agents(entry), read_deps(entry))
+
+
+def read_agents(entry: Table) -> tuple[str, ...] | None:
+    agents = entry.texts("agents")
+    if agents == ():
+        raise entry.fault(f"{entry.prefix}agents is empty; name an agent, or leave the key out to mean the scope's")
+    return agents
+
+
+def read_deps(entry: Table) -> bool:
+    return "deps" not in entry.values or entry.flag("deps")
 
 
 def requirement_keys(requirement: Requirement) -> EntryKeys:
     keys = _spec_keys("source", requirement.source, requirement.select)
     if requirement.upstream_name != requirement.name:
         keys["skill"] = requirement.upstream_name
-    return keys
+    return keys | _option_keys(requirement)
 
 
 def set_keys(requirement: SetRequirement) -> EntryKeys:
     keys = _spec_keys(set_key(requirement.inherits), requirement.source, requirement.select)
     if requirement.exclude:
         keys["exclude"] = list(requirement.exclude)
-    return keys
+    return keys | _option_keys(requirement)
 
 
 def set_key(inherits: bool) -> str:
@@ -120,3 +135,12 @@ def _spec_keys(key: str, source: Source, select: Selection) -> EntryKeys:
         return {key: source.page(select.ref_and_path)}
     keys = {key: source.label, "path": select.path, "ref": select.ref, "version": select.version}
     return {name: value for name, value in keys.items() if value}
+
+
+def _option_keys(entry: Requirement | SetRequirement) -> EntryKeys:
+    keys: EntryKeys = {}
+    if entry.agents:
+        keys["agents"] = list(entry.agents)
+    if not entry.deps:
+        keys["deps"] = False
+    return keys

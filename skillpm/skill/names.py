@@ -32,6 +32,26 @@ def check_name(name: str, where: str) -> str:
     return name
 
 
+def build_key(name: str, build: str | None) -> str:
+    """What a skill's build for one agent is called in the lock, and as a patch."""
+    return f"{name}@{build}" if build else name
+
+
+def skill_name(key: str) -> str:
+    return key.partition("@")[0]
+
+
+def build_of(key: str) -> str | None:
+    return key.partition("@")[2] or None
+
+
+def check_key(key: str, where: str) -> str:
+    """A skill's name, or that of one of its builds."""
+    for part in key.split("@", 1):
+        check_name(part, where)
+    return key
+
+
 def tool_name(name: str) -> str:
     """The name as hosts spell it for a tool: `Pod-Logs` is `pod_logs`."""
     return install_name(name).replace("-", "_")

@@ -70,9 +70,18 @@ def _describe_change(change: Change) -> str:
     if change.action in _NOT_MADE:
         return change.action
     if change.before and change.after:
-        return _describe_move(change.before, change.after)
-    origin = change.after or change.before
-    return describe_origin(origin) if origin else ""
+        return _describe_move(change.before, change.after) + _describe_reach(change.after)
+    if change.after:
+        return describe_origin(change.after) + _describe_reach(change.after)
+    return describe_origin(change.before) if change.before else ""
+
+
+def _describe_reach(origin: Origin) -> str:
+    if origin.needed_by:
+        return f" (needed by {some(origin.needed_by, 2)})"
+    if origin.agents:
+        return f" (only {some(origin.agents, 3)})"
+    return ""
 
 
 def _describe_move(before: Origin, after: Origin) -> str:

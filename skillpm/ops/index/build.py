@@ -21,6 +21,7 @@ from skillpm.scope.requirement import is_included
 from skillpm.scope.scope import LOCK
 from skillpm.skill.content import Content
 from skillpm.skill.loaded import LoadedSkill
+from skillpm.skill.names import build_of
 
 _Loaders = Mapping[str, Callable[[], Content]]
 
@@ -89,7 +90,7 @@ def _locked(session: ScopeSession, typed: Typed, exclude: Sequence[str]) -> _Loa
         skills = session.state.lock.skills
     else:
         skills = read_other_lock(scope, open_typed(session, typed)).skills
-    skills = {name: pin for name, pin in skills.items() if is_included(name, exclude)}
+    skills = {name: pin for name, pin in skills.items() if is_included(name, exclude) and not build_of(name)}
     session.store.fetch({name: pin for name, pin in skills.items() if isinstance(pin, Pin)})
     return {name: partial(_locked_content, session, name, pin) for name, pin in skills.items()}
 

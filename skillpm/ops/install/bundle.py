@@ -12,6 +12,7 @@ from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State, read_manifest
 from skillpm.engine.targets import Targets, edit_targets
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.ops.install.entries import EntryOptions
 from skillpm.resolvers.base import Snapshot
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.pin import Lock, Pin
@@ -19,17 +20,20 @@ from skillpm.scope.requirement import is_included
 from skillpm.scope.scope import MANIFEST
 from skillpm.skill.content import Content
 from skillpm.skill.extract import extract
+from skillpm.skill.names import skill_name
 from skillpm.skill.tree import Tree
 
 
-def restore_request(session: ScopeSession, snapshot: Snapshot, targets: Targets, exclude: Sequence[str]) -> Request:
+def restore_request(
+    session: ScopeSession, snapshot: Snapshot, targets: Targets, options: EntryOptions, exclude: Sequence[str]
+) -> Request:
     tree = snapshot.tree
     if read_file(tree, bundle.MARKER) != bundle.FORMAT:
         raise SkillpmError(f"{tree.label} was exported by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
     whole_manifest = read_manifest(read_file(tree, MANIFEST), f"{MANIFEST} in {tree.label}")
     _, lock = find_lock(snapshot)
-    pins = {name: pin for name, pin in lock.skills.items() if is_included(name, exclude)}
-    manifest = _narrowed(whole_manifest, pins, exclude)
+    pins = {name: pin for name, pin in lock.skills.items() if is_included(skill_name(name), exclude)}
+    manifest = _narrowed(whole_manifest, pins, options, exclude)
     if not session.run.force:
         _refuse_rivals(session.state, manifest, pins, tree.label)
     for name, pin in pins.items():
@@ -44,11 +48,12 @@ def restore_request(session: ScopeSession, snapshot: Snapshot, targets: Targets,
     )
 
 
-def _narrowed(manifest: Manifest, pins: Mapping[str, Pin], exclude: Sequence[str]) -> Manifest:
+def _narrowed(manifest: Manifest, pins: Mapping[str, Pin], options: EntryOptions, exclude: Sequence[str]) -> Manifest:
+    sets = {name: replace(entry, exclude=(*entry.exclude, *exclude)) for name, entry in manifest.sets.items()}
     return replace(
         manifest,
-        skills={name: entry for name, entry in manifest.skills.items() if name in pins},
-        sets={name: replace(entry, exclude=(*entry.exclude, *exclude)) for name, entry in manifest.sets.items()},
+        skills={name: options.applied(entry, entry) for name, entry in manifest.skills.items() if name in pins},
+        sets={name: options.applied(entry, entry) for name, entry in sets.items()},
         patches=tuple(name for name in manifest.patches if name in pins),
     )
 

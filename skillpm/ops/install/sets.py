@@ -14,6 +14,7 @@ from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
 from skillpm.engine.targets import Targets, edit_targets
 from skillpm.ops.install.bundle import restore_request
+from skillpm.ops.install.entries import EntryOptions, spread_notice
 from skillpm.ops.install.warnings import source_warnings
 from skillpm.outcome import Outcome
 from skillpm.scope.requirement import SetRequirement
@@ -25,6 +26,7 @@ def install_sets(
     run: Run,
     texts: Sequence[str],
     targets: Targets,
+    options: EntryOptions,
     *,
     inherits: bool,
     exclude: Sequence[str] = (),
@@ -34,6 +36,7 @@ def install_sets(
 ) -> Report:
     if name is not None:
         check_name(name, "--as")
+    options.check(run.scope)
     sources = [typed_source(run, text, ref, version) for text in texts]
 
     def make_request(session: ScopeSession) -> Request:
@@ -44,16 +47,17 @@ def install_sets(
         for typed in sources:
             snapshot = open_typed(session, typed)
             if inherits and MARKER in snapshot.tree.entries:
-                return restore_request(session, snapshot, targets, exclude)
+                return restore_request(session, snapshot, targets, options, exclude)
             select = replace(snapshot.select, ref=None) if version else snapshot.select
             entry = SetRequirement(name or "", snapshot.source, select, inherits, tuple(exclude))
             entry = _merged(replace(entry, name=name or _name_for(state, sets, entry)), sets)
+            entry = options.applied(entry, sets.get(entry.name))
             sets[entry.name] = entry
             editor.put_set(entry)
             goals[entry.name] = Install()
         option = "--from" if inherits else "--all"
         command = " ".join(["install", option, *(typed.source.label for typed in sources)])
-        notes = Outcome(warnings=source_warnings(run.scope, sources))
+        notes = Outcome(warnings=source_warnings(run.scope, sources), hints=spread_notice(session, targets, goals))
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
 
     return change(run, make_request)

@@ -14,6 +14,7 @@ from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
 from skillpm.engine.targets import Targets, check_targets, edit_targets, typed_hash
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.ops.install.entries import EntryOptions, spread_notice
 from skillpm.ops.install.warnings import source_warnings
 from skillpm.outcome import Outcome
 from skillpm.scope.requirement import Requirement
@@ -29,6 +30,7 @@ def install(
     *,
     skills: Sequence[str] = (),
     targets: Targets,
+    options: EntryOptions,
     alias: str | None = None,
     ref: str | None = None,
     version: str | None = None,
@@ -40,6 +42,7 @@ def install(
         check_name(alias, "--as")
     sources = [typed_source(run, text, ref, version, names=True) for text in texts]
     check_targets(run.scope, targets)
+    options.check(run.scope)
     chosen: tuple[list[Choice], Outcome] | None = None
 
     def make_request(session: ScopeSession) -> Request:
@@ -55,7 +58,9 @@ def install(
             raise SkillpmError(f"--hash names one skill, and {len(named)} were chosen", "choose one with -s")
         editor = edit_targets(state, targets)
         _release_names(state, editor, named)
-        editor.put_skills(Requirement(name, choice.source, choice.select) for name, choice in named.items())
+        entries = [Requirement(name, choice.source, choice.select) for name, choice in named.items()]
+        editor.put_skills(options.applied(entry, _current(state, entry.name)) for entry in entries)
+        hints = [*notes.hints, *spread_notice(session, targets, named)]
         goals = {name: Install(choice.skill.path, hash=hash) for name, choice in named.items()}
         warnings = [*notes.warnings, *source_warnings(run.scope, sources)]
         return Request(
@@ -63,7 +68,7 @@ def install(
             goals,
             Mode.ALL_OR_NOTHING,
             manifest=editor.finish(),
-            notes=replace(notes, problems=left_out, warnings=warnings),
+            notes=replace(notes, problems=left_out, warnings=warnings, hints=hints),
         )
 
     return change(run, make_request)
@@ -110,7 +115,7 @@ def _current(state: State, name: str) -> Requirement | None:
     """What has the name now: an entry of its own, or a member of a set."""
     pin = state.lock.skills.get(name)
     if name not in state.manifest.skills and pin and pin.set in state.manifest.sets:
-        return Requirement(name, pin.source, pin.select, set=pin.set)
+        return Requirement(name, pin.source, pin.select, pin.agents, pin.deps, pin.set)
     return state.manifest.skills.get(name)
 
 

@@ -1,0 +1,69 @@
+"""Telling a person whom a change reaches: other agents, other skills, and teammates."""
+
+from collections.abc import Iterator
+
+from skillpm import fs
+from skillpm.agents.folders import read_folders
+from skillpm.engine.actions import Verb
+from skillpm.engine.plan import Plan
+from skillpm.engine.request import Remove
+from skillpm.errors import some
+from skillpm.scope.lock import version_of
+from skillpm.skill.content import SKILL_FILE, Content
+from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.needs import declared_needs
+
+
+def warnings(plan: Plan) -> Iterator[str]:
+    yield from _left_wanting(plan)
+    troubled = {found.skill for found in plan.problems}
+    for name, needers in plan.assessment.resolution.needed_by.items():
+        waiting = sorted(set(needers) - plan.passed.keys() - troubled)
+        if waiting and name in troubled and name not in plan.lock.skills:
+            yield f"{some(waiting)} stays as it was, since it needs {name}; install it with --no-deps to do without"
+
+
+def _left_wanting(plan: Plan) -> Iterator[str]:
+    """For each skill that is removed by name, the skills that stay and need it."""
+    goals = plan.job.request.goals or {}
+    going = {action.name for action in plan.actions if action.verb is Verb.REMOVE}
+    for name in sorted(name for name in going if isinstance(goals.get(name), Remove) and name not in plan.lock.skills):
+        staying = [action for action in plan.actions if action.verb is Verb.KEEP]
+        disk = plan.assessment.survey.disk
+        needers = sorted({action.name for action in staying if _declares(disk.content(action.copy.path), name)})
+        if needers:
+            yield f"{name} is needed by {some(needers)}, which may not work without it"
+
+
+def hints(plan: Plan) -> Iterator[str]:
+    yield from _other_readers(plan)
+    job = plan.job
+    if version_of(plan.lock) > version_of(job.state.lock):
+        others = "teammates" if job.scope.kind == "project" else "other machines that share it"
+        lock = fs.pretty(job.scope.lock)
+        yield f"{lock} is now version {version_of(plan.lock)}, so {others} must upgrade from skillpm 0.1"
+
+
+def _declares(content: Content | None, name: str) -> bool:
+    if content is None or SKILL_FILE not in content.files:
+        return False
+    head = content.files[SKILL_FILE].head
+    return name.encode() in head.lower() and name in declared_needs(parse_frontmatter(head)).skills
+
+
+def _other_readers(plan: Plan) -> Iterator[str]:
+    """An agent that reads a folder gets the skills in it, whoever they were meant for."""
+    job = plan.job
+    narrowed: dict[tuple[str, ...], list[str]] = {}
+    for name, pin in plan.lock.skills.items():
+        old = job.state.lock.skills.get(name)
+        if pin.agents and not pin.build and (old is None or old.agents != pin.agents):
+            narrowed.setdefault(pin.agents, []).append(name)
+    for agents, names in narrowed.items():
+        folders = [path.parent for path in job.placement.paths(names[0], plan.lock.skills[names[0]])]
+        others = [agent for agent in job.placement.agents_in_play() if agent.id not in job.placement.agents_of(agents)]
+        reads = {agent.name: {fs.real(path) for _, path in read_folders(agent, job.scope.project)} for agent in others}
+        for folder in folders:
+            readers = [agent for agent, read in reads.items() if folder in read]
+            if readers:
+                yield f"{fs.pretty(folder)} is also read by {some(readers)}, which will see {some(names)} too"
