@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from skillpm.errors import ErrorKind, SkillpmError
@@ -67,8 +68,7 @@ class Source:
         return f"{self.location.removesuffix('.git')}/{tree}/{ref_and_path}"
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """What to take from a source."""
 
     ref: str | None = None
@@ -80,8 +80,7 @@ class Selection:
     """`feature/x/skills/y` from a pasted URL: only the repository's refs can split it."""
 
 
-@dataclass(frozen=True)
-class Spec:
+class Spec(NamedTuple):
     """What a text such as `owner/repo@pdf#v1` says."""
 
     source: Source

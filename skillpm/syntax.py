@@ -51,14 +51,14 @@ def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, versi
     """The spec with the parts that a flag or a manifest key gives, each checked."""
     source, select = spec.source, spec.select
     if ref is not None:
-        select = replace(select, ref=_checked_ref(source, ref))
+        select = select._replace(ref=_checked_ref(source, ref))
     if version is not None:
         if not source.has_refs:
             message = f"{source.label} is not a git source, so it has no tags"
             raise SkillpmError(message, "drop the version range", kind=ErrorKind.INVALID)
-        select = replace(select, version=version.strip() or "*")
+        select = select._replace(version=version.strip() or "*")
     if path is not None:
-        select = replace(select, path=clean_path(path))
+        select = select._replace(path=clean_path(path))
     return Spec(source, select)
 
 
@@ -106,7 +106,7 @@ def _with_fragment(spec: Spec, fragment: str) -> Spec:
     ref, _, skill = unquote(fragment).partition("@")
     if re.match(r"v?\d+\.", skill):  # <name>@1.2.3 is a tag
         ref, skill = f"{ref}@{skill}", ""
-    return Spec(spec.source, replace(select, ref=ref or None, skill=skill or select.skill))
+    return Spec(spec.source, select._replace(ref=ref or None, skill=skill or select.skill))
 
 
 def _parse_shorthand(text: str) -> Spec:

@@ -1,8 +1,8 @@
 """What to do with each copy. Nothing here reads or writes."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from skillpm.scope.copies import Copy, Shape, State
 
@@ -20,8 +20,7 @@ class Verb(Enum):
     """It is out of date, but it is git's."""
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(NamedTuple):
     copy: Copy
     verb: Verb
     keep_backup: bool = False

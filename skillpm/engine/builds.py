@@ -6,7 +6,8 @@ A skill's own pin serves every folder that has no other. Each other build is one
 import os
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from skillpm.agents.builds import build_folders
 from skillpm.engine.pinning import pin_all, snapshot_around
@@ -25,8 +26,7 @@ from skillpm.skill.tree import join
 from skillpm.source import Selection
 
 
-@dataclass(frozen=True)
-class _Skill:
+class _Skill(NamedTuple):
     wanted: Wanted
     resolved: Resolved
     goal: Goal | None
@@ -76,7 +76,7 @@ def _like_their_skills(pinned: Pinned, found: Mapping[str, Resolved | Held]) -> 
         skill = pinned.skills[name]
         if isinstance(build, Resolved) and isinstance(skill, Resolved):
             pin = replace(build.pin, agents=skill.pin.agents, needed_by=skill.pin.needed_by if key == name else ())
-            skills[key] = replace(build, pin=pin, warnings=())
+            skills[key] = build._replace(pin=pin, warnings=())
         if name in pinned.goals:
             goals[key] = pinned.goals[name]
     return Pinned(skills, goals=goals)
@@ -153,7 +153,7 @@ def _chosen_anew(job: Job, skill: _Skill, *, keep_served: bool) -> list[Wanted]:
     requirement = skill.wanted.requirement
     wanted = []
     if own_path != pin.path:
-        at_this_ref = replace(requirement, select=replace(requirement.select, ref=snapshot.select.ref))
+        at_this_ref = requirement._replace(select=requirement.select._replace(ref=snapshot.select.ref))
         wanted.append(Wanted(at_this_ref, moves=True, path=own_path, revision=snapshot.revision))
     for build, path in paths.items():
         if build and path != own_path and snapshot.content(path).hash != snapshot.content(own_path).hash:

@@ -104,7 +104,7 @@ def _waiting_for_a_yes(job: Job, name: str, goal: Goal | None, pin: Pin, can: tu
     way = f"run {job.scope.command('sync')}" if job.run.automatic else "run this again with --yes"
     hint = f"read the change ({job.scope.command('diff', skill_name(name))} shows an update), then {way}"
     error = SkillpmError(f"{gain}, and waits for a yes", hint, kind=ErrorKind.CAPABILITY)
-    return replace(hold(name, error), question=Question(key, f"{gain}. Allow that?"))
+    return hold(name, error)._replace(question=Question(key, f"{gain}. Allow that?"))
 
 
 def _unseen(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> set[str]:

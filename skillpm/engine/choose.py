@@ -79,7 +79,7 @@ def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Sna
     source, select = typed.source, typed.select
     session.trust.note_typed(source)
     if select.version and words and not select.skill:
-        select = replace(select, skill=install_name(words[0]) or None)
+        select = select._replace(skill=install_name(words[0]) or None)
     try:
         return session.fetcher.open(source, select)
     except SkillpmError as error:
@@ -155,7 +155,7 @@ def _open_to_choose(session: Session, typed: Typed, words: Sequence[str]) -> Sna
         except SkillpmError as error:
             if error.kind is not ErrorKind.NO_VERSION:
                 raise
-    return open_typed(session, replace(typed, select=replace(typed.select, version=None)))
+    return open_typed(session, replace(typed, select=typed.select._replace(version=None)))
 
 
 def _words(typed: Typed, words: Sequence[str]) -> list[str]:
@@ -178,9 +178,9 @@ def _choices(typed: Typed, snapshot: Snapshot, word: str) -> list[Choice]:
     choices = []
     for skill in skills:
         by_path = (snapshot.select.path or finder.is_path(word)) and skill.path != "."
-        select = replace(snapshot.select, path=skill.path if by_path else None, skill=skill.name)
+        select = snapshot.select._replace(path=skill.path if by_path else None, skill=skill.name)
         if typed.select.version:
-            select = replace(select, ref=None, version=typed.select.version)
+            select = select._replace(ref=None, version=typed.select.version)
         choices.append(Choice(skill, snapshot, snapshot.source, select, by_name=word != EVERY))
     return choices
 

@@ -1,7 +1,5 @@
 """The first stage: from the manifest's entries to one requirement for each skill."""
 
-from dataclasses import replace
-
 from skillpm.engine.request import Install
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Requirements, Wanted
@@ -20,8 +18,8 @@ def expand(job: Job, old: Lock) -> Requirements:
     skipped = {name: Held(name) for name, pin in old.skills.items() if pin.set in skip}
     skipped.update({name: Held(name) for name in skip if name not in old.sets or name in old.skills})
     skipped_sets = {name: pin for name, pin in old.sets.items() if name in skip}
-    return replace(
-        requirements, skills={**requirements.skills, **own, **skipped}, sets={**requirements.sets, **skipped_sets}
+    return requirements._replace(
+        skills={**requirements.skills, **own, **skipped}, sets={**requirements.sets, **skipped_sets}
     )
 
 

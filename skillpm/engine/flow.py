@@ -1,8 +1,9 @@
 """The stages in their order: stopped early for a preview, or carried through among other skillpm processes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.engine.actions import blocked_names
@@ -31,8 +32,7 @@ MakeRequest = Callable[[ScopeSession], Request]
 """A command's part. It is called again if the scope changes before the commit."""
 
 
-@dataclass(frozen=True)
-class _Draft:
+class _Draft(NamedTuple):
     plan: Plan
     report: Report
     writes: Writes | None
@@ -104,7 +104,7 @@ def _with_answers(assessment: Assessment) -> Assessment:
             agreed = agreed or answer
     if not agreed:
         return assessment
-    return replace(assessment, verdicts=check(job, assessment.resolution, assessment.contents))
+    return assessment._replace(verdicts=check(job, assessment.resolution, assessment.contents))
 
 
 def _review(draft: _Draft, approved: list[Change]) -> None:

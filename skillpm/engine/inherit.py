@@ -109,7 +109,7 @@ def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
     return replace(
         pin,
         source=replace(snapshot.source, private_url=None),
-        select=replace(snapshot.select, path=path, skill=pin.select.skill, ref_and_path=None),
+        select=snapshot.select._replace(path=path, skill=pin.select.skill, ref_and_path=None),
         revision=snapshot.revision,
         archive=place if is_archive else None,
     )

@@ -1,7 +1,7 @@
 """From pins to content, for the skills that are to be written or looked at. The others' bytes are never loaded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillpm.engine.actions import Verb
 from skillpm.engine.request import Install, Update
@@ -12,8 +12,7 @@ from skillpm.errors import SkillpmError
 from skillpm.skill.content import Content
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(NamedTuple):
     content: Content
     arrives: bool
     """Whether it is to be written or is newly pinned, as against being there already."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 from skillpm.engine.run import Run
 from skillpm.engine.session import open_fetcher
@@ -45,7 +44,7 @@ def look_up(run: Run, word: str) -> tuple[Spec, str]:
     entry = entries[0] if len(entries) == 1 else _pick(run, name, entries)
     run.ui.tell(f"{name} is in {entry.source}")
     spec = parse_source(entry.source)
-    return Spec(spec.source, replace(spec.select, skill=name)), entry.path
+    return Spec(spec.source, spec.select._replace(skill=name)), entry.path
 
 
 def install_command(scope: Scope, entry: IndexEntry) -> str:

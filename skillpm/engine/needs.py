@@ -2,7 +2,8 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from skillpm.engine.pinning import pin_all, snapshot_around
 from skillpm.engine.request import Goal, Install, Remove, Update
@@ -17,8 +18,7 @@ from skillpm.skill.needs import declared_needs
 from skillpm.source import Selection
 
 
-@dataclass(frozen=True)
-class _Claim:
+class _Claim(NamedTuple):
     """That one skill needs another."""
 
     needer: str
@@ -141,7 +141,7 @@ def _marked(job: Job, pinned: Pinned, needers: Mapping[str, set[str]]) -> dict[s
         skill = pinned.skills.get(name)
         if isinstance(skill, Resolved):
             agents = _agents_of([_agents(job, pinned, root) for root in _roots(name, needers)])
-            marked[name] = replace(skill, pin=replace(skill.pin, needed_by=tuple(sorted(needed_by)), agents=agents))
+            marked[name] = skill._replace(pin=replace(skill.pin, needed_by=tuple(sorted(needed_by)), agents=agents))
     return marked
 
 

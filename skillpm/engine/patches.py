@@ -37,10 +37,10 @@ def _with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
     if old and old.upstream == pin.upstream and old.patch == patch_hash(patch):
         if pin is old and patch is None:
             return skill
-        return replace(skill, pin=_altered_as(old, pin), patch=patch)
+        return skill._replace(pin=_altered_as(old, pin), patch=patch)
     base = job.store.base(name, pin)
     if patch is None:
-        return replace(skill, pin=_altered(pin, base, None))
+        return skill._replace(pin=_altered(pin, base, None))
 
     upstream_moved = old is not None and old.upstream != pin.upstream
     made_for = old if upstream_moved and name not in job.request.patches else None
@@ -49,12 +49,12 @@ def _with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
         return result
     if (result.hash, result.executable) == (base.hash, base.executable):
         warning = f"{name}: upstream now has all that its patch did, so the patch is dropped"
-        return replace(skill, pin=_altered(pin, base, None), warnings=[*skill.warnings, warning])
+        return skill._replace(pin=_altered(pin, base, None), warnings=[*skill.warnings, warning])
     if upstream_moved:
         from skillpm.skill.patch import make_patch
 
         patch = make_patch(base, result).encode()
-    return replace(skill, pin=_altered(pin, result, patch), patch=patch)
+    return skill._replace(pin=_altered(pin, result, patch), patch=patch)
 
 
 def _altered_as(old: Pin, pin: Pin) -> Pin:
@@ -114,7 +114,7 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
         f"{hint}; or {_how_to_drop(job, name)}",
         kind=ErrorKind.CONFLICT,
     )
-    return replace(hold(name, error), merge=Merge(folder, merged, skill.pin))
+    return hold(name, error)._replace(merge=Merge(folder, merged, skill.pin))
 
 
 def _how_to_drop(job: Job, name: str) -> str:

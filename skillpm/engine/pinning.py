@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from skillpm.engine.request import Mode
 from skillpm.engine.session import Job
@@ -25,8 +26,7 @@ from skillpm.skill.tree import Tree, is_below, join
 from skillpm.source import Source
 
 
-@dataclass(frozen=True)
-class _Query:
+class _Query(NamedTuple):
     wanted: Wanted
     old: Pin | None
     """The lock's pin, if it still satisfies the requirement."""
@@ -77,7 +77,7 @@ def snapshot_around(job: Job, wanted: Wanted, skill: Resolved) -> Snapshot:
     if wanted.moves and not skill.stays_behind:
         return _open(job, wanted)
     job.admit(skill.name, pin.source)
-    return job.fetcher.open(pin.source, replace(pin.select, path=None), pin.revision)
+    return job.fetcher.open(pin.source, pin.select._replace(path=None), pin.revision)
 
 
 def may_be_missing(job: Job, source: Source, error: SkillpmError) -> bool:
@@ -99,7 +99,7 @@ def _satisfying_pin(pin: Pin | None, requirement: Requirement) -> Pin | None:
     if version and pin.select.version not in (None, version):
         with suppress(SkillpmError):  # a bad range is reported when its source is asked
             if resolver_type(pin.source).in_range(pin.select.ref or "", version):
-                pin = replace(pin, select=replace(pin.select, version=version))
+                pin = replace(pin, select=pin.select._replace(version=version))
     if not pin.satisfies(requirement):
         return None
     if (pin.set, pin.agents, pin.deps, pin.needed_by) == (requirement.set, requirement.agents, requirement.deps, ()):
@@ -148,7 +148,7 @@ def _open(job: Job, wanted: Wanted) -> Snapshot:
     requirement = wanted.requirement
     select = requirement.select
     if select.version and not requirement.set:
-        select = replace(select, skill=requirement.upstream_name)
+        select = select._replace(skill=requirement.upstream_name)
     return job.fetcher.open(requirement.source, select, wanted.revision)
 
 
@@ -182,7 +182,7 @@ def _new_pin(requirement: Requirement, snapshot: Snapshot, skill: Skill, content
     alias_of = skill.name if skill.name != skill_name(requirement.name) else None
     return Pin(
         source=replace(snapshot.source, private_url=None),
-        select=replace(snapshot.select, path=skill.path, skill=alias_of, ref_and_path=None),
+        select=snapshot.select._replace(path=skill.path, skill=alias_of, ref_and_path=None),
         revision=snapshot.revision_of(skill.path),
         hash=content.hash,
         executable=content.executable,

@@ -1,7 +1,8 @@
 """From verdicts to all that a run will do: the new lock, the actions on copies, and what is in the way."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from skillpm.engine import actions as deciding
 from skillpm.engine.actions import Action, Verb
@@ -16,8 +17,7 @@ from skillpm.skill.content import Content
 from skillpm.skill.names import skill_name
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(NamedTuple):
     """What the stages up to `check` found. A preview stops here."""
 
     job: Job
@@ -47,8 +47,7 @@ class Assessment:
         return [*self.resolution.warnings, *of_skills]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     assessment: Assessment
     lock: Lock
     passed: Mapping[str, Passed]

@@ -7,7 +7,6 @@ only what an edit to the manifest could have asked for.
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -45,8 +44,8 @@ class Replay:
         self._by_hand = by_hand
         record = read_record(run.scope, file)
         self.moves = record.moves(run.scope, forward=forward)
-        self.record = replace(
-            record, old_receipts=self._in_reach(record.old_receipts), new_receipts=self._in_reach(record.new_receipts)
+        self.record = record._replace(
+            old_receipts=self._in_reach(record.old_receipts), new_receipts=self._in_reach(record.new_receipts)
         )
 
     def check(self, move: Move) -> None:

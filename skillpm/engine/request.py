@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from skillpm.outcome import Outcome
 from skillpm.scope.pin import Lock
@@ -10,8 +11,7 @@ from skillpm.skill.names import skill_name
 from skillpm.source import Revision
 
 
-@dataclass(frozen=True)
-class Keep:
+class Keep(NamedTuple):
     """The command is about this skill, and leaves its pin where it is."""
 
     adopt: bool = False
@@ -23,8 +23,7 @@ class Update:
     """Move to what upstream has now. A person at a terminal reviews it first."""
 
 
-@dataclass(frozen=True)
-class Install:
+class Install(NamedTuple):
     """Take what was just chosen."""
 
     path: str | None = None

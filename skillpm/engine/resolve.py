@@ -28,7 +28,7 @@ def resolve(job: Job) -> Resolution:
         skills = _unmoved(job, skills)
     skills = {name: _completed(job, old, skills[name]) for name in sorted(skills)}
     _require_settled(job, disputed, skills)
-    return _resolution(job, old, requirements, replace(pinned, skills=skills))
+    return _resolution(job, old, requirements, pinned._replace(skills=skills))
 
 
 def _pin_requirements(job: Job, old: Lock, requirements: Requirements) -> Pinned:
@@ -54,7 +54,7 @@ def _resolution(job: Job, old: Lock, requirements: Requirements, pinned: Pinned)
     left_out = _left_out(job, old, requirements, skills)
     sets = dict(requirements.sets)
     for name, pin in sets.items():
-        sets[name] = replace(pin, skills=tuple(skill for skill in pin.skills if skill not in left_out))
+        sets[name] = pin._replace(skills=tuple(skill for skill in pin.skills if skill not in left_out))
     warnings = list(requirements.warnings)
     for name in sorted(set(job.manifest.patches) - skills.keys()):
         warnings.append(f"{name} is listed under patches, but is not one of the skills")

@@ -87,7 +87,7 @@ def _list(job: Job, old: Lock, entry: SetRequirement) -> _Listing:
     moves = job.request.moves(entry.name)
     try:
         if current and not _is_read_anew(job, old, entry):
-            snapshot = job.fetcher.open(entry.source, replace(entry.select, version=None), current.revision)
+            snapshot = job.fetcher.open(entry.source, entry.select._replace(version=None), current.revision)
             return _read(job, old, entry, snapshot)
         snapshot = job.fetcher.open(entry.source, entry.select)
         if current and not entry.inherits and _is_at(snapshot, current.revision):
@@ -106,7 +106,7 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     if entry.inherits:
         other = read_other_lock(job.scope, snapshot)
         names = tuple(sorted(key for key in other.skills if not build_of(key)))
-        return _Listing(replace(pin, skills=names, via=other.via), inherited=other.skills)
+        return _Listing(pin._replace(skills=names, via=other.via), inherited=other.skills)
     finder = snapshot.finder
     if not entry.exclude and not is_editable(entry.source):
         prefetch(snapshot.tree, finder.folders)
@@ -114,7 +114,7 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     # A member that can no longer be told from another of its name has not gone.
     before = old.sets[entry.name].skills if entry.name in old.sets else ()
     offered = {*paths, *finder.named.keys() & before}
-    return _Listing(replace(pin, skills=tuple(sorted(offered))), paths, warnings=tuple(finder.warnings))
+    return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=tuple(finder.warnings))
 
 
 def _is_at(snapshot: Snapshot, revision: Revision) -> bool:
@@ -161,7 +161,7 @@ def _set_pin(job: Job, old: Lock, entry: SetRequirement, listed: SetPin) -> SetP
             return listed
         if listed.revision != current.revision and not _still_has(job, entry, current.revision):
             return listed
-    return replace(current, via=listed.via)
+    return current._replace(via=listed.via)
 
 
 def _still_has(job: Job, entry: SetRequirement, revision: Revision) -> bool:
@@ -190,7 +190,7 @@ def _inherited_member(
     name = wanted.requirement.name
     locked = locked if locked and locked.set == entry.name else None
     if locked and (not wanted.moves or listing.inherited is None):
-        return replace(wanted, pin=replace(locked, agents=entry.agents or locked.agents))
+        return wanted._replace(pin=replace(locked, agents=entry.agents or locked.agents))
     offered = (listing.inherited or {}).get(name)
     if offered is None:
         hint = f"{job.scope.command('update', entry.name)} follows the set"
@@ -199,7 +199,7 @@ def _inherited_member(
         return hold(name, offered)
     pin = locked if locked and _stands(job, entry, locked, offered) else offered
     agents = entry.agents or offered.agents
-    return replace(wanted, pin=replace(pin, set=entry.name, agents=agents, deps=True, needed_by=()))
+    return wanted._replace(pin=replace(pin, set=entry.name, agents=agents, deps=True, needed_by=()))
 
 
 def _inherited_builds(
@@ -212,7 +212,7 @@ def _inherited_builds(
     is_taken_anew = listing.inherited is not None and (member.moves or name not in old.skills)
     pins = listing.inherited if is_taken_anew else old.skills
     keys = [build_key(name, build) for build in build_folders() if build_key(name, build) in (pins or ())]
-    wanted = {key: replace(member, requirement=entry.member(key), pin=None) for key in keys}
+    wanted = {key: member._replace(requirement=entry.member(key), pin=None) for key in keys}
     return {key: _inherited_member(job, entry, listing, wanted[key], old.skills.get(key)) for key in keys}
 
 

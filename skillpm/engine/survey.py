@@ -1,8 +1,8 @@
 """Looking at every copy that the new pins want, or the old ones left, and what each would need."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.engine.actions import Action, decide
 from skillpm.engine.request import Install, Keep
@@ -14,8 +14,7 @@ from skillpm.scope.copies import Copy, Disk, State
 from skillpm.scope.pin import Pin
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(NamedTuple):
     actions: Sequence[Action]
     """One for each copy, as if no skill were held."""
     disk: Disk

@@ -1,8 +1,9 @@
 """What the stages hand to one another."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.engine.request import Goal
 from skillpm.errors import SkillpmError
@@ -14,8 +15,7 @@ from skillpm.skill.content import Content
 from skillpm.source import Revision
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """A requirement, and how this run is to meet it."""
 
     requirement: Requirement
@@ -28,8 +28,7 @@ class Wanted:
     """From another lock, so that there is nothing to ask its source."""
 
 
-@dataclass(frozen=True)
-class Resolved:
+class Resolved(NamedTuple):
     name: str
     pin: Pin
     patch: bytes | None = None
@@ -43,8 +42,7 @@ class Resolved:
     """Its tag was moved upstream, and the pin does not follow."""
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(NamedTuple):
     """A conflict between a patch and upstream, for a person to finish."""
 
     folder: Path
@@ -53,14 +51,12 @@ class Merge:
     """The one that it leads to."""
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     key: str
     text: str
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(NamedTuple):
     """A skill that stays as it was, in the lock and on disk."""
 
     name: str
@@ -71,23 +67,21 @@ class Held:
     """A yes to this would let it pass."""
 
 
-@dataclass(frozen=True)
-class Requirements:
+class Requirements(NamedTuple):
     skills: Mapping[str, Wanted | Held]
-    sets: Mapping[str, SetPin] = field(default_factory=dict)
+    sets: Mapping[str, SetPin] = {}
     problems: Sequence[Problem] = ()
     """Those that hold up no skill, such as a set's own."""
     warnings: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Pinned:
+class Pinned(NamedTuple):
     """The skills so far, while needs and builds add to them."""
 
     skills: Mapping[str, Resolved | Held]
-    wanted: Mapping[str, Wanted] = field(default_factory=dict)
-    goals: Mapping[str, Goal] = field(default_factory=dict)
-    needed_by: Mapping[str, Collection[str]] = field(default_factory=dict)
+    wanted: Mapping[str, Wanted] = {}
+    goals: Mapping[str, Goal] = {}
+    needed_by: Mapping[str, Collection[str]] = {}
 
     def __or__(self, more: "Pinned") -> "Pinned":
         return Pinned(
@@ -98,8 +92,7 @@ class Pinned:
         )
 
 
-@dataclass(frozen=True)
-class Resolution:
+class Resolution(NamedTuple):
     skills: Mapping[str, Resolved | Held]
     """By their keys in the lock. A skill that the lock has and this lacks is going."""
     goals: Mapping[str, Goal]
@@ -120,8 +113,7 @@ class Resolution:
         return [*self.problems, *of_skills, *self.left_out]
 
 
-@dataclass(frozen=True)
-class Passed:
+class Passed(NamedTuple):
     pin: Pin
     """As the lock is to have it."""
     can: tuple[str, ...] | None = None

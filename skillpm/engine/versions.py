@@ -1,8 +1,8 @@
 """Two versions of a skill, for a person to compare: either side of an update, or of their own edits."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.engine.load import Loaded
 from skillpm.engine.plan import Assessment
@@ -18,8 +18,7 @@ from skillpm.skill.names import skill_name
 _NOTHING = Content({})
 
 
-@dataclass(frozen=True)
-class Versions:
+class Versions(NamedTuple):
     name: str
     """A skill's, or the key of one of its builds."""
     before: Content

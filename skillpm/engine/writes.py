@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.engine.actions import Action, Verb
@@ -23,8 +23,7 @@ from skillpm.scope.swap import fingerprint, fingerprint_at
 ReceiptChanges = Mapping[Path, Receipt | None]
 
 
-@dataclass(frozen=True)
-class Writes:
+class Writes(NamedTuple):
     journal: Sequence[Write]
     receipts: ReceiptChanges
     git_files: Mapping[Path, bytes]

@@ -138,12 +138,12 @@ def _recorded_revision(source: Source, peer: PeerSkill) -> Revision | None:
 def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, keep_edits: bool) -> _Adoption:
     scope = session.scope
     revision = _recorded_revision(spec.source, peer)
-    snapshot = session.fetcher.open(spec.source, replace(spec.select, path=None), revision)
+    snapshot = session.fetcher.open(spec.source, spec.select._replace(path=None), revision)
     finder = snapshot.finder
     skill = finder.at(spec.select.path or ".") or finder.find(spec.select.skill or name)
     upstream = snapshot.content(skill.path)
     needs_path = skill.path != "." and finder.likely(skill.name) != [skill.path]
-    select = replace(snapshot.select, path=skill.path if needs_path else None, skill=skill.name)
+    select = snapshot.select._replace(path=skill.path if needs_path else None, skill=skill.name)
     places = {folder / name: agent for folder, agent in agent_folders(scope).items() if os.path.lexists(folder / name)}
     adoption = _Adoption(Requirement(name, spec.source, select), Install(skill.path, revision, adopt=True), places)
 
@@ -153,7 +153,7 @@ def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, kee
     if not edited:
         return adoption
     if session.run.force:
-        return replace(adoption, goal=replace(adoption.goal, adopt=False))
+        return replace(adoption, goal=adoption.goal._replace(adopt=False))
     if keep_edits and len(edited) == 1 and skill.name == name:
         return replace(adoption, patch=make_patch(upstream, edited[0]))
     why = "it was edited" if revision else f"it was edited or upstream has moved ({peer.tool} records no commit)"

@@ -79,7 +79,7 @@ def _beyond_ranges(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list
         if not pin.select.version or name not in job.manifest.skills:
             continue
         try:
-            tag = job.fetcher.resolver(pin.source).newer_version(replace(pin.select, skill=pin.select.skill or name))
+            tag = job.fetcher.resolver(pin.source).newer_version(pin.select._replace(skill=pin.select.skill or name))
         except (SkillpmError, OSError) as error:
             problems.append(could_not_check(error, name))
             continue

@@ -1,7 +1,6 @@
 """`remove`: take skills out of the manifest, the lock and every folder, or away from some agents."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skillpm.agents.folders import find_agent, install_folder
 from skillpm.engine.flow import change
@@ -73,7 +72,7 @@ def _entry(state: State, name: str) -> Requirement | SetRequirement:
         return manifest.skills[name]
     pin = state.lock.skills[name]
     if pin.set in manifest.sets and not manifest.inherits(pin.set):
-        return replace(manifest.sets[pin.set or ""].member(name), set=None)
+        return manifest.sets[pin.set or ""].member(name)._replace(set=None)
     owners = pin.needed_by or [pin.set or name]
     raise SkillpmError(
         f"{name} has no entry of its own: it goes to the agents of {some(owners)}",
@@ -94,9 +93,9 @@ def _narrow(
     if not left:
         return False
     if isinstance(entry, SetRequirement):
-        editor.put_set(replace(entry, agents=left))
+        editor.put_set(entry._replace(agents=left))
     else:
-        editor.put_skills([replace(entry, agents=left)])
+        editor.put_skills([entry._replace(agents=left)])
     if entry.agents is None and state.manifest.dirs:
         notes.warnings.append(f"{entry.name} now names its own agents, so it also leaves {some(state.manifest.dirs)}")
     return True

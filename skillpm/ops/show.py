@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from skillpm.agents.collisions import Survey
@@ -87,7 +87,7 @@ def _in_source(session: Session, text: str, words: Sequence[str], ref: str | Non
         raise SkillpmError(message, "name one with -s", kind=ErrorKind.CHOICE)
     skill, snapshot = choices[0].skill, choices[0].snapshot
     content = snapshot.content(skill.path)
-    pin = Pin(snapshot.source, replace(snapshot.select, path=skill.path), snapshot.revision, content.hash)
+    pin = Pin(snapshot.source, snapshot.select._replace(path=skill.path), snapshot.revision, content.hash)
     return LoadedSkill(skill.name, content), pin
 
 

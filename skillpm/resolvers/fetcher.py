@@ -3,7 +3,6 @@
 import importlib
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Self, TypeVar
 
@@ -50,7 +49,7 @@ class Fetcher:
     def open(self, source: Source, select: Selection, revision: Revision | None = None) -> Snapshot:
         """The source at a revision, or else as it is now."""
         if select.skill and not select.version:
-            select = replace(select, skill=None)  # only a range can come to another state for each skill
+            select = select._replace(skill=None)  # only a range can come to another state for each skill
         return self._snapshots.get((source, select, revision), lambda: self.resolver(source).open(select, revision))
 
 

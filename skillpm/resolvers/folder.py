@@ -8,9 +8,9 @@ so it drops only what git does not track, which no clone has.
 import os
 import stat
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.errors import SkillpmError, shell
@@ -41,8 +41,7 @@ class FolderTree(Tree):
         return from_stream(partial(self.stream, path))
 
 
-@dataclass(frozen=True)
-class _Folder:
+class _Folder(NamedTuple):
     """A folder to list, and the rules that apply in it."""
 
     prefix: str
@@ -78,7 +77,7 @@ class _Walk:
                 if ignored_here or (ignored_above and not self._is_tracked(folder, path)):
                     continue
                 if is_folder:
-                    pending.append(replace(folder, prefix=f"{path}/", tracked_only=ignored_above))
+                    pending.append(folder._replace(prefix=f"{path}/", tracked_only=ignored_above))
                 else:
                     entries[path] = _entry_for(item)
         return entries
@@ -95,7 +94,7 @@ class _Walk:
             folder = _Folder(folder.prefix, folder.own_rules, outer_rules, checkout_prefix=folder.prefix)
         if ".gitignore" in items and not items[".gitignore"].is_symlink():
             own_rules = self._matcher.with_file(folder.own_rules, Path(place, ".gitignore"), Path(place))
-            folder = replace(folder, own_rules=own_rules)
+            folder = folder._replace(own_rules=own_rules)
 
         wanted = [item for item in items.values() if item.name not in LITTER]
         if self._skip:

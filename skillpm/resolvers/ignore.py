@@ -8,10 +8,10 @@ import codecs
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.skill.limits import Limit
 
@@ -34,8 +34,7 @@ _POSIX_CLASSES = {
 }
 
 
-@dataclass(frozen=True)
-class _Pattern:
+class _Pattern(NamedTuple):
     globs: tuple[str, ...]
     """One for each step of a path, in git's syntax. `**` stands for any number of steps."""
     length: int
@@ -45,8 +44,7 @@ class _Pattern:
     """Text that is in every path that matches. Looking for it spares most patterns from being compiled."""
 
 
-@dataclass(frozen=True)
-class IgnoreFile:
+class IgnoreFile(NamedTuple):
     path: Path
     base: str
     """The folder that its patterns start from, with forward slashes and a closing one."""

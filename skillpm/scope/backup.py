@@ -2,16 +2,15 @@
 
 import shutil
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.scope.record import Move
 from skillpm.scope.scope import Scope, user_state
 
 
-@dataclass(frozen=True)
-class Backup:
+class Backup(NamedTuple):
     for_undo: Path
     """In the scope's own state, which moves with a project."""
     for_good: Path

@@ -3,9 +3,9 @@
 import os
 import stat
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.scope.pin import Pin
@@ -41,15 +41,13 @@ class State(StrEnum):
     FOREIGN = "foreign"
 
 
-@dataclass(frozen=True)
-class Found:
+class Found(NamedTuple):
     files: Receipt
     """Less the differences that git's checkout or the filesystem made."""
     shape: Shape = Shape.FOLDER
 
 
-@dataclass(frozen=True)
-class Copy:
+class Copy(NamedTuple):
     path: Path
     pin: Pin | None
     """What belongs here. None, if nothing does."""

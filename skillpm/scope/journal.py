@@ -7,8 +7,8 @@ backwards after a failure or for `undo`, and one whose path somebody has changed
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
@@ -28,8 +28,7 @@ Guard = Callable[[Move], bool]
 """Asked just before each move of a record that was read from disk. A move that it refuses is passed over."""
 
 
-@dataclass(frozen=True)
-class Write:
+class Write(NamedTuple):
     """What a path should hold, and the fingerprint of what the plan saw there."""
 
     path: Path

@@ -63,7 +63,7 @@ def _parse(data: bytes, file: str, read_revision: ReadRevision) -> Lock:
         raise top.fault("it is empty or cut short: it has no version")
     if version > NEWEST_VERSION:
         message = f"its version is {version}, and this skillpm reads {NEWEST_VERSION}"
-        raise replace(top, hint="upgrade skillpm").fault(message)
+        raise top._replace(hint="upgrade skillpm").fault(message)
     # A file that was cut between two entries is still valid TOML, so skillpm's own end with a line that says so.
     if _HEADER.encode().strip() in data and _FOOTER.encode().strip() not in data:
         raise top.fault("it is cut short: its last line is missing")
@@ -86,7 +86,7 @@ def _read_pin(entry: Table, read_revision: ReadRevision) -> Pin:
     source_modes = entry.texts("source-executable")
     pin = Pin(
         source=_public(spec.source),
-        select=spec.select if spec.select.path else replace(spec.select, path="."),
+        select=spec.select if spec.select.path else spec.select._replace(path="."),
         revision=revision,
         hash=entry.need("hash", HASH),
         executable=tuple(sorted(entry.texts("executable") or ())),
@@ -114,7 +114,7 @@ def _read_set_pin(entry: Table, read_revision: ReadRevision) -> SetPin:
     entry.only(*_SET_KEYS, *revision.lock_keys)
     return SetPin(
         source=_public(spec.source),
-        select=replace(spec.select, ref_and_path=entry.text("asked")),
+        select=spec.select._replace(ref_and_path=entry.text("asked")),
         inherits=inherits,
         revision=revision,
         skills=tuple(check_name(name, entry.file) for name in entry.texts("skills") or ()),
@@ -145,7 +145,7 @@ def _merge(ours: Lock, theirs: Lock) -> Lock:
     for name in ours.sets.keys() & theirs.sets.keys():
         our_set, their_set = ours.sets[name], theirs.sets[name]
         if our_set.satisfies(their_set) and set(their_set.skills) - set(our_set.skills):
-            sets[name] = replace(their_set, skills=tuple(sorted({*our_set.skills, *their_set.skills})))
+            sets[name] = their_set._replace(skills=tuple(sorted({*our_set.skills, *their_set.skills})))
     skills = {**theirs.skills, **ours.skills}
     rivals = {}
     for name in sorted(ours.skills.keys() & theirs.skills.keys()):

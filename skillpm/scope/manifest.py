@@ -1,7 +1,7 @@
 """skillpm.toml: what is wanted."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from skillpm.scope.policy import Policy, read_policy
 from skillpm.scope.requirement import Requirement, SetRequirement, read_requirement, read_set
@@ -12,16 +12,15 @@ from skillpm.skill.names import check_key, check_name
 _TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "sets", "policy", "allow-hidden")
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(NamedTuple):
     agents: tuple[str, ...] | None = None
     """None where the file does not say."""
     dirs: tuple[str, ...] = ()
-    skills: Mapping[str, Requirement] = field(default_factory=dict)
-    sets: Mapping[str, SetRequirement] = field(default_factory=dict)
+    skills: Mapping[str, Requirement] = {}
+    sets: Mapping[str, SetRequirement] = {}
     patches: tuple[str, ...] = ()
     vendor: bool = False
-    allow_hidden: Mapping[str, str] = field(default_factory=dict)
+    allow_hidden: Mapping[str, str] = {}
     """By skill, the one hash that may have hidden text."""
     indexes: tuple[str, ...] = ()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from skillpm.scope.requirement import Requirement, SetRequirement
 from skillpm.skill.names import skill_name
@@ -82,8 +83,7 @@ class Pin:
         return is_below(self.path, want.path or ".") or self.asked == want.path
 
 
-@dataclass(frozen=True)
-class SetPin:
+class SetPin(NamedTuple):
     source: Source
     select: Selection
     """As the manifest gave it."""
@@ -99,10 +99,9 @@ class SetPin:
         return same_place and self.inherits == requirement.inherits
 
 
-@dataclass(frozen=True)
-class Lock:
-    skills: Mapping[str, Pin] = field(default_factory=dict)
-    sets: Mapping[str, SetPin] = field(default_factory=dict)
+class Lock(NamedTuple):
+    skills: Mapping[str, Pin] = {}
+    sets: Mapping[str, SetPin] = {}
     rivals: Mapping[str, tuple[Pin, Pin]] | None = None
     """For a file with conflict markers: the skills that its two sides pin differently."""
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from skillpm.errors import ErrorKind, SkillpmError, some, suggest
@@ -16,8 +16,7 @@ _LOCAL = "local"
 _EVERY_TOOL = ("tools:all", "tools:inherit", "tools:*")
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     file: str
     sources: tuple[str, ...] | None
     forbid: tuple[str, ...]

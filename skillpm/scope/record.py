@@ -4,9 +4,8 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
@@ -18,8 +17,7 @@ from skillpm.skill.names import check_name
 ENTRY = re.compile(r"\d{6,18}-[0-9a-f]{6}")
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     path: Path
     before: str | None
     after: str | None
@@ -29,8 +27,7 @@ class Step:
     """What the step displaces is the user's, and is kept for good."""
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """A step, as it is taken in one direction."""
 
     step: Step
@@ -57,8 +54,7 @@ class Move:
         return None
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     entry: str
     command: str
     steps: Sequence[Step]

@@ -1,8 +1,8 @@
 """One entry of a manifest: what it asks for, and its keys as they are read and written."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.tables import Table
@@ -16,8 +16,7 @@ _SET_KEYS = ("source", "from", "path", "ref", "version", "exclude", "agents", "d
 EntryKeys = dict[str, str | list[str] | bool]
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(NamedTuple):
     name: str
     source: Source
     select: Selection
@@ -34,8 +33,7 @@ class Requirement:
         return self.select.skill or skill_name(self.name)
 
 
-@dataclass(frozen=True)
-class SetRequirement:
+class SetRequirement(NamedTuple):
     """Every skill in a source or, with `inherits`, every skill that the source's own lock pins."""
 
     name: str
@@ -121,7 +119,7 @@ def read_spec(entry: Table, key: str) -> Spec:
         raise SkillpmError(message, error.hint, kind=ErrorKind.INVALID) from None
     skill = skill or spec.select.skill
     if skill:
-        return Spec(spec.source, replace(spec.select, skill=install_name(skill)))
+        return Spec(spec.source, spec.select._replace(skill=install_name(skill)))
     return spec
 
 

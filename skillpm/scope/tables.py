@@ -3,8 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError, suggest
@@ -15,8 +14,7 @@ _ERROR_LINE = re.compile(r"\(at line (\d+), column \d+\)$")
 _LIKELY_MISTAKE = re.compile(r'[\u2018\u2019\u201c\u201d\xa0\u200b\ufeff]|"[^"]*\\')
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     values: dict[str, Any]
     file: str
     hint: str

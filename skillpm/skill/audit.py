@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillpm.skill.content import Content, File
 from skillpm.skill.programs import SCRIPT_ENDINGS, is_compiled
@@ -78,8 +78,7 @@ _TEXT_MASK = _mask_table(bytes([*b"\t\r\n", *range(0x20, 0x7F), *range(0x80, 0xC
 _BLANK = _mask_table(b"")
 
 
-@dataclass(frozen=True)
-class _Check:
+class _Check(NamedTuple):
     rule: str
     search: Callable[[bytes], int | None]
     """Where the first hit in a block is."""

@@ -2,8 +2,8 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
 from skillpm.skill.content import SKILL_FILE, folders_of
@@ -23,8 +23,7 @@ _DOT_FOLDER_RANK = 4
 _RANKS = {".agents": 2, ".claude": 3, "docs": 5, "assets": 5}
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(NamedTuple):
     name: str
     path: str
 

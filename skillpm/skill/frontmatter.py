@@ -5,8 +5,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillpm.fs import CHUNK
 from skillpm.skill.bounded_yaml import MAX_SIZE, Unquoted, YamlError, YamlLimitError, YamlReader, load_mapping
@@ -24,22 +23,20 @@ _RENAMED_LINES = re.compile(r"[^\r\n]*(?:[\r\n]\s*(?<=[ \t])[^\s#][^\r\n]*)*")
 _NOT_TEXT_UNQUOTED = ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     rule: str
     line: int
     message: str
 
 
-@dataclass(frozen=True)
-class Frontmatter:
+class Frontmatter(NamedTuple):
     fields: Mapping[str, Any]
     """Every scalar is a string."""
     lines: Mapping[str, int]
     body: str
     body_line: int
     faults: tuple[Fault, ...]
-    entries: Mapping[str, str] = field(default_factory=dict)
+    entries: Mapping[str, str] = {}
     """The text from each top-level key to the next."""
 
     @property

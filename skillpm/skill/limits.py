@@ -1,13 +1,12 @@
 """Limits on what a source may deliver. An environment variable adjusts each."""
 
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillpm.errors import ErrorKind, SkillpmError
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     variable: str
     default: int
     unit: str

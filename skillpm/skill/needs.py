@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillpm.skill.frontmatter import Frontmatter
 from skillpm.skill.names import install_name
@@ -14,8 +13,7 @@ _SKILL_ELSEWHERE = re.compile(r"(?P<source>[A-Za-z0-9][\w-]*/[\w.-]+)@(?P<name>\
 _MOST = 200
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(NamedTuple):
     skills: tuple[str, ...] = ()
     """Names in the skill's own source."""
     elsewhere: tuple[tuple[str, str], ...] = ()

@@ -49,9 +49,8 @@ def restore_request(
 
 
 def _narrowed(manifest: Manifest, pins: Mapping[str, Pin], options: EntryOptions, exclude: Sequence[str]) -> Manifest:
-    sets = {name: replace(entry, exclude=(*entry.exclude, *exclude)) for name, entry in manifest.sets.items()}
-    return replace(
-        manifest,
+    sets = {name: entry._replace(exclude=(*entry.exclude, *exclude)) for name, entry in manifest.sets.items()}
+    return manifest._replace(
         skills={name: options.applied(entry, entry) for name, entry in manifest.skills.items() if name in pins},
         sets={name: options.applied(entry, entry) for name, entry in sets.items()},
         patches=tuple(name for name in manifest.patches if name in pins),

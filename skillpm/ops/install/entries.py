@@ -1,7 +1,7 @@
 """The options that `install` writes into each entry, and the notice when `-a` would reach further than they do."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 from skillpm.agents.folders import find_agent, install_folders
@@ -34,7 +34,7 @@ class EntryOptions:
         deps = self.deps
         if deps is None:
             deps = current.deps if current else True
-        return replace(entry, agents=agents, deps=deps)
+        return entry._replace(agents=agents, deps=deps)
 
 
 def spread_notice(session: ScopeSession, targets: Targets, named: Collection[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from skillpm.engine.bundle import MARKER
 from skillpm.engine.choose import open_typed, typed_source
@@ -48,9 +47,9 @@ def install_sets(
             snapshot = open_typed(session, typed)
             if inherits and MARKER in snapshot.tree.entries:
                 return restore_request(session, snapshot, targets, options, exclude)
-            select = replace(snapshot.select, ref=None) if version else snapshot.select
+            select = snapshot.select._replace(ref=None) if version else snapshot.select
             entry = SetRequirement(name or "", snapshot.source, select, inherits, tuple(exclude))
-            entry = _merged(replace(entry, name=name or _name_for(state, sets, entry)), sets)
+            entry = _merged(entry._replace(name=name or _name_for(state, sets, entry)), sets)
             entry = options.applied(entry, sets.get(entry.name))
             sets[entry.name] = entry
             editor.put_set(entry)
@@ -66,7 +65,7 @@ def install_sets(
 def _merged(entry: SetRequirement, sets: Mapping[str, SetRequirement]) -> SetRequirement:
     """A set that is installed again goes on excluding what it did."""
     before = sets[entry.name].exclude if entry.name in sets else ()
-    return replace(entry, exclude=tuple(dict.fromkeys([*before, *entry.exclude])))
+    return entry._replace(exclude=tuple(dict.fromkeys([*before, *entry.exclude])))
 
 
 def _name_for(state: State, sets: Mapping[str, SetRequirement], entry: SetRequirement) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.source import COMMIT, Selection, Source, Spec
@@ -35,7 +34,7 @@ def split_pasted(source: Source, select: Selection, refs: Mapping[str, str]) -> 
     end = max(ends, default=1)
     ref = select.ref or "/".join(parts[:end])
     path = select.path or "/".join(parts[end:]) or None
-    return narrow(Spec(source, replace(select, ref_and_path=None)), ref=ref, path=path).select
+    return narrow(Spec(source, select._replace(ref_and_path=None)), ref=ref, path=path).select
 
 
 def no_such_ref(source: Source, ref: str | None, refs: Mapping[str, str]) -> SkillpmError:

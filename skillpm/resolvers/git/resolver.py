@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import unquote
@@ -126,7 +126,7 @@ class GitResolver(Resolver):
             from skillpm.resolvers.git.versions import best_tag
 
             tag = best_tag(self.source, select, self._repository.refs)
-            return replace(select, ref=tag), self._repository.refs[f"refs/tags/{tag}"]
+            return select._replace(ref=tag), self._repository.refs[f"refs/tags/{tag}"]
         return select, self._tips.get(select.ref, lambda: self._repository.resolve(select.ref))
 
     def _connect(self) -> _Repository:
