@@ -48,7 +48,7 @@ def decide(copy: Copy, *, force: bool = False, adopt: bool = False, spare: bool 
     if copy.found is None:
         return Action(copy, Verb.INSTALL if is_wanted else Verb.FORGET)
     shape = copy.found.shape
-    if not is_wanted and (spare or shape not in (Shape.FOLDER, Shape.CLONE)):
+    if not is_wanted and (spare or shape in (Shape.LINK, Shape.SOURCE)):
         return Action(copy, Verb.FORGET)
     if state is State.OK or shape is Shape.OWN_SOURCE:
         return Action(copy, Verb.KEEP)

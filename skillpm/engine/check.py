@@ -101,10 +101,16 @@ def _waiting_for_a_yes(job: Job, name: str, goal: Goal | None, pin: Pin, can: tu
     if not gains or job.trust.answer(key):
         return None
     gain = f"{name} would gain {some(sorted(gains), 20)}"
-    way = f"run {job.scope.command('sync')}" if job.run.automatic else "run this again with --yes"
-    hint = f"read the change ({job.scope.command('diff', skill_name(name))} shows an update), then {way}"
-    error = SkillpmError(f"{gain}, and waits for a yes", hint, kind=ErrorKind.CAPABILITY)
+    error = SkillpmError(f"{gain}, and waits for a yes", _how_to_agree(job, name, goal), kind=ErrorKind.CAPABILITY)
     return hold(name, error)._replace(question=Question(key, f"{gain}. Allow that?"))
+
+
+def _how_to_agree(job: Job, name: str, goal: Goal | None) -> str:
+    if job.run.automatic:
+        return f"look at the change, then run {job.scope.command('sync')}"
+    if isinstance(goal, Update):
+        return f"read the change with {job.scope.command('diff', skill_name(name))}, then run this again with --yes"
+    return "run this again on a terminal, which offers the diff before it asks; or with --yes"
 
 
 def _unseen(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> set[str]:

@@ -30,3 +30,14 @@ def refuse_secrets(name: str, folder: Path, paths: Iterable[str]) -> None:
             f"list it in a .gitignore in {fs.pretty(folder)} to leave it out; if it is no secret, have git track it",
             kind=ErrorKind.FINDING,
         )
+
+
+def refuse_secrets_in_patch(name: str, copy: Path, added: Iterable[str]) -> None:
+    """A patch is committed and exported, though the copy that it was made from is not."""
+    secrets = untracked_secrets(copy, added)
+    if secrets:
+        raise SkillpmError(
+            f"the patch of {name} would hand out {some(secrets)}, which is named like a secret",
+            f"move it out of {fs.pretty(copy)}; if it is no secret, have git track it with `git add -f`",
+            kind=ErrorKind.FINDING,
+        )

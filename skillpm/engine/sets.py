@@ -89,10 +89,7 @@ def _list(job: Job, old: Lock, entry: SetRequirement) -> _Listing:
         if current and not _is_read_anew(job, old, entry):
             snapshot = job.fetcher.open(entry.source, entry.select._replace(version=None), current.revision)
             return _read(job, old, entry, snapshot)
-        snapshot = job.fetcher.open(entry.source, entry.select)
-        if current and not entry.inherits and _is_at(snapshot, current.revision):
-            return _Listing(current)
-        return _read(job, old, entry, snapshot)
+        return _read(job, old, entry, job.fetcher.open(entry.source, entry.select))
     except (SkillpmError, OSError) as error:
         if current and moves:
             return _Listing(current, problem=could_not_check(error, entry.name))
@@ -115,10 +112,6 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     before = old.sets[entry.name].skills if entry.name in old.sets else ()
     offered = {*paths, *finder.named.keys() & before}
     return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=tuple(finder.warnings))
-
-
-def _is_at(snapshot: Snapshot, revision: Revision) -> bool:
-    return revision.id is not None and snapshot.revision == revision
 
 
 def _current_pin(old: Lock, entry: SetRequirement) -> SetPin | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from skillpm.engine.load import Loaded
 from skillpm.engine.plan import Assessment
 from skillpm.engine.session import ScopeSession
+from skillpm.engine.values import Held
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
 from skillpm.scope.copies import Copy, Shape, State
@@ -46,6 +47,15 @@ def around_update(assessment: Assessment, names: Iterable[str]) -> Iterator[Vers
         except SkillpmError:
             warning = f"{name}: the pinned version cannot be had, so all its files show as new"
             yield Versions(name, _NOTHING, after, warning=warning)
+
+
+def around_conflicts(assessment: Assessment) -> Iterator[Versions]:
+    """Upstream's own change, for each skill whose patch it conflicts with."""
+    job = assessment.job
+    for name, skill in assessment.resolution.skills.items():
+        if isinstance(skill, Held) and skill.merge and name in job.state.lock.skills:
+            before = job.store.base(name, job.state.lock.skills[name])
+            yield Versions(name, before, job.store.base(name, skill.merge.pin))
 
 
 def update_text(assessment: Assessment, names: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from skillpm.engine.load import Loaded
 from skillpm.engine.run import Run
 from skillpm.engine.session import in_scope, open_session
 from skillpm.engine.updating import is_named, preview_request
-from skillpm.engine.versions import Versions, around_edits, around_update
+from skillpm.engine.versions import Versions, around_conflicts, around_edits, around_update
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 from skillpm.scope.copies import differences
@@ -35,6 +35,7 @@ def diff(run: Run, names: Sequence[str] = ()) -> Differences:
         session = in_scope(opened)
         assessment = assess(session, preview_request(session, names))
         pairs = list(around_update(assessment, [name for name in assessment.moved() if is_named(assessment, name)]))
+        pairs += around_conflicts(assessment)
         result = Differences(list(map(_difference, pairs)), warnings=assessment.warnings())
     result.warnings.extend(pair.warning for pair in pairs if pair.warning)
     unresolved = assessment.resolution.every_problem()

@@ -6,13 +6,15 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.engine import bundle
 from skillpm.engine.drift import require_no_drift
-from skillpm.engine.output import archive_path, refuse_secrets
+from skillpm.engine.output import archive_path, refuse_secrets, refuse_secrets_in_patch
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
 from skillpm.engine.state import State
 from skillpm.outcome import Outcome
+from skillpm.resolvers.git.checkout import tracked_files
 from skillpm.scope.lock import render_lock
 from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.scope.pin import Pin
 from skillpm.scope.scope import LOCK, MANIFEST
 from skillpm.skill.content import File, from_bytes
 from skillpm.skill.pack import zip_chunks
@@ -56,6 +58,16 @@ def _skill_files(session: ScopeSession) -> dict[str, File]:
         content = session.store.source(name, pin)
         if name in homes:
             refuse_secrets(name, homes[name], content.files)
+        if pin.patch:
+            _check_patch(session, name, pin)
         for path, file in content.files.items():
             files[f"{bundle.skill_folder(pin.hash)}/{path}"] = file
     return files
+
+
+def _check_patch(session: ScopeSession, name: str, pin: Pin) -> None:
+    """What git tracks is out already."""
+    scope = session.scope
+    if not tracked_files(scope.base, [scope.patch_file(name)]):
+        added = session.store.installed(name, pin).files.keys() - session.store.base(name, pin).files.keys()
+        refuse_secrets_in_patch(name, session.state.placement.paths(name, pin)[0], added)

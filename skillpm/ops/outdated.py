@@ -47,12 +47,13 @@ def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
             skill.name: skill.pin for skill in resolved if not (skill.problem or skill.pin.build or skill.pin.needed_by)
         }
         newer, unchecked = _beyond_ranges(assessment.job, pins)
-        pinned, unreached = _beyond_fixed_refs(assessment.job, pins)
-    hints = [_how_to_unpin(assessment.job, name, pins[name]) for name in pinned]
+        pinned, notes = _beyond_fixed_refs(assessment.job, pins)
+    hints = notes.hints
     if any(change.action not in ("held", "failed") for change in changes):
         hints.append(f"{run.scope.command('diff')} shows the text; {run.scope.command('update')} takes it")
-    problems += [*unchecked, *unreached]
-    return Outdated(changes, newer, pinned, problems=problems, warnings=assessment.warnings(), hints=hints)
+    problems += [*unchecked, *notes.problems]
+    warnings = [*assessment.warnings(), *notes.warnings]
+    return Outdated(changes, newer, pinned, problems=problems, warnings=warnings, hints=hints)
 
 
 def _changes(assessment: Assessment, problems: Sequence[Problem]) -> list[Change]:
@@ -88,26 +89,31 @@ def _beyond_ranges(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list
     return newer, problems
 
 
-def _beyond_fixed_refs(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list[Problem]]:
+def _beyond_fixed_refs(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], Outcome]:
     """Each such skill is resolved again, as it would be with no ref."""
     fixed = {name: pin for name, pin in pins.items() if is_fixed(pin) and not job.manifest.inherits(pin.set)}
     wanted = []
     for name, pin in fixed.items():
         requirement = Requirement(name, pin.source, Selection(skill=pin.select.skill))
         wanted.append(Wanted(requirement, moves=True, path=pin.path))
-    pinned, problems = {}, []
+    pinned, notes = {}, Outcome()
     for name, newest in sorted(pin_all(job, Lock(), wanted).items()):
-        if isinstance(newest, Resolved) and newest.pin.hash != fixed[name].hash:
-            pinned[name] = str(fixed[name].select.ref)
-        elif newest.problem and newest.problem.kind is ErrorKind.UNREACHABLE:
-            problems.append(replace(newest.problem, message=f"could not check: {newest.problem.message}"))
-    return pinned, problems
+        pin = fixed[name]
+        if isinstance(newest, Resolved) and newest.pin.hash != pin.hash:
+            pinned[name] = str(pin.select.ref)
+            notes.hints.append(_how_to_unpin(job, name, pin, newest.pin.path))
+        elif newest.problem and newest.problem.kind is ErrorKind.NOT_FOUND:
+            notes.warnings.append(f"{name} is pinned to {pin.select.ref}, and upstream no longer has it")
+        elif newest.problem:
+            notes.problems.append(replace(newest.problem, message=f"could not check: {newest.problem.message}"))
+    return pinned, notes
 
 
-def _how_to_unpin(job: Job, name: str, pin: Pin) -> str:
+def _how_to_unpin(job: Job, name: str, pin: Pin, path: str) -> str:
     if pin.set:
         return f"to unpin the set {pin.set}, take the ref out of its entry, and run {job.scope.command('sync')}"
-    words = [pin.source.label, "-s", pin.select.skill or name]
+    was_chosen_by_path = job.manifest.skills[name].select.path is not None
+    words = [pin.source.label, "-s", f"./{path}" if was_chosen_by_path else pin.select.skill or name]
     if pin.select.skill:
         words += ["--as", name]
     return f"{job.scope.command('install', *words)} unpins {name}, and takes what upstream has now"

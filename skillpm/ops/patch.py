@@ -8,6 +8,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.engine.commit import MERGE_PIN
 from skillpm.engine.flow import change
+from skillpm.engine.output import refuse_secrets_in_patch
 from skillpm.engine.patches import merge_folder
 from skillpm.engine.report import Report
 from skillpm.engine.request import Keep, Mode, Request
@@ -121,6 +122,7 @@ def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Conte
         )
     if edit.folder:
         _require_plain(edit.folder)
+        refuse_secrets_in_patch(name, edit.folder, edit.after.files.keys() - edit.before.files.keys())
     if edit.before.hash == pin.result:
         return edit.after
     merged, conflicts = merge(edit.before, edit.after, session.store.installed(name, pin))

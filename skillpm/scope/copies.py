@@ -64,6 +64,10 @@ class Copy(NamedTuple):
         return build_key(self.name, self.pin.build if self.pin else None)
 
     @property
+    def is_link_to_copy(self) -> bool:
+        return self.found is not None and self.found.shape is Shape.LINK_TO_COPY
+
+    @property
     def state(self) -> State:
         """The one judgement of a copy, which `sync`, `verify` and `list` all go by."""
         found, pin, receipt = self.found, self.pin, self.receipt
@@ -116,7 +120,7 @@ class Disk:
     def survey(self, wanted: Mapping[Path, Pin], others: Iterable[Path] = ()) -> list[Copy]:
         """The copy at each wanted path, and at each of the others that is skillpm's."""
         copies = [self._look(path, wanted) for path in sorted({*wanted, *others}, key=str)]
-        return [copy for copy in copies if copy.pin or copy.receipt]
+        return [copy for copy in copies if copy.pin or copy.receipt or copy.is_link_to_copy]
 
     def _look(self, path: Path, wanted: Mapping[Path, Pin]) -> Copy:
         pin = wanted.get(path)
@@ -127,8 +131,9 @@ class Disk:
         locked = self._locked.get(path.name, [])
         files = _as_written(content, receipt, [pin, *locked] if pin else locked)
         shape = self._shape(path, wanted, files, receipt)
-        # A copy with no receipt that equals what the lock pinned is as good as ours: it came with a clone.
-        if receipt is None and shape is Shape.FOLDER and any(files.hash == old.result for old in locked):
+        # A copy that equals what the lock pinned is as good as ours: it came with a clone or a pull.
+        is_unrecorded = receipt is None or receipt.hash != files.hash
+        if is_unrecorded and shape is Shape.FOLDER and any(files.hash == old.result for old in locked):
             receipt = files
         return Copy(path, pin, Found(files, shape), receipt)
 
@@ -139,7 +144,7 @@ class Disk:
         if str(target) in self._source_folders:
             is_own = pin is not None and not pin.installed and self._homes.get(path.name) == target
             return Shape.OWN_SOURCE if is_own else Shape.SOURCE
-        if is_link and pin and target in wanted and target.name == path.name:
+        if is_link and target.name == path.name and (target in self._receipts or (pin and target in wanted)):
             return Shape.LINK_TO_COPY
         is_pinned = pin is not None and (files.hash, files.executable) == (pin.result, pin.executable)
         # Looking for a .git is a second walk, which a copy that stays as it is does not need.

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import time
 import zipfile
 
 import pytest
@@ -118,11 +119,19 @@ def test_vendoring_says_what_git_will_not_take(me, machine, upstream):
     machine().clone(me)("verify")
 
 
-def test_an_install_that_pre_commit_has_set_aside_stays_and_passes(me, upstream):
+@pytest.fixture
+def unstaged(me, upstream):
+    """The patch of an install that has been taken out of the manifest and the lock again."""
     me("install acme/skills -s pdf")
     me.commit()
     me("install acme/skills -s notes")
-    me.git("checkout", "--", ".")  # as pre-commit does, having kept a patch
+    patch = me.git("diff")
+    me.git("checkout", "--", ".")
+    return patch
+
+
+def test_an_install_that_pre_commit_has_set_aside_stays_and_passes(me, unstaged):
+    write(me.home, {f".cache/pre-commit/patch{int(time.time())}-{os.getpid()}": unstaged})
     me("sync --hook", env=AS_PRE_COMMIT)
     assert "notes was not checked" in me("verify", env=AS_PRE_COMMIT).err
     assert me.installed() == ["notes", "pdf"]
@@ -130,15 +139,49 @@ def test_an_install_that_pre_commit_has_set_aside_stays_and_passes(me, upstream)
     assert kinds(me("verify --json", 1, env=AS_PRE_COMMIT)) == ["edited"]
 
 
-def test_under_pre_commit_a_committed_install_still_goes_with_its_branch(me, upstream):
-    me("install acme/skills -s pdf")
-    me.commit()
-    me.git("switch", "-qc", "more")
-    me("install acme/skills -s notes")
-    me.commit()
-    me.git("switch", "-q", "main")
+def test_an_install_that_was_discarded_is_not_taken_for_one_that_is_set_aside(me, unstaged):
+    with me.start("--version") as ended:
+        ended.communicate()
+    write(me.home, {f".cache/pre-commit/patch{int(time.time())}-{ended.pid}": unstaged})
+    me("verify", 1, env=AS_PRE_COMMIT)
     me("sync --hook", env=AS_PRE_COMMIT)
     assert me.installed() == ["pdf"]
+
+
+def test_a_secret_in_a_copy_goes_into_no_patch_and_no_bundle(me, upstream):
+    me("install acme/skills -s pdf")
+    write(me.copy("pdf"), {".env": "TOKEN=x\n"})
+    assert kinds(me("patch pdf --json", 1)) == ["finding"]
+    write(me.copy("pdf"), {".env": None, "plain": "TOKEN=x\n"})
+    me("patch pdf")
+    me.edit("skillpm-patches/pdf.patch", "plain", ".env")
+    me("sync")
+    assert kinds(me("export ../b.zip --json", 1)) == ["finding"]
+    me.commit()
+    me("export ../b.zip")
+
+
+def test_a_vendored_copy_that_a_pull_updated_is_no_edit(me, machine, upstream):
+    me.write({"skillpm.toml": "vendor = true\n"})
+    me("install acme/skills -s pdf")
+    me.commit()
+    mate = machine().clone(me)
+    mate("sync")
+    for body in ("two\n", "three\n"):
+        me("update")
+        upstream.commit(skill("pdf", body=body))
+    me.commit()
+    mate.git("pull", "-q")
+    mate("update")
+    assert mate.body("pdf") == "three\n"
+
+
+def test_remove_leaves_no_dead_link_to_another_agents_copy(me, upstream):
+    me("install acme/skills -s pdf")
+    me.write({".claude/skills/pdf": None})
+    me.copy("pdf").symlink_to("../../.agents/skills/pdf")
+    me("remove pdf")
+    assert not me.copy("pdf").is_symlink()
 
 
 @pytest.mark.parametrize("line", ["sync -g", "remove -g pdf", "undo -g"])

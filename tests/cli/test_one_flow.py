@@ -239,3 +239,24 @@ def test_a_hint_is_quoted_for_the_shell(me):
     me.write(skill("a", "$(x) y/a", body="See ../b/SKILL.md") | skill("b", "$(x) y/b"))
     run_hint(me, me("install './$(x) y' -s a").err)
     assert me.installed() == ["a", "b"]
+
+
+def test_a_member_that_was_left_out_is_tried_again_though_upstream_stands_still(me, upstream):
+    upstream.commit(skill("big", files={"1": "", "2": ""}))
+    me("install acme/skills --all", 1, env={"SKILLPM_MAX_FILES": "2"})
+    me("update")
+    assert me.installed() == ["big", "notes", "pdf"]
+
+
+def test_the_hint_to_unpin_keeps_the_path_and_a_pinned_skill_that_is_gone_is_named(me, upstream):
+    first = upstream.commit(skill("pdf", "other/pdf", body="other\n"))
+    me(f"install acme/skills -s other/pdf notes --ref {first}")
+    upstream.commit(skill("pdf", "other/pdf", body="newer\n") | {"skills/notes": None})
+    result = me("outdated")
+    assert f"warning: notes is pinned to {first}, and upstream no longer has it" in result.err
+    run_hint(me, result.err)
+    assert me.body("pdf") == "newer\n"
+
+
+def test_diff_shows_upstreams_side_of_a_conflict(conflicted):
+    assert "hooks/hooks.json" in conflicted("diff pdf", 1).out

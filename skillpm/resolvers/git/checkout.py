@@ -27,14 +27,6 @@ def ignored_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
     return [file for file in files if not is_litter(file.as_posix())]
 
 
-def committed_since(file: Path, data: bytes, time: float) -> bool:
-    """Whether a commit that was made since then, on any branch or in a stash, has these bytes for the file."""
-    here = ["-C", str(file.parent), *_INERT]
-    blob = git_process.run([*here, "hash-object", "--stdin", "--path", file.name], data).decode().strip()
-    search = ["log", "--all", "-1", "--format=%H", f"--since=@{int(time) - 1}", f"--find-object={blob}"]
-    return bool(git_process.run([*here, *search]))
-
-
 def tracked_below(folder: Path) -> set[str]:
     """The files that git tracks below `folder` and the folders that hold them, as relative, `normalized` paths.
 
