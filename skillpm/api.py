@@ -8,9 +8,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.agents.collisions import Copy, Survey, loaded_by
 from skillpm.agents.folders import find_agent
+from skillpm.agents.rivals import loaded_by
+from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
+from skillpm.agents.view import View
 from skillpm.engine.report import Change, Report
 from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
@@ -85,9 +87,15 @@ def sync(
 
 
 def skills_for(agent: str, *, directory: _Place = ".", refuse_writable: bool = False) -> Library:
-    """What a known agent loads when it is started in `directory`."""
-    survey, reader = Survey(find_scope("project", Path(directory)).project), find_agent(agent)
-    return _library(reader, survey.seen_by(reader), survey, refuse_writable)
+    """What a known agent loads when it is started in `directory`, and told to trust it."""
+    survey = Survey(find_scope("project", Path(directory)).project)
+    view = View(find_agent(agent), survey, trusting=True)
+    refused = []
+    for copy in view.found:
+        obstacle = view.obstacle(copy)
+        if obstacle:
+            refused.append(f"{copy.path}: {obstacle.reason}")
+    return _library(view.agent, view.usable(view.found), [*survey.unreadable, *refused], refuse_writable)
 
 
 def skills_in(folders: Iterable[_Place], *, refuse_writable: bool = False) -> Library:
@@ -95,11 +103,11 @@ def skills_in(folders: Iterable[_Place], *, refuse_writable: bool = False) -> Li
     survey = Survey(None)
     places = [folders] if isinstance(folders, str | os.PathLike) else folders
     copies = [copy for folder in places for copy in survey.scan(fs.expand_user(Path(folder)), "user")]
-    return _library(_HOST, copies, survey, refuse_writable)
+    return _library(_HOST, copies, survey.unreadable, refuse_writable)
 
 
-def _library(agent: Agent, copies: list[Copy], survey: Survey, refuse_writable: bool) -> Library:
-    refused = list(survey.unreadable)
+def _library(agent: Agent, copies: list[Copy], left_out: list[str], refuse_writable: bool) -> Library:
+    refused = list(left_out)
     loaded = loaded_by(agent, admit(copies, refuse_writable, refused))
     return Library([LoadedSkill(copy.name_for(agent), copy.path) for copy in loaded], refused)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from skillpm.agents.collisions import Copy
+from skillpm.agents.survey import Copy
 from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.outcome import problem
 from skillpm.skill.content import SKILL_FILE

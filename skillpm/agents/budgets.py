@@ -1,18 +1,19 @@
 """How much of its prompt an agent gives to the list of skills, where its vendor says. A new budget is a new row."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from skillpm.agents.collisions import Copy
-from skillpm.agents.table import Agent
+from skillpm.agents.settings import setting
+from skillpm.agents.survey import Copy
+from skillpm.agents.view import View
 from skillpm.errors import some
 from skillpm.skill.tokens import estimate_tokens
 
 
 @dataclass(frozen=True)
 class _Budget:
-    """In characters. A share of the context window is taken of 200,000 tokens, at four characters each."""
+    """In characters. A share of the context window is taken at four characters a token."""
 
     total: int
     basis: str
@@ -25,6 +26,8 @@ class _Budget:
     """The environment variable that sets another `total`."""
     hidden_by: str = ""
     """The frontmatter field that keeps a skill off the list when it is true."""
+    names_only: tuple[str, str] | None = None
+    """A file and a key in it. Unless that is false, the agent lists no descriptions, and so cuts none."""
 
 
 @dataclass(frozen=True)
@@ -45,56 +48,87 @@ _BUDGETS = {
         variable="SLASH_COMMAND_TOOL_CHAR_BUDGET",
         hidden_by="disable-model-invocation",
     ),
-    "codex": _Budget(total=16_000, basis="2% of a 200,000-token window", per_description=1024, lists_path=True),
+    "codex": _Budget(
+        total=21_700,
+        basis="2% of its default model's window",
+        per_description=1024,
+        lists_path=True,
+        names_only=("{home}/config.toml", "features.omit_skill_descriptions"),
+    ),
     "openclaw": _Budget(total=18_000, basis="its default", max_skills=150),
 }
 _UNKNOWN = _Budget(total=0, basis="")
 _MAX_DIGITS = 9
 
 
-def listing_tokens(agent: Agent, copies: Sequence[Copy]) -> int:
-    return sum(estimate_tokens(f"{row.name}: {row.description}{row.path}") for row in _rows(agent, copies))
+def listing_tokens(view: View) -> int:
+    rows = _rows(view, _budget(view), view.loaded())
+    return sum(estimate_tokens(f"{row.name}: {row.description}{row.path}") for row in rows)
 
 
-def over_budget(agent: Agent, copies: Sequence[Copy]) -> Iterator[str]:
-    """A warning for each of the agent's limits that these skills pass."""
-    if agent.id not in _BUDGETS:
+def over_budget(view: View, asked: Sequence[Copy] | None = None) -> Iterator[str]:
+    """A warning for each of the agent's limits that its skills pass.
+
+    With `asked`, only those copies' descriptions are reported, and the others are read only until the budget is spent.
+    """
+    budget = _budget(view)
+    if not budget.total:
         return
-    budget = _with_variable(_BUDGETS[agent.id])
-    rows = _rows(agent, copies)
+    name = view.agent.name
 
     if budget.per_description:
+        rows = _rows(view, budget, view.loaded() if asked is None else asked)
         too_long = [row.name for row in rows if len(row.description) > budget.per_description]
         if too_long:
-            yield f"{agent.name} cuts the description of {some(too_long)} at {budget.per_description:,} characters"
+            yield f"{name} cuts the description of {some(too_long)} at {budget.per_description:,} characters"
 
-    size = sum(len(row.name + row.description[: budget.per_description] + row.path) for row in rows)
+    size = count = 0
+    at_least = ""
+    for row in _rows(view, budget, view.loaded()):
+        if asked is not None and size > budget.total:
+            at_least = "at least "
+            break
+        size += len(row.name + row.description[: budget.per_description] + row.path)
+        count += 1
     if size > budget.total:
         yield (
-            f"the skills that {agent.name} lists take {size:,} characters, over its {budget.total:,} "
+            f"the skills that {name} lists take {at_least}{size:,} characters, over its {budget.total:,} "
             f"({budget.basis}), so it would cut descriptions"
         )
+    if budget.max_skills and count > budget.max_skills:
+        yield f"{name} lists at most {budget.max_skills} skills, and sees {at_least}{count:,}"
 
-    if budget.max_skills and len(rows) > budget.max_skills:
-        yield f"{agent.name} lists at most {budget.max_skills} skills, and sees {len(rows):,}"
+
+def budget_mend(view: View) -> str:
+    budget = _budget(view)
+    mend = "shorten descriptions, or remove the skills that it does not need"
+    if budget.variable:
+        return f"{mend}; or raise {budget.variable}"
+    if budget.names_only:
+        return f"{mend}; or turn {budget.names_only[1]} back on"
+    return mend
 
 
-def _with_variable(budget: _Budget) -> _Budget:
+def _budget(view: View) -> _Budget:
+    """As the environment and the agent's settings have it."""
+    budget = _BUDGETS.get(view.agent.id, _UNKNOWN)
+    if budget.names_only:
+        file, key = budget.names_only
+        if setting(view.settings.read(file), key) is not False:
+            return replace(budget, total=0, fields=())
     given = os.environ.get(budget.variable, "")
-    if given.isdecimal() and len(given) <= _MAX_DIGITS:
+    if given.isdecimal() and len(given) <= _MAX_DIGITS and int(given):
         return replace(budget, total=int(given), basis=budget.variable)
     return budget
 
 
-def _rows(agent: Agent, copies: Sequence[Copy]) -> list[_Row]:
-    budget = _BUDGETS.get(agent.id, _UNKNOWN)
-    rows = []
+def _rows(view: View, budget: _Budget, copies: Iterable[Copy]) -> Iterator[_Row]:
     for copy in copies:
         frontmatter = copy.frontmatter
         if budget.hidden_by and frontmatter.text(budget.hidden_by).lower() == "true":
             continue
         texts = [frontmatter.text(field) for field in budget.fields]
         description = " ".join(text for text in texts if text)
-        path = f" {copy.path}" if budget.lists_path else ""
-        rows.append(_Row(copy.name_for(agent), description, path))
-    return rows
+        # The folder that skills share is named once, above the list.
+        path = f" (file: r0/{copy.path.name}/SKILL.md)" if budget.lists_path else ""
+        yield _Row(copy.name_for(view.agent), description, path)

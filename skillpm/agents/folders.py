@@ -28,7 +28,7 @@ def find_agent(id: str) -> Agent:
 
 def detect(project: Path | None) -> list[Agent]:
     """The agents that have left a sign on this machine, or in the project."""
-    return [agent for agent in AGENTS.values() if _is_present(agent, project)]
+    return [agent for agent in AGENTS.values() if is_present(agent, project)]
 
 
 def default_agents(scope: Scope) -> tuple[str, ...]:
@@ -88,7 +88,7 @@ def read_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
         if _is_this_platform(place):
             folders.append(("system", Path(template)))
         elif place in ("project", "user", "builtin"):
-            folder = _expand(agent, template, project)
+            folder = expand(agent, template, project)
             if folder:
                 folders.append((place, Path(folder)))
     return folders + inherited
@@ -113,9 +113,9 @@ def _parents_in_repository(project: Path | None) -> list[Path]:
     return [parent for parent in project.parents if parent.is_relative_to(top)]
 
 
-def _is_present(agent: Agent, project: Path | None) -> bool:
+def is_present(agent: Agent, project: Path | None) -> bool:
     for sign in agent.detect:
-        path = _expand(agent, sign, project)
+        path = expand(agent, sign, project)
         if path and os.path.exists(path):
             return True
     return False
@@ -127,7 +127,7 @@ def _user_folder(agent: Agent) -> Path | None:
         template = agent.moved_user
     if template is None:
         return None
-    folder = _expand(agent, template, None)
+    folder = expand(agent, template, None)
     return Path(folder) if folder else None
 
 
@@ -143,10 +143,12 @@ def _is_this_platform(place: str) -> bool:
     return place in (sys.platform, os.name)
 
 
-def _expand(agent: Agent, template: str, project: Path | None) -> str | None:
+def expand(agent: Agent, template: str, project: Path | None) -> str | None:
     """A path from the table as it is here. None if it needs a project or a variable, and there is none."""
     first, _, rest = template.partition("/")
-    if first == "{home}":
+    if first == "{user}":
+        start = str(_user_folder(agent) or "")
+    elif first == "{home}":
         variable, default = agent.home
         start = _variable(variable) or default
     elif first.startswith("$"):

@@ -1,10 +1,54 @@
 """Where each agent keeps skills, and which copy it loads. A new agent is a new row.
 
-The ids are those of `npx skills`. Rows with `reads` follow the vendor's documentation or code; the others follow that
-installer's table and are unconfirmed. In paths, `{home}` is the agent's `home` variable or its default.
+The ids are those of `npx skills`. Rows with a `switch` are checked against the agent itself by `.ci/agents`.
+Others with `reads` follow the vendor's documentation or code; the rest follow that installer's table and are
+unconfirmed. In paths, `{home}` is the agent's `home` variable or its default, and `{user}` is its `user` folder.
 """
 
 from typing import Literal, NamedTuple
+
+Flaw = Literal[
+    "no-frontmatter",
+    "byte-order-mark",
+    "bad-yaml",
+    "no-name",
+    "long-name",
+    "odd-name",
+    "no-description",
+    "empty-description",
+    "long-description",
+]
+ANY_DEPTH = 32
+
+
+class Switch(NamedTuple):
+    """The setting of an agent's own that turns a skill off."""
+
+    form: Literal["names", "states", "rules", "permissions", "patterns"]
+    key: str
+    files: tuple[str, ...]
+    """The last has the last word."""
+
+
+class Trust(NamedTuple):
+    """Where an agent that loads a project's skills only once it is trusted keeps that decision."""
+
+    file: str
+    settings: str
+    waiver: tuple[str, object]
+    """The key and the value in `settings` that trust every folder."""
+    variable: str = ""
+    """An environment variable that decides instead."""
+
+
+class Ignoring(NamedTuple):
+    """How an agent obeys `.gitignore`."""
+
+    hides: Literal["skills", "files"]
+    """`skills`: it does not find them, by the ignore files in their folder. `files`: it finds them, but will not read
+    their other files, by those of the project."""
+    override: str
+    """The ignore file of its own that outranks git's, in that same place."""
 
 
 class Agent(NamedTuple):
@@ -23,12 +67,26 @@ class Agent(NamedTuple):
     reads: tuple[str, ...] = ()
     """`scope:path`, highest precedence first. `parents` is the project and each folder above it in its repository;
     a platform's name marks an administrator's folder there."""
-    clash: Literal["first-wins", "keep-all", "unknown"] = "unknown"
+    clash: Literal["first-wins", "keep-all", "varies", "unknown"] = "unknown"
     """What it does with two skills of one name."""
     identity: Literal["folder", "name", "name-or-folder"] = "folder"
     """What it knows a skill by: its folder, or the name in its SKILL.md."""
     depth: int = 1
     """How far below a skills folder it looks."""
+    nested: bool = False
+    """Whether it also looks inside a skill."""
+    dotted: bool = False
+    """Whether it also looks in folders whose names start with a dot."""
+    refuses: tuple[Flaw, ...] = ()
+    repairs: tuple[Literal["colon", "bracket", "tab"], ...] = ()
+    """The mistakes in YAML that it gets past, though it refuses others."""
+    switch: Switch | None = None
+    trust: Trust | None = None
+    ignoring: Ignoring | None = None
+    plugins: Literal["registered", "cached", "enabled", "extensions", "packages"] | None = None
+    """How it keeps the plugins that it has installed itself. Their skills rank last."""
+    prefixes: bool = False
+    """Whether it calls a plugin's skill PLUGIN:SKILL, and so knows a plugin that lies in a skills folder."""
 
 
 # fmt: off
@@ -41,7 +99,11 @@ AGENTS = {agent.id: agent for agent in (
             "win32:C:/Program Files/ClaudeCode/.claude/skills", "user:{home}/skills", "parents:.claude/skills",
             "user:{home}/skills/synced",
         ),
-        clash="first-wins", identity="folder", depth=1,
+        clash="first-wins", identity="folder", depth=1, dotted=True, plugins="registered", prefixes=True,
+        switch=Switch(
+            "states", "skillOverrides",
+            ("{home}/settings.json", ".claude/settings.json", ".claude/settings.local.json"),
+        ),
     ),
     Agent(
         "codex", "Codex", ".agents/skills", "~/.agents/skills", ("{home}", "/etc/codex"), ("CODEX_HOME", "~/.codex"),
@@ -49,7 +111,10 @@ AGENTS = {agent.id: agent for agent in (
             "parents:.codex/skills", "parents:.agents/skills", "user:{home}/skills", "user:~/.agents/skills",
             "builtin:{home}/skills/.system", "posix:/etc/codex/skills",
         ),
-        clash="keep-all", identity="name-or-folder", depth=6,
+        clash="keep-all", identity="name-or-folder", depth=6, nested=True, plugins="cached", prefixes=True,
+        refuses=("no-frontmatter", "byte-order-mark", "bad-yaml", "long-name", "no-description", "empty-description"),
+        repairs=("colon", "bracket"),
+        switch=Switch("rules", "skills.config", ("{home}/config.toml",)),
     ),
     Agent(
         "cursor", "Cursor", ".agents/skills", "~/.agents/skills", ("~/.cursor",),
@@ -64,9 +129,11 @@ AGENTS = {agent.id: agent for agent in (
         ("COPILOT_HOME", "~/.copilot"), "{home}/skills",
         reads=(
             "parents:.github/skills", "parents:.agents/skills", "parents:.claude/skills", "user:{home}/skills",
-            "user:~/.agents/skills", "user:~/.claude/skills",
+            "user:{user}",
         ),
-        clash="first-wins", identity="name-or-folder", depth=6,
+        clash="first-wins", identity="name-or-folder", depth=ANY_DEPTH, plugins="enabled",
+        refuses=("no-frontmatter", "bad-yaml", "long-name", "odd-name", "long-description"),
+        switch=Switch("names", "disabledSkills", ("{home}/settings.json",)),
     ),
     Agent(
         "gemini-cli", "Gemini CLI", ".agents/skills", "{home}/.agents/skills", ("{home}/.gemini",),
@@ -75,7 +142,14 @@ AGENTS = {agent.id: agent for agent in (
             "project:.agents/skills", "project:.gemini/skills", "user:{home}/.agents/skills",
             "user:{home}/.gemini/skills",
         ),
-        clash="first-wins", identity="name", depth=1,
+        clash="first-wins", identity="name", depth=1, plugins="extensions",
+        refuses=("no-frontmatter", "no-name", "no-description"),
+        switch=Switch("names", "skills.disabled", ("{home}/.gemini/settings.json", ".gemini/settings.json")),
+        trust=Trust(
+            "{home}/.gemini/trustedFolders.json", "{home}/.gemini/settings.json",
+            ("security.folderTrust.enabled", False), "GEMINI_CLI_TRUST_WORKSPACE",
+        ),
+        ignoring=Ignoring("files", ".geminiignore"),
     ),
     Agent(
         "opencode", "OpenCode", ".agents/skills", "~/.agents/skills", ("{home}/opencode",),
@@ -84,7 +158,25 @@ AGENTS = {agent.id: agent for agent in (
             "parents:.opencode/skills", "user:{home}/opencode/skills", "parents:.agents/skills",
             "user:~/.agents/skills", "parents:.claude/skills", "user:~/.claude/skills",
         ),
-        clash="first-wins", identity="folder", depth=6,
+        clash="varies", identity="name", depth=ANY_DEPTH, nested=True, dotted=True,
+        refuses=("no-frontmatter", "bad-yaml", "no-name", "no-description"),
+        repairs=("colon", "tab"),
+        switch=Switch(
+            "permissions", "permission.skill",
+            (
+                "{home}/opencode/opencode.json", "{home}/opencode/opencode.jsonc", "opencode.json", "opencode.jsonc",
+                ".opencode/opencode.json", ".opencode/opencode.jsonc",
+            ),
+        ),
+    ),
+    Agent(
+        "pi", "Pi", ".agents/skills", "~/.agents/skills", ("{home}",), ("PI_CODING_AGENT_DIR", "~/.pi/agent"),
+        reads=("project:.pi/skills", "parents:.agents/skills", "user:{home}/skills", "user:~/.agents/skills"),
+        clash="first-wins", identity="name-or-folder", depth=ANY_DEPTH, plugins="packages",
+        refuses=("no-frontmatter", "bad-yaml", "no-description", "empty-description"),
+        switch=Switch("patterns", "skills", ("{home}/settings.json", ".pi/settings.json")),
+        trust=Trust("{home}/trust.json", "{home}/settings.json", ("defaultProjectTrust", "always")),
+        ignoring=Ignoring("skills", ".ignore"),
     ),
     Agent(
         "amp", "Amp", ".agents/skills", "~/.agents/skills", ("{home}/amp",), ("XDG_CONFIG_HOME", "~/.config"),
@@ -178,7 +270,6 @@ AGENTS = {agent.id: agent for agent in (
     Agent("neovate", "Neovate", ".neovate/skills", "~/.neovate/skills", ("~/.neovate",)),
     Agent("ona", "Ona", ".ona/skills", "~/.ona/skills", ("~/.ona",)),
     Agent("openhands", "OpenHands", ".openhands/skills", "~/.openhands/skills", ("~/.openhands",)),
-    Agent("pi", "Pi", ".agents/skills", "~/.agents/skills", ("~/.pi/agent",)),
     Agent("pochi", "Pochi", ".pochi/skills", "~/.pochi/skills", ("~/.pochi",)),
     Agent("posit-assistant", "Posit Assistant", ".posit/assistant/skills", "~/.posit/assistant/skills",
           ("~/.posit/assistant", "~/.positai")),

@@ -6,7 +6,8 @@ from skillpm.cli.options import Agents, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
 from skillpm.cli.render.text import heading_row, say, shorten, table
-from skillpm.ops.list_ import Listing, list_skills
+from skillpm.errors import some
+from skillpm.ops.list_ import Listed, Listing, Refusal, list_skills
 
 _STATE_STYLES = {"ok": "green", "unmanaged": "dim"}
 
@@ -31,11 +32,28 @@ def _print_listing(listing: Listing, *, verbose: bool) -> None:
             source += " (pinned)"
         capabilities = shorten(describe_capabilities(skill.can), 200 if verbose else 32)
         tokens = f"{skill.tokens.always:,} + {skill.tokens.on_use:,}" if skill.tokens else ""
-        readers = [f"{agent} (shadowed)" if agent in skill.shadowed_for else agent for agent in skill.agents]
-        seen_by = ", ".join(skill.folders if verbose else readers)
+        seen_by = ", ".join(skill.folders if verbose else _readers(skill))
         rows.append([(skill.name, "bold"), skill.scope, state, source, (capabilities, "yellow"), tokens, seen_by])
     table(rows)
+    for line in _refusals(listing):
+        say((line, "yellow"))
     say((_token_note(listing), "dim"))
+
+
+def _readers(skill: Listed) -> list[str]:
+    readers = [agent for agent in skill.agents if agent not in skill.shadowed_for]
+    readers += [f"{agent} (shadowed)" for agent in skill.shadowed_for]
+    readers += [f"{refusal.agent} ({refusal.rule})" for refusal in skill.refused_by]
+    return list(dict.fromkeys(readers))
+
+
+def _refusals(listing: Listing) -> list[str]:
+    """A line for each agent and reason."""
+    names: dict[Refusal, list[str]] = {}
+    for skill in listing.skills:
+        for refusal in skill.refused_by:
+            names.setdefault(refusal, []).append(skill.name)
+    return [f"{refusal.agent} does not load {some(skills)}: {refusal.reason}" for refusal, skills in names.items()]
 
 
 def _token_note(listing: Listing) -> str:

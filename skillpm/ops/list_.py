@@ -6,9 +6,10 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.budgets import listing_tokens, over_budget
-from skillpm.agents.collisions import Copy, Survey, by_name, collisions, loaded_by
+from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import find_agent, read_folders
-from skillpm.agents.table import Agent
+from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.view import View
 from skillpm.engine.report import Origin, origin
 from skillpm.engine.run import Run
 from skillpm.engine.state import State, read_state
@@ -22,6 +23,14 @@ from skillpm.skill.tokens import Tokens, token_cost
 
 
 @dataclass(frozen=True)
+class Refusal:
+    agent: str
+    rule: str
+    """refused, switched-off or unreadable."""
+    reason: str
+
+
+@dataclass(frozen=True)
 class Listed:
     name: str
     scope: str
@@ -31,7 +40,11 @@ class Listed:
     origin: Origin | None
     folders: list[str]
     agents: list[str]
+    """Those that load it."""
     shadowed_for: list[str]
+    """Those that load a different skill of its name instead."""
+    refused_by: list[Refusal]
+    """Those that leave it out for another reason."""
     can: tuple[str, ...]
     """Worked out from the files that are there."""
     tokens: Tokens | None
@@ -61,16 +74,6 @@ class _Status:
     pin: Pin | None = None
 
 
-@dataclass(frozen=True)
-class _View:
-    """What one agent sees."""
-
-    agent: Agent
-    seen: Mapping[Path, Copy]
-    loaded: Sequence[Copy]
-    shadowed: set[Path]
-
-
 def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     state = read_state(run.scope)
     project = run.scope.own_project
@@ -83,29 +86,21 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
 
     survey = Survey(project)
     copies = {copy.path: copy for folder in dirs for copy in survey.scan(folder, run.scope.kind)}
-    views = [_view(survey, agent) for agent in agents]
+    views = [View(agent, survey) for agent in agents]
     for view in views:
-        copies.update(view.seen)
-        warnings += over_budget(view.agent, view.loaded)
+        copies.update({copy.path: copy for copy in view.found})
+        warnings += over_budget(view)
     skills = _rows(copies, statuses, views, warnings)
-    loads = [Load(view.agent.id, len(view.loaded), listing_tokens(view.agent, view.loaded)) for view in views]
+    loads = [Load(view.agent.id, len(list(view.loaded())), listing_tokens(view)) for view in views]
     return Listing(skills, loads, warnings=warnings + collisions(survey, agents, dirs))
 
 
-def _view(survey: Survey, agent: Agent) -> _View:
-    seen = survey.seen_by(agent)
-    shadowed: set[Path] = set()
-    if agent.clash == "first-wins":
-        for first, *rest in by_name(agent, seen).values():
-            shadowed.update(copy.path for copy in rest if copy.content.hash != first.content.hash)
-    return _View(agent, {copy.path: copy for copy in seen}, loaded_by(agent, seen), shadowed)
-
-
 def _rows(
-    copies: Mapping[Path, Copy], statuses: Mapping[Path, _Status], views: Sequence[_View], warnings: list[str]
+    copies: Mapping[Path, Copy], statuses: Mapping[Path, _Status], views: Sequence[View], warnings: list[str]
 ) -> list[Listed]:
     """Copies of one skill that are in one state share a row."""
     rows: dict[tuple[str, str, str, str], Listed] = {}
+    row_at = {}
     for path in sorted({*copies, *statuses}, key=str):
         copy = copies.get(path)
         status = statuses.get(path) or _Status(copies[path].scope, "unmanaged")
@@ -113,14 +108,25 @@ def _rows(
         key = (status.scope, path.name, status.state, description)
         if key not in rows:
             rows[key] = _row(path.name, status, description, copy, warnings)
-        row = rows[key]
-        row.folders.append(str(path))
-        for view in views:
-            if path in view.seen and view.agent.id not in row.agents:
-                row.agents.append(view.agent.id)
-            if path in view.shadowed and view.agent.id not in row.shadowed_for:
-                row.shadowed_for.append(view.agent.id)
+        rows[key].folders.append(str(path))
+        row_at[path] = rows[key]
+    readings = [(copy, view) for view in views for copy in view.found]
+    for copy, view in sorted(readings, key=lambda reading: str(reading[0].path)):
+        _add_reader(row_at[copy.path], view, copy)
     return [rows[key] for key in sorted(rows)]
+
+
+def _add_reader(row: Listed, view: View, copy: Copy) -> None:
+    id = view.agent.id
+    obstacle = view.obstacle(copy)
+    if obstacle:
+        refusal = Refusal(id, obstacle.rule, obstacle.reason)
+        if refusal not in row.refused_by:
+            row.refused_by.append(refusal)
+        return
+    readers = row.shadowed_for if view.is_shadowed(copy) else row.agents
+    if id not in readers:
+        readers.append(id)
 
 
 def _row(name: str, status: _Status, description: str, copy: Copy | None, warnings: list[str]) -> Listed:
@@ -138,6 +144,7 @@ def _row(name: str, status: _Status, description: str, copy: Copy | None, warnin
         folders=[],
         agents=[],
         shadowed_for=[],
+        refused_by=[],
         can=can,
         tokens=token_cost(name, copy.frontmatter) if copy else None,
         pinned=status.pin is not None and is_fixed(status.pin),

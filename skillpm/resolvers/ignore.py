@@ -100,15 +100,20 @@ class Matcher:
         if len(data) > room:
             raise IGNORE_BYTES.exceeded(f"{path}, with the ignore files above it,")
         self._spend(len(data) * _STEPS_TO_COMPILE_A_BYTE, path)
-        patterns = _parse_file(data)
-        if not patterns:
-            return rules
-        return (IgnoreFile(path, base.as_posix().rstrip("/") + "/", len(data), patterns), *rules)
+        return with_patterns(rules, data, path, base)
 
     def _spend(self, steps: int, file: Path) -> None:
         self._steps_left -= steps
         if self._steps_left < 0:
             raise IGNORE_STEPS.exceeded(f"the work of applying {file}")
+
+
+def with_patterns(rules: Rules, data: bytes, path: Path, base: Path) -> Rules:
+    """These rules, overruled by the lines in `data`, which are from the file at `path`."""
+    patterns = _parse_file(data)
+    if not patterns:
+        return rules
+    return (IgnoreFile(path, base.as_posix().rstrip("/") + "/", len(data), patterns), *rules)
 
 
 def _bytewise(data: bytes) -> str:

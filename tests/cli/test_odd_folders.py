@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from skillpm.agents.collisions import MAX_SUBFOLDERS, Survey
+from skillpm.agents.survey import MAX_SUBFOLDERS, Survey
+from skillpm.agents.table import ANY_DEPTH
 from tests.support.builders import Link, skill
 
 SKILLS = ".agents/skills"
@@ -30,8 +31,9 @@ def test_folders_that_all_link_to_each_other_are_each_searched_once(me):
 
 
 def test_a_folder_first_met_at_the_depth_limit_is_still_searched_by_a_shorter_way(me):
-    me.write({f"{SKILLS}/a/b/c/d/link": Link("../../../../z")} | skill("near", f"{SKILLS}/z/group/near"))
-    me.write(skill("too-deep", f"{SKILLS}/1/2/3/4/5/6/too-deep"))
+    steps = ANY_DEPTH - 2
+    me.write({f"{SKILLS}/{'a/' * steps}link": Link(f"{'../' * steps}z")} | skill("near", f"{SKILLS}/z/group/near"))
+    me.write(skill("too-deep", f"{SKILLS}/{'b/' * ANY_DEPTH}too-deep"))
     assert audited(me) == ["near"]
 
 

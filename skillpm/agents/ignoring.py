@@ -1,0 +1,107 @@
+"""What ignore files hide from the agents that obey them."""
+
+import os
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.table import Ignoring
+from skillpm.errors import SkillpmError, some
+from skillpm.resolvers.ignore import IGNORE_BYTES, Matcher, Rules, with_patterns
+from skillpm.scope.blocks import read_marked
+from skillpm.scope.scope import git_root
+from skillpm.skill.content import SKILL_FILE, folders_of
+
+
+class Hidden:
+    """The ignore files of one agent, each read once."""
+
+    def __init__(self, ignoring: Ignoring, survey: Survey) -> None:
+        self._ignoring = ignoring
+        self._survey = survey
+        self._rules: dict[Path, Rules] = {}
+        self._own_rules: dict[Path, set[str]] = {}
+        """By folder, what skillpm's blocks ignore there. A pattern for each of thousands of skills would be slow."""
+
+    def obstacle(self, copy: Copy) -> Obstacle | None:
+        top = self._top(copy)
+        if top is None:
+            return None
+        try:
+            return self._obstacle(copy, top)
+        except (SkillpmError, OSError) as error:
+            self._survey.unreadable.append(f"could not apply the ignore files in {fs.pretty(top)}: {error}")
+            return None
+
+    def _top(self, copy: Copy) -> Path | None:
+        """Where the ignore files that count for this copy start."""
+        if self._ignoring.hides == "skills":
+            return next((folder for folder in copy.path.parents if folder.name == "skills"), None)
+        project = self._survey.project
+        return project if project and copy.scope == "project" and fs.is_inside(copy.path, project) else None
+
+    def _obstacle(self, copy: Copy, top: Path) -> Obstacle | None:
+        names = [SKILL_FILE]
+        if self._ignoring.hides == "files":
+            names = sorted(name for name in copy.file_names if name != SKILL_FILE and not name.startswith("."))
+        if not names:
+            return None
+
+        rules = self._rules_in(copy.path.parent, top)
+        override = top / self._ignoring.override
+        line = f"!/{copy.path.relative_to(top).as_posix()}/"
+        mend = f"add the lines {line} and {line}** at the end of {fs.pretty(override)}"
+        if self._lacks_override(copy, rules):
+            reason = f"skillpm's .gitignore hides {self._what(names)}"
+            return Obstacle("unreadable", reason, mend if override.is_symlink() else "`skillpm sync`")
+        if not self._is_folder_hidden(copy, top, rules):
+            names = _hidden_files(copy, names, rules)
+        return Obstacle("unreadable", f"an ignore file hides {self._what(names)}", mend) if names else None
+
+    def _lacks_override(self, copy: Copy, rules: Rules) -> bool:
+        """A plan that has this copy brings the override too."""
+        if copy.known or f"/{copy.path.name}/" not in self._own_rules.get(copy.path.parent, ()):
+            return False
+        return Matcher().verdict(self._overrides(rules), copy.path.as_posix(), is_folder=True) is None
+
+    def _is_folder_hidden(self, copy: Copy, top: Path, rules: Rules) -> bool:
+        if copy.known:
+            rules = self._overrides(rules)
+        folders = [folder for folder in (copy.path, *copy.path.parents) if fs.is_inside(folder.parent, top)]
+        return any(Matcher().verdict(rules, folder.as_posix(), is_folder=True) for folder in folders)
+
+    def _overrides(self, rules: Rules) -> Rules:
+        return tuple(file for file in rules if file.path.name == self._ignoring.override)
+
+    def _what(self, names: list[str]) -> str:
+        return "it" if self._ignoring.hides == "skills" else f"its {some(names, 3)}"
+
+    def _rules_in(self, folder: Path, top: Path) -> Rules:
+        if folder not in self._rules:
+            rules: Rules = ()
+            if self._ignoring.hides == "files" and git_root(top):
+                rules = self._with_file(rules, top / ".git/info/exclude", top)
+            if self._ignoring.hides == "skills" or git_root(top):
+                for parent in reversed([folder, *folder.parents]):
+                    if fs.is_inside(parent, top):
+                        rules = self._with_file(rules, parent / ".gitignore", parent)
+            self._rules[folder] = Matcher().with_file((), top / self._ignoring.override, top) + rules
+        return self._rules[folder]
+
+    def _with_file(self, rules: Rules, path: Path, base: Path) -> Rules:
+        if not os.path.isfile(path):
+            return rules
+        file = read_marked(path)
+        self._own_rules[base] = {rule for block in file.blocks.values() for rule in block}
+        data = file.render({})
+        if len(data) > IGNORE_BYTES.value:
+            raise IGNORE_BYTES.exceeded(str(path))
+        return with_patterns(rules, data, path, base)
+
+
+def _hidden_files(copy: Copy, names: list[str], rules: Rules) -> list[str]:
+    matcher = Matcher()
+    base = copy.path.as_posix()
+    folders = tuple(f"{name}/" for name in folders_of(names) if matcher.verdict(rules, f"{base}/{name}", True))
+    return [name for name in names if name.startswith(folders) or matcher.verdict(rules, f"{base}/{name}", False)]

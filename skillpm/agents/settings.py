@@ -1,0 +1,82 @@
+"""Reading an agent's own settings. They may have come with a clone, so no shape is taken for granted."""
+
+import json
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from skillpm import fs
+from skillpm.agents.folders import expand
+from skillpm.agents.survey import Survey
+from skillpm.agents.table import Agent
+
+_MAX_BYTES = 1_000_000
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])", re.DOTALL)
+
+
+class Settings:
+    """One agent's files, each read once."""
+
+    def __init__(self, agent: Agent, survey: Survey) -> None:
+        self.agent = agent
+        self.project = survey.project
+        self._survey = survey
+        self._files: dict[Path, dict[str, Any]] = {}
+
+    def path(self, template: str) -> Path | None:
+        path = expand(self.agent, template, self.project)
+        return Path(path) if path else None
+
+    def read(self, template: str) -> dict[str, Any]:
+        path = self.path(template)
+        return self.read_at(path) if path else {}
+
+    def read_at(self, path: Path) -> dict[str, Any]:
+        """Empty if it is absent. One that cannot be read is empty too, and the survey says so."""
+        if path not in self._files:
+            self._files[path] = {}
+            try:
+                self._files[path] = _load(path)
+            except (OSError, ValueError, RecursionError) as error:
+                cause = getattr(error, "strerror", error)
+                self._survey.unreadable.append(f"could not tell what {fs.pretty(path)} has an agent load: {cause}")
+        return self._files[path]
+
+
+def setting(values: Any, key: str) -> Any:
+    """The value at a key with dots between its steps, or None."""
+    for step in key.split("."):
+        values = as_table(values).get(step)
+    return values
+
+
+def as_table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: Any) -> str:
+    """Only what can be part of a path."""
+    return value if isinstance(value, str) and value.isprintable() else ""
+
+
+def parse_json(data: bytes) -> dict[str, Any]:
+    """Comments and trailing commas are allowed, as most agents allow them."""
+    text = _COMMENT.sub(r"\1", data.decode("utf-8-sig"))
+    return as_table(json.loads(_TRAILING_COMMA.sub(r"\1", text).strip() or "{}"))
+
+
+def _load(path: Path) -> dict[str, Any]:
+    if not os.path.isfile(path):
+        return {}
+    if path.stat().st_size > _MAX_BYTES:
+        raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
+    data = path.read_bytes()
+    return tomllib.loads(data.decode("utf-8-sig")) if path.suffix == ".toml" else parse_json(data)

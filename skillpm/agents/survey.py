@@ -1,0 +1,203 @@
+"""Finding the skills in folders, on disk or as a plan will leave them."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.folders import read_folders
+from skillpm.agents.table import Agent
+from skillpm.skill.content import SKILL_FILE, Content, read_folder, read_span, walk
+from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
+
+# A link can lead into a tree of any size. Skills themselves do not count.
+MAX_SUBFOLDERS = 5000
+_PASSED_OVER = {".git", "node_modules"}
+
+
+@dataclass(frozen=True, eq=False)
+class Copy:
+    """A skill's folder, where an agent finds it."""
+
+    path: Path
+    scope: str
+    known: Content | None = None
+    """Stands in for what is on disk."""
+    target: "Copy | None" = None
+    """Where `path` leads, if it is a link. Links to one folder share this, so that it is read once."""
+    plugin: str = ""
+    """The plugin that it is part of."""
+
+    @cached_property
+    def content(self) -> Content:
+        if self.target:
+            return self.target.content
+        return self.known or read_folder(self.path)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The start of its SKILL.md."""
+        file = self.known.files.get(SKILL_FILE) if self.known else None
+        try:
+            chunks = file.stream() if file else read_span(self.path / SKILL_FILE)
+            return next(iter(chunks), b"")
+        except OSError:
+            return b""
+
+    @cached_property
+    def declared(self) -> str:
+        return declared_name(self.head)
+
+    @cached_property
+    def frontmatter(self) -> Frontmatter:
+        return parse_frontmatter(self.head)
+
+    @cached_property
+    def file_names(self) -> list[str]:
+        """The paths inside it, without reading any file."""
+        if self.known:
+            return list(self.known.files)
+        try:
+            return [name for name, _ in walk(self.path)]
+        except OSError:
+            return []
+
+    def inner_skills(self) -> list["Copy"]:
+        """Those that lie inside this one, such as examples."""
+        ending = f"/{SKILL_FILE}"
+        folders = sorted(name.removesuffix(ending) for name in self.file_names if name.endswith(ending))
+        return [Copy(self.path / folder, self.scope, self._known_below(f"{folder}/")) for folder in folders]
+
+    def _known_below(self, prefix: str) -> Content | None:
+        if not self.known:
+            return None
+        files = self.known.files
+        return Content({name.removeprefix(prefix): file for name, file in files.items() if name.startswith(prefix)})
+
+    def name_for(self, agent: Agent) -> str:
+        """Empty where the agent drops a skill that has no name."""
+        name = self.bare_name_for(agent)
+        if self.plugin and agent.prefixes:
+            return f"{self.plugin}:{name}"
+        return name
+
+    def bare_name_for(self, agent: Agent) -> str:
+        if agent.identity == "folder":
+            return self.path.name
+        if agent.identity == "name":
+            return self.declared
+        return self.declared or self.path.name
+
+
+@dataclass(frozen=True)
+class _Listing:
+    copies: list[Copy]
+    subfolders: list[Path]
+    """The real paths of the folders that are not skills, though they may hold some."""
+
+
+class Survey:
+    """Finds the skills in folders, and lists no folder twice."""
+
+    def __init__(self, project: Path | None, planned: Mapping[Path, Content | None] = {}) -> None:
+        """`planned` stands in for the disk at the paths that it has; None is a skill that is going."""
+        self.project = project
+        self._planned: dict[Path, dict[str, Content | None]] = {}
+        for path, content in planned.items():
+            self._planned.setdefault(path.parent, {})[path.name] = content
+        self._listings: dict[Path, tuple[_Listing, _Listing]] = {}
+        """What has no dot before its name, and what has."""
+        self._scans: dict[tuple[Path, int, bool], list[Copy]] = {}
+        self._link_targets: dict[Path, Copy] = {}
+        self.unreadable: list[str] = []
+        """A sentence for each place that may hold skills which were not found."""
+
+    def seen_by(self, agent: Agent) -> list[Copy]:
+        """What is in its skills folders, whether or not it loads it. Highest precedence first."""
+        copies = []
+        for scope, folder in read_folders(agent, self.project):
+            copies += self.scan(folder, scope, agent.depth, dotted=agent.dotted)
+        return list(dict.fromkeys(copies))
+
+    def scan(self, folder: Path, scope: str, depth: int = 1, *, dotted: bool = False) -> list[Copy]:
+        """The skills that are at most `depth` levels below `folder`."""
+        folder = fs.real(folder)
+        key = (folder, depth, dotted)
+        if key not in self._scans:
+            self._scans[key] = self._walk(folder, scope, depth, dotted)
+        return list(self._scans[key])
+
+    def subfolders(self, folder: Path, scope: str) -> list[Path]:
+        """The real paths of the folders in `folder` that are not skills."""
+        return self._listing(fs.real(folder), scope, dotted=False).subfolders
+
+    def _walk(self, top: Path, scope: str, depth: int, dotted: bool) -> list[Copy]:
+        copies = []
+        subfolder_count = 0
+        # Links can lead to a folder many times. Only a shorter way to it lets the walk reach anything new.
+        searched_to: dict[Path, int] = {}
+        pending = [(top, depth)]
+        while pending:
+            folder, levels = pending.pop()
+            is_new = folder not in searched_to
+            if not is_new and searched_to[folder] >= levels:
+                continue
+            if subfolder_count > MAX_SUBFOLDERS:
+                cause = f"it has over {MAX_SUBFOLDERS:,} folders that are not skills"
+                self.unreadable.append(f"could not look in all of {fs.pretty(top)}: {cause}")
+                break
+            searched_to[folder] = levels
+            listing = self._listing(folder, scope, dotted=dotted)
+            if is_new:
+                copies += listing.copies
+                subfolder_count += len(listing.subfolders)
+            if levels > 1:
+                pending += [(subfolder, levels - 1) for subfolder in reversed(listing.subfolders)]
+        return copies
+
+    def _listing(self, folder: Path, scope: str, *, dotted: bool) -> _Listing:
+        if folder not in self._listings:
+            is_link = self._entries(folder)
+            names = sorted({*self._planned.get(folder, {}), *is_link} - _PASSED_OVER)
+            self._listings[folder] = (
+                self._list(folder, scope, [name for name in names if not name.startswith(".")], is_link),
+                self._list(folder, scope, [name for name in names if name.startswith(".")], is_link),
+            )
+        plain, with_dot = self._listings[folder]
+        if not dotted:
+            return plain
+        return _Listing(with_dot.copies + plain.copies, with_dot.subfolders + plain.subfolders)
+
+    def _list(self, folder: Path, scope: str, names: list[str], is_link: Mapping[str, bool]) -> _Listing:
+        planned = self._planned.get(folder, {})
+        copies, subfolders = [], []
+        for name in names:
+            path = folder / name
+            if name in planned:
+                if planned[name]:
+                    copies.append(Copy(path, scope, planned[name]))
+            elif os.path.isfile(os.path.join(path, SKILL_FILE)):
+                target = self._link_target(path, scope) if is_link[name] else None
+                copies.append(Copy(path, scope, target=target))
+            elif os.path.isdir(path):
+                subfolders.append(fs.real(path) if is_link[name] else path)
+                if not os.access(path, os.R_OK | os.X_OK):
+                    self.unreadable.append(f"could not look in {fs.pretty(path)}: Permission denied")
+        return _Listing(copies, list(dict.fromkeys(subfolders)))
+
+    def _entries(self, folder: Path) -> dict[str, bool]:
+        """For each name in a folder but those of plain files, whether it is a link."""
+        try:
+            with os.scandir(folder) as entries:
+                return {entry.name: entry.is_symlink() for entry in entries if not entry.is_file(follow_symlinks=False)}
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except OSError as error:
+            self.unreadable.append(f"could not look in {fs.pretty(folder)}: {error.strerror}")
+            return {}
+
+    def _link_target(self, link: Path, scope: str) -> Copy:
+        path = fs.real(link)
+        return self._link_targets.setdefault(path, Copy(path, scope))
