@@ -103,8 +103,8 @@ def _requirements(job: Job, skill: _Skill) -> list[Wanted]:
 
 def _is_shared_by_all(path: str, under: str) -> bool:
     """A copy at the top or in `skills/` is the skill, and any other is a mirror of it."""
-    inner = posixpath.relpath(path, under)
-    return "/" not in inner or inner.startswith("skills/")
+    inner = path.removeprefix(f"{under}/")
+    return path == under or "/" not in inner or inner.startswith("skills/")
 
 
 def _is_looked_at_anew(job: Job, skill: _Skill) -> bool:
@@ -138,30 +138,43 @@ def _gets_a_new_folder(job: Job, skill: _Skill) -> bool:
 def _chosen_anew(job: Job, skill: _Skill, *, keep_served: bool) -> list[Wanted]:
     """With `keep_served`, the folders that the skill's own pin has served go on getting it."""
     snapshot = snapshot_around(job, skill.wanted, skill.resolved)
-    pin = skill.resolved.pin
-    own_path = pin.path
-    if skill.locked and join(skill.locked.path, SKILL_FILE) in snapshot.tree.entries and keep_served:
+    own_path = skill.resolved.pin.path
+    if keep_served and skill.locked and join(skill.locked.path, SKILL_FILE) in snapshot.tree.entries:
         own_path = skill.locked.path
     paths = _paths_by_build(job, skill, snapshot, own_path)
     if keep_served:
         paths.update(dict.fromkeys(_served_by_own_pin(job, skill) & paths.keys(), own_path))
-    elif None in paths:
-        own_path = paths[None]
-    elif own_path not in paths.values():
-        own_path = next(iter(paths.values()))
+    else:
+        own_path = _own_path(paths, own_path)
 
-    requirement = skill.wanted.requirement
     wanted = []
-    if own_path != pin.path:
-        at_this_ref = requirement._replace(select=requirement.select._replace(ref=snapshot.select.ref))
-        wanted.append(Wanted(at_this_ref, moves=True, path=own_path, revision=snapshot.revision))
+    if own_path != skill.resolved.pin.path:
+        wanted.append(_own_pin_at(skill, snapshot, own_path))
     for build, path in paths.items():
         if build and path != own_path and snapshot.content(path).hash != snapshot.content(own_path).hash:
-            select = Selection(snapshot.select.ref, path, requirement.upstream_name, snapshot.select.version)
-            other = Requirement(build_key(skill.name, build), pin.source, select, set=requirement.set)
-            moves = skill.wanted.moves or skill.resolved.snapshot is not None
-            wanted.append(Wanted(other, moves, revision=snapshot.revision))
+            wanted.append(_build_at(skill, snapshot, build, path))
     return wanted
+
+
+def _own_path(paths: Mapping[str | None, str], current: str) -> str:
+    """The skill's own pin is one that some folder gets. With one agent, the lock then needs nothing new."""
+    if None in paths:
+        return paths[None]
+    return current if current in paths.values() else next(iter(paths.values()))
+
+
+def _own_pin_at(skill: _Skill, snapshot: Snapshot, path: str) -> Wanted:
+    requirement = skill.wanted.requirement
+    select = requirement.select._replace(ref=snapshot.select.ref)
+    return Wanted(requirement._replace(select=select), moves=True, path=path, revision=snapshot.revision)
+
+
+def _build_at(skill: _Skill, snapshot: Snapshot, build: str, path: str) -> Wanted:
+    own = skill.wanted.requirement
+    select = Selection(ref=snapshot.select.ref, path=path, skill=own.upstream_name, version=snapshot.select.version)
+    requirement = Requirement(build_key(skill.name, build), own.source, select, set=own.set)
+    moves = skill.wanted.moves or skill.resolved.snapshot is not None
+    return Wanted(requirement, moves, revision=snapshot.revision)
 
 
 def _served_by_own_pin(job: Job, skill: _Skill) -> set[str | None]:

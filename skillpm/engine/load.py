@@ -1,6 +1,6 @@
 """From pins to content, for the skills that are to be written or looked at. The others' bytes are never loaded."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from skillpm.engine.actions import Verb
@@ -21,31 +21,28 @@ class Loaded(NamedTuple):
 def load(job: Job, resolution: Resolution, survey: Survey) -> Mapping[str, Loaded | Held]:
     resolved = resolution.resolved()
     written = {action.key for action in survey.actions if action.writes}
-    in_place = load_in_place(resolution, survey)
-    arriving = {}
-    loaded: dict[str, Loaded | Held] = {}
-    for name, skill in resolved.items():
-        moved = skill.pin != job.state.lock.skills.get(name)
-        if name in written or (moved and name not in in_place):
-            arriving[name] = skill
-        elif name in in_place and (
-            moved or job.run.policies or isinstance(resolution.goals.get(name), Update | Install)
-        ):
-            loaded[name] = Loaded(in_place[name].content, arrives=moved)
-    job.store.fetch({name: skill.pin for name, skill in arriving.items()})
-    loaded.update({name: _load(job, skill) for name, skill in arriving.items()})
+    moved = {name for name, skill in resolved.items() if skill.pin != job.state.lock.skills.get(name)}
+    asked_for = {name for name, goal in resolution.goals.items() if isinstance(goal, Update | Install)}
+    examined = resolved.keys() if job.run.policies else moved | asked_for
+    in_place = load_in_place(survey, (examined & resolved.keys()) - written)
+    arriving = [
+        skill for name, skill in resolved.items() if name in written or (name in moved and name not in in_place)
+    ]
+    job.store.fetch({skill.name: skill.pin for skill in arriving})
+    loaded: dict[str, Loaded | Held] = {name: Loaded(found.content, name in moved) for name, found in in_place.items()}
+    loaded.update({skill.name: _load(job, skill) for skill in arriving})
     return loaded
 
 
-def load_in_place(resolution: Resolution, survey: Survey) -> dict[str, Loaded]:
-    """Each skill that has a copy in order, from that copy."""
+def load_in_place(survey: Survey, names: Collection[str]) -> dict[str, Loaded]:
+    """Each of these skills that has a copy in order, from that copy."""
     loaded = {}
-    for action in survey.actions:
+    for action in survey.actions if names else ():
         copy = action.copy
-        if action.verb is not Verb.KEEP or copy.key in loaded:
+        if action.verb is not Verb.KEEP or copy.key in loaded or copy.key not in names:
             continue
         content = survey.disk.content(copy.path)
-        if content and copy.pin and isinstance(resolution.skills.get(copy.key), Resolved):
+        if content and copy.pin:
             loaded[copy.key] = Loaded(content.with_modes(copy.pin.executable), arrives=False)
     return loaded
 

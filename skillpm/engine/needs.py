@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillpm.engine.pinning import pin_all, snapshot_around
 from skillpm.engine.request import Goal, Install, Remove, Update
 from skillpm.engine.session import Job
-from skillpm.engine.values import Held, Pinned, Resolved, Wanted
+from skillpm.engine.values import Held, Pinned, Resolved, Wanted, hold
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.pin import SCOPES_AGENTS, Lock, Pin
 from skillpm.scope.requirement import Requirement, is_included
@@ -25,59 +25,86 @@ class _Claim(NamedTuple):
     wanted: Wanted
     goal: Goal | None
 
+    @property
+    def name(self) -> str:
+        return self.wanted.requirement.name
 
-def with_needs(job: Job, old: Lock, pinned: Pinned) -> Pinned:
-    """Needs are read when a skill is installed or moves. Otherwise the lock's word stands, so a sync adds no skill."""
-    locked_needs: dict[str, list[str]] = {}
+
+def with_needs(job: Job, old: Lock, asked_for: Pinned) -> Pinned:
+    """Each round pins what the last round's skills need, until nothing more is."""
+    locked_needs = _locked_needs(old)
+    needers: dict[str, set[str]] = {}
+    pinned = asked_for
+    newest = list(asked_for.skills)
+    while newest:
+        claims, failed = _claims_of(job, old, pinned, {needer: locked_needs.get(needer, []) for needer in newest})
+        open_claims: dict[str, list[_Claim]] = {}
+        for claim in claims:
+            if claim.name not in asked_for.skills and claim.name != claim.needer:
+                needers.setdefault(claim.name, set()).add(claim.needer)
+            if claim.name not in pinned.skills:
+                open_claims.setdefault(claim.name, []).append(claim)
+        chosen = {name: _prevailing(rivals, old.skills.get(name), pinned) for name, rivals in open_claims.items()}
+        found = _pin_claims(job, old, chosen)
+        pinned = pinned | Pinned(failed) | found
+        newest = list(found.skills)
+    needers = {name: needed_by for name, needed_by in needers.items() if name in pinned.skills}
+    return pinned | Pinned(_marked(job, pinned, needers), needed_by=needers)
+
+
+def _locked_needs(old: Lock) -> dict[str, list[str]]:
+    """By skill, those that the lock has for its sake."""
+    needs: dict[str, list[str]] = {}
     for name, pin in old.skills.items():
         for needer in pin.needed_by:
-            locked_needs.setdefault(needer, []).append(name)
-    needers: dict[str, set[str]] = {}
-    result = pinned
-    newest = list(pinned.skills)
-    while newest:
-        claims: dict[str, list[_Claim]] = {}
-        for needer in newest:
-            for claim in _claims(job, result, needer, locked_needs.get(needer, []), old):
-                name = claim.wanted.requirement.name
-                if name not in pinned.skills and name != needer:
-                    needers.setdefault(name, set()).add(needer)
-                if name not in result.skills:
-                    claims.setdefault(name, []).append(claim)
-        chosen = {name: _prevailing(rivals, old.skills.get(name), result) for name, rivals in claims.items()}
-        found = _pin_claims(job, old, chosen)
-        result = result | found
-        newest = list(found.skills)
-    return result | Pinned(
-        _marked(job, result, needers), needed_by={name: needers[name] for name in result.skills.keys() & needers}
-    )
+            needs.setdefault(needer, []).append(name)
+    return needs
 
 
-def _claims(job: Job, pinned: Pinned, needer: str, locked: list[str], old: Lock) -> Iterator[_Claim]:
-    skill, wanted = pinned.skills[needer], pinned.wanted.get(needer)
-    if wanted and (wanted.pin or not wanted.requirement.deps):
-        return  # another lock has pinned whatever its own skills need
-    goal = pinned.goals.get(needer)
-    names = locked
-    if wanted and isinstance(skill, Resolved) and not skill.problem:
-        was_without = needer in old.skills and not old.skills[needer].deps
-        if skill.snapshot or isinstance(goal, Install) or was_without:
-            names = _declared(job, skill)
-        if skill.snapshot or wanted.moves or was_without:
-            yield from _claims_on_source(
-                job, skill, wanted, goal, [name for name in names if _is_welcome(job, wanted, name)], old
-            )
-            return
+def _claims_of(
+    job: Job, old: Lock, pinned: Pinned, locked_needs: Mapping[str, list[str]]
+) -> tuple[list[_Claim], dict[str, Held]]:
+    """Of these skills. One whose source cannot be read for them is held, and keeps what it had."""
+    claims, failed = [], {}
+    for needer, locked in locked_needs.items():
+        try:
+            claims += _claims(job, old, pinned, needer, locked)
+        except (SkillpmError, OSError) as error:
+            failed[needer] = hold(needer, error)
+            claims += _locked_claims(job, old, needer, locked)
+    return claims, failed
+
+
+def _claims(job: Job, old: Lock, pinned: Pinned, needer: str, locked: list[str]) -> list[_Claim]:
+    """Needs are read when a skill is installed or moves. Otherwise the lock's word stands, so a sync adds no skill."""
+    skill, wanted, goal = pinned.skills[needer], pinned.wanted.get(needer), pinned.goals.get(needer)
+    if wanted and wanted.pin:
+        return []  # another lock has pinned whatever its own skills need
+    if wanted and not wanted.requirement.deps:
+        return []
+    if wanted is None or isinstance(skill, Held) or skill.problem:
+        return _locked_claims(job, old, needer, locked)
+    was_without_deps = needer in old.skills and not old.skills[needer].deps
+    if skill.snapshot or isinstance(goal, Install) or was_without_deps:
+        names = [name for name in _declared(job, skill) if _is_welcome(job, wanted, name)]
+        return list(_claims_on_source(job, skill, wanted, goal, names, old))
+    if wanted.moves:
+        return list(_claims_on_source(job, skill, wanted, goal, locked, old))
+    return _locked_claims(job, old, needer, locked)
+
+
+def _locked_claims(job: Job, old: Lock, needer: str, names: list[str]) -> list[_Claim]:
+    claims = []
     for name in names:
-        if not isinstance(job.request.goal(name), Remove):
-            yield _as_locked(job, needer, name, old.skills[name])
+        pin, goal = old.skills[name], job.request.goal(name)
+        if not isinstance(goal, Remove):
+            wanted = Wanted(Requirement(name, pin.source, pin.select), moves=job.request.moves(name))
+            claims.append(_Claim(needer, wanted, goal))
+    return claims
 
 
 def _declared(job: Job, skill: Resolved) -> list[str]:
-    try:
-        data = job.store.source(skill.name, skill.pin).files[SKILL_FILE].read()
-    except (SkillpmError, OSError):
-        return []  # met again when it is loaded
+    data = job.store.source(skill.name, skill.pin).files[SKILL_FILE].read()
     if b"requires" not in data and b"depends" not in data:
         return []  # most skills, and their YAML need not be parsed
     return list(declared_needs(parse_frontmatter(data)).skills)
@@ -104,11 +131,6 @@ def _claims_on_source(
         yield _Claim(skill.name, need, Install() if isinstance(goal, Install) else goal)
 
 
-def _as_locked(job: Job, needer: str, name: str, pin: Pin) -> _Claim:
-    wanted = Wanted(Requirement(name, pin.source, pin.select), moves=job.request.moves(name))
-    return _Claim(needer, wanted, job.request.goal(name))
-
-
 def _prevailing(claims: list[_Claim], locked: Pin | None, pinned: Pinned) -> _Claim:
     """Of several skills that need one name, those that it was pinned for keep the say."""
     if locked is None:
@@ -119,8 +141,7 @@ def _prevailing(claims: list[_Claim], locked: Pin | None, pinned: Pinned) -> _Cl
     others = set(locked.needed_by) - {claim.needer for claim in claims}
     if others.isdisjoint(pinned.skills):
         return claims[0]
-    name = claims[0].wanted.requirement.name
-    return _Claim(claims[0].needer, Wanted(Requirement(name, locked.source, locked.select)), None)
+    return _Claim(claims[0].needer, Wanted(Requirement(claims[0].name, locked.source, locked.select)), None)
 
 
 def _pin_claims(job: Job, old: Lock, claims: Mapping[str, _Claim]) -> Pinned:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.collisions import Survey, collisions
-from skillpm.agents.folders import detect, install_folder, read_folders
+from skillpm.agents.folders import install_folder, read_folders
 from skillpm.engine import siblings
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
@@ -100,7 +100,7 @@ def _exposure(plan: Plan) -> list[str]:
 def _unserved_agents(plan: Plan) -> Iterator[str]:
     scope = plan.job.scope
     folders = plan.job.placement.folders()
-    for agent in detect(scope.project):
+    for agent in plan.job.placement.detected:
         is_served = any(fs.real(folder) in folders for _, folder in read_folders(agent, scope.project))
         if install_folder(agent, scope) and not is_served:
             command = scope.command("install", "-a", agent.id)

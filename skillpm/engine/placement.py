@@ -1,6 +1,7 @@
 """Where each skill's copies go."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
@@ -62,7 +63,12 @@ class Placement:
     def agents_in_play(self) -> list[Agent]:
         """The chosen agents, and any other on this machine."""
         chosen = [AGENTS[id] for id in self.agents_of(self._every_agent())]
-        return list(dict.fromkeys([*chosen, *detect(self._scope.project)]))
+        return list(dict.fromkeys([*chosen, *self.detected]))
+
+    @cached_property
+    def detected(self) -> list[Agent]:
+        """The agents on this machine."""
+        return detect(self._scope.project)
 
     def _every_agent(self) -> tuple[str, ...]:
         of_entries = [id for entry in self._manifest.entries for id in entry.agents or ()]

@@ -62,7 +62,7 @@ def verify(run: Run) -> Verified:
 def _assess(job: Job) -> Assessment:
     resolution = resolve(job)
     copies = survey(job, resolution)
-    contents = load_in_place(resolution, copies)
+    contents = load_in_place(copies, resolution.resolved())
     return Assessment(job, resolution, copies, contents, check(job, resolution, contents))
 
 

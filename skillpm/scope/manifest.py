@@ -1,6 +1,7 @@
 """skillpm.toml: what is wanted."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from skillpm.scope.policy import Policy, read_policy
@@ -57,7 +58,9 @@ def parse_policy(data: bytes | None, file: str) -> Policy | None:
     return read_policy(_top(data, file).table("policy"))
 
 
+@lru_cache(4)
 def _top(data: bytes | None, file: str) -> Table:
+    """Cached, since one file is read for its entries and again for its policy."""
     top = read_table(data or b"", file, f"edit {file}, then run the command again")
     top.only(*_TOP_KEYS)
     return top
