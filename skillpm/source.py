@@ -28,7 +28,7 @@ class Source:
     @property
     def has_host(self) -> bool:
         """Whether the address names a server. One that does not means something else on each machine."""
-        return self.kind in ("git", "url") and not self.location.startswith("file://")
+        return self.kind != "local" and not self.location.startswith("file://")
 
     @property
     def has_refs(self) -> bool:

@@ -1,9 +1,8 @@
 """A copy that another installer made, less what that installer is known to do to every skill."""
 
 import posixpath
-from pathlib import Path
 
-from skillpm.skill.content import SKILL_FILE, Content, read_folder
+from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.endings import match_endings
 from skillpm.skill.frontmatter import parse_frontmatter
 
@@ -12,8 +11,8 @@ _OWN_FILE = {"npx skills": "metadata.json", "agr": ".agr.json"}
 _STAMPS_SKILL_FILE = ("gh skill",)
 
 
-def as_upstream_had_it(folder: Path, tool: str, upstream: Content) -> Content:
-    files = dict(match_endings(read_folder(folder), upstream.digests).files)
+def as_upstream_had_it(copy: Content, tool: str, upstream: Content) -> Content:
+    files = dict(match_endings(copy, upstream.digests).files)
     own_file = _OWN_FILE.get(tool)
     if own_file and own_file not in upstream.files:
         files.pop(own_file, None)

@@ -84,7 +84,7 @@ def _like_their_skills(pinned: Pinned, found: Mapping[str, Resolved | Held]) -> 
 
 def _requirements(job: Job, skill: _Skill) -> list[Wanted]:
     """For the other builds, and for the skill itself if another tree should serve as its own."""
-    if isinstance(skill.goal, Install) and (skill.goal.hash or skill.goal.adopt):
+    if isinstance(skill.goal, Install) and (skill.goal.hash or skill.goal.recorded):
         return []  # exactly these bytes were asked for
     if not skill.locked_builds and _is_shared_by_all(skill.resolved.pin.path, skill.under):
         return []

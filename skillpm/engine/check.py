@@ -16,7 +16,6 @@ from skillpm.skill.audit import hidden_text, risks
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import Content
 from skillpm.skill.names import skill_name
-from skillpm.source import Source
 
 _HIDDEN_TEXT = "hidden-text"
 
@@ -38,9 +37,8 @@ def check(job: Job, resolution: Resolution, contents: Mapping[str, Loaded | Held
     return verdicts
 
 
-def require_allowed(run: Run, manifest: Manifest, name: str, source: Source, content: Content) -> None:
+def require_allowed(run: Run, manifest: Manifest, name: str, content: Content) -> None:
     """The checks that no answer can waive, for bytes that a recorded change would bring."""
-    run.check_source(source)
     can = capabilities(content)
     _check_policies(run, name, content.hash, can)
     _check_hidden_text(run, manifest, name, content.hash, content, can)
@@ -50,9 +48,7 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
     name = skill.name
     old = job.state.lock.skills.get(name)
     moved = skill.pin != old
-    pin = skill.pin
-    if old and not moved and pin.can != old.can:
-        pin = replace(pin, can=old.can)
+    pin = _with_locked_claim(skill.pin, old)
     job.run.check_source(pin.source)
     if loaded is None:
         return Passed(pin)
@@ -73,6 +69,13 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
     found = risks(content) if moved else []
     warnings = [f"{name}/{risk.file}:{risk.line} {risk.message} ({risk.rule})" for risk in found]
     return Passed(pin, can, loaded.arrives, warnings)
+
+
+def _with_locked_claim(pin: Pin, old: Pin | None) -> Pin:
+    """A pin that has not moved keeps the lock's `can`, whatever a bundle says of it."""
+    if old is None or pin != old or pin.can == old.can:
+        return pin
+    return replace(pin, can=old.can)
 
 
 def _check_policies(run: Run, name: str, hash: str, can: tuple[str, ...]) -> None:

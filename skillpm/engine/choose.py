@@ -19,7 +19,7 @@ from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import install_name
 from skillpm.source import Selection, Source, Spec
-from skillpm.syntax import NAME, narrow, parse_source
+from skillpm.syntax import LOCAL, NAME, narrow, parse_source
 
 EVERY = "*"
 
@@ -136,7 +136,7 @@ def installable(choices: Sequence[Choice]) -> tuple[list[Choice], list[Problem]]
 def _from_this_folder(scope: Scope, text: str) -> Spec:
     spec = parse_source(text)
     path = editable_path(spec.source, scope.cwd)
-    if path is None:
+    if path is None or not LOCAL.match(spec.source.location):
         return spec
     if path.exists():
         return parse_source(spell_path(scope, path))

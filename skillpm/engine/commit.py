@@ -19,6 +19,7 @@ from skillpm.scope.lock import render_lock
 from skillpm.scope.pin import Lock
 from skillpm.skill.content import write_folder
 from skillpm.skill.names import skill_name
+from skillpm.source import Source
 
 MERGE_PIN = "merge"
 """The name of the one pin in the lock that lies beside a merge."""
@@ -86,18 +87,27 @@ def _forget_old_versions(plan: Plan) -> None:
 def _remember_use(plan: Plan) -> None:
     job = plan.job
     arrived = [(name, passed.pin.source, passed.can or ()) for name, passed in plan.passed.items() if passed.arrives]
-    sources = set()
-    if not job.run.automatic:
-        troubled = {found.skill for found in plan.problems}
-        sets = [entry for entry in job.manifest.sets.values() if entry.name not in {*troubled, *job.request.skip}]
-        sources = {verdict.pin.source for verdict in plan.passed.values()} | {entry.source for entry in sets}
-    job.trust.remember(sources, arrived)
-    brought = job.state.homes(job.request.pins.skills)
-    bundled = [job.request.pins.skills[name].source.location for name, home in brought if not home.exists()]
+    job.trust.remember(_sources_used_by_hand(plan), arrived)
+    bundled = _brought_without_their_sources(plan)
     if bundled:
         consent.agree(job.scope.root, "bundled", bundled)
     if job.scope.kind != "project" and job.manifest.dirs:
         consent.agree(job.scope.root, "dirs", map(str, job.placement.dirs()))
+
+
+def _sources_used_by_hand(plan: Plan) -> set[Source]:
+    job = plan.job
+    if job.run.automatic:
+        return set()
+    unused = {found.skill for found in plan.problems}.union(job.request.skip)
+    of_sets = {entry.source for entry in job.manifest.sets.values() if entry.name not in unused}
+    return of_sets | {verdict.pin.source for verdict in plan.passed.values()}
+
+
+def _brought_without_their_sources(plan: Plan) -> list[str]:
+    """The local sources of a bundle's skills that this scope does not have."""
+    pins = plan.job.request.pins.skills
+    return [pins[name].source.location for name, home in plan.job.state.homes(pins) if not home.exists()]
 
 
 def _ignored_by_git(plan: Plan, writes: Writes) -> list[str]:

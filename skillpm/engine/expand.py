@@ -14,13 +14,17 @@ def expand(job: Job, old: Lock) -> Requirements:
         from skillpm.engine.sets import expand_sets
 
         requirements = expand_sets(job, old)
+    skills = {**requirements.skills, **own, **_skipped_skills(job, old)}
+    skipped_sets = {name: pin for name, pin in old.sets.items() if name in job.request.skip}
+    return requirements._replace(skills=skills, sets={**requirements.sets, **skipped_sets})
+
+
+def _skipped_skills(job: Job, old: Lock) -> dict[str, Held]:
     skip = job.request.skip
-    skipped = {name: Held(name) for name, pin in old.skills.items() if pin.set in skip}
-    skipped.update({name: Held(name) for name in skip if name not in old.sets or name in old.skills})
-    skipped_sets = {name: pin for name, pin in old.sets.items() if name in skip}
-    return requirements._replace(
-        skills={**requirements.skills, **own, **skipped}, sets={**requirements.sets, **skipped_sets}
-    )
+    set_names = old.sets.keys() - old.skills.keys()
+    named = [name for name in skip if name not in set_names]
+    members = [name for name, pin in old.skills.items() if pin.set in skip]
+    return {name: Held(name) for name in (*named, *members)}
 
 
 def _wanted(job: Job, requirement: Requirement) -> Wanted:

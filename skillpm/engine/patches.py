@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.engine.request import Mode
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Merge, Resolved, hold
 from skillpm.errors import ErrorKind, SkillpmError, some
@@ -41,7 +42,13 @@ def _with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
     base = job.store.base(name, pin)
     if patch is None:
         return skill._replace(pin=_altered(pin, base, None))
+    return _patched(job, skill, old, base, patch)
 
+
+def _patched(job: Job, skill: Resolved, old: Pin | None, base: Content, patch: bytes) -> Resolved | Held:
+    from skillpm.skill.patch import make_patch
+
+    name, pin = skill.name, skill.pin
     upstream_moved = old is not None and old.upstream != pin.upstream
     made_for = old if upstream_moved and name not in job.request.patches else None
     result = _apply(job, skill, patch, base, made_for)
@@ -51,8 +58,6 @@ def _with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
         warning = f"{name}: upstream now has all that its patch did, so the patch is dropped"
         return skill._replace(pin=_altered(pin, base, None), warnings=[*skill.warnings, warning])
     if upstream_moved:
-        from skillpm.skill.patch import make_patch
-
         patch = make_patch(base, result).encode()
     return skill._replace(pin=_altered(pin, result, patch), patch=patch)
 
@@ -107,7 +112,11 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
     scope, name = job.scope, skill.name
     folder = merge_folder(scope, name, old)
     hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', skill_name(name), '--resolved')}"
-    if job.run.dry_run:
+    if job.request.mode is Mode.ALL_OR_NOTHING:
+        # This command changes nothing when it fails, so it lays out no merge either.
+        update = scope.command("update", skill_name(name))
+        hint = f"with that version in its entry in {fs.pretty(scope.manifest)}, {update} starts a merge"
+    elif job.run.dry_run:
         hint = f"{scope.command('update', skill_name(name))} starts the merge; {hint}"
     error = SkillpmError(
         f"your patch of {name} conflicts with upstream in {some(conflicts)}, so it stays as it was",

@@ -8,11 +8,12 @@ from skillpm.engine import actions as deciding
 from skillpm.engine.actions import Action, Verb
 from skillpm.engine.blocked import why_blocked
 from skillpm.engine.load import Loaded
+from skillpm.engine.request import Update
 from skillpm.engine.session import Job
 from skillpm.engine.survey import Survey
 from skillpm.engine.values import Held, Passed, Resolution, Resolved, Verdict
 from skillpm.outcome import Problem
-from skillpm.scope.pin import Lock, Pin
+from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.skill.content import Content
 from skillpm.skill.names import skill_name
 
@@ -88,7 +89,21 @@ def make_plan(assessment: Assessment) -> Plan:
     pins.update({name: verdict.pin for name, verdict in passed.items()})
     blocked = [why_blocked(job.scope, action.copy) for action in candidates if action.verb is Verb.BLOCK]
     actions = deciding.plan(candidates, held)
-    return Plan(assessment, Lock(pins, resolution.sets), passed, actions, [*assessment.problems(), *blocked])
+    return Plan(assessment, Lock(pins, _sets(assessment, held)), passed, actions, [*assessment.problems(), *blocked])
+
+
+def _sets(assessment: Assessment, held: set[str]) -> dict[str, SetPin]:
+    """A new member that an update holds is not yet the set's, or the next sync would take it unasked."""
+    resolution, locked = assessment.resolution, assessment.job.state.lock
+    waiting = {name for name in held - locked.skills.keys() if isinstance(resolution.goals.get(name), Update)}
+    sets = {}
+    for name, pin in resolution.sets.items():
+        old = locked.sets.get(name)
+        newcomers = waiting.difference(old.skills) if old else set()
+        sets[name] = pin._replace(skills=tuple(skill for skill in pin.skills if skill not in newcomers))
+        if old and newcomers.intersection(pin.skills) and old.satisfies(pin) and sets[name].skills == old.skills:
+            sets[name] = old
+    return sets
 
 
 def _held(assessment: Assessment, blocked: set[str]) -> set[str]:

@@ -65,7 +65,7 @@ class Replay:
             return
         self._check_shape(move, arrival)
         if (arrival / SKILL_FILE).is_file():
-            self._check_skill(move.path.name, read_folder(arrival))
+            self._check_skill(move, read_folder(arrival))
 
     def allows(self, move: Move) -> bool:
         try:
@@ -125,31 +125,36 @@ class Replay:
 
     def _check_shape(self, move: Move, arrival: Path) -> None:
         """skillpm writes plain skills. Anything else can only be the user's, on its way back."""
-        returning = not move.forward
-        users_own = returning and move.step.keep_backup
-        is_link = arrival.is_symlink()
-        if (is_link or not users_own) and fingerprint_at(arrival) != move.after:
+        may_have_changed = _is_users_own(move) and not arrival.is_symlink()
+        if not may_have_changed and fingerprint_at(arrival) != move.after:
             raise self._refusal(move, "would not get what the record says")
-        if is_link:
-            if not returning:
-                raise self._refusal(move, "would become a link")
-            if not (users_own and self._by_hand):
-                self._run.scope.contain(move.path.parent / os.readlink(arrival))
+        if arrival.is_symlink():
+            self._check_link(move, arrival)
             return
-        litter = litter_in(arrival) if arrival.is_dir() else []
-        if litter and not returning:
-            raise self._refusal(move, f"would get {litter[0]}")
-        if any(Path(path).name == ".git" for path in litter) and not self._by_hand:
-            raise self._refusal(move, "would get a .git")
-        if not users_own and not _is_plain_skill(arrival):
+        self._check_litter(move, litter_in(arrival))
+        if not _is_users_own(move) and not _is_plain_skill(arrival):
             raise self._refusal(move, "would not be a plain skill")
 
-    def _check_skill(self, name: str, content: Content) -> None:
+    def _check_link(self, move: Move, link: Path) -> None:
+        if move.forward:
+            raise self._refusal(move, "would become a link")
+        if not (_is_users_own(move) and self._by_hand):
+            self._run.scope.contain(move.path.parent / os.readlink(link))
+
+    def _check_litter(self, move: Move, litter: list[str]) -> None:
+        if litter and move.forward:
+            raise self._refusal(move, f"would get {litter[0]}")
+        if not self._by_hand and any(Path(path).name == ".git" for path in litter):
+            raise self._refusal(move, "would get a .git")
+
+    def _check_skill(self, move: Move, content: Content) -> None:
+        name = move.path.name
         pins = {key: pin for key, pin in self._lock.skills.items() if skill_name(key) == name}
         key = next((key for key, pin in pins.items() if pin.result == content.hash), name)
-        pin = pins.get(key)
-        source = pin.source if pin else parse_source(".").source
-        require_allowed(self._run, self._manifest, key, source, content)
+        # The user's own folder has no source. One that no lock pins counts as coming from this machine.
+        if not (_is_users_own(move) and self._by_hand):
+            self._run.check_source(pins[key].source if key in pins else parse_source(f"./{name}").source)
+        require_allowed(self._run, self._manifest, key, content)
 
     @cached_property
     def _folders(self) -> set[Path]:
@@ -201,6 +206,11 @@ def recover(run: Run) -> str | None:
     journal.finish(run.scope, replay.record, replay.allows, forward=forward)
     replay.refresh_git_files()
     return replay.record.command if forward else "undo"
+
+
+def _is_users_own(move: Move) -> bool:
+    """Whether the move puts back what --force displaced."""
+    return not move.forward and move.step.keep_backup
 
 
 def _is_plain_skill(folder: Path) -> bool:

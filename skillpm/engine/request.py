@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.outcome import Outcome
@@ -14,8 +15,8 @@ from skillpm.source import Revision
 class Keep(NamedTuple):
     """The command is about this skill, and leaves its pin where it is."""
 
-    adopt: bool = False
-    """Its folders may be replaced, because all that is in them has been recorded."""
+    recorded: Mapping[Path, str] = {}
+    """Copies that may be replaced because all that is in them has been recorded, each with the hash that it had."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Install(NamedTuple):
     """Where to pin it, if not at what its source has now."""
     hash: str | None = None
     """What it must hash to."""
-    adopt: bool = False
+    recorded: Mapping[Path, str] = {}
 
 
 @dataclass(frozen=True)

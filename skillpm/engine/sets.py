@@ -38,29 +38,40 @@ def expand_sets(job: Job, old: Lock) -> Requirements:
     sets = sorted(job.manifest.sets.values(), key=lambda entry: entry.name not in old.sets)
     sets = [entry for entry in sets if entry.name not in job.request.skip]
     listings = _list_all(job, old, sets)
-    skills: dict[str, Wanted | Held] = {}
-    pins: dict[str, SetPin] = {}
-    problems = [listing.problem for listing in listings.values() if listing.problem]
     owners = {name: requirement.source for name, requirement in job.manifest.skills.items()}
+    expanded = Requirements({})
     for entry in sets:
-        listing = listings[entry.name]
-        if listing.pin is None:
-            skills.update({name: Held(name) for name in _locked_members(old, entry)})
-            if entry.name in old.sets:
-                pins[entry.name] = old.sets[entry.name]
-            continue
-        pins[entry.name] = _set_pin(job, old, entry, listing.pin)
-        for name in entry.included(pins[entry.name].skills):
-            member = _member(job, old, entry, listing, name)
-            source = _source_of(member)
-            if name not in owners:
-                skills[name] = member
-                skills.update(_inherited_builds(job, old, entry, listing, member))
-                owners[name] = source or entry.source
-            elif source and source != owners[name]:
-                problems.append(problem(_collision(name, entry, source, owners[name]), name))
-    warnings = [warning for listing in listings.values() for warning in listing.warnings]
-    return Requirements(skills, pins, problems, warnings)
+        more = _expand(job, old, entry, listings[entry.name], owners)
+        owners.update({name: _source_of(member) or entry.source for name, member in more.skills.items()})
+        expanded = Requirements(
+            skills={**more.skills, **expanded.skills},
+            sets={**expanded.sets, **more.sets},
+            problems=[*expanded.problems, *more.problems],
+            warnings=[*expanded.warnings, *more.warnings],
+        )
+    return expanded
+
+
+def _expand(
+    job: Job, old: Lock, entry: SetRequirement, listing: _Listing, owners: Mapping[str, Source]
+) -> Requirements:
+    """One set. `owners` has the source of each name that is taken already."""
+    problems = [listing.problem] if listing.problem else []
+    if listing.pin is None:
+        held = {name: Held(name) for name in _locked_members(old, entry) if name not in owners}
+        pins = {entry.name: old.sets[entry.name]} if entry.name in old.sets else {}
+        return Requirements(held, pins, problems)
+    pin = _set_pin(job, old, entry, listing.pin)
+    skills: dict[str, Wanted | Held] = {}
+    for name in entry.included(pin.skills):
+        member = _member(job, old, entry, listing, name)
+        source = _source_of(member)
+        if name not in owners:
+            skills[name] = member
+            skills.update(_inherited_builds(job, old, entry, listing, member))
+        elif source and source != owners[name]:
+            problems.append(problem(_collision(name, entry, source, owners[name]), name))
+    return Requirements(skills, {entry.name: pin}, problems, listing.warnings)
 
 
 def _list_all(job: Job, old: Lock, sets: Sequence[SetRequirement]) -> dict[str, _Listing]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.engine.actions import Action, decide
-from skillpm.engine.request import Install, Keep
+from skillpm.engine.request import Goal, Install, Keep
 from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
 from skillpm.engine.state import tracked_paths
@@ -37,7 +37,7 @@ def survey(job: Job, resolution: Resolution) -> Survey:
     for copy in copies:
         goal = job.request.goal(copy.name)
         force = job.run.force and (focus is None or copy.name in focus)
-        adopt = isinstance(goal, Keep | Install) and goal.adopt
+        adopt = _is_recorded(goal, disk, copy.path)
         spare = job.run.trigger is Trigger.HOOK and copy.path in tracked
         actions.append(decide(copy, force=force, adopt=adopt, spare=spare))
     return Survey(actions, disk, tracked, focus)
@@ -72,7 +72,16 @@ def _focus(job: Job, resolution: Resolution) -> set[str] | None:
     if goals is None:
         return None
     focus = {*goals, *resolution.goals}
-    for name, pin in (*job.state.lock.sets.items(), *resolution.sets.items()):
-        if name in goals:
-            focus.update(pin.skills)
+    focus.update(name for name, pin in job.state.lock.skills.items() if pin.set in goals)
+    for name, entry in job.manifest.sets.items():
+        if name in goals and name in resolution.sets:
+            focus.update(entry.included(resolution.sets[name].skills))
     return focus
+
+
+def _is_recorded(goal: Goal | None, disk: Disk, path: Path) -> bool:
+    """Only the very files that the command read: an edit that was saved since is the user's again."""
+    if not isinstance(goal, Keep | Install) or path not in goal.recorded:
+        return False
+    content = disk.content(path)
+    return content is not None and content.hash == goal.recorded[path]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from skillpm.engine.plan import Assessment
-from skillpm.engine.request import Goal, Keep, Request, Update
+from skillpm.engine.request import Request, Update
 from skillpm.engine.session import ScopeSession
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.kinds import is_editable
@@ -21,12 +21,8 @@ def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
     if session.run.offline and not all(is_editable(sources[name]) for name in moving):
         message = "could not check upstream: --offline forbids it"
         raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
-    goals: dict[str, Goal] = {name: Update() for name in moving}
-    if not names:
-        # --force also reaches what is no longer wanted.
-        members = {name for name, pin in state.lock.skills.items() if pin.set in goals}
-        others = {skill_name(name) for name in state.names} - goals.keys() - members
-        goals.update(dict.fromkeys(others, Keep()))
+    # With no names it is about all that the scope knows of, so that --force also reaches what is no longer wanted.
+    goals = dict.fromkeys(names or state.names, Update())
     return Request(" ".join(["update", *names]), goals)
 
 

@@ -1,6 +1,6 @@
 """Two versions of a skill, for a person to compare: either side of an update, or of their own edits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class Versions(NamedTuple):
     folder: Path | None = None
     """The copy that was edited."""
     warning: str | None = None
+    seen: Mapping[Path, str] = {}
+    """Each copy that has this edit, with its hash."""
 
 
 def around_update(assessment: Assessment, names: Iterable[str]) -> Iterator[Versions]:
@@ -79,7 +81,9 @@ def around_edits(session: ScopeSession, name: str) -> list[Versions]:
         after = match_endings(content, before.digests)
         if not HAS_MODES:
             after = after.with_modes(before.executable)
-        edits.setdefault((copy.key, after.hash, after.executable), Versions(copy.key, before, after, copy.path))
+        key = (copy.key, after.hash, after.executable)
+        edit = edits.get(key) or Versions(copy.key, before, after, copy.path)
+        edits[key] = edit._replace(seen={**edit.seen, copy.path: content.hash})
     return list(edits.values())
 
 

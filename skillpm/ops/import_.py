@@ -1,7 +1,7 @@
 """`import`: adopt the skills that another installer put here. Its own files are left alone."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from skillpm.engine.state import State, tracked_paths
 from skillpm.engine.targets import Targets, edit_targets
 from skillpm.errors import ErrorKind, SkillpmError, shell, some
 from skillpm.outcome import Outcome, Problem, problem
+from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
 from skillpm.resolvers.kinds import editable_path, read_revision
 from skillpm.scope.copies import differences
@@ -25,7 +26,8 @@ from skillpm.scope.receipts import receipt_for
 from skillpm.scope.requirement import Requirement
 from skillpm.scope.scope import Scope
 from skillpm.scope.tables import Table
-from skillpm.skill.content import Content
+from skillpm.skill.content import Content, read_folder
+from skillpm.skill.discover import Skill
 from skillpm.skill.names import install_name
 from skillpm.skill.patch import make_patch
 from skillpm.source import Revision, Source, Spec
@@ -136,28 +138,50 @@ def _recorded_revision(source: Source, peer: PeerSkill) -> Revision | None:
 
 
 def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, keep_edits: bool) -> _Adoption:
-    scope = session.scope
     revision = _recorded_revision(spec.source, peer)
     snapshot = session.fetcher.open(spec.source, spec.select._replace(path=None), revision)
-    finder = snapshot.finder
-    skill = finder.at(spec.select.path or ".") or finder.find(spec.select.skill or name)
+    skill = snapshot.finder.at(spec.select.path or ".") or snapshot.finder.find(spec.select.skill or name)
     upstream = snapshot.content(skill.path)
-    needs_path = skill.path != "." and finder.likely(skill.name) != [skill.path]
-    select = snapshot.select._replace(path=skill.path if needs_path else None, skill=skill.name)
-    places = {folder / name: agent for folder, agent in agent_folders(scope).items() if os.path.lexists(folder / name)}
-    adoption = _Adoption(Requirement(name, spec.source, select), Install(skill.path, revision, adopt=True), places)
+    places = _places(session.scope, name)
+    copies = _read_copies(session.scope, places)
+    goal = Install(skill.path, revision, recorded={path: copy.hash for path, copy in copies.items()})
+    adoption = _Adoption(_requirement(name, snapshot, skill), goal, places)
 
-    folders = [folder for folder in map(scope.contain, places) if folder.is_dir()]
-    copies = [as_upstream_had_it(folder, peer.tool, upstream) for folder in folders]
-    edited = list({copy.hash: copy for copy in copies if copy.hash != upstream.hash}.values())
+    edited = _edited(copies.values(), peer, upstream)
     if not edited:
         return adoption
     if session.run.force:
-        return replace(adoption, goal=adoption.goal._replace(adopt=False))
+        return replace(adoption, goal=Install(skill.path, revision))
     if keep_edits and len(edited) == 1 and skill.name == name:
         return replace(adoption, patch=make_patch(upstream, edited[0]))
     why = "it was edited" if revision else f"it was edited or upstream has moved ({peer.tool} records no commit)"
     raise _differs(name, spec.source, edited, upstream, why)
+
+
+def _requirement(name: str, snapshot: Snapshot, skill: Skill) -> Requirement:
+    needs_path = skill.path != "." and snapshot.finder.likely(skill.name) != [skill.path]
+    select = snapshot.select._replace(path=skill.path if needs_path else None, skill=skill.name)
+    return Requirement(name, snapshot.source, select)
+
+
+def _places(scope: Scope, name: str) -> dict[Path, str]:
+    return {folder / name: agent for folder, agent in agent_folders(scope).items() if os.path.lexists(folder / name)}
+
+
+def _read_copies(scope: Scope, places: Iterable[Path]) -> dict[Path, Content]:
+    """By the place as the plan will see it, which may itself be a link."""
+    copies = {}
+    for place in places:
+        folder = scope.contain(place)
+        if folder.is_dir():
+            copies[fs.real(place.parent) / place.name] = read_folder(folder)
+    return copies
+
+
+def _edited(copies: Iterable[Content], peer: PeerSkill, upstream: Content) -> list[Content]:
+    """Each different edit."""
+    cleaned = [as_upstream_had_it(copy, peer.tool, upstream) for copy in copies]
+    return list({copy.hash: copy for copy in cleaned if copy.hash != upstream.hash}.values())
 
 
 def _differs(name: str, source: Source, copies: Sequence[Content], upstream: Content, why: str) -> SkillpmError:

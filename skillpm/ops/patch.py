@@ -43,7 +43,8 @@ def record(run: Run, name: str) -> Report:
         for key in dict.fromkeys(edit.name for edit in edits):
             yours = _edited_pin(session, pins[key], [edit for edit in edits if edit.name == key])
             patches[key] = make_patch(session.store.base(key, pins[key]), yours)
-        return _request(session.state, name, patches, Keep(adopt=True))
+        recorded = {path: hash for edit in edits for path, hash in edit.seen.items()}
+        return _request(session.state, name, patches, Keep(recorded))
 
     return change(run, make_request)
 

@@ -142,18 +142,24 @@ class Disk:
         is_link = path.is_symlink()
         target = fs.real(path) if is_link else path
         if str(target) in self._source_folders:
-            is_own = pin is not None and not pin.installed and self._homes.get(path.name) == target
-            return Shape.OWN_SOURCE if is_own else Shape.SOURCE
-        if is_link and target.name == path.name and (target in self._receipts or (pin and target in wanted)):
-            return Shape.LINK_TO_COPY
+            return Shape.OWN_SOURCE if self._is_own_source(path.name, target, pin) else Shape.SOURCE
         is_pinned = pin is not None and (files.hash, files.executable) == (pin.result, pin.executable)
+        if not is_link:
+            return self._folder_shape(path, is_pinned, receipt)
+        if target.name == path.name and (target in self._receipts or (pin and target in wanted)):
+            return Shape.LINK_TO_COPY
+        return Shape.EXPOSED if self._system and is_pinned else Shape.LINK
+
+    def _is_own_source(self, name: str, folder: Path, pin: Pin | None) -> bool:
+        return pin is not None and not pin.installed and self._homes.get(name) == folder
+
+    def _folder_shape(self, path: Path, is_pinned: bool, receipt: Receipt | None) -> Shape:
+        is_exposed = self._system and is_pinned and exposed_inside(path, system=True)
         # Looking for a .git is a second walk, which a copy that stays as it is does not need.
-        stays = is_pinned and receipt is not None and not self._system
-        if not stays and not is_link and holds_git(path):
+        stays = is_pinned and receipt is not None and not is_exposed
+        if not stays and holds_git(path):
             return Shape.CLONE
-        if self._system and is_pinned and (is_link or exposed_inside(path, system=True)):
-            return Shape.EXPOSED
-        return Shape.LINK if is_link else Shape.FOLDER
+        return Shape.EXPOSED if is_exposed else Shape.FOLDER
 
 
 def holds_git(folder: Path) -> bool:

@@ -63,7 +63,7 @@ def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:
         document = json.loads(data)
         if document["version"] > VERSION:
             raise SkillpmError(f"{file} was written by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
-        return {path: one for path, one in decode_receipts(scope, document["skills"]).items() if one}
+        return {path: receipt for path, receipt in decode_receipts(scope, document["skills"]).items() if receipt}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise SkillpmError(f"{file} is damaged", hint, kind=ErrorKind.INVALID) from None
     except SkillpmError as error:

@@ -145,7 +145,7 @@ def with_wider(scope: Scope) -> list[Scope]:
 
 
 def git_root(folder: Path) -> Path | None:
-    return next((one for one in _upward(folder) if os.path.lexists(one / ".git")), None)
+    return next((above for above in _upward(folder) if os.path.lexists(above / ".git")), None)
 
 
 def _project_root(here: Path) -> Path | None:

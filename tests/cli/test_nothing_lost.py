@@ -246,3 +246,30 @@ def test_a_local_sources_old_versions_leave_the_cache_and_history_keeps_to_its_b
     assert len(os.listdir(me.project / ".skillpm/history")) == 3
     me("undo")
     assert read(me.copy("a"))["SKILL.md"].endswith(b"4")
+
+
+def test_patch_replaces_only_the_copies_that_it_recorded(me, upstream):
+    me("install acme/skills -s pdf")
+    write(me.copy("pdf", ".agents/skills"), {"mine.md": "x"})
+    mine = write(me.root / "mine", skill("pdf", "", body="my own"))
+    me.write({".claude/skills/pdf": None})
+    me.copy("pdf").symlink_to(mine)
+    assert kinds(me("patch pdf --json", 1)) == ["collision"]
+    assert me.copy("pdf").is_symlink()
+
+
+def test_force_on_a_set_does_not_reach_what_it_excludes(me, server, upstream):
+    server.repo("other/skills", skill("pdf"))
+    me("install other/skills")
+    write(me.copy("pdf"), {"mine.md": "x"})
+    me("install acme/skills --all --exclude pdf --force", 1)
+    assert me.installed() == ["notes", "pdf"] and (me.copy("pdf") / "mine.md").exists()
+
+
+def test_a_policy_on_sources_does_not_keep_your_own_folder_from_you(me, upstream):
+    write(me.copy("pdf"), skill("pdf", "", body="mine"))
+    before = me.snapshot()
+    me("install acme/skills -s pdf --force")
+    write(me.config, {"skillpm.toml": '[policy]\nsources = ["github.com/acme"]\n'})
+    me("undo")
+    assert me.snapshot() == before

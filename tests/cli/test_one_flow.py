@@ -260,3 +260,31 @@ def test_the_hint_to_unpin_keeps_the_path_and_a_pinned_skill_that_is_gone_is_nam
 
 def test_diff_shows_upstreams_side_of_a_conflict(conflicted):
     assert "hooks/hooks.json" in conflicted("diff pdf", 1).out
+
+
+def test_a_new_member_that_waits_for_a_yes_is_not_taken_by_the_next_sync(me, upstream):
+    me("install acme/skills --all")
+    upstream.commit(skill("new", files={"run.sh": ""}))
+    before = me.snapshot()
+    assert kinds(me("update --json", 1)) == ["capability"]
+    me("sync --locked")
+    assert me.snapshot() == before
+
+
+def test_a_member_that_another_branch_had_installed_still_waits(me, upstream):
+    me("install acme/skills --all")
+    lock = me.snapshot()["skillpm.lock"]
+    upstream.commit(skill("new"))
+    me("update")
+    me.write({"skillpm.lock": lock})
+    upstream.commit({"skills/new/run.sh": ""})
+    assert kinds(me("update --json", 1)) == ["capability"]
+
+
+def test_an_install_that_conflicts_with_a_patch_says_how_to_start_the_merge(me, upstream):
+    me("install acme/skills -s pdf")
+    me.edit(".claude/skills/pdf/SKILL.md", "one", "mine")
+    me("patch pdf")
+    upstream.commit(skill("pdf", body="theirs\n"))
+    run_hint(me, me("install acme/skills -s pdf", 1).err, 1)
+    assert list(me.project.glob(".skillpm/merge/*/SKILL.md"))
