@@ -5,6 +5,7 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.overrides import can_override
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Ignoring
 from skillpm.errors import SkillpmError, some
@@ -54,7 +55,9 @@ class Hidden:
         mend = f"add the lines {line} and {line}** at the end of {fs.pretty(override)}"
         if self._lacks_override(copy, rules):
             reason = f"skillpm's .gitignore hides {self._what(names)}"
-            return Obstacle("unreadable", reason, mend if override.is_symlink() else "`skillpm sync`")
+            if can_override(override, self._survey.project):
+                mend = "`skillpm sync`"
+            return Obstacle("unreadable", reason, mend)
         if not self._is_folder_hidden(copy, top, rules):
             names = _hidden_files(copy, names, rules)
         return Obstacle("unreadable", f"an ignore file hides {self._what(names)}", mend) if names else None
@@ -66,7 +69,7 @@ class Hidden:
         return Matcher().verdict(self._overrides(rules), copy.path.as_posix(), is_folder=True) is None
 
     def _is_folder_hidden(self, copy: Copy, top: Path, rules: Rules) -> bool:
-        if copy.known:
+        if copy.known and copy.scope == "project":
             rules = self._overrides(rules)
         folders = [folder for folder in (copy.path, *copy.path.parents) if fs.is_inside(folder.parent, top)]
         return any(Matcher().verdict(rules, folder.as_posix(), is_folder=True) for folder in folders)

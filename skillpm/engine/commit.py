@@ -36,7 +36,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
     if writes:
         _cache_new_versions(plan)
         backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts)
-        write_git_files(writes.git_files)
+        write_git_files(writes.git_files.stale)
         for merge in writes.merges:
             _start_merge(merge)
         _forget_old_versions(plan)
@@ -47,7 +47,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
         applied=True,
         kept=[str(backup.for_good) for backup in backups],
         kept_for_undo=[str(backup.for_undo) for backup in backups],
-        warnings=[*report.warnings, *_ignored_by_git(plan, writes)],
+        warnings=[*report.warnings, *writes.git_files.warnings, *_ignored_by_git(plan, writes)],
     )
 
 

@@ -13,9 +13,9 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.agents.folders import install_folders
 from skillpm.engine.check import require_allowed
+from skillpm.engine.git_files import git_files
 from skillpm.engine.run import Run
 from skillpm.engine.state import known_folders, read_state, require_untracked_records
-from skillpm.engine.writes import git_files
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.kinds import read_lock
 from skillpm.scope import journal
@@ -85,7 +85,7 @@ class Replay:
         state = read_state(self._run.scope)
         touched = {path: state.receipts.get(path) for path in self.record.old_receipts if fs.is_real(path.parent)}
         with suppress(SkillpmError):  # a fault in the manifest is the next command's to report
-            write_git_files(git_files(state, state.manifest, touched))
+            write_git_files(git_files(self._run, state, state.manifest, touched).stale)
 
     def check_place(self, move: Move) -> None:
         if not fs.is_real(move.path.parent):

@@ -9,6 +9,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.agents.builds import build_folders
 from skillpm.agents.folders import every_install_folder, find_agent
+from skillpm.agents.overrides import generated_overrides
 from skillpm.engine.placement import Placement
 from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
 from skillpm.resolvers.kinds import editable_path, read_lock
@@ -156,6 +157,8 @@ def own_files(scope: Scope) -> set[str]:
     """What skillpm writes, and so leaves out of a skill that holds its own project."""
     copies = parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS)))
     generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
+    if scope.kind == "project":
+        generated.update(generated_overrides(scope.root, {copy.parent for copy in copies}))
     return set(map(str, (scope.manifest, scope.lock, scope.state, scope.base / PATCHES, *copies, *generated)))
 
 

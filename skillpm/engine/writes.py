@@ -7,15 +7,12 @@ from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.engine.actions import Action, Verb
-from skillpm.engine.placement import Placement
+from skillpm.engine.git_files import GitFiles, git_files
 from skillpm.engine.plan import Plan
-from skillpm.engine.state import State
 from skillpm.engine.values import Held, Merge
 from skillpm.scope.copies import Shape
-from skillpm.scope.gitfiles import stale_git_files
 from skillpm.scope.journal import Write
 from skillpm.scope.lock import render_lock
-from skillpm.scope.manifest import Manifest
 from skillpm.scope.receipts import Receipt, receipt_for
 from skillpm.scope.scope import PATCH_ATTRIBUTES
 from skillpm.scope.swap import fingerprint, fingerprint_at
@@ -26,11 +23,11 @@ ReceiptChanges = Mapping[Path, Receipt | None]
 class Writes(NamedTuple):
     journal: Sequence[Write]
     receipts: ReceiptChanges
-    git_files: Mapping[Path, bytes]
+    git_files: GitFiles
     merges: Sequence[Merge]
 
     def __bool__(self) -> bool:
-        return bool(self.journal or self.receipts or self.git_files or self.merges)
+        return bool(self.journal or self.receipts or self.git_files.stale or self.merges)
 
 
 def writes_for(plan: Plan) -> Writes:
@@ -39,17 +36,8 @@ def writes_for(plan: Plan) -> Writes:
     receipts = _receipt_changes(plan)
     verdicts = plan.assessment.verdicts.values()
     merges = [verdict.merge for verdict in verdicts if isinstance(verdict, Held) and verdict.merge]
-    return Writes([*_file_writes(plan), *copies], receipts, git_files(job.state, job.manifest, receipts), merges)
-
-
-def git_files(state: State, manifest: Manifest, changes: ReceiptChanges) -> dict[Path, bytes]:
-    """The ignore files that are out of date, once the receipts have changed so. They are never recorded."""
-    scope = state.scope
-    if scope.kind != "project":
-        return {}
-    managed = [path for path, receipt in {**state.receipts, **changes}.items() if receipt]
-    folders = {*Placement(scope, manifest).folders(), *(path.parent for path in changes)}
-    return stale_git_files(scope.root, folders, managed, manifest.vendor)
+    ignore_files = git_files(job.run, job.state, job.manifest, receipts)
+    return Writes([*_file_writes(plan), *copies], receipts, ignore_files, merges)
 
 
 def _copy_write(plan: Plan, action: Action) -> Write:

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 
@@ -16,8 +16,7 @@ _BLOCK = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class MarkedFile:
+class MarkedFile(NamedTuple):
     """A person's text, and between its two parts the rules of each block, by owner."""
 
     data: bytes
@@ -33,7 +32,7 @@ class MarkedFile:
     def render(self, blocks: Mapping[str, list[str]]) -> bytes:
         """The file with these blocks in place of its own."""
         lines = []
-        if blocks and self.head and not self.head.endswith("\n"):
+        if blocks and self.head.removeprefix("\ufeff") and not self.head.endswith("\n"):
             lines.append("")
         for owner, rules in blocks.items():
             title = "managed skills" if owner == UNNAMED else f"skills of the project at {owner}"
@@ -49,6 +48,8 @@ def read_marked(path: Path, *, blocks_first: bool = False) -> MarkedFile:
     """A link counts as empty. In a file with no block yet, `blocks_first` leaves the last word to a person's lines."""
     data = b"" if path.is_symlink() else fs.read_bytes(path) or b""
     text = data.decode(errors="surrogateescape")
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text.removeprefix(mark)
     newline = "\r\n" if "\r\n" in text else "\n"
     matches = list(_BLOCK.finditer(text))
     blocks: dict[str, list[str]] = {}
@@ -57,7 +58,7 @@ def read_marked(path: Path, *, blocks_first: bool = False) -> MarkedFile:
     start = 0 if blocks_first else len(text)
     if matches:
         start = matches[0].start()
-    return MarkedFile(data, text[:start], blocks, _BLOCK.sub("", text[start:]), newline)
+    return MarkedFile(data, mark + text[:start], blocks, _BLOCK.sub("", text[start:]), newline)
 
 
 def with_block(blocks: Mapping[str, list[str]], owner: str, rules: list[str]) -> dict[str, list[str]]:

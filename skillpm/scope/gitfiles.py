@@ -6,44 +6,30 @@ one from anywhere, so it can also hold another project's rules.
 """
 
 import os
-import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
+from skillpm.scope.blocks import UNNAMED, MarkedFile, read_marked
 from skillpm.scope.receipts import RECEIPTS, parse_receipts
 from skillpm.scope.scope import MANIFEST, STATE, Scope
 from skillpm.scope.tables import read_table
 from skillpm.skill.content import LITTER
 
 _USUAL = "../.."
-_UNNAMED = ""
-_BLOCK = re.compile(
-    r"^# skillpm: (?:managed skills|skills of the project at (?P<owner>[./]+))[^\n]*\n"
-    r"(?P<rules>(?:(?!# skillpm: )[^\n]*\n)*)"
-    r"# skillpm: end\r?\n?",
-    re.MULTILINE,
-)
-_IGNORE_ITSELF = "/.gitignore"
 # Together these match every name but those that start with `.en`: a `.env` that a person puts in a skill holds
 # secrets, so their own rules still decide on it.
 _ALL_BUT_ENV = ("[!.]*", ".[!e]*", ".e[!n]*")
 
 
-@dataclass(frozen=True)
-class _GitFile:
-    """A person's text, and between its two parts the rules of each block, by owner."""
+def stale_git_files(
+    root: Path, folders: Iterable[Path], managed: Iterable[Path], vendor: bool, generated: Collection[Path] = ()
+) -> dict[Path, bytes]:
+    """What each file that is out of date for the project at `root` should hold. Empty means that it should go.
 
-    head: str
-    blocks: Mapping[str, list[str]]
-    tail: str
-    newline: str
-
-
-def stale_git_files(root: Path, folders: Iterable[Path], managed: Iterable[Path], vendor: bool) -> dict[Path, bytes]:
-    """What each file that is out of date for the project at `root` should hold. Empty means that it should go."""
+    `generated` are other files of skillpm's, which a `.gitignore` beside them covers along with itself.
+    """
     names_in: dict[Path, list[str]] = {folder: [] for folder in folders}
     for path in managed:
         names_in.setdefault(path.parent, []).append(path.name)
@@ -53,17 +39,26 @@ def stale_git_files(root: Path, folders: Iterable[Path], managed: Iterable[Path]
         for file_name, rules in _rules(sorted(names), vendor).items():
             path = folder / file_name
             # Git does not read one that is a link, and neither may we.
-            old = b"" if path.is_symlink() else fs.read_bytes(path) or b""
-            if not old and not rules:
+            file = read_marked(path)
+            if not file.data and not rules:
                 continue
-            file = _parse(old)
             blocks = _with_rules(file.blocks, rules, root, folder)
             if file_name == ".gitignore":
-                blocks = _ignoring_itself(file, blocks)
-            new = _render(file, blocks)
-            if new.replace(b"\r\n", b"\n") != old.replace(b"\r\n", b"\n"):
+                blocks = _ignoring_itself(file, blocks, [each.name for each in generated if each.parent == folder])
+            new = file.render(blocks)
+            if file.differs_from(new):
                 stale[path] = new
     return stale
+
+
+def is_ignored_beside(path: Path, stale: Mapping[Path, bytes]) -> bool:
+    """Whether the `.gitignore` beside a file names it, once the stale files are written."""
+    gitignore = path.with_name(".gitignore")
+    if gitignore in stale:
+        return f"/{path.name}".encode() in stale[gitignore].splitlines()
+    if not os.path.isfile(gitignore):
+        return False
+    return any(f"/{path.name}" in rules for rules in read_marked(gitignore).blocks.values())
 
 
 def write_git_files(files: Mapping[Path, bytes]) -> None:
@@ -108,16 +103,17 @@ def _skill_of(rule: str) -> str:
 def _with_rules(blocks: Mapping[str, list[str]], rules: list[str], root: Path, folder: Path) -> dict[str, list[str]]:
     """The blocks, with `rules` in place of all that the project at `root` had in them."""
     owner = Path(os.path.relpath(root, folder)).as_posix()
-    updated = {key: [rule for rule in lines if rule != _IGNORE_ITSELF] for key, lines in blocks.items()}
-    unnamed = updated.get(_UNNAMED, [])
+    # No skill's name starts with a dot. The rules for skillpm's own files are put back afterwards.
+    updated = {key: [rule for rule in lines if not rule.startswith("/.")] for key, lines in blocks.items()}
+    unnamed = updated.get(UNNAMED, [])
     own_names = set(map(_skill_of, rules))
     # A teammate's version 0.1 would delete rules for vendored skills from the unnamed block of a `.gitignore`.
     if owner == _USUAL and not _unignores(rules):
         others = [rule for rule in unnamed if _skill_of(rule) not in own_names]
-        updated[_UNNAMED] = rules + _of_other_projects(others, root, folder, own_names)
+        updated[UNNAMED] = rules + _of_other_projects(others, root, folder, own_names)
         updated.pop(owner, None)
     else:
-        updated[_UNNAMED] = _of_other_projects(unnamed, root, folder, own_names)
+        updated[UNNAMED] = _of_other_projects(unnamed, root, folder, own_names)
         updated[owner] = rules
     return {key: lines for key, lines in sorted(updated.items()) if lines}
 
@@ -150,32 +146,9 @@ def _skills_of_project(project: Path, folder: Path) -> set[str]:
     return set()
 
 
-def _ignoring_itself(file: _GitFile, blocks: dict[str, list[str]]) -> dict[str, list[str]]:
+def _ignoring_itself(file: MarkedFile, blocks: dict[str, list[str]], beside: list[str]) -> dict[str, list[str]]:
     """A `.gitignore` stays out of git, unless it has a person's lines or a clone needs its rules."""
-    has_other_text = bool((file.head + file.tail).strip())
-    if not blocks or has_other_text or any(map(_unignores, blocks.values())):
+    if not blocks or file.has_other_text or any(map(_unignores, blocks.values())):
         return blocks
     first = next(iter(blocks))
-    return blocks | {first: [_IGNORE_ITSELF, *blocks[first]]}
-
-
-def _parse(data: bytes) -> _GitFile:
-    text = data.decode(errors="surrogateescape")
-    newline = "\r\n" if "\r\n" in text else "\n"
-    matches = list(_BLOCK.finditer(text))
-    blocks: dict[str, list[str]] = {}
-    for match in matches:
-        blocks.setdefault(match["owner"] or _UNNAMED, []).extend(match["rules"].splitlines())
-    start = matches[0].start() if matches else len(text)
-    return _GitFile(text[:start], blocks, _BLOCK.sub("", text[start:]), newline)
-
-
-def _render(file: _GitFile, blocks: Mapping[str, list[str]]) -> bytes:
-    lines = []
-    if blocks and file.head and not file.head.endswith("\n"):
-        lines.append("")
-    for owner, rules in blocks.items():
-        title = "managed skills" if owner == _UNNAMED else f"skills of the project at {owner}"
-        lines += [f"# skillpm: {title} (generated; edit outside this block)", *rules, "# skillpm: end"]
-    text = file.head + "".join(line + file.newline for line in lines) + file.tail
-    return text.encode(errors="surrogateescape")
+    return blocks | {first: [*(f"/{name}" for name in (".gitignore", *beside)), *blocks[first]]}

@@ -21,7 +21,7 @@ AGENT_FOLDERS = (".agents/skills", ".claude/skills")
 NAMES = ["deploy", "house", "logs", "notes", "our-brand", "pdf", "pods", "style", "tide", "tone", "welcome", "zipped"]
 BEFORE_THE_PATCH = "07"
 # skillpm's records, and the files that it works out afresh on each run.
-BOOKKEEPING = {".skillpm", ".local", ".cache", ".git", ".gitignore", ".gitattributes"}
+BOOKKEEPING = {".skillpm", ".local", ".cache", ".git", ".gitignore", ".gitattributes", ".ignore", ".geminiignore"}
 
 
 @dataclass(frozen=True)

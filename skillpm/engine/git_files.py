@@ -1,0 +1,60 @@
+"""A project's ignore files and the like. They are worked out afresh on each run, and never recorded."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm import fs
+from skillpm.agents.overrides import overrides
+from skillpm.engine.placement import Placement
+from skillpm.engine.run import Run, Trigger
+from skillpm.engine.state import State
+from skillpm.errors import some
+from skillpm.scope.exclude import stale_exclude
+from skillpm.scope.gitfiles import is_ignored_beside, stale_git_files
+from skillpm.scope.manifest import Manifest
+from skillpm.scope.receipts import Receipt
+
+
+class GitFiles(NamedTuple):
+    stale: Mapping[Path, bytes]
+    """What each file that is out of date should hold. Empty means that it should go."""
+    warnings: Sequence[str]
+
+
+def git_files(run: Run, state: State, manifest: Manifest, changes: Mapping[Path, Receipt | None]) -> GitFiles:
+    """As they should be once the receipts have changed so."""
+    scope = state.scope
+    if scope.kind != "project":
+        return GitFiles({}, [])
+    managed = {path: receipt for path, receipt in {**state.receipts, **changes}.items() if receipt}
+    folders = {*Placement(scope, manifest).folders(), *(path.parent for path in (*managed, *changes))}
+    for_agents = overrides(scope.root, folders, {} if manifest.vendor else managed)
+    for_git = stale_git_files(scope.root, folders, managed, manifest.vendor, for_agents.generated)
+    uncovered = [path for path in for_agents.generated if not is_ignored_beside(path, for_git)]
+    # In this order, a kill between two writes leaves no new file in `git status`.
+    stale = {**stale_exclude(scope.root, uncovered), **for_git, **for_agents.stale}
+
+    if run.trigger is Trigger.HOOK:
+        spared = _tracked(scope.root, [*for_git, *for_agents.stale])
+        warnings = [
+            f"git tracks {fs.pretty(path)}, so it was left out of date; {scope.command('sync')} updates it"
+            for path in spared
+        ]
+        return GitFiles({path: data for path, data in stale.items() if path not in spared}, warnings)
+    tracked = [fs.pretty(path) for path in _tracked(scope.root, list(for_agents.stale))]
+    if not tracked:
+        return GitFiles(stale, [])
+    reason = "skillpm's block there lets an agent read the skills that git ignores"
+    return GitFiles(stale, [f"git tracks {some(tracked)}, so commit the change to it; {reason}"])
+
+
+def _tracked(root: Path, files: list[Path]) -> list[Path]:
+    """Git is not asked about a new file, so that a restore from the cache starts no process."""
+    existing = [file for file in files if os.path.isfile(file)]
+    if not existing:
+        return []
+    from skillpm.resolvers.git.checkout import tracked_files
+
+    return sorted(tracked_files(root, existing))

@@ -1,0 +1,191 @@
+"""How to ask each real agent what it loads, have it install a plugin, and have it read a file."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from tests.agents.model import Model
+from tests.support.builders import write
+
+INSTALLED = os.environ.get("REAL_AGENTS", "")
+
+
+class Driver:
+    program = ""
+    """Below `node_modules`. No agent is ever looked for on PATH."""
+
+    def __init__(self, me):
+        self.me = me
+        self.project = me.project
+
+    def run(self, *args, env=None):
+        variables = {"PATH": f"{INSTALLED}/node/bin:/usr/bin:/bin", "HOME": str(self.me.home), "DO_NOT_TRACK": "1"}
+        # Some of them exit before a pipe has taken all that they print.
+        with tempfile.TemporaryFile("w+") as output:
+            done = subprocess.run(
+                [Path(INSTALLED, "node_modules", self.program), *map(str, args)],
+                cwd=self.project,
+                env=variables | (env or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                text=True,
+                timeout=180,
+            )
+            output.seek(0)
+            printed = output.read()
+        assert done.returncode == 0, printed[-2000:] + done.stderr[-2000:]
+        return printed
+
+    def heard(self, *calls):
+        """All that the agent sends to a model which calls these tools."""
+        with Model(calls) as model:
+            self.converse(model.url)
+        return model.heard
+
+    def install_plugin(self, marketplace):
+        self.run("plugin", "marketplace", "add", marketplace)
+        self.run("plugin", "install", "kit@shop")
+
+    def disable_plugin(self):
+        self.run("plugin", "disable", "kit@shop")
+
+
+class ClaudeCode(Driver):
+    program = "@anthropic-ai/claude-code-linux-x64/claude"
+
+    def converse(self, url):
+        env = {"ANTHROPIC_API_KEY": "mock", "ANTHROPIC_BASE_URL": url}
+        self.run("-p", "hi", "--allowedTools", "Read", "Skill", env=env)
+
+    def loads(self):
+        """It gives the model no paths, so rivals are told apart by their descriptions."""
+        listing = self.heard().partition("available for use with the Skill tool:")[2].partition("\\n\\n- ")[2]
+        loaded = set()
+        for line in listing.partition("\\n\\n")[0].split("\\n- "):
+            plugin, _, name = line.split()[0].removesuffix(":").rpartition(":")
+            pattern = f"**/{plugin}/**/skills/{name}/SKILL.md" if plugin else f"skills/{name}/SKILL.md"
+            files = [file for top in (self.me.home, self.project) for file in (top / ".claude").glob(pattern)]
+            if len(files) > 1:
+                files = [file for file in files if line.partition(": ")[2] in file.read_text()]
+            loaded.update(file.parent for file in files)
+        return loaded
+
+    def read(self, name, file):
+        return self.heard(("Skill", {"skill": name}), ("Read", {"file_path": str(file)}))
+
+
+class Codex(Driver):
+    program = ".bin/codex"
+
+    def converse(self, url):
+        provider = f'model_providers.mock={{name="mock", base_url="{url}", wire_api="responses"}}'
+        self.run("exec", "-c", provider, "-c", "model_provider=mock", "-m", "mock", "hi")
+
+    def listing(self):
+        return self.run("debug", "prompt-input", "hi").partition("<skills_instructions>")[2].partition("</skills")[0]
+
+    def loads(self):
+        listing = self.listing()
+        roots = dict(re.findall(r"`(r\d+)` = `(.*?)`", listing))
+        paths = {Path(roots[root], path) for root, path in re.findall(r"\(file: (r\d+)/(.*?)/SKILL.md\)", listing)}
+        return {path for path in paths if ".system" not in path.parts}
+
+    def install_plugin(self, marketplace):
+        self.run("plugin", "marketplace", "add", marketplace)
+        self.run("plugin", "add", "kit@shop")
+
+    def disable_plugin(self):
+        self.me.edit(self.me.home / ".codex/config.toml", "enabled = true", "enabled = false")
+
+    def read(self, name, file):
+        return self.heard(("exec_command", {"cmd": f"cat {file}"}))
+
+
+class Copilot(Driver):
+    program = "@github/copilot-linux-x64/copilot"
+
+    def converse(self, url):
+        provider = {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_PROVIDER_TYPE": "anthropic"}
+        env = provider | {"COPILOT_PROVIDER_API_KEY": "mock", "COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true"}
+        self.run("-p", "hi", env=env)
+
+    def loads(self, env=None):
+        rows = json.loads(self.run("skill", "list", "--json", env=env))
+        return {Path(row["path"]) for row in rows if row["enabled"] and row["source"] != "builtin"}
+
+    def read(self, name, file):
+        return self.heard(("skill", {"skill": name}), ("view", {"path": str(file)}))
+
+
+class Gemini(Driver):
+    program = ".bin/gemini"
+
+    def converse(self, url):
+        write(self.me.home, {".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}'})
+        env = {"GEMINI_API_KEY": "mock", "GOOGLE_GEMINI_BASE_URL": url}
+        self.run("-m", "gemini-2.5-pro", "--allowed-tools", "activate_skill", "-p", "hi", env=env)
+
+    def loads(self):
+        listing = self.run("skills", "list")
+        return {Path(path) for path in re.findall(r"\[Enabled\].*?Location: +(\S+)/SKILL.md", listing, re.DOTALL)}
+
+    def install_plugin(self, marketplace):
+        write(self.me.home, {".gemini/trustedFolders.json": json.dumps({str(self.me.root): "TRUST_FOLDER"})})
+        self.run("extensions", "install", marketplace / "kit", "--consent")
+
+    def disable_plugin(self):
+        self.run("extensions", "disable", "kit", "--scope", "workspace")
+
+    def read(self, name, file):
+        return self.heard(("activate_skill", {"name": name}), ("read_file", {"file_path": str(file)}))
+
+
+class OpenCode(Driver):
+    program = "opencode-linux-x64-baseline/bin/opencode"
+
+    def converse(self, url):
+        options = {"baseURL": url, "apiKey": "mock"}
+        config = {"provider": {"anthropic": {"options": options, "models": {"mock": {}}}}}
+        self.run("run", "--pure", "-m", "anthropic/mock", "hi", env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
+
+    def loads(self):
+        """`debug skill` also lists what the model is never told of."""
+        return {Path(path) for path in re.findall(r"<location>(?:file://)?(/[^<]*)/SKILL.md</location>", self.heard())}
+
+    def read(self, name, file):
+        return self.heard(("skill", {"name": name}), ("read", {"filePath": str(file)}))
+
+
+class Pi(Driver):
+    program = ".bin/pi"
+
+    def converse(self, url):
+        provider = {"baseUrl": url, "api": "anthropic-messages", "apiKey": "mock", "models": [{"id": "mock"}]}
+        write(self.me.home, {".pi/agent/models.json": json.dumps({"providers": {"mock": provider}})})
+        self.run("--offline", "--provider", "mock", "--model", "mock", "-p", "hi")
+
+    def loads(self):
+        return {Path(path) for path in re.findall(r"<location>(/[^<]*)/SKILL.md</location>", self.heard())}
+
+    def install_plugin(self, marketplace):
+        self.run("install", marketplace / "kit")
+
+    def disable_plugin(self):
+        self.run("remove", self.me.root / "shop/kit")
+
+    def read(self, name, file):
+        return self.heard(("read", {"path": str(file)}))
+
+
+DRIVERS = {
+    "claude-code": ClaudeCode,
+    "codex": Codex,
+    "github-copilot": Copilot,
+    "gemini-cli": Gemini,
+    "opencode": OpenCode,
+    "pi": Pi,
+}
