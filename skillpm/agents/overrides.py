@@ -13,7 +13,6 @@ from skillpm import fs
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.scope.blocks import UNNAMED, read_marked, with_block
 from skillpm.scope.exclude import find_exclude, is_replaceable, pattern_for
-from skillpm.scope.receipts import Receipts
 from skillpm.skill.content import SKILL_FILE
 
 _USUAL_OWNERS = (".", "../..")
@@ -26,8 +25,11 @@ class Overrides(NamedTuple):
     """The files that will have no line but skillpm's."""
 
 
-def overrides(root: Path, folders: Collection[Path], ignored: Receipts) -> Overrides:
-    """For a project's skills folders, and the copies in them that git ignores."""
+def overrides(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]) -> Overrides:
+    """For a project's skills folders, of which `ignored` has those where git ignores copies.
+
+    Its values are the most files that a copy there has.
+    """
     stale = {}
     generated = []
     for path, rules in _wanted(root, folders, ignored).items():
@@ -65,19 +67,16 @@ def generated_overrides(root: Path, folders: Collection[Path]) -> list[Path]:
     return [path for path, file in files.items() if file.blocks and not file.has_other_text]
 
 
-def _wanted(root: Path, folders: Collection[Path], ignored: Receipts) -> dict[Path, list[str]]:
+def _wanted(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]) -> dict[Path, list[str]]:
     """They are written whether or not the agent is here yet, since it may come after the last sync."""
     # A skill that is only a SKILL.md has no other file to hide.
-    at_risk = {
-        "skills": {os.path.dirname(path) for path in ignored},
-        "files": {os.path.dirname(path) for path, receipt in ignored.items() if len(receipt.digests) > 1},
-    }
+    at_risk = {"skills": set(ignored), "files": {folder for folder, most_files in ignored.items() if most_files > 1}}
     wanted: dict[Path, list[str]] = {}
     for agent in AGENTS.values():
         if agent.ignoring is None:
             continue
         hidden = at_risk[agent.ignoring.hides]
-        read = [folder for folder in _project_folders(agent, root) if str(fs.real(folder)) in hidden]
+        read = [folder for folder in _project_folders(agent, root) if fs.real(folder) in hidden]
         real = [fs.real(folder) for folder in read]
         if agent.ignoring.hides == "skills":
             for folder in folders:

@@ -43,6 +43,11 @@ def _cached(settings: Settings, home: Path) -> Plugins:
 
 def _enabled(settings: Settings, home: Path) -> Plugins:
     """A marketplace that is a folder on this machine is read in place."""
+    for record in map(as_table, as_list(settings.read_at(home / "config.json").get("installedPlugins"))):
+        folder = as_text(record.get("cache_path"))
+        if folder and record.get("enabled") and not record.get("marketplace"):
+            yield as_text(record.get("name")), Path(folder)
+
     marketplaces = as_table(settings.read_at(home / "settings.json").get("extraKnownMarketplaces"))
     for id, is_enabled in _enabled_plugins(settings).items():
         name, _, marketplace = as_text(id).partition("@")

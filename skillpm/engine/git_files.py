@@ -29,8 +29,12 @@ def git_files(run: Run, state: State, manifest: Manifest, changes: Mapping[Path,
     if scope.kind != "project":
         return GitFiles({}, [])
     managed = {path: receipt for path, receipt in {**state.receipts, **changes}.items() if receipt}
-    folders = {*Placement(scope, manifest).folders(), *(path.parent for path in (*managed, *changes))}
-    for_agents = overrides(scope.root, folders, {} if manifest.vendor else managed)
+    most_files: dict[Path, int] = {}
+    for path, receipt in managed.items():
+        folder = path.parent
+        most_files[folder] = max(most_files.get(folder, 0), len(receipt.digests))
+    folders = {*Placement(scope, manifest).folders(), *most_files, *(path.parent for path in changes)}
+    for_agents = overrides(scope.root, folders, {} if manifest.vendor else most_files)
     for_git = stale_git_files(scope.root, folders, managed, manifest.vendor, for_agents.generated)
     uncovered = [path for path in for_agents.generated if not is_ignored_beside(path, for_git)]
     # In this order, a kill between two writes leaves no new file in `git status`.

@@ -100,10 +100,29 @@ def test_list_agrees_on_a_plugin_that_the_agent_installed(me, agent):
 def test_list_agrees_on_a_plugin_that_copilot_cloned(me):
     repository = Repo(shop(me))
     repository.commit({})
+    address = "https://git.example.com/acme/shop.git"
+    me.git("config", "--global", f"url.{repository.url}.insteadOf", address)
     copilot = Copilot(me)
-    copilot.install_plugin(repository.url)
+    copilot.install_plugin(address)
     loaded = copilot.loads()
     assert len(loaded) == 2 and untidy.listed_for(me, "github-copilot") == loaded
+
+
+def test_list_agrees_on_a_plugin_that_copilot_installed_with_no_marketplace(me):
+    copilot = Copilot(me)
+    copilot.run("plugin", "install", shop(me) / "kit")
+    loaded = copilot.loads()
+    assert len(loaded) == 2 and untidy.listed_for(me, "github-copilot") == loaded
+
+
+@pytest.mark.parametrize("agent", ["codex", "pi"])
+def test_list_agrees_where_one_of_two_rivals_is_switched_off_by_its_path(me, agent):
+    me.write(skill("a", ".agents/skills/a"))
+    write(me.home, skill("a", ".agents/skills/a", body="Mine.\n"))
+    rule = f'[[skills.config]]\npath = "{me.project}/.agents/skills/a/SKILL.md"\nenabled = false\n'
+    write(me.home, {".codex/config.toml": rule})
+    me.write({".pi/settings.json": '{"skills": ["!skills/a*"]}'})
+    assert DRIVERS[agent](me).loads() == untidy.listed_for(me, agent) == {me.home / ".agents/skills/a"}
 
 
 @every_agent
