@@ -71,6 +71,7 @@ def company(machine, server, upstream):
 
 def test_from_takes_pins_aliases_patches_and_own_folders(me, machine, company, upstream):
     upstream.commit(skill("pdf", body="two\n"))
+    me.git("init", "-q")
     me("install --from acme/set")
     assert read(me.project / ".claude") == read(company.project / ".claude")
     write(me.copy("notes"), {"mine.md": "x"})
