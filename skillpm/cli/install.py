@@ -45,6 +45,9 @@ def install(
         bool | None,
         flag("--deps/--no-deps", help="Whether the skills that these declare come too. They do by default."),
     ] = None,
+    with_linked: Annotated[
+        bool, flag("--with-linked", help="Also install the skills of the same source that these refer to.")
+    ] = False,
     dirs: Annotated[list[str] | None, value("--dir", metavar="DIR", help="Also install into this folder.")] = None,
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
     ref: Ref = None,
@@ -79,6 +82,9 @@ def install(
     needs_source = skills or alias or ref or version or hash or list_only or follow_all or only or deps is not None
     if needs_source and not (sources or from_lock):
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
+
+    if with_linked and (follow_all or not sources):
+        raise BadParameter("--with-linked goes with a source, and not with --all or --from")
 
     if sources and list_only:
         offers = list_offers(run, sources, skills or (), ref, version)
@@ -124,6 +130,7 @@ def install(
         ref=ref,
         version=version,
         hash=hash,
+        with_linked=with_linked,
     )
     return finish_report(report, output)
 

@@ -41,6 +41,7 @@ _COMMANDS = {
     "diff": _Command("diff", "diff", "Look"),
     "list": _Command("list_", "list_", "Look"),
     "verify": _Command("verify", "verify", "Look"),
+    "doctor": _Command("doctor", "doctor", "Look"),
     "audit": _Command("audit", "audit", "Look"),
     "new": _Command("new", "new", "Write"),
     "validate": _Command("validate", "validate", "Write"),

@@ -1,21 +1,25 @@
 """The warnings and hints that go with a plan: flaws, clashes, and what might help."""
 
 import os
+import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.collisions import Survey, collisions
 from skillpm.agents.folders import install_folder, read_folders
-from skillpm.engine import siblings
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
 from skillpm.errors import shell, some
+from skillpm.outcome import Outcome
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.extract import windows_faults
 from skillpm.skill.frontmatter import parse_frontmatter
 from skillpm.skill.names import skill_name
 from skillpm.skill.permissions import exposed_folder
+
+_briefings: dict[int, Outcome] = {}
+"""By the id of a job, which has one plan, for as long as that job lives."""
 
 
 def warnings(plan: Plan) -> list[str]:
@@ -24,11 +28,25 @@ def warnings(plan: Plan) -> list[str]:
         found += verdict.warnings
     for name in _fresh(plan):
         found += _flaws(skill_name(name), plan.content(name))
-    return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan)]
+    return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan), *_briefing(plan).warnings]
 
 
 def hints(plan: Plan) -> list[str]:
-    return [*_unserved_agents(plan), *siblings.hints(plan, _fresh(plan))]
+    return [*_unserved_agents(plan), *_briefing(plan).hints]
+
+
+def _briefing(plan: Plan) -> Outcome:
+    """Made once for both the warnings and the hints. A sync has none, so that it stays fast."""
+    request = plan.job.request
+    if request.manifest is None and not any(map(request.moves, request.goals or ())):
+        return Outcome()
+    job = id(plan.job)
+    if job not in _briefings:
+        from skillpm.engine.briefing import briefing
+
+        _briefings[job] = briefing(plan, planned_copies(plan))
+        weakref.finalize(plan.job, _briefings.pop, job)
+    return _briefings[job]
 
 
 def _fresh(plan: Plan) -> list[str]:
@@ -50,7 +68,7 @@ def _flaws(name: str, content: Content) -> Iterator[str]:
         yield "Claude Code reserves the name synced, and skips a skill called so; use --as"
 
 
-def _collisions(plan: Plan) -> list[str]:
+def planned_copies(plan: Plan) -> dict[Path, Content | None]:
     """As they will be once the plan is carried out."""
     planned: dict[Path, Content | None] = {}
     for action in plan.actions:
@@ -61,8 +79,13 @@ def _collisions(plan: Plan) -> list[str]:
             planned[path] = plan.assessment.survey.disk.content(path)
         elif action.verb is Verb.REMOVE:
             planned[path] = None
+    return planned
+
+
+def _collisions(plan: Plan) -> list[str]:
     placement = plan.job.placement
-    return collisions(Survey(plan.job.scope.project, planned), placement.agents_in_play(), placement.dirs())
+    survey = Survey(plan.job.scope.project, planned_copies(plan))
+    return collisions(survey, placement.agents_in_play(), placement.dirs())
 
 
 def _tracked_copies(plan: Plan) -> Iterator[str]:

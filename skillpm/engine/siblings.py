@@ -1,47 +1,58 @@
-"""Pointing out a skill that another refers to through `../`, and that is not installed."""
+"""A skill that another needs beside it, and the fewest commands that put such skills there."""
 
-import posixpath
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-from skillpm.engine.plan import Plan
-from skillpm.resolvers.base import Snapshot
-from skillpm.scope.pin import Pin
-from skillpm.skill.content import SKILL_FILE, Content
-
-_UPWARD = re.compile(rb"(?<![\w./])(?:\.\./){1,8}[\w-]{1,100}")
-_MAX_TEXT = 1_000_000
+from skillpm.engine.upstream import Address
+from skillpm.scope.scope import Scope
 
 
-def hints(plan: Plan, names: Iterable[str]) -> Iterator[str]:
-    for name in names:
-        skill = plan.resolved(name)
-        if skill.snapshot is None:
-            continue
-        copy = plan.job.placement.paths(name, skill.pin)[0]
-        for sibling in sorted(_referred_to(plan.content(name)) - plan.lock.skills.keys()):
-            words = _how_to_install(sibling, skill.pin, skill.snapshot)
-            if words and not copy.with_name(sibling).exists():
-                yield f"{name} refers to ../{sibling}, which {plan.job.scope.command('install', *words)} adds"
+@dataclass(frozen=True)
+class Sibling:
+    name: str
+    """The folder that it must be installed as."""
+    address: Address
+    agents: tuple[str, ...] | None
+    """None means the scope's."""
+
+    @property
+    def needs_alias(self) -> bool:
+        return self.name != self.address.name
 
 
-def _how_to_install(sibling: str, pin: Pin, snapshot: Snapshot) -> list[str]:
-    path = posixpath.normpath(f"{pin.path}/../{sibling}")
-    if f"{path}/{SKILL_FILE}" in snapshot.tree.entries:
-        ref = ["--ref", pin.select.ref] if pin.select.ref else []
-        return [pin.source.label, "-s", sibling, *ref]
-    if snapshot.folder and (snapshot.folder.parent / sibling / SKILL_FILE).exists():
-        return [f"{posixpath.dirname(pin.source.location)}/{sibling}"]
-    return []
+def install_words(siblings: list[Sibling]) -> list[str]:
+    """For siblings that can share a command."""
+    first = siblings[0]
+    words = list(dict.fromkeys(sibling.address.source for sibling in siblings))
+    selected = [sibling.address.word for sibling in siblings if sibling.address.word]
+    if selected:
+        words += ["-s", *selected]
+    if first.needs_alias:
+        words += ["--as", first.name]
+    if first.address.ref:
+        words += ["--ref", first.address.ref]
+    if first.agents is not None:
+        words += ["--only", *first.agents]
+    return words
 
 
-def _referred_to(content: Content) -> set[str]:
-    names = set()
-    for path, file in content.files.items():
-        if not path.endswith(".md") or file.size > _MAX_TEXT:
-            continue
-        for link in set(_UPWARD.findall(file.read())):
-            place = posixpath.normpath(posixpath.join(posixpath.dirname(path), link.decode()))
-            if place.startswith("../") and place.count("/") == 1:
-                names.add(place.removeprefix("../"))
-    return names
+def commands(scope: Scope, siblings: Iterable[Sibling]) -> dict[Sibling, str]:
+    """The command that installs each. Several share one, where they can."""
+    groups: dict[tuple[object, ...], list[Sibling]] = {}
+    for sibling in sorted(dict.fromkeys(siblings), key=lambda sibling: sibling.name):
+        group = groups.setdefault(_shared_by_a_command(sibling), [])
+        if group and group[-1].name == sibling.name:
+            group = groups.setdefault((sibling,), [])  # one command cannot take two skills of one name
+        group.append(sibling)
+    found = {}
+    for group in groups.values():
+        found.update(dict.fromkeys(group, scope.command("install", *install_words(group))))
+    return found
+
+
+def _shared_by_a_command(sibling: Sibling) -> tuple[object, ...]:
+    address = sibling.address
+    if sibling.needs_alias:
+        return (sibling,)
+    source = address.source if address.word else None
+    return source, address.ref, sibling.agents

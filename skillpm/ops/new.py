@@ -21,6 +21,11 @@ _DESCRIPTION = "Say here what the skill does and when to use it, since an agent 
 _TEMPLATE = """---
 name:
 description: {description}
+# To say what it needs, take the # from these lines, and give names with spaces between.
+# metadata:
+#   requires-skills: other-skill owner/repo@skill-from-elsewhere
+#   requires-commands: git jq
+#   requires-env: SERVICE_TOKEN
 ---
 
 # {title}

@@ -1,4 +1,4 @@
-"""Checking the links in SKILL.md, and in the Markdown files that it leads to."""
+"""Checking the links in SKILL.md, and in the Markdown files that it leads to; and the paths that leave a skill."""
 
 import posixpath
 import re
@@ -9,6 +9,9 @@ from skillpm.skill.content import SKILL_FILE, Content, folders_of
 from skillpm.skill.frontmatter import Frontmatter
 from skillpm.skill.limits import MARKDOWN_BYTES
 from skillpm.skill.markdown import links, may_have_links
+from skillpm.skill.needs import declared_needs
+from skillpm.skill.readings import PLUGIN_MANIFEST
+from skillpm.skill.references import Kind, Reference, references, split_at_skill
 from skillpm.skill.rules import Finding, finding
 
 _SKILL_FOLDER = re.compile(r"^(\$\{CLAUDE_SKILL_DIR\}|\{baseDir\})/")
@@ -43,6 +46,35 @@ def check_links(head: Frontmatter, content: Content) -> Iterator[Finding]:
                 queue.append(place)
                 if path != SKILL_FILE and posixpath.basename(place) not in mentioned:
                     yield finding("deep-reference", path, line, f"{place} is reached only through another file")
+
+
+def check_outside_paths(head: Frontmatter, content: Content) -> Iterator[Finding]:
+    """Paths that will not exist once the skill is installed. A link to another skill may, since install offers that."""
+    found = references(content)
+    name = head.text("name")
+    skills = {name, *declared_needs(head).skills}
+    for reference in found:
+        if reference.kind is Kind.UPWARD and reference.text.endswith(f"/{SKILL_FILE}"):
+            skills.add(reference.text.split("/")[1])
+    for reference in found:
+        cause = _why_absent(reference, name, skills - {".."}, content)
+        if cause:
+            yield finding("outside-path", reference.file, reference.line, f"{reference.text} {cause}")
+
+
+def _why_absent(reference: Reference, name: str, skills: set[str], content: Content) -> str | None:
+    if reference.kind is Kind.UPWARD and reference.is_firm:
+        first, _, rest = reference.text.removeprefix("../").partition("/")
+        is_a_bare_folder = not rest and "." not in first
+        if first not in skills and not is_a_bare_folder:
+            return "is not installed with the skill"
+    if reference.kind is Kind.PLUGIN_ROOT and PLUGIN_MANIFEST not in content.files:
+        return "exists only where the whole plugin is installed"
+    if reference.kind in (Kind.PROJECT_FOLDER, Kind.HOME_FOLDER):
+        _, skill, inside = split_at_skill(reference.targets[0])
+        if skill == name and inside in content.files:
+            return "exists for only some agents, and in one scope"
+    return None
 
 
 def _markdown(head: Frontmatter, content: Content, path: str) -> str:

@@ -28,6 +28,8 @@ RULES: dict[str, tuple[Level, str]] = {
     "unchecked-links": ("warning", "Shorten the Markdown, or raise SKILLPM_MAX_MARKDOWN_KB."),
     "long-body": ("warning", "Move detail into files that SKILL.md links to."),
     "deep-reference": ("warning", "Link to that file from SKILL.md itself."),
+    "outside-path": ("warning", "Move that file into the skill, and give its path from the skill's own folder."),
+    "requires": ("warning", "Use requires-skills, requires-commands or requires-env: names, with spaces between."),
     "unknown-key": ("warning", "Mend the spelling, move it under metadata, or start it with x-."),
     "byte-order-mark": ("warning", "Save the file as UTF-8 with no byte-order mark."),
     "agent-refuses": ("warning", "Change that, if the skill is meant for that agent."),

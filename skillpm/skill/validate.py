@@ -9,7 +9,7 @@ from skillpm.errors import some, suggest
 from skillpm.skill.capabilities import tool_list
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter, typed
-from skillpm.skill.links import check_links
+from skillpm.skill.links import check_links, check_outside_paths
 from skillpm.skill.rules import Finding, finding
 from skillpm.skill.tokens import estimate_tokens
 
@@ -21,6 +21,12 @@ _VENDOR_KEYS = (
     *("globs", "slash", "mcpServers", "tools"),  # Cursor, OpenCode, Amp, and hosts that run a skill as a subagent
 )
 _PROSE_KEYS = ("description", "when_to_use", "compatibility")
+_REQUIRES = {
+    "requires-skills": (re.compile(r"([A-Za-z0-9][\w-]*/[\w.-]+@)?\w[\w-]*"), "a skill's name, or owner/repo@name"),
+    "requires-commands": (re.compile(r"\w[\w.+-]*"), "a program's name"),
+    "requires-env": (re.compile(r"[A-Za-z_]\w*", re.ASCII), "a variable's name"),
+}
+_MISSPELT_REQUIRES = re.compile(r"require[sd]?[-_]?(skill|command|bin|program|env|var)[\w-]{0,20}", re.IGNORECASE)
 _BODY = ""
 """In place of a key, for a fault that is reported where the body starts."""
 # As in "C:\temp". A \n is most often meant, and has a rule of its own.
@@ -41,6 +47,7 @@ def validate(content: Content, folder: str | None, *, upload: bool = False) -> l
     if (head.fields or not head.faults) and not head.is_over_limit:
         faults += _check_name(head, folder)
         faults += _check_fields(head)
+        faults += _check_requires(head)
         faults += _check_prose(head)
         faults += _check_extensions(head)
         faults += _check_agents(head, content)
@@ -49,6 +56,7 @@ def validate(content: Content, folder: str | None, *, upload: bool = False) -> l
     found = [finding(fault.rule, SKILL_FILE, fault.line, fault.message) for fault in head.faults]
     found += [finding(fault.rule, SKILL_FILE, lines.get(fault.key, 1), fault.message) for fault in faults]
     found += check_links(head, content)
+    found += check_outside_paths(head, content)
     return sorted(found, key=lambda item: (item.file != SKILL_FILE, item.file, item.line))
 
 
@@ -84,7 +92,7 @@ def _check_fields(head: Frontmatter) -> Iterator[_Fault]:
     yield from _check_metadata(head.fields.get("metadata") or {})
     known = (*_SPEC_KEYS, *_VENDOR_KEYS)
     for key in head.fields:
-        if key not in known and not key.startswith("x-"):
+        if key not in known and key not in _REQUIRES and not key.startswith("x-"):
             yield _Fault("unknown-key", key, f"no agent documents the key {key}{suggest(key, known)}")
 
 
@@ -95,6 +103,25 @@ def _check_metadata(metadata: object) -> Iterator[_Fault]:
     nested = [key for key, value in metadata.items() if not isinstance(value, str) and key != "openclaw"]
     if nested:
         yield _Fault("metadata", "metadata", f"metadata has a list or a map under {some(nested)}")
+
+
+def _check_requires(head: Frontmatter) -> Iterator[_Fault]:
+    for key in sorted(_REQUIRES.keys() & head.fields.keys()):
+        yield _Fault("requires", key, f"{key} is read only under metadata")
+    metadata = head.fields.get("metadata")
+    if not isinstance(metadata, dict):
+        return
+    for key, value in metadata.items():
+        if key in _REQUIRES and isinstance(value, str):
+            form, what = _REQUIRES[key]
+            for word in value.replace(",", " ").split():
+                if not form.fullmatch(word):
+                    # What follows an = may be a secret.
+                    shown = re.sub("=.*", "=...", word[:80]) if key == "requires-env" else word[:80]
+                    yield _Fault("requires", "metadata", f"in {key}, {shown!r} is not {what}")
+                    break
+        elif key not in _REQUIRES and _MISSPELT_REQUIRES.fullmatch(key):
+            yield _Fault("requires", "metadata", f"nothing reads the key {key}{suggest(key, _REQUIRES)}")
 
 
 def _check_prose(head: Frontmatter) -> Iterator[_Fault]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from skillpm import fs
@@ -15,6 +16,7 @@ from skillpm.engine.state import State
 from skillpm.engine.targets import Targets, check_targets, edit_targets, typed_hash
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.install.entries import EntryOptions, spread_notice
+from skillpm.ops.install.linked import Linked, linked_skills
 from skillpm.ops.install.warnings import source_warnings
 from skillpm.outcome import Outcome
 from skillpm.scope.requirement import Requirement
@@ -35,6 +37,7 @@ def install(
     ref: str | None = None,
     version: str | None = None,
     hash: str | None = None,
+    with_linked: bool = False,
 ) -> Report:
     if hash is not None:
         hash = typed_hash(hash, "--hash")
@@ -44,9 +47,10 @@ def install(
     check_targets(run.scope, targets)
     options.check(run.scope)
     chosen: tuple[list[Choice], Outcome] | None = None
+    linked: dict[str, Linked] | None = None
 
     def make_request(session: ScopeSession) -> Request:
-        nonlocal chosen
+        nonlocal chosen, linked
         state = session.state
         state.manifest  # noqa: B018 - a mistake in it is reported before any wait
         # Once only, though the request may be made twice: a picker must not come up again.
@@ -56,20 +60,24 @@ def install(
         named = _by_name(run, state, choices, alias)
         if hash and len(named) != 1:
             raise SkillpmError(f"--hash names one skill, and {len(named)} were chosen", "choose one with -s")
+        hints = [*notes.hints, *spread_notice(session, targets, named)]
+        warnings = [*notes.warnings, *source_warnings(run.scope, sources)]
+        draft = partial(request_for, state, named, replace(notes, problems=left_out, warnings=warnings, hints=hints))
+        if linked is None:
+            linked = linked_skills(session, draft, take=with_linked, offer=all(choice.by_name for choice in choices))
+        return draft(linked)
+
+    def request_for(state: State, named: Mapping[str, Choice], notes: Outcome, linked: Mapping[str, Linked]) -> Request:
         editor = edit_targets(state, targets)
         _release_names(state, editor, named)
         entries = [Requirement(name, choice.source, choice.select) for name, choice in named.items()]
         editor.put_skills(options.applied(entry, _current(state, entry.name)) for entry in entries)
-        hints = [*notes.hints, *spread_notice(session, targets, named)]
         goals = {name: Install(choice.skill.path, hash=hash) for name, choice in named.items()}
-        warnings = [*notes.warnings, *source_warnings(run.scope, sources)]
-        return Request(
-            " ".join(["install", *named]),
-            goals,
-            Mode.ALL_OR_NOTHING,
-            manifest=editor.finish(),
-            notes=replace(notes, problems=left_out, warnings=warnings, hints=hints),
-        )
+        for name, sibling in linked.items():
+            editor.put_skills([sibling.entry(name, _current(state, name))])
+            goals[name] = Install(sibling.choice.skill.path)
+        command = " ".join(["install", *goals])
+        return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
 
     return change(run, make_request)
 

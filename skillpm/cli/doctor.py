@@ -1,0 +1,66 @@
+"""`skillpm doctor`."""
+
+import shutil
+import sys
+import textwrap
+from itertools import zip_longest
+
+from skillpm.cli.options import Agents, ChangeFlags, Offline, OutputFlags, ScopeFlags
+from skillpm.cli.present import finish, start
+from skillpm.cli.render.text import Cell, clean, table
+from skillpm.errors import count, some
+from skillpm.ops import doctor as ops
+
+_NOTE = "note"
+_NARROWEST = 30
+
+
+def doctor(output: OutputFlags, scope: ScopeFlags, agents: Agents = None, offline: Offline = False) -> int:
+    """Check, offline, that each skill will work here for each agent, and say what mends it if not.
+
+    Example: skillpm doctor -a claude-code
+    """
+    checkup = ops.doctor(start(scope, output, ChangeFlags(offline=offline)), agents or ())
+    if not output.json:
+        _print_checkup(checkup, output)
+    return finish(checkup, output, summary=_summary(checkup))
+
+
+def _print_checkup(checkup: ops.Checkup, output: OutputFlags) -> None:
+    used = max(map(len, [_NOTE, *(finding.rule for finding in checkup.findings)])) + 2
+    rows: list[list[Cell]] = []
+    for finding, following in zip_longest(checkup.findings, checkup.findings[1:]):
+        rows += _wrapped((finding.rule, "yellow"), finding.message, used)
+        if output.verbose:
+            rows += [["", (f"  {detail}", "dim")] for detail in finding.details]
+        if following is None or following.mend != finding.mend:
+            rows += [["", (line, "cyan")] for line in _mend_lines(finding.mend, used)]
+    for prose in checkup.compatibility if not output.quiet else ():
+        rows += _wrapped((_NOTE, "dim"), f"{some(prose.skills, 3)}: {prose.text}", used)
+    if rows:
+        table(rows)
+
+
+def _wrapped(label: Cell, text: str, used: int) -> list[list[Cell]]:
+    first, *rest = _lines(text, used)
+    rows: list[list[Cell]] = [[label, first]]
+    rows += [["", line] for line in rest]
+    return rows
+
+
+def _mend_lines(mend: str, used: int) -> list[str]:
+    """A command is never broken, so that it can be copied."""
+    text = f"fix: {mend}"
+    return [text] if "`" in mend else _lines(text, used)
+
+
+def _lines(text: str, used: int) -> list[str]:
+    if not sys.stdout.isatty():
+        return [text]
+    width = max(shutil.get_terminal_size().columns - used, _NARROWEST)
+    return textwrap.wrap(clean(text), width, break_long_words=False, break_on_hyphens=False)
+
+
+def _summary(checkup: ops.Checkup) -> str:
+    tally = count(len(checkup.findings), "finding") if checkup.findings else "no findings"
+    return f"{tally} in {count(checkup.skills, 'skill')}, for {some(checkup.agents, 4) or 'no agent'}"

@@ -1,0 +1,120 @@
+"""The diagnosis of what an install or an update changes, told briefly."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.findings import agent_findings
+from skillpm.agents.folders import read_folders
+from skillpm.agents.survey import Survey
+from skillpm.engine.diagnosis import Diagnosis, Finding, describe, diagnose, findings, of_agents
+from skillpm.engine.lacks import Lack, Layout, Rule, Subject
+from skillpm.engine.plan import Plan
+from skillpm.engine.request import Install
+from skillpm.engine.upstream import Upstreams, offline_session
+from skillpm.errors import count, some
+from skillpm.outcome import Outcome
+from skillpm.scope.scope import Scope
+from skillpm.skill.content import Content
+
+_MOST_OF_A_KIND = 4
+
+
+def briefing(plan: Plan, planned: Mapping[Path, Content | None]) -> Outcome:
+    """A skill that one command would add is a hint, since a link is often only "see also". The rest are warnings."""
+    changed = changed_copies(plan)
+    if not changed:
+        return Outcome()
+    scope = plan.job.scope
+    diagnosis = diagnose_plan(plan, planned)
+    kinds: dict[tuple[Rule, bool], list[Lack]] = {}
+    for lack in diagnosis.lacks:
+        kinds.setdefault((lack.rule, bool(lack.cause)), []).append(lack)
+    warnings: list[str] = []
+    hints: list[str] = []
+    for (rule, has_cause), lacks in kinds.items():
+        is_hint = rule is Rule.UNCHECKED or not has_cause
+        (hints if is_hint else warnings).extend(_lines(scope, lacks))
+    warnings += _of_agents(plan, Survey(scope.own_project, planned), changed)
+    hints += _compatibility(scope, diagnosis.compatibility)
+    return Outcome(warnings=warnings, hints=hints)
+
+
+def diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagnosis:
+    job = plan.job
+    pins = {action.copy.path: action.copy.pin for action in plan.actions if action.copy.pin}
+    resolved = plan.assessment.resolution.resolved().values()
+    opened = {skill.pin: skill.snapshot for skill in resolved if skill.snapshot}
+    subjects = []
+    for path, pin in pins.items():
+        content = planned.get(path)
+        if content:
+            subjects.append(Subject(path, pin, content))
+    changed = changed_copies(plan)
+    # An alias can break the links that other skills of its source make to it.
+    sources = {pin.source for path, pin in pins.items() if path in changed and pin.select.skill}
+    bystanders = [subject for subject in subjects if subject.path not in changed and subject.pin.source in sources]
+    with offline_session(job.run) as session:
+        layout = Layout(
+            job.scope, job.placement, job.placement.wanted(plan.lock.skills), planned, Upstreams(session, opened)
+        )
+        diagnosis = diagnose(layout, [subject for subject in subjects if subject.path in changed])
+        broken = [lack for lack in diagnose(layout, bystanders).lacks if lack.rule is Rule.ALIAS]
+    return replace(diagnosis, lacks=[*diagnosis.lacks, *broken])
+
+
+def changed_copies(plan: Plan) -> set[Path]:
+    """Those that are written, and those of a skill that was asked for again."""
+    changed = set()
+    for action in plan.actions:
+        is_asked_for = isinstance(plan.job.request.goal(action.name), Install)
+        if action.writes or (is_asked_for and action.copy.pin):
+            changed.add(action.copy.path)
+    return changed
+
+
+def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
+    """Rivals are left to the warnings of collisions, which a sync gives too."""
+    scope = plan.job.scope
+    folders = {path.parent for path in changed}
+    for agent in plan.job.placement.agents_in_play():
+        if folders.isdisjoint(fs.real(folder) for _, folder in read_folders(agent, survey.project)):
+            continue
+        kinds: dict[str, list[Finding]] = {}
+        for finding in of_agents(agent_findings(agent, survey, changed)):
+            kinds.setdefault(finding.rule, []).append(finding)
+        kinds.pop("shadowed", None)
+        for group in kinds.values():
+            others = [name for finding in group for name in finding.skills][1:]
+            summary = f"{group[0].message} (likewise {count(len(others), 'other skill')})"
+            yield from _in_one_line(scope, [f"{finding.message}; {finding.mend}" for finding in group], summary)
+
+
+def _in_one_line(scope: Scope, lines: Sequence[str], summary: str) -> Sequence[str]:
+    """Many of a kind are not worth a line each."""
+    if len(lines) <= _MOST_OF_A_KIND:
+        return lines
+    return [f"{summary}; {scope.command('doctor')} has each, with what mends it"]
+
+
+def _lines(scope: Scope, lacks: Sequence[Lack]) -> Sequence[str]:
+    lines = []
+    for finding in findings(scope, lacks):
+        if not lacks[0].cause:
+            lines.append(f"{finding.message}, which {finding.mend} adds")
+        elif lacks[0].sibling:
+            lines.append(f"{finding.message}; {finding.mend} mends that")
+        else:
+            lines.append(f"{finding.message}; {finding.mend}")
+    summary = describe([replace(lack, cause="") for lack in lacks])
+    return _in_one_line(scope, lines, f"{summary}, which will not be found")
+
+
+def _compatibility(scope: Scope, prose: Mapping[str, list[str]]) -> Iterator[str]:
+    if len(prose) > _MOST_OF_A_KIND:
+        names = [name for names in prose.values() for name in names]
+        yield f"{some(names, 3)} say what they need in prose, which {scope.command('doctor')} shows"
+        return
+    for text, names in prose.items():
+        yield f"compatibility of {some(names, 3)}: {text}"

@@ -1,0 +1,207 @@
+"""The source around a pinned skill: what is there, and how each skill there would be installed."""
+
+import json
+import os
+import posixpath
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from skillpm.engine.run import UI, Run
+from skillpm.engine.session import Session, open_fetcher
+from skillpm.engine.trust import Trust
+from skillpm.errors import SkillpmError
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.kinds import editable_path
+from skillpm.scope.pin import Pin
+from skillpm.scope.scope import Scope
+from skillpm.skill.content import SKILL_FILE, read_span
+from skillpm.skill.discover import Finder
+from skillpm.skill.frontmatter import declared_name
+from skillpm.skill.names import install_name
+from skillpm.skill.readings import PLUGIN_MANIFEST
+from skillpm.skill.tree import join
+from skillpm.source import Revision, Selection, Source
+
+
+@dataclass(frozen=True)
+class Address:
+    """A skill, in the words that `install` takes."""
+
+    source: str
+    ref: str | None
+    word: str | None
+    """For `-s`. None where the source is the skill itself."""
+    name: str | None
+    """What it calls itself. None where that could not be read."""
+
+
+class Upstream:
+    """Paths are from the source's root. A local folder's may leave it, since its neighbours can be installed too."""
+
+    def __init__(self, scope: Scope, snapshot: Snapshot) -> None:
+        self._scope = scope
+        self._snapshot = snapshot
+        self._tree = snapshot.tree
+        self._plugin_names: dict[str, str] = {}
+
+    def has(self, path: str) -> bool:
+        if _leaves(path):
+            return self._snapshot.folder is not None and os.path.exists(self._on_disk(path))
+        return path in self._tree.entries or bool(self._tree.below(path))
+
+    def has_skill(self, folder: str, inside: str = "") -> bool:
+        """Whether this folder is a skill, with that path inside it."""
+        if not self.has(join(folder, SKILL_FILE)):
+            return False
+        # A source with an index of its own lists its skills, and not their files.
+        return not inside or self.has(join(folder, inside)) or self._snapshot.descriptions is not None
+
+    def folder_called(self, name: str, *, near: str) -> str | None:
+        """The skill whose folder has this name: the one beside `near`, or else the only one that the name means."""
+        beside = posixpath.normpath(f"{near}/../{name}")
+        if self.has_skill(beside):
+            return beside
+        likely = self._finder.likely(name) if install_name(name) == name else []
+        return likely[0] if len(likely) == 1 else None
+
+    def folder_of(self, name: str, *, near: str) -> str | None:
+        """As `folder_called`, but any folder whose skill has this name will do. It may read every SKILL.md."""
+        folder = self.folder_called(name, near=near)
+        if folder is None:
+            with suppress(SkillpmError, OSError):
+                return self._finder.find(name).path
+        return folder
+
+    def skills_called(self, name: str) -> list[str]:
+        return self._by_folder_name.get(name, [])
+
+    def plugin_folder(self, path: str) -> str | None:
+        """The nearest folder that holds this path and is a plugin."""
+        folders = [path]
+        while folders[-1] != "." and not _leaves(path):
+            folders.append(posixpath.dirname(folders[-1]) or ".")
+        if self._snapshot.folder:
+            folders += ["..", "../.."]
+        return next((folder for folder in folders if self.has(join(folder, PLUGIN_MANIFEST))), None)
+
+    def folder_name(self, folder: str) -> str:
+        if _leaves(folder):
+            return self._on_disk(folder).name
+        return self._tree.name if folder == "." else posixpath.basename(folder)
+
+    def plugin_name(self, folder: str) -> str:
+        """This may fetch the plugin's manifest."""
+        if folder not in self._plugin_names:
+            self._plugin_names[folder] = self.folder_name(folder)
+            with suppress(SkillpmError, OSError, ValueError, LookupError, TypeError, RecursionError):
+                name = json.loads(self._head(join(folder, PLUGIN_MANIFEST)))["name"]
+                self._plugin_names[folder] = install_name(name) or self.folder_name(folder)
+        return self._plugin_names[folder]
+
+    def fetch_names(self, folders: list[str]) -> None:
+        """In one request, for `address`."""
+        with suppress(SkillpmError, OSError):
+            self._tree.prefetch([join(folder, SKILL_FILE) for folder in folders if not _leaves(folder)])
+
+    def address(self, folder: str, ref: str | None) -> Address:
+        name = None
+        with suppress(SkillpmError, OSError):
+            name = self._name_of(folder)
+        if _leaves(folder):
+            return Address(_typed_path(self._scope, self._on_disk(folder)), None, None, name)
+        source = source_as_typed(self._scope, self._snapshot.source)
+        likely = self._finder.likely(name) if name else []
+        if len(likely) == 1 and is_same_skill(likely[0], folder):
+            return Address(source, ref, name, name)
+        is_plain_path = "/" in folder and not folder.startswith("-")
+        return Address(source, ref, folder if is_plain_path else f"./{folder}", name)
+
+    def _name_of(self, folder: str) -> str | None:
+        if _leaves(folder):
+            declared = declared_name(self._head(join(folder, SKILL_FILE)))
+            return install_name(declared) or install_name(self.folder_name(folder))
+        skill = self._finder.at(folder)
+        return skill.name if skill else None
+
+    def _head(self, path: str) -> bytes:
+        if not _leaves(path):
+            return self._tree.file(path).head
+        file = self._on_disk(path)
+        return next(read_span(file), b"") if file.is_file() else b""
+
+    def _on_disk(self, path: str) -> Path:
+        assert self._snapshot.folder
+        return Path(os.path.normpath(self._snapshot.folder / path))
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self._tree)
+
+    @cached_property
+    def _by_folder_name(self) -> dict[str, list[str]]:
+        folders: dict[str, list[str]] = {}
+        for folder in self._finder.folders:
+            folders.setdefault(self.folder_name(folder), []).append(folder)
+        return folders
+
+
+class Upstreams:
+    """Each pin's source, from what this run has opened or else through an offline session."""
+
+    def __init__(self, offline: Session, opened: Mapping[Pin, Snapshot] = {}) -> None:
+        self._offline = offline
+        self._opened = {(pin.source, pin.revision): snapshot for pin, snapshot in opened.items()}
+        self._known: dict[tuple[Source, Revision], Upstream | None] = {}
+
+    def of(self, name: str, pin: Pin) -> Upstream | None:
+        """None where it is not at hand."""
+        if pin.archive:
+            return None
+        key = (pin.source, pin.revision)
+        if key not in self._known:
+            snapshot = self._opened.get(key) or self._open(name, pin)
+            self._known[key] = Upstream(self._offline.scope, snapshot) if snapshot else None
+        return self._known[key]
+
+    def _open(self, name: str, pin: Pin) -> Snapshot | None:
+        try:
+            self._offline.trust.admit(name, pin.source, is_locked=True)
+            return self._offline.fetcher.open(pin.source, Selection(), pin.revision)
+        except (SkillpmError, OSError):
+            return None
+
+
+@contextmanager
+def offline_session(run: Run) -> Iterator[Session]:
+    """One that asks nothing, agrees to nothing and contacts nothing."""
+    quiet = replace(run, ui=UI(), offline=True, dry_run=True, yes=False)
+    with open_fetcher(quiet) as fetcher:
+        yield Session(quiet, fetcher, Trust(quiet))
+
+
+def is_same_skill(folder: str, other: str) -> bool:
+    """Folders of one name in two agents' folders of a source are builds of one skill."""
+    are_builds = folder.startswith(".") and other.startswith(".")
+    return folder == other or (are_builds and posixpath.basename(folder) == posixpath.basename(other))
+
+
+def source_as_typed(scope: Scope, source: Source) -> str:
+    """A manifest's paths start at its own folder, and a command's at the current one."""
+    path = editable_path(source, scope.base)
+    if path is None or scope.cwd == scope.base or not source.location.startswith("."):
+        return source.label
+    return _typed_path(scope, path)
+
+
+def _typed_path(scope: Scope, path: Path) -> str:
+    if scope.kind != "project" or path.drive != scope.cwd.drive:
+        return path.as_posix()
+    relative = Path(os.path.relpath(path, scope.cwd)).as_posix()
+    return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
+
+
+def _leaves(path: str) -> bool:
+    return path.partition("/")[0] == ".."

@@ -1,0 +1,150 @@
+"""`doctor`: whether each skill will work here, for each agent. It contacts nothing and changes nothing."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.findings import agent_findings
+from skillpm.agents.folders import find_agent, read_folders
+from skillpm.agents.survey import Survey
+from skillpm.agents.table import Agent
+from skillpm.engine.diagnosis import Finding, diagnose, findings, of_agents
+from skillpm.engine.drift import lock_drift
+from skillpm.engine.lacks import Layout, Subject
+from skillpm.engine.run import Run
+from skillpm.engine.state import State, read_state
+from skillpm.engine.upstream import Upstreams, offline_session
+from skillpm.errors import some
+from skillpm.outcome import Outcome
+from skillpm.resolvers.git import process
+from skillpm.scope import copies, journal
+from skillpm.scope.copies import Copy
+from skillpm.scope.scope import Scope
+
+_OLDEST_GIT = (2, 31)
+_FAULTS = {
+    copies.State.MISSING: "missing",
+    copies.State.STALE: "not as locked",
+    copies.State.EDITED: "edited, and so not as locked",
+    copies.State.FOREIGN: "not as locked, and not written by skillpm",
+}
+
+
+@dataclass(frozen=True)
+class Compatibility:
+    skills: list[str]
+    text: str
+
+
+@dataclass(frozen=True)
+class Checkup(Outcome):
+    skills: int
+    agents: list[str]
+    findings: list[Finding]
+    compatibility: list[Compatibility]
+    """What skills say of their needs in prose, which nothing can check."""
+
+    def exit_code(self, *, strict: bool = False) -> int:
+        return max(super().exit_code(strict=strict), int(bool(self.findings)))
+
+
+def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
+    scope = run.scope
+    state = read_state(scope)
+    agents = [find_agent(id) for id in dict.fromkeys(agent_ids)] or state.placement.agents_in_play()
+    pins = state.lock.skills
+    wanted = state.placement.wanted(pins)
+    disk = state.disk(pins)
+    every_copy = disk.survey(wanted, state.receipts)
+    if agent_ids:
+        read = {fs.real(folder) for agent in agents for _, folder in read_folders(agent, scope.own_project)}
+        every_copy = [copy for copy in every_copy if copy.path.parent in read]
+
+    subjects = []
+    for copy in every_copy:
+        content = disk.content(copy.path)
+        if copy.pin and content:
+            subjects.append(Subject(copy.path, copy.pin, content))
+    with offline_session(run) as session:
+        diagnosis = diagnose(Layout(scope, state.placement, wanted, {}, Upstreams(session)), subjects)
+
+    survey = Survey(scope.own_project)
+    found = [*_of_lock(state), *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]
+    found += [*_of_agents(agents, survey, wanted), *_of_git(state)]
+    return Checkup(
+        skills=len({copy.name for copy in every_copy if copy.pin}),
+        agents=[agent.id for agent in agents],
+        findings=found,
+        compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
+        warnings=list(dict.fromkeys(survey.unreadable)),
+    )
+
+
+def _of_lock(state: State) -> Iterator[Finding]:
+    sync = state.scope.command("sync")
+    if journal.pending(state.scope):
+        yield Finding("lock", (), None, "an earlier change was interrupted", sync)
+    for problem in lock_drift(state):
+        skills = (problem.skill,) if problem.skill in state.names and problem.skill else ()
+        yield Finding("lock", skills, None, problem.message, sync)
+
+
+def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
+    groups: dict[tuple[str, str], list[Copy]] = {}
+    for copy in every_copy:
+        if copy.state is not copies.State.OK and (copy.pin or copy.found):
+            fault = _FAULTS[copy.state] if copy.pin else "no longer in the lock"
+            groups.setdefault((fault, _mend(scope, copy)), []).append(copy)
+    for (fault, mend), group in groups.items():
+        places = some([fs.pretty(copy.path) for copy in group], 3)
+        names = tuple(sorted({copy.name for copy in group}))
+        yield Finding("copy", names, None, f"{places} {'is' if len(group) == 1 else 'are'} {fault}", mend)
+
+
+def _mend(scope: Scope, copy: Copy) -> str:
+    if copy.state in (copies.State.MISSING, copies.State.STALE):
+        return scope.command("sync")
+    force = scope.command("sync", "--force")
+    if copy.state is copies.State.EDITED and copy.pin:
+        return f"{scope.command('patch', copy.name)} keeps the edit; {force} drops it"
+    return f"{force}, which keeps a backup"
+
+
+def _of_agents(agents: Sequence[Agent], survey: Survey, managed: Collection[Path]) -> list[Finding]:
+    """A skill that the scope does not ask for may be switched off with no harm."""
+    found = []
+    for agent in agents:
+        for item in agent_findings(agent, survey):
+            if item.rule != "switched-off" or (item.copy and item.copy.path in managed):
+                found.append(item)
+    return of_agents(found)
+
+
+def _of_git(state: State) -> Iterator[Finding]:
+    """Git matters only to skills that come from a repository, and GitHub's can do without it."""
+    remote = {name: pin.source for name, pin in state.lock.skills.items() if pin.source.has_refs and not pin.build}
+    mend = f"install git {_dotted(_OLDEST_GIT)} or later"
+    if process.find_git() is None:
+        names = tuple(name for name, source in remote.items() if not source.github)
+        if names:
+            yield Finding("git", names, None, f"git is not on PATH, so {some(names, 3)} cannot be fetched", mend)
+    elif remote:
+        version = _git_version()
+        if not version:
+            yield Finding("git", tuple(remote), None, "the git on PATH does not tell its version", mend)
+        elif version < _OLDEST_GIT:
+            yield Finding("git", tuple(remote), None, f"git {_dotted(version)} is too old to fetch with", mend)
+
+
+def _git_version() -> tuple[int, ...]:
+    try:
+        found = re.search(rb"(\d{1,4})\.(\d{1,4})", process.run(["--version"]))
+    except (process.GitError, OSError):
+        return ()
+    return (int(found[1]), int(found[2])) if found else ()
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))
