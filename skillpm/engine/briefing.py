@@ -1,7 +1,6 @@
 """The diagnosis of what an install or an update changes, told briefly."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from skillpm import fs
@@ -12,6 +11,7 @@ from skillpm.engine.diagnosis import Diagnosis, Finding, describe, diagnose, fin
 from skillpm.engine.lacks import Lack, Layout, Rule, Subject
 from skillpm.engine.plan import Plan
 from skillpm.engine.request import Install
+from skillpm.engine.siblings import Sibling
 from skillpm.engine.upstream import Upstreams, offline_session
 from skillpm.errors import count, some
 from skillpm.outcome import Outcome
@@ -23,11 +23,11 @@ _MOST_OF_A_KIND = 4
 
 def briefing(plan: Plan, planned: Mapping[Path, Content | None]) -> Outcome:
     """A skill that one command would add is a hint, since a link is often only "see also". The rest are warnings."""
-    changed = changed_copies(plan)
+    changed = _changed_copies(plan)
     if not changed:
         return Outcome()
     scope = plan.job.scope
-    diagnosis = diagnose_plan(plan, planned)
+    diagnosis = _diagnose_plan(plan, planned)
     kinds: dict[tuple[Rule, bool], list[Lack]] = {}
     for lack in diagnosis.lacks:
         kinds.setdefault((lack.rule, bool(lack.cause)), []).append(lack)
@@ -41,7 +41,13 @@ def briefing(plan: Plan, planned: Mapping[Path, Content | None]) -> Outcome:
     return Outcome(warnings=warnings, hints=hints)
 
 
-def diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagnosis:
+def linked_siblings(plan: Plan, planned: Mapping[Path, Content | None]) -> list[Sibling]:
+    """Less those that are declared, which come by themselves unless --no-deps keeps them out."""
+    lacks = _diagnose_plan(plan, planned).lacks
+    return [lack.sibling for lack in lacks if lack.sibling and lack.rule is Rule.SKILL and not lack.is_declared]
+
+
+def _diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagnosis:
     job = plan.job
     pins = {action.copy.path: action.copy.pin for action in plan.actions if action.copy.pin}
     resolved = plan.assessment.resolution.resolved().values()
@@ -51,7 +57,7 @@ def diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagnos
         content = planned.get(path)
         if content:
             subjects.append(Subject(path, pin, content))
-    changed = changed_copies(plan)
+    changed = _changed_copies(plan)
     # An alias can break the links that other skills of its source make to it.
     sources = {pin.source for path, pin in pins.items() if path in changed and pin.select.skill}
     bystanders = [subject for subject in subjects if subject.path not in changed and subject.pin.source in sources]
@@ -61,10 +67,10 @@ def diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagnos
         )
         diagnosis = diagnose(layout, [subject for subject in subjects if subject.path in changed])
         broken = [lack for lack in diagnose(layout, bystanders).lacks if lack.rule is Rule.ALIAS]
-    return replace(diagnosis, lacks=[*diagnosis.lacks, *broken])
+    return diagnosis._replace(lacks=[*diagnosis.lacks, *broken])
 
 
-def changed_copies(plan: Plan) -> set[Path]:
+def _changed_copies(plan: Plan) -> set[Path]:
     """Those that are written, and those of a skill that was asked for again."""
     changed = set()
     for action in plan.actions:
@@ -107,7 +113,7 @@ def _lines(scope: Scope, lacks: Sequence[Lack]) -> Sequence[str]:
             lines.append(f"{finding.message}; {finding.mend} mends that")
         else:
             lines.append(f"{finding.message}; {finding.mend}")
-    summary = describe([replace(lack, cause="") for lack in lacks])
+    summary = describe([lack._replace(cause="") for lack in lacks])
     return _in_one_line(scope, lines, f"{summary}, which will not be found")
 
 

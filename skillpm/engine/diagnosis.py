@@ -3,7 +3,8 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillpm.agents.findings import AgentFinding
 from skillpm.engine import siblings
@@ -34,15 +35,13 @@ class Finding:
     """Each place that it was found at."""
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(NamedTuple):
     lacks: Sequence[Lack]
     compatibility: dict[str, list[str]]
     """Each piece of prose, with the skills that have it."""
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(NamedTuple):
     references: Sequence[Reference]
     needs: Needs
     compatibility: str
@@ -139,7 +138,7 @@ def _for_all_agents(layout: Layout, lacks: Sequence[Lack]) -> Iterator[Lack]:
     for lack in lacks:
         if lack.sibling and len(wanted[lack.sibling.name]) > 1:
             agents = layout.only_for(lack.sibling.name, *wanted[lack.sibling.name])
-            lack = replace(lack, sibling=replace(lack.sibling, agents=agents))
+            lack = lack._replace(sibling=lack.sibling._replace(agents=agents))
         yield lack
 
 

@@ -3,8 +3,8 @@
 import os
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.folders import install_folder
@@ -23,8 +23,7 @@ from skillpm.skill.tree import is_below, join
 _AUTHORS = "only its author can mend that"
 
 
-@dataclass(frozen=True)
-class _Wanted:
+class _Wanted(NamedTuple):
     """A skill of the same source that would mend a reference."""
 
     name: str
@@ -56,7 +55,7 @@ class Judge:
         for result, place in found:
             lack = self._with_sibling(upstream, result) if isinstance(result, _Wanted) else result
             if lack:
-                yield replace(lack, place=place)
+                yield lack._replace(place=place)
 
     def _is_met(self, reference: Reference) -> bool:
         if reference.kind is Kind.NAMED:
@@ -129,7 +128,7 @@ class Judge:
             path = posixpath.normpath(f"{self._pin.path}/{target}")
             if upstream.has(path) and not is_below(self._pin.path, path):
                 return self._out_of_reach(
-                    upstream, replace(reference, text=target), path, "which no install puts there"
+                    upstream, reference._replace(text=target), path, "which no install puts there"
                 )
         if not reference.is_firm:
             return None
@@ -203,16 +202,16 @@ class Judge:
         lack = Lack(Rule.SKILL, self._subject.name, wanted.shown, is_declared=wanted.is_declared)
         if install_name(name) != name:
             cause = "which is not a name that a skill can be installed under"
-            return replace(lack, rule=Rule.PATH, cause=cause, mend=_AUTHORS)
+            return lack._replace(rule=Rule.PATH, cause=cause, mend=_AUTHORS)
         address = upstream.address(wanted.folder, self._pin.select.ref)
         if self._is_taken(wanted, address):
             mend = f"give that one another name, and {self._scope.command('doctor')} then has the command"
-            return replace(lack, rule=Rule.PATH, cause=f"but {name} here is another skill", mend=mend)
+            return lack._replace(rule=Rule.PATH, cause=f"but {name} here is another skill", mend=mend)
         sibling = Sibling(name, address, self._layout.only_for(name, self._pin.agents))
         alias = self._layout.installed_as(self._folder, self._pin, wanted.folder)
         if alias and alias != name:
-            return replace(lack, rule=Rule.ALIAS, cause=f"which is installed as {alias}", sibling=sibling)
-        return replace(lack, sibling=sibling)
+            return lack._replace(rule=Rule.ALIAS, cause=f"which is installed as {alias}", sibling=sibling)
+        return lack._replace(sibling=sibling)
 
     def _is_taken(self, wanted: _Wanted, address: Address) -> bool:
         holder = self._layout.by_name.get(wanted.name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.folders import install_folder, read_folders
@@ -28,8 +29,7 @@ class Rule(StrEnum):
     UNCHECKED = "unchecked"
 
 
-@dataclass(frozen=True)
-class Lack:
+class Lack(NamedTuple):
     rule: Rule
     skill: str
     target: str
@@ -43,8 +43,7 @@ class Lack:
     """The file that says so, and the line if that is known."""
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(NamedTuple):
     """A copy to be judged."""
 
     path: Path

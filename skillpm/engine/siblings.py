@@ -1,14 +1,13 @@
 """A skill that another needs beside it, and the fewest commands that put such skills there."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillpm.engine.upstream import Address
 from skillpm.scope.scope import Scope
 
 
-@dataclass(frozen=True)
-class Sibling:
+class Sibling(NamedTuple):
     name: str
     """The folder that it must be installed as."""
     address: Address

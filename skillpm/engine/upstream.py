@@ -5,9 +5,10 @@ import os
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.engine.run import UI, Run
 from skillpm.engine.session import Session, open_fetcher
@@ -26,8 +27,7 @@ from skillpm.skill.tree import join
 from skillpm.source import Revision, Selection, Source
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     """A skill, in the words that `install` takes."""
 
     source: str

@@ -5,10 +5,10 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from skillpm.skill.content import SKILL_FILE, Content, folders_of
@@ -48,8 +48,7 @@ class Kind(Enum):
     """`plugin:name`."""
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     kind: Kind
     text: str
     """As a message shows it."""

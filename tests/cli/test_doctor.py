@@ -310,6 +310,16 @@ def test_a_dry_run_and_an_update_diagnose_and_a_sync_does_not(me, upstream):
     assert me("sync").err == me("update").err == ""
 
 
+@pytest.mark.parametrize("command", ["sync", "install"])
+def test_a_sync_does_not_load_the_diagnosis(me, linked, command):
+    me("install acme/skills -s a")
+    me.write({".claude/skills/a": None})
+    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    modules = me.spawn(command, prelude=spy).out.split()
+    assert "skillpm.engine.notices" in modules
+    assert not {"skillpm.engine.lacks", "skillpm.skill.references"}.intersection(modules)
+
+
 def test_a_declared_skill_that_was_left_out_gets_its_command(me, upstream):
     upstream.commit(skill("a", extra=declares(skills="pdf")))
     assert "a needs pdf, which `skillpm install acme/skills -s pdf` adds" in me("install acme/skills@a --no-deps").err

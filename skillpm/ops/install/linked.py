@@ -1,24 +1,23 @@
 """`--with-linked`: the siblings that the chosen skills refer to, taken as the printed commands would take them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
-from skillpm.engine.briefing import diagnose_plan
 from skillpm.engine.choose import Choice, choose, typed_source
 from skillpm.engine.flow import assess
-from skillpm.engine.lacks import Lack, Rule
 from skillpm.engine.notices import planned_copies
 from skillpm.engine.plan import make_plan
 from skillpm.engine.request import Request
 from skillpm.engine.session import ScopeSession
-from skillpm.engine.siblings import Sibling
 from skillpm.errors import count, some
 from skillpm.ops.install.entries import EntryOptions
 from skillpm.scope.requirement import Requirement
 
+if TYPE_CHECKING:
+    from skillpm.engine.siblings import Sibling
 
-@dataclass(frozen=True)
-class Linked:
+
+class Linked(NamedTuple):
     choice: Choice
     agents: tuple[str, ...] | None
     """As `--only` would give them."""
@@ -46,23 +45,21 @@ def linked_skills(session: ScopeSession, draft: Draft, *, take: bool, offer: boo
 
 
 def _closure(session: ScopeSession, draft: Draft) -> dict[str, Linked]:
+    # `install` with no source is a sync, which must not load the diagnosis.
+    from skillpm.engine.briefing import linked_siblings
+
     linked: dict[str, Linked] = {}
     while True:
         request = draft(linked)
         plan = make_plan(assess(session, request))
-        siblings = [lack.sibling for lack in diagnose_plan(plan, planned_copies(plan)).lacks if _is_link(lack)]
-        new = {sibling.name: sibling for sibling in siblings if sibling and sibling.name not in (request.goals or {})}
+        siblings = linked_siblings(plan, planned_copies(plan))
+        new = {sibling.name: sibling for sibling in siblings if sibling.name not in (request.goals or {})}
         if not new:
             return linked
         linked |= {name: _linked(session, sibling) for name, sibling in new.items()}
 
 
-def _is_link(lack: Lack) -> bool:
-    """A declared skill comes by itself, unless --no-deps keeps it out."""
-    return lack.rule is Rule.SKILL and not lack.is_declared
-
-
-def _linked(session: ScopeSession, sibling: Sibling) -> Linked:
+def _linked(session: ScopeSession, sibling: "Sibling") -> Linked:
     address = sibling.address
     typed = typed_source(session.run, address.source, address.ref)
     [choice], _ = choose(session, [typed], [address.word] if address.word else [])
