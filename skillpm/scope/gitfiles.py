@@ -6,37 +6,37 @@ one from anywhere, so it can also hold another project's rules.
 """
 
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.scope.blocks import UNNAMED, MarkedFile, read_marked
-from skillpm.scope.receipts import RECEIPTS, parse_receipts
+from skillpm.scope.receipts import RECEIPTS, Receipt, Receipts, parse_receipts
 from skillpm.scope.scope import MANIFEST, STATE, Scope
 from skillpm.scope.tables import read_table
 from skillpm.skill.content import LITTER
+from skillpm.skill.secret_names import is_named_like_a_secret
 
 _USUAL = "../.."
-# Together these match every name but those that start with `.en`: a `.env` that a person puts in a skill holds
-# secrets, so their own rules still decide on it.
-_ALL_BUT_ENV = ("[!.]*", ".[!e]*", ".e[!n]*")
+_SPECIAL_TO_GIT = re.compile(r"[\\*?\[]| $")
 
 
 def stale_git_files(
-    root: Path, folders: Iterable[Path], managed: Iterable[Path], vendor: bool, generated: Collection[Path] = ()
+    root: Path, folders: Iterable[Path], managed: Receipts, vendor: bool, generated: Collection[Path] = ()
 ) -> dict[Path, bytes]:
     """What each file that is out of date for the project at `root` should hold. Empty means that it should go.
 
     `generated` are other files of skillpm's, which a `.gitignore` beside them covers along with itself.
     """
-    names_in: dict[Path, list[str]] = {folder: [] for folder in folders}
-    for path in managed:
-        names_in.setdefault(path.parent, []).append(path.name)
+    receipts_in: dict[Path, dict[str, Receipt]] = {folder: {} for folder in folders}
+    for path, receipt in managed.items():
+        receipts_in.setdefault(path.parent, {})[path.name] = receipt
 
     stale = {}
-    for folder, names in names_in.items():
-        for file_name, rules in _rules(sorted(names), vendor).items():
+    for folder, receipts in receipts_in.items():
+        for file_name, rules in _rules(receipts, vendor).items():
             path = folder / file_name
             # Git does not read one that is a link, and neither may we.
             file = read_marked(path)
@@ -69,27 +69,41 @@ def write_git_files(files: Mapping[Path, bytes]) -> None:
             path.unlink(missing_ok=True)
 
 
-def _rules(names: list[str], vendor: bool) -> dict[str, list[str]]:
+def _rules(receipts: Mapping[str, Receipt], vendor: bool) -> dict[str, list[str]]:
     """The lines for each file. A skill's name needs no escape, as it has only letters, digits, `_` and `-`."""
-    if not vendor:
+    names = sorted(receipts)
+    if not (vendor and names):
         return {".gitignore": [f"/{name}/" for name in names], ".gitattributes": []}
+    unignored = ["!/.gitattributes", "!/.gitignore"]
+    for name in names:
+        unignored += _unignore_rules(name, receipts[name].digests)
     return {
-        ".gitignore": _unignore_rules(names),
+        ".gitignore": unignored,
         ".gitattributes": [f"/{name}/** -text -filter -ident" for name in names],
     }
 
 
-def _unignore_rules(names: list[str]) -> list[str]:
-    """These outrank the ignore files of the folders above, such as one with `dist/`."""
-    if not names:
-        return []
-    litter = [name.replace("\r", "[[:cntrl:]]") for name in sorted(LITTER - {".git"})]
-    rules = ["!/.gitattributes", "!/.gitignore"]
-    for name in names:
-        rules.append(f"!/{name}/")
-        rules += [f"!/{name}/**/{pattern}" for pattern in _ALL_BUT_ENV]
-        rules += [f"/{name}/**/{pattern}" for pattern in litter]
-    return rules
+def _unignore_rules(name: str, files: Iterable[str]) -> list[str]:
+    """These outrank the ignore files of the folders above, such as one with `dist/`.
+
+    A person's own rules still decide on a file that they add, and on one that is named like a secret.
+    """
+    paths: set[str] = set()
+    for file in files:
+        paths.update(f"{folder}/" for folder in PurePosixPath(name, file).parents[:-1])
+        if not is_named_like_a_secret(file):
+            paths.add(f"{name}/{file}")
+    litter = [each.replace("\r", "[[:cntrl:]]") for each in sorted(LITTER - {".git"})]
+    return [
+        *(f"!/{_escaped(path)}" for path in sorted(paths)),
+        *(f"/{name}/**/{pattern}" for pattern in litter),
+    ]
+
+
+def _escaped(path: str) -> str:
+    """A rule has no way to spell a line break, so a wildcard stands for each character that may be one."""
+    literal = _SPECIAL_TO_GIT.sub(r"\\\g<0>", path)
+    return "".join(char if char.isprintable() else "*" for char in literal)
 
 
 def _unignores(rules: list[str]) -> bool:

@@ -149,7 +149,7 @@ def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) ->
     if scope.kind == "project":
         # With the last skill the manifest may have gone too, and then no later sync would tidy these.
         emptied = {path.parent for path in changes} - {path.parent for path in left}
-        write_git_files(stale_git_files(scope.root, filter(fs.is_real, emptied), (), vendor=False))
+        write_git_files(stale_git_files(scope.root, filter(fs.is_real, emptied), {}, vendor=False))
 
 
 def _move_file(move: Move) -> None:

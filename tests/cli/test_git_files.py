@@ -96,6 +96,7 @@ def test_an_unnamed_block_in_a_shared_folder_never_loses_the_other_projects_rule
 
 def test_a_vendored_skill_is_committed_whole_whatever_the_root_ignores(me, machine, server):
     files = {"dist/run.js": "x", "a.log": "x", ".editorconfig": "x", ".config/b": "x", "Icons/c.svg": "x"}
+    files |= {"dist/[id].js": "x", "dist/a b/#é!.log": "x", "no\u00a0break.log": "x"}
     server.repo("acme/tools", skill("tool", files=files))
     me.write({"skillpm.toml": VENDOR, ".gitignore": "dist/\n*.log\ntool\n.*\n!/.claude\n!/.agents\n!/.gitignore\n"})
     me("install acme/tools")
@@ -107,13 +108,22 @@ def test_a_vendored_skill_is_committed_whole_whatever_the_root_ignores(me, machi
     assert mate.git("status", "--short", "--ignored", ".claude") == ""
 
 
-def test_litter_and_an_ignored_env_file_in_a_vendored_skill_stay_out_of_git(me, upstream):
-    me.write({"skillpm.toml": VENDOR, ".gitignore": ".env*\n"})
+def test_litter_and_ignored_files_that_a_person_adds_to_a_vendored_skill_stay_out_of_git(me, upstream):
+    me.write({"skillpm.toml": VENDOR, ".gitignore": ".env*\n*.pem\nnotes.txt\n"})
     me("install acme/skills@pdf")
     me.commit()
-    names = ("scripts/__pycache__/a.pyc", ".DS_Store", "Icon\r", ".env", "scripts/.env.local")
+    names = ("scripts/__pycache__/a.pyc", ".DS_Store", "Icon\r", ".env", "scripts/.env.local", "a.pem", "notes.txt")
     me.write({f".claude/skills/pdf/{name}": "x" for name in names})
     assert me.git("status", "--short") == ""
+
+
+def test_a_secret_in_the_source_of_a_vendored_skill_is_left_to_the_persons_rules(me, server):
+    server.repo("acme/tools", skill("tool", files={"key.pem": "x"}))
+    me.write({"skillpm.toml": VENDOR, ".gitignore": "*.pem\n"})
+    me.git("init")
+    assert "git add -f" in me("install acme/tools").text
+    me.commit()
+    assert "key.pem" not in me.git("ls-files")
 
 
 def test_turning_vendor_off_leaves_only_the_ignore_rules(me, upstream):
