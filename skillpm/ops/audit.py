@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.agents.collisions import Copy, Survey
 from skillpm.agents.folders import read_folders
-from skillpm.agents.table import AGENTS
+from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.table import AGENTS, Agent
 from skillpm.engine.choose import EVERY, Choice, choose, typed_source
 from skillpm.engine.findings import Findings
 from skillpm.engine.run import Run
@@ -18,7 +18,7 @@ from skillpm.errors import SkillpmError
 from skillpm.outcome import problem
 from skillpm.resolvers.git.checkout import tracked_files
 from skillpm.scope.pin import Pin
-from skillpm.scope.scope import with_wider
+from skillpm.scope.scope import Scope, with_wider
 from skillpm.skill.audit import hidden_text, risks, unread_files
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, walk
@@ -172,28 +172,24 @@ def _pins_by_copy(states: Sequence[State]) -> dict[Path, Pin]:
 
 
 def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[Copy]:
+    """Every agent's folders count, since an agent may be installed tomorrow."""
     copies = []
-    for kind, folder, depth in _visible_folders(run, states):
-        copies += survey.scan(folder, kind, depth)
+    for state in reversed(states):
+        for folder in state.placement.folders():
+            copies += survey.scan(folder, state.scope.kind)
+    in_play = states[0].placement.agents_in_play()
+    for agent in AGENTS.values():
+        for kind, folder in _folders_of(agent, run.scope, is_here=agent in in_play):
+            copies += survey.scan(folder, kind, agent.depth, dotted=agent.dotted)
     return list(dict.fromkeys(copies))
 
 
-def _visible_folders(run: Run, states: Sequence[State]) -> Iterator[tuple[str, Path, int]]:
-    """Each with its kind of scope, and how deep skills lie in it.
-
-    Every agent's folders count, since an agent may be installed tomorrow.
-    """
-    scope = run.scope
-    for state in reversed(states):
-        for folder in state.placement.folders():
-            yield state.scope.kind, folder, 1
-    in_play = states[0].placement.agents_in_play()
-    for agent in AGENTS.values():
-        for kind, folder in read_folders(agent, scope.own_project):
-            if scope.kind == "system" and kind != "system":
-                continue
-            # A plain `skills/` is an author's folder, unless the agent that reads it is here.
-            is_plain = kind == "project" and not any(part.startswith(".") for part in folder.parts[-3:])
-            if is_plain and agent not in in_play:
-                continue
-            yield kind, folder, agent.depth
+def _folders_of(agent: Agent, scope: Scope, *, is_here: bool) -> Iterator[tuple[str, Path]]:
+    """Each with its kind of scope."""
+    for kind, folder in read_folders(agent, scope.own_project):
+        if scope.kind == "system" and kind != "system":
+            continue
+        # A plain `skills/` is an author's folder, unless the agent that reads it is here.
+        is_plain = kind == "project" and not any(part.startswith(".") for part in folder.parts[-3:])
+        if is_here or not is_plain:
+            yield kind, folder

@@ -169,7 +169,7 @@ def _encoding_faults(data: bytes, text: str) -> list[Fault]:
         line = text.count("\n", 0, text.find("\ufffd")) + 1
         faults.append(Fault("encoding", line, "is not UTF-8 text"))
     if text.startswith("\ufeff"):
-        faults.append(Fault("byte-order-mark", 1, "starts with a byte-order mark, which hides it from Gemini CLI"))
+        faults.append(Fault("byte-order-mark", 1, "starts with a byte-order mark, which hides it from Codex"))
     return faults
 
 

@@ -86,6 +86,11 @@ def test_it_says_what_it_checked_and_what_it_could_not_read(me):
     assert "safe" not in text
 
 
+def test_a_folder_with_a_leading_dot_is_audited_as_claude_code_loads_it(me):
+    write(me.home, skill("mine", ".claude/skills/.mine", files={"a.png": NOISE}))
+    assert "mine/a.png" in me("audit").text
+
+
 @pytest.mark.parametrize(
     ("place", "mode", "rules"),
     [
