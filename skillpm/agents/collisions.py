@@ -9,8 +9,6 @@ from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
 from skillpm.skill.names import tool_name
 
-__all__ = ["Copy", "Survey", "clash_warning", "collisions"]
-
 
 def collisions(survey: Survey, agents: Iterable[Agent], dirs: Iterable[Path] = ()) -> list[str]:
     """Warnings of different skills with one name, of names that look alike, and of places that could not be read."""

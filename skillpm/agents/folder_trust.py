@@ -7,7 +7,7 @@ from skillpm import fs
 from skillpm.agents.folders import is_present
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.settings import Settings, as_text, setting
-from skillpm.agents.table import Trust
+from skillpm.agents.table import TrustFiles
 
 
 def distrust(settings: Settings) -> Obstacle | None:
@@ -22,7 +22,7 @@ def distrust(settings: Settings) -> Obstacle | None:
     return Obstacle("unreadable", f"{agent.name} has not been told to trust this project", mend)
 
 
-def _is_trusted(settings: Settings, trust: Trust, project: Path) -> bool:
+def _is_trusted(settings: Settings, trust: TrustFiles, project: Path) -> bool:
     forced = os.environ.get(trust.variable)
     if forced in ("true", "false"):
         return forced == "true"

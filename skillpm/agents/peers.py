@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from skillpm import fs
-from skillpm.agents.collisions import Copy, Survey
 from skillpm.agents.folders import install_folder
+from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import AGENTS
 from skillpm.errors import SkillpmError
 from skillpm.scope.scope import Scope

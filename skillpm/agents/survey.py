@@ -92,7 +92,7 @@ class Copy:
 
 
 @dataclass(frozen=True)
-class _Listing:
+class _Contents:
     copies: list[Copy]
     subfolders: list[Path]
     """The real paths of the folders that are not skills, though they may hold some."""
@@ -107,7 +107,7 @@ class Survey:
         self._planned: dict[Path, dict[str, Content | None]] = {}
         for path, content in planned.items():
             self._planned.setdefault(path.parent, {})[path.name] = content
-        self._listings: dict[Path, tuple[_Listing, _Listing]] = {}
+        self._listings: dict[Path, tuple[_Contents, _Contents]] = {}
         """What has no dot before its name, and what has."""
         self._scans: dict[tuple[Path, int, bool], list[Copy]] = {}
         self._link_targets: dict[Path, Copy] = {}
@@ -157,7 +157,7 @@ class Survey:
                 pending += [(subfolder, levels - 1) for subfolder in reversed(listing.subfolders)]
         return copies
 
-    def _listing(self, folder: Path, scope: str, *, dotted: bool) -> _Listing:
+    def _listing(self, folder: Path, scope: str, *, dotted: bool) -> _Contents:
         if folder not in self._listings:
             is_link = self._entries(folder)
             names = sorted({*self._planned.get(folder, {}), *is_link} - _PASSED_OVER)
@@ -168,9 +168,9 @@ class Survey:
         plain, with_dot = self._listings[folder]
         if not dotted:
             return plain
-        return _Listing(with_dot.copies + plain.copies, with_dot.subfolders + plain.subfolders)
+        return _Contents(with_dot.copies + plain.copies, with_dot.subfolders + plain.subfolders)
 
-    def _list(self, folder: Path, scope: str, names: list[str], is_link: Mapping[str, bool]) -> _Listing:
+    def _list(self, folder: Path, scope: str, names: list[str], is_link: Mapping[str, bool]) -> _Contents:
         planned = self._planned.get(folder, {})
         copies, subfolders = [], []
         for name in names:
@@ -185,7 +185,7 @@ class Survey:
                 subfolders.append(fs.real(path) if is_link[name] else path)
                 if not os.access(path, os.R_OK | os.X_OK):
                     self.unreadable.append(f"could not look in {fs.pretty(path)}: Permission denied")
-        return _Listing(copies, list(dict.fromkeys(subfolders)))
+        return _Contents(copies, list(dict.fromkeys(subfolders)))
 
     def _entries(self, folder: Path) -> dict[str, bool]:
         """For each name in a folder but those of plain files, whether it is a link."""

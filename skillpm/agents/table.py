@@ -30,7 +30,7 @@ class Switch(NamedTuple):
     """The last has the last word."""
 
 
-class Trust(NamedTuple):
+class TrustFiles(NamedTuple):
     """Where an agent that loads a project's skills only once it is trusted keeps that decision."""
 
     file: str
@@ -81,7 +81,7 @@ class Agent(NamedTuple):
     repairs: tuple[Literal["colon", "bracket", "tab"], ...] = ()
     """The mistakes in YAML that it gets past, though it refuses others."""
     switch: Switch | None = None
-    trust: Trust | None = None
+    trust: TrustFiles | None = None
     ignoring: Ignoring | None = None
     plugins: Literal["registered", "cached", "enabled", "extensions", "packages"] | None = None
     """How it keeps the plugins that it has installed itself. Their skills rank last."""
@@ -145,7 +145,7 @@ AGENTS = {agent.id: agent for agent in (
         clash="first-wins", identity="name", depth=1, plugins="extensions",
         refuses=("no-frontmatter", "no-name", "no-description"),
         switch=Switch("names", "skills.disabled", ("{home}/.gemini/settings.json", ".gemini/settings.json")),
-        trust=Trust(
+        trust=TrustFiles(
             "{home}/.gemini/trustedFolders.json", "{home}/.gemini/settings.json",
             ("security.folderTrust.enabled", False), "GEMINI_CLI_TRUST_WORKSPACE",
         ),
@@ -175,7 +175,7 @@ AGENTS = {agent.id: agent for agent in (
         clash="first-wins", identity="name-or-folder", depth=ANY_DEPTH, plugins="packages",
         refuses=("no-frontmatter", "bad-yaml", "no-description", "empty-description"),
         switch=Switch("patterns", "skills", ("{home}/settings.json", ".pi/settings.json")),
-        trust=Trust("{home}/trust.json", "{home}/settings.json", ("defaultProjectTrust", "always")),
+        trust=TrustFiles("{home}/trust.json", "{home}/settings.json", ("defaultProjectTrust", "always")),
         ignoring=Ignoring("skills", ".ignore"),
     ),
     Agent(

@@ -1,7 +1,7 @@
 """`skillpm install`."""
 
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import BadParameter
 
@@ -20,6 +20,8 @@ from skillpm.cli.options import (
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.text import Cell, one_line, table
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
 from skillpm.errors import count
 from skillpm.ops.install import skills as ops
@@ -77,62 +79,101 @@ def install(
     """
     require_utf8(sources, skills, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
     run = start(scope, output, change)
-    if from_lock and (sources or follow_all):
-        raise BadParameter("--from takes the place of a source")
-    needs_source = skills or alias or ref or version or hash or list_only or follow_all or only or deps is not None
-    if needs_source and not (sources or from_lock):
-        raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
-
-    if with_linked and (follow_all or not sources):
-        raise BadParameter("--with-linked goes with a source, and not with --all or --from")
-
-    if sources and list_only:
-        offers = list_offers(run, sources, skills or (), ref, version)
-        return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
-
-    sources = sources or []
     targets = Targets(agents or (), dirs or (), allow_hidden or ())
-    options = EntryOptions(only or (), deps)
-    if from_lock or follow_all:
-        names_several_sets = alias and len(sources) > 1
-        if skills or hash or list_only or names_several_sets:
-            raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
-        # This loads the code for bundles and other locks, which a plain install does not need.
-        from skillpm.ops.install.sets import install_sets
-
-        texts = [from_lock] if from_lock else sources
-        report = install_sets(
-            run,
-            texts,
-            targets,
-            options,
-            inherits=bool(from_lock),
-            exclude=exclude or (),
-            name=alias,
-            ref=ref,
-            version=version,
-        )
-        return finish_report(report, output)
-
-    if exclude:
-        raise BadParameter("--exclude goes with --all or --from")
-    if not (sources or agents or dirs or allow_hidden):
-        return finish_report(sync(run), output, mention_upstream=True)
-    if not sources:
-        return finish_report(ops.add_targets(run, targets), output)
-    report = ops.install(
-        run,
-        sources,
-        skills=skills or (),
-        targets=targets,
-        options=options,
+    asked = _Asked(
+        sources=sources or [],
+        skills=skills or [],
+        exclude=exclude or [],
+        options=EntryOptions(only or (), deps),
         alias=alias,
         ref=ref,
         version=version,
         hash=hash,
+        from_lock=from_lock,
+        follow_all=follow_all,
         with_linked=with_linked,
+        list_only=list_only,
     )
-    return finish_report(report, output)
+    _check_source(asked)
+
+    if sources and list_only:
+        offers = list_offers(run, sources, asked.skills, ref, version)
+        return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
+    if from_lock or follow_all:
+        return finish_report(_install_sets(run, asked, targets), output)
+    if exclude:
+        raise BadParameter("--exclude goes with --all or --from")
+    if sources:
+        return finish_report(_install_skills(run, asked, targets), output)
+    if targets != Targets():
+        return finish_report(ops.add_targets(run, targets), output)
+    return finish_report(sync(run), output, mention_upstream=True)
+
+
+class _Asked(NamedTuple):
+    """The flags that say what to install."""
+
+    sources: list[str]
+    skills: list[str]
+    exclude: list[str]
+    options: EntryOptions
+    alias: str | None
+    ref: str | None
+    version: str | None
+    hash: str | None
+    from_lock: str | None
+    follow_all: bool
+    with_linked: bool
+    list_only: bool
+
+    @property
+    def needs_source(self) -> bool:
+        picks = (self.skills, self.alias, self.ref, self.version, self.hash, self.list_only, self.follow_all)
+        return any(picks) or self.options != EntryOptions()
+
+
+def _check_source(asked: _Asked) -> None:
+    if asked.from_lock and (asked.sources or asked.follow_all):
+        raise BadParameter("--from takes the place of a source")
+    if asked.needs_source and not (asked.sources or asked.from_lock):
+        raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
+    if asked.with_linked and (asked.follow_all or not asked.sources):
+        raise BadParameter("--with-linked goes with a source, and not with --all or --from")
+
+
+def _install_skills(run: Run, asked: _Asked, targets: Targets) -> Report:
+    return ops.install(
+        run,
+        asked.sources,
+        skills=asked.skills,
+        targets=targets,
+        options=asked.options,
+        alias=asked.alias,
+        ref=asked.ref,
+        version=asked.version,
+        hash=asked.hash,
+        with_linked=asked.with_linked,
+    )
+
+
+def _install_sets(run: Run, asked: _Asked, targets: Targets) -> Report:
+    names_several_sets = asked.alias and len(asked.sources) > 1
+    if asked.skills or asked.hash or asked.list_only or names_several_sets:
+        raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
+    # This loads the code for bundles and other locks, which a plain install does not need.
+    from skillpm.ops.install.sets import install_sets
+
+    return install_sets(
+        run,
+        [asked.from_lock] if asked.from_lock else asked.sources,
+        targets,
+        asked.options,
+        inherits=bool(asked.from_lock),
+        exclude=asked.exclude,
+        name=asked.alias,
+        ref=asked.ref,
+        version=asked.version,
+    )
 
 
 def _print_offers(offers: Offers) -> None:

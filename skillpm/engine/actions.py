@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from skillpm.scope.copies import Copy, Shape, State
+from skillpm.scope.copies import Copy, CopyState, Shape
 
 
 class Verb(Enum):
@@ -50,12 +50,12 @@ def decide(copy: Copy, *, force: bool = False, adopt: bool = False, spare: bool 
     shape = copy.found.shape
     if not is_wanted and (spare or shape in (Shape.LINK, Shape.SOURCE)):
         return Action(copy, Verb.FORGET)
-    if state is State.OK or shape is Shape.OWN_SOURCE:
+    if state is CopyState.OK or shape is Shape.OWN_SOURCE:
         return Action(copy, Verb.KEEP)
     if spare:
         return Action(copy, Verb.SPARE)
     verb = Verb.REPLACE if is_wanted else Verb.REMOVE
-    if state is State.STALE:
+    if state is CopyState.STALE:
         return Action(copy, verb)
     if shape is Shape.SOURCE:
         return Action(copy, Verb.BLOCK)

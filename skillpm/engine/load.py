@@ -6,7 +6,7 @@ from typing import NamedTuple
 from skillpm.engine.actions import Verb
 from skillpm.engine.request import Install, Update
 from skillpm.engine.session import Job
-from skillpm.engine.survey import Survey
+from skillpm.engine.survey import Surveyed
 from skillpm.engine.values import Held, Resolution, Resolved, hold
 from skillpm.errors import SkillpmError
 from skillpm.skill.content import Content
@@ -18,7 +18,7 @@ class Loaded(NamedTuple):
     """Whether it is to be written or is newly pinned, as against being there already."""
 
 
-def load(job: Job, resolution: Resolution, survey: Survey) -> Mapping[str, Loaded | Held]:
+def load(job: Job, resolution: Resolution, survey: Surveyed) -> Mapping[str, Loaded | Held]:
     resolved = resolution.resolved()
     written = {action.key for action in survey.actions if action.writes}
     moved = {name for name, skill in resolved.items() if skill.pin != job.state.lock.skills.get(name)}
@@ -34,7 +34,7 @@ def load(job: Job, resolution: Resolution, survey: Survey) -> Mapping[str, Loade
     return loaded
 
 
-def load_in_place(survey: Survey, names: Collection[str]) -> dict[str, Loaded]:
+def load_in_place(survey: Surveyed, names: Collection[str]) -> dict[str, Loaded]:
     """Each of these skills that has a copy in order, from that copy."""
     loaded = {}
     for action in survey.actions if names else ():

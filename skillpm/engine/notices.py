@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.agents.collisions import Survey, collisions
+from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import install_folder, read_folders
+from skillpm.agents.survey import Survey
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
 from skillpm.errors import shell, some

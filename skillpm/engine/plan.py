@@ -10,7 +10,7 @@ from skillpm.engine.blocked import why_blocked
 from skillpm.engine.load import Loaded
 from skillpm.engine.request import Update
 from skillpm.engine.session import Job
-from skillpm.engine.survey import Survey
+from skillpm.engine.survey import Surveyed
 from skillpm.engine.values import Held, Passed, Resolution, Resolved, Verdict
 from skillpm.outcome import Problem
 from skillpm.scope.pin import Lock, Pin, SetPin
@@ -23,7 +23,7 @@ class Assessment(NamedTuple):
 
     job: Job
     resolution: Resolution
-    survey: Survey
+    survey: Surveyed
     contents: Mapping[str, Loaded | Held]
     verdicts: Mapping[str, Verdict]
 

@@ -10,11 +10,11 @@ from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
 from skillpm.engine.state import tracked_paths
 from skillpm.engine.values import Resolution, Resolved
-from skillpm.scope.copies import Copy, Disk, State
+from skillpm.scope.copies import Copy, CopyState, Disk
 from skillpm.scope.pin import Pin
 
 
-class Survey(NamedTuple):
+class Surveyed(NamedTuple):
     actions: Sequence[Action]
     """One for each copy, as if no skill were held."""
     disk: Disk
@@ -24,7 +24,7 @@ class Survey(NamedTuple):
     """The skills and sets that the command is about. None is all of them."""
 
 
-def survey(job: Job, resolution: Resolution) -> Survey:
+def survey(job: Job, resolution: Resolution) -> Surveyed:
     locked = job.state.lock.skills
     pins = _pins(locked, resolution)
     # A clone's copies have no receipts, so the places that the old lock wanted are looked at too.
@@ -40,7 +40,7 @@ def survey(job: Job, resolution: Resolution) -> Survey:
         adopt = _is_recorded(goal, disk, copy.path)
         spare = job.run.trigger is Trigger.HOOK and copy.path in tracked
         actions.append(decide(copy, force=force, adopt=adopt, spare=spare))
-    return Survey(actions, disk, tracked, focus)
+    return Surveyed(actions, disk, tracked, focus)
 
 
 def _pins(locked: Mapping[str, Pin], resolution: Resolution) -> dict[str, Pin]:
@@ -59,7 +59,7 @@ def _tracked(job: Job, copies: Sequence[Copy]) -> set[Path]:
     doubtful = []
     for copy in copies:
         is_new_here = copy.path not in job.state.receipts and not vendor
-        if copy.found and (copy.state is not State.OK or (is_new_here and copy.receipt)):
+        if copy.found and (copy.state is not CopyState.OK or (is_new_here and copy.receipt)):
             doubtful.append(copy.path)
     if not doubtful:
         return set()

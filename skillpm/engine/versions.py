@@ -10,7 +10,7 @@ from skillpm.engine.session import ScopeSession
 from skillpm.engine.values import Held
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
-from skillpm.scope.copies import Copy, Shape, State
+from skillpm.scope.copies import Copy, CopyState, Shape
 from skillpm.scope.pin import Pin
 from skillpm.skill.content import HAS_MODES, Content
 from skillpm.skill.endings import match_endings
@@ -95,7 +95,7 @@ def _pinned(session: ScopeSession, name: str, pin: Pin) -> Content:
 def _is_edited(copy: Copy) -> bool:
     if copy.found is None or copy.found.shape not in (Shape.FOLDER, Shape.CLONE):
         return False
-    return copy.state is not State.OK and copy.found.files != copy.receipt
+    return copy.state is not CopyState.OK and copy.found.files != copy.receipt
 
 
 def _made_from(session: ScopeSession, copy: Copy, pin: Pin) -> Content:

@@ -19,16 +19,16 @@ from skillpm.engine.upstream import Upstreams, offline_session
 from skillpm.errors import some
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git import process
-from skillpm.scope import copies, journal
-from skillpm.scope.copies import Copy
+from skillpm.scope import journal
+from skillpm.scope.copies import Copy, CopyState
 from skillpm.scope.scope import Scope
 
 _OLDEST_GIT = (2, 31)
 _FAULTS = {
-    copies.State.MISSING: "missing",
-    copies.State.STALE: "not as locked",
-    copies.State.EDITED: "edited, and so not as locked",
-    copies.State.FOREIGN: "not as locked, and not written by skillpm",
+    CopyState.MISSING: "missing",
+    CopyState.STALE: "not as locked",
+    CopyState.EDITED: "edited, and so not as locked",
+    CopyState.FOREIGN: "not as locked, and not written by skillpm",
 }
 
 
@@ -94,7 +94,7 @@ def _of_lock(state: State) -> Iterator[Finding]:
 def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[Copy]] = {}
     for copy in every_copy:
-        if copy.state is not copies.State.OK and (copy.pin or copy.found):
+        if copy.state is not CopyState.OK and (copy.pin or copy.found):
             fault = _FAULTS[copy.state] if copy.pin else "no longer in the lock"
             groups.setdefault((fault, _mend(scope, copy)), []).append(copy)
     for (fault, mend), group in groups.items():
@@ -104,10 +104,10 @@ def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
 
 
 def _mend(scope: Scope, copy: Copy) -> str:
-    if copy.state in (copies.State.MISSING, copies.State.STALE):
+    if copy.state in (CopyState.MISSING, CopyState.STALE):
         return scope.command("sync")
     force = scope.command("sync", "--force")
-    if copy.state is copies.State.EDITED and copy.pin:
+    if copy.state is CopyState.EDITED and copy.pin:
         return f"{scope.command('patch', copy.name)} keeps the edit; {force} drops it"
     return f"{force}, which keeps a backup"
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from skillpm.agents.collisions import Survey
+from skillpm.agents.survey import Survey
 from skillpm.engine.choose import choose, typed_source
 from skillpm.engine.report import Origin, origin
 from skillpm.engine.run import Run

@@ -19,7 +19,7 @@ from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers import cache
 from skillpm.scope import journal
-from skillpm.scope.copies import Copy, Found, Shape, State, differences
+from skillpm.scope.copies import Copy, CopyState, Found, Shape, differences
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import Receipt, receipt_for
 from skillpm.scope.scope import Scope
@@ -78,7 +78,7 @@ def _fault(scope: Scope, action: Action, every_action: Sequence[Action]) -> Prob
         return drift(scope, copy.name, f"{place} is installed but not in the lock")
     if copy.found.shape in _STALE_BECAUSE:
         return drift(scope, copy.name, f"{place} {_STALE_BECAUSE[copy.found.shape]}")
-    if copy.state is State.STALE:
+    if copy.state is CopyState.STALE:
         return drift(scope, copy.name, f"{place} is not the version that the lock pins", _hashes(copy.pin, copy.found))
     return problem(_differs(scope, copy, copy.pin, copy.found, every_action), copy.name)
 

@@ -32,7 +32,7 @@ class Shape(Enum):
     """In a managed library, one with the right bytes that somebody besides root could change."""
 
 
-class State(StrEnum):
+class CopyState(StrEnum):
     OK = "ok"
     MISSING = "missing"
     STALE = "stale"
@@ -68,29 +68,29 @@ class Copy(NamedTuple):
         return self.found is not None and self.found.shape is Shape.LINK_TO_COPY
 
     @property
-    def state(self) -> State:
+    def state(self) -> CopyState:
         """The one judgement of a copy, which `sync`, `verify` and `list` all go by."""
         found, pin, receipt = self.found, self.pin, self.receipt
         if found is None:
-            return State.MISSING
+            return CopyState.MISSING
         same_bytes = pin is not None and found.files.hash == pin.result
         is_pinned = same_bytes and pin is not None and found.files.executable == pin.executable
         match found.shape:
             case Shape.LINK_TO_COPY | Shape.EXPOSED:
-                return State.STALE
+                return CopyState.STALE
             case Shape.OWN_SOURCE:
-                return State.OK if same_bytes else State.STALE
+                return CopyState.OK if same_bytes else CopyState.STALE
             case Shape.LINK | Shape.SOURCE:
-                return State.OK if same_bytes else State.FOREIGN
+                return CopyState.OK if same_bytes else CopyState.FOREIGN
             case Shape.CLONE if receipt is None:
-                return State.FOREIGN
+                return CopyState.FOREIGN
             case Shape.CLONE:
-                return State.OK if is_pinned else State.EDITED
+                return CopyState.OK if is_pinned else CopyState.EDITED
         if is_pinned:
-            return State.OK
+            return CopyState.OK
         if receipt is None:
-            return State.STALE if same_bytes else State.FOREIGN
-        return State.STALE if found.files == receipt else State.EDITED
+            return CopyState.STALE if same_bytes else CopyState.FOREIGN
+        return CopyState.STALE if found.files == receipt else CopyState.EDITED
 
 
 class Disk:
