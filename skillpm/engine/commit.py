@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from skillpm import fs
+from skillpm.engine.git_files import vacate
 from skillpm.engine.plan import Plan
 from skillpm.engine.report import Report
 from skillpm.engine.run import Run
@@ -35,7 +36,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
     backups = []
     if writes:
         _cache_new_versions(plan)
-        backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts)
+        backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts, vacate)
         write_git_files(writes.git_files.stale)
         for merge in writes.merges:
             _start_merge(merge)

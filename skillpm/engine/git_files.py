@@ -12,9 +12,10 @@ from skillpm.engine.run import Run, Trigger
 from skillpm.engine.state import State
 from skillpm.errors import some
 from skillpm.scope.exclude import stale_exclude
-from skillpm.scope.gitfiles import is_ignored_beside, stale_git_files
+from skillpm.scope.gitfiles import is_ignored_beside, stale_git_files, write_git_files
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.receipts import Receipt
+from skillpm.scope.scope import Scope
 
 
 class GitFiles(NamedTuple):
@@ -52,6 +53,19 @@ def git_files(run: Run, state: State, manifest: Manifest, changes: Mapping[Path,
         return GitFiles(stale, [])
     reason = "skillpm's block there lets an agent read the skills that git ignores"
     return GitFiles(stale, [f"git tracks {some(tracked)}, so commit the change to it; {reason}"])
+
+
+def vacate(scope: Scope, emptied: set[Path]) -> None:
+    """Take skillpm's lines out of folders that have no copy left, where no later sync would look."""
+    if scope.kind != "project" or not emptied:
+        return
+    folders = set(filter(fs.is_real, emptied))
+    for_agents = overrides(scope.root, folders, {}).stale
+    if scope.manifest.exists():
+        write_git_files({path: data for path, data in for_agents.items() if path.parent in folders})
+    else:
+        write_git_files({**for_agents, **stale_exclude(scope.root, [])})
+    write_git_files(stale_git_files(scope.root, folders, {}, vendor=False))
 
 
 def _tracked(root: Path, files: list[Path]) -> list[Path]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.agents.folders import install_folders
 from skillpm.engine.check import require_allowed
-from skillpm.engine.git_files import git_files
+from skillpm.engine.git_files import git_files, vacate
 from skillpm.engine.run import Run
 from skillpm.engine.state import known_folders, read_state, require_untracked_records
 from skillpm.errors import ErrorKind, SkillpmError
@@ -77,7 +77,7 @@ class Replay:
 
     def revert(self) -> None:
         """Take a finished change backwards."""
-        journal.revert(self._run.scope, self.file, self.record, self.allows)
+        journal.revert(self._run.scope, self.file, self.record, self.allows, vacate)
         self.refresh_git_files()
 
     def refresh_git_files(self) -> None:
@@ -203,7 +203,7 @@ def recover(run: Run) -> str | None:
     replay = Replay(run, file, forward=forward, by_hand=False)
     for move in replay.moves:
         replay.check_place(move)
-    journal.finish(run.scope, replay.record, replay.allows, forward=forward)
+    journal.finish(run.scope, replay.record, replay.allows, vacate, forward=forward)
     replay.refresh_git_files()
     return replay.record.command if forward else "undo"
 

@@ -14,7 +14,6 @@ from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.scope import history
 from skillpm.scope.backup import Backup, back_up
-from skillpm.scope.gitfiles import stale_git_files, write_git_files
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts, render_receipts
 from skillpm.scope.record import Move, Record, Step, render_record
 from skillpm.scope.scope import Scope
@@ -26,6 +25,9 @@ BACKWARD = "journal-undo.json"
 
 Guard = Callable[[Move], bool]
 """Asked just before each move of a record that was read from disk. A move that it refuses is passed over."""
+
+Vacate = Callable[[Scope, set[Path]], None]
+"""Told of the folders that have lost their last copy, before the journal ends, so that a kill cannot skip it."""
 
 
 class Write(NamedTuple):
@@ -67,7 +69,7 @@ def pending(scope: Scope) -> Path | None:
 
 
 def commit(
-    scope: Scope, command: str, writes: Sequence[Write], receipts: Mapping[Path, Receipt | None]
+    scope: Scope, command: str, writes: Sequence[Write], receipts: Mapping[Path, Receipt | None], vacate: Vacate
 ) -> list[Backup]:
     """Make all the writes or none. Returns where the user's displaced things are kept."""
     if not writes:
@@ -88,24 +90,25 @@ def commit(
     except BaseException:
         _tidy(scope)
         raise
-    finish(scope, record, lambda move: True, forward=True)
+    finish(scope, record, lambda move: True, vacate, forward=True)
     with suppress(OSError):
         history.drop_oldest(scope, most_history)
     return backups
 
 
-def revert(scope: Scope, file: Path, record: Record, guard: Guard) -> None:
+def revert(scope: Scope, file: Path, record: Record, guard: Guard, vacate: Vacate) -> None:
     """Take backwards the finished change that was read from `file`."""
     os.rename(file, scope.own(BACKWARD))
-    finish(scope, record, guard, forward=False)
+    finish(scope, record, guard, vacate, forward=False)
 
 
-def finish(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> None:
+def finish(scope: Scope, record: Record, guard: Guard, vacate: Vacate, *, forward: bool) -> None:
     """Take the pending journal's moves. If one fails, go back the other way."""
     journal = scope.own(FORWARD if forward else BACKWARD)
 
     def go(forward: bool) -> None:
-        _take_moves(scope, record, guard, forward=forward)
+        emptied = _take_moves(scope, record, guard, forward=forward)
+        vacate(scope, emptied)
         if forward:
             done = history.record_file(scope, record.entry)
             done.parent.mkdir(parents=True, exist_ok=True)
@@ -133,7 +136,8 @@ def _stage(write: Write, move: Move) -> None:
         fs.write_atomic(move.outgoing, write.path.read_bytes())
 
 
-def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> None:
+def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> set[Path]:
+    """Returns the folders that they leave with no copy."""
     swapper = Swapper(scope.state)
     for folder in {step.path.parent for step in record.steps if step.is_skill}:
         swapper.tidy(folder)
@@ -146,10 +150,7 @@ def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) ->
         else:
             _move_file(move)
     left = _update_receipts(scope, changes)
-    if scope.kind == "project":
-        # With the last skill the manifest may have gone too, and then no later sync would tidy these.
-        emptied = {path.parent for path in changes} - {path.parent for path in left}
-        write_git_files(stale_git_files(scope.root, filter(fs.is_real, emptied), {}, vendor=False))
+    return {path.parent for path in changes} - {path.parent for path in left}
 
 
 def _move_file(move: Move) -> None:

@@ -109,6 +109,7 @@ def test_stopped_at_every_step(me, prepare, fault, atomic):
 
 
 def test_stopped_while_undoing_the_first_install(me):
+    me.git("init")
     me.write(version("a", "one"))
     me("install ./src/a")
     stop_everywhere(me, "undo", "kill", True, [me.root])
