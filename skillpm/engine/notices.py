@@ -1,7 +1,6 @@
 """The warnings and hints that go with a plan: flaws, clashes, and what might help."""
 
 import os
-import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,35 +18,29 @@ from skillpm.skill.frontmatter import parse_frontmatter
 from skillpm.skill.names import skill_name
 from skillpm.skill.permissions import exposed_folder
 
-_briefings: dict[int, Outcome] = {}
-"""By the id of a job, which has one plan, for as long as that job lives."""
+
+def notices(plan: Plan) -> Outcome:
+    diagnosis = _briefing(plan)
+    return Outcome(warnings=[*_warnings(plan), *diagnosis.warnings], hints=[*_unserved_agents(plan), *diagnosis.hints])
 
 
-def warnings(plan: Plan) -> list[str]:
+def _warnings(plan: Plan) -> list[str]:
     found = plan.assessment.warnings()
     for verdict in plan.passed.values():
         found += verdict.warnings
     for name in _fresh(plan):
         found += _flaws(skill_name(name), plan.content(name))
-    return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan), *_briefing(plan).warnings]
-
-
-def hints(plan: Plan) -> list[str]:
-    return [*_unserved_agents(plan), *_briefing(plan).hints]
+    return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan)]
 
 
 def _briefing(plan: Plan) -> Outcome:
-    """Made once for both the warnings and the hints. A sync has none, so that it stays fast."""
+    """A sync has none, so that it stays fast."""
     request = plan.job.request
     if request.manifest is None and not any(map(request.moves, request.goals or ())):
         return Outcome()
-    job = id(plan.job)
-    if job not in _briefings:
-        from skillpm.engine.briefing import briefing
+    from skillpm.engine.briefing import briefing
 
-        _briefings[job] = briefing(plan, planned_copies(plan))
-        weakref.finalize(plan.job, _briefings.pop, job)
-    return _briefings[job]
+    return briefing(plan, planned_copies(plan))
 
 
 def _fresh(plan: Plan) -> list[str]:

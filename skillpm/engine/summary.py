@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from skillpm.engine import notices, reach
+from skillpm.engine import reach
 from skillpm.engine.actions import Action, Verb
+from skillpm.engine.notices import notices
 from skillpm.engine.plan import Plan
 from skillpm.engine.report import Change, ChangeAction, Report, origin
 from skillpm.engine.request import Mode
@@ -18,6 +19,7 @@ from skillpm.skill.names import skill_name
 def report_for(plan: Plan) -> Report:
     job = plan.job
     request = job.request
+    noticed = notices(plan)
     return Report(
         scope=job.scope.kind,
         manifest=str(job.scope.manifest),
@@ -26,8 +28,8 @@ def report_for(plan: Plan) -> Report:
         checked_upstream=any(map(request.moves, request.goals or ())),
         has_upstream=any(not is_editable(pin.source) for pin in plan.lock.skills.values()),
         problems=[*request.notes.problems, *plan.problems],
-        warnings=[*request.notes.warnings, *notices.warnings(plan), *reach.warnings(plan)],
-        hints=[*request.notes.hints, *notices.hints(plan), *reach.hints(plan)],
+        warnings=[*request.notes.warnings, *noticed.warnings, *reach.warnings(plan)],
+        hints=[*request.notes.hints, *noticed.hints, *reach.hints(plan)],
     )
 
 
