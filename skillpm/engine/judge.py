@@ -21,6 +21,8 @@ from skillpm.skill.references import Kind, Reference, split_at_skill
 from skillpm.skill.tree import is_below, join
 
 _AUTHORS = "only its author can mend that"
+_BY_NAME = (Kind.NAMED, Kind.SOURCE_ROOT)
+"""An agent finds such a skill by its name, wherever it lies."""
 
 
 class _Wanted(NamedTuple):
@@ -58,7 +60,7 @@ class Judge:
                 yield lack._replace(place=place)
 
     def _is_met(self, reference: Reference) -> bool:
-        if reference.kind is Kind.NAMED:
+        if reference.kind in _BY_NAME:
             name = reference.targets[0]
             return name == self._pin.select.skill or self._layout.finds_skill(self._folder, name)
         if reference.kind is Kind.PLUGIN_ROOT:
@@ -79,6 +81,8 @@ class Judge:
             return self._named(upstream, reference)
         if reference.kind is Kind.PLUGIN_ROOT:
             return self._in_plugin(upstream, reference)
+        if reference.kind is Kind.SOURCE_ROOT:
+            return self._from_root(upstream, reference)
         if reference.kind is Kind.UPWARD:
             return self._upward(upstream, reference)
         return self._in_agent_folder(upstream, reference)
@@ -112,6 +116,15 @@ class Judge:
             return reference.is_firm or "-" in plugin
         root = upstream.plugin_folder(folder)
         return reference.is_firm and root is not None and upstream.plugin_name(root) == plugin
+
+    def _from_root(self, upstream: Upstream, reference: Reference) -> _Wanted | None:
+        name, inside = reference.targets
+        folder = self._folder_called(upstream, name)
+        if folder is None or folder == self._pin.path or not upstream.has_skill(folder, inside):
+            return None
+        if self._layout.installed_as(self._folder, self._pin, folder):
+            return None
+        return _Wanted(name, folder, reference.text)
 
     def _in_plugin(self, upstream: Upstream, reference: Reference) -> Lack | None:
         path = join(self._plugin_root(upstream, self._pin.path), reference.targets[0])
@@ -231,7 +244,7 @@ class Judge:
         for reference in references:
             if reference.kind is Kind.UPWARD and reference.is_firm:
                 yield Lack(Rule.PATH, name, reference.text, "which is not there", mend, place=reference.place)
-            elif reference.kind is not Kind.NAMED or reference.is_firm:
+            elif reference.kind not in _BY_NAME or reference.is_firm:
                 yield Lack(
                     Rule.UNCHECKED, name, reference.text, "which could not be checked", mend, place=reference.place
                 )

@@ -25,6 +25,7 @@ _PATH = r"[\w.@+%/-]{1,300}"
 _UPWARD = re.compile(rf"\.\./{_PATH}")
 _IN_PLUGIN = re.compile(rf"""CLAUDE_PLUGIN_ROOT\}}?"?/({_PATH})""")
 _IN_SKILLS_FOLDER = re.compile(rf"/skills/{_PATH}")
+_FROM_ROOT = re.compile(rf"skills/{_PATH}")
 _AFTER_COLON = re.compile(r":(?<=[a-z0-9]:)([a-z][a-z0-9-]{0,63}+)(?![\w:/=]|\.\w)")
 _FENCE = re.compile(r"^[ \t>]{0,20}(`{3,20}|~{3,20})([^`\n]{0,200})$", re.MULTILINE)
 
@@ -33,6 +34,7 @@ _VARIABLE = re.compile(r"""(\$\w{1,60}"?|[})>]"?|[\s("'`]\.)/$""")
 _LINK_OPENING = re.compile(r"(\]\(<?|^ {0,3}\[[^\]]{1,100}\]: {1,9}<?)(\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?$")
 _HOME = r'(~|\$HOME|\$\{HOME\})"?/'
 _AGENT_FOLDER = re.compile(rf"(?<![\w./}}>~-])(?:{_HOME}|\./)?(\.[a-z][\w-]{{0,30}}(?:/[a-z]{{1,20}})?)$")
+_PATH_START = re.compile(r"""(^|[\s("'`])(@|\./)?$""")
 _PLUGIN_NAME = re.compile(r"(?<![\w.:/@-])(/?)([a-z][a-z0-9-]{0,63})$")
 
 
@@ -44,6 +46,8 @@ class Kind(Enum):
     """A path in an agent's folder, such as `.claude/skills/x/y`."""
     HOME_FOLDER = auto()
     """The same below `~`."""
+    SOURCE_ROOT = auto()
+    """A path from the root of the author's repository, such as `skills/x/y`."""
     NAMED = auto()
     """`plugin:name`."""
 
@@ -53,7 +57,7 @@ class Reference(NamedTuple):
     text: str
     """As a message shows it."""
     targets: tuple[str, ...]
-    """The paths that it may mean, from where its kind starts, the likelier first; or a skill and its plugin."""
+    """The paths that it may mean, from where its kind starts, likelier first; or a skill, and its plugin or file."""
     is_firm: bool
     """Whether its form shows that it is meant. Any other may be an example, and counts only if its target is real."""
     file: str
@@ -140,6 +144,7 @@ def _mentions(content: Content, own: set[str]) -> Iterator[Reference | None]:
         yield from (_upward(text, match, own) for match in _UPWARD.finditer(text.text))
         yield from (_in_plugin(text, match) for match in _IN_PLUGIN.finditer(text.text))
         yield from (_in_agent_folder(text, match) for match in _IN_SKILLS_FOLDER.finditer(text.text))
+        yield from (_from_root(text, match) for match in _FROM_ROOT.finditer(text.text))
         if text.is_markdown:
             yield from (_named(text, match) for match in _AFTER_COLON.finditer(text.text))
 
@@ -191,6 +196,15 @@ def _in_agent_folder(text: _Text, match: re.Match[str]) -> Reference | None:
     if folder[1]:
         return text.reference(match.start(), Kind.HOME_FOLDER, f"~/{path}", path)
     return text.reference(match.start(), Kind.PROJECT_FOLDER, path, path)
+
+
+def _from_root(text: _Text, match: re.Match[str]) -> Reference | None:
+    if not _PATH_START.search(text.before(match.start(), 3)):
+        return None
+    name, _, inside = _tidy(match[0]).removeprefix("skills/").partition("/")
+    if not inside or name == "..":
+        return None
+    return text.reference(match.start(), Kind.SOURCE_ROOT, f"skills/{name}", name, inside)
 
 
 def _named(text: _Text, match: re.Match[str]) -> Reference | None:

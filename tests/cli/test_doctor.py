@@ -105,6 +105,8 @@ def test_doctor_finds_a_git_that_is_too_old(me, upstream):
         {"SKILL.md": skill_md("a", "Read ../../skills/b/data/x.csv\n")},
         {"SKILL.md": skill_md("a", "Read .claude/skills/b/data/x.csv\n")},
         {"SKILL.md": skill_md("a", "REQUIRED: use skills:b\n")},
+        {"SKILL.md": skill_md("a", "See @skills/b/SKILL.md.\n")},
+        {"scripts/run.sh": "cat ./skills/b/data/x.csv"},
         {"refs/more.md": "[x](../../b/data/x.csv)"},
         {"scripts/run.sh": 'cat "$(dirname "$0")/../../b/data/x.csv"'},
     ],
@@ -128,6 +130,7 @@ def test_each_form_of_reference_to_a_sibling_gets_its_command(me, upstream, file
         "A hook can run ${CLAUDE_PLUGIN_ROOT}/hooks/example.sh\n",
         "https://example.com/x/../pdf/SKILL.md and cd ../..\n",
         "[me](../a/SKILL.md)\n",
+        "This is skills/a/SKILL.md. Write skills/my-skill/SKILL.md, skills/pdf/new.md or my-skills/pdf/SKILL.md\n",
     ],
 )
 def test_an_example_is_no_finding_and_costs_no_request(machine, server, upstream, body):
