@@ -28,6 +28,7 @@ _FORMS = "a source is owner/repo, an https:// or git URL, ./folder, or an archiv
 _WELL_KNOWN = re.compile(r"^/+$|(?<!/)(/+\.well-known/(agent-)?skills)+(/|/index\.json)?$")
 _SCP = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
+_GITHUB_TAB = re.compile(r"github\.com/[^?]+\?tab=")
 _HOST = re.compile(r"\w[\w.-]*|[0-9a-f:]+")
 _BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
 _GIT_HOSTS = ("gitlab.com", "bitbucket.org", "codeberg.org")
@@ -81,6 +82,8 @@ def _parse(text: str) -> Spec:
     if ":" not in text and ARCHIVE.search(text):
         return Spec(Source("local", f"./{text}"))
     body, _, fragment = text.partition("#")
+    if _GITHUB_TAB.search(body):
+        fragment = ""  # a heading of the README, and no ref
     return _with_fragment(_parse_remote(body.strip()), fragment.strip())
 
 
@@ -183,7 +186,7 @@ def _parse_github_url(text: str, host: str, parts: list[str]) -> Spec | None:
         return Spec(_github(text, parts), Selection(ref="/".join(parts[3:])))
     if host == "raw.githubusercontent.com":
         return _parse_github_page(text, [*parts[:2], "raw", *parts[2:]])
-    if host == "github.com":
+    if host == "github.com" and parts[:1] != ["user-attachments"]:
         return _parse_github_page(text, parts)
     return None
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import cached_property
+from pathlib import Path
 
 import httpx
 import truststore
@@ -28,6 +29,8 @@ _TRIES = 3
 _MAX_REDIRECTS = 10
 _MAX_WAIT = 60
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
+_WANTS_TOKEN = (401, 403, 404, 429)
+"""How GitHub answers for what is private, and once the allowance for anonymous requests is spent."""
 
 
 class HttpError(SkillpmError):
@@ -136,7 +139,7 @@ class Web:
             if response.has_redirect_location:
                 response.close()
                 url = _redirect(url, response.headers["Location"], source.location)
-            elif response.status_code in (401, 404) and _authorization(source, url, True) != authorization:
+            elif response.status_code in _WANTS_TOKEN and _authorization(source, url, True) != authorization:
                 response.close()
                 with_token = True
             else:
@@ -235,10 +238,12 @@ def _basic(login: Login) -> dict[str, str]:
 
 def _netrc_login(host: str) -> Login | None:
     try:
-        # hosts, not authenticators(): a `default` entry would go to whatever host a manifest names.
-        entry = netrc.netrc().hosts.get(host)
+        # Unless the file is named, one that others can read is refused, though git and curl use it.
+        logins = netrc.netrc(Path.home() / ".netrc")
     except (OSError, netrc.NetrcParseError):
         return None
+    # hosts, not authenticators(): a `default` entry would go to whatever host a manifest names.
+    entry = logins.hosts.get(host)
     if entry is None:
         return None
     user, _, password = entry

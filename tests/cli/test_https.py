@@ -81,6 +81,37 @@ def test_credentials_stay_with_their_host_and_are_not_saved(me, server):
     me("update")
 
 
+def test_a_netrc_that_others_can_read_is_used_as_git_uses_it(me, server):
+    server.logins = {"example.com": "me:s3cret"}
+    (write(me.home, {".netrc": "machine example.com login me password s3cret\n"}) / ".netrc").chmod(0o644)
+    me(f"install {server.put(URL, ZIP)}")
+    assert me.installed() == ["tide"]
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_the_token_is_used_once_the_anonymous_allowance_is_spent(me, server, status):
+    def limited(handler):
+        if "Authorization" in handler.headers:
+            return handler.reply(200, ZIP)
+        return handler.reply(status, headers={"Retry-After": 3600})
+
+    url = server.put("https://raw.githubusercontent.com/acme/x/main/t.zip", limited)
+    me(f"install {url}", 2)
+    me(f"install {url}", env={"GH_TOKEN": "s3cret"})
+    assert me.installed() == ["tide"]
+
+
+def test_an_attachment_on_github_is_a_download(me, server):
+    me(f"install {server.put('https://github.com/user-attachments/files/1/x.zip', ZIP)}")
+    assert me.installed() == ["tide"]
+
+
+def test_a_heading_of_a_readme_on_github_is_no_ref(me, upstream):
+    me("install 'github.com/acme/skills?tab=readme-ov-file#installation' -s pdf")
+    assert me.installed() == ["pdf"]
+    assert "ref" not in me.pins["pdf"]
+
+
 def test_private_release_asset(me, server):
     api = "https://api.github.com/repos/acme/x/releases"
     server.logins = {"api.github.com": "s3cret"}
