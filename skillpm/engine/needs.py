@@ -34,10 +34,12 @@ def with_needs(job: Job, old: Lock, asked_for: Pinned) -> Pinned:
     """Each round pins what the last round's skills need, until nothing more is."""
     locked_needs = _locked_needs(old)
     needers: dict[str, set[str]] = {}
+    every_claim: list[_Claim] = []
     pinned = asked_for
     newest = list(asked_for.skills)
     while newest:
         claims, failed = _claims_of(job, old, pinned, {needer: locked_needs.get(needer, []) for needer in newest})
+        every_claim += claims
         open_claims: dict[str, list[_Claim]] = {}
         for claim in claims:
             if claim.name not in asked_for.skills and claim.name != claim.needer:
@@ -49,7 +51,27 @@ def with_needs(job: Job, old: Lock, asked_for: Pinned) -> Pinned:
         pinned = pinned | Pinned(failed) | found
         newest = list(found.skills)
     needers = {name: needed_by for name, needed_by in needers.items() if name in pinned.skills}
+    pinned = pinned | Pinned(_warned_of_stand_ins(pinned, every_claim))
     return pinned | Pinned(_marked(job, pinned, needers), needed_by=needers)
+
+
+def _warned_of_stand_ins(pinned: Pinned, claims: list[_Claim]) -> dict[str, Resolved]:
+    """Each newly pinned skill whose need is met from another source or ref, since a name has only one pin."""
+    warned: dict[str, Resolved] = {}
+    for claim in claims:
+        needer = warned.get(claim.needer) or pinned.skills[claim.needer]
+        holder = pinned.skills.get(claim.name)
+        if not (isinstance(needer, Resolved) and isinstance(holder, Resolved) and needer.snapshot):
+            continue
+        if holder.pin.source != needer.pin.source:
+            other = f"is from {holder.pin.source.label}"
+        elif holder.pin.select.ref != needer.pin.select.ref:
+            other = f"is at {holder.pin.select.ref or 'the default branch'}"
+        else:
+            continue
+        warning = f"{needer.name} needs the {claim.name} that comes with it, but the {claim.name} here {other}"
+        warned[needer.name] = needer._replace(warnings=[*needer.warnings, warning])
+    return warned
 
 
 def _locked_needs(old: Lock) -> dict[str, list[str]]:

@@ -1,12 +1,12 @@
 """Telling a person whom a change reaches: other agents, other skills, and teammates."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
-from skillpm.engine.request import Remove
 from skillpm.errors import some
 from skillpm.scope.lock import version_of
 from skillpm.skill.content import SKILL_FILE, Content
@@ -24,15 +24,18 @@ def warnings(plan: Plan) -> Iterator[str]:
 
 
 def _left_wanting(plan: Plan) -> Iterator[str]:
-    """For each skill that is removed by name, the skills that stay and need it."""
+    """For each skill that the command takes out of a folder by name, the skills that stay there and need it."""
     goals = plan.job.request.goals or {}
-    going = {action.name for action in plan.actions if action.verb is Verb.REMOVE}
-    for name in sorted(name for name in going if isinstance(goals.get(name), Remove) and name not in plan.lock.skills):
-        staying = [action for action in plan.actions if action.verb is Verb.KEEP]
-        disk = plan.assessment.survey.disk
-        needers = sorted({action.name for action in staying if _declares(disk.content(action.copy.path), name)})
+    emptied: dict[str, set[Path]] = {}
+    for action in plan.actions:
+        if action.verb is Verb.REMOVE and action.name in goals:
+            emptied.setdefault(action.name, set()).add(action.copy.path.parent)
+    disk = plan.assessment.survey.disk
+    kept = [action.copy.path for action in plan.actions if action.verb is Verb.KEEP]
+    for name, folders in sorted(emptied.items()):
+        needers = {path.name for path in kept if path.parent in folders and _declares(disk.content(path), name)}
         if needers:
-            yield f"{name} is needed by {some(needers)}, which may not work without it"
+            yield f"{name} is needed by {some(sorted(needers))}, which may not work without it"
 
 
 def hints(plan: Plan) -> Iterator[str]:

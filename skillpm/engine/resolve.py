@@ -57,7 +57,8 @@ def _resolution(job: Job, old: Lock, requirements: Requirements, pinned: Pinned)
         sets[name] = pin._replace(skills=tuple(skill for skill in pin.skills if skill not in left_out))
     warnings = list(requirements.warnings)
     for name in sorted(set(job.manifest.patches) - skills.keys()):
-        warnings.append(f"{name} is listed under patches, but is not one of the skills")
+        drop = job.scope.command("patch", name, "--drop")
+        warnings.append(f"{name} is listed under patches, but is not one of the skills; {drop} gives up the patch")
     kept = {name: skill for name, skill in skills.items() if name not in left_out}
     return Resolution(
         kept, pinned.goals, pinned.needed_by, sets, requirements.problems, warnings, list(left_out.values())

@@ -37,9 +37,16 @@ class Trust:
             return
         if not self.ask(str(path), f"This project wants to copy {name} from {path}. Allow that?"):
             message = f"{name} comes from {path}, which is not a part of this project"
-            raise SkillpmError(message, "`skillpm sync --yes` allows it", kind=ErrorKind.CONSENT)
+            raise SkillpmError(message, self._how_to_allow(is_locked=is_locked), kind=ErrorKind.CONSENT)
         if not self._run.dry_run:
             consent.agree(self._run.scope.root, "paths", [str(path)])
+
+    def _how_to_allow(self, *, is_locked: bool) -> str:
+        if is_locked:
+            return "`skillpm sync --yes` allows it"
+        if self._run.scope.manifest.exists():
+            return "--yes allows it: add that to an install, or run `skillpm sync --yes`"
+        return "run this again with --yes to allow it"
 
     def require_known(self, name: str, source: Source, *, is_locked: bool) -> None:
         """A run that nobody started uses only the sources that a run by hand has used."""

@@ -49,13 +49,20 @@ def record(run: Run, name: str) -> Report:
     return change(run, make_request)
 
 
-def drop(run: Run, name: str) -> Report:
+def drop(run: Run, typed: str) -> Report:
+    """The patches of all of a skill's builds, or with a name like `x@claude` that of one."""
+    name = skill_name(typed)
+
     def make_request(session: ScopeSession) -> Request:
         state = session.state
-        patched = {key for key, pin in _pins(state, name).items() if pin.patch}
-        patched.update(key for key in state.manifest.patches if skill_name(key) == name)
+        patched = {key for key in state.manifest.patches if skill_name(key) == name}
+        # A patch can outlast its skill, where that left with the last skill that needed it.
+        if name in state.lock.skills or not patched:
+            patched.update(key for key, pin in _pins(state, name).items() if pin.patch)
+        if typed != name:
+            patched &= {typed}
         if not patched and state.finished != f"patch {name}":
-            message = f"{name} has no patch of this scope's own"
+            message = f"{typed} has no patch of this scope's own"
             raise SkillpmError(message, f"{run.scope.command('list')} marks those", kind=ErrorKind.NOT_FOUND)
         return _request(state, name, dict.fromkeys(patched, ""), Keep())
 
@@ -71,7 +78,10 @@ def resolved(run: Run, name: str) -> Report:
         folders.update(_merge_folders(session.state, name))
         pins = {key: replace(_merged_with(run, name, folder), build=build_of(key)) for key, folder in folders.items()}
         patches = {key: make_patch(session.store.base(key, pins[key]), _read_merge(folders[key])) for key in folders}
-        return replace(_request(session.state, name, patches, Keep()), pins=Lock(pins))
+        request = _request(session.state, name, patches, Keep())
+        if session.state.pins_of(name).keys() - folders.keys():
+            request.notes.hints.append(f"{run.scope.command('update', name)} now moves its other builds too")
+        return replace(request, pins=Lock(pins))
 
     report = change(run, make_request)
     if report.applied:

@@ -174,3 +174,31 @@ def test_a_lock_from_before_needs_were_read_gains_nothing_until_its_skill_is_ins
     assert me.snapshot() == before
     me("install acme/skills -s top")
     assert me.installed() == ["base", "middle", "top"]
+
+
+def test_a_need_that_another_source_meets_is_told(me, server, upstream):
+    server.repo("acme/other", skill("middle"))
+    me("install acme/other")
+    assert "but the middle here is from acme/other" in me("install acme/skills -s top").err
+    me("update --strict")
+
+
+def test_a_need_that_another_ref_meets_is_told(me, upstream):
+    upstream.git("tag", "v1")
+    me("install acme/skills -s middle --ref v1")
+    assert "but the base here is at v1" in me("install acme/skills -s other").err
+
+
+def test_taking_a_needed_skill_from_some_agents_says_who_needs_it(me, upstream):
+    me("install acme/skills -s middle")
+    assert "base is needed by middle" in me("install acme/skills -s base --only codex").err
+
+
+def test_the_patch_of_a_needed_skill_that_left_can_be_dropped(me, upstream):
+    me("install acme/skills -s middle")
+    me.edit(".claude/skills/base/SKILL.md", "the thing", "mine")
+    me("patch base")
+    me("remove middle")
+    assert "`skillpm patch base --drop`" in me("sync").err
+    me("patch base --drop")
+    me("sync --strict")
