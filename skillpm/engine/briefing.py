@@ -62,9 +62,8 @@ def _diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagno
     sources = {pin.source for path, pin in pins.items() if path in changed and pin.select.skill}
     bystanders = [subject for subject in subjects if subject.path not in changed and subject.pin.source in sources]
     with offline_session(job.run) as session:
-        layout = Layout(
-            job.scope, job.placement, job.placement.wanted(plan.lock.skills), planned, Upstreams(session, opened)
-        )
+        wanted = job.placement.wanted(plan.lock.skills)
+        layout = Layout(job.scope, job.manifest, job.placement, wanted, planned, Upstreams(session, opened))
         diagnosis = diagnose(layout, [subject for subject in subjects if subject.path in changed])
         broken = [lack for lack in diagnose(layout, bystanders).lacks if lack.rule is Rule.ALIAS]
     return diagnosis._replace(lacks=[*diagnosis.lacks, *broken])

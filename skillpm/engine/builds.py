@@ -21,7 +21,7 @@ from skillpm.scope.requirement import Requirement
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.discover import Finder
 from skillpm.skill.extract import prefetch
-from skillpm.skill.names import build_key, skill_name
+from skillpm.skill.names import build_key, build_of, skill_name
 from skillpm.skill.tree import join
 from skillpm.source import Selection
 
@@ -64,7 +64,20 @@ def with_builds(job: Job, old: Lock, pinned: Pinned) -> Pinned:
             held.update({key: Held(key) for key in builds})
             held[name] = hold(name, error)
     found = pin_all(job, old, [want for want in wanted if want.requirement.name not in job.request.skip])
-    return pinned | _like_their_skills(pinned, found) | Pinned(held)
+    pinned = pinned | _like_their_skills(pinned, found) | Pinned(held)
+    return pinned | Pinned(_unsure_patches(job, old, pinned))
+
+
+def _unsure_patches(job: Job, old: Lock, pinned: Pinned) -> dict[str, Resolved]:
+    """Only the lock says which build the patch with the skill's plain name was made for."""
+    with_builds = {skill_name(key) for key in pinned.skills if build_of(key)}
+    warned = {}
+    for name in with_builds.intersection(job.manifest.patches) - old.skills.keys():
+        skill = pinned.skills[name]
+        if isinstance(skill, Resolved):
+            warning = f"{name} has several builds and was not locked, so its patch is taken to be for {skill.pin.path}"
+            warned[name] = skill._replace(warnings=[*skill.warnings, warning])
+    return warned
 
 
 def _like_their_skills(pinned: Pinned, found: Mapping[str, Resolved | Held]) -> Pinned:
@@ -89,7 +102,7 @@ def _requirements(job: Job, skill: _Skill) -> list[Wanted]:
     if not skill.locked_builds and _is_shared_by_all(skill.resolved.pin.path, skill.under):
         return []
     if not skill.resolved.problem and _is_looked_at_anew(job, skill):
-        return _chosen_anew(job, skill, keep_served=_is_patched(job, skill))
+        return _chosen_anew(job, skill, keep_served=bool(skill.locked and _patched_keys(job, skill)))
     if not skill.resolved.problem and _gets_a_new_folder(job, skill):
         try:
             return _chosen_anew(job, skill, keep_served=True)
@@ -118,8 +131,26 @@ def _is_looked_at_anew(job: Job, skill: _Skill) -> bool:
     return has_moved_on or bool(skill.locked_builds)
 
 
-def _is_patched(job: Job, skill: _Skill) -> bool:
-    return skill.name in job.manifest.patches
+def _patched_keys(job: Job, skill: _Skill) -> list[str]:
+    return [key for key in job.manifest.patches if skill_name(key) == skill.name]
+
+
+def _patched_paths(job: Job, skill: _Skill, snapshot: Snapshot) -> dict[str, str]:
+    """By build, each tree that has a patch of its own. A patch stays with its tree, which must still be there."""
+    paths = {}
+    for key in _patched_keys(job, skill):
+        build = build_of(key)
+        locked = skill.locked_builds.get(key) if build else skill.locked
+        path = locked.path if locked else _offered(snapshot, skill.under, skill.resolved.pin.path).get(build or "")
+        if path and skill.locked_builds and join(path, SKILL_FILE) not in snapshot.tree.entries:
+            raise SkillpmError(
+                f"you patched {path}, which is no longer in {snapshot.source.label}, so {skill.name} stays as it was",
+                f"{job.scope.command('patch', key, '--drop')} gives up the patch",
+                kind=ErrorKind.CONFLICT,
+            )
+        if build and path:
+            paths[build] = path
+    return paths
 
 
 def _gets_a_new_folder(job: Job, skill: _Skill) -> bool:
@@ -150,8 +181,12 @@ def _chosen_anew(job: Job, skill: _Skill, *, keep_served: bool) -> list[Wanted]:
     wanted = []
     if own_path != skill.resolved.pin.path:
         wanted.append(_own_pin_at(skill, snapshot, own_path))
+    patched = _patched_paths(job, skill, snapshot)
+    wanted += [_build_at(skill, snapshot, build, path) for build, path in patched.items()]
     for build, path in paths.items():
-        if build and path != own_path and snapshot.content(path).hash != snapshot.content(own_path).hash:
+        if build is None or build in patched:
+            continue
+        if path != own_path and snapshot.content(path).hash != snapshot.content(own_path).hash:
             wanted.append(_build_at(skill, snapshot, build, path))
     return wanted
 
@@ -190,9 +225,7 @@ def _paths_by_build(job: Job, skill: _Skill, snapshot: Snapshot, own_path: str) 
     """What each of the skill's folders should get. None stands for those that are no agent's."""
     wanted = list(dict.fromkeys(job.placement.builds(skill.name, skill.resolved.pin).values()))
     finder = Finder(snapshot.tree, skill.under)
-    folder_name = posixpath.basename(own_path)
-    offered = {build: join(skill.under, f"{folder}/{folder_name}") for build, folder in build_folders().items()}
-    offered = {build: path for build, path in offered.items() if join(path, SKILL_FILE) in snapshot.tree.entries}
+    offered = _offered(snapshot, skill.under, own_path)
     if len(offered) < 2 and not skill.locked_builds:
         return dict.fromkeys(wanted, own_path)
     prefetch(snapshot.tree, [path for build, path in offered.items() if build in wanted])
@@ -202,6 +235,22 @@ def _paths_by_build(job: Job, skill: _Skill, snapshot: Snapshot, own_path: str) 
     if not _is_shared_by_all(usual, skill.under) and _are_builds(snapshot, usual, made_for, offered):
         return {build: made_for.get(build or "", usual) for build in wanted}
     return dict.fromkeys(wanted, usual if skill.locked_builds else own_path)
+
+
+def _offered(snapshot: Snapshot, under: str, like: str) -> dict[str, str]:
+    """By build, the skill in that agent's folder of the source whose folder is named like this one."""
+    name = posixpath.basename(like)
+    paths = {build: join(under, f"{folder}/{name}") for build, folder in build_folders().items()}
+    return {build: path for build, path in paths.items() if join(path, SKILL_FILE) in snapshot.tree.entries}
+
+
+def other_builds(snapshot: Snapshot, under: str, path: str) -> list[str]:
+    """The further trees that an install of the skill at `path` could bring, for one agent or another."""
+    if _is_shared_by_all(path, under):
+        return []
+    others = [other for other in _offered(snapshot, under, path).values() if other != path]
+    prefetch(snapshot.tree, others)
+    return others
 
 
 def _usual_choice(finder: Finder, name: str, own_path: str) -> str:

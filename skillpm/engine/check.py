@@ -88,7 +88,11 @@ def _check_policies(run: Run, name: str, hash: str, can: tuple[str, ...]) -> Non
 def _check_hidden_text(
     run: Run, manifest: Manifest, name: str, hash: str, content: Content, can: tuple[str, ...]
 ) -> None:
-    if _HIDDEN_TEXT not in can or manifest.allow_hidden.get(name) == hash:
+    if _HIDDEN_TEXT not in can:
+        return
+    # Which of a skill's builds has its plain name depends on the agents in use.
+    allowed = {(skill_name(key), allowed_hash) for key, allowed_hash in manifest.allow_hidden.items()}
+    if (skill_name(name), hash) in allowed:
         return
     raise SkillpmError(
         f"{name} has text that a model reads and a person cannot see, so it was not installed",

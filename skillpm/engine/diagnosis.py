@@ -10,6 +10,7 @@ from skillpm.agents.findings import AgentFinding
 from skillpm.engine import siblings
 from skillpm.engine.judge import Judge
 from skillpm.engine.lacks import Lack, Layout, Rule, Subject
+from skillpm.engine.wrong_build import wrong_build
 from skillpm.errors import some
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import SKILL_FILE, Content
@@ -57,6 +58,7 @@ def diagnose(layout: Layout, subjects: Iterable[Subject]) -> Diagnosis:
             readings[subject.content.hash] = _read(subject.content)
         reading = readings[subject.content.hash]
         lacks += Judge(layout, subject).lacks(reading.references, reading.needs.skills)
+        lacks += wrong_build(layout, subject)
         lacks += _from_other_sources(layout, subject, reading.needs)
         lacks += _on_this_machine(subject.name, reading.needs, programs)
         if reading.compatibility and subject.name not in compatibility.setdefault(reading.compatibility, []):

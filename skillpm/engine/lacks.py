@@ -13,6 +13,7 @@ from skillpm.agents.folders import install_folder, read_folders
 from skillpm.engine.placement import Placement
 from skillpm.engine.siblings import Sibling
 from skillpm.engine.upstream import Upstreams
+from skillpm.scope.manifest import Manifest
 from skillpm.scope.pin import SCOPES_AGENTS, Pin
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import SKILL_FILE, Content, folders_of
@@ -24,6 +25,7 @@ class Rule(StrEnum):
     SKILL = "skill"
     ALIAS = "alias"
     PATH = "path"
+    BUILD = "build"
     PROGRAM = "program"
     VARIABLE = "variable"
     UNCHECKED = "unchecked"
@@ -60,6 +62,7 @@ class Layout:
     """A scope's skills as they are, or as a plan will leave them."""
 
     scope: Scope
+    manifest: Manifest
     placement: Placement
     pins: Mapping[Path, Pin]
     """What belongs at each copy's path."""

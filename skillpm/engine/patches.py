@@ -127,4 +127,4 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
 
 
 def _how_to_drop(job: Job, name: str) -> str:
-    return f"{job.scope.command('patch', skill_name(name), '--drop')} gives up the patch"
+    return f"{job.scope.command('patch', name, '--drop')} gives up the patch"

@@ -59,6 +59,13 @@ class Upstream:
         # A source with an index of its own lists its skills, and not their files.
         return not inside or self.has(join(folder, inside)) or self._snapshot.descriptions is not None
 
+    def hash_at(self, folder: str) -> str | None:
+        """None where some of the skill's files are not at hand."""
+        try:
+            return self._snapshot.content(folder).hash
+        except (SkillpmError, OSError):
+            return None
+
     def folder_called(self, name: str, *, near: str) -> str | None:
         """The skill whose folder has this name: the one beside `near`, or else the only one that the name means."""
         beside = posixpath.normpath(f"{near}/../{name}")

@@ -9,6 +9,7 @@ from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import AGENTS, Agent
+from skillpm.engine.builds import other_builds
 from skillpm.engine.choose import EVERY, Choice, choose, typed_source
 from skillpm.engine.findings import Findings
 from skillpm.engine.run import Run
@@ -23,6 +24,7 @@ from skillpm.skill.audit import hidden_text, risks, unread_files
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, walk
 from skillpm.skill.litter import check_litter
+from skillpm.skill.names import skill_name
 from skillpm.skill.permissions import exposed
 from skillpm.skill.rules import Finding, finding
 from skillpm.skill.validate_folder import found_below
@@ -60,7 +62,7 @@ def audit_installed(run: Run) -> Audit:
     result = _empty_audit(run, installed=True)
     states = [read_state(scope) for scope in with_wider(run.scope)]
     survey = Survey(run.scope.own_project)
-    allowed_hidden = {pair for state in states for pair in state.manifest.allow_hidden.items()}
+    allowed_hidden = {(skill_name(key), hash) for state in states for key, hash in state.manifest.allow_hidden.items()}
     pins = _pins_by_copy(states)
     examined: set[tuple[str, str]] = set()
     for copy in _visible_copies(run, states, survey):
@@ -108,14 +110,24 @@ def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref
 
 def _audit_choice(run: Run, choice: Choice, result: Audit) -> None:
     skill, label = choice.skill, choice.source.label
-    place = label if skill.path == "." else f"{label}/{skill.path}"
+    seen = set()
     try:
-        content = choice.snapshot.content(skill.path)
-        audited = _describe(skill.name, place, content)
-        result.skills.append(audited)
-        result.findings.extend(found_below(place, _content_findings(run, audited, content, allow_hidden=False)))
+        for path in _trees_of(choice):
+            content = choice.snapshot.content(path)
+            if content.hash in seen:
+                continue
+            seen.add(content.hash)
+            place = label if path == "." else f"{label}/{path}"
+            audited = _describe(skill.name, place, content)
+            result.skills.append(audited)
+            result.findings.extend(found_below(place, _content_findings(run, audited, content, allow_hidden=False)))
     except SkillpmError as error:
         result.problems.append(replace(problem(error, skill.name), message=f"could not check: {error}"))
+
+
+def _trees_of(choice: Choice) -> Iterator[str]:
+    yield choice.skill.path
+    yield from other_builds(choice.snapshot, choice.select.path or ".", choice.skill.path)
 
 
 def _empty_audit(run: Run, *, installed: bool) -> Audit:

@@ -68,7 +68,7 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         if copy.pin and content:
             subjects.append(Subject(copy.path, copy.pin, content))
     with offline_session(run) as session:
-        diagnosis = diagnose(Layout(scope, state.placement, wanted, {}, Upstreams(session)), subjects)
+        diagnosis = diagnose(Layout(scope, state.manifest, state.placement, wanted, {}, Upstreams(session)), subjects)
 
     survey = Survey(scope.own_project)
     found = [*_of_lock(state), *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]

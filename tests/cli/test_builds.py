@@ -1,5 +1,7 @@
 """A source that ships one skill built for each agent."""
 
+import shutil
+
 import pytest
 
 from tests.support.builders import skill, write
@@ -173,3 +175,108 @@ def test_identical_mirrors_cost_no_further_request(me, machine, server, upstream
     server.reset()
     machine()("install acme/built -s x")
     assert len(server.seen) == plain
+
+
+def patched(me, *folders):
+    for folder in folders:
+        me.edit(f"{folder}/x/SKILL.md", "line 8", f"mine in {folder}")
+    me("patch x")
+
+
+def last_lines(me, *folders):
+    return [(me.copy("x", folder) / "SKILL.md").read_text().splitlines()[-1] for folder in folders or (CLAUDE, SHARED)]
+
+
+def test_a_patch_stays_with_its_build_when_the_other_agent_leaves(me, upstream):
+    me("install acme/built -a claude-code codex")
+    patched(me, CLAUDE)
+    me("remove x -a codex")
+    upstream.commit(build(CLAUDE, "two"))
+    me("update --strict")
+    assert first_lines(me, CLAUDE) == ["two"] and last_lines(me, CLAUDE) == [f"mine in {CLAUDE}"]
+    me("verify")
+
+
+def test_a_patch_stays_with_its_build_when_the_builds_become_one(me, upstream):
+    me("install acme/built")
+    patched(me, CLAUDE)
+    upstream.commit(build(CLAUDE, "agents"))
+    me("update --strict")
+    assert first_lines(me) == ["agents", "agents"] and last_lines(me) == [f"mine in {CLAUDE}", "line 8"]
+
+
+@pytest.mark.parametrize(("gone", "key"), [(CLAUDE, "x@claude"), (SHARED, "x")])
+def test_a_patched_build_that_leaves_its_source_holds_the_skill(me, upstream, gone, key):
+    me("install acme/built")
+    patched(me, CLAUDE, SHARED)
+    before = me.snapshot()
+    upstream.commit({gone: None})
+    assert f"`skillpm patch {key} --drop`" in me("update", 1).err and me.snapshot() == before
+    me(f"patch {key} --drop")
+    me("update")
+    me("verify")
+
+
+def test_the_patch_of_one_build_is_dropped_alone(me, upstream):
+    me("install acme/built")
+    patched(me, CLAUDE, SHARED)
+    me("patch x@claude --drop")
+    assert last_lines(me) == ["line 8", f"mine in {SHARED}"]
+    me("patch x@roo --drop", 2)
+
+
+def test_a_lock_that_is_made_again_keeps_each_build_and_says_which_it_patched(me, upstream):
+    me("install acme/built")
+    patched(me, CLAUDE, SHARED)
+    before = me.snapshot()
+    me.write({"skillpm.lock": None})
+    assert f"its patch is taken to be for {SHARED}/x" in me("sync").err
+    assert me.snapshot() == before
+
+
+def test_hidden_text_stays_allowed_when_a_build_takes_the_plain_name(me, upstream):
+    upstream.commit(build(CLAUDE, "claude\U000e0041"))
+    allowance = me("install acme/built", 1).err.split("--allow-hidden ")[1].split()[0]
+    me(f"install acme/built --allow-hidden {allowance}")
+    me("remove x -a universal")
+    upstream.commit(build(SHARED, "two"))
+    me("update")
+    me("audit")
+
+
+def test_an_audit_of_the_source_reads_every_build(me, upstream):
+    upstream.commit(build(CLAUDE, "claude\U000e0041") | build(".roo/skills", "agents"))
+    result = me("audit acme/built --json", 1).json
+    assert [found["file"] for found in result["findings"]] == [f"acme/built/{CLAUDE}/x/SKILL.md"]
+    assert len(result["skills"]) == 2
+
+
+@pytest.mark.parametrize("how", ["offline", "clone", "from"])
+def test_an_agent_that_gets_anothers_build_is_told_and_the_command_mends_it(me, machine, upstream, how):
+    me("install acme/built -a codex")
+    if how == "offline":
+        shutil.rmtree(me.cache)
+        assert f"build for {CLAUDE}" in me("install -a claude-code --offline").err
+    elif how == "clone":
+        me.edit("skillpm.toml", '"codex"', '"codex", "claude-code"')
+        me.commit()
+        me = machine().clone(me)
+        me("sync --locked")
+    else:
+        lock, me = me.project, machine()
+        assert f"build for {CLAUDE}" in me(f"install --from {lock} -a claude-code codex").err
+    assert "`skillpm install acme/built -s x`" in me("doctor", 1).out
+    me("install acme/built -s x")
+    assert first_lines(me) == ["claude", "agents"]
+    me("doctor")
+
+
+@pytest.mark.parametrize("line", ["-s x", f"-s {SHARED}/x"])
+def test_a_mirror_or_a_tree_that_was_asked_for_is_no_wrong_build(me, machine, upstream, line):
+    if line == "-s x":
+        upstream.commit(build(CLAUDE, "agents"))
+    assert me(f"install acme/built {line}").err == ""
+    me.commit()
+    mate = machine().clone(me)
+    mate("sync")
+    mate("doctor")
