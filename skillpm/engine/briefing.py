@@ -10,7 +10,6 @@ from skillpm.agents.survey import Survey
 from skillpm.engine.diagnosis import Diagnosis, Finding, describe, diagnose, findings, of_agents
 from skillpm.engine.lacks import Lack, Layout, Rule, Subject
 from skillpm.engine.plan import Plan
-from skillpm.engine.request import Install
 from skillpm.engine.siblings import Sibling
 from skillpm.engine.upstream import Upstreams, offline_session
 from skillpm.errors import count, some
@@ -23,9 +22,7 @@ _MOST_OF_A_KIND = 4
 
 def briefing(plan: Plan, planned: Mapping[Path, Content | None]) -> Outcome:
     """A skill that one command would add is a hint, since a link is often only "see also". The rest are warnings."""
-    changed = _changed_copies(plan)
-    if not changed:
-        return Outcome()
+    changed = plan.changed_copies()
     scope = plan.job.scope
     diagnosis = _diagnose_plan(plan, planned)
     kinds: dict[tuple[Rule, bool], list[Lack]] = {}
@@ -57,7 +54,7 @@ def _diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagno
         content = planned.get(path)
         if content:
             subjects.append(Subject(path, pin, content))
-    changed = _changed_copies(plan)
+    changed = plan.changed_copies()
     # An alias can break the links that other skills of its source make to it.
     sources = {pin.source for path, pin in pins.items() if path in changed and pin.select.skill}
     bystanders = [subject for subject in subjects if subject.path not in changed and subject.pin.source in sources]
@@ -67,16 +64,6 @@ def _diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagno
         diagnosis = diagnose(layout, [subject for subject in subjects if subject.path in changed])
         broken = [lack for lack in diagnose(layout, bystanders).lacks if lack.rule is Rule.ALIAS]
     return diagnosis._replace(lacks=[*diagnosis.lacks, *broken])
-
-
-def _changed_copies(plan: Plan) -> set[Path]:
-    """Those that are written, and those of a skill that was asked for again."""
-    changed = set()
-    for action in plan.actions:
-        is_asked_for = isinstance(plan.job.request.goal(action.name), Install)
-        if action.writes or (is_asked_for and action.copy.pin):
-            changed.add(action.copy.path)
-    return changed
 
 
 def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.engine import actions as deciding
 from skillpm.engine.actions import Action, Verb
 from skillpm.engine.blocked import why_blocked
 from skillpm.engine.load import Loaded
-from skillpm.engine.request import Update
+from skillpm.engine.request import Install, Update
 from skillpm.engine.session import Job
 from skillpm.engine.survey import Surveyed
 from skillpm.engine.values import Held, Passed, Resolution, Resolved, Verdict
@@ -70,6 +71,15 @@ class Plan(NamedTuple):
         skill = self.assessment.resolution.skills[name]
         assert isinstance(skill, Resolved)
         return skill
+
+    def changed_copies(self) -> set[Path]:
+        """Those that are written, and those of a skill that was asked for again."""
+        changed = set()
+        for action in self.actions:
+            is_asked_for = isinstance(self.job.request.goal(action.name), Install)
+            if action.writes or (is_asked_for and action.copy.pin):
+                changed.add(action.copy.path)
+        return changed
 
     def newly_pinned(self) -> list[str]:
         locked = self.job.state.lock.skills

@@ -17,7 +17,8 @@ _STRETCH = 500
 """In a binary file, text counts where it goes on for this many bytes."""
 
 # Patterns are over UTF-8 bytes. Tag characters, then bidirectional embeddings, overrides and isolates.
-_HIDDEN = rb"\xf3\xa0[\x80\x81][\x80-\xbf]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]"
+# They are two, since a search skips ahead only to a pattern that starts with a literal.
+_HIDDEN = (rb"\xf3\xa0[\x80\x81][\x80-\xbf]", rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
 # The three emoji that are spelt with tag characters.
 _FLAGS = [
     f"\U0001f3f4{''.join(chr(0xE0000 + ord(letter)) for letter in code)}\U000e007f".encode()
@@ -83,6 +84,8 @@ class _Check(NamedTuple):
     search: Callable[[bytes], int | None]
     """Where the first hit in a block is."""
     message: str
+    may_hit: Callable[[bytes], bool] = bool
+    """A quick look at the raw block, which spares the slow telling of text from noise."""
 
 
 def hidden_text(content: Content) -> list[Finding]:
@@ -90,7 +93,7 @@ def hidden_text(content: Content) -> list[Finding]:
     found = []
     parsed = parsed_files(content)
     for path, file in sorted(content.files.items()):
-        if _find_hidden(path.encode(errors="replace")) is not None:
+        if not path.isascii() and _find_hidden(path.encode(errors="replace")) is not None:
             found.append(finding("hidden-text", path, 1, "its name has invisible or direction-changing characters"))
         found += _check_file(path, file, parsed.get(path), _BLOCKING)
     return found
@@ -132,12 +135,11 @@ def _check_file(path: str, file: File, undo_escapes: Unescape | None, checks: Se
     found: dict[str, Finding] = {}
     for chunks in readings(file, undo_escapes):
         for first_line, block in _blocks(chunks):
-            text = block if always_text else _text_only(block)
-            if not text:
+            pending = [check for check in checks if check.rule not in found and check.may_hit(block)]
+            if not pending:
                 continue
-            for check in checks:
-                if check.rule in found:
-                    continue
+            text = block if always_text else _text_only(block)
+            for check in pending:
                 position = check.search(text)
                 if position is not None:
                     line = first_line + block.count(b"\n", 0, position)
@@ -177,11 +179,13 @@ def _text_only(block: bytes) -> bytes:
 
 
 def _find_hidden(block: bytes) -> int | None:
-    if block.isascii():
-        return None
     for flag in _FLAGS:
         block = block.replace(flag, b" " * len(flag))
-    return _position(re.search(_HIDDEN, block))
+    return _position(re.search(b"|".join(_HIDDEN), block))
+
+
+def _may_hide(block: bytes) -> bool:
+    return not block.isascii() and any(re.search(pattern, block) for pattern in _HIDDEN)
 
 
 def _find_zero_width(block: bytes) -> int | None:
@@ -235,7 +239,7 @@ def _position(match: re.Match[bytes] | None) -> int | None:
     return match.start() if match else None
 
 
-_BLOCKING = [_Check("hidden-text", _find_hidden, "has invisible tag characters or a bidirectional override")]
+_BLOCKING = [_Check("hidden-text", _find_hidden, "has invisible tag characters or a bidirectional override", _may_hide)]
 _WARNING = [
     _Check("zero-width", _find_zero_width, "has zero-width characters"),
     _Check("download-to-shell", _find_download_to_shell, "pipes a download to a shell"),
