@@ -9,7 +9,7 @@ from packaging.version import InvalidVersion, Version
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.source import Selection, Source
 
-_TAG = re.compile(r"(?:(.+)(?:-v|@v?)|v?)(\d.*)")
+_TAG = re.compile(r"(?:(.*[^-])(?:--?v|@v?)|v?)(\d.*)")
 
 
 def best_tag(source: Source, select: Selection, refs: Iterable[str]) -> str:
