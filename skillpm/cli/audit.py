@@ -1,5 +1,7 @@
 """`skillpm audit`."""
 
+from pathlib import Path
+
 from typer import BadParameter
 
 from skillpm.cli.options import (
@@ -44,7 +46,11 @@ def audit(
             _print_skills(result)
         _print_coverage(result, verbose=output.verbose)
 
-    return finish_findings(result, output, format, skills=len(result.skills), preface=preface)
+    base = run.scope.base if sources else Path.cwd()
+    skills_audited = len(result.skills)
+    return finish_findings(
+        result, output, format, skills=skills_audited, here=run.scope.cwd, base=base, preface=preface
+    )
 
 
 def _print_skills(result: Audit) -> None:

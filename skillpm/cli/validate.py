@@ -27,4 +27,4 @@ def validate(
     """
     run = start(ScopeFlags(directory=directory), output, announce_scope=False)
     result = validate_paths(run, paths or (), upload=upload)
-    return finish_findings(result, output, format, skills=result.skills)
+    return finish_findings(result, output, format, skills=result.skills, here=run.scope.cwd, base=run.scope.cwd)

@@ -1,24 +1,43 @@
 """Findings, in each format that --format offers."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
+from skillpm import fs
 from skillpm.cli.options import Format, OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.sarif import as_sarif
 from skillpm.cli.render.text import clean, say, table, write
 from skillpm.engine.findings import Findings
 from skillpm.errors import count
+from skillpm.scope.scope import git_root
 from skillpm.skill.rules import Finding
 
 
 def finish_findings(
-    result: Findings, output: OutputFlags, format: Format, *, skills: int, preface: Callable[[], None] | None = None
+    result: Findings,
+    output: OutputFlags,
+    format: Format,
+    *,
+    skills: int,
+    here: Path,
+    base: Path,
+    preface: Callable[[], None] | None = None,
 ) -> int:
-    """`skills` is how many were checked. `preface` prints what a person reads before the findings."""
+    """`skills` is how many were checked. `preface` prints what a person reads before the findings.
+
+    `here` is the folder that the command is for, and `base` the one that the findings' paths start from.
+    """
     if output.json or format is Format.json:
         return finish(result, output._replace(json=True))
+    if format in (Format.sarif, Format.github):
+        root = git_root(here) or here
+        findings = [replace(finding, file=_path_from(root, finding.file, base)) for finding in result.findings]
+        result = replace(result, findings=findings)
     if format is Format.sarif:
         write(json.dumps(as_sarif(result), indent=2) + "\n")
         return finish(result, output._replace(quiet=True))
@@ -42,6 +61,20 @@ def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
     say(err=err)
     table([[(rule, "cyan"), mend] for rule, mend in mends.items()], indent="  ", err=err)
     say(err=err)
+
+
+def _path_from(root: Path, file: str, base: Path) -> str:
+    """GitHub looks for a file from the repository's root, wherever the command was run."""
+    start, _, rest = file.partition("/")
+    if start == "~":
+        path = fs.real(Path.home()) / rest
+    elif os.path.lexists(base / start):
+        path = Path(os.path.normpath(base / file))
+    else:
+        return file  # it is in a remote source
+    if fs.is_inside(path, root):
+        path = path.relative_to(root)
+    return path.as_posix()
 
 
 def _summary(result: Findings, skills: int) -> str:

@@ -22,8 +22,14 @@ def as_sarif(result: Findings) -> dict[str, object]:
 
 
 def _rule(name: str) -> dict[str, object]:
-    level, mend = RULES[name]
-    return {"id": name, "help": {"text": mend}, "defaultConfiguration": {"level": level}}
+    rule = RULES[name]
+    return {
+        "id": name,
+        "shortDescription": {"text": rule.title},
+        "fullDescription": {"text": f"{rule.title}. {rule.mend}"},
+        "help": {"text": rule.mend},
+        "defaultConfiguration": {"level": rule.level},
+    }
 
 
 def _result(finding: Finding) -> dict[str, object]:
