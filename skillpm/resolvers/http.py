@@ -20,6 +20,7 @@ from skillpm.resolvers import downloads
 from skillpm.resolvers.credentials import Login, github_token, login_for, origin_of
 from skillpm.resolvers.downloads import Download
 from skillpm.resolvers.progress import Progress
+from skillpm.resolvers.proxies import ProxyRouter
 from skillpm.skill.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT, Limit
 from skillpm.source import Source, is_loopback, redact
 
@@ -86,16 +87,12 @@ class Web:
         # httpx reads this only for a context of its own, and truststore only on Linux.
         with suppress(KeyError, OSError):
             context.load_verify_locations(os.environ["SSL_CERT_FILE"])
-        try:
-            return httpx.Client(
-                verify=context,
-                timeout=TIMEOUT.value,
-                transport=self._transport,
-                # An encoded body would be unpacked with no bound, and a .tar.gz might be unpacked twice.
-                headers={"User-Agent": f"skillpm/{__version__}", "Accept-Encoding": "identity"},
-            )
-        except (ValueError, ImportError, httpx.InvalidURL) as error:
-            raise SkillpmError(f"the proxy cannot be used: {redact(str(error))}", "check HTTPS_PROXY") from None
+        return httpx.Client(
+            timeout=TIMEOUT.value,
+            transport=self._transport or ProxyRouter(context),
+            # An encoded body would be unpacked with no bound, and a .tar.gz might be unpacked twice.
+            headers={"User-Agent": f"skillpm/{__version__}", "Accept-Encoding": "identity"},
+        )
 
     def _download(
         self, source: Source, accept: str, cached: Download | None, limit: Limit, report: Callable[[int], None]
@@ -171,6 +168,9 @@ def _with_network_errors(label: str, download: Callable[[], Download]) -> Downlo
         message = f"could not download {label}: {cause}"
         if _is_about_a_certificate(error):
             hint = "add its authority to the system's store, or name it in SSL_CERT_FILE"
+            raise SkillpmError(message, hint, kind=ErrorKind.UNREACHABLE) from None
+        if isinstance(error, httpx.ProxyError):
+            hint = "check the address, and the proxy in HTTPS_PROXY or ALL_PROXY"
             raise SkillpmError(message, hint, kind=ErrorKind.UNREACHABLE) from None
         failure = SkillpmError(message, "check the address and the network", kind=ErrorKind.UNREACHABLE)
         if isinstance(error, httpx.NetworkError | httpx.RemoteProtocolError):
