@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.engine.internal import is_internal, is_listed_as_internal, left_out_notice
 from skillpm.engine.run import Run
 from skillpm.engine.session import Session
 from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
-from skillpm.resolvers.kinds import editable_path
+from skillpm.resolvers.kinds import editable_path, is_editable
 from skillpm.scope.scope import Scope, git_root
 from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.extract import prefetch
@@ -88,8 +89,13 @@ def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Sna
         raise
 
 
-def choose(session: Session, sources: Sequence[Typed], words: Sequence[str]) -> tuple[list[Choice], Outcome]:
-    """The skills that `words` mean. With several sources, each word must be in at least one."""
+def choose(
+    session: Session, sources: Sequence[Typed], words: Sequence[str], *, with_internal: bool = False
+) -> tuple[list[Choice], Outcome]:
+    """The skills that `words` mean. With several sources, each word must be in at least one.
+
+    An internal skill has to be named, except `with_internal`, which is for a command that installs nothing.
+    """
 
     def fetch_ahead(group: list[Typed]) -> None:
         for typed in group:
@@ -102,17 +108,19 @@ def choose(session: Session, sources: Sequence[Typed], words: Sequence[str]) -> 
     absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}
     for typed in sources:
         snapshot = _open_to_choose(session, typed, words)
-        for word in _words(typed, words) or _unprompted(session.run, snapshot, notes):
+        for word in _words(typed, words) or _unprompted(session.run, snapshot, notes, with_internal):
             try:
-                choices += _choices(typed, snapshot, word)
+                choices += _choices(typed, snapshot, word, notes)
             except SkillpmError as error:
                 if error.kind is not ErrorKind.NOT_FOUND or word not in absent:
                     raise
                 absent[word].append(error)
-        notes.warnings.extend(snapshot.finder.warnings)
+        _add_warnings(notes, snapshot.finder)
     for errors in absent.values():
         if len(errors) == len(sources):
             raise errors[0]
+    if not with_internal:
+        choices = _without_internal(session.scope, choices, notes)
     return list(dict.fromkeys(choices)), notes
 
 
@@ -170,19 +178,69 @@ def _fetch_likely(finder: Finder, words: Sequence[str]) -> None:
         prefetch(finder.tree, [folder for word in words for folder in finder.likely(word)])
 
 
-def _choices(typed: Typed, snapshot: Snapshot, word: str) -> list[Choice]:
+def _choices(typed: Typed, snapshot: Snapshot, word: str, notes: Outcome) -> list[Choice]:
     finder = snapshot.finder
     if word == typed.select.skill:
         word = _indexed_path(finder, word, typed.indexed_path) or word
-    skills = finder.every() if word == EVERY else [finder.find(word)]
-    choices = []
-    for skill in skills:
-        by_path = (snapshot.select.path or finder.is_path(word)) and skill.path != "."
-        select = snapshot.select._replace(path=skill.path if by_path else None, skill=skill.name)
-        if typed.select.version:
-            select = select._replace(ref=None, version=typed.select.version)
-        choices.append(Choice(skill, snapshot, snapshot.source, select, by_name=word != EVERY))
-    return choices
+        meant: Skill | Finder = finder.find(word)
+    else:
+        meant = _skill_or_folder(finder, word)
+    by_path = bool(snapshot.select.path) or finder.is_path(word)
+    if isinstance(meant, Skill):
+        return [_choice(typed, snapshot, meant, by_path=by_path, by_name=True)]
+    skills = meant.every()
+    _add_warnings(notes, meant)
+    if not is_editable(typed.source):
+        prefetch(snapshot.tree, [skill.path for skill in skills])
+    return [_choice(typed, snapshot, skill, by_path=by_path or word != EVERY, by_name=False) for skill in skills]
+
+
+def _skill_or_folder(finder: Finder, word: str) -> Skill | Finder:
+    """A bare word is first a skill's name, and one with a slash is first a place."""
+    if word == EVERY:
+        return finder
+    if finder.is_path(word):
+        return finder.within(word) or finder.find(word)
+    try:
+        return finder.find(word)
+    except SkillpmError as error:
+        folder = finder.within(word) if error.kind is ErrorKind.NOT_FOUND and word.strip() else None
+        if folder is None:
+            raise
+        return folder
+
+
+def _choice(typed: Typed, snapshot: Snapshot, skill: Skill, *, by_path: bool, by_name: bool) -> Choice:
+    path = skill.path if by_path and skill.path != "." else None
+    select = snapshot.select._replace(path=path, skill=skill.name)
+    if typed.select.version:
+        select = select._replace(ref=None, version=typed.select.version)
+    return Choice(skill, snapshot, snapshot.source, select, by_name)
+
+
+def _add_warnings(notes: Outcome, finder: Finder) -> None:
+    notes.warnings.extend(warning for warning in finder.warnings if warning not in notes.warnings)
+
+
+def _without_internal(scope: Scope, choices: Sequence[Choice], notes: Outcome) -> list[Choice]:
+    named = {(choice.source, choice.skill) for choice in choices if choice.by_name}
+    kept = []
+    left_out = {}
+    for choice in choices:
+        key = (choice.source, choice.skill)
+        if key in named or not is_internal(choice.snapshot, choice.skill):
+            kept.append(choice)
+        else:
+            left_out[key] = left_out_notice(scope, choice.source, choice.select, choice.skill)
+    if left_out and not kept:
+        raise _only_internal(list(left_out.values()))
+    notes.hints.extend(left_out.values())
+    return kept
+
+
+def _only_internal(notices: Sequence[str]) -> SkillpmError:
+    message = "nothing was chosen, since an internal skill is installed only when it is named"
+    return SkillpmError(message, notices[0], kind=ErrorKind.CHOICE, details=notices[1:20])
 
 
 def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
@@ -192,7 +250,7 @@ def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
     return f"./{path}" if path and finder.at(path) == Skill(name, path) else None
 
 
-def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome) -> Sequence[str]:
+def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome, with_internal: bool) -> Sequence[str]:
     """What to take from a source when no skill was named."""
     finder, label = snapshot.finder, snapshot.source.label
     root = finder.at(finder.under)
@@ -201,13 +259,17 @@ def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome) -> Sequence[str]:
             notes.hints.append(f"{root.name} holds other skills, which came with it; --list shows them")
         return ["."]
     finder.require_any()
-    names = sorted(finder.named)
+    internal = {} if with_internal else _internal_skills(run.scope, snapshot)
+    names = sorted(finder.named.keys() - internal.keys())
+    if not names:
+        raise _only_internal(list(internal.values()))
+    if run.yes and len(names) > 1:
+        return [EVERY]
+    notes.hints.extend(internal.values())
     if len(names) == 1:
         return names
-    if run.yes:
-        return [EVERY]
     if run.ui.interactive:
-        return _pick(run, finder, label)
+        return _pick(run, finder, [skill for skill in finder.offered() if skill.name not in internal], label)
     raise SkillpmError(
         f"{label} has {count(len(names), 'skill')}: {some(names, 12)}",
         f"choose with -s {shell(names[0])}, take them all with -s {shell(EVERY)}, or read about them with --list",
@@ -215,8 +277,19 @@ def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome) -> Sequence[str]:
     )
 
 
-def _pick(run: Run, finder: Finder, label: str) -> Sequence[str]:
-    skills = finder.offered()
+def _internal_skills(scope: Scope, snapshot: Snapshot) -> dict[str, str]:
+    """By name, how to get each. A site's skills are not all downloaded just to be offered."""
+    finder = snapshot.finder
+    tells = is_internal if len(finder.named) == 1 else is_listed_as_internal
+    notices = {}
+    for name, rivals in sorted(finder.named.items()):
+        skill = finder.best(rivals)[0]
+        if tells(snapshot, skill):
+            notices[name] = left_out_notice(scope, snapshot.source, snapshot.select, skill)
+    return notices
+
+
+def _pick(run: Run, finder: Finder, skills: Sequence[Skill], label: str) -> Sequence[str]:
     names = [skill.name for skill in skills]
     options = {}
     for skill in skills:

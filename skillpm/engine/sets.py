@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from skillpm.agents.builds import build_folders
 from skillpm.engine.inherit import read_other_lock
+from skillpm.engine.internal import is_internal, left_out_notice
 from skillpm.engine.pinning import may_be_missing
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Requirements, Wanted, could_not_check, hold
@@ -16,6 +17,7 @@ from skillpm.resolvers.kinds import is_editable
 from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.scope.requirement import SetRequirement
 from skillpm.scope.tables import quote_key
+from skillpm.skill.discover import Skill
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import build_key, build_of
 from skillpm.source import Revision, Source
@@ -122,7 +124,22 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     # A member that can no longer be told from another of its name has not gone.
     before = old.sets[entry.name].skills if entry.name in old.sets else ()
     offered = {*paths, *finder.named.keys() & before}
-    return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=tuple(finder.warnings))
+    # One that the set has already stays in it, internal or not.
+    newcomers = [Skill(name, paths[name]) for name in entry.included(paths) if name not in before]
+    internal = [skill for skill in newcomers if is_internal(snapshot, skill)]
+    offered -= {skill.name for skill in internal}
+    warnings = [*finder.warnings, *_internal_notices(job, old, entry, snapshot, internal)]
+    return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=warnings)
+
+
+def _internal_notices(
+    job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot, internal: Sequence[Skill]
+) -> list[str]:
+    """Not at every sync of a folder, nor for a skill that is here by its own name."""
+    if not _moves_whole(job, old, entry):
+        return []
+    absent = [skill for skill in internal if skill.name not in job.manifest.skills and skill.name not in old.skills]
+    return [left_out_notice(job.scope, entry.source, snapshot.select, skill) for skill in absent]
 
 
 def _current_pin(old: Lock, entry: SetRequirement) -> SetPin | None:

@@ -100,7 +100,7 @@ def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref
         for text in texts:
             typed = typed_source(run, text, ref, names=True)
             wanted = words if words or typed.select.skill else [EVERY]
-            choices, notes = choose(session, [typed], wanted)
+            choices, notes = choose(session, [typed], wanted, with_internal=True)
             for warning in notes.warnings:
                 result.problems.append(problem(SkillpmError(f"could not check: {warning}")))
             for choice in choices:

@@ -81,7 +81,7 @@ def describe(skill: LoadedSkill, pin: Pin | None) -> Shown:
 
 
 def _in_source(session: Session, text: str, words: Sequence[str], ref: str | None) -> tuple[LoadedSkill, Pin]:
-    choices, _ = choose(session, [typed_source(session.run, text, ref, names=True)], words)
+    choices, _ = choose(session, [typed_source(session.run, text, ref, names=True)], words, with_internal=True)
     if len(choices) != 1:
         message = f"show reads one skill, and {some([choice.skill.name for choice in choices])} were chosen"
         raise SkillpmError(message, "name one with -s", kind=ErrorKind.CHOICE)

@@ -95,7 +95,7 @@ class _ArchiveTree(Tree):
                 entries[path] = Entry("duplicate") if path in entries else entry
                 members[path] = member
         # A wrapping folder's name often holds a version, so it is no part of a skill's path.
-        wrapper = _wrapper(entries)
+        wrapper = self.wrapper = _wrapper(entries)
         self.has_folder = bool(wrapper)
         self.members = {path.removeprefix(wrapper): member for path, member in members.items()}
         entries = {path.removeprefix(wrapper): entry for path, entry in entries.items()}

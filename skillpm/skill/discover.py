@@ -49,6 +49,9 @@ class Finder:
     def frontmatter(self, skill: Skill) -> Frontmatter:
         return parse_frontmatter(self._head(skill.path))
 
+    def is_internal(self, skill: Skill) -> bool:
+        return says_internal(self._head(skill.path))
+
     def description(self, skill: Skill) -> str:
         return self.frontmatter(skill).text("description")
 
@@ -73,6 +76,25 @@ class Finder:
             details=self.warnings[:20],
         )
 
+    def within(self, word: str) -> "Finder | None":
+        """For the folder that a word means, if that is no skill itself but has skills below it."""
+        for folder in self.places(word):
+            inner = self.narrowed(folder)
+            if inner.at(folder):
+                return None
+            if inner.named:
+                return inner
+        return None
+
+    def narrowed(self, folder: str) -> "Finder":
+        return Finder(self.tree, folder)
+
+    def places(self, word: str) -> list[str]:
+        """A path starts at the folder that was selected, or else at the root, or else outside an archive's wrapper."""
+        path = clean_path(word)
+        unwrapped = clean_path(f"{path}/".removeprefix(self.tree.wrapper))
+        return list(dict.fromkeys([join(self.under, path), path, unwrapped]))
+
     def every(self) -> list[Skill]:
         """One skill for each name. Any other is left out with a warning, as is a name that cannot be settled."""
         self.require_any()
@@ -92,7 +114,7 @@ class Finder:
             for other in self._namesakes(rivals):
                 self._warn(
                     f"skipped: {other.path} in {self.tree.label} is also called {other.name}, but differs from "
-                    f"{chosen.path}; install it with {shell('-s', _path_word(other), '--as', self._alias(other))}"
+                    f"{chosen.path}; install it with {shell('-s', path_word(other), '--as', self._alias(other))}"
                 )
         return skills
 
@@ -116,7 +138,7 @@ class Finder:
         if len(hashes) > 1:
             raise SkillpmError(
                 f"{self.tree.label} has {len(best)} different skills called {best[0].name}: {some(paths, 20)}",
-                f"choose one by its path, as in {shell('-s', _path_word(best[0]))}",
+                f"choose one by its path, as in {shell('-s', path_word(best[0]))}",
                 kind=ErrorKind.CHOICE,
             )
         return best[0]
@@ -210,8 +232,7 @@ class Finder:
     def likely(self, word: str) -> list[str]:
         """The folders that a name or a path most likely means, going by the listing alone."""
         if self.is_path(word):
-            paths = (join(self.under, clean_path(word)), clean_path(word))
-            return [path for path in paths if join(path, SKILL_FILE) in self.tree.entries][:1]
+            return [path for path in self.places(word) if join(path, SKILL_FILE) in self.tree.entries][:1]
         folders = self._by_folder_name.get(install_name(word), [])
         top = min(map(self._rank, folders), default=0)
         return [folder for folder in folders if self._rank(folder) == top]
@@ -280,13 +301,22 @@ class Finder:
         return word == "." or "/" in word or "\\" in word
 
 
+def says_internal(head: bytes) -> bool:
+    """Whether a SKILL.md has `metadata.internal: true`."""
+    if b"internal" not in head:
+        return False  # most skills, and their YAML need not be parsed
+    metadata = parse_frontmatter(head).fields.get("metadata")
+    flag = metadata.get("internal") if isinstance(metadata, dict) else None
+    return isinstance(flag, str) and flag.strip().lower() == "true"
+
+
 def _rank_of_name(name: str) -> int:
     if name in _RANKS:
         return _RANKS[name]
     return _DOT_FOLDER_RANK if name.startswith(".") else _PLAIN_RANK
 
 
-def _path_word(skill: Skill) -> str:
+def path_word(skill: Skill) -> str:
     """Its path, spelt so that `-s` takes it neither for a name nor for an option."""
     if Finder.is_path(skill.path) and not skill.path.startswith("-"):
         return skill.path

@@ -25,6 +25,8 @@ class Entry(NamedTuple):
 class Tree(ABC):
     has_folder = True
     """Whether `name` is the name of a folder, and not just of the file that the tree came in."""
+    wrapper = ""
+    """The one folder that an archive had around all these paths, with its slash."""
     skipped: Sequence[str] = ()
     """Why each skill that the source lists, but the tree lacks, was left out."""
 

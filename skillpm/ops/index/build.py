@@ -62,7 +62,7 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
 
 
 def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str]) -> tuple[_Loaders, list[str]]:
-    choices, notes = choose(session, [typed], [] if typed.select.skill else [EVERY])
+    choices, notes = choose(session, [typed], [] if typed.select.skill else [EVERY], with_internal=True)
     included = [choice for choice in choices if is_included(choice.skill.name, exclude)]
     return {choice.skill.name: partial(_found_content, choice, output) for choice in included}, notes.warnings
 
