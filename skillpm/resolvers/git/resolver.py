@@ -1,6 +1,6 @@
 """A git repository as a source. Nothing heavy is imported until one is opened."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import unquote
 
 from skillpm import fs
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.base import Context, Resolver, Snapshot
 from skillpm.resolvers.once import Once
 from skillpm.scope.pin import Pin
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from skillpm.resolvers.git.repository import Repository
 
 _Repository: TypeAlias = "Repository | ArchivedRepository"
+_TAGS_TO_SEARCH = 10
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class GitResolver(Resolver):
     def newer_version(self, select: Selection) -> str | None:
         from skillpm.resolvers.git.versions import newer_tag
 
-        return newer_tag(self.source, select, self._repository.refs)
+        return newer_tag(self.source, select, self._repository.refs, self._find_plugins)
 
     def _tip(self, select: Selection) -> tuple[Selection, str]:
         """The commit that a selection means now, and the selection with its ref filled in."""
@@ -125,9 +126,27 @@ class GitResolver(Resolver):
         if select.version:
             from skillpm.resolvers.git.versions import best_tag
 
-            tag = best_tag(self.source, select, self._repository.refs)
+            tag = best_tag(self.source, select, self._repository.refs, self._find_plugins)
             return select._replace(ref=tag), self._repository.refs[f"refs/tags/{tag}"]
         return select, self._tips.get(select.ref, lambda: self._repository.resolve(select.ref))
+
+    def _find_plugins(self, select: Selection, tags: Sequence[str]) -> Sequence[str]:
+        from skillpm.resolvers.git.plugin_names import plugin_names
+
+        for commit in self._tip_then_tags(tags[:_TAGS_TO_SEARCH]):
+            names = plugin_names(self._repository.trees([commit])[commit], select)
+            if names is not None:
+                return names
+        return []
+
+    def _tip_then_tags(self, tags: Sequence[str]) -> Iterator[str]:
+        try:
+            yield self._tip(Selection())[1]
+        except SkillpmError as error:
+            if error.kind is not ErrorKind.NOT_FOUND:  # as where there is no default branch
+                raise
+        commits = [self._repository.refs[f"refs/tags/{tag}"] for tag in tags]
+        yield from self._repository.trees(commits)
 
     def _connect(self) -> _Repository:
         if self._exported:

@@ -1,7 +1,7 @@
 """Version ranges over git tags."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -11,10 +11,14 @@ from skillpm.source import Selection, Source
 
 _TAG = re.compile(r"(?:(.*[^-])(?:--?v|@v?)|v?)(\d.*)")
 
+_Tags = dict[Version, str]
+FindPlugins = Callable[[Selection, Sequence[str]], Sequence[str]]
+"""The names of the plugins that a skill lies in. It is given tags to look in, if the default branch lacks the skill."""
 
-def best_tag(source: Source, select: Selection, refs: Iterable[str]) -> str:
+
+def best_tag(source: Source, select: Selection, refs: Iterable[str], find_plugins: FindPlugins) -> str:
     wanted = _parse_range(select.version or "")
-    tags = _tags_by_version(source, select, refs)
+    tags = _tags_by_version(source, select, refs, find_plugins)
     allowed = [version for version in tags if _meets(version, wanted)]
     if allowed:
         return tags[max(allowed)]
@@ -25,10 +29,10 @@ def best_tag(source: Source, select: Selection, refs: Iterable[str]) -> str:
     raise SkillpmError(message, hint, kind=ErrorKind.NO_VERSION)
 
 
-def newer_tag(source: Source, select: Selection, refs: Iterable[str]) -> str | None:
+def newer_tag(source: Source, select: Selection, refs: Iterable[str], find_plugins: FindPlugins) -> str | None:
     """The newest release, if it lies above the range."""
     wanted = _parse_range(select.version or "")
-    tags = _tags_by_version(source, select, refs)
+    tags = _tags_by_version(source, select, refs, find_plugins)
     allowed = [version for version in tags if _meets(version, wanted)]
     releases = [version for version in tags if not version.is_prerelease]
     if allowed and releases and max(releases) > max(allowed):
@@ -54,19 +58,35 @@ def _parse_range(text: str) -> SpecifierSet:
         raise SkillpmError(f"{text!r} is not a version range", hint, kind=ErrorKind.INVALID) from None
 
 
-def _tags_by_version(source: Source, select: Selection, refs: Iterable[str]) -> dict[Version, str]:
+def _tags_by_version(source: Source, select: Selection, refs: Iterable[str], find_plugins: FindPlugins) -> _Tags:
     """The tags that give this skill's versions: its own if it has any, else its plugin's, else the repository's."""
-    families: dict[str, dict[Version, str]] = {}
+    families: dict[str, _Tags] = {}
     for tag in sorted(ref.removeprefix("refs/tags/") for ref in refs if ref.startswith("refs/tags/")):
         parsed = _parse_tag(tag)
         if parsed:
             family, version = parsed
             families.setdefault(family, {})[version] = tag
     folders = (select.path or ".").split("/")
-    for name in (select.skill, *reversed(folders), "", source.name):
-        if name in families:
-            return families[name]
-    return {}
+    own = _first_family(families, [select.skill, *reversed(folders)])
+    if own:
+        return own
+    whole = _first_family(families, ["", source.name])
+    named = {name: tags for name, tags in families.items() if name and tags is not whole}
+    if not named:
+        return whole  # most repositories, and no tree need be read
+
+    newest = [tags[max(tags)] for tags in named.values()]
+    plugins = _first_family(families, find_plugins(select, newest))
+    # A range that only the repository's tags meet was written for those.
+    wanted = _parse_range(select.version or "")
+    for tags in (plugins, whole):
+        if any(_meets(version, wanted) for version in tags):
+            return tags
+    return plugins or whole
+
+
+def _first_family(families: Mapping[str, _Tags], names: Iterable[str | None]) -> _Tags:
+    return next((families[name] for name in names if name is not None and name in families), {})
 
 
 def _meets(version: Version, wanted: SpecifierSet) -> bool:
