@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 from urllib.parse import unquote
 
 from skillpm.errors import ErrorKind, SkillpmError
@@ -94,6 +94,9 @@ class Revision:
     A kind of source that can name its states has a subclass, whose fields are its keys in the lock. A folder has no
     name for its state but the skill's own hash, and so uses this class.
     """
+
+    lock_version: ClassVar[int] = 1
+    """The first version of the lock that can hold it."""
 
     @property
     def id(self) -> str | None:

@@ -9,7 +9,7 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Passed, Question, Resolution, Resolved, Verdict, hold
 from skillpm.errors import ErrorKind, SkillpmError, some
-from skillpm.resolvers.kinds import is_editable
+from skillpm.resolvers.kinds import is_editable, moves_unasked
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.pin import Pin
 from skillpm.skill.audit import hidden_text, risks
@@ -139,7 +139,8 @@ def _gains(job: Job, name: str, goal: Goal | None, pin: Pin, can: tuple[str, ...
         return set()
     if old is None:
         comes_unasked = pin.set in job.state.lock.sets or pin.needed_by or pin.build
-        return abilities if isinstance(goal, Update) and comes_unasked else set()
+        is_update = isinstance(goal, Update) or (moves_unasked(pin.source) and not isinstance(goal, Install))
+        return abilities if is_update and comes_unasked else set()
     had = old.can
     if old != pin:
         # The installed copy is a better witness than the lock, which may have been edited to claim more.

@@ -50,6 +50,9 @@ def capability_drift(state: State, verdicts: Mapping[str, Verdict]) -> list[Prob
 
 def source_changed(scope: Scope, name: str, locked: Pin, found: Pin) -> Problem:
     details = [f"expected {locked.hash}", f"actual   {found.hash}"] if locked.hash != found.hash else []
+    was, now = locked.revision.lock_keys.get("release"), found.revision.lock_keys.get("release")
+    if was != now:
+        return drift(scope, name, f"{name} is locked at {locked.source.label} {was}, but {now} is installed", details)
     return drift(scope, name, f"{locked.source.label} has changed since {name} was locked", details)
 
 

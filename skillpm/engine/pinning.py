@@ -13,7 +13,7 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import problem
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
-from skillpm.resolvers.kinds import is_editable, resolver_type
+from skillpm.resolvers.kinds import is_followed, moves_unasked, resolver_type
 from skillpm.scope import consent
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.requirement import Requirement
@@ -43,14 +43,14 @@ class _Query(NamedTuple):
 
 
 def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolved | Held]:
-    """A pin that still satisfies its requirement is kept, unless it may move or its source is the user's own."""
+    """A pin that still satisfies its requirement is kept, unless it may move or every sync follows its source."""
     results: dict[str, Resolved | Held] = {}
     queries = []
     for wanted in skills:
         name, source = wanted.requirement.name, wanted.requirement.source
         job.fetcher.introduce(source)
         pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
-        if pin and (wanted.pin or not (wanted.moves or is_editable(source))):
+        if pin and (wanted.pin or not (wanted.moves or is_followed(source))):
             results[name] = Resolved(name, pin)
             continue
         try:
@@ -60,7 +60,7 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
             results[name] = hold(name, error)
 
     def ask(queries: list[_Query]) -> None:
-        if not is_editable(queries[0].requirement.source):
+        if not is_followed(queries[0].requirement.source):
             _fetch_ahead(job, queries)
         for query in queries:
             results[query.requirement.name] = _ask(job, query)
@@ -87,6 +87,8 @@ def may_be_missing(job: Job, source: Source, error: SkillpmError) -> bool:
     """
     if error.kind is not ErrorKind.MISSING:
         return False
+    if moves_unasked(source):
+        return any(pin.source == source for pin in job.request.pins.skills.values())
     if job.request.mode is not Mode.LOCKED or job.scope.kind != "project" or outside_path(job.scope, source):
         return True
     return source.location in consent.agreed(job.scope.root, "bundled")
@@ -164,7 +166,7 @@ def _pin(job: Job, query: _Query) -> Resolved:
 
     skill = _find(job, query, snapshot)
     content = snapshot.content(skill.path)
-    if old and is_editable(old.source) and not HAS_MODES:
+    if old and is_followed(old.source) and not HAS_MODES:
         content = content.with_modes(old.source_modes)
     pin = _new_pin(requirement, snapshot, skill, content)
     job.store.add(pin.source, content)
@@ -211,7 +213,7 @@ def _has_pinned_bytes(job: Job, old: Pin, snapshot: Snapshot) -> bool:
         return False
     content = snapshot.content(old.path, old.hash)
     job.fetcher.sightings.add(old.source, revision, old.path, content)
-    if is_editable(old.source):
+    if is_followed(old.source):
         # A checkout's line endings and modes are git's doing, and the system's.
         content = restore_endings(content, old.hash) or content
         content = content if HAS_MODES else content.with_modes(old.source_modes)

@@ -24,6 +24,8 @@ class Origin:
     agents: tuple[str, ...] | None = field(default=None, compare=False)
     """None where they are the scope's."""
     needed_by: tuple[str, ...] = field(default=(), compare=False)
+    release: str | None = None
+    """The version of the library that ships it."""
 
 
 @dataclass(frozen=True)
@@ -67,4 +69,5 @@ def origin(pin: Pin | None) -> Origin | None:
         can=pin.can,
         agents=pin.agents,
         needed_by=pin.needed_by,
+        release=pin.revision.lock_keys.get("release"),
     )

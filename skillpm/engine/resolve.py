@@ -15,7 +15,7 @@ from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Pinned, Requirements, Resolution, Resolved, Wanted
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem
-from skillpm.resolvers.kinds import is_editable
+from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Lock, Pin
 
 
@@ -105,7 +105,7 @@ def _starting_lock(job: Job) -> tuple[Lock, list[str]]:
         if name in job.request.skip:
             continue
         fitting = [pin for pin in sides if _is_borne_out(job, name, pin)]
-        if len({pin.upstream for pin in fitting}) > 1 and not is_editable(fitting[0].source):
+        if len({pin.upstream for pin in fitting}) > 1 and not is_followed(fitting[0].source):
             disputed[name] = fitting
         elif fitting:
             pins[name] = fitting[0]

@@ -72,7 +72,7 @@ def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
         if not (reading and is_editable(source)):
             run.check_source(source)
 
-    context = Context(run.scope.base, run.ui, run.offline, lambda: own_files(run.scope))
+    context = Context(run.scope.base, run.ui, run.offline, lambda: own_files(run.scope), run.scope.kind == "project")
     return Fetcher(context, permit)
 
 

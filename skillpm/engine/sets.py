@@ -13,7 +13,7 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem, problem
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
-from skillpm.resolvers.kinds import is_editable
+from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.scope.requirement import SetRequirement
 from skillpm.scope.tables import quote_key
@@ -118,7 +118,7 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
         names = tuple(sorted(key for key in other.skills if not build_of(key)))
         return _Listing(pin._replace(skills=names, via=other.via), inherited=other.skills)
     finder = snapshot.finder
-    if not entry.exclude and not is_editable(entry.source):
+    if not entry.exclude and not is_followed(entry.source):
         prefetch(snapshot.tree, finder.folders)
     paths = {skill.name: skill.path for skill in finder.every()}
     # A member that can no longer be told from another of its name has not gone.
@@ -157,7 +157,7 @@ def _moves_whole(job: Job, old: Lock, entry: SetRequirement) -> bool:
 
 def _follows_source(job: Job, old: Lock, entry: SetRequirement) -> bool:
     """Whether members may come and go in this run."""
-    return _moves_whole(job, old, entry) or (is_editable(entry.source) and not entry.inherits)
+    return _moves_whole(job, old, entry) or (is_followed(entry.source) and not entry.inherits)
 
 
 def _is_read_anew(job: Job, old: Lock, entry: SetRequirement) -> bool:

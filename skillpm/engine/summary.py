@@ -11,7 +11,7 @@ from skillpm.engine.report import Change, ChangeAction, Report, origin
 from skillpm.engine.request import Mode
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem, problem
-from skillpm.resolvers.kinds import is_editable
+from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Pin
 from skillpm.skill.names import skill_name
 
@@ -26,7 +26,7 @@ def report_for(plan: Plan) -> Report:
         skills=_changes(plan),
         dry_run=job.run.dry_run,
         checked_upstream=any(map(request.moves, request.goals or ())),
-        has_upstream=any(not is_editable(pin.source) for pin in plan.lock.skills.values()),
+        has_upstream=any(not is_followed(pin.source) for pin in plan.lock.skills.values()),
         problems=[*request.notes.problems, *plan.problems],
         warnings=[*request.notes.warnings, *noticed.warnings, *reach.warnings(plan)],
         hints=[*request.notes.hints, *noticed.hints, *reach.hints(plan)],

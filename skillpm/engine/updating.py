@@ -6,7 +6,7 @@ from skillpm.engine.plan import Assessment
 from skillpm.engine.request import Request, Update
 from skillpm.engine.session import ScopeSession
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.resolvers.kinds import is_editable
+from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Lock
 from skillpm.skill.names import skill_name
 
@@ -18,7 +18,7 @@ def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
     sources = {name: pin.source for name, pin in state.lock.skills.items()}
     sources.update({entry.name: entry.source for entry in state.manifest.entries})
     moving = names or [entry.name for entry in state.manifest.entries]
-    if session.run.offline and not all(is_editable(sources[name]) for name in moving):
+    if session.run.offline and not all(is_followed(sources[name]) for name in moving):
         message = "could not check upstream: --offline forbids it"
         raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
     # With no names it is about all that the scope knows of, so that --force also reaches what is no longer wanted.

@@ -33,6 +33,8 @@ class Context:
     offline: bool
     own_files: Callable[[], Collection[str]]
     """What skillpm itself writes, to leave out of a source that holds `base`."""
+    in_project: bool = True
+    """Whether `base` is a project's folder."""
     stack: ExitStack = field(default_factory=ExitStack)
     """Closed when the run ends."""
 
@@ -86,7 +88,9 @@ class Resolver(ABC):
     """One source, for the length of a run."""
 
     editable: ClassVar[bool] = False
-    """Whether it is the user's own work, which every sync reads again."""
+    """Whether it is the user's own work, whose changes need nobody's yes."""
+    followed: ClassVar[bool] = False
+    """Whether every sync reads it again, and moves its pins to what it has now. That needs no network."""
     sign_in: ClassVar[str] = "a login in ~/.netrc"
     """Where a lasting credential for it goes."""
 

@@ -26,6 +26,15 @@ def is_editable(source: Source) -> bool:
     return resolver_type(source).editable
 
 
+def is_followed(source: Source) -> bool:
+    return resolver_type(source).followed
+
+
+def moves_unasked(source: Source) -> bool:
+    """Whether a plain sync takes changes from it that are somebody else's work."""
+    return is_followed(source) and not is_editable(source)
+
+
 def is_fixed(pin: Pin) -> bool:
     """Whether the manifest holds the skill at a commit or a tag."""
     ref = pin.select.ref

@@ -16,6 +16,7 @@ from skillpm.source import Revision, Selection, Source
 
 class LocalResolver(Resolver):
     editable = True
+    followed = True
 
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)

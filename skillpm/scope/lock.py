@@ -39,7 +39,8 @@ def parse_lock(data: bytes | None, file: str, read_revision: ReadRevision) -> Lo
 def version_of(lock: Lock) -> int:
     """A lock that uses nothing new stays readable by the first release, since teammates upgrade on different days."""
     uses_more = any(pin.build or pin.agents or pin.needed_by or not pin.deps for pin in lock.skills.values())
-    return 2 if uses_more else 1
+    revisions = [pin.revision for pin in lock.skills.values()] + [pin.revision for pin in lock.sets.values()]
+    return max([2 if uses_more else 1, *(revision.lock_version for revision in revisions)])
 
 
 def render_lock(lock: Lock) -> bytes:

@@ -30,7 +30,7 @@ def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool
 
 def describe_origin(origin: Origin) -> str:
     text = origin.source
-    if origin.commit:
+    if origin.commit or origin.release:
         text += f" @ {_revision(origin)}"
     if origin.patched:
         text += " (patched)"
@@ -59,6 +59,8 @@ def _new_capabilities(change: Change) -> str:
 
 
 def _revision(origin: Origin) -> str:
+    if origin.release:
+        return origin.release
     digest = origin.commit or origin.hash.removeprefix("sha256:")
     short = digest[:7]
     if origin.ref and origin.ref[:7] != short:
