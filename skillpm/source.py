@@ -104,6 +104,11 @@ class Revision:
         return None
 
     @property
+    def draws_on(self) -> Source | None:
+        """Another source that holds the bytes. A policy must allow that one too."""
+        return None
+
+    @property
     def lock_keys(self) -> dict[str, str]:
         return {key: value for key, value in vars(self).items() if value is not None}
 

@@ -49,7 +49,7 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
     old = job.state.lock.skills.get(name)
     moved = skill.pin != old
     pin = _with_locked_claim(skill.pin, old)
-    job.run.check_source(pin.source)
+    job.run.check_pin(pin)
     if loaded is None:
         return Passed(pin)
 

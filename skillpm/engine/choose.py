@@ -182,7 +182,7 @@ def _choices(typed: Typed, snapshot: Snapshot, word: str, notes: Outcome) -> lis
     finder = snapshot.finder
     if word == typed.select.skill:
         word = _indexed_path(finder, word, typed.indexed_path) or word
-        meant: Skill | Finder = finder.find(word)
+        meant: Skill | Finder = finder.search(word)
     else:
         meant = _skill_or_folder(finder, word)
     by_path = bool(snapshot.select.path) or finder.is_path(word)
@@ -204,13 +204,14 @@ def _skill_or_folder(finder: Finder, word: str) -> Skill | Finder:
     try:
         return finder.find(word)
     except SkillpmError as error:
-        folder = finder.within(word) if error.kind is ErrorKind.NOT_FOUND and word.strip() else None
-        if folder is None:
+        if error.kind is not ErrorKind.NOT_FOUND or not word.strip():
             raise
-        return folder
+    return finder.within(word) or finder.search(word)
 
 
 def _choice(typed: Typed, snapshot: Snapshot, skill: Skill, *, by_path: bool, by_name: bool) -> Choice:
+    # By its name alone, a later run would not know which other source to look in.
+    by_path = by_path or snapshot.revision_of(skill.path).draws_on is not None
     path = skill.path if by_path and skill.path != "." else None
     select = snapshot.select._replace(path=path, skill=skill.name)
     if typed.select.version:

@@ -110,7 +110,7 @@ def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
         pin,
         source=replace(snapshot.source, private_url=None),
         select=snapshot.select._replace(path=path, skill=pin.select.skill, ref_and_path=None),
-        revision=snapshot.revision,
+        revision=snapshot.revision_of(path),
         archive=place if is_archive else None,
     )
 

@@ -17,12 +17,12 @@ from skillpm.resolvers.kinds import is_followed, moves_unasked, resolver_type
 from skillpm.scope import consent
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.requirement import Requirement
-from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content
+from skillpm.skill.content import HAS_MODES, Content
 from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.endings import restore_endings
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import build_of, skill_name
-from skillpm.skill.tree import Tree, is_below, join
+from skillpm.skill.tree import Tree, is_below
 from skillpm.source import Source
 
 
@@ -209,7 +209,7 @@ def _has_pinned_bytes(job: Job, old: Pin, snapshot: Snapshot) -> bool:
     revision = snapshot.revision_of(old.path)
     if job.fetcher.sightings.confirms(old, revision):
         return True
-    if join(old.path, SKILL_FILE) not in snapshot.tree.entries:
+    if not snapshot.has_skill(old.path):
         return False
     content = snapshot.content(old.path, old.hash)
     job.fetcher.sightings.add(old.source, revision, old.path, content)

@@ -153,7 +153,10 @@ class Replay:
         key = next((key for key, pin in pins.items() if pin.result == content.hash), name)
         # The user's own folder has no source. One that no lock pins counts as coming from this machine.
         if not (_is_users_own(move) and self._by_hand):
-            self._run.check_source(pins[key].source if key in pins else parse_source(f"./{name}").source)
+            if key in pins:
+                self._run.check_pin(pins[key])
+            else:
+                self._run.check_source(parse_source(f"./{name}").source)
         require_allowed(self._run, self._manifest, key, content)
 
     @cached_property

@@ -9,6 +9,7 @@ from skillpm import fs
 from skillpm.engine.report import Report
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.manifest import parse_policy
+from skillpm.scope.pin import Pin
 from skillpm.scope.policy import Policy
 from skillpm.scope.scope import MANIFEST, Scope, system_configs, user_config
 from skillpm.source import Source
@@ -71,6 +72,11 @@ class Run:
         files = [folder / MANIFEST for folder in dict.fromkeys(folders)]
         policies = [parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files]
         return [policy for policy in policies if policy]
+
+    def check_pin(self, pin: Pin) -> None:
+        self.check_source(pin.source)
+        if pin.revision.draws_on:
+            self.check_source(pin.revision.draws_on)
 
     def check_source(self, source: Source) -> None:
         for policy in self.policies:

@@ -72,8 +72,10 @@ def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
         if not (reading and is_editable(source)):
             run.check_source(source)
 
-    context = Context(run.scope.base, run.ui, run.offline, lambda: own_files(run.scope), run.scope.kind == "project")
-    return Fetcher(context, permit)
+    context = Context(
+        run.scope.base, run.ui, run.offline, lambda: own_files(run.scope), run.scope.kind == "project", permit=permit
+    )
+    return Fetcher(context)
 
 
 def in_scope(session: Session, state: State | None = None) -> ScopeSession:

@@ -20,6 +20,7 @@ from skillpm.scope.tables import quote_key
 from skillpm.skill.discover import Skill
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import build_key, build_of
+from skillpm.skill.tree import is_below
 from skillpm.source import Revision, Source
 
 
@@ -124,6 +125,10 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     # A member that can no longer be told from another of its name has not gone.
     before = old.sets[entry.name].skills if entry.name in old.sets else ()
     offered = {*paths, *finder.named.keys() & before}
+    # Nor has one in a part of the source that could not be read.
+    for name in _locked_members(old, entry):
+        if name in before and any(is_below(old.skills[name].path, folder) for folder in finder.unread):
+            offered.add(name)
     # One that the set has already stays in it, internal or not.
     newcomers = [Skill(name, paths[name]) for name in entry.included(paths) if name not in before]
     internal = [skill for skill in newcomers if is_internal(snapshot, skill)]

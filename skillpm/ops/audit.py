@@ -170,7 +170,7 @@ def _source_findings(run: Run, pin: Pin | None) -> list[Finding]:
     if pin is None:
         return []
     try:
-        run.check_source(pin.source)
+        run.check_pin(pin)
     except SkillpmError as error:
         return [finding("policy", SKILL_FILE, 1, error.message)]
     return []

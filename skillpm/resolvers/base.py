@@ -13,10 +13,10 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.pin import Pin
 from skillpm.scope.tables import Table
-from skillpm.skill.content import Content
+from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.discover import Finder
 from skillpm.skill.extract import extract
-from skillpm.skill.tree import Tree
+from skillpm.skill.tree import Tree, join
 from skillpm.source import Revision, Selection, Source
 
 if TYPE_CHECKING:
@@ -35,6 +35,8 @@ class Context:
     """What skillpm itself writes, to leave out of a source that holds `base`."""
     in_project: bool = True
     """Whether `base` is a project's folder."""
+    permit: Callable[[Source], None] = field(kw_only=True)
+    """Called before a source is contacted, and raises to forbid that."""
     stack: ExitStack = field(default_factory=ExitStack)
     """Closed when the run ends."""
 
@@ -71,6 +73,9 @@ class Snapshot:
     def content(self, path: str, pinned: str | None = None) -> Content:
         """The skill in a folder. `pinned` is the hash that it is expected to have."""
         return extract(self.tree, path)
+
+    def has_skill(self, path: str) -> bool:
+        return join(path, SKILL_FILE) in self.tree.entries
 
     def revision_of(self, path: str) -> Revision:
         return self.revision

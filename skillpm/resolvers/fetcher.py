@@ -17,11 +17,9 @@ _AT_ONCE = 8
 
 
 class Fetcher:
-    def __init__(self, context: Context, permit: Callable[[Source], None]) -> None:
-        """`permit` is called before a source is contacted, and raises to forbid that."""
+    def __init__(self, context: Context) -> None:
         self.sightings = Sightings()
         self._context = context
-        self._permit = permit
         self._with_credentials: dict[Source, Source] = {}
         self._resolvers: Once[Resolver] = Once()
         self._snapshots: Once[Snapshot] = Once()
@@ -40,7 +38,7 @@ class Fetcher:
 
     def resolver(self, source: Source) -> Resolver:
         def make() -> Resolver:
-            self._permit(source)
+            self._context.permit(source)
             return resolver_type(source)(self._with_credentials.get(source, source), self._context)
 
         self.introduce(source)

@@ -35,6 +35,8 @@ class Finder:
         self.tree = tree
         self.under = under
         self.warnings = list(tree.skipped)
+        self.unread: list[str] = []
+        """Folders that could not be looked into, so that their skills are not known to be gone."""
 
     def at(self, folder: str) -> Skill | None:
         """The skill in exactly this folder, whatever the rules for finding would say."""
@@ -57,6 +59,10 @@ class Finder:
 
     def find(self, word: str) -> Skill:
         """The skill that a name or a path means."""
+        return self.search(word)
+
+    def search(self, word: str) -> Skill:
+        """As `find`, but it may contact more than the source itself. That is for a word that a person typed."""
         if self.is_path(word):
             for folder in self.likely(word):
                 skill = self.at(folder)

@@ -61,6 +61,10 @@ class Tree(ABC):
         end = bisect.bisect_left(self._sorted, folder + "0")  # the character after "/"
         return self._sorted[start:end]
 
+    def add_entries(self, entries: Mapping[str, Entry]) -> None:
+        self.entries = {**self.entries, **entries}
+        self._sorted = sorted(self.entries)
+
     @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self.entries)

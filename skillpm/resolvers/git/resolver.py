@@ -2,60 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.base import Context, Resolver, Snapshot
+from skillpm.resolvers.git.snapshot import AnyRepository, Commit, GitSnapshot, SubmoduleCommit
 from skillpm.resolvers.once import Once
 from skillpm.scope.pin import Pin
+from skillpm.scope.requirement import read_spec
 from skillpm.scope.tables import Table
-from skillpm.skill.content import Content
-from skillpm.skill.extract import extract, within_limits
+from skillpm.skill.extract import within_limits
 from skillpm.source import COMMIT, Revision, Selection, Source
 
 if TYPE_CHECKING:
-    from skillpm.resolvers.git.github import ArchivedRepository
-    from skillpm.resolvers.git.repository import Repository
+    from skillpm.resolvers.git.submodules import Submodules
 
-_Repository: TypeAlias = "Repository | ArchivedRepository"
 _TAGS_TO_SEARCH = 10
-
-
-@dataclass(frozen=True)
-class Commit(Revision):
-    commit: str
-
-    @property
-    def id(self) -> str:
-        return self.commit
-
-
-@dataclass(frozen=True)
-class GitSnapshot(Snapshot):
-    repository: _Repository = field(kw_only=True)
-    exported: bool = field(kw_only=True)
-    """Whether the tree went through `git archive`."""
-
-    def content(self, path: str, pinned: str | None = None) -> Content:
-        content = extract(self.tree, path)
-        if self.exported and content.hash != pinned:
-            from skillpm.resolvers.git.github import check_faithful
-
-            check_faithful(self.tree, path)
-        return content
-
-    def still_has(self, revision: Revision) -> bool:
-        return revision == self.revision or self.repository.has_in_history(str(revision.id), str(self.revision.id))
-
-    def has_moved_tag(self, pin: Pin) -> bool:
-        ref = pin.select.ref
-        if not ref or ref != self.select.ref or pin.revision == self.revision:
-            return False
-        return f"refs/tags/{ref.removeprefix('refs/tags/')}" in self.repository.refs
 
 
 class GitResolver(Resolver):
@@ -72,7 +39,11 @@ class GitResolver(Resolver):
 
     @staticmethod
     def read_revision(entry: Table) -> Revision:
-        return Commit(entry.need("commit", COMMIT))
+        commit = entry.need("commit", COMMIT)
+        if entry.text("submodule") is None:
+            return Commit(commit)
+        submodule = replace(read_spec(entry, "submodule").source, private_url=None)
+        return SubmoduleCommit(commit, submodule, entry.need("submodule-commit", COMMIT))
 
     @staticmethod
     def local_path(source: Source, base: Path) -> Path | None:
@@ -85,9 +56,12 @@ class GitResolver(Resolver):
         if commit is None:
             select, commit = self._tip(select)
         tree = self._repository.trees([commit])[commit]
-        return GitSnapshot(
+        snapshot = GitSnapshot(
             self.source, select, tree, Commit(commit), repository=self._repository, exported=self._exported
         )
+        if ".gitmodules" in tree.entries:
+            return self._submodules.added_to(snapshot)
+        return snapshot
 
     def prefetch(self, pins: Sequence[Pin]) -> None:
         """Folders of several commits, with two requests in all."""
@@ -99,6 +73,9 @@ class GitResolver(Resolver):
         with suppress(SkillpmError):  # restore() reports it, for just the skills that it concerns
             trees = self._repository.trees(list(folders))
             self._repository.prefetch([(tree, within_limits(tree, folders[commit])) for commit, tree in trees.items()])
+            if any(pin.revision.draws_on for pin in pins):
+                for commit, paths in folders.items():
+                    self._submodules.prefetch(trees[commit], paths)
 
     @staticmethod
     def is_fixed(source: Source, ref: str) -> bool:
@@ -148,7 +125,13 @@ class GitResolver(Resolver):
         commits = [self._repository.refs[f"refs/tags/{tag}"] for tag in tags]
         yield from self._repository.trees(commits)
 
-    def _connect(self) -> _Repository:
+    @cached_property
+    def _submodules(self) -> "Submodules":
+        from skillpm.resolvers.git.submodules import Submodules
+
+        return Submodules(self.source, self.context)
+
+    def _connect(self) -> AnyRepository:
         if self._exported:
             from skillpm.resolvers.git.github import ArchivedRepository
 

@@ -19,6 +19,8 @@ class GitTree(Tree):
         self._repository = repository
         self.blobs: dict[str, str] = {}
         """The id of each file and link."""
+        self.submodules: dict[str, str] = {}
+        """The commit of each."""
         entries = {}
         for row in listing.split(b"\0")[:-1]:
             details, _, name = row.partition(b"\t")
@@ -30,6 +32,8 @@ class GitTree(Tree):
             entries[path] = Entry(kind, executable=mode == b"100755")
             if object_type == b"blob":
                 self.blobs[path] = object_id.decode()
+            elif kind == "submodule":
+                self.submodules[path] = object_id.decode()
         super().__init__(repository.source.label, repository.source.name, entries)
 
     def prefetch(self, paths: Iterable[str]) -> None:

@@ -1,0 +1,105 @@
+"""`.gitmodules`: where each submodule is. It is a stranger's file, and never leads to this machine."""
+
+import ipaddress
+import re
+import socket
+import unicodedata
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.credentials import origin_of
+from skillpm.source import Selection, Source, redact
+from skillpm.syntax import LOCAL, parse_source
+
+GITMODULES = ".gitmodules"
+_SECTION = re.compile(r'\s*\[\s*([\w.-]+)\s*(?:"(.*)")?\s*\]')
+_SETTING = re.compile(r'\s*(path|url)\s*=((?:[^"#;\\]|\\.|"(?:[^"\\]|\\.)*")*)', re.IGNORECASE)
+_QUOTING = re.compile(r'\\(.)|"')
+_ADDRESS = re.compile(r"(?P<server>\w+://[^/]*/|[^/:]+:)(?P<path>.*)")
+
+
+def read_gitmodules(data: bytes) -> dict[str, str]:
+    """The URL of each path. It is read without git, since GitHub is."""
+    sections: dict[str, dict[str, str]] = {}
+    settings: dict[str, str] = {}
+    for line in data.decode("utf-8-sig", errors="replace").splitlines():
+        section = _SECTION.match(line)
+        setting = _SETTING.match(line)
+        if section and section[1].lower() == "submodule":
+            settings = sections.setdefault(section[2], {})
+        elif section:
+            settings = {}
+        elif setting:
+            settings[setting[1].lower()] = _QUOTING.sub(r"\1", setting[2].strip())
+    return {found["path"].rstrip("/"): found["url"] for found in sections.values() if len(found) == 2}
+
+
+def submodule_source(parent: Source, path: str, url: str | None) -> Source:
+    if not url:
+        raise _refusal(parent, path, f"has no address in {GITMODULES}")
+    address = _from_parent(parent.location, url) if url.startswith(("./", "../")) else url
+    # Git takes anything with no host for a path, `owner/repo` too.
+    is_path = LOCAL.match(address) or address.lower().startswith("file:") or not _ADDRESS.match(address)
+    if is_path:
+        raise _refusal(parent, path, f"is at {redact(url)}, which is on this machine")
+    source = _repository_at(address)
+    if source is None:
+        raise _refusal(parent, path, f"is at {redact(url)}, which is not the HTTPS or SSH address of a repository")
+    if _is_loopback(source) and not _is_loopback(parent):
+        raise _refusal(parent, path, f"is at {source.label}, which is on this machine")
+    return _with_login_of(parent, source)
+
+
+def _refusal(parent: Source, path: str, cause: str) -> SkillpmError:
+    hint = "ask its author to mend that, or install from the submodule's own repository"
+    return SkillpmError(f"the submodule {path} in {parent.label} {cause}", hint, kind=ErrorKind.REFUSED)
+
+
+def _from_parent(location: str, url: str) -> str:
+    """As git does it: the parent's address counts as a folder. Its server never changes."""
+    parent = _ADDRESS.fullmatch(location)
+    assert parent
+    parts = parent["path"].rstrip("/").split("/")
+    for part in url.split("/"):
+        if part == ".." and parts:
+            parts.pop()
+        elif part not in ("", "."):
+            parts.append(part)
+    return parent["server"] + "/".join(parts)
+
+
+def _repository_at(address: str) -> Source | None:
+    if address.startswith(("github:", "gitlab:")):
+        return None  # to git, these are hosts
+    is_web = address.startswith(("https://", "http://"))
+    try:
+        source, select = parse_source(f"git+{address}" if is_web else address)
+    except SkillpmError:
+        return None
+    is_plain = source.kind == "git" and source.has_host and select == Selection()
+    return source if is_plain and ".." not in source.location.split("/") else None
+
+
+def _is_loopback(source: Source) -> bool:
+    """In any spelling that git would connect to, such as 127.1 or 0.0.0.0. No name is looked up."""
+    location = source.location
+    url = location if "://" in location else "ssh://" + location.partition(":")[0]
+    host = unicodedata.normalize("NFKC", urlsplit(url).hostname or "").lower().rstrip(".")
+    with suppress(OSError, ValueError):
+        host = socket.inet_ntoa(socket.inet_aton(host))
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return f".{host}".endswith((".localhost", ".localhost.localdomain", ".ip6-localhost"))
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_loopback or address.is_unspecified
+
+
+def _with_login_of(parent: Source, source: Source) -> Source:
+    """A login that was typed for the parent goes to the parent's server alone."""
+    if source.private_url or not parent.private_url or origin_of(source.location) != origin_of(parent.location):
+        return source
+    login = urlsplit(parent.private_url).netloc.rpartition("@")[0]
+    return replace(source, private_url=source.location.replace("://", f"://{login}@", 1))
