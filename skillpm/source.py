@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from skillpm.errors import ErrorKind, SkillpmError
 
 GITHUB = "https://github.com/"
+LIBRARY_KINDS = ("python", "npm")
 COMMIT = re.compile(r"[0-9a-f]{40}")
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 ARCHIVE = re.compile(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
@@ -21,14 +22,19 @@ class Source:
     kind: str
     """Its row in resolvers/kinds.py."""
     location: str
-    """A path, or a URL with no credential in it."""
+    """A path, a URL with no credential in it, or a library as in `npm:NAME`."""
     private_url: str | None = field(default=None, repr=False, compare=False)
     """The URL as it was given, when that held a credential. It is never stored or shown."""
 
     @property
     def has_host(self) -> bool:
         """Whether the address names a server. One that does not means something else on each machine."""
-        return self.kind != "local" and not self.location.startswith("file://")
+        return self.kind in ("git", "url") and not self.location.startswith("file://")
+
+    @property
+    def library(self) -> str:
+        """The name of the installed library that the address means, if it means one."""
+        return self.location.partition(":")[2] if self.kind in LIBRARY_KINDS else ""
 
     @property
     def has_refs(self) -> bool:
@@ -121,6 +127,11 @@ def clean_path(path: str) -> str:
     if parts and parts[-1].lower() == "skill.md":
         parts.pop()
     return "/".join(parts) or "."
+
+
+def python_name(name: str) -> str:
+    """The one spelling of a Python distribution's name."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def is_loopback(host: str) -> bool:

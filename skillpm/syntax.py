@@ -11,12 +11,14 @@ from skillpm.source import (
     COMMIT,
     CONTROL,
     GITHUB,
+    LIBRARY_KINDS,
     SECRET_PARAMETER,
     Selection,
     Source,
     Spec,
     clean_path,
     is_loopback,
+    python_name,
     redact,
 )
 
@@ -24,13 +26,17 @@ NAME = re.compile(r"\w[\w-]*")
 """A bare name, which only an index can turn into a source."""
 LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
 
-_FORMS = "a source is owner/repo, an https:// or git URL, ./folder, or an archive such as notes.zip"
+_FORMS = (
+    "a source is owner/repo, an https:// or git URL, ./folder, an archive such as notes.zip, python:NAME or npm:NAME"
+)
 _WELL_KNOWN = re.compile(r"^/+$|(?<!/)(/+\.well-known/(agent-)?skills)+(/|/index\.json)?$")
 _SCP = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
 _REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
 _GITHUB_TAB = re.compile(r"github\.com/[^?]+\?tab=")
 _HOST = re.compile(r"\w[\w.-]*|[0-9a-f:]+")
 _BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
+_PYTHON_NAME = re.compile(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", re.ASCII)
+_NPM_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*", re.ASCII)
 _GIT_HOSTS = ("gitlab.com", "bitbucket.org", "codeberg.org")
 
 
@@ -63,6 +69,20 @@ def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, versi
     return Spec(source, select)
 
 
+def library_source(kind: str, name: str) -> Source | None:
+    """None where no library of that kind could have the name."""
+    if kind == "python" and _PYTHON_NAME.fullmatch(name):
+        return Source(kind, f"{kind}:{python_name(name)}")
+    if kind == "npm" and _NPM_NAME.fullmatch(name):
+        return Source(kind, f"{kind}:{name}")
+    return None
+
+
+def bare_library_kind(text: str) -> str | None:
+    """For `python:` or `npm:`, which stand for all the libraries of their kind."""
+    return next((kind for kind in LIBRARY_KINDS if text.strip() == f"{kind}:"), None)
+
+
 def _checked_ref(source: Source, ref: str) -> str:
     if not source.has_refs:
         message = f"{source.label} is not a git source, so it has no ref"
@@ -82,9 +102,22 @@ def _parse(text: str) -> Spec:
     if ":" not in text and ARCHIVE.search(text):
         return Spec(Source("local", f"./{text}"))
     body, _, fragment = text.partition("#")
+    kind, colon, name = text.partition(":")
+    if colon and kind in LIBRARY_KINDS and not _SCP.fullmatch(body.strip()):  # npm:x.git is on a host called npm
+        return Spec(_parse_library(text, kind, name))
     if _GITHUB_TAB.search(body):
         fragment = ""  # a heading of the README, and no ref
     return _with_fragment(_parse_remote(body.strip()), fragment.strip())
+
+
+def _parse_library(text: str, kind: str, name: str) -> Source:
+    source = library_source(kind, name)
+    if source:
+        return source
+    listing = f"`skillpm install {kind}:` lists the installed ones that have skills"
+    if not name:
+        raise _invalid(text, "names no library", listing)
+    raise _invalid(text, "is not a library's name", f"give the name alone, with no version; {listing}")
 
 
 def _parse_remote(text: str) -> Spec:

@@ -26,7 +26,7 @@ from skillpm.engine.targets import Targets
 from skillpm.errors import count
 from skillpm.ops.install import skills as ops
 from skillpm.ops.install.entries import EntryOptions
-from skillpm.ops.install.offers import Offers, list_offers
+from skillpm.ops.install.offers import Offers, list_offers, names_no_library
 from skillpm.ops.sync import sync
 
 
@@ -96,7 +96,8 @@ def install(
     )
     _check_source(asked)
 
-    if sources and list_only:
+    asks_what_there_is = names_no_library(asked.sources) and not asked.needs_source
+    if sources and (list_only or asks_what_there_is):
         offers = list_offers(run, sources, asked.skills, ref, version)
         return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
     if from_lock or follow_all:
@@ -178,8 +179,10 @@ def _install_sets(run: Run, asked: _Asked, targets: Targets) -> Report:
 
 def _print_offers(offers: Offers) -> None:
     times_named = Counter(offer.name for offer in offers.skills)
+    has_several_sources = len({offer.source for offer in offers.skills}) > 1
     rows: list[list[Cell]] = []
     for offer in offers.skills:
         path = offer.path if times_named[offer.name] > 1 else ""
-        rows.append([(offer.name, "bold"), path, one_line(offer.description)])
+        source = offer.source if has_several_sources else ""
+        rows.append([(offer.name, "bold"), source, path, one_line(offer.description)])
     table(rows, cut=True)

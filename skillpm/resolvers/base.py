@@ -112,10 +112,15 @@ class Resolver(ABC):
         """From a lock's entry."""
         return Revision()
 
-    @staticmethod
-    def local_path(source: Source, base: Path) -> Path | None:
+    @classmethod
+    def local_path(cls, source: Source, base: Path) -> Path | None:
         """Where the source is, if that is on this machine."""
         return None
+
+    @staticmethod
+    def installed(base: Path) -> list[Source]:
+        """The sources of this kind that a project has installed, and that may have skills."""
+        return []
 
     def prefetch(self, pins: Sequence[Pin]) -> None:  # noqa: B027 - most kinds have nothing to do
         """Get ready to restore these, where doing so at once is cheaper than one by one."""

@@ -17,14 +17,21 @@ from skillpm.errors import SkillpmError, shell
 from skillpm.resolvers import ignore
 from skillpm.scope.scope import git_root
 from skillpm.skill.content import LITTER, File, from_stream, is_executable, read_span
-from skillpm.skill.tree import Entry, Tree
+from skillpm.skill.tree import Entry, Tree, join
 
 
 class FolderTree(Tree):
-    def __init__(self, root: Path, label: str, skip: Collection[str] = ()) -> None:
-        """`skip` has the real paths of what skillpm itself writes, for a source that holds its own project."""
+    def __init__(self, root: Path, label: str, skip: Collection[str] = (), only: Iterable[str] = (".",)) -> None:
+        """`skip` has the real paths of what skillpm itself writes, for a source that holds its own project.
+
+        `only` has the folders below the root that are listed.
+        """
         self.root = root
-        super().__init__(label, root.name, _Walk(root.absolute(), skip).entries())
+        entries = {}
+        for folder in only:
+            walk = _Walk(root.absolute() / folder, skip)
+            entries.update({join(folder, path): entry for path, entry in walk.entries().items()})
+        super().__init__(label, root.name, entries)
 
     def stream(self, path: str) -> Iterable[bytes]:
         place = os.path.join(self.root, path)

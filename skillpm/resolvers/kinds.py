@@ -5,6 +5,8 @@ from pathlib import Path
 from skillpm.resolvers.base import Resolver
 from skillpm.resolvers.git.resolver import GitResolver
 from skillpm.resolvers.https import HttpsResolver
+from skillpm.resolvers.libraries.npm import NpmResolver
+from skillpm.resolvers.libraries.python import PythonResolver
 from skillpm.resolvers.local import LocalResolver
 from skillpm.scope.lock import parse_lock
 from skillpm.scope.pin import Lock, Pin
@@ -14,6 +16,8 @@ from skillpm.source import Revision, Source
 _KINDS: dict[str, type[Resolver]] = {
     "git": GitResolver,
     "local": LocalResolver,
+    "npm": NpmResolver,
+    "python": PythonResolver,
     "url": HttpsResolver,
 }
 
@@ -50,6 +54,10 @@ def local_path(source: Source, base: Path) -> Path | None:
 def editable_path(source: Source, base: Path) -> Path | None:
     """Where a source is, if it is the user's own work."""
     return local_path(source, base) if is_editable(source) else None
+
+
+def installed_sources(kind: str, base: Path) -> list[Source]:
+    return _KINDS[kind].installed(base)
 
 
 def read_revision(source: Source, entry: Table) -> Revision:

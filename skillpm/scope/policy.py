@@ -10,7 +10,7 @@ from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.scope.tables import Table
 from skillpm.skill.capabilities import KINDS
 from skillpm.skill.content import HASH
-from skillpm.source import Source
+from skillpm.source import LIBRARY_KINDS, Source, python_name
 
 _LOCAL = "local"
 _EVERY_TOOL = ("tools:all", "tools:inherit", "tools:*")
@@ -47,7 +47,7 @@ def _read_sources(table: Table) -> tuple[str, ...] | None:
     patterns = table.texts("sources")
     for pattern in patterns or ():
         starts_with_host = re.search(r"\.|^localhost\b|^\[", _segments(pattern)[0])
-        if pattern not in (_LOCAL, "*") and not starts_with_host:
+        if pattern not in (_LOCAL, "*") and not starts_with_host and not _is_for_libraries(pattern):
             raise table.fault(f"policy.sources has {pattern!r}; start it with a host, as in github.com/{pattern}")
     return patterns
 
@@ -72,8 +72,12 @@ def _read_approved(table: Table) -> frozenset[str] | None:
 
 
 def _covers(pattern: str, source: Source) -> bool:
+    if source.library:
+        return _covers_library(pattern, source)
     if pattern == _LOCAL or not source.has_host:
         return pattern == _LOCAL and not source.has_host
+    if _is_for_libraries(pattern):
+        return False
     wanted, have = _segments(pattern), _segments(source.location)
     if ":" not in wanted[0]:
         have[0] = re.sub(r":\d+$", "", have[0])
@@ -81,6 +85,20 @@ def _covers(pattern: str, source: Source) -> bool:
     if any(part.partition(";")[0] == ".." for part in have):
         return False
     return len(have) >= len(wanted) and all(map(fnmatchcase, have, wanted))
+
+
+def _is_for_libraries(pattern: str) -> bool:
+    kind, colon, _ = pattern.partition(":")
+    return bool(colon) and kind in LIBRARY_KINDS
+
+
+def _covers_library(pattern: str, source: Source) -> bool:
+    """`python:fastapi`, `npm:@acme/*` or `npm:*`. As with a host's owners, `npm:@acme` covers all that is below it."""
+    kind, colon, name = pattern.partition(":")
+    if not colon or kind != source.kind:
+        return False
+    wanted = python_name(name) if kind == "python" else name
+    return not wanted or fnmatchcase(source.library, wanted) or fnmatchcase(source.library, f"{wanted}/*")
 
 
 def _segments(address: str) -> list[str]:

@@ -1,0 +1,126 @@
+"""What Python's libraries and npm's have in common as sources."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm import fs
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.base import Context, Resolver, Snapshot
+from skillpm.resolvers.folder import FolderTree
+from skillpm.resolvers.once import Once
+from skillpm.scope.scope import git_root
+from skillpm.scope.tables import Table
+from skillpm.source import Revision, Selection, Source
+
+_VERSION = re.compile(r"\w[\w.+!-]{0,99}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Release(Revision):
+    """It has no `id`, since an editable install changes under one version."""
+
+    lock_version = 2
+
+    release: str
+
+
+class Library(NamedTuple):
+    version: str
+    root: Path
+    """A real path."""
+    folders: Sequence[str]
+    """Those below the root that may hold skills."""
+
+
+@dataclass(frozen=True)
+class LibrarySnapshot(Snapshot):
+    def still_has(self, revision: Revision) -> bool:
+        return revision == self.revision
+
+
+class LibraryResolver(Resolver):
+    followed = True
+
+    def __init__(self, source: Source, context: Context) -> None:
+        super().__init__(source, context)
+        self._installed: Once[tuple[Release, FolderTree]] = Once()
+
+    @staticmethod
+    @abstractmethod
+    def find(source: Source, base: Path) -> Library:
+        """Raises if it is not installed for the project at `base`."""
+
+    @classmethod
+    def own_places(cls, base: Path) -> list[Path]:
+        """Where a library may lie with nobody being asked."""
+        return folders_to_search(base)
+
+    @staticmethod
+    def read_revision(entry: Table) -> Revision:
+        return Release(entry.need("release", _VERSION))
+
+    @classmethod
+    def local_path(cls, source: Source, base: Path) -> Path | None:
+        """Only for one that lies elsewhere: a link or an editable install may have come with a clone."""
+        try:
+            root = cls.find(source, base).root
+        except (SkillpmError, OSError):
+            return None  # opening it says why
+        if any(fs.is_inside(root, place) for place in cls.own_places(base)):
+            return None
+        return root
+
+    def open(self, select: Selection, revision: Revision | None) -> Snapshot:
+        installed, tree = self._installed.get(None, self._read)
+        if isinstance(revision, Release) and revision != installed:
+            raise SkillpmError(
+                f"{self.source.label} is locked at {revision.release}, but {installed.release} is installed",
+                f"install {revision.release} of that library, and run this again",
+                kind=ErrorKind.MISMATCH,
+            )
+        return LibrarySnapshot(self.source, select, tree, installed)
+
+    def _read(self) -> tuple[Release, FolderTree]:
+        label = self.source.label
+        if not self.context.in_project:
+            message = f"{label} means a library of a project, so only a project can have its skills"
+            raise SkillpmError(message, "run this in the project, without -g or --system", kind=ErrorKind.INVALID)
+        library = self.find(self.source, self.context.base)
+        if not _VERSION.fullmatch(library.version):
+            raise damaged(self.source, f"{library.version[:40]!r} is not a version")
+
+        folders = []
+        skipped = []
+        for folder in library.folders:
+            place = fs.real(library.root / folder)
+            if not fs.is_inside(place, library.root):
+                skipped.append(f"skipped: {folder} in {label} is a link that leaves the library")
+            elif place.is_dir():
+                folders.append(place.relative_to(library.root).as_posix())
+        left_out = [str(library.root / "node_modules")]
+        if fs.is_inside(fs.real(self.context.base), library.root):
+            left_out += self.context.own_files()
+        tree = FolderTree(library.root, f"{label} {library.version}", left_out, folders)
+        tree.skipped = skipped
+        return Release(library.version), tree
+
+
+def folders_to_search(base: Path) -> list[Path]:
+    """The project's folder, then those above it in its repository, where a workspace keeps its libraries."""
+    project = fs.real(base)
+    top = git_root(project) or project
+    return [folder for folder in (project, *project.parents) if fs.is_inside(folder, top)]
+
+
+def read_text(file: Path) -> str:
+    """Nothing, unless it is a plain file."""
+    return file.read_bytes().decode("utf-8-sig", errors="replace") if file.is_file() else ""
+
+
+def damaged(source: Source, cause: str) -> SkillpmError:
+    message = f"{source.label} is not properly installed: {cause}"
+    return SkillpmError(message, "install that library afresh, and run this again", kind=ErrorKind.INVALID)
