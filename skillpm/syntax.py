@@ -6,6 +6,7 @@ from functools import lru_cache
 from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.pages import split_page
 from skillpm.source import (
     ARCHIVE,
     COMMIT,
@@ -37,6 +38,7 @@ _HOST = re.compile(r"\w[\w.-]*|[0-9a-f:]+")
 _BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
 _PYTHON_NAME = re.compile(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", re.ASCII)
 _NPM_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*", re.ASCII)
+_FILE = re.compile(r"\.(md|toml|lock|gz)$", re.IGNORECASE)
 _GIT_HOSTS = ("gitlab.com", "bitbucket.org", "codeberg.org")
 
 
@@ -52,6 +54,44 @@ def parse_source(text: str) -> Spec:
     except ValueError:
         raise _invalid(text, "is not a valid URL") from None
     return narrow(spec, ref=spec.select.ref, path=spec.select.path)
+
+
+def as_repository(text: str) -> Spec | None:
+    """The git repository that an address may mean, though it parses as a download or a site.
+
+    Only its server can tell, so this is for what is typed. In a manifest or a lock it stays a download.
+    """
+    source = parse_source(text).source
+    if source.kind != "url":
+        return None
+    url = urlsplit(text.strip())
+    host = url.hostname or ""
+    is_signed = any(map(SECRET_PARAMETER.search, parse_qs(url.query)))
+    is_known_download = f".{host}".endswith((".github.com", ".githubusercontent.com")) or "/-/" in url.path
+    if not host or is_signed or is_known_download or ARCHIVE.search(url.path) or "/.well-known/" in url.path:
+        return None
+    spec = _page_or_repository(url)
+    if spec is None:
+        return None
+    try:
+        spec = _with_fragment(spec, "" if url.query else url.fragment.strip())
+        spec = narrow(spec, ref=spec.select.ref)
+    except SkillpmError:
+        return None  # no ref is spelt so
+    return Spec(replace(spec.source, private_url=source.private_url), spec.select)
+
+
+def _page_or_repository(url: SplitResult) -> Spec | None:
+    origin = f"{url.scheme}://{_host_and_port(url)}"
+    page = split_page(url.hostname or "", url.path)
+    if page and page.raw_file not in (None, "SKILL.md", "skillpm.lock"):
+        return None  # a lone skill under another name, or an index
+    if page:
+        return Spec(Source("git", f"{origin}{page.repository}.git"), page.select)
+    path = url.path.rstrip("/")
+    if not path or _FILE.search(path) or parse_qs(url.query).keys() - {"tab"}:
+        return None
+    return Spec(Source("git", origin + path))
 
 
 def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, version: str | None = None) -> Spec:
@@ -261,9 +301,13 @@ def _parse_git_url(origin: str, url: SplitResult, marked_git: bool) -> Spec | No
         return Spec(Source("git", origin + project), Selection(ref=ref or None, path=query.get("path")))
     if project.endswith(".git") or marked_git:
         return Spec(Source("git", origin + project))
-    if url.hostname in _GIT_HOSTS and not ARCHIVE.search(project):
-        return Spec(repository)
-    return None
+    if url.hostname not in _GIT_HOSTS or ARCHIVE.search(project):
+        return None
+    # On GitLab, a group may be called src or raw.
+    shown = None if url.hostname == "gitlab.com" else split_page(url.hostname, project)
+    if shown:
+        return Spec(Source("git", f"{origin}{shown.repository}.git"), shown.select)
+    return Spec(repository)
 
 
 def _parse_gitlab_page(repository: Source, page: str, ref_type: str | None) -> Spec | None:

@@ -10,6 +10,7 @@ from skillpm import fs
 from skillpm.engine.internal import is_internal, is_listed_as_internal, left_out_notice
 from skillpm.engine.run import Run
 from skillpm.engine.session import Session
+from skillpm.engine.state import read_state
 from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.base import Snapshot
@@ -20,9 +21,11 @@ from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import install_name
 from skillpm.source import Selection, Source, Spec
-from skillpm.syntax import LOCAL, NAME, narrow, parse_source
+from skillpm.syntax import LOCAL, NAME, as_repository, narrow, parse_source
 
 EVERY = "*"
+_NOT_THAT_KIND = (ErrorKind.UNREACHABLE, ErrorKind.NOT_A_SKILL, ErrorKind.POLICY, ErrorKind.FAILED)
+"""The failures that leave open whether an address is another kind of source."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,16 @@ class Typed:
     select: Selection
     indexed_path: str | None = None
     """Where an index last saw `select.skill`, which may be stale."""
+    repository: Spec | None = None
+    """What else the address may mean. The snapshot has the source that it turned out to be."""
+
+    @property
+    def readings(self) -> list[Spec]:
+        """The likelier first. A raw SKILL.md would download too, but without the files beside it."""
+        plain = Spec(self.source, self.select)
+        if self.repository is None:
+            return [plain]
+        return [self.repository, plain] if self.repository.select.ref_and_path else [plain, self.repository]
 
 
 @dataclass(frozen=True)
@@ -51,16 +64,22 @@ def typed_source(
 ) -> Typed:
     """With `names`, a bare name is looked up."""
     indexed_path = None
+    repository = None
     if names and NAME.fullmatch(text):
         from skillpm.engine.lookup import look_up
 
         spec, indexed_path = look_up(run, text)
     else:
         spec = _from_this_folder(run.scope, text)
+        repository = as_repository(text)
+    if repository and (ref or version or repository.select.skill):
+        spec, repository = repository, None  # only a repository has those
+    if repository and any(entry.source == spec.source for entry in read_state(run.scope).manifest.entries):
+        repository = None  # settled already
     if version and (ref or spec.select.ref):
         raise SkillpmError("a version range and a ref cannot both be given", "keep one", kind=ErrorKind.USAGE)
     spec = narrow(spec, ref=ref, version=version)
-    return Typed(spec.source, spec.select, indexed_path)
+    return Typed(spec.source, spec.select, indexed_path, repository)
 
 
 def spell_path(scope: Scope, path: Path) -> str:
@@ -77,7 +96,22 @@ def spell_path(scope: Scope, path: Path) -> str:
 
 def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Snapshot:
     """A range is met by the tags of the first skill that is named, if it has any of its own."""
-    source, select = typed.source, typed.select
+    readings = typed.readings
+    try:
+        return _open_reading(session, readings[0], words)
+    except SkillpmError as error:
+        if len(readings) == 1 or error.kind not in _NOT_THAT_KIND:
+            raise
+        first = error
+    try:
+        return _open_reading(session, readings[1], words)
+    except SkillpmError as error:
+        details = [*first.details, error.message]
+        raise SkillpmError(first.message, first.hint, kind=first.kind, details=details) from None
+
+
+def _open_reading(session: Session, spec: Spec, words: Sequence[str]) -> Snapshot:
+    source, select = spec
     session.trust.note_typed(source)
     if select.version and words and not select.skill:
         select = select._replace(skill=install_name(words[0]) or None)
@@ -102,7 +136,9 @@ def choose(
             with suppress(SkillpmError, OSError):  # met again below, in the order of the command line
                 _fetch_likely(_open_to_choose(session, typed, words).finder, _words(typed, words))
 
-    for_each_source([(typed.source, typed) for typed in sources], fetch_ahead, preload=["yaml", "tomlkit"])
+    for_each_source(
+        [((typed.repository or typed).source, typed) for typed in sources], fetch_ahead, preload=["yaml", "tomlkit"]
+    )
     choices = []
     notes = Outcome()
     absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.base import Context, Resolver, Snapshot
 from skillpm.resolvers.once import Once
 from skillpm.scope.pin import Pin
@@ -13,6 +13,7 @@ from skillpm.scope.tables import Table
 from skillpm.skill.content import HASH, Content
 from skillpm.skill.tree import Tree
 from skillpm.source import Revision, Selection, Source
+from skillpm.syntax import as_repository
 
 if TYPE_CHECKING:
     from skillpm.resolvers.site import Site
@@ -55,9 +56,9 @@ class HttpsResolver(Resolver):
         return _revision(entry.text("file"), entry.text("digest", HASH))
 
     def open(self, select: Selection, revision: Revision | None) -> Snapshot:
-        from skillpm.resolvers.site import Site, open_url
+        from skillpm.resolvers.site import Site
 
-        tree = self._tree.get(None, lambda: open_url(self.context.web, self.source, self.context.stack))
+        tree = self._tree.get(None, self._read)
         if isinstance(tree, Site):
             return SiteSnapshot(self.source, select, tree)
         return Snapshot(self.source, select, tree)
@@ -70,6 +71,18 @@ class HttpsResolver(Resolver):
             with suppress(SkillpmError):  # the index may have the same bytes elsewhere
                 return earlier_skill(self.context.web, self.source, revision.file, revision.digest)
         return super().restore(pin)
+
+    def _read(self) -> Tree:
+        from skillpm.resolvers.http import HttpError
+        from skillpm.resolvers.site import open_url
+
+        try:
+            return open_url(self.context.web, self.source, self.context.stack)
+        except SkillpmError as error:
+            repository = as_repository(self.source.location)
+            if repository and (isinstance(error, HttpError) or error.kind is ErrorKind.NOT_A_SKILL):
+                error.hint += f"; if it is a git repository, that is written {repository.source.label}"
+            raise
 
 
 def _revision(file: str | None, digest: str | None) -> Revision:

@@ -26,7 +26,7 @@ from skillpm.skill.frontmatter import declared_name, parse_frontmatter, rename, 
 from skillpm.skill.patch import apply_patch, make_patch
 from skillpm.skill.validate import validate
 from skillpm.source import COMMIT, CONTROL, Selection, Source
-from skillpm.syntax import parse_source
+from skillpm.syntax import as_repository, parse_source
 
 fuzz = settings(max_examples=400)
 STORED = Path(__file__).parents[1] / "data/format-1"
@@ -58,6 +58,7 @@ SOURCES = (
     *("ssh://git@example.com:22/a", "https://gitlab.com/a/b/-/blob/x/y?ref_type=tags", "https://skills.sh/a/b/c"),
     *("https://example.com/a/_git/b?version=GBx&path=/y", "git+https://[::1]:8/a", "https://gist.github.com/a/b"),
     *("https://github.com/a/b/blob/x/y.zip", "https://example.com/.well-known/skills/", "gitlab:a/b"),
+    *("python:My_Web", "npm:@a/b", "https://example.com/a/b#x@y", "https://example.com/a/b/src/branch/x/y"),
 )
 
 
@@ -70,7 +71,7 @@ SOURCES = (
 @example("https://example.com//.well-known/skills/")
 def test_a_source_is_safe_to_hand_to_git_and_its_label_parses_back(text):
     try:
-        spec = parse_source(text)
+        spec = as_repository(text) or parse_source(text)
     except SkillpmError:
         return
     source, select = spec.source, spec.select

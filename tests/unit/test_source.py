@@ -2,7 +2,7 @@ import pytest
 
 from skillpm.errors import SkillpmError
 from skillpm.source import Selection, Source, Spec
-from skillpm.syntax import parse_source
+from skillpm.syntax import as_repository, parse_source
 
 REPO = "https://github.com/o/r.git"
 
@@ -32,6 +32,15 @@ def spec(kind, location, *select, **more):
         ("gitlab:a/b/c", spec("git", "https://gitlab.com/a/b/c.git")),
         ("git+https://host/a", spec("git", "https://host/a")),
         ("https://host/o/_git/r?path=/p&version=GBdev", spec("git", "https://host/o/_git/r", "dev", "p")),
+        ("https://bitbucket.org/o/r/src/tag/x/", spec("git", "https://bitbucket.org/o/r.git", ref_and_path="tag/x")),
+        ("https://bitbucket.org/o/r/src", spec("git", "https://bitbucket.org/o/r.git")),
+        (
+            "https://codeberg.org/o/r/raw/tag/v1/x/SKILL.md",
+            spec("git", "https://codeberg.org/o/r.git", ref_and_path="refs/tags/v1/x"),
+        ),
+        ("https://codeberg.org/o/r/raw/tag/v1/x.zip", spec("url", "https://codeberg.org/o/r/raw/tag/v1/x.zip")),
+        ("https://gitlab.com/a/b/src/c", spec("git", "https://gitlab.com/a/b/src/c.git")),
+        ("npm:skills.git", spec("git", "npm:skills.git")),
         ("C:\\skills\\x", spec("local", "C:\\skills\\x")),
         ("~/x#y", spec("local", "~/x#y")),
     ],
@@ -39,6 +48,26 @@ def spec(kind, location, *select, **more):
 def test_forms(text, expected):
     assert parse_source(text) == expected
     assert parse_source(expected.source.label).source == expected.source
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("https://a.ghe.com/o/r/tree/v1/x%20y", spec("git", "https://a.ghe.com/o/r.git", ref_and_path="v1/x y")),
+        (
+            "https://host:3000/git/o/r/src/tag/v1",
+            spec("git", "https://host:3000/git/o/r.git", ref_and_path="refs/tags/v1"),
+        ),
+        ("https://host/src/tree", spec("git", "https://host/src/tree")),
+        ("https://host", None),
+        ("https://host/o/r?id=1", None),
+        ("https://host/o/r/raw/main/SKILL.md?token=secret", None),
+        ("https://github.com/user-attachments/files/1/x", None),
+    ],
+)
+def test_a_download_that_may_be_a_repository(text, expected):
+    assert parse_source(text).source.kind == "url"
+    assert as_repository(text) == expected
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,8 @@ def split_pasted(source: Source, select: Selection, refs: Mapping[str, str]) -> 
     ends = [end for end in range(1, len(parts) + 1) if look_up(refs, "/".join(parts[:end]))]
     is_unlisted_ref = parts[0] == "HEAD" or COMMIT.fullmatch(parts[0]) or is_short_id(parts[0])
     if not ends and not is_unlisted_ref:
-        raise no_such_ref(source, parts[0], refs)
+        has_prefix = parts[0] == "refs" and len(parts) > 2
+        raise no_such_ref(source, parts[2] if has_prefix else parts[0], refs)
     end = max(ends, default=1)
     ref = select.ref or "/".join(parts[:end])
     path = select.path or "/".join(parts[end:]) or None
