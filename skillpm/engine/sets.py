@@ -7,6 +7,7 @@ from skillpm.agents.builds import build_folders
 from skillpm.engine.inherit import read_other_lock
 from skillpm.engine.internal import is_internal, left_out_notice
 from skillpm.engine.pinning import may_be_missing
+from skillpm.engine.request import Mode
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Requirements, Wanted, could_not_check, hold
 from skillpm.errors import ErrorKind, SkillpmError
@@ -185,7 +186,8 @@ def _set_pin(job: Job, old: Lock, entry: SetRequirement, listed: SetPin) -> SetP
     if _follows_source(job, old, entry):
         if entry.included(current.skills) != entry.included(listed.skills):
             return listed
-        if listed.revision != current.revision and not _still_has(job, entry, current.revision):
+        may_move = job.request.mode is not Mode.LOCKED
+        if may_move and listed.revision != current.revision and not _still_has(job, entry, current.revision):
             return listed
     return current._replace(via=listed.via)
 

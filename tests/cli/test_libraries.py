@@ -127,6 +127,14 @@ def test_a_new_version_with_the_same_files_moves_the_lock(me, flags):
     me("sync --locked")
 
 
+def test_locked_leaves_the_lock_alone_where_a_set_takes_no_skill(me):
+    package(me.project / "node_modules/kit", "1.0.0", skill("a"))
+    me("install npm:kit --all --exclude a")
+    package(me.project / "node_modules/kit", "2.0.0", skill("a"))
+    me("sync --locked")
+    assert (me.lock["version"], me.lock["sets"]["kit-set"]["release"]) == (2, "1.0.0")
+
+
 def test_a_new_version_that_gains_a_capability_waits_for_a_yes(me):
     web(me, "1.0")
     me("install python:web")

@@ -1,6 +1,5 @@
 """`python:NAME`: a distribution in the project's virtual environment, known by its .dist-info folder."""
 
-import csv
 import json
 import os
 import posixpath
@@ -97,6 +96,8 @@ def _read(source: Source, info: Path) -> Library:
 
 def _recorded(info: Path, ending: str) -> list[str]:
     """The files in site-packages that were installed with it, and whose names end so."""
+    import csv
+
     paths = []
     for line in read_text(info / "RECORD").splitlines():
         if ending in line and len(line) < csv.field_size_limit() and not CONTROL.search(line):
