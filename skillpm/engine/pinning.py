@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from skillpm.engine.request import Mode
+from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
 from skillpm.engine.trust import outside_path
 from skillpm.engine.values import Held, Resolved, Wanted, could_not_check, hold
@@ -50,7 +51,7 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
         name, source = wanted.requirement.name, wanted.requirement.source
         job.fetcher.introduce(source)
         pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
-        if pin and (wanted.pin or not (wanted.moves or is_followed(source))):
+        if pin and (wanted.pin or not (wanted.moves or follows_now(job, source))):
             results[name] = Resolved(name, pin)
             continue
         try:
@@ -67,6 +68,13 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
 
     for_each_source(queries, ask)
     return results
+
+
+def follows_now(job: Job, source: Source) -> bool:
+    """Git's hook runs before a pull's libraries are installed, and must not take the lock back to the old ones."""
+    if job.run.trigger is Trigger.HOOK and moves_unasked(source):
+        return False
+    return is_followed(source)
 
 
 def snapshot_around(job: Job, wanted: Wanted, skill: Resolved) -> Snapshot:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from skillpm.agents.builds import build_folders
 from skillpm.engine.inherit import read_other_lock
 from skillpm.engine.internal import is_internal, left_out_notice
-from skillpm.engine.pinning import may_be_missing
+from skillpm.engine.pinning import follows_now, may_be_missing
 from skillpm.engine.request import Mode
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Requirements, Wanted, could_not_check, hold
@@ -163,7 +163,7 @@ def _moves_whole(job: Job, old: Lock, entry: SetRequirement) -> bool:
 
 def _follows_source(job: Job, old: Lock, entry: SetRequirement) -> bool:
     """Whether members may come and go in this run."""
-    return _moves_whole(job, old, entry) or (is_followed(entry.source) and not entry.inherits)
+    return _moves_whole(job, old, entry) or (follows_now(job, entry.source) and not entry.inherits)
 
 
 def _is_read_anew(job: Job, old: Lock, entry: SetRequirement) -> bool:

@@ -135,6 +135,21 @@ def test_locked_leaves_the_lock_alone_where_a_set_takes_no_skill(me):
     assert (me.lock["version"], me.lock["sets"]["kit-set"]["release"]) == (2, "1.0.0")
 
 
+@pytest.mark.parametrize("flags", ["", "--all"])
+def test_a_hook_does_not_take_a_pulled_lock_back_to_the_old_library(me, machine, flags):
+    web(me, "1.0")
+    me(f"install python:web {flags}")
+    mate = machine()
+    web(mate, "2.0")
+    mate(f"install python:web {flags}")
+    shutil.copy(mate.project / "skillpm.lock", me.project)
+    assert "python:web is locked at 2.0, but 1.0 is installed" in me("sync --hook", None).err
+    assert (me.lock, me.body("web")) == (mate.lock, "for 1.0\n")
+    web(me, "2.0")
+    me("sync --hook")
+    assert (me.lock, me.body("web")) == (mate.lock, "for 2.0\n")
+
+
 def test_a_new_version_that_gains_a_capability_waits_for_a_yes(me):
     web(me, "1.0")
     me("install python:web")
