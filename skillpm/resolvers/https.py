@@ -1,7 +1,6 @@
 """An HTTPS address: one file, or a site with a well-known index. Only asking the server tells which."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -29,6 +28,12 @@ class SiteFile(Revision):
     @property
     def id(self) -> str | None:
         return self.digest
+
+
+class OutlyingFile(SiteFile):
+    """A site's file that does not lie below the site's address, and so is named from the origin."""
+
+    lock_version = 2
 
 
 @dataclass(frozen=True)
@@ -68,8 +73,12 @@ class HttpsResolver(Resolver):
 
         revision = pin.revision
         if isinstance(revision, SiteFile) and revision.file and revision.digest:
-            with suppress(SkillpmError):  # the index may have the same bytes elsewhere
-                return earlier_skill(self.context.web, self.source, revision.file, revision.digest)
+            try:
+                return earlier_skill(self.context, self.source, revision.file, revision.digest)
+            except SkillpmError as error:
+                # The index may still vouch for that file, or have the same bytes elsewhere.
+                if error.kind is ErrorKind.POLICY and not self._still_lists(pin):
+                    raise
         return super().restore(pin)
 
     def _read(self) -> Tree:
@@ -84,6 +93,11 @@ class HttpsResolver(Resolver):
                 error.hint += f"; if it is a git repository, that is written {repository.source.label}"
             raise
 
+    def _still_lists(self, pin: Pin) -> bool:
+        return self.open(Selection(), None).revision_of(pin.path).id == pin.revision.id
+
 
 def _revision(file: str | None, digest: str | None) -> Revision:
+    if file and file.startswith("/"):
+        return OutlyingFile(file, digest)
     return SiteFile(file, digest) if file or digest else Revision()

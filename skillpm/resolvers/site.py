@@ -11,6 +11,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.base import Context
 from skillpm.resolvers.credentials import origin_of
 from skillpm.resolvers.git.github import download
 from skillpm.resolvers.http import HttpError, NotCached, Web
@@ -27,6 +28,8 @@ FOLDERS = (".well-known/agent-skills", ".well-known/skills")
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 # No server could take such a path for a way out of the site.
 _PLAIN = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*", re.ASCII)
+# Nor such a one for anything but what it spells, so that a policy can judge it.
+_FROM_ORIGIN = re.compile(r"(/\.?[\w@~][\w@~+.-]*)+/?(\?[\w@~+.%=&:/,-]+)?", re.ASCII)
 _FILE_ENDINGS = (".zip", ".skill", ".gz", ".tgz", ".tar", ".md", ".lock")
 
 
@@ -67,12 +70,16 @@ class Site(Tree):
         return self._contents[name]
 
     def listed(self, name: str) -> tuple[str | None, str | None]:
-        """Its file's address from the site's own, if it lies below that, and the file's digest."""
+        """Its file's address, from the site's own or else from the origin, and the file's digest."""
         skill = self.skills.get(name)
         if skill is None or skill.digest is None:
             return None, None
         file = skill.url.removeprefix(_base(self._source))
         if _PLAIN.fullmatch(file):
+            return file, skill.digest
+        file = skill.url.removeprefix(origin_of(self._source.location))
+        is_signed = redact(file) != file
+        if _FROM_ORIGIN.fullmatch(file) and not is_signed:
             return file, skill.digest
         return None, skill.digest
 
@@ -102,11 +109,17 @@ class _IndexFile(Tree):
         return read_span(self._path)
 
 
-def earlier_skill(web: Web, site: Source, file: str, digest: str) -> Content:
+def earlier_skill(context: Context, site: Source, file: str, digest: str) -> Content:
     """A file that a lock names, whether or not the index still does."""
-    if not _PLAIN.fullmatch(file):
+    if _PLAIN.fullmatch(file):
+        url = _base(site) + file
+    elif _FROM_ORIGIN.fullmatch(file):
+        url = origin_of(site.location) + file
+        # Only the lock says that this is the site's, and a host may have many owners.
+        context.permit(Source("url", url))
+    else:
         raise SkillpmError(f"{file} is not a file of {site.label}", "check the lock", kind=ErrorKind.REFUSED)
-    return _download_skill(web, site, _base(site) + file, digest)
+    return _download_skill(context.web, site, url, digest)
 
 
 def open_url(web: Web, source: Source, stack: ExitStack) -> Tree:

@@ -93,7 +93,10 @@ def test_an_old_lock_restores_while_its_file_is_there(me, machine, server):
     assert "not what the lock pins" in (late := machine().clone(me))("sync", 2).err and not late.installed()
 
 
-@pytest.mark.parametrize("file", ["../other/a", "//cdn.example.com/a", "%2e%2e/a", "https://cdn.example.com/a"])
+@pytest.mark.parametrize(
+    "file",
+    ["../other/a", "//cdn.example.com/a", "%2e%2e/a", "https://cdn.example.com/a", "/team/../a", "@cdn.example.com/a"],
+)
 def test_a_lock_cannot_lead_out_of_its_site(me, machine, server, file):
     publish(server, entry(server, "a", skill_md("a"), site=f"{SITE}/team"), site=f"{SITE}/team")
     me(f"install {SITE}/team/")
@@ -165,3 +168,67 @@ def test_import_adopts_what_came_from_a_site(me, server):
     me.write(skill("a", ".agents/skills/a") | {"skills-lock.json": json.dumps(lock)})
     me("import")
     assert me.manifest["skills"] == {"a": SITE}
+
+
+PAGE = f"{SITE}/acme/skills/a"
+ARCHIVE = "/api/v1/agent-skills/acme/a/archive"
+
+
+@pytest.fixture
+def hub(server):
+    """Publishes a version as ClawHub does: each skill's page has an index, and the archives are served by its API."""
+    archives = {}
+    server.put(SITE + ARCHIVE, lambda handler: handler.reply(200, archives[handler.path]))
+
+    def release(body, query):
+        url = f"{ARCHIVE}?{query}"
+        archives[url] = zip_of(skill("a", "", body=body))
+        digest = f"sha256:{hashlib.sha256(archives[url]).hexdigest()}"
+        publish(server, {"name": "a", "type": "archive", "url": url, "digest": digest}, site=PAGE)
+
+    release("one", "version=1.0.0")
+    return release
+
+
+def test_an_old_lock_restores_an_archive_that_is_not_below_the_page(me, machine, hub):
+    assert "must upgrade" in me(f"install {PAGE}").text
+    assert (me.lock["version"], me.pins["a"]["file"]) == (2, f"{ARCHIVE}?version=1.0.0")
+    me.commit()
+    hub("two", "version=2.0.0%2Bb")
+    mate = machine().clone(me)
+    mate("sync --locked")
+    assert mate.body("a") == "one"
+    mate("update")
+    assert (mate.body("a"), mate.pins["a"]["file"]) == ("two", f"{ARCHIVE}?version=2.0.0%2Bb")
+
+
+def test_a_released_lock_without_that_address_stays_as_it_is(me, machine, hub):
+    me(f"install {PAGE}")
+    me.edit("skillpm.lock", f'file = "{ARCHIVE}?version=1.0.0"\n', "")
+    me.edit("skillpm.lock", "version = 2", "version = 1")
+    me.commit()
+    mate = machine().clone(me)
+    mate("sync")
+    mate("update")
+    assert mate.body("a") == "one" and not mate.git("status", "--porcelain")
+
+
+def test_a_signed_address_is_not_kept(me, hub):
+    hub("one", "version=1&signature=s3cret")
+    me(f"install {PAGE}")
+    assert me.lock["version"] == 1 and "file" not in me.pins["a"]
+
+
+def test_the_policy_judges_an_address_that_only_the_lock_gives(me, machine, server, hub):
+    me.write({"skillpm.toml": '[policy]\nsources = ["example.com/acme"]\n'})
+    me(f"install {PAGE}")
+    me.commit()
+    machine().clone(me)("sync --locked")
+    hub("two", "version=2.0.0")
+    mate = machine().clone(me)
+    server.reset()
+    assert f"does not allow {SITE}{ARCHIVE}?version=1.0.0" in mate("sync", 1).err
+    assert not any(ARCHIVE in url for url in downloads(server)) and not mate.installed()
+    mate.edit("skillpm.toml", '"example.com/acme"', '"example.com/acme", "example.com/api/v1/agent-skills/acme"')
+    mate("sync")
+    assert mate.body("a") == "one"
