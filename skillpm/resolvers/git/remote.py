@@ -4,14 +4,16 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
 from skillpm.resolvers.credentials import Login, login_for, origin_of
+from skillpm.resolvers.git import advice, user_config
 from skillpm.resolvers.git import process as git_process
-from skillpm.resolvers.git.errors import Cause, GitError
+from skillpm.resolvers.git.errors import NO_ACCESS, Cause, GitError
 from skillpm.resolvers.progress import Progress
 from skillpm.skill.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT
 from skillpm.source import Source
@@ -33,10 +35,12 @@ class _SignIn:
 class Remote:
     """Its commands raise GitError only for what is not a matter of access or of the network."""
 
-    def __init__(self, source: Source, progress: Progress, offline: bool) -> None:
+    def __init__(self, source: Source, progress: Progress, offline: bool, project: Path | None) -> None:
         self._source = source
         self._progress = progress
         self._offline = offline
+        self._project = project
+        self._refusals: list[GitError] = []
         self._sign_ins = _sign_ins_to_try(source, progress)
         # A server that failed once is not asked again for each of its skills.
         self._failure: SkillpmError | None = None
@@ -66,11 +70,11 @@ class Remote:
                 cache.note_growth()
 
     def explain(self, error: GitError) -> SkillpmError:
-        return SkillpmError(
-            f"could not fetch {self._source.label}: {error.message}",
-            "check the address and the network; a skill that is cached restores without either",
-            kind=ErrorKind.UNREACHABLE,
-        )
+        return advice.not_fetched(self._source, self._source.location, error)
+
+    @cached_property
+    def _project_settings(self) -> dict[str, str]:
+        return user_config.environment_for(self._project, self._source.location) if self._project else {}
 
     def _run(self, repository: Path, args: Sequence[str], stdin: bytes = b"", settings: Sequence[str] = ()) -> bytes:
         if self._offline:
@@ -80,12 +84,13 @@ class Remote:
             try:
                 return self._attempt(repository, args, stdin, settings)
             except GitError as error:
-                if error.is_about(repository) or error.cause not in (Cause.DENIED, Cause.UNREACHABLE):
+                if error.is_about(repository) or error.cause not in (*NO_ACCESS, Cause.UNREACHABLE):
                     raise
+                self._refusals.append(error)
                 if error.cause is Cause.UNREACHABLE:
-                    self._failure = self.explain(error)
+                    self._failure = advice.not_fetched(self._source, self._real_url(repository), error)
                 elif len(self._sign_ins) == 1:
-                    self._failure = self._denied(error)
+                    self._failure = advice.not_let_in(self._source, self._real_url(repository), self._refusals)
                 else:
                     del self._sign_ins[0]
             except SkillpmError as error:
@@ -100,7 +105,7 @@ class Remote:
         command += args
 
         # A fetch that misses an object would start another fetch for it, which may miss it too, without end.
-        env = {"GIT_NO_LAZY_FETCH": "1"}
+        env = {"GIT_NO_LAZY_FETCH": "1", **self._project_settings}
         if sign_in.login:
             env["SKILLPM_GIT_USER"] = sign_in.login.user
             env["SKILLPM_GIT_PASSWORD"] = sign_in.login.password
@@ -133,22 +138,11 @@ class Remote:
             settings += [f"{key}=", f"{key}={_HELPER}"]
         return settings
 
-    def _denied(self, error: GitError) -> SkillpmError:
-        label = self._source.label
-        if not self._source.location.startswith("http"):
-            return SkillpmError(
-                f"could not sign in to {label}: {error.message}",
-                "check that ssh reaches the host without a question; `ssh-add` unlocks a key with a passphrase",
-                kind=ErrorKind.UNREACHABLE,
-            )
-        remedy = "give git a credential helper"
-        if self._source.github:
-            remedy = f"set GH_TOKEN or {remedy}"
-        return SkillpmError(
-            f"{label} does not exist, or needs a sign-in that it did not get",
-            f"check the spelling; if it is private, {remedy}",
-            kind=ErrorKind.UNREACHABLE,
-        )
+    def _real_url(self, repository: Path) -> str:
+        """The address after the user's `insteadOf` rules. Nothing is contacted."""
+        command = [f"--git-dir={repository}", "-c", f"remote.skillpm.url={self._source.location}"]
+        url = git_process.run([*command, "ls-remote", "--get-url", "skillpm"], env=self._project_settings)
+        return url.decode(errors="replace").strip()
 
 
 class _Watchdog:

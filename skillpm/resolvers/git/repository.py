@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar, cast
 
 from skillpm import fs
@@ -31,12 +32,13 @@ _NO_SHALLOW = "whole"
 
 
 class Repository:
-    def __init__(self, source: Source, progress: Progress, offline: bool) -> None:
+    def __init__(self, source: Source, progress: Progress, offline: bool, project: Path | None = None) -> None:
+        """The user's git settings for `project` apply."""
         self.source = source
         self._offline = offline
         self._path = cache.place_for("git", source.location)
         self._bare = BareRepository(self._path)
-        self._remote = Remote(source, progress, offline)
+        self._remote = Remote(source, progress, offline, project)
         self._commit_search = CommitSearch(self._remote)
         self._history = KnownHistory(source.location, self._search_history)
         self._trees: dict[str, GitTree] = {}

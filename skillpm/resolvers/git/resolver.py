@@ -138,4 +138,5 @@ class GitResolver(Resolver):
             return ArchivedRepository(self.source, self.context.web)
         from skillpm.resolvers.git.repository import Repository
 
-        return Repository(self.source, self.context.progress, self.context.offline)
+        project = self.context.base if self.context.in_project else None
+        return Repository(self.source, self.context.progress, self.context.offline, project)
