@@ -1,10 +1,12 @@
 import json
 import time
+from importlib.metadata import requires
 
 import httpx
 import pytest
 import requests
 import responses
+from packaging.requirements import Requirement
 
 from skillpm.errors import SkillpmError
 from skillpm.resolvers.http import Web
@@ -99,6 +101,28 @@ def test_the_token_is_used_once_the_anonymous_allowance_is_spent(me, server, sta
     me(f"install {url}", 2)
     me(f"install {url}", env={"GH_TOKEN": "s3cret"})
     assert me.installed() == ["tide"]
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_the_token_is_used_at_githubs_api_when_its_allowance_is_spent(me, server, status):
+    def limited(body):
+        def answer(handler):
+            if handler.headers.get("Authorization") == "Bearer s3cret":
+                return handler.reply(200, body)
+            return handler.reply(status, headers={"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 2**32})
+
+        return answer
+
+    api = "https://api.github.com/repos/acme/x/releases"
+    server.put(f"{api}/latest", limited(b'{"assets": [{"name": "t.zip", "id": 7}]}'))
+    server.put(f"{api}/assets/7", limited(ZIP))
+    me("install https://github.com/acme/x/releases/latest/download/t.zip", env={"GH_TOKEN": "s3cret"})
+    assert me.installed() == ["tide"]
+
+
+def test_a_truststore_that_can_skip_verification_is_ruled_out():
+    [truststore] = [Requirement(line) for line in requires("skillpm") if line.startswith("truststore")]
+    assert list(truststore.specifier.filter(["0.9.2", "0.10.4", "0.10.5"])) == ["0.10.5"]
 
 
 def test_an_attachment_on_github_is_a_download(me, server):
