@@ -40,6 +40,10 @@ class Context:
     stack: ExitStack = field(default_factory=ExitStack)
     """Closed when the run ends."""
 
+    @property
+    def project(self) -> Path | None:
+        return self.base if self.in_project else None
+
     @cached_property
     def web(self) -> "Web":
         from skillpm.resolvers.http import Web

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.cli.test_costs import SPY
-from tests.support.builders import write
+from tests.support.builders import skill, write
 
 REFS = "https://github.com/acme/skills.git/info/refs"
 TEXT = {"Content-Type": "text/plain"}
@@ -40,6 +40,17 @@ def test_it_reaches_a_worktree_that_lies_elsewhere(me, private):
     me.git("worktree", "add", "-q", me.root / "tree")
     me("install acme/skills -s pdf", cwd=me.root / "tree")
     assert (me.root / "tree/.claude/skills/pdf/SKILL.md").exists()
+
+
+def test_it_reaches_a_submodule(me, server):
+    inner = server.repo("private/y", skill("y", ""))
+    outer = server.repo("acme/outer", {".gitmodules": f'[submodule "y"]\npath = skills/y\nurl = {inner.url}\n'})
+    outer.git("update-index", "--add", "--cacheinfo", f"160000,{inner.head},skills/y")
+    outer.git("commit", "-qm", "submodule")
+    server.logins = {"github.com/private": "me:s3cret"}
+    configure(me, f"[credential]\n{helper('s3cret')}")
+    me("install acme/outer -s y")
+    assert me.installed() == ["y"]
 
 
 def test_a_later_setting_still_wins(me, private):

@@ -138,5 +138,4 @@ class GitResolver(Resolver):
             return ArchivedRepository(self.source, self.context.web)
         from skillpm.resolvers.git.repository import Repository
 
-        project = self.context.base if self.context.in_project else None
-        return Repository(self.source, self.context.progress, self.context.offline, project)
+        return Repository(self.source, self.context.progress, self.context.offline, self.context.project)

@@ -57,7 +57,7 @@ class Submodules:
         if find_git() is None:
             message = f"{source.label} is a submodule of {self._source.label}, and reading that needs git"
             raise SkillpmError(message, "install git and run the command again", kind=ErrorKind.REFUSED)
-        repository = Repository(source, self._context.progress, self._context.offline)
+        repository = Repository(source, self._context.progress, self._context.offline, self._context.project)
         self._context.stack.callback(repository.close)
         return repository
 
