@@ -1,9 +1,11 @@
 """A source's address, what to select there, and which state of it is meant."""
 
 import re
+import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from skillpm.errors import ErrorKind, SkillpmError
 
@@ -35,6 +37,23 @@ class Source:
     def library(self) -> str:
         """The name of the installed library that the address means, if it means one."""
         return self.location.partition(":")[2] if self.kind in LIBRARY_KINDS else ""
+
+    @property
+    def is_loopback(self) -> bool:
+        """Whether its server is this machine, in any spelling such as 127.1 or 0.0.0.0. No name is looked up."""
+        import ipaddress
+        import socket
+
+        url = self.location if "://" in self.location else "ssh://" + self.location.partition(":")[0]
+        host = unicodedata.normalize("NFKC", urlsplit(url).hostname or "").lower().rstrip(".")
+        with suppress(OSError, ValueError):
+            host = socket.inet_ntoa(socket.inet_aton(host))
+        try:
+            address = ipaddress.ip_address(host)
+        except ValueError:
+            return f".{host}".endswith((".localhost", ".localhost.localdomain", ".ip6-localhost"))
+        address = getattr(address, "ipv4_mapped", None) or address
+        return address.is_loopback or address.is_unspecified
 
     @property
     def has_refs(self) -> bool:

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.builders import skill
 from tests.support.machine import Machine, environment
+from tests.support.plugins import catalogue, full_plugin, plugin
 from tests.support.server import Server, tls_context
 
 settings.register_profile(
@@ -54,3 +55,10 @@ def me(machine):
 @pytest.fixture
 def upstream(server):
     return server.repo("acme/skills", skill("pdf", body="one\n") | skill("notes", body="one\n"))
+
+
+@pytest.fixture
+def market(server):
+    """The marketplace acme/market: `kit` has every kind of part, and `plain` nothing but a skill."""
+    files = catalogue("kit", "plain") | full_plugin("kit", "one", "two") | plugin("plain", "three")
+    return server.repo("acme/market", files)

@@ -87,6 +87,8 @@ class Agent(NamedTuple):
     """How it keeps the plugins that it has installed itself. Their skills rank last."""
     prefixes: bool = False
     """Whether it calls a plugin's skill PLUGIN:SKILL, and so knows a plugin that lies in a skills folder."""
+    takes_plugins: bool = False
+    """Whether it loads such a plugin whole, with its commands, subagents, hooks and servers."""
 
 
 # fmt: off
@@ -100,6 +102,7 @@ AGENTS = {agent.id: agent for agent in (
             "user:{home}/skills/synced",
         ),
         clash="first-wins", identity="folder", depth=1, dotted=True, plugins="registered", prefixes=True,
+        takes_plugins=True,
         switch=Switch(
             "states", "skillOverrides",
             ("{home}/settings.json", ".claude/settings.json", ".claude/settings.local.json"),

@@ -20,6 +20,7 @@ from skillpm.cli.options import (
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.text import Cell, one_line, table
+from skillpm.engine.choose import typed_source
 from skillpm.engine.report import Report
 from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
@@ -36,6 +37,14 @@ def install(
     change: ChangeFlags,
     sources: Sources = None,
     skills: Skills = None,
+    plugins: Annotated[
+        list[str] | None,
+        value("--plugin", metavar="NAME...", help="Plugins of the source, with their hooks, commands and servers."),
+    ] = None,
+    skills_only: Annotated[
+        bool | None,
+        flag("--skills-only/--no-skills-only", help="Whether a plugin gives every agent nothing but its skills."),
+    ] = None,
     agents: Agents = None,
     only: Annotated[
         list[str] | None,
@@ -62,7 +71,7 @@ def install(
         value("--from", metavar="SOURCE", help="Take what another skillpm.lock pins, or an exported bundle."),
     ] = None,
     exclude: Annotated[
-        list[str] | None, value("--exclude", metavar="PATTERN", help="With --all or --from, leave these out.")
+        list[str] | None, value("--exclude", metavar="PATTERN", help="With --all, --from or --plugin, leave these out.")
     ] = None,
     hash: Annotated[
         str | None, value("--hash", metavar="HASH", help="Install exactly these bytes, or nothing.")
@@ -77,12 +86,14 @@ def install(
 
     Example: skillpm install anthropics/skills -s pdf docx -a claude-code codex
     """
-    require_utf8(sources, skills, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
+    require_utf8(sources, skills, plugins, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
     run = start(scope, output, change)
     targets = Targets(agents or (), dirs or (), allow_hidden or ())
     asked = _Asked(
         sources=sources or [],
         skills=skills or [],
+        plugins=plugins or [],
+        skills_only=skills_only,
         exclude=exclude or [],
         options=EntryOptions(only or (), deps),
         alias=alias,
@@ -100,10 +111,14 @@ def install(
     if sources and (list_only or asks_what_there_is):
         offers = list_offers(run, sources, asked.skills, ref, version)
         return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
+    if plugins:
+        return finish_report(_install_plugins(run, asked, targets), output)
+    if skills_only is not None:
+        raise BadParameter("--skills-only goes with --plugin")
     if from_lock or follow_all:
         return finish_report(_install_sets(run, asked, targets), output)
     if exclude:
-        raise BadParameter("--exclude goes with --all or --from")
+        raise BadParameter("--exclude goes with --all, --from or --plugin")
     if sources:
         return finish_report(_install_skills(run, asked, targets), output)
     if targets != Targets():
@@ -116,6 +131,8 @@ class _Asked(NamedTuple):
 
     sources: list[str]
     skills: list[str]
+    plugins: list[str]
+    skills_only: bool | None
     exclude: list[str]
     options: EntryOptions
     alias: str | None
@@ -130,7 +147,7 @@ class _Asked(NamedTuple):
     @property
     def needs_source(self) -> bool:
         picks = (self.skills, self.alias, self.ref, self.version, self.hash, self.list_only, self.follow_all)
-        return any(picks) or self.options != EntryOptions()
+        return any(picks) or bool(self.plugins) or self.options != EntryOptions()
 
 
 def _check_source(asked: _Asked) -> None:
@@ -155,6 +172,20 @@ def _install_skills(run: Run, asked: _Asked, targets: Targets) -> Report:
         hash=asked.hash,
         with_linked=asked.with_linked,
     )
+
+
+def _install_plugins(run: Run, asked: _Asked, targets: Targets) -> Report:
+    if asked.skills or asked.follow_all or asked.from_lock or asked.with_linked:
+        raise BadParameter("--plugin takes all of a plugin's skills; --exclude leaves some out")
+    if len(asked.sources) != 1:
+        raise BadParameter("--plugin goes with one source")
+    from skillpm.engine.plugins.adding import Pick, PluginChoices
+    from skillpm.ops.install.plugins import install_plugins
+
+    marketplace = typed_source(run, asked.sources[0], asked.ref, asked.version)
+    picks = [Pick(marketplace, word) for word in dict.fromkeys(asked.plugins)]
+    choices = PluginChoices(asked.exclude, asked.skills_only, asked.alias)
+    return install_plugins(run, picks, choices, targets, asked.options, asked.hash)
 
 
 def _install_sets(run: Run, asked: _Asked, targets: Targets) -> Report:

@@ -55,6 +55,8 @@ def with_builds(job: Job, old: Lock, pinned: Pinned) -> Pinned:
         if isinstance(resolved, Held):
             held.update({key: Held(key) for key in builds})
             continue
+        if resolved.pin.plugin:
+            continue
         if pinned.wanted[name].pin:
             continue  # another lock has pinned its own builds
         skill = _Skill(pinned.wanted[name], resolved, pinned.goals.get(name), old.skills.get(name), builds)

@@ -87,7 +87,11 @@ def _forget_old_versions(plan: Plan) -> None:
 
 def _remember_use(plan: Plan) -> None:
     job = plan.job
-    arrived = [(name, passed.pin.source, passed.can or ()) for name, passed in plan.passed.items() if passed.arrives]
+    arrived = []
+    for name, passed in plan.passed.items():
+        if passed.arrives:
+            abilities = [*(passed.can or ()), *filter(None, [passed.fingerprint])]
+            arrived.append((name, passed.pin.source, abilities))
     job.trust.remember(_sources_used_by_hand(plan), arrived)
     bundled = _brought_without_their_sources(plan)
     if bundled:
@@ -102,7 +106,8 @@ def _sources_used_by_hand(plan: Plan) -> set[Source]:
         return set()
     unused = {found.skill for found in plan.problems}.union(job.request.skip)
     of_sets = {entry.source for entry in job.manifest.sets.values() if entry.name not in unused}
-    return of_sets | {verdict.pin.source for verdict in plan.passed.values()}
+    pins = [verdict.pin for verdict in plan.passed.values()]
+    return {*of_sets, *(pin.source for pin in pins), *(pin.asked_source for pin in pins)}
 
 
 def _brought_without_their_sources(plan: Plan) -> list[str]:

@@ -106,6 +106,4 @@ def _is_as_asked(state: State, name: str, pin: Pin) -> bool:
         return entry.agents in (None, pin.agents)
     if requirement is None and entry:
         requirement = entry.member(name)
-    if requirement is None or not pin.satisfies(requirement):
-        return False
-    return (pin.set, pin.agents, pin.deps, pin.needed_by) == (requirement.set, requirement.agents, requirement.deps, ())
+    return requirement is not None and pin.satisfies(requirement) and pin.has_options_of(requirement)

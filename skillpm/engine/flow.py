@@ -99,7 +99,8 @@ def _with_answers(assessment: Assessment) -> Assessment:
     for name, verdict in assessment.verdicts.items():
         question = verdict.question if isinstance(verdict, Held) else None
         if question and skill_name(name) not in blocked and job.trust.answer(question.key) is None:
-            answer = job.run.ui.confirm_change(question.text, partial(update_text, assessment, [name]))
+            diff = partial(update_text, assessment, [name])
+            answer = job.run.ui.confirm_change(question.text, question.details, diff)
             job.trust.record(question.key, answer)
             agreed = agreed or answer
     if not agreed:

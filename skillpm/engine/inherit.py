@@ -13,7 +13,7 @@ from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.scope import LOCK, PATCHES, Scope
 from skillpm.skill.extract import follow
 from skillpm.skill.tree import Tree, join
-from skillpm.source import Selection, Source
+from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import LOCAL, parse_source
 
 
@@ -96,6 +96,10 @@ def _with_patch_inside(name: str, pin: Pin, tree: Tree, folder: str) -> Pin:
 def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
     """A path that is relative to the other lock becomes a place in that lock's source."""
     location = pin.source.location
+    if pin.plugin and is_editable(pin.asked_source):
+        # A marketplace in the other project is, from here, a part of that project's source.
+        marketplace = Spec(replace(snapshot.source, private_url=None))
+        pin = replace(pin, plugin=pin.plugin._replace(marketplace=marketplace))
     if not is_editable(pin.source) or not location.startswith("."):
         return pin
     if snapshot.folder:

@@ -14,9 +14,8 @@ from skillpm.engine.siblings import Sibling, install_words
 from skillpm.engine.upstream import Address, Upstream, is_same_skill, source_as_typed
 from skillpm.errors import shell
 from skillpm.scope.scope import find_scope
-from skillpm.skill.content import SKILL_FILE
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.skill.names import install_name
-from skillpm.skill.readings import PLUGIN_MANIFEST
 from skillpm.skill.references import Kind, Reference, split_at_skill
 from skillpm.skill.tree import is_below, join
 

@@ -63,9 +63,9 @@ def _warned_of_stand_ins(pinned: Pinned, claims: list[_Claim]) -> dict[str, Reso
         holder = pinned.skills.get(claim.name)
         if not (isinstance(needer, Resolved) and isinstance(holder, Resolved) and needer.snapshot):
             continue
-        if holder.pin.source != needer.pin.source:
-            other = f"is from {holder.pin.source.label}"
-        elif holder.pin.select.ref != needer.pin.select.ref:
+        if holder.pin.asked_source != needer.pin.asked_source:
+            other = f"is from {holder.pin.asked_source.label}"
+        elif holder.pin.select.ref != needer.pin.select.ref and not needer.pin.plugin:
             other = f"is at {holder.pin.select.ref or 'the default branch'}"
         else:
             continue
@@ -107,7 +107,10 @@ def _claims(job: Job, old: Lock, pinned: Pinned, needer: str, locked: list[str])
     if wanted is None or isinstance(skill, Held) or skill.problem:
         return _locked_claims(job, old, needer, locked)
     was_without_deps = needer in old.skills and not old.skills[needer].deps
-    if skill.snapshot or isinstance(goal, Install) or was_without_deps:
+    is_read_anew = bool(skill.snapshot) or isinstance(goal, Install) or was_without_deps
+    if skill.pin.plugin and (is_read_anew or wanted.moves):
+        return _claims_of_plugin(job, old, skill, goal)
+    if is_read_anew:
         names = [name for name in _declared(job, skill) if _is_welcome(job, wanted, name)]
         return list(_claims_on_source(job, skill, wanted, goal, names, old))
     if wanted.moves:
@@ -120,8 +123,18 @@ def _locked_claims(job: Job, old: Lock, needer: str, names: list[str]) -> list[_
     for name in names:
         pin, goal = old.skills[name], job.request.goal(name)
         if not isinstance(goal, Remove):
-            wanted = Wanted(Requirement(name, pin.source, pin.select), moves=job.request.moves(name))
+            wanted = Wanted(pin.requirement(name), moves=job.request.moves(name))
             claims.append(_Claim(needer, wanted, goal))
+    return claims
+
+
+def _claims_of_plugin(job: Job, old: Lock, skill: Resolved, goal: Goal | None) -> list[_Claim]:
+    from skillpm.engine.plugins.dependencies import declared_plugins
+
+    claims = []
+    for requirement in declared_plugins(job, skill):
+        wanted = Wanted(requirement, moves=goal is not None or requirement.name not in old.skills)
+        claims.append(_Claim(skill.name, wanted, Install() if isinstance(goal, Install) else goal))
     return claims
 
 
@@ -163,7 +176,7 @@ def _prevailing(claims: list[_Claim], locked: Pin | None, pinned: Pinned) -> _Cl
     others = set(locked.needed_by) - {claim.needer for claim in claims}
     if others.isdisjoint(pinned.skills):
         return claims[0]
-    return _Claim(claims[0].needer, Wanted(Requirement(claims[0].name, locked.source, locked.select)), None)
+    return _Claim(claims[0].needer, Wanted(locked.requirement(claims[0].name)), None)
 
 
 def _pin_claims(job: Job, old: Lock, claims: Mapping[str, _Claim]) -> Pinned:

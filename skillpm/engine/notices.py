@@ -21,7 +21,19 @@ from skillpm.skill.permissions import exposed_folder
 
 def notices(plan: Plan) -> Outcome:
     diagnosis = _briefing(plan)
-    return Outcome(warnings=[*_warnings(plan), *diagnosis.warnings], hints=[*_unserved_agents(plan), *diagnosis.hints])
+    of_plugins = _of_plugins(plan)
+    return Outcome(
+        warnings=[*_warnings(plan), *of_plugins.warnings, *diagnosis.warnings],
+        hints=[*of_plugins.hints, *_unserved_agents(plan), *diagnosis.hints],
+    )
+
+
+def _of_plugins(plan: Plan) -> Outcome:
+    if not any(passed.pin.plugin and passed.arrives for passed in plan.passed.values()):
+        return Outcome()
+    from skillpm.engine.plugins.notices import plugin_notices
+
+    return plugin_notices(plan)
 
 
 def _warnings(plan: Plan) -> list[str]:
@@ -29,7 +41,8 @@ def _warnings(plan: Plan) -> list[str]:
     for verdict in plan.passed.values():
         found += verdict.warnings
     for name in _fresh(plan):
-        found += _flaws(skill_name(name), plan.content(name))
+        for skill, content in _skills_in(plan, name).items():
+            found += _flaws(skill, content)
     return [*found, *_collisions(plan), *_tracked_copies(plan), *_exposure(plan)]
 
 
@@ -48,6 +61,15 @@ def _fresh(plan: Plan) -> list[str]:
     """The skills that are newly pinned and written."""
     written = {action.key for action in plan.actions if action.writes}
     return sorted(written.intersection(plan.newly_pinned()))
+
+
+def _skills_in(plan: Plan, name: str) -> dict[str, Content]:
+    pin = plan.passed[name].pin
+    if pin.plugin is None:
+        return {skill_name(name): plan.content(name)}
+    from skillpm.engine.plugins.copies import skills_of
+
+    return skills_of(name, pin, plan.content(name))
 
 
 def _flaws(name: str, content: Content) -> Iterator[str]:
@@ -69,7 +91,7 @@ def planned_copies(plan: Plan) -> dict[Path, Content | None]:
     for action in plan.actions:
         path = action.copy.path
         if action.writes:
-            planned[path] = plan.content(action.key)
+            planned[path] = plan.copy_content(action)
         elif action.verb is Verb.KEEP:
             planned[path] = plan.assessment.survey.disk.content(path)
         elif action.verb is Verb.REMOVE:

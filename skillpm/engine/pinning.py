@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from skillpm.engine.request import Mode
 from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
+from skillpm.engine.standing import is_confirmed, stands
 from skillpm.engine.trust import outside_path
-from skillpm.engine.values import Held, Resolved, Wanted, could_not_check, hold
+from skillpm.engine.values import Held, Query, Resolved, Wanted, could_not_check, hold, moved_tag
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import problem
 from skillpm.resolvers.base import Snapshot
@@ -20,27 +20,10 @@ from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.requirement import Requirement
 from skillpm.skill.content import HAS_MODES, Content
 from skillpm.skill.discover import Finder, Skill
-from skillpm.skill.endings import restore_endings
 from skillpm.skill.extract import prefetch
 from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.tree import Tree, is_below
 from skillpm.source import Source
-
-
-class _Query(NamedTuple):
-    wanted: Wanted
-    old: Pin | None
-    """The lock's pin, if it still satisfies the requirement."""
-
-    @property
-    def requirement(self) -> Requirement:
-        return self.wanted.requirement
-
-    @property
-    def likely_path(self) -> str | None:
-        if self.wanted.path:
-            return self.wanted.path
-        return self.old.path if self.old else self.requirement.select.path
 
 
 def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolved | Held]:
@@ -51,22 +34,35 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
         name, source = wanted.requirement.name, wanted.requirement.source
         job.fetcher.introduce(source)
         pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
-        if pin and (wanted.pin or not (wanted.moves or follows_now(job, source))):
+        if pin and (wanted.pin or not (wanted.moves or follows_now(job, pin.source))):
             results[name] = Resolved(name, pin)
             continue
         try:
             job.admit(name, source)
-            queries.append((source, _Query(wanted, pin)))
+            queries.append((source, Query(wanted, pin)))
         except SkillpmError as error:
             results[name] = hold(name, error)
 
-    def ask(queries: list[_Query]) -> None:
+    def ask(queries: list[Query]) -> None:
         if not is_followed(queries[0].requirement.source):
             _fetch_ahead(job, queries)
         for query in queries:
             results[query.requirement.name] = _ask(job, query)
 
-    for_each_source(queries, ask)
+    for_each_source([(source, query) for source, query in queries if not query.requirement.plugin], ask)
+    return results | _ask_for_plugins(job, [query for _, query in queries if query.requirement.plugin])
+
+
+def _ask_for_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Resolved | Held]:
+    if not queries:
+        return {}
+    from skillpm.engine.plugins.pinning import pin_plugins
+
+    answers = pin_plugins(job, queries)
+    results = {}
+    for query in queries:
+        answer = answers[query.requirement.name]
+        results[query.requirement.name] = answer if isinstance(answer, Resolved) else _failed(job, query, answer)
     return results
 
 
@@ -109,15 +105,17 @@ def _satisfying_pin(pin: Pin | None, requirement: Requirement) -> Pin | None:
     if version and pin.select.version not in (None, version):
         with suppress(SkillpmError):  # a bad range is reported when its source is asked
             if resolver_type(pin.source).in_range(pin.select.ref or "", version):
-                pin = replace(pin, select=pin.select._replace(version=version))
+                pin = pin.with_range(version)
     if not pin.satisfies(requirement):
         return None
-    if (pin.set, pin.agents, pin.deps, pin.needed_by) == (requirement.set, requirement.agents, requirement.deps, ()):
+    if pin.has_options_of(requirement):
         return pin
+    if pin.plugin and requirement.plugin:
+        pin = replace(pin, plugin=pin.plugin._replace(options=requirement.plugin))
     return replace(pin, set=requirement.set, agents=requirement.agents, deps=requirement.deps, needed_by=())
 
 
-def _fetch_ahead(job: Job, queries: Sequence[_Query]) -> None:
+def _fetch_ahead(job: Job, queries: Sequence[Query]) -> None:
     """One batch for each tree. Any error is met again, skill by skill."""
     folders: dict[Tree, list[str]] = {}
     unconfirmed = []
@@ -125,7 +123,7 @@ def _fetch_ahead(job: Job, queries: Sequence[_Query]) -> None:
         with suppress(SkillpmError, OSError):
             snapshot = _open(job, query.wanted)
             old = query.old
-            if old and old.revision != snapshot.revision_of(old.path) and not _is_confirmed(job, old):
+            if old and old.revision != snapshot.revision_of(old.path) and not is_confirmed(job, old):
                 unconfirmed.append(old)
             if old and job.fetcher.sightings.confirms(old, snapshot.revision_of(old.path)):
                 continue
@@ -140,18 +138,22 @@ def _fetch_ahead(job: Job, queries: Sequence[_Query]) -> None:
         job.fetcher.resolver(unconfirmed[0].source).prefetch(unconfirmed)
 
 
-def _ask(job: Job, query: _Query) -> Resolved | Held:
-    name, old = query.requirement.name, query.old
+def _ask(job: Job, query: Query) -> Resolved | Held:
     try:
         return _pin(job, query)
     except (SkillpmError, OSError) as error:
-        if old is None:
-            return hold(name, error)
-        if query.wanted.moves and not query.wanted.path:
-            return Resolved(name, old, problem=could_not_check(error, name))
-        if not query.wanted.moves and isinstance(error, SkillpmError) and may_be_missing(job, old.source, error):
-            return Resolved(name, old, warnings=[f"{name}: {error.message}, so its pin stands"])
-        return Resolved(name, old, problem=problem(error, name))
+        return _failed(job, query, error)
+
+
+def _failed(job: Job, query: Query, error: SkillpmError | OSError) -> Resolved | Held:
+    name, old = query.requirement.name, query.old
+    if old is None:
+        return hold(name, error)
+    if query.wanted.moves and not query.wanted.path:
+        return Resolved(name, old, problem=could_not_check(error, name))
+    if not query.wanted.moves and isinstance(error, SkillpmError) and may_be_missing(job, old.source, error):
+        return Resolved(name, old, warnings=[f"{name}: {error.message}, so its pin stands"])
+    return Resolved(name, old, problem=problem(error, name))
 
 
 def _open(job: Job, wanted: Wanted) -> Snapshot:
@@ -162,15 +164,14 @@ def _open(job: Job, wanted: Wanted) -> Snapshot:
     return job.fetcher.open(requirement.source, select, wanted.revision)
 
 
-def _pin(job: Job, query: _Query) -> Resolved:
+def _pin(job: Job, query: Query) -> Resolved:
     requirement, old = query.requirement, query.old
     name = requirement.name
     snapshot = _open(job, query.wanted)
-    if old and query.likely_path == old.path and _stands(job, old, snapshot):
+    if old and query.likely_path == old.path and stands(job, old, snapshot):
         return Resolved(name, old)
     if old and not query.wanted.path and snapshot.has_moved_tag(old):
-        warning = f"{name}: the tag {old.select.ref} was moved upstream; the pin stays until you install it again"
-        return Resolved(name, old, warnings=[warning], stays_behind=True)
+        return moved_tag(name, old)
 
     skill = _find(job, query, snapshot)
     content = snapshot.content(skill.path)
@@ -204,46 +205,7 @@ def _new_pin(requirement: Requirement, snapshot: Snapshot, skill: Skill, content
     )
 
 
-def _stands(job: Job, old: Pin, snapshot: Snapshot) -> bool:
-    """Whether the source has the pinned bytes now, and a teammate could still restore them from the pin."""
-    if not _has_pinned_bytes(job, old, snapshot):
-        return False
-    if old.revision == snapshot.revision_of(old.path):
-        return True
-    return snapshot.still_has(old.revision) and _restores(job, old)
-
-
-def _has_pinned_bytes(job: Job, old: Pin, snapshot: Snapshot) -> bool:
-    revision = snapshot.revision_of(old.path)
-    if job.fetcher.sightings.confirms(old, revision):
-        return True
-    if not snapshot.has_skill(old.path):
-        return False
-    content = snapshot.content(old.path, old.hash)
-    job.fetcher.sightings.add(old.source, revision, old.path, content)
-    if is_followed(old.source):
-        # A checkout's line endings and modes are git's doing, and the system's.
-        content = restore_endings(content, old.hash) or content
-        content = content if HAS_MODES else content.with_modes(old.source_modes)
-    if content.hash != old.hash or content.executable != old.source_modes:
-        return False
-    job.store.add(old.source, content)
-    return True
-
-
-def _is_confirmed(job: Job, pin: Pin) -> bool:
-    return pin.revision.id is None or job.fetcher.sightings.confirms(pin, pin.revision)
-
-
-def _restores(job: Job, pin: Pin) -> bool:
-    if _is_confirmed(job, pin):
-        return True
-    content = job.fetcher.resolver(pin.source).restore(pin)
-    job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
-    return content.hash == pin.hash
-
-
-def _find(job: Job, query: _Query, snapshot: Snapshot) -> Skill:
+def _find(job: Job, query: Query, snapshot: Snapshot) -> Skill:
     """The skill where it is likely to be, or else wherever it has gone."""
     wanted_name = query.requirement.upstream_name
     finder = snapshot.finder
@@ -263,7 +225,7 @@ def _find(job: Job, query: _Query, snapshot: Snapshot) -> Skill:
     raise _not_there(job, query, nearest)
 
 
-def _not_there(job: Job, query: _Query, nearest: Skill | None) -> SkillpmError:
+def _not_there(job: Job, query: Query, nearest: Skill | None) -> SkillpmError:
     requirement = query.requirement
     wanted_name, label = requirement.upstream_name, requirement.source.label
     remove = job.scope.command("remove", skill_name(requirement.name))

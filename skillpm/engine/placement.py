@@ -36,15 +36,19 @@ class Placement:
         return {folder / name: build for folder, build in folders.items()}
 
     def paths(self, name: str, pin: Pin | None) -> list[Path]:
+        if pin and pin.plugin:
+            return list(self._of_plugin(name, pin))
         return list(self.builds(name, pin))
 
     def wanted(self, pins: Mapping[str, Pin]) -> dict[Path, Pin]:
-        """At each place, the pin of its own build if there is one, and else the skill's."""
+        """At each place, the pin of its own build if there is one, and else the skill's; or that of a plugin's copy."""
         wanted = {}
         for name, pin in pins.items():
-            if pin.build is None:
+            if pin.build is None and pin.plugin is None:
                 for path, build in self.builds(name, pin).items():
                     wanted[path] = pins.get(build_key(name, build), pin)
+        for name in sorted(name for name, pin in pins.items() if pin.plugin):
+            wanted = self._of_plugin(name, pins[name]) | wanted
         return wanted
 
     def agents_of(self, agents: tuple[str, ...] | None) -> list[str]:
@@ -69,6 +73,21 @@ class Placement:
     def detected(self) -> list[Agent]:
         """The agents on this machine."""
         return detect(self._scope.project)
+
+    def _of_plugin(self, name: str, pin: Pin) -> dict[Path, Pin]:
+        """An agent that loads a plugin from its skills folder gets it whole, and any other its skills."""
+        from skillpm.scope.parts import member_pins, whole_pin
+
+        whole, members = whole_pin(name, pin), member_pins(name, pin)
+        takers = [id for id in self.agents_of(pin.agents) if AGENTS[id].takes_plugins]
+        takes_whole = install_folders(self._scope, takers, ())
+        copies = {}
+        for path in self.builds(name, pin):
+            if whole and path.parent in takes_whole:
+                copies[path] = whole
+            else:
+                copies.update({path.with_name(member): part for member, part in members.items()})
+        return copies
 
     def _every_agent(self) -> tuple[str, ...]:
         of_entries = [id for entry in self._manifest.entries for id in entry.agents or ()]

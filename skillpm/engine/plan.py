@@ -8,11 +8,10 @@ from typing import NamedTuple
 from skillpm.engine import actions as deciding
 from skillpm.engine.actions import Action, Verb
 from skillpm.engine.blocked import why_blocked
-from skillpm.engine.load import Loaded
 from skillpm.engine.request import Install, Update
 from skillpm.engine.session import Job
 from skillpm.engine.survey import Surveyed
-from skillpm.engine.values import Held, Passed, Resolution, Resolved, Verdict
+from skillpm.engine.values import Held, Loaded, Passed, Resolution, Resolved, Verdict
 from skillpm.outcome import Problem
 from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.skill.content import Content
@@ -61,10 +60,19 @@ class Plan(NamedTuple):
         return self.assessment.job
 
     def content(self, name: str) -> Content:
-        """Of a skill that arrives."""
+        """Of a skill that arrives, or the tree of a plugin."""
         loaded = self.assessment.contents[name]
         assert isinstance(loaded, Loaded)
         return loaded.content
+
+    def copy_content(self, action: Action) -> Content:
+        """Of a copy that is written."""
+        pin = action.copy.pin
+        if pin is None or pin.part is None:
+            return self.content(action.key)
+        from skillpm.scope.parts import content_for
+
+        return content_for(pin, self.content(action.key))
 
     def resolved(self, name: str) -> Resolved:
         """Of a skill that passed."""

@@ -17,17 +17,19 @@ from skillpm.engine.git_files import git_files, vacate
 from skillpm.engine.run import Run
 from skillpm.engine.state import known_folders, read_state, require_untracked_records
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers import cache
 from skillpm.resolvers.kinds import read_lock
 from skillpm.scope import journal
 from skillpm.scope.copies import holds_git
 from skillpm.scope.gitfiles import write_git_files
 from skillpm.scope.manifest import Manifest, parse_manifest
-from skillpm.scope.pin import Lock
+from skillpm.scope.parts import content_for, part_pins
+from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts
 from skillpm.scope.record import Move, read_record
 from skillpm.scope.scope import PATCH_ATTRIBUTES
 from skillpm.scope.swap import fingerprint_at
-from skillpm.skill.content import SKILL_FILE, Content, litter_in, read_folder, walk
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, litter_in, read_folder, walk
 from skillpm.skill.extract import path_faults
 from skillpm.skill.names import skill_name
 from skillpm.syntax import parse_source
@@ -64,7 +66,7 @@ class Replay:
             self._check_file(move, arrival)
             return
         self._check_shape(move, arrival)
-        if (arrival / SKILL_FILE).is_file():
+        if _is_loadable(arrival):
             self._check_skill(move, read_folder(arrival))
 
     def allows(self, move: Move) -> bool:
@@ -151,13 +153,25 @@ class Replay:
         name = move.path.name
         pins = {key: pin for key, pin in self._lock.skills.items() if skill_name(key) == name}
         key = next((key for key, pin in pins.items() if pin.result == content.hash), name)
+        hash = content.hash
+        plugin = self._plugin_of(name, content)
+        if plugin:
+            key, pins = plugin, {plugin: self._lock.skills[plugin]}
+            hash = pins[key].result if _has_confirmed_copies(key, pins[key]) else hash
         # The user's own folder has no source. One that no lock pins counts as coming from this machine.
         if not (_is_users_own(move) and self._by_hand):
             if key in pins:
                 self._run.check_pin(pins[key])
             else:
                 self._run.check_source(parse_source(f"./{name}").source)
-        require_allowed(self._run, self._manifest, key, content)
+        require_allowed(self._run, self._manifest, key, hash, content)
+
+    def _plugin_of(self, folder_name: str, content: Content) -> str | None:
+        """The one that the lock says has such a copy."""
+        for name, pin in self._lock.skills.items():
+            if any((folder, part.result) == (folder_name, content.hash) for folder, part in part_pins(name, pin)):
+                return name
+        return None
 
     @cached_property
     def _folders(self) -> set[Path]:
@@ -211,13 +225,23 @@ def recover(run: Run) -> str | None:
     return replay.record.command if forward else "undo"
 
 
+def _has_confirmed_copies(name: str, pin: Pin) -> bool:
+    """Only then does a copy count under the plugin's hash, which a policy may approve."""
+    tree = cache.recall(pin.result)
+    return tree is not None and all(content_for(part, tree).hash == part.result for _, part in part_pins(name, pin))
+
+
 def _is_users_own(move: Move) -> bool:
     """Whether the move puts back what --force displaced."""
     return not move.forward and move.step.keep_backup
 
 
+def _is_loadable(folder: Path) -> bool:
+    return (folder / SKILL_FILE).is_file() or (folder / PLUGIN_MANIFEST).is_file()
+
+
 def _is_plain_skill(folder: Path) -> bool:
-    if not (folder / SKILL_FILE).is_file():
+    if not _is_loadable(folder):
         return False
     entries = dict(walk(folder))
     return all(entry.is_file(follow_symlinks=False) for entry in entries.values()) and not path_faults(entries)

@@ -4,9 +4,18 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from skillpm.outcome import Outcome
-from skillpm.scope.pin import Pin
+from skillpm.scope.pin import Pin, PluginPin
 
 ChangeAction = Literal["added", "updated", "removed", "held", "failed", "unchanged"]
+
+
+@dataclass(frozen=True)
+class PluginOrigin:
+    marketplace: str
+    skills: tuple[str, ...]
+    excluded: tuple[str, ...]
+    whole: bool
+    """Whether Claude Code gets it as one folder, as against plain skills."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,8 @@ class Origin:
     agents: tuple[str, ...] | None = field(default=None, compare=False)
     """None where they are the scope's."""
     needed_by: tuple[str, ...] = field(default=(), compare=False)
+    plugin: PluginOrigin | None = None
+    """None for a skill."""
     release: str | None = None
     """The version of the library that ships it."""
 
@@ -36,6 +47,12 @@ class Change:
     after: Origin | None
     folders: tuple[str, ...]
     """The ones that were written or emptied."""
+    whole: tuple[str, ...] = ()
+    """Those of them that now hold a whole plugin."""
+    holds: str = ""
+    """What a plugin that arrives has, such as `14 skills, 1 hook`."""
+    runs: tuple[str, ...] = ()
+    """What will run by itself, and did not before."""
 
 
 @dataclass(frozen=True)
@@ -70,4 +87,14 @@ def origin(pin: Pin | None) -> Origin | None:
         agents=pin.agents,
         needed_by=pin.needed_by,
         release=pin.revision.lock_keys.get("release"),
+        plugin=_plugin_origin(pin.plugin) if pin.plugin else None,
+    )
+
+
+def _plugin_origin(plugin: PluginPin) -> PluginOrigin:
+    return PluginOrigin(
+        marketplace=plugin.marketplace.source.label,
+        skills=tuple(member.name for member in plugin.included),
+        excluded=tuple(member.name for member in plugin.members if not member.hash),
+        whole=plugin.whole is not None,
     )

@@ -12,7 +12,7 @@ from skillpm.engine.patches import with_patch
 from skillpm.engine.pinning import pin_all
 from skillpm.engine.request import Mode
 from skillpm.engine.session import Job
-from skillpm.engine.values import Held, Pinned, Requirements, Resolution, Resolved, Wanted
+from skillpm.engine.values import Held, Pinned, Requirements, Resolution, Resolved, Wanted, hold
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem
 from skillpm.resolvers.kinds import is_followed
@@ -27,6 +27,7 @@ def resolve(job: Job) -> Resolution:
     if job.request.mode is Mode.LOCKED:
         skills = _unmoved(job, skills)
     skills = {name: _completed(job, old, skills[name]) for name in sorted(skills)}
+    skills |= _clashing(job, skills)
     _require_settled(job, disputed, skills)
     return _resolution(job, old, requirements, pinned._replace(skills=skills))
 
@@ -46,7 +47,26 @@ def _pin_requirements(job: Job, old: Lock, requirements: Requirements) -> Pinned
 def _completed(job: Job, old: Lock, skill: Resolved | Held) -> Resolved | Held:
     if isinstance(skill, Held):
         return skill
-    return with_patch(job, skill, old.skills.get(skill.name))
+    locked = old.skills.get(skill.name)
+    patched = with_patch(job, skill, locked)
+    if isinstance(patched, Held) or patched.pin.plugin is None:
+        return patched
+    from skillpm.engine.plugins.copies import with_copies
+
+    try:
+        return with_copies(job, patched, locked)
+    except (SkillpmError, OSError) as error:
+        return hold(skill.name, error)
+
+
+def _clashing(job: Job, skills: Mapping[str, Resolved | Held]) -> dict[str, Held]:
+    """Only a plugin has copies under names other than its own."""
+    resolved = [skill.pin for skill in skills.values() if isinstance(skill, Resolved)]
+    if not any(pin.plugin for pin in (*resolved, *job.state.lock.skills.values())):
+        return {}
+    from skillpm.engine.plugins.clashes import clashing
+
+    return clashing(job, skills)
 
 
 def _resolution(job: Job, old: Lock, requirements: Requirements, pinned: Pinned) -> Resolution:

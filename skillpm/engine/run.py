@@ -21,8 +21,8 @@ class UI(Progress):
     def confirm(self, question: str) -> bool:
         return False
 
-    def confirm_change(self, question: str, diff: Callable[[], str]) -> bool:
-        """A question about one skill's change, whose text may be read first."""
+    def confirm_change(self, question: str, details: Sequence[str], diff: Callable[[], str]) -> bool:
+        """A question about one skill's change, after its details. Its whole text may be read first."""
         return False
 
     def pick(self, question: str, choices: Mapping[str, str]) -> Sequence[str]:
@@ -73,8 +73,14 @@ class Run:
         policies = [parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files]
         return [policy for policy in policies if policy]
 
+    @property
+    def approves_by_hash(self) -> bool:
+        return any(policy.approved is not None for policy in self.policies)
+
     def check_pin(self, pin: Pin) -> None:
         self.check_source(pin.source)
+        if pin.plugin:
+            self.check_source(pin.asked_source)
         if pin.revision.draws_on:
             self.check_source(pin.revision.draws_on)
 

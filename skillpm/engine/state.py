@@ -76,6 +76,11 @@ class State:
         keys = [name, *(build_key(name, build) for build in build_folders())]
         return {key: self.lock.skills[key] for key in keys if key in self.lock.skills}
 
+    def plugins_with(self, skill: str) -> list[str]:
+        """The locked plugins that install a skill of this name."""
+        plugins = {name: pin.plugin for name, pin in self.lock.skills.items() if pin.plugin}
+        return [name for name, plugin in plugins.items() if any(member.name == skill for member in plugin.included)]
+
     def patch(self, name: str) -> bytes:
         path = self.scope.patch_file(name)
         data = fs.read_bytes(path)
@@ -96,6 +101,10 @@ class State:
     def require_names(self, names: Iterable[str]) -> None:
         known = {*self.manifest.skills, *self.manifest.sets, *map(skill_name, self.lock.skills)}
         for name in names:
+            if name not in known and self.plugins_with(name):
+                plugins = some(self.plugins_with(name))
+                message = f"{name} is a skill of the plugin {plugins}, which is pinned as one"
+                raise SkillpmError(message, f"give {plugins} in its place", kind=ErrorKind.NOT_FOUND)
             if name not in known:
                 raise SkillpmError(
                     f"{name} is not in {fs.pretty(self.scope.manifest)}{suggest(name, known)}",
@@ -114,13 +123,21 @@ class State:
         return homes
 
     def disk(self, pins: Mapping[str, Pin]) -> Disk:
-        homes = [*self.homes(self.lock.skills), *self.homes(pins)]
+        homes = [*self._homes_of_copies(self.lock.skills), *self._homes_of_copies(pins)]
         return Disk(self.receipts, self.lock.skills, homes, system=self.scope.kind == "system")
 
     def copies(self) -> list[Copy]:
         """Each copy that the lock wants or a receipt records."""
         pins = self.lock.skills
         return self.disk(pins).survey(self.placement.wanted(pins), self.receipts)
+
+    def _homes_of_copies(self, pins: Mapping[str, Pin]) -> list[tuple[str, Path]]:
+        homes = []
+        for name, home in self.homes(pins):
+            plugin = pins[name].plugin
+            homes.append((name, home))
+            homes += [(member.name, home / member.path) for member in plugin.members] if plugin else []
+        return homes
 
     @property
     def _other_scope(self) -> str:

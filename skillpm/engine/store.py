@@ -10,7 +10,7 @@ from skillpm.resolvers import cache
 from skillpm.resolvers.fetcher import Fetcher, for_each_source
 from skillpm.resolvers.kinds import is_editable
 from skillpm.scope.pin import Pin
-from skillpm.skill.content import SKILL_FILE, Content, read_folder
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, read_folder
 from skillpm.skill.endings import restore_endings
 from skillpm.skill.extract import path_faults
 from skillpm.skill.frontmatter import rename
@@ -56,10 +56,13 @@ class ContentStore:
     def base(self, name: str, pin: Pin) -> Content:
         """The skill under its installed name, before this scope's own patch."""
         content = self.source(name, pin)
-        if SKILL_FILE not in content.files:
-            message = f"{pin.path} in {pin.source.label} has no {SKILL_FILE}"
+        if pin.generated:
+            content = content.with_file(PLUGIN_MANIFEST, pin.generated.encode())
+        defining_file = PLUGIN_MANIFEST if pin.plugin else SKILL_FILE
+        if defining_file not in content.files:
+            message = f"{pin.path} in {pin.source.label} has no {defining_file}"
             raise SkillpmError(message, "check the lock", kind=ErrorKind.REFUSED)
-        if pin.select.skill:
+        if pin.select.skill and not pin.plugin:
             content = content.with_file(SKILL_FILE, rename(content.files[SKILL_FILE].read(), skill_name(name)))
         for patch in pin.inherited:
             content = _patched(content, patch.encode(), f"the patch that {name} came with")
@@ -72,6 +75,15 @@ class ContentStore:
             file = fs.pretty(self._state.scope.patch_file(name))
             content = _patched(content, patch or self._state.patch(name), file)
         self._expect(name, f"{name}, once altered,", pin.result, content.hash)
+        return content.with_modes(pin.executable)
+
+    def locked(self, name: str) -> Content | None:
+        """The version that the lock pins, if it can still be had."""
+        pin = self._state.lock.skills[name]
+        try:
+            content = self.on_disk(name, pin.result) or self.installed(name, pin)
+        except (SkillpmError, OSError):
+            return None
         return content.with_modes(pin.executable)
 
     def on_disk(self, name: str, hash: str) -> Content | None:

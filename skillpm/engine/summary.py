@@ -81,8 +81,23 @@ def _changes(plan: Plan) -> list[Change]:
         actions = done.get(name, [])
         outcome = action_for(troubles[name]) if name in troubles else change_of(old, new, actions)
         folders = tuple(str(action.copy.path) for action in actions)
-        changes.append(Change(name, outcome, origin(old), origin(new), folders))
+        changes.append(_with_details(plan, Change(name, outcome, origin(old), origin(new), folders), actions))
     return changes
+
+
+def _with_details(plan: Plan, change: Change, actions: Sequence[Action]) -> Change:
+    """What runs in it, and what a plugin holds."""
+    passed = plan.passed.get(change.name)
+    if passed is None or not passed.arrives:
+        return change
+    change = replace(change, runs=tuple(passed.runs))
+    if passed.pin.plugin is None:
+        return change
+    from skillpm.engine.plugins.notices import holdings
+
+    parts = {action.copy.path: action.copy.pin.part for action in actions if action.copy.pin}
+    whole = tuple(str(path) for path, part in parts.items() if part and part.member is None)
+    return replace(change, whole=whole, holds=holdings(passed.pin, plan.content(change.name)))
 
 
 def change_of(old: Pin | None, new: Pin | None, actions: Sequence[Action] = ()) -> ChangeAction:

@@ -28,7 +28,7 @@ def survey(job: Job, resolution: Resolution) -> Surveyed:
     locked = job.state.lock.skills
     pins = _pins(locked, resolution)
     # A clone's copies have no receipts, so the places that the old lock wanted are looked at too.
-    going = {name: pin for name, pin in locked.items() if name not in pins or pins[name].agents != pin.agents}
+    going = {name: pin for name, pin in locked.items() if not _has_the_same_places(pin, pins.get(name))}
     disk = job.state.disk(pins)
     copies = disk.survey(job.placement.wanted(pins), [*job.state.receipts, *job.placement.wanted(going)])
     tracked = _tracked(job, copies)
@@ -41,6 +41,10 @@ def survey(job: Job, resolution: Resolution) -> Surveyed:
         spare = job.run.trigger is Trigger.HOOK and copy.path in tracked
         actions.append(decide(copy, force=force, adopt=adopt, spare=spare))
     return Surveyed(actions, disk, tracked, focus)
+
+
+def _has_the_same_places(old: Pin, new: Pin | None) -> bool:
+    return new is not None and (new.agents, new.plugin) == (old.agents, old.plugin)
 
 
 def _pins(locked: Mapping[str, Pin], resolution: Resolution) -> dict[str, Pin]:

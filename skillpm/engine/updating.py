@@ -15,7 +15,7 @@ def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
     state = session.state
     state.require_manifest()
     state.require_names(names)
-    sources = {name: pin.source for name, pin in state.lock.skills.items()}
+    sources = {name: pin.asked_source for name, pin in state.lock.skills.items()}
     sources.update({entry.name: entry.source for entry in state.manifest.entries})
     moving = names or [entry.name for entry in state.manifest.entries]
     if session.run.offline and not all(is_followed(sources[name]) for name in moving):

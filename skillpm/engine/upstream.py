@@ -18,11 +18,10 @@ from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.kinds import editable_path
 from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope
-from skillpm.skill.content import SKILL_FILE, read_span
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, read_span
 from skillpm.skill.discover import Finder
 from skillpm.skill.frontmatter import declared_name
 from skillpm.skill.names import install_name
-from skillpm.skill.readings import PLUGIN_MANIFEST
 from skillpm.skill.tree import join
 from skillpm.source import Revision, Selection, Source
 

@@ -28,6 +28,24 @@ class Wanted(NamedTuple):
     """From another lock, so that there is nothing to ask its source."""
 
 
+class Query(NamedTuple):
+    """A requirement whose source is to be asked."""
+
+    wanted: Wanted
+    old: Pin | None
+    """The lock's pin, if it still satisfies the requirement."""
+
+    @property
+    def requirement(self) -> Requirement:
+        return self.wanted.requirement
+
+    @property
+    def likely_path(self) -> str | None:
+        if self.wanted.path:
+            return self.wanted.path
+        return self.old.path if self.old else self.requirement.select.path
+
+
 class Resolved(NamedTuple):
     name: str
     pin: Pin
@@ -54,6 +72,8 @@ class Merge(NamedTuple):
 class Question(NamedTuple):
     key: str
     text: str
+    details: Sequence[str] = ()
+    """To be read first."""
 
 
 class Held(NamedTuple):
@@ -113,6 +133,15 @@ class Resolution(NamedTuple):
         return [*self.problems, *of_skills, *self.left_out]
 
 
+class Loaded(NamedTuple):
+    content: Content
+    """Of a plugin, its tree."""
+    arrives: bool
+    """Whether it is to be written or is newly pinned, as against being there already."""
+    is_partial: bool = False
+    """For a plugin of which only the installed copies are at hand."""
+
+
 class Passed(NamedTuple):
     pin: Pin
     """As the lock is to have it."""
@@ -121,13 +150,35 @@ class Passed(NamedTuple):
     arrives: bool = False
     """Whether it is to be written, or is newly pinned."""
     warnings: Sequence[str] = ()
+    runs: Sequence[str] = ()
+    """What will run by itself, and did not before."""
+    fingerprint: str | None = None
+    """Of all that will run by itself."""
 
 
 Verdict = Passed | Held
 
 
+class Versions(NamedTuple):
+    name: str
+    """A skill's, or the key of one of its builds."""
+    before: Content
+    after: Content
+    folder: Path | None = None
+    """The copy that was edited."""
+    warning: str | None = None
+    seen: Mapping[Path, str] = {}
+    """Each copy that has this edit, with its hash."""
+    is_plugin: bool = False
+
+
 def hold(name: str, error: SkillpmError | OSError) -> Held:
     return Held(name, problem(error, name))
+
+
+def moved_tag(name: str, old: Pin) -> Resolved:
+    warning = f"{name}: the tag {old.select.ref} was moved upstream; the pin stays until you install it again"
+    return Resolved(name, old, warnings=[warning], stays_behind=True)
 
 
 def could_not_check(error: SkillpmError | OSError, name: str) -> Problem:

@@ -1,13 +1,10 @@
 """Two versions of a skill, for a person to compare: either side of an update, or of their own edits."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
-from skillpm.engine.load import Loaded
 from skillpm.engine.plan import Assessment
 from skillpm.engine.session import ScopeSession
-from skillpm.engine.values import Held
+from skillpm.engine.values import Held, Loaded, Versions
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
 from skillpm.scope.copies import Copy, CopyState, Shape
@@ -17,18 +14,6 @@ from skillpm.skill.endings import match_endings
 from skillpm.skill.names import skill_name
 
 _NOTHING = Content({})
-
-
-class Versions(NamedTuple):
-    name: str
-    """A skill's, or the key of one of its builds."""
-    before: Content
-    after: Content
-    folder: Path | None = None
-    """The copy that was edited."""
-    warning: str | None = None
-    seen: Mapping[Path, str] = {}
-    """Each copy that has this edit, with its hash."""
 
 
 def around_update(assessment: Assessment, names: Iterable[str]) -> Iterator[Versions]:
@@ -72,11 +57,15 @@ def around_edits(session: ScopeSession, name: str) -> list[Versions]:
     state = session.state
     pins = state.pins_of(name)
     disk = state.disk(pins)
+    edited = [copy for copy in disk.survey(state.placement.wanted(pins)) if _is_edited(copy)]
+    if pins[name].plugin:
+        from skillpm.engine.plugins.edits import plugin_edits
+
+        return plugin_edits(session, name, pins[name], disk, edited)
     edits: dict[object, Versions] = {}
-    for copy in disk.survey(state.placement.wanted(pins)):
+    for copy in edited:
         content = disk.content(copy.path)
-        if content is None or not _is_edited(copy):
-            continue
+        assert content is not None
         before = _made_from(session, copy, pins[copy.key])
         after = match_endings(content, before.digests)
         if not HAS_MODES:

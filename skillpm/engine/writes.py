@@ -45,7 +45,7 @@ def _copy_write(plan: Plan, action: Action) -> Write:
     seen = plan.assessment.survey.disk.content(path)
     is_folder = path.is_dir() and not path.is_symlink()
     before = fingerprint(seen) if seen and is_folder else fingerprint_at(path)
-    new = plan.content(action.key) if action.writes else None
+    new = plan.copy_content(action) if action.writes else None
     return Write(path, before, new, keep_backup=action.keep_backup)
 
 
@@ -112,7 +112,7 @@ def _receipt_changes(plan: Plan) -> dict[Path, Receipt | None]:
 def _receipt_after(plan: Plan, action: Action) -> Receipt | None:
     found = action.copy.found
     if action.writes:
-        return receipt_for(plan.content(action.key))
+        return receipt_for(plan.copy_content(action))
     if action.verb in (Verb.BLOCK, Verb.SPARE):
         return action.copy.receipt
     if action.verb is Verb.KEEP and found and found.shape in (Shape.FOLDER, Shape.CLONE):

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from skillpm import fs
 from skillpm.engine.flow import assess
-from skillpm.engine.load import Loaded
 from skillpm.engine.run import Run
 from skillpm.engine.session import in_scope, open_session
 from skillpm.engine.updating import is_named, preview_request
-from skillpm.engine.versions import Versions, around_conflicts, around_edits, around_update
+from skillpm.engine.values import Loaded, Versions
+from skillpm.engine.versions import around_conflicts, around_edits, around_update
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 from skillpm.scope.copies import differences
@@ -68,4 +68,6 @@ def diff_local(run: Run, names: Sequence[str] = ()) -> Differences:
 def _difference(pair: Versions) -> Difference:
     folder = fs.pretty(pair.folder) if pair.folder else None
     files = differences(receipt_for(pair.after), receipt_for(pair.before))
-    return Difference(pair.name, folder, files, make_patch(pair.before, pair.after, readable=f"{folder or pair.name}/"))
+    # A plugin's paths are those of its tree, whichever copy was edited.
+    prefix = folder if folder and not pair.is_plugin else pair.name
+    return Difference(pair.name, folder, files, make_patch(pair.before, pair.after, readable=f"{prefix}/"))

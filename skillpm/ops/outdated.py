@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from skillpm.engine.abilities import capabilities_of
 from skillpm.engine.flow import assess
-from skillpm.engine.load import Loaded
 from skillpm.engine.pinning import pin_all
 from skillpm.engine.plan import Assessment
 from skillpm.engine.report import Change, origin
@@ -12,13 +12,11 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import Job, in_scope, open_session
 from skillpm.engine.summary import action_for, change_of, pins_by_skill
 from skillpm.engine.updating import is_named, preview_request
-from skillpm.engine.values import Resolved, Wanted, could_not_check
+from skillpm.engine.values import Loaded, Resolved, Wanted, could_not_check
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, Problem
 from skillpm.resolvers.kinds import is_fixed
 from skillpm.scope.pin import Lock, Pin
-from skillpm.scope.requirement import Requirement
-from skillpm.skill.capabilities import capabilities
 from skillpm.skill.names import skill_name
 from skillpm.source import Selection
 
@@ -63,7 +61,7 @@ def _changes(assessment: Assessment, problems: Sequence[Problem]) -> list[Change
         loaded = assessment.contents.get(key)
         new_pins[key] = skill.pin
         if isinstance(loaded, Loaded) and skill_name(key) in moved:
-            new_pins[key] = replace(skill.pin, can=capabilities(loaded.content))
+            new_pins[key] = replace(skill.pin, can=capabilities_of(key, skill.pin, loaded.content))
     pins = pins_by_skill(assessment.job.state.lock.skills, new_pins)
     troubles = {found.skill: found for found in problems}
     changes = []
@@ -91,22 +89,31 @@ def _beyond_ranges(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], list
 
 def _beyond_fixed_refs(job: Job, pins: dict[str, Pin]) -> tuple[dict[str, str], Outcome]:
     """Each such skill is resolved again, as it would be with no ref."""
-    fixed = {name: pin for name, pin in pins.items() if is_fixed(pin) and not job.manifest.inherits(pin.set)}
+    fixed = {name: pin for name, pin in pins.items() if _is_held(name, pin) and not job.manifest.inherits(pin.set)}
     wanted = []
     for name, pin in fixed.items():
-        requirement = Requirement(name, pin.source, Selection(skill=pin.select.skill))
+        requirement = pin.requirement(name)
+        marketplace_path = requirement.select.path if pin.plugin else None
+        requirement = requirement._replace(select=Selection(skill=pin.select.skill, path=marketplace_path))
         wanted.append(Wanted(requirement, moves=True, path=pin.path))
     pinned, notes = {}, Outcome()
     for name, newest in sorted(pin_all(job, Lock(), wanted).items()):
         pin = fixed[name]
+        ref = pin.requirement(name).select.ref
         if isinstance(newest, Resolved) and newest.pin.hash != pin.hash:
-            pinned[name] = str(pin.select.ref)
+            pinned[name] = str(ref)
             notes.hints.append(_how_to_unpin(job, name, pin, newest.pin.path))
         elif newest.problem and newest.problem.kind is ErrorKind.NOT_FOUND:
-            notes.warnings.append(f"{name} is pinned to {pin.select.ref}, and upstream no longer has it")
+            notes.warnings.append(f"{name} is pinned to {ref}, and upstream no longer has it")
         elif newest.problem:
             notes.problems.append(replace(newest.problem, message=f"could not check: {newest.problem.message}"))
     return pinned, notes
+
+
+def _is_held(name: str, pin: Pin) -> bool:
+    """A plugin is held by its marketplace's ref."""
+    entry = pin.requirement(name)
+    return is_fixed(replace(pin, source=entry.source, select=entry.select))
 
 
 def _how_to_unpin(job: Job, name: str, pin: Pin, path: str) -> str:
@@ -114,6 +121,8 @@ def _how_to_unpin(job: Job, name: str, pin: Pin, path: str) -> str:
         return f"to unpin the set {pin.set}, take the ref out of its entry, and run {job.scope.command('sync')}"
     was_chosen_by_path = job.manifest.skills[name].select.path is not None
     words = [pin.source.label, "-s", f"./{path}" if was_chosen_by_path else pin.select.skill or name]
+    if pin.plugin:
+        words = [pin.asked_source.label, "--plugin", pin.select.skill or name]
     if pin.select.skill:
         words += ["--as", name]
     return f"{job.scope.command('install', *words)} unpins {name}, and takes what upstream has now"

@@ -1,7 +1,7 @@
 """`patch`: record a person's edits to an installed skill, finish a conflicted merge of them, or drop them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,12 +15,14 @@ from skillpm.engine.request import Keep, Mode, Request
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State, require_untracked_records
-from skillpm.engine.versions import Versions, around_edits
+from skillpm.engine.values import Versions
+from skillpm.engine.versions import around_edits
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git.merge import merge
 from skillpm.resolvers.kinds import read_lock
 from skillpm.scope.manifest_editor import ManifestEditor
+from skillpm.scope.parts import cut_for
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import Content, read_folder, walk
@@ -30,10 +32,12 @@ from skillpm.skill.patch import make_patch
 _MARKERS = re.compile(rb"^(<{7} yours|>{7} upstream)\r?$", re.MULTILINE)
 
 
-def record(run: Run, name: str) -> Report:
-    """An edit belongs to the build that it was made in."""
+def record(run: Run, typed: str) -> Report:
+    """An edit belongs to the build that it was made in. One to a plugin's skill is the plugin's."""
 
     def make_request(session: ScopeSession) -> Request:
+        plugins = [] if typed in session.state.lock.skills else session.state.plugins_with(typed)
+        name = plugins[0] if len(plugins) == 1 else typed
         pins = _pins(session.state, name)
         edits = around_edits(session, name)
         if not edits:
@@ -131,9 +135,10 @@ def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Conte
             f"{scope.command('diff', '--local', skill_name(name))} shows them; make them alike, or delete all but one",
             kind=ErrorKind.CHOICE,
         )
-    if edit.folder:
-        _require_plain(edit.folder)
-        refuse_secrets_in_patch(name, edit.folder, edit.after.files.keys() - edit.before.files.keys())
+    added = edit.after.files.keys() - edit.before.files.keys()
+    for folder in edit.seen:
+        _require_plain(folder)
+        refuse_secrets_in_patch(name, folder, _as_in_copy(session.state, name, folder, added))
     if edit.before.hash == pin.result:
         return edit.after
     merged, conflicts = merge(edit.before, edit.after, session.store.installed(name, pin))
@@ -144,6 +149,15 @@ def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Conte
             kind=ErrorKind.CONFLICT,
         )
     return merged
+
+
+def _as_in_copy(state: State, key: str, folder: Path, paths: Collection[str]) -> Collection[str]:
+    """A copy of one of a plugin's skills has only that skill's paths, without its folder."""
+    pin = state.lock.skills[key]
+    part = state.placement.wanted({key: pin})[folder].part if pin.plugin else None
+    if pin.plugin is None or part is None:
+        return paths
+    return cut_for(pin.plugin, part.member).paths(paths)
 
 
 def _merged_with(run: Run, name: str, folder: Path) -> Pin:

@@ -1,7 +1,8 @@
 """`remove`: take skills out of the manifest, the lock and every folder, or away from some agents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from skillpm import fs
 from skillpm.agents.folders import find_agent, install_folder
 from skillpm.engine.flow import change
 from skillpm.engine.report import Report
@@ -12,7 +13,7 @@ from skillpm.engine.state import State
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.scope.manifest_editor import ManifestEditor
-from skillpm.scope.requirement import Requirement, SetRequirement
+from skillpm.scope.requirement import PluginOptions, Requirement, SetRequirement
 from skillpm.skill.names import skill_name
 
 
@@ -24,11 +25,13 @@ def remove(run: Run, names: Sequence[str], agents: Sequence[str] = ()) -> Report
         state = session.state
         if state.finished == command:
             return Request(command, dict.fromkeys(names, Keep()))
-        state.require_names(name for name in names if agents or name not in state.written)
+        members = {} if agents else _members_among(state, names)
+        others = [name for name in names if name not in members]
+        state.require_names(name for name in others if agents or name not in state.written)
         editor = ManifestEditor(state.manifest_data)
-        goals: dict[str, Goal] = {}
         notes = Outcome()
-        for name in names:
+        goals = _exclude(state, editor, members.values(), notes)
+        for name in others:
             if agents and _narrow(state, editor, _entry(state, name), agents, notes):
                 goals[name] = Keep()
             else:
@@ -38,6 +41,40 @@ def remove(run: Run, names: Sequence[str], agents: Sequence[str] = ()) -> Report
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=manifest, notes=notes)
 
     return change(run, make_request)
+
+
+def _members_among(state: State, names: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """The plugin and the skill that each name means, of those that mean a plugin's skill."""
+    members = {}
+    for name in names:
+        if name in state.manifest.skills or name in state.manifest.sets or name in state.lock.skills:
+            continue
+        plugin, _, skill = name.rpartition(":")
+        plugins = [other for other in state.plugins_with(skill) if plugin in ("", other)]
+        if len(plugins) > 1:
+            hint = f"name one, as in {state.scope.command('remove', f'{plugins[0]}:{skill}')}"
+            raise SkillpmError(f"{skill} is a skill of each of {some(plugins)}", hint, kind=ErrorKind.CHOICE)
+        if plugins:
+            members[name] = (plugins[0], skill)
+    return members
+
+
+def _exclude(
+    state: State, editor: ManifestEditor, members: Iterable[tuple[str, str]], notes: Outcome
+) -> dict[str, Goal]:
+    """A plugin that only another needs gets an entry of its own for that."""
+    entries: dict[str, Requirement] = {}
+    for name, skill in members:
+        pin = state.lock.skills[name]
+        if pin.set:
+            message = f"{skill} is a skill of the plugin {name}, which the set {pin.set} pins as one"
+            raise SkillpmError(message, f"{state.scope.command('remove', name)} takes it all", kind=ErrorKind.CHOICE)
+        entry = entries.get(name) or state.manifest.skills.get(name) or pin.requirement(name)
+        options = entry.plugin or PluginOptions()
+        entries[name] = entry._replace(plugin=options._replace(exclude=(*options.exclude, skill)))
+        notes.hints.append(f"{skill} is now excluded from the plugin {name}, in {fs.pretty(state.scope.manifest)}")
+    editor.put_skills(entries.values())
+    return dict.fromkeys(entries, Keep())
 
 
 def _is_a_set(state: State, name: str) -> bool:
@@ -50,7 +87,7 @@ def _drop(state: State, editor: ManifestEditor, name: str) -> None:
         editor.drop("sets", name)
         going = state.manifest.members(name, _offered(state, name))
     else:
-        editor.drop("skills", name)
+        editor.drop_skill(name)
         for entry in state.manifest.sets.values():
             if name in entry.included(_offered(state, entry.name)):
                 editor.extend("exclude", [name], "sets", entry.name)

@@ -21,6 +21,7 @@ from skillpm.source import Revision, Selection, Source
 
 if TYPE_CHECKING:
     from skillpm.resolvers.http import Web
+    from skillpm.skill.plugin.marketplace import Marketplace
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,28 @@ class Snapshot:
         """The skill in a folder. `pinned` is the hash that it is expected to have."""
         return extract(self.tree, path)
 
+    @cached_property
+    def marketplace(self) -> "Marketplace":
+        from skillpm.skill.plugin.marketplace import Marketplace
+
+        return Marketplace(self.source, self.tree, self.select.path or ".")
+
+    def plugin_content(self, path: str, skills: Collection[str], pinned: str | None = None) -> Content:
+        """The plugin in a folder, which has its skills in those folders of its own."""
+        from skillpm.skill.plugin.files import extract_plugin
+
+        return extract_plugin(*self.locate(path), skills)
+
+    def pinned_content(self, pin: Pin) -> Content:
+        """What is now at a pin's path."""
+        if pin.plugin:
+            return self.plugin_content(pin.path, pin.plugin.folders, pin.hash)
+        return self.content(pin.path, pin.hash)
+
+    def locate(self, path: str) -> tuple[Tree, str]:
+        """The tree that has this folder, where a source is made of several, and its path there."""
+        return self.tree, path
+
     def has_skill(self, path: str) -> bool:
         return join(path, SKILL_FILE) in self.tree.entries
 
@@ -133,8 +156,8 @@ class Resolver(ABC):
         """What is at a pin's revision and path. The caller checks the hash."""
         snapshot = self.open(Selection(), pin.revision)
         if pin.archive:
-            return extract(self._unpack(snapshot.tree, pin.archive), pin.path)
-        return snapshot.content(pin.path, pin.hash)
+            snapshot = Snapshot(self.source, Selection(), self._unpack(snapshot.tree, pin.archive))
+        return snapshot.pinned_content(pin)
 
     # The rest is for kinds that have refs.
 

@@ -132,7 +132,10 @@ def open_url(web: Web, source: Source, stack: ExitStack) -> Tree:
     if site:
         return site
     try:
-        return open_file(download(web, source).path, source.label, source.name, stack)
+        file = download(web, source)
+        tree = open_file(file.path, source.label, source.name, stack)
+        tree.digest = file.digest
+        return tree
     except SkillpmError as error:
         if not _is_absent(error) or path.lower().endswith(_FILE_ENDINGS):
             raise

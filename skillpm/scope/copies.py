@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skillpm import fs
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
-from skillpm.skill.content import HAS_MODES, SKILL_FILE, Content, litter_in, read_folder
+from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, litter_in, read_folder
 from skillpm.skill.endings import match_endings, restore_endings
 from skillpm.skill.names import build_key, skill_name
 from skillpm.skill.permissions import exposed_inside
@@ -53,10 +53,13 @@ class Copy(NamedTuple):
     """What belongs here. None, if nothing does."""
     found: Found | None
     receipt: Receipt | None
+    plugin: str | None = None
+    """The one that it is a copy of, or a skill of."""
 
     @property
     def name(self) -> str:
-        return self.path.name
+        """What commands know it by."""
+        return self.plugin or self.path.name
 
     @property
     def key(self) -> str:
@@ -102,8 +105,10 @@ class Disk:
         """`homes` has each local skill's name and folder, the lock's first and then the ones wanted now."""
         self._receipts = receipts
         self._locked: dict[str, list[Pin]] = {}
+        """By the name of a copy's folder."""
         for key, pin in locked.items():
-            self._locked.setdefault(skill_name(key), []).append(pin)
+            for name, copys_pin in _pins_of_copies(key, pin):
+                self._locked.setdefault(name, []).append(copys_pin)
         self._system = system
         self._homes: dict[str, Path] = {}
         self._source_folders: set[str] = set()
@@ -126,16 +131,16 @@ class Disk:
         pin = wanted.get(path)
         receipt = self._receipts.get(path)
         content = self.content(path)
-        if content is None:
-            return Copy(path, pin, None, receipt)
         locked = self._locked.get(path.name, [])
+        if content is None:
+            return Copy(path, pin, None, receipt, _plugin_of(pin, locked, receipt))
         files = _as_written(content, receipt, [pin, *locked] if pin else locked)
         shape = self._shape(path, wanted, files, receipt)
         # A copy that equals what the lock pinned is as good as ours: it came with a clone or a pull.
         is_unrecorded = receipt is None or receipt.hash != files.hash
         if is_unrecorded and shape is Shape.FOLDER and any(files.hash == old.result for old in locked):
             receipt = files
-        return Copy(path, pin, Found(files, shape), receipt)
+        return Copy(path, pin, Found(files, shape), receipt, _plugin_of(pin, locked, receipt))
 
     def _shape(self, path: Path, wanted: Mapping[Path, Pin], files: Receipt, receipt: Receipt | None) -> Shape:
         pin = wanted.get(path)
@@ -182,12 +187,27 @@ def differences(have: Receipt, wanted: Receipt) -> list[str]:
     return rows
 
 
+def _pins_of_copies(key: str, pin: Pin) -> Iterable[tuple[str, Pin]]:
+    if pin.plugin is None:
+        return [(skill_name(key), pin)]
+    from skillpm.scope.parts import part_pins
+
+    return part_pins(key, pin)
+
+
+def _plugin_of(pin: Pin | None, locked: list[Pin], receipt: Receipt | None) -> str | None:
+    """A copy that is no longer wanted belongs to the locked pin that it was written from."""
+    if pin is None and locked:
+        pin = next((old for old in locked if receipt and old.result == receipt.hash), locked[0])
+    return pin.part.plugin if pin and pin.part else None
+
+
 def _read(path: Path) -> Content | None:
     try:
         mode = os.lstat(path).st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if stat.S_ISDIR(mode) or (path / SKILL_FILE).is_file():
+    if stat.S_ISDIR(mode) or (path / SKILL_FILE).is_file() or (path / PLUGIN_MANIFEST).is_file():
         return read_folder(path)
     return Content({})
 

@@ -156,7 +156,11 @@ def _skills_of_project(project: Path, folder: Path) -> set[str]:
     # A fresh clone has no receipts, though it may have a committed block.
     lock = scope.contain(scope.lock)
     if project == folder.parent.parent and lock.is_file():
-        return set(read_table(lock.read_bytes(), str(lock), hint="").table("skills").values)
+        top = read_table(lock.read_bytes(), str(lock), hint="")
+        names = set(top.table("skills").values)
+        for name, plugin in top.table("plugins").tables():
+            names.update([name, *plugin.table("skills").values])
+        return names
     return set()
 
 

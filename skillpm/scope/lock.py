@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
-from skillpm.scope.pin import Lock, Pin, SetPin
-from skillpm.scope.requirement import read_agents, read_deps, read_spec, reads_a_lock, set_key
+from skillpm.errors import SkillpmError
+from skillpm.scope.pin import Lock, Member, Pin, PluginPin, SetPin
+from skillpm.scope.requirement import read_agents, read_deps, read_plugin_options, read_spec, reads_a_lock, set_key
 from skillpm.scope.tables import CONFLICT, Table, quote, quote_key, read_table
 from skillpm.skill.content import HASH
 from skillpm.skill.names import build_key, check_name, skill_name
-from skillpm.source import Revision, Source
+from skillpm.source import Revision, Source, Spec, clean_path
 
 NEWEST_VERSION = 2
 _HEADER = "# Written by skillpm. Commit it, and leave the editing to skillpm.\n"
@@ -17,8 +18,9 @@ _FOOTER = "# End of lock.\n"
 _MARKER = re.compile(rb"([<|=>])\1{6}( |\r?\n?$)")
 _PIN_KEYS = (
     *("source", "version", "ref", "archive", "path", "asked", "skill", "set", "hash", "inherited", "patch"),
-    *("installed", "executable", "source-executable", "can", "agents", "deps", "needed-by", "builds"),
+    *("installed", "executable", "source-executable", "can", "agents", "deps", "needed-by"),
 )
+_PLUGIN_KEYS = ("manifest", "exclude", "skills-only", "whole", "marketplace", "skills")
 _SET_KEYS = ("source", "from", "version", "ref", "path", "asked", "skills", "via")
 
 ReadRevision = Callable[[Source, Table], Revision]
@@ -38,19 +40,25 @@ def parse_lock(data: bytes | None, file: str, read_revision: ReadRevision) -> Lo
 
 def version_of(lock: Lock) -> int:
     """A lock that uses nothing new stays readable by the first release, since teammates upgrade on different days."""
-    uses_more = any(pin.build or pin.agents or pin.needed_by or not pin.deps for pin in lock.skills.values())
+    uses_more = any(map(_is_newer_than_version_1, lock.skills.values()))
     revisions = [pin.revision for pin in lock.skills.values()] + [pin.revision for pin in lock.sets.values()]
     return max([2 if uses_more else 1, *(revision.lock_version for revision in revisions)])
+
+
+def _is_newer_than_version_1(pin: Pin) -> bool:
+    return bool(pin.build or pin.plugin or pin.agents or pin.needed_by or not pin.deps)
 
 
 def render_lock(lock: Lock) -> bytes:
     parts = [f"{_HEADER}version = {version_of(lock)}\n"]
     for name, set_pin in sorted(lock.sets.items()):
         parts.append(_section(f"sets.{quote_key(name)}", _set_rows(set_pin)))
-    for key in sorted(lock.skills, key=lambda key: key.partition("@")):
+    for key in sorted(lock.skills, key=lambda key: (bool(lock.skills[key].plugin), key.partition("@"))):
         pin = lock.skills[key]
         title = f"skills.{quote_key(skill_name(key))}"
-        if pin.build:
+        if pin.plugin:
+            parts += _plugin_sections(f"plugins.{quote_key(key)}", pin, pin.plugin)
+        elif pin.build:
             parts.append(_section(f"{title}.builds.{quote_key(pin.build)}", _pin_rows(pin)))
         else:
             parts.append(_section(title, {**_pin_rows(pin), **_option_rows(pin)}))
@@ -68,7 +76,7 @@ def _parse(data: bytes, file: str, read_revision: ReadRevision) -> Lock:
     # A file that was cut between two entries is still valid TOML, so skillpm's own end with a line that says so.
     if _HEADER.encode().strip() in data and _FOOTER.encode().strip() not in data:
         raise top.fault("it is cut short: its last line is missing")
-    top.only("version", "skills", "sets")
+    top.only("version", "skills", "plugins", "sets")
     skills = {}
     for name, entry in top.table("skills").tables():
         pin = _read_pin(entry, read_revision)
@@ -76,14 +84,19 @@ def _parse(data: bytes, file: str, read_revision: ReadRevision) -> Lock:
         for build, build_entry in entry.table("builds").tables():
             build_pin = replace(_read_pin(build_entry, read_revision), build=build, agents=pin.agents)
             skills[build_key(name, check_name(build, file))] = build_pin
+    for name, entry in top.table("plugins").tables():
+        if name in skills:
+            raise top.fault(f"{name} is both a skill and a plugin")
+        skills[check_name(name, file)] = _read_pin(entry, read_revision, _read_plugin(entry))
     sets = {name: _read_set_pin(entry, read_revision) for name, entry in top.table("sets").tables()}
     return Lock(skills, sets)
 
 
-def _read_pin(entry: Table, read_revision: ReadRevision) -> Pin:
+def _read_pin(entry: Table, read_revision: ReadRevision, plugin: PluginPin | None = None) -> Pin:
     spec = read_spec(entry, "source")
     revision = read_revision(spec.source, entry)
-    entry.only(*_PIN_KEYS, *revision.lock_keys)
+    own_keys = _PLUGIN_KEYS if plugin else ("builds",)
+    entry.only(*_PIN_KEYS, *own_keys, *revision.lock_keys)
     source_modes = entry.texts("source-executable")
     pin = Pin(
         source=_public(spec.source),
@@ -99,13 +112,38 @@ def _read_pin(entry: Table, read_revision: ReadRevision) -> Pin:
         patch=entry.text("patch", HASH),
         source_executable=None if source_modes is None else tuple(sorted(source_modes)),
         can=entry.texts("can"),
+        plugin=plugin,
         agents=read_agents(entry),
         deps=read_deps(entry),
         needed_by=entry.texts("needed-by") or (),
     )
-    if pin.installed and not (pin.select.skill or pin.patch or pin.inherited):
+    if pin.installed and not (pin.select.skill or pin.patch or pin.inherited or pin.generated):
         raise entry.fault(f"{entry.prefix}installed is there, but the skill is neither an alias nor patched")
     return pin
+
+
+def _read_plugin(entry: Table) -> PluginPin:
+    marketplace = entry.table("marketplace")
+    marketplace.only("source", "version", "ref", "path", "asked")
+    source, select = read_spec(marketplace, "source")
+    members = tuple(_read_member(name, row) for name, row in entry.table("skills").tables())
+    return PluginPin(
+        marketplace=Spec(_public(source), select._replace(ref_and_path=marketplace.text("asked"))),
+        members=tuple(sorted(members)),
+        manifest=entry.text("manifest"),
+        options=read_plugin_options(entry),
+        whole=entry.text("whole", HASH),
+    )
+
+
+def _read_member(name: str, row: Table) -> Member:
+    row.only("path", "hash")
+    path = row.need("path")
+    try:
+        path = clean_path(path)
+    except SkillpmError:
+        raise row.fault(f"{row.prefix}path leaves the plugin") from None
+    return Member(check_name(name, row.file), path, row.text("hash", HASH))
 
 
 def _read_set_pin(entry: Table, read_revision: ReadRevision) -> SetPin:
@@ -181,6 +219,33 @@ def _pin_rows(pin: Pin) -> _Rows:
 
 def _option_rows(pin: Pin) -> _Rows:
     return {"agents": pin.agents, "deps": None if pin.deps else False, "needed-by": pin.needed_by or None}
+
+
+def _plugin_sections(title: str, pin: Pin, plugin: PluginPin) -> list[str]:
+    own_rows: _Rows = {
+        "manifest": plugin.manifest,
+        "exclude": plugin.options.exclude or None,
+        "skills-only": plugin.options.skills_only or None,
+        "whole": plugin.whole,
+    }
+    source, select = plugin.marketplace
+    marketplace_rows = {
+        "source": _address(source),
+        "version": select.version,
+        "ref": select.ref,
+        "path": select.path,
+        "asked": select.ref_and_path,
+    }
+    return [
+        _section(title, {**_pin_rows(pin), **_option_rows(pin), **own_rows}),
+        _section(f"{title}.marketplace", marketplace_rows),
+        f"[{title}.skills]\n" + "".join(map(_member_line, plugin.members)),
+    ]
+
+
+def _member_line(member: Member) -> str:
+    hash = f", hash = {quote(member.hash)}" if member.hash else ""
+    return f"{quote_key(member.name)} = {{ path = {quote(member.path)}{hash} }}\n"
 
 
 def _set_rows(pin: SetPin) -> _Rows:

@@ -5,12 +5,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from skillpm.scope.policy import Policy, read_policy
-from skillpm.scope.requirement import Requirement, SetRequirement, read_requirement, read_set
+from skillpm.scope.requirement import Requirement, SetRequirement, read_plugin, read_requirement, read_set
 from skillpm.scope.tables import Table, read_table
 from skillpm.skill.content import HASH
 from skillpm.skill.names import check_key, check_name
 
-_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "sets", "policy", "allow-hidden")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "plugins", "sets", "policy", "allow-hidden")
 
 
 class Manifest(NamedTuple):
@@ -18,6 +18,7 @@ class Manifest(NamedTuple):
     """None where the file does not say."""
     dirs: tuple[str, ...] = ()
     skills: Mapping[str, Requirement] = {}
+    """And plugins, since the two share their names."""
     sets: Mapping[str, SetRequirement] = {}
     patches: tuple[str, ...] = ()
     vendor: bool = False
@@ -40,12 +41,11 @@ class Manifest(NamedTuple):
 
 def parse_manifest(data: bytes | None, file: str) -> Manifest:
     top = _top(data, file)
-    skills = top.table("skills")
     allow_hidden = top.table("allow-hidden")
     return Manifest(
         agents=top.texts("agents"),
         dirs=top.texts("dirs") or (),
-        skills={check_name(name, file): read_requirement(name, _entry(skills, name)) for name in skills.values},
+        skills=_skills_and_plugins(top),
         sets={name: read_set(name, entry) for name, entry in top.table("sets").tables()},
         patches=tuple(check_key(name, file) for name in top.texts("patches") or ()),
         vendor=top.flag("vendor"),
@@ -66,13 +66,23 @@ def _top(data: bytes | None, file: str) -> Table:
     return top
 
 
-def _entry(skills: Table, name: str) -> Table:
-    """A skill's entry as a table, though it may be written as its source alone."""
-    value = skills.values[name]
+def _skills_and_plugins(top: Table) -> dict[str, Requirement]:
+    skills, plugins = top.table("skills"), top.table("plugins")
+    entries = {check_name(name, top.file): read_requirement(name, _entry(skills, name)) for name in skills.values}
+    for name in plugins.values:
+        if name in entries or name in top.table("sets").values:
+            raise top.fault(f"{name} is both a plugin and a {'skill' if name in entries else 'set'}; rename one")
+        entries[check_name(name, top.file)] = read_plugin(name, _entry(plugins, name))
+    return entries
+
+
+def _entry(section: Table, name: str) -> Table:
+    """An entry as a table, though it may be written as its source alone."""
+    value = section.values[name]
     if isinstance(value, str):
-        return Table({"source": value}, skills.file, skills.hint, f"skills.{name}.")
+        return Table({"source": value}, section.file, section.hint, f"{section.prefix}{name}.")
     if isinstance(value, dict):
-        return skills.table(name)
+        return section.table(name)
     if name in _TOP_KEYS:
-        raise skills.fault(f"{name} belongs above the line [skills]")
-    raise skills.fault(f'skills.{name} must be a source in quotes, or {{ source = "..." }}')
+        raise section.fault(f"{name} belongs above the line [{section.prefix[:-1]}]")
+    raise section.fault(f'{section.prefix}{name} must be a source in quotes, or {{ source = "..." }}')

@@ -33,15 +33,23 @@ class ManifestEditor:
         self._table(*within)[key] = value
 
     def put_skills(self, requirements: Iterable[Requirement]) -> None:
-        table = self._table("skills")
-        added = {}
+        """Skills and plugins, each in its own table."""
+        added: dict[str, dict[str, str]] = {}
         for requirement in requirements:
-            keys = requirement_keys(requirement)
-            if requirement.name in table:
-                self._replace_skill(requirement.name, keys)
+            name, keys = requirement.name, requirement_keys(requirement)
+            section, other = ("plugins", "skills") if requirement.plugin else ("skills", "plugins")
+            self.drop(other, name)
+            if name in self._table(section):
+                self._replace_entry(section, name, keys)
             else:
-                added[requirement.name] = _inline(keys)
-        self._add_skills(added)
+                added.setdefault(section, {})[name] = _inline(keys)
+        for section, entries in added.items():
+            self._add_entries(section, entries)
+
+    def drop_skill(self, name: str) -> None:
+        """Or plugin."""
+        self.drop("skills", name)
+        self.drop("plugins", name)
 
     def put_set(self, requirement: SetRequirement) -> None:
         self._put_keys(set_keys(requirement), "sets", requirement.name)
@@ -67,11 +75,11 @@ class ManifestEditor:
         mark = codecs.BOM_UTF8 if self._data.startswith(codecs.BOM_UTF8) else b""
         return mark + text.encode()
 
-    def _replace_skill(self, name: str, keys: EntryKeys) -> None:
-        table = self._table("skills")
+    def _replace_entry(self, section: str, name: str, keys: EntryKeys) -> None:
+        table = self._table(section)
         old = table[name]
         if isinstance(old, dict) and not isinstance(old, InlineTable):
-            self._put_keys(keys, "skills", name)
+            self._put_keys(keys, section, name)
             return
         new = tomlkit.value(_inline(keys))
         if new != old:
@@ -79,8 +87,8 @@ class ManifestEditor:
             new.trivia.comment = old.trivia.comment
             table[name] = new
 
-    def _add_skills(self, entries: dict[str, str]) -> None:
-        table = self._table("skills")
+    def _add_entries(self, section: str, entries: dict[str, str]) -> None:
+        table = self._table(section)
         rows = list(entries.items())
         for index, (name, text) in enumerate(rows):
             value = tomlkit.value(text)

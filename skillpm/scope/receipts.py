@@ -10,7 +10,7 @@ from typing import Any
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.scope import Scope
-from skillpm.skill.content import Content, hash_of
+from skillpm.skill.content import Content, hash_of, is_skill_or_plugin
 from skillpm.skill.names import check_name
 
 VERSION = 1
@@ -48,7 +48,7 @@ def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
     for key, row in rows.items():
         path = Path(key)
         receipt = row and Receipt(dict(row["files"]), tuple(row["executable"]))
-        if receipt and not ("SKILL.md" in receipt.digests and receipt.hash):
+        if receipt and not (is_skill_or_plugin(receipt.digests) and receipt.hash):
             raise ValueError(f"{key} is not a skill")
         receipts[contain(path.parent) / check_name(path.name, RECEIPTS)] = receipt or None
     return receipts

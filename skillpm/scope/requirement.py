@@ -11,9 +11,15 @@ from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import narrow, parse_source
 
 _SKILL_KEYS = ("source", "skill", "path", "ref", "version", "agents", "deps")
+_PLUGIN_KEYS = ("source", "plugin", "path", "ref", "version", "exclude", "skills-only", "agents", "deps")
 _SET_KEYS = ("source", "from", "path", "ref", "version", "exclude", "agents", "deps")
 
 EntryKeys = dict[str, str | list[str] | bool]
+
+
+class PluginOptions(NamedTuple):
+    exclude: tuple[str, ...] = ()
+    skills_only: bool = False
 
 
 class Requirement(NamedTuple):
@@ -26,6 +32,8 @@ class Requirement(NamedTuple):
     """Whether the skills that it declares come with it."""
     set: str | None = None
     """The set that it was expanded from."""
+    plugin: PluginOptions | None = None
+    """For a plugin, whose source is then the marketplace."""
 
     @property
     def upstream_name(self) -> str:
@@ -62,6 +70,19 @@ def read_requirement(name: str, entry: Table) -> Requirement:
     return Requirement(name, spec.source, spec.select, read_agents(entry), read_deps(entry))
 
 
+def read_plugin(name: str, entry: Table) -> Requirement:
+    entry.only(*_PLUGIN_KEYS)
+    spec = read_spec(entry, "source")
+    _require_one_revision(entry, spec.select)
+    select = spec.select._replace(skill=install_name(entry.text("plugin") or "") or spec.select.skill)
+    options = read_plugin_options(entry)
+    return Requirement(name, spec.source, select, read_agents(entry), read_deps(entry), plugin=options)
+
+
+def read_plugin_options(entry: Table) -> PluginOptions:
+    return PluginOptions(entry.texts("exclude") or (), entry.flag("skills-only"))
+
+
 def read_set(name: str, entry: Table) -> SetRequirement:
     entry.only(*_SET_KEYS)
     inherits = reads_a_lock(entry)
@@ -85,7 +106,11 @@ def read_deps(entry: Table) -> bool:
 def requirement_keys(requirement: Requirement) -> EntryKeys:
     keys = _spec_keys("source", requirement.source, requirement.select)
     if requirement.upstream_name != requirement.name:
-        keys["skill"] = requirement.upstream_name
+        keys["plugin" if requirement.plugin else "skill"] = requirement.upstream_name
+    if requirement.plugin and requirement.plugin.exclude:
+        keys["exclude"] = list(requirement.plugin.exclude)
+    if requirement.plugin and requirement.plugin.skills_only:
+        keys["skills-only"] = True
     return keys | _option_keys(requirement)
 
 

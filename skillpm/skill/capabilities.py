@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 
 from skillpm.skill.audit import hidden_text
 from skillpm.skill.bounded_yaml import YamlError, load_mapping
-from skillpm.skill.content import SKILL_FILE, Content, File
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
 from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
 from skillpm.skill.programs import is_code
-from skillpm.skill.readings import OPENAI_SETTINGS, PLUGIN_MANIFEST, text_of, unescape
+from skillpm.skill.readings import OPENAI_SETTINGS, text_of, unescape
 
-KINDS = ("hidden-text", "hooks", "mcp", "plugin", "scripts", "shell", "tools")
+KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
 
 _KIND_OF_FILE = {PLUGIN_MANIFEST: "plugin", "hooks/hooks.json": "hooks", "mcp.json": "mcp", ".mcp.json": "mcp"}
@@ -58,7 +58,7 @@ def _of_file(path: str, file: File) -> Iterator[str]:
         yield "mcp"
     # Some agents also load a skill that lies inside another.
     if posixpath.basename(path) == SKILL_FILE.lower():
-        yield from _of_skill_file(file.read())
+        yield from of_prompt_file(file.read())
 
 
 def _of_plugin_manifest(text: str) -> list[str]:
@@ -89,7 +89,8 @@ def _has_mcp_type(value: object) -> bool:
     return any(map(_has_mcp_type, value.values()))
 
 
-def _of_skill_file(data: bytes) -> Iterator[str]:
+def of_prompt_file(data: bytes) -> Iterator[str]:
+    """Of a SKILL.md, or of a plugin's command."""
     head = parse_frontmatter(data)
     if _RUNS_ON_LOAD.search(head.body):
         yield "shell"

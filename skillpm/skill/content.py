@@ -14,6 +14,7 @@ from skillpm.errors import SkillpmError
 from skillpm.fs import CHUNK
 
 SKILL_FILE = "SKILL.md"
+PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 HASH = re.compile(r"sha256:[0-9a-f]{64}")
 LITTER = frozenset({".git", "__pycache__", ".DS_Store", "Icon\r", "Thumbs.db", "__MACOSX"})
 HAS_MODES = os.name != "nt"
@@ -87,6 +88,10 @@ def folders_of(paths: Iterable[str]) -> set[str]:
             folders.add(folder)
             folder = folder.rpartition("/")[0]
     return folders
+
+
+def is_skill_or_plugin(paths: Collection[str]) -> bool:
+    return SKILL_FILE in paths or PLUGIN_MANIFEST in paths
 
 
 def is_litter(path: str) -> bool:

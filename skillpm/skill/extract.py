@@ -3,12 +3,12 @@
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.skill.content import Content, File, is_litter
-from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
+from skillpm.skill.limits import ARCHIVE_ENTRIES, SKILL_BYTES, SKILL_FILES
 from skillpm.skill.tree import Tree, is_below, join
 from skillpm.source import CONTROL
 
@@ -56,11 +56,24 @@ def within_limits(tree: Tree, folders: Iterable[str]) -> list[str]:
     return paths
 
 
-def extract(tree: Tree, folder: str) -> Content:
-    _check_size(tree, folder, tree.below(folder))
+def listing(tree: Tree, folder: str) -> dict[str, str]:
+    """Each path below a folder, with the path in the tree that holds its bytes. What has a fault is passed over."""
+    origins: dict[str, str] = {}
+    most = len(tree.entries) + ARCHIVE_ENTRIES.value
+    for number, (path, origin) in enumerate(_expand(tree, folder, "", (), [], None)):
+        if number > most:
+            raise SKILL_FILES.exceeded(_label(tree, folder))
+        origins[path] = origin
+    return origins
+
+
+def extract(tree: Tree, folder: str, keep: Callable[[str], bool] | None = None) -> Content:
+    """With `keep`, only the paths in the folder that it accepts."""
+    if keep is None:
+        _check_size(tree, folder, tree.below(folder))
     origins: dict[str, str] = {}
     faults: list[str] = []
-    for path, origin in _expand(tree, folder, "", (), faults):
+    for path, origin in _expand(tree, folder, "", (), faults, keep):
         origins[path] = origin
         if len(origins) + len(faults) > SKILL_FILES.value:
             raise SKILL_FILES.exceeded(_label(tree, folder))
@@ -166,7 +179,9 @@ def _is_lfs_pointer(file: File) -> bool:
     return 100 < file.size < 400 and file.read().startswith(_LFS)
 
 
-def _expand(tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: list[str]) -> Iterator[tuple[str, str]]:
+def _expand(
+    tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: list[str], keep: Callable[[str], bool] | None
+) -> Iterator[tuple[str, str]]:
     """Each path in the skill with the path in the tree that holds its bytes. `via` has the links that led here."""
     below = tree.below(folder)
     tree.prefetch(path for path in below if tree.entries[path].kind == "link")
@@ -174,6 +189,8 @@ def _expand(tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: 
         if len(faults) > _MAX_FAULTS:
             return
         path = prefix + (origin if folder == "." else origin[len(folder) + 1 :])
+        if keep and not keep(path):
+            continue
         try:
             target = follow(tree, origin) if tree.entries[origin].kind == "link" else origin
         except SkillpmError as error:
@@ -191,7 +208,7 @@ def _expand(tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: 
         elif len(via) > _MAX_LINKS or any(is_below(link, target) for link in (*via, origin)):
             faults.append(f"{origin} is a link to a folder that holds it")
         else:
-            yield from _expand(tree, target, f"{path}/", (*via, origin), faults)
+            yield from _expand(tree, target, f"{path}/", (*via, origin), faults, keep)
 
 
 def _check_size(tree: Tree, folder: str, paths: Collection[str]) -> None:

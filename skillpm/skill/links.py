@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from skillpm.skill.content import SKILL_FILE, Content, folders_of
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, folders_of
 from skillpm.skill.frontmatter import Frontmatter
 from skillpm.skill.limits import MARKDOWN_BYTES
 from skillpm.skill.markdown import links, may_have_links
 from skillpm.skill.needs import declared_needs
-from skillpm.skill.readings import PLUGIN_MANIFEST
 from skillpm.skill.references import Kind, Reference, references, split_at_skill
 from skillpm.skill.rules import Finding, finding
 

@@ -79,7 +79,7 @@ def _apply_edits(edits: list[Edit], base: Content, label: str) -> dict[str, File
     faults = path_faults(files)
     if faults:
         raise ValueError(faults[0])
-    if SKILL_FILE not in files:
+    if SKILL_FILE in base.files and SKILL_FILE not in files:
         raise ValueError(f"it deletes {SKILL_FILE}")
     return files
 

@@ -7,10 +7,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from skillpm.skill.bounded_yaml import YamlError, YamlReader
-from skillpm.skill.content import Content, File
+from skillpm.skill.content import PLUGIN_MANIFEST, Content, File
 from skillpm.skill.frontmatter import loose_block
 
-PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 OPENAI_SETTINGS = "agents/openai.yaml"
 
 Unescape = Callable[[str], str]

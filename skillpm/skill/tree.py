@@ -29,6 +29,8 @@ class Tree(ABC):
     """The one folder that an archive had around all these paths, with its slash."""
     skipped: Sequence[str] = ()
     """Why each skill that the source lists, but the tree lacks, was left out."""
+    digest: str | None = None
+    """The SHA-256 of the file that it was downloaded as."""
 
     def __init__(self, label: str, name: str, entries: Mapping[str, Entry]) -> None:
         self.label = label

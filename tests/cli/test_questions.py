@@ -13,7 +13,7 @@ def confirm_change(monkeypatch, typed, *, interactive=True):
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
     terminal = Terminal(quiet=False, verbose=False, may_ask=False)
     terminal.interactive = interactive
-    return terminal.confirm_change("pdf gains scripts. Allow that?", lambda: "+a new line\n")
+    return terminal.confirm_change("pdf gains scripts. Allow that?", (), lambda: "+a new line\n")
 
 
 def test_the_review_of_an_update_says_why_a_skill_is_held(me, upstream):

@@ -16,16 +16,19 @@ MARKS = {
 }
 _NOT_MADE = ("held", "failed")
 _TOOL_PREFIX = "tools:"
+_TOLD_BY_HOLDINGS = ("plugin", "hooks", "mcp", "lsp")
 
 
 def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool = False) -> None:
     rows: list[list[Cell]] = []
+    below = []
     for change in changes:
         if verbose or change.action != "unchanged":
             mark, colour = MARKS[change.action]
             name = (f"{mark} {change.name}", colour)
-            rows.append([name, _describe_change(change), (_new_capabilities(change), "yellow")])
-    table(rows, indent=" ", err=err)
+            rows.append([name, _describe_change(change), change.holds, (_new_capabilities(change), "yellow")])
+            below.append([f"  {line}" for line in change.runs])
+    table(rows, indent=" ", err=err, below=below)
 
 
 def describe_origin(origin: Origin) -> str:
@@ -51,7 +54,8 @@ def _new_capabilities(change: Change) -> str:
     if change.action in _NOT_MADE or not after or not after.can:
         return ""
     if change.action != "updated" or not before or before.can is None:
-        return describe_capabilities(after.can)
+        told = _TOLD_BY_HOLDINGS if change.holds else ()
+        return describe_capabilities([name for name in after.can if name not in told])
     gained = [name for name in after.can if name not in before.can]
     if not gained:
         return ""

@@ -1,6 +1,7 @@
 """The report of a change, as text."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.changes import MARKS, print_changes
 from skillpm.cli.render.text import say
-from skillpm.engine.report import Report
+from skillpm.engine.report import Change, Report
+from skillpm.errors import count
 
 _MOST_FOLDERS_NAMED = 3
 
@@ -31,11 +33,7 @@ def _summary(report: Report, *, mention_upstream: bool) -> str:
     if not report.applied and not report.dry_run:
         return "nothing was changed"
     line = _count_actions(report)
-    folders = _folders_added_to(report)
-    if len(folders) > _MOST_FOLDERS_NAMED:
-        line += f" in {len(folders)} folders"
-    elif folders:
-        line += " in " + ", ".join(fs.pretty(folder) for folder in folders)
+    line += _where([change for change in report.skills if change.action == "added"])
     if report.dry_run:
         line += " (a dry run: nothing was changed)"
     if mention_upstream and report.has_upstream and not report.checked_upstream:
@@ -49,9 +47,21 @@ def _count_actions(report: Report) -> str:
     return ", ".join(parts) or "no skills"
 
 
-def _folders_added_to(report: Report) -> list[Path]:
-    folders = []
-    for change in report.skills:
-        if change.action == "added":
-            folders += [Path(copy).parent for copy in change.folders]
-    return list(dict.fromkeys(folders))
+def _where(added: Sequence[Change]) -> str:
+    whole = [copy for change in added for copy in change.whole]
+    plain = [copy for change in added for copy in change.folders if copy not in change.whole]
+    if not whole:
+        return f" in {_folders_of(plain)}" if plain else ""
+    text = f": whole in {_folders_of(whole)}"
+    if plain:
+        skills = count(len({Path(copy).name for copy in plain}), "skill")
+        whose = "its " if len(added) == 1 else ""
+        text += f", {whose}{skills} in {_folders_of(plain)}"
+    return text
+
+
+def _folders_of(copies: Sequence[str]) -> str:
+    folders = dict.fromkeys(Path(copy).parent for copy in copies)
+    if len(folders) > _MOST_FOLDERS_NAMED:
+        return f"{len(folders)} folders"
+    return ", ".join(map(fs.pretty, folders))

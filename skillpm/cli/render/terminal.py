@@ -89,10 +89,12 @@ class Terminal(UI):
             print_problems(report.problems, prefix="", indent="   ")
         return self._ask_with_diff("Update?", diff)
 
-    def confirm_change(self, question: str, diff: Callable[[], str]) -> bool:
+    def confirm_change(self, question: str, details: Sequence[str], diff: Callable[[], str]) -> bool:
         if not self.interactive:
             return False
         with self.terminal():
+            for line in details:
+                say(line, err=True)
             say(("answer d to see the diff before you decide", "dim"), err=True)
         return self._ask_with_diff(question, diff)
 

@@ -73,13 +73,23 @@ def heading_row(*titles: str) -> list[Cell]:
     return [(title, "dim") for title in titles]
 
 
-def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False, cut: bool = False) -> None:
-    """Aligned columns, of which empty ones take no room. With `cut`, the last is cut at the edge of a terminal."""
+def table(
+    rows: Sequence[Sequence[Cell]],
+    *,
+    indent: str = "",
+    err: bool = False,
+    cut: bool = False,
+    below: Sequence[Sequence[str]] = (),
+) -> None:
+    """Aligned columns, of which empty ones take no room. With `cut`, the last is cut at the edge of a terminal.
+
+    `below` has the lines that follow each row.
+    """
     cleaned = [[_text_and_style(cell) for cell in row] for row in rows]
     columns = list(zip(*cleaned, strict=True))
     widths = [_column_width(column) for column in columns[:-1]]
     used = len(indent) + sum(widths)
-    for row in cleaned:
+    for row, lines in zip(cleaned, below or [()] * len(rows), strict=True):
         padded = []
         for (text, style), width in zip(row[:-1], widths, strict=True):
             if width:
@@ -89,6 +99,8 @@ def table(rows: Sequence[Sequence[Cell]], *, indent: str = "", err: bool = False
         if cut:
             last_text = fit(last_text, used)
         say(indent, *padded, (last_text, last_style), err=err)
+        for line in lines:
+            say(indent, line, err=err)
 
 
 def _column_width(column: Sequence[tuple[str, str]]) -> int:

@@ -95,6 +95,6 @@ def _merged_manifest(state: State, targets: Targets, manifest: Manifest, pins: M
     for name in pins.keys() - set(manifest.patches):
         editor.drop("patches", name)
     for name in pins.keys() - manifest.skills.keys():
-        editor.drop("skills", name)
+        editor.drop_skill(name)
     bundle.copy_entries(editor, manifest)
     return editor.finish()

@@ -109,11 +109,14 @@ def _by_name(run: Run, state: State, choices: Sequence[Choice], alias: str | Non
 
 def _require_free(state: State, name: str, choice: Choice) -> None:
     current = _current(state, name)
-    if current is None or (current.source, current.upstream_name) == (choice.source, choice.skill.name):
+    if current is None:
         return
+    if (current.source, current.upstream_name) == (choice.source, choice.skill.name) and not current.plugin:
+        return
+    other = f"the plugin {name}" if current.plugin else name
     manifest = fs.pretty(state.scope.manifest)
     raise SkillpmError(
-        f"{name} from {choice.source.label} collides with {name} from {current.source.label}, in {manifest}",
+        f"{name} from {choice.source.label} collides with {other} from {current.source.label}, in {manifest}",
         "add --as NAME to have both, or --force to replace the one that is there",
         kind=ErrorKind.COLLISION,
     )
@@ -124,6 +127,8 @@ def _current(state: State, name: str) -> Requirement | None:
     pin = state.lock.skills.get(name)
     if name not in state.manifest.skills and pin and pin.set in state.manifest.sets:
         return Requirement(name, pin.source, pin.select, pin.agents, pin.deps, pin.set)
+    if name not in state.manifest.skills and pin and pin.plugin:
+        return pin.requirement(name)
     return state.manifest.skills.get(name)
 
 
@@ -131,7 +136,7 @@ def _release_names(state: State, editor: "ManifestEditor", named: Mapping[str, C
     """A skill that replaces another source's takes neither its place in a set nor its patch."""
     for name, choice in named.items():
         current = _current(state, name)
-        if current is None or current.source == choice.source:
+        if current is None or (current.source == choice.source and not current.plugin):
             continue
         editor.drop("patches", name)
         if current.set:

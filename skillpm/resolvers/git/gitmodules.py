@@ -1,10 +1,6 @@
 """`.gitmodules`: where each submodule is. It is a stranger's file, and never leads to this machine."""
 
-import ipaddress
 import re
-import socket
-import unicodedata
-from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -47,7 +43,7 @@ def submodule_source(parent: Source, path: str, url: str | None) -> Source:
     source = _repository_at(address)
     if source is None:
         raise _refusal(parent, path, f"is at {redact(url)}, which is not the HTTPS or SSH address of a repository")
-    if _is_loopback(source) and not _is_loopback(parent):
+    if source.is_loopback and not parent.is_loopback:
         raise _refusal(parent, path, f"is at {source.label}, which is on this machine")
     return _with_login_of(parent, source)
 
@@ -80,21 +76,6 @@ def _repository_at(address: str) -> Source | None:
         return None
     is_plain = source.kind == "git" and source.has_host and select == Selection()
     return source if is_plain and ".." not in source.location.split("/") else None
-
-
-def _is_loopback(source: Source) -> bool:
-    """In any spelling that git would connect to, such as 127.1 or 0.0.0.0. No name is looked up."""
-    location = source.location
-    url = location if "://" in location else "ssh://" + location.partition(":")[0]
-    host = unicodedata.normalize("NFKC", urlsplit(url).hostname or "").lower().rstrip(".")
-    with suppress(OSError, ValueError):
-        host = socket.inet_ntoa(socket.inet_aton(host))
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return f".{host}".endswith((".localhost", ".localhost.localdomain", ".ip6-localhost"))
-    address = getattr(address, "ipv4_mapped", None) or address
-    return address.is_loopback or address.is_unspecified
 
 
 def _with_login_of(parent: Source, source: Source) -> Source:

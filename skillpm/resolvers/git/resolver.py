@@ -17,6 +17,7 @@ from skillpm.scope.pin import Pin
 from skillpm.scope.requirement import read_spec
 from skillpm.scope.tables import Table
 from skillpm.skill.extract import within_limits
+from skillpm.skill.tree import Tree
 from skillpm.source import COMMIT, Revision, Selection, Source
 
 if TYPE_CHECKING:
@@ -65,17 +66,17 @@ class GitResolver(Resolver):
 
     def prefetch(self, pins: Sequence[Pin]) -> None:
         """Folders of several commits, with two requests in all."""
-        folders: dict[str, list[str]] = {}
+        by_commit: dict[str, list[Pin]] = {}
         for pin in pins:
-            paths = folders.setdefault(str(pin.revision.id), [])
+            of_commit = by_commit.setdefault(str(pin.revision.id), [])
             if not pin.archive:
-                paths.append(pin.path)
+                of_commit.append(pin)
         with suppress(SkillpmError):  # restore() reports it, for just the skills that it concerns
-            trees = self._repository.trees(list(folders))
-            self._repository.prefetch([(tree, within_limits(tree, folders[commit])) for commit, tree in trees.items()])
+            trees = self._repository.trees(list(by_commit))
+            self._repository.prefetch([(tree, _files_of(tree, by_commit[commit])) for commit, tree in trees.items()])
             if any(pin.revision.draws_on for pin in pins):
-                for commit, paths in folders.items():
-                    self._submodules.prefetch(trees[commit], paths)
+                for commit, of_commit in by_commit.items():
+                    self._submodules.prefetch(trees[commit], [pin.path for pin in of_commit])
 
     @staticmethod
     def is_fixed(source: Source, ref: str) -> bool:
@@ -139,3 +140,13 @@ class GitResolver(Resolver):
         from skillpm.resolvers.git.repository import Repository
 
         return Repository(self.source, self.context.progress, self.context.offline, self.context.project)
+
+
+def _files_of(tree: Tree, pins: Sequence[Pin]) -> list[str]:
+    paths = within_limits(tree, [pin.path for pin in pins if not pin.plugin])
+    for pin in pins:
+        if pin.plugin:
+            from skillpm.skill.plugin.files import own_paths
+
+            paths += own_paths(tree, pin.path, pin.plugin.folders)
+    return paths

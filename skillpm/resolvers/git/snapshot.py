@@ -1,5 +1,6 @@
 """A git repository at one commit, and how a lock names that."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
@@ -7,7 +8,6 @@ from skillpm.resolvers.base import Snapshot
 from skillpm.scope.pin import Pin
 from skillpm.skill.content import Content
 from skillpm.skill.extract import extract
-from skillpm.skill.tree import Tree
 from skillpm.source import Revision, Source
 
 if TYPE_CHECKING:
@@ -52,17 +52,17 @@ class GitSnapshot(Snapshot):
     """Whether the tree went through `git archive`."""
 
     def content(self, path: str, pinned: str | None = None) -> Content:
-        tree, path = self.locate(path)
-        content = extract(tree, path)
+        return self._faithful(extract(*self.locate(path)), path, pinned)
+
+    def plugin_content(self, path: str, skills: Collection[str], pinned: str | None = None) -> Content:
+        return self._faithful(super().plugin_content(path, skills), path, pinned)
+
+    def _faithful(self, content: Content, path: str, pinned: str | None) -> Content:
         if self.exported and content.hash != pinned:
             from skillpm.resolvers.git.github import check_faithful
 
-            check_faithful(tree, path)
+            check_faithful(*self.locate(path))
         return content
-
-    def locate(self, path: str) -> tuple[Tree, str]:
-        """The tree of the repository that has this folder, and its path there."""
-        return self.tree, path
 
     def still_has(self, revision: Revision) -> bool:
         if isinstance(revision, SubmoduleCommit) and not self.still_points_to(revision):

@@ -1,0 +1,139 @@
+"""Pinning plugins: first each marketplace is asked where they are, and then each of those sources."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from skillpm.engine.plugins.locate import Listed, files_to_fetch, find_plugin, layout_of, open_plugin
+from skillpm.engine.session import Job
+from skillpm.engine.standing import stands
+from skillpm.engine.values import Query, Resolved, moved_tag
+from skillpm.errors import SkillpmError, some
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.fetcher import for_each_source
+from skillpm.resolvers.kinds import is_followed
+from skillpm.scope.pin import Member, Pin, PluginPin
+from skillpm.scope.requirement import PluginOptions, Requirement
+from skillpm.skill.content import HAS_MODES
+from skillpm.skill.plugin.files import submodules_left_out
+from skillpm.skill.plugin.layout import Layout
+from skillpm.skill.tree import Tree
+from skillpm.source import Selection, Spec
+
+Answer = Resolved | SkillpmError | OSError
+
+
+def pin_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Answer]:
+    answers: dict[str, Answer] = {}
+    found: dict[str, Listed] = {}
+
+    def find_each(queries: list[Query]) -> None:
+        for query in queries:
+            wanted = query.requirement
+            try:
+                found[wanted.name] = find_plugin(job, wanted.source, wanted.select, wanted.upstream_name)
+            except (SkillpmError, OSError) as error:
+                answers[wanted.name] = error
+
+    def pin_each(queries: list[Query]) -> None:
+        _fetch_ahead(job, [found[query.requirement.name] for query in queries])
+        for query in queries:
+            name = query.requirement.name
+            try:
+                answers[name] = _pin(job, query, found[name])
+            except (SkillpmError, OSError) as error:
+                answers[name] = error
+
+    for_each_source([(query.requirement.source, query) for query in queries], find_each)
+    admitted = []
+    for query in queries:
+        name = query.requirement.name
+        try:
+            if name in found:
+                job.admit(name, found[name].source)
+                admitted.append((found[name].source, query))
+        except SkillpmError as error:
+            answers[name] = error
+    for_each_source(admitted, pin_each, preload=["yaml"])
+    return answers
+
+
+def _fetch_ahead(job: Job, plugins: Sequence[Listed]) -> None:
+    """One batch for each tree. Any error is met again, plugin by plugin."""
+    paths: dict[Tree, list[str]] = {}
+    for listed in plugins:
+        with suppress(SkillpmError, OSError):
+            snapshot = open_plugin(job, listed)
+            paths.setdefault(snapshot.tree, []).extend(files_to_fetch(snapshot, listed))
+    for tree, wanted in paths.items():
+        with suppress(SkillpmError, OSError):
+            tree.prefetch(wanted)
+
+
+def _pin(job: Job, query: Query, listed: Listed) -> Resolved:
+    requirement, old = query.requirement, query.old
+    name, path = requirement.name, listed.origin.path
+    snapshot = open_plugin(job, listed)
+    is_alias = name not in (requirement.upstream_name, listed.entry.name)
+    layout = layout_of(snapshot, listed, name if is_alias else None)
+    plugin = _plugin_pin(requirement, layout)
+    renamed = list(_renamed(requirement, listed))
+    is_in_place = old is not None and (old.source, old.path) == (snapshot.source, path)
+    if old and is_in_place and _is_laid_out_alike(old, plugin) and stands(job, old, snapshot):
+        return Resolved(name, old, warnings=renamed)
+    if old and is_in_place and not query.wanted.path and snapshot.has_moved_tag(old):
+        return moved_tag(name, old)
+
+    content = snapshot.plugin_content(path, plugin.folders)
+    if old and is_followed(old.source) and not HAS_MODES:
+        content = content.with_modes(old.source_modes)
+    pin = Pin(
+        source=replace(snapshot.source, private_url=None),
+        select=_selection(requirement, snapshot, listed),
+        revision=snapshot.revision_of(path),
+        hash=content.hash,
+        executable=content.executable,
+        plugin=plugin,
+        agents=requirement.agents,
+        deps=requirement.deps,
+    )
+    job.store.add(pin.source, content)
+    job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
+    warnings = [*renamed, *_remarks(name, old, pin, snapshot)]
+    return Resolved(name, pin, warnings=warnings, snapshot=snapshot)
+
+
+def _plugin_pin(requirement: Requirement, layout: Layout) -> PluginPin:
+    """The hashes of its copies follow once any patch is applied."""
+    marketplace = Spec(replace(requirement.source, private_url=None), requirement.select._replace(skill=None))
+    members = tuple(Member(name, folder) for name, folder in layout.skills.items())
+    return PluginPin(marketplace, members, layout.manifest, requirement.plugin or PluginOptions())
+
+
+def _selection(requirement: Requirement, snapshot: Snapshot, listed: Listed) -> Selection:
+    # An entry's sha is the marketplace's to move, so the pin is not held at it as at a ref.
+    ref = snapshot.select.ref
+    if listed.origin.source and ref == snapshot.revision.id:
+        ref = None
+    alias_of = requirement.upstream_name if requirement.upstream_name != requirement.name else None
+    return Selection(ref=ref, path=listed.origin.path, skill=alias_of, version=listed.version)
+
+
+def _is_laid_out_alike(old: Pin, plugin: PluginPin) -> bool:
+    assert old.plugin
+    return (old.plugin.skills, old.plugin.manifest) == (plugin.skills, plugin.manifest)
+
+
+def _renamed(requirement: Requirement, listed: Listed) -> Iterator[str]:
+    if listed.entry.name != requirement.upstream_name:
+        label = requirement.source.label
+        yield f"{requirement.upstream_name} is now called {listed.entry.name} in {label}, and was followed"
+
+
+def _remarks(name: str, old: Pin | None, pin: Pin, snapshot: Snapshot) -> Iterator[str]:
+    assert pin.plugin
+    if old and old.source != pin.source:
+        yield f"{name} moved from {old.source.label} to {pin.source.label}, and was followed"
+    submodules = submodules_left_out(*snapshot.locate(pin.path), pin.plugin.folders)
+    if submodules:
+        yield f"{name} comes without its git submodule {some(submodules)}"

@@ -1,0 +1,77 @@
+"""What a plugin has besides its skills, going by the files that Claude Code would load."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from skillpm.errors import SkillpmError, count
+from skillpm.skill.content import PLUGIN_MANIFEST, Content
+from skillpm.skill.names import install_name
+from skillpm.skill.plugin.formats import Document, as_list, parse_document, text_in
+from skillpm.skill.tree import is_below
+
+
+class Kind(NamedTuple):
+    noun: str
+    key: str
+    """The manifest's key that moves them out of their usual folder."""
+    folder: str
+    ending: str
+
+
+COMMANDS = Kind("command", "commands", "commands", ".md")
+SUBAGENTS = Kind("subagent", "agents", "agents", ".md")
+KINDS = (
+    COMMANDS,
+    SUBAGENTS,
+    Kind("output style", "outputStyles", "output-styles", ".md"),
+    Kind("workflow", "workflows", "workflows", ".js"),
+    Kind("program", "", "bin", ""),
+)
+
+
+class Dependency(NamedTuple):
+    name: str
+    version: str
+    """A range as npm writes them, or empty."""
+    marketplace: str
+    """Empty means the plugin's own."""
+
+
+def manifest_of(content: Content) -> Document:
+    for path, file in content.files.items():
+        if path.lower() == PLUGIN_MANIFEST:
+            with suppress(SkillpmError):
+                return parse_document(file.read(), path)
+    return {}
+
+
+def files_of(content: Content, kind: Kind) -> list[str]:
+    places = list(_places(manifest_of(content).get(kind.key))) or [kind.folder]
+    paths = [path for path in content.files if path.lower().endswith(kind.ending)]
+    return sorted(path for path in paths if any(is_below(path.lower(), place.lower()) for place in places))
+
+
+def counted(content: Content) -> list[str]:
+    """Such as `3 commands`, for each kind that it has."""
+    numbers = {kind.noun: len(files_of(content, kind)) for kind in KINDS}
+    return [count(number, noun) for noun, number in numbers.items() if number]
+
+
+def dependencies(content: Content) -> Iterator[Dependency]:
+    for value in as_list(manifest_of(content).get("dependencies")):
+        keys = value if isinstance(value, dict) else {"name": value}
+        name, _, marketplace = text_in(keys, "name").partition("@")
+        if install_name(name):
+            yield Dependency(install_name(name), text_in(keys, "version"), text_in(keys, "marketplace") or marketplace)
+
+
+def _places(value: object) -> Iterator[str]:
+    for item in as_list(value):
+        if isinstance(item, str):
+            yield posixpath.normpath(item)
+        elif isinstance(item, dict):  # commands by name
+            for command in item.values():
+                if isinstance(command, dict) and text_in(command, "source"):
+                    yield posixpath.normpath(text_in(command, "source"))

@@ -1,0 +1,62 @@
+"""The one tree that a plugin is pinned by: its folder, less every skill there that is not its own.
+
+Several agents load a SKILL.md at any depth, so a translation or another agent's mirror must not come along.
+"""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterable
+
+from skillpm.skill.content import SKILL_FILE, Content, folders_of
+from skillpm.skill.extract import extract, listing
+from skillpm.skill.limits import SKILL_FILES
+from skillpm.skill.plugin.formats import CATALOGUES
+from skillpm.skill.tree import Tree, join
+
+
+def extract_plugin(tree: Tree, folder: str, members: Collection[str]) -> Content:
+    """`members` are the folders of its skills, from its own."""
+    folders = [posixpath.dirname(path) or "." for path in listing(tree, folder) if _is_skill_file(path)]
+    is_own = _own_filter(folders, members)
+    absent = set(submodules_left_out(tree, folder, members))
+    return extract(tree, folder, keep=lambda path: is_own(path) and path not in absent)
+
+
+def own_paths(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
+    """The paths in the tree that are worth fetching. What links lead to is fetched when they are followed."""
+    paths = tree.below(folder)
+    is_own = _own_filter(skill_folders(folder, paths), members)
+    own = [path for path in paths if is_own(_inner(folder, path))]
+    return own if len(own) <= SKILL_FILES.value else []
+
+
+def submodules_left_out(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
+    """Those that none of its skills holds. Agents that clone a plugin do without them too."""
+    paths = [_inner(folder, path) for path in tree.below(folder) if tree.entries[path].kind == "submodule"]
+    return [path for path in paths if folders_of([path]).isdisjoint(members)]
+
+
+def skill_folders(folder: str, paths: Iterable[str]) -> set[str]:
+    """From the plugin's own folder, each that has a SKILL.md."""
+    return {posixpath.dirname(_inner(folder, path)) or "." for path in paths if _is_skill_file(path)}
+
+
+def _own_filter(folders: Iterable[str], members: Collection[str]) -> Callable[[str], bool]:
+    """What lies inside one of the plugin's skills is a part of it. A stray that holds one loses its SKILL.md."""
+    inner_members = set(members) - {"."}
+    holders = {".", *folders_of(members)}
+    strays = {folder for folder in folders if folder not in members and inner_members.isdisjoint(folders_of([folder]))}
+    lost_files = {*CATALOGUES, *(join(folder, SKILL_FILE) for folder in strays & holders)}
+    lost_folders = strays - holders
+
+    def is_own(path: str) -> bool:
+        return path not in lost_files and lost_folders.isdisjoint([path, *folders_of([path])])
+
+    return is_own
+
+
+def _is_skill_file(path: str) -> bool:
+    return posixpath.basename(path) == SKILL_FILE
+
+
+def _inner(folder: str, path: str) -> str:
+    return path if folder == "." else path[len(folder) + 1 :]

@@ -1,0 +1,72 @@
+"""The files that describe plugins and marketplaces. A new format is a new row."""
+
+import json
+from typing import Any, NamedTuple
+
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.skill.content import PLUGIN_MANIFEST
+from skillpm.skill.extract import follow
+from skillpm.skill.limits import INDEX_BYTES
+from skillpm.skill.tree import Tree
+
+Document = dict[str, Any]
+
+
+class Format(NamedTuple):
+    name: str
+    catalogues: tuple[str, ...]
+    manifest: str
+    schema: str | None = None
+    """What a manifest's `$schema` says, where its file's name alone does not show that it is one."""
+
+
+CLAUDE = Format("Claude Code", (".claude-plugin/marketplace.json",), PLUGIN_MANIFEST)
+# Where a source has several, the earlier row has the say.
+FORMATS = (
+    CLAUDE,
+    Format(
+        "Codex", (".agents/plugins/marketplace.json", ".codex-plugin/marketplace.json"), ".codex-plugin/plugin.json"
+    ),
+    Format("Cursor", (".cursor-plugin/marketplace.json",), ".cursor-plugin/plugin.json"),
+    Format("Copilot", (".github/plugin/marketplace.json",), ".github/plugin/plugin.json"),
+    Format("Agent Plugins", (), "plugin.json", schema="https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"),
+)
+CATALOGUES = tuple(path for row in FORMATS for path in row.catalogues)
+
+
+def read_document(tree: Tree, path: str) -> Document:
+    label = f"{path} in {tree.label}"
+    target = follow(tree, path)
+    entry = tree.entries.get(target)
+    if entry is None or entry.kind != "file":
+        raise invalid(label, "is not a file")
+    if max(entry.size, tree.file(target).size) > INDEX_BYTES.value:
+        raise INDEX_BYTES.exceeded(label)
+    return parse_document(tree.file(target).read(), label)
+
+
+def parse_document(data: bytes, label: str) -> Document:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise invalid(label, f"is not valid JSON: {error}") from None
+    if not isinstance(document, dict):
+        raise invalid(label, "is not a JSON object")
+    return document
+
+
+def invalid(label: str, cause: str) -> SkillpmError:
+    return SkillpmError(f"{label} {cause}", "ask its author to mend that", kind=ErrorKind.INVALID)
+
+
+def text_in(document: Document, key: str) -> str:
+    """Empty where the key is absent, or holds anything but text."""
+    value = document.get(key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def as_list(value: object) -> list[Any]:
+    """Many keys take one thing or a list of them."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]

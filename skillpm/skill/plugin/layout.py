@@ -1,0 +1,129 @@
+"""Which of a plugin's folders are its skills, and the manifest that Claude Code is to find in it."""
+
+import json
+import posixpath
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.skill.content import SKILL_FILE
+from skillpm.skill.extract import listing
+from skillpm.skill.frontmatter import declared_name
+from skillpm.skill.names import install_name
+from skillpm.skill.plugin.files import own_paths, skill_folders
+from skillpm.skill.plugin.formats import CLAUDE, FORMATS, Document, Format, as_list, read_document, text_in
+from skillpm.skill.plugin.marketplace import Entry
+from skillpm.skill.tree import Tree, join
+
+_DEFAULT = "skills"
+_COMPONENT_KEYS = (
+    *("commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles", "workflows", "monitors"),
+    *("userConfig", "channels", "dependencies"),
+)
+
+
+class Layout(NamedTuple):
+    skills: Mapping[str, str]
+    """By name, each one's folder in the plugin."""
+    manifest: str | None
+    """None where the plugin's own will do."""
+    format: Format
+
+
+def likely_paths(tree: Tree, folder: str, entry: Entry) -> list[str]:
+    """The plugin's files as far as the listing shows them, so that one request can bring them all."""
+    folders = skill_folders(folder, tree.below(folder))
+    return own_paths(tree, folder, _members(folders, entry, {}))
+
+
+def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Layout:
+    origins = listing(tree, folder)
+    if not origins:
+        message = f"{folder} in {tree.label} does not exist, though the marketplace has {entry.name} there"
+        raise SkillpmError(message, "ask its author to mend that", kind=ErrorKind.NOT_FOUND)
+    row, manifest = _own_manifest(tree, folder, origins, entry)
+    folders = {posixpath.dirname(path) or "." for path in origins if posixpath.basename(path) == SKILL_FILE}
+    members = _members(folders, entry, manifest or {})
+    tree.prefetch(origins[join(member, SKILL_FILE)] for member in members)
+    skills: dict[str, str] = {}
+    for member in members:
+        declared = declared_name(tree.file(origins[join(member, SKILL_FILE)]).head)
+        name = install_name(declared) or install_name(posixpath.basename(member)) or entry.name
+        skills.setdefault(name, member)
+    own = manifest if row is CLAUDE else None
+    generated = _generated(entry, own, manifest or {}, skills.values(), alias)
+    text = None if generated == own else json.dumps(generated, indent=2) + "\n"
+    return Layout(dict(sorted(skills.items())), text, row)
+
+
+def _own_manifest(tree: Tree, folder: str, paths: Collection[str], entry: Entry) -> tuple[Format, Document | None]:
+    """One that Claude Code's catalogue lists is Claude Code's, whatever manifests it has for other agents."""
+    for row in [CLAUDE] if entry.format is CLAUDE else FORMATS:
+        if row.manifest in paths:
+            manifest = read_document(tree, join(folder, row.manifest))
+            _require_known_schema(row, manifest, f"{join(folder, row.manifest)} in {tree.label}")
+            return row, manifest
+    return entry.format, None
+
+
+def _require_known_schema(row: Format, manifest: Document, label: str) -> None:
+    schema = text_in(manifest, "$schema")
+    if row.schema and schema not in ("", row.schema):
+        message = f"{label} follows {schema}, which is not a version of {row.name} that skillpm knows"
+        raise SkillpmError(message, "a newer skillpm may know it", kind=ErrorKind.REFUSED)
+
+
+def _members(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
+    """Of the folders that have a SKILL.md, those that are the plugin's skills."""
+    by_entry = _places(entry.keys)
+    if "skills" in manifest and entry.keys.get("strict") is False:
+        by_entry = []  # the two disagree, and the manifest wins
+    picks_some = entry.shares_root and not {".", _DEFAULT}.intersection(by_entry)
+    if picks_some and _skills_at(folders, by_entry):
+        return _skills_at(folders, [*by_entry, *_places(manifest)])
+    members = _skills_at(folders, [_DEFAULT, *_places(manifest), *by_entry])
+    is_one_skill = not members and "." in folders
+    return ["."] if is_one_skill else members
+
+
+def _places(document: Document) -> list[str]:
+    texts = [value for value in as_list(document.get("skills")) if isinstance(value, str)]
+    return [posixpath.normpath(text.replace("\\", "/").removesuffix(SKILL_FILE)) for text in texts]
+
+
+def _skills_at(folders: Collection[str], places: Iterable[str]) -> list[str]:
+    """Each place is one skill, or a folder of skills."""
+    children: dict[str, list[str]] = {}
+    for folder in sorted(folders):
+        if folder != ".":
+            children.setdefault(posixpath.dirname(folder) or ".", []).append(folder)
+    found = []
+    for place in dict.fromkeys(places):
+        if place in folders:
+            found.append(place)
+        if place not in folders or place == _DEFAULT:
+            found += children.get(place, [])
+    return list(dict.fromkeys(found))
+
+
+def _generated(
+    entry: Entry, own: Document | None, described: Document, members: Iterable[str], alias: str | None
+) -> Document:
+    """The plugin's own manifest for Claude Code, with whatever only the marketplace or another format says."""
+    if own is None:
+        about = {key: text_in(described, key) or text_in(entry.keys, key) for key in ("description", "version")}
+        manifest: Document = {"name": entry.name, **{key: text for key, text in about.items() if text}}
+    else:
+        manifest = dict(own)
+    if alias:
+        manifest["name"] = alias
+    for key in _COMPONENT_KEYS if entry.format is CLAUDE else ():
+        if key in entry.keys:
+            manifest.setdefault(key, entry.keys[key])
+    members = sorted(members)
+    found = _skills_at(members, [_DEFAULT, *_places(manifest)])
+    unfound = ["./" if member == "." else f"./{member}" for member in members if member not in found]
+    is_one_skill = members == ["."] and "skills" not in manifest
+    if unfound and not is_one_skill:
+        manifest["skills"] = [*as_list(manifest.get("skills")), *unfound]
+    return manifest

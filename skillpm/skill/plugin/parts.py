@@ -1,0 +1,40 @@
+"""The copies that are derived from a plugin's tree: the whole of it, and each of its skills alone."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from skillpm.skill.content import SKILL_FILE, Content
+from skillpm.skill.tree import is_below
+
+_DESCRIPTION = ".claude-plugin"
+
+
+class Cut(NamedTuple):
+    """How one copy is cut from the tree."""
+
+    folder: str | None
+    """Of the one skill. None is the whole plugin."""
+    kept: Collection[str]
+    dropped: Collection[str]
+    """The folders of the skills that are excluded."""
+
+    def paths(self, paths: Iterable[str]) -> dict[str, str]:
+        """Those of the tree's paths that the copy has, by what they are called there."""
+        folder = self.folder or "."
+        start = 0 if folder == "." else len(folder) + 1
+        return {path[start:]: path for path in paths if is_below(path, folder) and self._has(path)}
+
+    def of(self, tree: Content) -> Content:
+        return Content({inner: tree.files[path] for inner, path in self.paths(tree.files).items()})
+
+    def _has(self, path: str) -> bool:
+        # With its manifest, a skill at the plugin's root would be the plugin all over again.
+        if self.folder == "." and is_below(path, _DESCRIPTION):
+            return False
+        if path == SKILL_FILE:
+            return "." not in self.dropped
+        losers = [folder for folder in self.dropped if folder != "." and is_below(path, folder)]
+        if not losers:
+            return True
+        innermost = max(losers, key=len)
+        return any(is_below(path, folder) and is_below(folder, innermost) for folder in self.kept)

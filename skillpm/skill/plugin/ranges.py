@@ -1,0 +1,44 @@
+"""A range of versions as npm writes it, which is how a plugin names those of another, in skillpm's own spelling."""
+
+import re
+
+_PART = re.compile(r"(\^|~|[<>]=?|=)?\s*v?(\d+)(?:\.(\d+|[x*]))?(?:\.(\d+|[x*]))?(-[\w.]+)?", re.ASCII)
+
+
+def from_npm(text: str) -> str | None:
+    """None for one that has no such spelling, as with `||`."""
+    text = re.sub(r"^(\S+) +- +(\S+)$", r">=\1 <=\2", text.strip())
+    if text in ("", "*", "x"):
+        return "*"
+    if len(text) > 200 or _PART.sub("", text).strip():
+        return None
+    return ",".join(_translated(match) for match in _PART.finditer(text))
+
+
+def _translated(match: re.Match[str]) -> str:
+    operator, *parts, suffix = match.groups()
+    numbers = [int(part) for part in parts if part and part.isdigit()]
+    low = _version(numbers)
+    if suffix:
+        low += ".dev0" if suffix[1].isdigit() else suffix
+    is_partial = len(numbers) < 3
+    if operator == "^":
+        first_nonzero = next((index for index, number in enumerate(numbers) if number), len(numbers) - 1)
+        return f">={low},<{_next(numbers[: first_nonzero + 1])}"
+    if operator == "~":
+        return f">={low},<{_next(numbers[:2])}"
+    if operator in (None, "="):
+        return f"=={low}.*" if is_partial else f"=={low}"
+    if is_partial and operator == ">":
+        return f">={_next(numbers)}"
+    if is_partial and operator == "<=":
+        return f"<{_next(numbers)}"
+    return f"{operator}{low}"
+
+
+def _next(numbers: list[int]) -> str:
+    return _version([*numbers[:-1], numbers[-1] + 1])
+
+
+def _version(numbers: list[int]) -> str:
+    return ".".join(map(str, numbers))

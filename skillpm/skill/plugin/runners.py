@@ -1,0 +1,184 @@
+"""What runs by itself once a plugin or a skill is installed: hooks, and MCP and LSP servers."""
+
+import json
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from skillpm.errors import SkillpmError, count, shell
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
+from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
+from skillpm.skill.plugin.components import COMMANDS, SUBAGENTS, files_of
+from skillpm.skill.plugin.formats import Document, as_list, parse_document, text_in
+from skillpm.skill.programs import is_code
+
+_ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|"?\$\{CLAUDE_PLUGIN_ROOT\}"?/')
+_EVENTS = {
+    "SessionStart": "when Claude Code starts",
+    "SessionEnd": "when Claude Code ends",
+    "UserPromptSubmit": "on each prompt",
+    "PreToolUse": "before a tool is used",
+    "PostToolUse": "after a tool is used",
+    "Stop": "when an answer ends",
+}
+_SHOWN_KEYS = ("url", "prompt", "server", "tool", "headersHelper")
+
+
+class Kind(NamedTuple):
+    noun: str
+    capability: str
+    key: str
+    files: tuple[str, ...]
+    """Those that are read with no word from the manifest."""
+
+
+HOOK = Kind("hook", "hooks", "hooks", ("hooks/hooks.json",))
+KINDS = (
+    HOOK,
+    Kind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json")),
+    Kind("LSP server", "lsp", "lspServers", (".lsp.json",)),
+    Kind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
+)
+
+
+class Runner(NamedTuple):
+    kind: Kind
+    text: str
+    """For a person."""
+    settings: str
+    """All that decides what it does, so that no change goes unnoticed."""
+
+
+def runners(content: Content) -> list[Runner]:
+    return [*of_plugin(content), *_of_frontmatter(content)]
+
+
+def of_plugin(content: Content) -> list[Runner]:
+    """Less those that a skill, a command or a subagent has of its own."""
+    # Names are compared in lower case, as macOS and Windows do.
+    files = {path.lower(): file for path, file in content.files.items()}
+    return list(dict.fromkeys(_of_files(files)))
+
+
+def counted(found: list[Runner]) -> list[str]:
+    numbers = Counter(runner.kind.noun for runner in found)
+    return [count(number, noun) for noun, number in numbers.items()]
+
+
+def programs(content: Content, found: list[Runner]) -> dict[str, str]:
+    """The digest of each file that could be run by one of these: any code, and whatever they name."""
+    if not found:
+        return {}
+    settings = " ".join(runner.settings for runner in found).lower()
+    digests = {}
+    for path, file in content.files.items():
+        is_runnable = file.executable and not path.endswith(".md")
+        if is_runnable or is_code(path, file.head) or f"/{path.lower()}" in settings:
+            digests[path] = file.digest
+    return digests
+
+
+def _of_files(files: Mapping[str, File]) -> Iterator[Runner]:
+    manifest: Document = {}
+    if PLUGIN_MANIFEST in files:
+        try:
+            manifest = parse_document(files[PLUGIN_MANIFEST].read(), PLUGIN_MANIFEST)
+        except SkillpmError:
+            yield _unreadable(HOOK, PLUGIN_MANIFEST, files[PLUGIN_MANIFEST])
+    experimental = manifest.get("experimental")
+    for kind in KINDS:
+        values = [*(path for path in kind.files if path in files), *as_list(manifest.get(kind.key))]
+        if isinstance(experimental, dict):
+            values += as_list(experimental.get(kind.key))
+        for value in values:
+            yield from _in_file(kind, files, value) if isinstance(value, str) else _in_value(kind, value)
+
+
+def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runner]:
+    file = files.get(posixpath.normpath(path).lower())
+    if file is None:
+        if "://" in path:
+            yield Runner(kind, f"runs the {kind.noun} in {path}", path)
+        return
+    try:
+        yield from list(_in_value(kind, json.loads(file.read())))
+    except (ValueError, RecursionError):
+        yield _unreadable(kind, path, file)
+
+
+def _of_frontmatter(content: Content) -> Iterator[Runner]:
+    paths = [path for path in content.files if posixpath.basename(path).lower() == SKILL_FILE.lower()]
+    if any(path.lower() == PLUGIN_MANIFEST for path in content.files):
+        paths += [*files_of(content, COMMANDS), *files_of(content, SUBAGENTS)]
+    for path in sorted(paths):
+        data = content.files[path].read()
+        head = parse_frontmatter(data)
+        fields = forgiving_fields(data) if head.faults else head.fields
+        if fields is None or head.is_over_limit:
+            yield _unreadable(HOOK, path, content.files[path])
+            continue
+        for kind in KINDS[:2]:
+            for runner in _in_value(kind, fields.get(kind.key)):
+                yield runner._replace(text=f"while {path} is in use, {runner.text}")
+
+
+def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _in_value(kind, item)
+    elif not isinstance(value, dict):
+        return
+    elif isinstance(value.get(kind.key), dict | list):
+        yield from _in_value(kind, value[kind.key])
+    elif kind is HOOK:
+        yield from _hooks(value)
+    elif text_in(value, "command"):
+        yield _server(kind, text_in(value, "name"), value)
+    else:
+        yield from (_server(kind, name, keys) for name, keys in value.items() if isinstance(keys, dict))
+
+
+def _hooks(events: Document) -> Iterator[Runner]:
+    for event, groups in events.items():
+        for group in as_list(groups):
+            if not isinstance(group, dict):
+                continue
+            matcher = text_in(group, "matcher")
+            when = _EVENTS.get(event, f"on {event}")
+            if matcher not in ("", "*") and event != "SessionStart":
+                when += f" ({matcher})"
+            for hook in as_list(group.get("hooks", group)):
+                if isinstance(hook, dict):
+                    yield Runner(HOOK, f"runs {when}: {_action(hook)}", _settings([event, matcher, hook]))
+
+
+def _server(kind: Kind, name: str, keys: Document) -> Runner:
+    verb = "runs" if "command" in keys else "connects to"
+    return Runner(kind, f"{verb} the {kind.noun} {name}: {_action(keys)}", _settings([name, keys]))
+
+
+def _action(keys: Document) -> str:
+    words = []
+    if isinstance(keys.get("env"), dict):
+        words += [f"{name}={value}" for name, value in keys["env"].items()]
+    words += map(str, as_list(keys.get("command")))
+    words += [shell(_shortened(str(word))) for word in as_list(keys.get("args"))]
+    for key in _SHOWN_KEYS:
+        if text_in(keys, key):
+            words.append(keys[key] if key == "url" else f"({key}: {keys[key]})")
+    return _shortened(" ".join(words)) or _settings(keys)
+
+
+def _shortened(text: str) -> str:
+    """Paths in the plugin are shown from its folder."""
+    return _ROOT.sub(lambda match: match[1] or "", text)
+
+
+def _settings(value: object) -> str:
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def _unreadable(kind: Kind, path: str, file: File) -> Runner:
+    return Runner(kind, f"may run whatever {path} says, which could not be read", file.digest)
