@@ -179,7 +179,7 @@ def test_a_listing_of_refs_gives_commits_and_nothing_that_git_could_take_for_an_
     refs, source = parse_refs(text.encode()), Source("git", "x.git")
     select = Selection(skill="a", version="*", ref_and_path="a/b/c")
     assert all(COMMIT.fullmatch(commit) for commit in refs.values())
-    assert all(f"refs/tags/{tag}" in refs for tag in [newer_tag(source, select, refs, tuple)] if tag)
+    assert all(f"refs/tags/{tag}" in refs for tag in [newer_tag(source, select, refs, lambda *_: ())] if tag)
     with suppress(SkillpmError):
         assert f"refs/tags/{(tag := best_tag(source, select, refs))}" in refs
         assert parse_source(f"acme/skills#{tag.replace('@', '-')}").select.ref
