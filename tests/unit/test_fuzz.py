@@ -181,7 +181,7 @@ def test_a_listing_of_refs_gives_commits_and_nothing_that_git_could_take_for_an_
     assert all(COMMIT.fullmatch(commit) for commit in refs.values())
     assert all(f"refs/tags/{tag}" in refs for tag in [newer_tag(source, select, refs, lambda *_: ())] if tag)
     with suppress(SkillpmError):
-        assert f"refs/tags/{(tag := best_tag(source, select, refs))}" in refs
+        assert f"refs/tags/{(tag := best_tag(source, select, refs, lambda *_: ()))}" in refs
         assert parse_source(f"acme/skills#{tag.replace('@', '-')}").select.ref
     with suppress(SkillpmError):
         assert split_pasted(source, select, refs).ref in ("a", "a/b", "a/b/c")
