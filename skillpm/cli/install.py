@@ -1,6 +1,5 @@
 """`skillpm install`."""
 
-from collections import Counter
 from typing import Annotated, NamedTuple
 
 from typer import BadParameter
@@ -18,16 +17,15 @@ from skillpm.cli.options import (
     value,
 )
 from skillpm.cli.present import finish, start
+from skillpm.cli.render.offers import print_offers, summary_of
 from skillpm.cli.render.report import finish_report
-from skillpm.cli.render.text import Cell, one_line, table
 from skillpm.engine.choose import typed_source
 from skillpm.engine.report import Report
 from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
-from skillpm.errors import count
 from skillpm.ops.install import skills as ops
 from skillpm.ops.install.entries import EntryOptions
-from skillpm.ops.install.offers import Offers, list_offers, names_no_library
+from skillpm.ops.install.offers import list_offers, names_no_library
 from skillpm.ops.sync import sync
 
 
@@ -110,7 +108,7 @@ def install(
     asks_what_there_is = names_no_library(asked.sources) and not asked.needs_source
     if sources and (list_only or asks_what_there_is):
         offers = list_offers(run, sources, asked.skills, ref, version)
-        return finish(offers, output, body=_print_offers, summary=count(len(offers.skills), "skill"))
+        return finish(offers, output, body=print_offers, summary=summary_of(offers))
     if plugins:
         return finish_report(_install_plugins(run, asked, targets), output)
     if skills_only is not None:
@@ -206,14 +204,3 @@ def _install_sets(run: Run, asked: _Asked, targets: Targets) -> Report:
         ref=asked.ref,
         version=asked.version,
     )
-
-
-def _print_offers(offers: Offers) -> None:
-    times_named = Counter(offer.name for offer in offers.skills)
-    has_several_sources = len({offer.source for offer in offers.skills}) > 1
-    rows: list[list[Cell]] = []
-    for offer in offers.skills:
-        path = offer.path if times_named[offer.name] > 1 else ""
-        source = offer.source if has_several_sources else ""
-        rows.append([(offer.name, "bold"), source, path, one_line(offer.description)])
-    table(rows, cut=True)

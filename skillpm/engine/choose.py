@@ -17,9 +17,11 @@ from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
 from skillpm.resolvers.kinds import editable_path, is_editable
 from skillpm.scope.scope import Scope, git_root
+from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.discover import Finder, Skill
-from skillpm.skill.extract import prefetch
+from skillpm.skill.extract import prefetch, within_limits
 from skillpm.skill.names import install_name
+from skillpm.skill.tree import join
 from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import LOCAL, NAME, as_repository, narrow, parse_source
 
@@ -134,7 +136,7 @@ def choose(
     def fetch_ahead(group: list[Typed]) -> None:
         for typed in group:
             with suppress(SkillpmError, OSError):  # met again below, in the order of the command line
-                _fetch_likely(_open_to_choose(session, typed, words).finder, _words(typed, words))
+                _fetch_likely(_open_to_choose(session, typed, words), _words(typed, words))
 
     for_each_source(
         [((typed.repository or typed).source, typed) for typed in sources], fetch_ahead, preload=["yaml", "tomlkit"]
@@ -207,11 +209,32 @@ def _words(typed: Typed, words: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*own, *words]))
 
 
-def _fetch_likely(finder: Finder, words: Sequence[str]) -> None:
-    if EVERY in words or (not words and len(finder.folders) == 1):
-        prefetch(finder.tree, finder.folders)
-    else:
-        prefetch(finder.tree, [folder for word in words for folder in finder.likely(word)])
+def _fetch_likely(snapshot: Snapshot, words: Sequence[str]) -> None:
+    """In one request: the skills, and the files that say which plugin each belongs to."""
+    finder = snapshot.finder
+    if not words and len(finder.folders) != 1:
+        fetch_descriptions(snapshot)
+        return
+    folders = [folder for word in words for folder in finder.likely(word)]
+    if EVERY in words or not words:
+        folders = finder.folders
+    paths = within_limits(snapshot.tree, folders)
+    if snapshot.membership and folders:
+        paths += snapshot.membership.files_to_read(folders)
+    snapshot.tree.prefetch(paths)
+
+
+def fetch_descriptions(snapshot: Snapshot) -> None:
+    """In one request, all that a list of a source's skills and plugins is made from."""
+    if snapshot.membership:
+        folders = snapshot.finder.folders
+        heads = [join(folder, SKILL_FILE) for folder in folders]
+        snapshot.tree.prefetch([*heads, *snapshot.membership.files_to_read(folders)])
+
+
+def plugins_of(snapshot: Snapshot, skill: Skill) -> list[str]:
+    entries = snapshot.membership.plugins_of(skill.path) if snapshot.membership else []
+    return [entry.name for entry in entries]
 
 
 def _choices(typed: Typed, snapshot: Snapshot, word: str, notes: Outcome) -> list[Choice]:
@@ -295,6 +318,13 @@ def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome, with_internal: boo
         if len(finder.folders) > 1:
             notes.hints.append(f"{root.name} holds other skills, which came with it; --list shows them")
         return ["."]
+    plugins = sorted(snapshot.marketplace.offered) if snapshot.membership else []
+    if plugins and not finder.named:
+        raise SkillpmError(
+            f"{label} has no skill, but {count(len(plugins), 'plugin')}: {some(plugins, 12)}",
+            f"choose with --plugin {shell(plugins[0])}, or read about them with --list",
+            kind=ErrorKind.CHOICE,
+        )
     finder.require_any()
     internal = {} if with_internal else _internal_skills(run.scope, snapshot)
     names = sorted(finder.named.keys() - internal.keys())
@@ -306,10 +336,13 @@ def _unprompted(run: Run, snapshot: Snapshot, notes: Outcome, with_internal: boo
     if len(names) == 1:
         return names
     if run.ui.interactive:
-        return _pick(run, finder, [skill for skill in finder.offered() if skill.name not in internal], label)
+        return _pick(run, snapshot, [skill for skill in finder.offered() if skill.name not in internal])
+    choose_one = f"choose with -s {shell(names[0])}"
+    if plugins:
+        choose_one += f" or --plugin {shell(plugins[0])}"
     raise SkillpmError(
         f"{label} has {count(len(names), 'skill')}: {some(names, 12)}",
-        f"choose with -s {shell(names[0])}, take them all with -s {shell(EVERY)}, or read about them with --list",
+        f"{choose_one}, take them all with -s {shell(EVERY)}, or read about them with --list",
         kind=ErrorKind.CHOICE,
     )
 
@@ -326,13 +359,16 @@ def _internal_skills(scope: Scope, snapshot: Snapshot) -> dict[str, str]:
     return notices
 
 
-def _pick(run: Run, finder: Finder, skills: Sequence[Skill], label: str) -> Sequence[str]:
+def _pick(run: Run, snapshot: Snapshot, skills: Sequence[Skill]) -> Sequence[str]:
+    """The skills of a plugin stand together, each with its name, so that typing that narrows the list to them."""
     names = [skill.name for skill in skills]
+    plugins = {skill: ", ".join(plugins_of(snapshot, skill)) for skill in skills}
     options = {}
-    for skill in skills:
+    for skill in sorted(skills, key=lambda skill: (not plugins[skill], plugins[skill])):
         word = skill.name if names.count(skill.name) == 1 else f"./{skill.path}"
-        options[word] = finder.description(skill)
-    picked = run.ui.pick(f"Which skills from {label}?", options)
+        group = f"[{plugins[skill]}] " if plugins[skill] else ""
+        options[word] = group + snapshot.finder.description(skill)
+    picked = run.ui.pick(f"Which skills from {snapshot.source.label}?", options)
     if not picked:
         raise SkillpmError("no skill was chosen", "space selects a skill, and enter confirms", kind=ErrorKind.CHOICE)
     return picked

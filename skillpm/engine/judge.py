@@ -10,6 +10,7 @@ from skillpm import fs
 from skillpm.agents.folders import install_folder
 from skillpm.agents.table import AGENTS
 from skillpm.engine.lacks import Lack, Layout, Rule, Subject
+from skillpm.engine.plugins.left_out import marketplace_at, plugin_command, whole_only_command
 from skillpm.engine.siblings import Sibling, install_words
 from skillpm.engine.upstream import Address, Upstream, is_same_skill, source_as_typed
 from skillpm.errors import shell
@@ -202,12 +203,22 @@ class Judge:
         return None
 
     def _out_of_reach(self, upstream: Upstream, reference: Reference, path: str, cause: str) -> Lack:
-        plugin = upstream.plugin_folder(self._pin.path)
+        return Lack(Rule.PATH, self._subject.name, reference.text, cause, self._how_to_reach(upstream, path))
+
+    def _how_to_reach(self, upstream: Upstream, path: str) -> str:
+        pin = self._pin
+        if pin.plugin and pin.part and pin.part.member:
+            command = whole_only_command(self._scope, pin.part.plugin, self._layout.manifest, pin.plugin)
+            return f"only Claude Code can load the plugin whole, and {command} leaves it to that"
+        name = upstream.plugin_with(pin.path, path)
+        if name and not pin.part:
+            marketplace = marketplace_at(pin.source, pin.select)
+            command = plugin_command(self._scope, marketplace, [name], self._layout.placement.agents)
+            return f"it comes with the plugin {name}, which {command} installs whole for Claude Code"
+        plugin = upstream.plugin_folder(pin.path)
         if plugin and (is_below(path, plugin) or plugin.startswith("..")):
-            mend = f"it comes only with the whole plugin {upstream.plugin_name(plugin)}"
-        else:
-            mend = f"it comes only with a whole copy of {self._pin.source.label}"
-        return Lack(Rule.PATH, self._subject.name, reference.text, cause, mend)
+            return f"it comes only with the whole plugin {upstream.plugin_name(plugin)}"
+        return f"it comes only with a whole copy of {pin.source.label}"
 
     def _with_sibling(self, upstream: Upstream, wanted: _Wanted) -> Lack:
         name = wanted.name

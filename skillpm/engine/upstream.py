@@ -22,7 +22,7 @@ from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, read_span
 from skillpm.skill.discover import Finder
 from skillpm.skill.frontmatter import declared_name
 from skillpm.skill.names import install_name
-from skillpm.skill.tree import join
+from skillpm.skill.tree import is_below, join
 from skillpm.source import Revision, Selection, Source
 
 
@@ -92,6 +92,17 @@ class Upstream:
         if self._snapshot.folder:
             folders += ["..", "../.."]
         return next((folder for folder in folders if self.has(join(folder, PLUGIN_MANIFEST))), None)
+
+    def plugin_with(self, skill: str, path: str) -> str | None:
+        """The name that installs a plugin which has both this skill and that path."""
+        membership = self._snapshot.membership
+        if membership is None or _leaves(path):
+            return None
+        with suppress(SkillpmError, OSError):
+            for entry in membership.plugins_of(skill):
+                if entry.origin and is_below(path, entry.origin.path):
+                    return entry.name
+        return None
 
     def folder_name(self, folder: str) -> str:
         if _leaves(folder):

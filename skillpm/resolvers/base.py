@@ -22,6 +22,7 @@ from skillpm.source import Revision, Selection, Source
 if TYPE_CHECKING:
     from skillpm.resolvers.http import Web
     from skillpm.skill.plugin.marketplace import Marketplace
+    from skillpm.skill.plugin.membership import Membership
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,15 @@ class Snapshot:
         from skillpm.skill.plugin.marketplace import Marketplace
 
         return Marketplace(self.source, self.tree, self.select.path or ".")
+
+    @cached_property
+    def membership(self) -> "Membership | None":
+        """None where the listing shows no sign of a plugin, which spares loading the code for them."""
+        if not any(path.endswith(("plugin.json", "marketplace.json")) for path in self.tree.entries):
+            return None
+        from skillpm.skill.plugin.membership import Membership
+
+        return Membership(self.source, self.tree)
 
     def plugin_content(self, path: str, skills: Collection[str], pinned: str | None = None) -> Content:
         """The plugin in a folder, which has its skills in those folders of its own."""

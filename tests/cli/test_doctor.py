@@ -7,6 +7,10 @@ import pytest
 
 from tests.support.builders import Exe, read, skill, skill_md, write
 
+WHOLE = (
+    "it comes with the plugin office, "
+    "which `skillpm install acme/skills --plugin office` installs whole for Claude Code"
+)
 PLUGIN = '{"name": "office"}'
 
 
@@ -226,16 +230,15 @@ def test_no_command_is_given_where_another_skill_has_the_name(me, server, upstre
         ("[x](../pdf/gone.md)", "../pdf/gone.md, which acme/skills does not have; only its author can mend that"),
         (
             "[x](../../TOOLS.md)",
-            "../../TOOLS.md, which no install puts there; it comes only with the whole plugin office",
+            "../../TOOLS.md, which no install puts there; " + WHOLE,
         ),
         (
             "cat ${CLAUDE_PLUGIN_ROOT}/TOOLS.md",
-            "${CLAUDE_PLUGIN_ROOT}/TOOLS.md, which is set only for a plugin; "
-            "it comes only with the whole plugin office",
+            "${CLAUDE_PLUGIN_ROOT}/TOOLS.md, which is set only for a plugin; " + WHOLE,
         ),
     ],
 )
-def test_a_path_that_no_install_brings_gets_a_warning_and_no_command(me, upstream, body, warning):
+def test_a_path_that_no_skill_brings_gets_a_warning(me, upstream, body, warning):
     upstream.commit(skill("a", body=body) | {"TOOLS.md": "x", ".claude-plugin/plugin.json": PLUGIN})
     assert me("install acme/skills -s a").err == f"warning: a refers to {warning}\n"
     assert [found["rule"] for found in findings(me)] == ["path"]

@@ -1,16 +1,16 @@
-"""`install --list`: the skills that a source has, or that the project's libraries have."""
+"""`install --list`: the skills and plugins that a source has, or that the project's libraries have."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-from skillpm.engine.choose import open_typed, typed_source
+from skillpm.engine.choose import fetch_descriptions, open_typed, plugins_of, typed_source
 from skillpm.engine.run import Run
 from skillpm.engine.session import Session, open_session
 from skillpm.errors import ErrorKind, SkillpmError, count, from_os
 from skillpm.outcome import Outcome
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.kinds import installed_sources
-from skillpm.source import Selection
+from skillpm.source import Selection, Spec
 from skillpm.syntax import bare_library_kind
 
 
@@ -20,11 +20,25 @@ class Offer:
     source: str
     path: str
     description: str
+    plugins: list[str]
+    """Those that it is a skill of."""
+
+
+@dataclass(frozen=True)
+class PluginOffer:
+    name: str
+    source: str
+    description: str
+    elsewhere: str | None
+    """The source that has its files, where that is not the marketplace."""
+    refusal: str | None
+    """Why it cannot be installed."""
 
 
 @dataclass(frozen=True)
 class Offers(Outcome):
     skills: list[Offer]
+    plugins: list[PluginOffer] = field(default_factory=list)
 
 
 def list_offers(run: Run, texts: Sequence[str], words: Sequence[str], ref: str | None, version: str | None) -> Offers:
@@ -36,9 +50,11 @@ def list_offers(run: Run, texts: Sequence[str], words: Sequence[str], ref: str |
             if kind:
                 found += _of_libraries(session, kind)
             else:
-                found.append(_of_source(open_typed(session, typed_source(run, text, ref, version, names=True), words)))
+                snapshot = open_typed(session, typed_source(run, text, ref, version, names=True), words)
+                found.append(_with_plugin_command(session, snapshot, _of_source(snapshot)))
     return Offers(
         [offer for offers in found for offer in offers.skills],
+        [plugin for offers in found for plugin in offers.plugins],
         warnings=[warning for offers in found for warning in offers.warnings],
         hints=[hint for offers in found for hint in offers.hints],
     )
@@ -51,8 +67,33 @@ def names_no_library(texts: Sequence[str]) -> bool:
 
 def _of_source(snapshot: Snapshot) -> Offers:
     finder, label = snapshot.finder, snapshot.source.label
-    offers = [Offer(skill.name, label, skill.path, finder.description(skill)) for skill in finder.offered()]
-    return Offers(offers, warnings=finder.warnings)
+    fetch_descriptions(snapshot)
+    plugins = list(_plugins(snapshot))
+    has_only_plugins = plugins and not finder.named
+    offers = []
+    for skill in [] if has_only_plugins else finder.offered():
+        offers.append(Offer(skill.name, label, skill.path, finder.description(skill), plugins_of(snapshot, skill)))
+    faults = snapshot.marketplace.faults if snapshot.membership else []
+    return Offers(offers, plugins, warnings=[*finder.warnings, *(f"skipped: {fault.message}" for fault in faults)])
+
+
+def _plugins(snapshot: Snapshot) -> Iterator[PluginOffer]:
+    entries = snapshot.marketplace.offered if snapshot.membership else {}
+    for name, entry in sorted(entries.items()):
+        other = entry.origin.source if entry.origin else None
+        elsewhere = other.label if other else None
+        yield PluginOffer(name, snapshot.source.label, entry.description, elsewhere, entry.refusal or None)
+
+
+def _with_plugin_command(session: Session, snapshot: Snapshot, offers: Offers) -> Offers:
+    names = [plugin.name for plugin in offers.plugins if not plugin.refusal]
+    if not names:
+        return offers
+    from skillpm.engine.plugins.commands import marketplace_words
+
+    words = marketplace_words(session.scope, Spec(snapshot.source, snapshot.select))
+    command = session.scope.command("install", *words, "--plugin", names[0])
+    return replace(offers, hints=[f"{command} installs a plugin, with any hooks, commands and servers that it has"])
 
 
 def _of_libraries(session: Session, kind: str) -> list[Offers]:

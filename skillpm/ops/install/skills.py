@@ -60,7 +60,8 @@ def install(
         named = _by_name(run, state, choices, alias)
         if hash and len(named) != 1:
             raise SkillpmError(f"--hash names one skill, and {len(named)} were chosen", "choose one with -s")
-        hints = [*notes.hints, *spread_notice(session, targets, named)]
+        hints = [*notes.hints, *_left_out_of_plugins(state, choices, targets)]
+        hints += spread_notice(session, targets, named)
         warnings = [*notes.warnings, *source_warnings(run.scope, sources)]
         draft = partial(request_for, state, named, replace(notes, problems=left_out, warnings=warnings, hints=hints))
         if linked is None:
@@ -85,6 +86,15 @@ def install(
 def add_targets(run: Run, targets: Targets) -> Report:
     """`install` with no source: a sync, after adding agents or folders."""
     return change(run, lambda session: Request("install", manifest=edit_targets(session.state, targets).finish()))
+
+
+def _left_out_of_plugins(state: State, choices: Sequence[Choice], targets: Targets) -> list[str]:
+    if not any(choice.snapshot.membership for choice in choices):
+        return []
+    from skillpm.engine.plugins.left_out import left_out_notices
+
+    agents = [*(state.manifest.agents or ()), *targets.agents] or state.placement.agents
+    return left_out_notices(state.scope, state.manifest, choices, agents)
 
 
 def _by_name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) -> dict[str, Choice]:

@@ -112,7 +112,7 @@ class GitResolver(Resolver):
         from skillpm.resolvers.git.plugin_names import plugin_names
 
         for commit in self._tip_then_tags(tags[:_TAGS_TO_SEARCH]):
-            names = plugin_names(self._repository.trees([commit])[commit], select)
+            names = plugin_names(self.source, self._repository.trees([commit])[commit], select)
             if names is not None:
                 return names
         return []

@@ -1,7 +1,7 @@
 """What a plugin has besides its skills, going by the files that Claude Code would load."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -48,8 +48,12 @@ def manifest_of(content: Content) -> Document:
 
 
 def files_of(content: Content, kind: Kind) -> list[str]:
-    places = list(_places(manifest_of(content).get(kind.key))) or [kind.folder]
-    paths = [path for path in content.files if path.lower().endswith(kind.ending)]
+    return among(content.files, manifest_of(content), kind)
+
+
+def among(paths: Iterable[str], manifest: Document, kind: Kind) -> list[str]:
+    places = list(_places(manifest.get(kind.key))) or [kind.folder]
+    paths = [path for path in paths if path.lower().endswith(kind.ending)]
     return sorted(path for path in paths if any(is_below(path.lower(), place.lower()) for place in places))
 
 

@@ -33,7 +33,7 @@ class Layout(NamedTuple):
 def likely_paths(tree: Tree, folder: str, entry: Entry) -> list[str]:
     """The plugin's files as far as the listing shows them, so that one request can bring them all."""
     folders = skill_folders(folder, tree.below(folder))
-    return own_paths(tree, folder, _members(folders, entry, {}))
+    return own_paths(tree, folder, members_among(folders, entry, {}))
 
 
 def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Layout:
@@ -43,7 +43,7 @@ def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Lay
         raise SkillpmError(message, "ask its author to mend that", kind=ErrorKind.NOT_FOUND)
     row, manifest = _own_manifest(tree, folder, origins, entry)
     folders = {posixpath.dirname(path) or "." for path in origins if posixpath.basename(path) == SKILL_FILE}
-    members = _members(folders, entry, manifest or {})
+    members = members_among(folders, entry, manifest or {})
     tree.prefetch(origins[join(member, SKILL_FILE)] for member in members)
     skills: dict[str, str] = {}
     for member in members:
@@ -73,20 +73,20 @@ def _require_known_schema(row: Format, manifest: Document, label: str) -> None:
         raise SkillpmError(message, "a newer skillpm may know it", kind=ErrorKind.REFUSED)
 
 
-def _members(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
+def members_among(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
     """Of the folders that have a SKILL.md, those that are the plugin's skills."""
-    by_entry = _places(entry.keys)
+    by_entry = skill_places(entry.keys)
     if "skills" in manifest and entry.keys.get("strict") is False:
         by_entry = []  # the two disagree, and the manifest wins
     picks_some = entry.shares_root and not {".", _DEFAULT}.intersection(by_entry)
     if picks_some and _skills_at(folders, by_entry):
-        return _skills_at(folders, [*by_entry, *_places(manifest)])
-    members = _skills_at(folders, [_DEFAULT, *_places(manifest), *by_entry])
+        return _skills_at(folders, [*by_entry, *skill_places(manifest)])
+    members = _skills_at(folders, [_DEFAULT, *skill_places(manifest), *by_entry])
     is_one_skill = not members and "." in folders
     return ["."] if is_one_skill else members
 
 
-def _places(document: Document) -> list[str]:
+def skill_places(document: Document) -> list[str]:
     texts = [value for value in as_list(document.get("skills")) if isinstance(value, str)]
     return [posixpath.normpath(text.replace("\\", "/").removesuffix(SKILL_FILE)) for text in texts]
 
@@ -121,7 +121,7 @@ def _generated(
         if key in entry.keys:
             manifest.setdefault(key, entry.keys[key])
     members = sorted(members)
-    found = _skills_at(members, [_DEFAULT, *_places(manifest)])
+    found = _skills_at(members, [_DEFAULT, *skill_places(manifest)])
     unfound = ["./" if member == "." else f"./{member}" for member in members if member not in found]
     is_one_skill = members == ["."] and "skills" not in manifest
     if unfound and not is_one_skill:

@@ -41,6 +41,11 @@ class Marketplace:
         return [path for path in paths if path in self.tree.entries]
 
     @property
+    def describing_paths(self) -> list[str]:
+        """The files that `offered` reads."""
+        return self.catalogue_paths or [join(folder, row.manifest) for folder, row in self._manifest_paths()]
+
+    @property
     def name(self) -> str | None:
         """What follows the @ in PLUGIN@MARKETPLACE."""
         names = (text_in(document, "name") for _, document in self._catalogues)
