@@ -233,8 +233,12 @@ def fetch_descriptions(snapshot: Snapshot) -> None:
 
 
 def plugins_of(snapshot: Snapshot, skill: Skill) -> list[str]:
-    entries = snapshot.membership.plugins_of(skill.path) if snapshot.membership else []
-    return [entry.name for entry in entries]
+    """A plugin's own copy of a skill counts too, where it is only a mirror and so is not offered itself."""
+    membership, finder = snapshot.membership, snapshot.finder
+    if membership is None:
+        return []
+    paths = [skill.path, *(mirror.path for mirror in finder.mirrors(skill))]
+    return list(dict.fromkeys(entry.name for path in paths for entry in membership.plugins_of(path)))
 
 
 def _choices(typed: Typed, snapshot: Snapshot, word: str, notes: Outcome) -> list[Choice]:

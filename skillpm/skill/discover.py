@@ -155,6 +155,11 @@ class Finder:
         at_home = [skill for skill in top if install_name(self._folder_name(skill.path)) == skill.name]
         return at_home or top
 
+    def mirrors(self, skill: Skill) -> list[Skill]:
+        """Those of its name that lose to it by where they lie."""
+        rivals = self.named.get(skill.name, [])
+        return [rival for rival in rivals if self._rank(rival.path) > self._rank(skill.path)]
+
     def _top_ranked(self, rivals: Sequence[Skill]) -> list[Skill]:
         rank = min(self._rank(skill.path) for skill in rivals)
         return [skill for skill in rivals if self._rank(skill.path) == rank]

@@ -90,3 +90,9 @@ def test_a_path_into_the_plugin_is_mended_by_the_command_in_the_warning(me, serv
     me(for_codex.split("`")[1].removeprefix("skillpm "))
     assert (folders(me), folders(me, ".agents/skills")) == (["kit"], [])
     me("doctor")
+
+
+def test_a_skill_that_a_plugin_mirrors_is_listed_below_that_plugin(me, server):
+    server.repo("acme/shop", skill("deploy") | plugin("kit", "deploy") | catalogue("kit"))
+    [offer] = me("install acme/shop --list --json").json["skills"]
+    assert (offer["path"], offer["plugins"]) == ("skills/deploy", ["kit"])

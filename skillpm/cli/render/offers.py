@@ -13,9 +13,9 @@ def print_offers(offers: Offers) -> None:
     has_several_sources = len(sources) > 1
 
     def row(offer: Offer, indent: str) -> list[Cell]:
-        path = offer.path if times_named[offer.name] > 1 else ""
+        path = f"(at {offer.path}) " if times_named[offer.name] > 1 else ""
         source = offer.source if has_several_sources else ""
-        return [(indent + offer.name, "bold"), source, path, one_line(offer.description)]
+        return [(indent + offer.name, "bold"), source, path + one_line(offer.description)]
 
     plugins = {(plugin.source, plugin.name): plugin for plugin in offers.plugins}
     members: dict[tuple[str, str], list[Offer]] = {key: [] for key in plugins}
@@ -28,7 +28,7 @@ def print_offers(offers: Offers) -> None:
             rows.append(row(offer, ""))
     for key, plugin in plugins.items():
         source = plugin.source if has_several_sources else ""
-        rows.append([(f"plugin {plugin.name}", "cyan"), source, "", _about(plugin)])
+        rows.append([(f"plugin {plugin.name}", "cyan"), source, _about(plugin)])
         rows += [row(offer, "  ") for offer in members[key]]
     table(rows, cut=True)
 
