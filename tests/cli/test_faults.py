@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.builders import read, skill, write
+from tests.support.plugins import plugin
 
 PRECIOUS = b"the user's own work"
 
@@ -44,6 +45,11 @@ def import_(me):
     lock = json.dumps({"skills": {"b": {"source": "./src/b", "sourceType": "local"}}})
     me.write(version("b", "one") | skill("b", ".agents/skills/b", body=PRECIOUS.decode()) | {"skills-lock.json": lock})
     return "import --force"
+
+
+def install_plugin(me):
+    me.write(plugin("kit", "one", at="kit", files={"commands/go.md": "Go.\n"}))
+    return "install ./kit --plugin kit"
 
 
 def undo(me):
@@ -101,7 +107,7 @@ def stop_everywhere(me, line, fault, atomic, roots):
 @pytest.mark.parametrize(
     ("fault", "atomic"), [("kill", True), ("kill", False), ("full", True), ("full", False), ("one-error", True)]
 )
-@pytest.mark.parametrize("prepare", [install, update, remove, patch, import_, undo])
+@pytest.mark.parametrize("prepare", [install, update, remove, patch, import_, install_plugin, undo])
 def test_stopped_at_every_step(me, prepare, fault, atomic):
     me.write(version("a", "one"))
     me("install ./src/a")

@@ -176,3 +176,11 @@ def test_hidden_text_counts_unless_its_skill_is_excluded(me, server):
     server.repo("acme/market", catalogue("kit") | plugin("kit", "one", files=skill("two", body="a\U000e0041\n")))
     assert "--allow-hidden kit=" in me(KIT, 1).text
     me(f"{KIT} --exclude two")
+
+
+def test_a_server_with_an_empty_address_is_said_to_have_none(me, server):
+    servers = {".mcp.json": '{"mcpServers": {"mail": {"type": "http", "url": ""}}}'}
+    server.repo("acme/mail", plugin("mail", at="", files=servers))
+    row, detail = me("install acme/mail --plugin mail -y").out.splitlines()[:2]
+    assert row.endswith("  1 MCP server")
+    assert detail.strip() == "has no address yet for the MCP server mail"

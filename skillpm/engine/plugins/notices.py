@@ -33,10 +33,11 @@ def plugin_notices(plan: Plan) -> Outcome:
 def holdings(pin: Pin, tree: Content) -> str:
     """Such as `14 skills, 1 hook`."""
     assert pin.plugin
-    parts = [count(len(pin.plugin.included), "skill")]
-    if pin.plugin.whole:
-        parts += besides_skills(cut_for(pin.plugin, None).of(tree))
-    return ", ".join(parts)
+    skills = count(len(pin.plugin.included), "skill")
+    extras = besides_skills(cut_for(pin.plugin, None).of(tree)) if pin.plugin.whole else []
+    if extras and not pin.plugin.included:
+        return ", ".join(extras)
+    return ", ".join([skills, *extras])
 
 
 def _left_out(plan: Plan, name: str, pin: Pin, tree: Content) -> Iterator[str]:

@@ -155,6 +155,8 @@ def _hooks(events: Document) -> Iterator[Runner]:
 
 
 def _server(kind: Kind, name: str, keys: Document) -> Runner:
+    if keys.get("url") == "" and "command" not in keys:
+        return Runner(kind, f"has no address yet for the {kind.noun} {name}", _settings([name, keys]))
     verb = "runs" if "command" in keys else "connects to"
     return Runner(kind, f"{verb} the {kind.noun} {name}: {_action(keys)}", _settings([name, keys]))
 
