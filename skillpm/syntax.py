@@ -27,6 +27,7 @@ NAME = re.compile(r"\w[\w-]*")
 """A bare name, which only an index can turn into a source."""
 LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
 
+_PLUGIN_ID = re.compile(r"(\w[\w.-]*)@(\w[\w.-]*)")
 _FORMS = (
     "a source is owner/repo, an https:// or git URL, ./folder, an archive such as notes.zip, python:NAME or npm:NAME"
 )
@@ -49,11 +50,22 @@ def parse_source(text: str) -> Spec:
         raise _invalid(text, "has a control character")
     if NAME.fullmatch(text):
         raise _invalid(text, "is only a name", f"`skillpm install {text}` looks it up; a folder is written ./{text}")
+    if split_plugin_id(text):
+        hint = f"`skillpm install {text}` looks it up; anywhere else, give the marketplace's source"
+        raise _invalid(text, "is only the name of a plugin", hint)
     try:
         spec = _parse(text)
     except ValueError:
         raise _invalid(text, "is not a valid URL") from None
     return narrow(spec, ref=spec.select.ref, path=spec.select.path)
+
+
+def split_plugin_id(text: str) -> tuple[str, str] | None:
+    """The two names in PLUGIN@MARKETPLACE. No source is spelt so, except an archive such as notes@2.zip."""
+    match = _PLUGIN_ID.fullmatch(text)
+    if match is None or ARCHIVE.search(text):
+        return None
+    return match[1], match[2]
 
 
 def as_repository(text: str) -> Spec | None:

@@ -30,7 +30,9 @@ Example: skillpm index build ./skills -o site
 """
 
 _Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of an index.")]
-_Address = Annotated[str, Argument(metavar="SOURCE", help="A site, a .toml file, or a folder or repository of them.")]
+_Address = Annotated[
+    str, Argument(metavar="SOURCE", help="A marketplace, a site, a .toml file, or a folder or repository of them.")
+]
 _REGISTRY = Path("registry-index")
 
 
@@ -90,13 +92,13 @@ def refresh(
     return finish(indexed, output, body=_print_changes, summary=summary)
 
 
-def add(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
-    """Have search and bare names use another index too.
+def add(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, source: _Address) -> int:
+    """Have search and bare names use another index, or a plugin marketplace, too.
 
     Example: skillpm index add https://skills.example.com -g
     """
     require_utf8(source)
-    indexes = subscribe.add(start(scope, output), source)
+    indexes = subscribe.add(start(scope, output, change), source)
     return finish(indexes, output, body=_print_indexes)
 
 
@@ -107,6 +109,25 @@ def remove(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
     """
     indexes = subscribe.remove(start(scope, output), source)
     return finish(indexes, output, body=_print_indexes)
+
+
+def list_(output: OutputFlags, scope: ScopeFlags, offline: Offline = False) -> int:
+    """Show the indexes and marketplaces that were added.
+
+    Example: skillpm index list
+    """
+    in_use = subscribe.list_(start(scope, output, ChangeFlags(offline=offline), announce_scope=False))
+    summary = "" if in_use.indexes else "no index has been added; the registry index is always searched"
+    return finish(in_use, output, body=_print_in_use, summary=summary)
+
+
+def _print_in_use(in_use: subscribe.IndexesInUse) -> None:
+    rows: list[list[Cell]] = []
+    for index in in_use.indexes:
+        numbers = {"skill": index.skills, "plugin": index.plugins}
+        holds = ", ".join(count(number, noun) for noun, number in numbers.items() if number)
+        rows.append([(index.source, "bold"), index.scope, holds, f"@{index.marketplace}" if index.marketplace else ""])
+    table(rows)
 
 
 def _print_changes(indexed: maintain.Indexed) -> None:
@@ -120,7 +141,8 @@ def _print_changes(indexed: maintain.Indexed) -> None:
 
 def _print_indexes(result: subscribe.Indexes) -> None:
     addresses = ", ".join(result.indexes) or "none"
-    say(f"{fs.pretty(Path(result.manifest))} now has these indexes: {addresses}")
+    has = "would have" if result.dry_run else "now has"
+    say(f"{fs.pretty(Path(result.manifest))} {has} these indexes: {addresses}")
 
 
 def _summary(indexed: maintain.Indexed) -> str:

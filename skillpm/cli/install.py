@@ -1,6 +1,6 @@
 """`skillpm install`."""
 
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import BadParameter
 
@@ -27,6 +27,10 @@ from skillpm.ops.install import skills as ops
 from skillpm.ops.install.entries import EntryOptions
 from skillpm.ops.install.offers import list_offers, names_no_library
 from skillpm.ops.sync import sync
+from skillpm.syntax import NAME, split_plugin_id
+
+if TYPE_CHECKING:
+    from skillpm.engine.plugins.lookup import Named
 
 
 def install(
@@ -82,6 +86,8 @@ def install(
 ) -> int:
     """Add skills, pin them in the lock, and install them: all or nothing. With no source it is sync.
 
+    A source may also be PLUGIN@MARKETPLACE, or a line from a README: npx skills add ..., /plugin install ...
+
     Example: skillpm install anthropics/skills -s pdf docx -a claude-code codex
     """
     require_utf8(sources, skills, plugins, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
@@ -109,8 +115,9 @@ def install(
     if sources and (list_only or asks_what_there_is):
         offers = list_offers(run, sources, asked.skills, ref, version)
         return finish(offers, output, body=print_offers, summary=summary_of(offers))
-    if plugins:
-        return finish_report(_install_plugins(run, asked, targets), output)
+    named = _named_plugins(run, asked)
+    if plugins or named:
+        return finish_report(_install_plugins(run, asked, named, targets), output)
     if skills_only is not None:
         raise BadParameter("--skills-only goes with --plugin")
     if from_lock or follow_all:
@@ -145,13 +152,14 @@ class _Asked(NamedTuple):
     @property
     def needs_source(self) -> bool:
         picks = (self.skills, self.alias, self.ref, self.version, self.hash, self.list_only, self.follow_all)
-        return any(picks) or bool(self.plugins) or self.options != EntryOptions()
+        return any(picks) or self.options != EntryOptions()
 
 
 def _check_source(asked: _Asked) -> None:
     if asked.from_lock and (asked.sources or asked.follow_all):
         raise BadParameter("--from takes the place of a source")
-    if asked.needs_source and not (asked.sources or asked.from_lock):
+    has_source = asked.sources or asked.from_lock or (asked.plugins and not asked.list_only)
+    if asked.needs_source and not has_source:
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
     if asked.with_linked and (asked.follow_all or not asked.sources):
         raise BadParameter("--with-linked goes with a source, and not with --all or --from")
@@ -172,17 +180,40 @@ def _install_skills(run: Run, asked: _Asked, targets: Targets) -> Report:
     )
 
 
-def _install_plugins(run: Run, asked: _Asked, targets: Targets) -> Report:
+def _named_plugins(run: Run, asked: _Asked) -> "list[Named]":
+    """Those that are given with no source: as PLUGIN@MARKETPLACE, by a bare name, or by --plugin alone."""
+    texts = list(dict.fromkeys(asked.sources or asked.plugins))
+    if asked.from_lock or (asked.sources and asked.plugins):
+        return []
+    if asked.sources and not any(NAME.fullmatch(text) or split_plugin_id(text) for text in texts):
+        return []
+    found = []
+    for text in texts:
+        from skillpm.engine.plugins.lookup import named_plugin
+
+        found.append(named_plugin(run, text, asked.ref, asked.version, is_plugin=not asked.sources))
+    named = [plugin for plugin in found if plugin]
+    if named and len(named) < len(texts):
+        raise BadParameter(f"{texts[found.index(None)]} is not a plugin; install plugins and skills separately")
+    return named
+
+
+def _install_plugins(run: Run, asked: _Asked, named: "list[Named]", targets: Targets) -> Report:
     if asked.skills or asked.follow_all or asked.from_lock or asked.with_linked:
         raise BadParameter("--plugin takes all of a plugin's skills; --exclude leaves some out")
-    if len(asked.sources) != 1:
+    if not named and len(asked.sources) != 1:
         raise BadParameter("--plugin goes with one source")
     from skillpm.engine.plugins.adding import Pick, PluginChoices
     from skillpm.ops.install.plugins import install_plugins
 
-    marketplace = typed_source(run, asked.sources[0], asked.ref, asked.version)
-    picks = [Pick(marketplace, word) for word in dict.fromkeys(asked.plugins)]
-    choices = PluginChoices(asked.exclude, asked.skills_only, asked.alias)
+    picks = [plugin.pick for plugin in named]
+    if not named:
+        marketplace = typed_source(run, asked.sources[0], asked.ref, asked.version)
+        picks = [Pick(marketplace, word) for word in dict.fromkeys(asked.plugins)]
+    own_alias = next((plugin.alias for plugin in named if plugin.alias), None)
+    if own_alias and len(named) > 1:
+        raise BadParameter(f"{own_alias} is an alias; install it by itself")
+    choices = PluginChoices(asked.exclude, asked.skills_only, asked.alias or own_alias)
     return install_plugins(run, picks, choices, targets, asked.options, asked.hash)
 
 

@@ -46,7 +46,7 @@ _COMMANDS = {
     "new": _Command("new", "new", "Write"),
     "validate": _Command("validate", "validate", "Write"),
     "pack": _Command("pack", "pack", "Write"),
-    "index": _Command("index", "build check refresh add remove", "Write"),
+    "index": _Command("index", "build check refresh add remove list_", "Write"),
     "export": _Command("export", "export", "This machine"),
     "import": _Command("import_", "import_", "This machine"),
     "hooks": _Command("hooks", "hooks", "This machine"),
@@ -62,7 +62,7 @@ _ALWAYS_ON = ("--copy", "--full-depth")
 def execute(argv: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
     try:
-        return _run(_normalise(argv) or ["--help"])
+        return _run(argv)
     except BrokenPipeError:
         return 1
     except OutputError as error:
@@ -72,8 +72,10 @@ def execute(argv: Sequence[str]) -> int:
         return 2
 
 
-def _run(args: list[str]) -> int:
+def _run(argv: Sequence[str]) -> int:
+    args = list(argv)
     try:
+        args = _normalise(_with_pasted_line(argv)) or ["--help"]
         app = _build_app(args[0])
         code = app(args, prog_name="skillpm", standalone_mode=False)
         return int(code or 0)
@@ -152,8 +154,24 @@ def _add_command(app: typer.Typer, name: str) -> None:
     group = typer.Typer(help=module.HELP)
     for subcommand in command.functions.split():
         function = getattr(module, subcommand)
-        group.command(subcommand)(expand_flag_groups(function))
+        group.command(subcommand.rstrip("_"))(expand_flag_groups(function))
     app.add_typer(group, name=name, rich_help_panel=command.heading)
+
+
+def _with_pasted_line(argv: Sequence[str]) -> Sequence[str]:
+    """Where `install` is given another installer's command, the arguments that it stands for."""
+    rest = list(argv)
+    typed = _pop_first_word(rest) or ""
+    if _ALIASES.get(typed, typed) != "install":
+        return argv
+    from skillpm.cli.pasted import translate
+
+    pasted = translate(rest)
+    if pasted is None:
+        return argv
+    if {"-q", "--quiet"}.isdisjoint(pasted.args):
+        say(pasted.notice, err=True)
+    return pasted.args
 
 
 def _normalise(argv: Sequence[str]) -> list[str]:

@@ -23,7 +23,7 @@ def search(
     refresh: Annotated[bool, flag("--refresh", help="Ask your own indexes now, not once an hour.")] = False,
     offline: Offline = False,
 ) -> int:
-    """Find skills in the registry index and in your own indexes.
+    """Find skills in the registry index and in your own indexes, and plugins in your marketplaces.
 
     Example: skillpm search pdf forms
     """
@@ -37,6 +37,8 @@ def search(
 def _print_matches(found: ops.Matches) -> None:
     for skill in found.skills:
         title: list[Cell] = [(skill.name, "bold"), "  "]
+        if skill.marketplace is not None:
+            title.append(("plugin", "dim"))
         if skill.license and skill.license != _UNKNOWN_LICENSE:
             title.append((skill.license, "dim"))
         if skill.installed:

@@ -16,6 +16,7 @@ from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
 from skillpm.resolvers.kinds import editable_path, is_editable
+from skillpm.scope.requirement import Requirement
 from skillpm.scope.scope import Scope, git_root
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.discover import Finder, Skill
@@ -40,6 +41,8 @@ class Typed:
     """Where an index last saw `select.skill`, which may be stale."""
     repository: Spec | None = None
     """What else the address may mean. The snapshot has the source that it turned out to be."""
+    looked_up: str | None = None
+    """The name that was typed, where the address came from a file, so that nobody has agreed to it by typing it."""
 
     @property
     def readings(self) -> list[Spec]:
@@ -68,8 +71,14 @@ def typed_source(
     indexed_path = None
     repository = None
     if names and NAME.fullmatch(text):
-        from skillpm.engine.lookup import look_up
+        from skillpm.engine.lookup import look_up, own_entry
 
+        own = own_entry(run, install_name(text))
+        if own and own.plugin:
+            hint = f"{run.scope.command('show', own.name)} describes it"
+            raise SkillpmError(f"{own.name} is a plugin here, and not a skill", hint, kind=ErrorKind.USAGE)
+        if own:
+            return from_entry(own, ref, version)
         spec, indexed_path = look_up(run, text)
     else:
         spec = _from_this_folder(run.scope, text)
@@ -79,9 +88,24 @@ def typed_source(
     if repository and any(entry.source == spec.source for entry in read_state(run.scope).manifest.entries):
         repository = None  # settled already
     if version and (ref or spec.select.ref):
-        raise SkillpmError("a version range and a ref cannot both be given", "keep one", kind=ErrorKind.USAGE)
+        raise _ref_and_range()
     spec = narrow(spec, ref=ref, version=version)
     return Typed(spec.source, spec.select, indexed_path, repository)
+
+
+def from_entry(entry: Requirement, ref: str | None, version: str | None) -> Typed:
+    """A ref or a range that is typed takes the place of the entry's."""
+    if ref and version:
+        raise _ref_and_range()
+    select = entry.select._replace(skill=entry.upstream_name)
+    if ref or version:
+        select = select._replace(ref=None, version=None)
+    spec = narrow(Spec(entry.source, select), ref=ref, version=version)
+    return Typed(spec.source, spec.select, looked_up=entry.name)
+
+
+def _ref_and_range() -> SkillpmError:
+    return SkillpmError("a version range and a ref cannot both be given", "keep one", kind=ErrorKind.USAGE)
 
 
 def spell_path(scope: Scope, path: Path) -> str:
@@ -99,6 +123,10 @@ def spell_path(scope: Scope, path: Path) -> str:
 def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Snapshot:
     """A range is met by the tags of the first skill that is named, if it has any of its own."""
     readings = typed.readings
+    if typed.looked_up:
+        session.trust.admit(typed.looked_up, typed.source, is_locked=False)
+    else:
+        session.trust.note_typed(typed.source)
     try:
         return _open_reading(session, readings[0], words)
     except SkillpmError as error:
@@ -114,7 +142,6 @@ def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Sna
 
 def _open_reading(session: Session, spec: Spec, words: Sequence[str]) -> Snapshot:
     source, select = spec
-    session.trust.note_typed(source)
     if select.version and words and not select.skill:
         select = select._replace(skill=install_name(words[0]) or None)
     try:

@@ -79,7 +79,7 @@ def change(run: Run, make_request: MakeRequest) -> Report:
 
 def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:
     scoped = in_scope(session, state)
-    assessment = _with_answers(assess(scoped, make_request(scoped)))
+    assessment = with_answers(assess(scoped, make_request(scoped)))
     job = assessment.job
     if job.request.mode is Mode.LOCKED:
         _require_locked(job, capability_drift(state, assessment.verdicts))
@@ -91,7 +91,7 @@ def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:
     return _Draft(plan, report, writes_for(plan))
 
 
-def _with_answers(assessment: Assessment) -> Assessment:
+def with_answers(assessment: Assessment) -> Assessment:
     """Put each question that holds a skill, and check again if one got a yes."""
     job = assessment.job
     blocked = blocked_names(assessment.survey.actions)

@@ -8,6 +8,7 @@ from skillpm.engine.session import open_fetcher
 from skillpm.engine.state import read_state
 from skillpm.errors import ErrorKind, SkillpmError, shell, some
 from skillpm.registry.indexes import IndexEntry, IndexReader, Registry
+from skillpm.scope.requirement import Requirement
 from skillpm.scope.scope import Scope, with_wider
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.names import install_name
@@ -21,10 +22,34 @@ def index_reader(run: Run, *, refresh: bool) -> Iterator[IndexReader]:
         yield IndexReader(fetcher, offline=run.offline, refresh=refresh)
 
 
+def named_indexes(run: Run) -> list[tuple[Scope, str]]:
+    return [(scope, text) for scope in with_wider(run.scope) for text in read_state(scope).manifest.indexes]
+
+
 def open_registry(run: Run, *, refresh: bool = False) -> Registry:
-    named = [(scope.base, text) for scope in with_wider(run.scope) for text in read_state(scope).manifest.indexes]
+    named = [(scope.base, text) for scope, text in named_indexes(run)]
     with index_reader(run, refresh=refresh) as reader:
         return Registry(reader, named)
+
+
+def complete_registry(run: Run) -> Registry:
+    """For looking up a name, which an index that cannot be read may have too."""
+    registry = open_registry(run)
+    if registry.unread:
+        raise registry.unread[0]
+    return registry
+
+
+def own_entry(run: Run, name: str) -> Requirement | None:
+    """What this scope's manifest has under a name, by an entry of its own or through a set."""
+    state = read_state(run.scope)
+    if name in state.manifest.skills or not state.manifest.sets:
+        return state.manifest.skills.get(name)
+    pin = state.lock.skills.get(name)
+    entry = state.manifest.sets.get(pin.set or "") if pin else None
+    if pin is None or entry is None:
+        return None
+    return pin.requirement(name) if entry.inherits else entry.member(name)
 
 
 def look_up(run: Run, word: str) -> tuple[Spec, str]:
@@ -32,13 +57,11 @@ def look_up(run: Run, word: str) -> tuple[Spec, str]:
     if (run.scope.cwd / word / SKILL_FILE).is_file():
         hint = f"write ./{word} for the folder; `skillpm search {word}` shows the others"
         raise SkillpmError(f"{word} could mean the folder here or a skill in an index", hint, kind=ErrorKind.CHOICE)
-    registry = open_registry(run)
-    if registry.unread:
-        raise registry.unread[0]  # that index may have the name too
+    registry = complete_registry(run)
     for warning in registry.warnings:
         run.ui.tell(warning)
     name = install_name(word)
-    entries = registry.named(name)
+    entries = [entry for entry in registry.named(name) if not entry.is_plugin]
     if not entries:
         raise _unknown(registry, word)
     entry = entries[0] if len(entries) == 1 else _pick(run, name, entries)
@@ -48,12 +71,13 @@ def look_up(run: Run, word: str) -> tuple[Spec, str]:
 
 
 def install_command(scope: Scope, entry: IndexEntry) -> str:
-    return f"skillpm install{scope.flag} {shell(entry.source, '-s', entry.name)}"
+    option = "--plugin" if entry.is_plugin else "-s"
+    return f"skillpm install{scope.flag} {shell(entry.source, option, entry.name)}"
 
 
 def _unknown(registry: Registry, word: str) -> SkillpmError:
     message = f"no index has a skill called {word}"
-    near = list(dict.fromkeys(entry.name for entry in registry.search(word, 3)))
+    near = list(dict.fromkeys(entry.name for entry in registry.search(word, 3) if entry.name != word))
     if near:
         message += f"; did you mean {some(near)}?"
     hint = "`skillpm search WORDS` finds skills; a folder is written ./NAME"

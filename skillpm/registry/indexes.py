@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,17 +20,23 @@ from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.cache import place_for
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.resolvers.kinds import editable_path
+from skillpm.scope.tables import read_table
 from skillpm.skill.limits import INDEX_BYTES
-from skillpm.source import Spec
+from skillpm.skill.plugin.formats import CATALOGUES, as_list
+from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import parse_source
 
 T = TypeVar("T")
 _FRESH_SECONDS = 3600
-_WHAT_IT_IS = "an index is a folder of .toml files, one such file, or a site that `skillpm index build` made"
+_WHAT_IT_IS = (
+    "an index is a plugin marketplace, a folder of .toml files, one such file, "
+    "or a site that `skillpm index build` made"
+)
+_INDEX_KEY = re.compile(rb"^\s*seen\s*=", re.MULTILINE)
 
 
 class IndexEntry(NamedTuple):
-    """A skill that an index points to."""
+    """A skill that an index points to, or a plugin that a marketplace lists."""
 
     name: str
     source: str
@@ -38,6 +45,12 @@ class IndexEntry(NamedTuple):
     description: str = ""
     license: str | None = None
     seen: str | None = None
+    marketplace: str | None = None
+    """For a plugin, the name of its marketplace, which is its source."""
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.marketplace is not None
 
 
 @dataclass(frozen=True)
@@ -67,14 +80,20 @@ class IndexReader:
 
     def read(self, base: Path, spec: Spec) -> Index:
         path = editable_path(spec.source, base)
+        if path and any((path / catalogue).is_file() for catalogue in CATALOGUES):
+            return _source_index(self.fetcher.open(Source("local", str(path)), Selection()), str(path))
         if path:
             return _local_index(path)
-        place = place_for("indexes", index_address(spec))
+        # An earlier release, which knows no plugins, keeps its copy under the plain address.
+        place = place_for("indexes", f"2 {index_address(spec)}")
         cached = _read_cached(place)
         if cached and self._may_use(place):
             return cached.index()
+        cached = cached or _read_cached(place_for("indexes", index_address(spec)))
+        if cached and self.offline:
+            return cached.index()
         try:
-            upstream = _remote_index(self.fetcher.open(spec.source, spec.select))
+            upstream = _source_index(self.fetcher.open(spec.source, spec.select), index_address(spec))
             if cached is None or cached.upstream_version != upstream.version:
                 cached = _Cached(upstream.version, json.dumps(list(upstream.load())).encode())
         except SkillpmError as error:
@@ -102,6 +121,7 @@ class Registry:
             except (SkillpmError, OSError) as error:
                 cause = problem(error)
                 self.unread.append(SkillpmError(f"could not read the index {text}: {cause.message}", cause.hint))
+        self._added = list(self._indexes)
         self._indexes.append(_local_index(_shipped()))
         self._place = place_for("indexes", "\n".join(f"{base} {text}" for base, text in named)).with_suffix(".db")
         self.warnings = [index.warning for index in self._indexes if index.warning]
@@ -111,6 +131,9 @@ class Registry:
 
     def named(self, name: str) -> list[IndexEntry]:
         return [IndexEntry(*row) for row in self._ask(lambda database: ranking.named(database, name))]
+
+    def plugins(self) -> list[IndexEntry]:
+        return [entry for index in self._added for entry in index.load() if entry.is_plugin]
 
     def _ask(self, question: Callable[[sqlite3.Connection], T]) -> T:
         version = _digest(" ".join([__version__, *(index.version for index in self._indexes)]).encode())
@@ -131,8 +154,9 @@ class Registry:
         seen = set()
         for index in self._indexes:
             for entry in index.load():
-                if (entry.name, entry.source) not in seen:
-                    seen.add((entry.name, entry.source))
+                key = (entry.name, entry.source, entry.is_plugin)
+                if key not in seen:
+                    seen.add(key)
                     source_words = entry.source.rpartition("://")[2]
                     yield entry.name, f"{entry.keywords} {source_words}", entry.description, entry
 
@@ -149,6 +173,13 @@ def index_address(spec: Spec) -> str:
     return source.label + path + ref
 
 
+def well_known_marketplaces() -> dict[str, Spec]:
+    """By name. The file is in a folder of its own, since each .toml file of the index itself is one source's."""
+    file = _shipped() / "marketplaces/names.toml"
+    names = read_table(file.read_bytes(), fs.pretty(file), "install skillpm again")
+    return {name: parse_source(names.need(name)) for name in names.values}
+
+
 def _read_cached(place: Path) -> _Cached | None:
     """The file has a line with the digest of its entries, a line with upstream's version, and then the entries."""
     parts = (fs.read_bytes(place) or b"").split(b"\n", 2)
@@ -163,7 +194,7 @@ def _write_cached(place: Path, cached: _Cached) -> None:
         fs.write_atomic(place, [head.encode(), cached.entries], shared=True)
 
 
-def _remote_index(snapshot: Snapshot) -> Index:
+def _source_index(snapshot: Snapshot, address: str) -> Index:
     label = snapshot.source.label
     if snapshot.descriptions is not None:
         entries = [IndexEntry(name, label, name, description=text) for name, text in snapshot.descriptions.items()]
@@ -171,16 +202,35 @@ def _remote_index(snapshot: Snapshot) -> Index:
     tree, under = snapshot.tree, snapshot.select.path or "."
     depth = 0 if under == "." else under.count("/") + 1
     paths = [path for path in tree.below(under) if path.endswith(".toml") and path.count("/") == depth]
-    if not paths:
-        raise SkillpmError(f"{label} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
-    tree.prefetch(paths)
-    version = _digest(" ".join(tree.file(path).digest for path in paths).encode())
+    tree.prefetch([*paths, *snapshot.marketplace.catalogue_paths])
+    plugins = list(_plugins(snapshot, address))
+    files = {path: tree.file(path).read() for path in paths}
+    if snapshot.marketplace.catalogue_paths:
+        # A marketplace's repository may have other .toml files, such as pyproject.toml.
+        files = {path: data for path, data in files.items() if _INDEX_KEY.search(data)}
+    if not files and not plugins:
+        nothing = SkillpmError(f"{label} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
+        raise next(iter(snapshot.marketplace.faults), nothing)
+    version = _digest(b" ".join([*files.values(), json.dumps(plugins).encode()]))
 
     def load() -> Iterator[IndexEntry]:
-        for path in paths:
-            yield from _entries(tree.file(path).read(), f"{path} in {label}")
+        yield from plugins
+        for path, data in files.items():
+            yield from _entries(data, f"{path} in {label}")
 
     return Index(version, load)
+
+
+def _plugins(snapshot: Snapshot, address: str) -> Iterator[IndexEntry]:
+    """Each has the marketplace for its source, so that wherever its entry leads is checked when it is installed."""
+    marketplace = snapshot.marketplace
+    for entry in marketplace.listed.values():
+        if entry.origin is None:
+            continue
+        words = [word for key in ("category", "tags", "keywords") for word in as_list(entry.keys.get(key))]
+        keywords = " ".join(word for word in words if isinstance(word, str))
+        name = marketplace.name or ""
+        yield IndexEntry(entry.name, address, entry.origin.path, keywords, entry.description, marketplace=name)
 
 
 def _local_index(top: Path) -> Index:

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.builders import Exe, skill
+from tests.support.builders import Exe, skill, write
 
 MANIFEST = ".claude-plugin/plugin.json"
 CATALOGUE = ".claude-plugin/marketplace.json"
@@ -44,3 +44,11 @@ def catalogue(*entries, name="market", path=CATALOGUE, **keys):
 
 def folders(me, folder=".claude/skills"):
     return sorted(path.name for path in (me.project / folder).glob("*/"))
+
+
+def claude_knows(me, **marketplaces):
+    """Claude Code's list of marketplaces. Each is owner/repo, or the table that it keeps of a source."""
+    known = {}
+    for name, source in marketplaces.items():
+        known[name] = {"source": {"source": "github", "repo": source} if isinstance(source, str) else source}
+    write(me.home, {".claude/plugins/known_marketplaces.json": json.dumps(known)})

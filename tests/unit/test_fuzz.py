@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from skillpm.cli.pasted import translate
 from skillpm.errors import SkillpmError
 from skillpm.resolvers.git.process import GitError
 from skillpm.resolvers.git.refs import parse_refs, split_pasted
@@ -80,6 +81,34 @@ def test_a_source_is_safe_to_hand_to_git_and_its_label_parses_back(text):
     assert ".." not in (select.path or "").split("/")
     again = parse_source(source.label).source
     assert (again.kind, again.location, again.name) == (source.kind, source.location, source.name)
+
+
+LINES = (
+    "$ npx -y skills@latest add acme/skills --skill 'a b' c -a codex --yes \\\n -g # why",
+    "pnpm dlx skills add https://me:secret@example.com/a.git --skill=pdf --all",
+    "gh skill install acme/skills pdf@v1 --agent codex --scope user --force",
+    "claude plugin install kit@market -y -s user",
+    "claude plugin install kit --marketplace acme/market@v1",
+    "/plugin marketplace add https://git.example.com/a/b#v1 --sparse a b",
+    "$skill-installer install the pdf skill from the .curated folder --name x",
+)
+
+
+@fuzz
+@given(mangled(*LINES, pieces=(*PIECES, " -y ", " --force ", "@-y", "=-y", " && ", "$(", "`", " -- ")), st.booleans())
+@example("gh skill install a/b x@--yes", True)
+@example("$ $", False)
+def test_a_pasted_line_never_agrees_to_anything_or_reaches_for_a_shell(line, is_quoted):
+    pasted = None
+    with suppress(SkillpmError):
+        pasted = translate([line] if is_quoted else line.split(" "))
+    if pasted is None:
+        return
+    assert pasted.args[0] in ("install", "index")
+    assert not CONTROL.search(pasted.notice) or not is_quoted
+    if is_quoted or not line.startswith("-"):
+        assert {"-y", "--yes", "--force", "--", "&&"}.isdisjoint(pasted.args)
+        assert not [word for word in pasted.args if "$" in word or "`" in word]
 
 
 SKILLS = (

@@ -8,7 +8,7 @@ from skillpm.resolvers.base import Snapshot
 from skillpm.skill.plugin.layout import Layout, likely_paths, read_layout
 from skillpm.skill.plugin.marketplace import Entry
 from skillpm.skill.plugin.origins import Origin
-from skillpm.source import Selection, Source
+from skillpm.source import Revision, Selection, Source
 
 
 class Listed(NamedTuple):
@@ -34,6 +34,16 @@ def find_plugin(session: Session, source: Source, select: Selection, name: str) 
         entry = snapshot.marketplace.find(entry.name)
     assert entry.origin
     return Listed(snapshot, entry, entry.origin, select.version)
+
+
+def at_revision(session: Session, listed: Listed, revision: Revision) -> Listed:
+    """The plugin as it was at a commit of the repository that has its files."""
+    if listed.origin.source:
+        return listed._replace(origin=listed.origin._replace(ref=revision.id))
+    snapshot = session.fetcher.open(listed.marketplace.source, listed.marketplace.select, revision)
+    entry = snapshot.marketplace.find(listed.entry.name)
+    assert entry.origin
+    return Listed(snapshot, entry, entry.origin, listed.version)
 
 
 def open_plugin(session: Session, listed: Listed) -> Snapshot:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from skillpm.engine.plugins.locate import Listed, files_to_fetch, find_plugin, layout_of, open_plugin
+from skillpm.engine.plugins.locate import Listed, at_revision, files_to_fetch, find_plugin, layout_of, open_plugin
 from skillpm.engine.session import Job
 from skillpm.engine.standing import stands
 from skillpm.engine.values import Query, Resolved, moved_tag
@@ -31,7 +31,10 @@ def pin_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Answer]:
         for query in queries:
             wanted = query.requirement
             try:
-                found[wanted.name] = find_plugin(job, wanted.source, wanted.select, wanted.upstream_name)
+                listed = find_plugin(job, wanted.source, wanted.select, wanted.upstream_name)
+                if query.wanted.revision:
+                    listed = at_revision(job, listed, query.wanted.revision)
+                found[wanted.name] = listed
             except (SkillpmError, OSError) as error:
                 answers[wanted.name] = error
 

@@ -1,21 +1,21 @@
-"""`index add` and `index remove`: choose the indexes that are searched."""
+"""`index add`, `index remove` and `index list`: choose the indexes that are searched."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skillpm import fs
 from skillpm.engine.choose import typed_source
 from skillpm.engine.flow import change
-from skillpm.engine.lookup import index_reader
+from skillpm.engine.lookup import index_reader, install_command, named_indexes
 from skillpm.engine.request import Request
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import State, read_state
-from skillpm.errors import ErrorKind, SkillpmError, some
-from skillpm.outcome import Outcome
+from skillpm.engine.state import State, read_manifest, read_state
+from skillpm.errors import ErrorKind, SkillpmError, count, some
+from skillpm.outcome import Outcome, problem
 from skillpm.registry.indexes import index_address
 from skillpm.scope.manifest_editor import ManifestEditor
-from skillpm.source import Spec
+from skillpm.source import Spec, redact
 from skillpm.syntax import parse_source
 
 
@@ -23,13 +23,53 @@ from skillpm.syntax import parse_source
 class Indexes(Outcome):
     manifest: str
     indexes: Sequence[str]
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class IndexInUse:
+    source: str
+    scope: str
+    marketplace: str | None
+    """Its name, if it is one."""
+    skills: int
+    plugins: int
+
+
+@dataclass(frozen=True)
+class IndexesInUse(Outcome):
+    indexes: list[IndexInUse]
 
 
 def add(run: Run, text: str) -> Indexes:
     address = _address(run, text)
     with index_reader(run, refresh=True) as reader:
-        list(reader.read(run.scope.base, parse_source(address)).load())  # so that a bad one is not recorded
-    return _edit(run, f"index add {address}", lambda state, editor: editor.extend("indexes", [address]))
+        entries = list(reader.read(run.scope.base, parse_source(address)).load())  # so that a bad one is not recorded
+    result = _edit(run, f"index add {address}", lambda state, editor: editor.extend("indexes", [address]))
+    plugins = [entry for entry in entries if entry.is_plugin]
+    if not plugins:
+        return result
+    hint = f"it has {count(len(plugins), 'plugin')}; `{install_command(run.scope, plugins[0])}` installs the first"
+    return replace(result, hints=[hint])
+
+
+def list_(run: Run) -> IndexesInUse:
+    """This scope's, and those of the wider ones."""
+    result = IndexesInUse([])
+    with index_reader(run, refresh=False) as reader:
+        for scope, text in named_indexes(run):
+            entries = []
+            try:
+                index = reader.read(scope.base, parse_source(text))
+                entries = list(index.load())
+                result.warnings.extend(filter(None, [index.warning]))
+            except (SkillpmError, OSError) as error:
+                cause = problem(error)
+                result.problems.append(replace(cause, message=f"could not read the index {text}: {cause.message}"))
+            plugins = [entry for entry in entries if entry.is_plugin]
+            name = plugins[0].marketplace if plugins else None
+            result.indexes.append(IndexInUse(redact(text), scope.kind, name, len(entries) - len(plugins), len(plugins)))
+    return result
 
 
 def remove(run: Run, text: str) -> Indexes:
@@ -55,11 +95,15 @@ def _address(run: Run, text: str) -> str:
 
 def _edit(run: Run, command: str, edit: Callable[[State, ManifestEditor], None]) -> Indexes:
     """A change to the manifest that leaves every skill as it is."""
+    manifest = b""
 
     def make_request(session: ScopeSession) -> Request:
+        nonlocal manifest
         editor = ManifestEditor(session.state.manifest_data)
         edit(session.state, editor)
-        return Request(command, goals={}, manifest=editor.finish(), skip=session.state.names)
+        manifest = editor.finish()
+        return Request(command, goals={}, manifest=manifest, skip=session.state.names)
 
     change(run, make_request)
-    return Indexes(str(run.scope.manifest), read_state(run.scope).manifest.indexes)
+    file = str(run.scope.manifest)
+    return Indexes(file, read_manifest(manifest, file).indexes, run.dry_run)

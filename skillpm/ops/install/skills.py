@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from skillpm import fs
-from skillpm.engine.choose import Choice, choose, installable, typed_source
+from skillpm.engine.choose import Choice, Typed, choose, installable, typed_source
 from skillpm.engine.flow import change
 from skillpm.engine.report import Report
 from skillpm.engine.request import Install, Mode, Request
@@ -44,6 +44,7 @@ def install(
     if alias is not None:
         check_name(alias, "--as")
     sources = [typed_source(run, text, ref, version, names=True) for text in texts]
+    alias = alias or _own_alias(sources, skills)
     check_targets(run.scope, targets)
     options.check(run.scope)
     chosen: tuple[list[Choice], Outcome] | None = None
@@ -95,6 +96,14 @@ def _left_out_of_plugins(state: State, choices: Sequence[Choice], targets: Targe
 
     agents = [*(state.manifest.agents or ()), *targets.agents] or state.placement.agents
     return left_out_notices(state.scope, state.manifest, choices, agents)
+
+
+def _own_alias(sources: Sequence[Typed], skills: Sequence[str]) -> str | None:
+    """An entry that is typed by its name keeps that name."""
+    aliases = [typed.looked_up for typed in sources if typed.looked_up not in (None, typed.select.skill)]
+    if aliases and (len(sources) > 1 or skills):
+        raise SkillpmError(f"{aliases[0]} is an alias", "install it by itself", kind=ErrorKind.USAGE)
+    return aliases[0] if aliases else None
 
 
 def _by_name(run: Run, state: State, choices: Sequence[Choice], alias: str | None) -> dict[str, Choice]:

@@ -43,7 +43,7 @@ class _Adoption:
     patch: str = ""
 
 
-def import_(run: Run, names: Sequence[str] = (), *, keep_edits: bool = False) -> Report:
+def import_skills(run: Run, names: Sequence[str] = (), *, keep_edits: bool = False) -> Report:
     def make_request(session: ScopeSession) -> Request:
         peers = read_peers(run.scope)
         adoptions, problems = _examine(session, _candidates(session.state, peers, names), keep_edits)
