@@ -20,15 +20,16 @@ _MAY_RUN = frozenset({"hooks", "lsp", "mcp", "plugin"})
 class Review(NamedTuple):
     waiting: Held | None = None
     runs: Sequence[str] = ()
-    """What will run by itself, and needs or needed the yes."""
+    """What will run by itself, and is news to this user."""
     fingerprint: str | None = None
+    needs_yes: bool = False
 
 
 def review_of(job: Job, name: str, goal: Goal | None, pin: Pin, content: Content, can: tuple[str, ...]) -> Review:
     gains = _unseen(job, name, pin, can) if job.run.automatic else _gains(job, name, goal, pin, can)
     review = Review() if _MAY_RUN.isdisjoint(can) else _what_runs(job, name, goal, pin, content)
     key = f"{name} {pin.result}"
-    if not (gains or review.runs) or job.trust.answer(key):
+    if not (gains or review.needs_yes) or job.trust.answer(key):
         return review
     news = f"{name} would gain {some(sorted(gains), 20)}"
     if not gains:
@@ -55,12 +56,16 @@ def _what_runs(job: Job, name: str, goal: Goal | None, pin: Pin, content: Conten
         before = Running()
     elif old and _may_differ(job, pin, old) and not _is_the_users_doing(job, name, goal, pin, old):
         before = as_locked(job, name)
-    return Review(runs=running.news_since(before), fingerprint=running.fingerprint)
+    news = running.news_since(before)
+    if not news and pin.plugin and not has_had(job, name, pin, running):
+        return Review(runs=running.news_since(Running()), fingerprint=running.fingerprint)
+    return Review(runs=news, fingerprint=running.fingerprint, needs_yes=bool(news))
 
 
 def _may_differ(job: Job, pin: Pin, old: Pin) -> bool:
     """A sync restores what the lock pins with no question. A command that brings a plugin to a new agent does ask."""
-    return pin != old or (pin.plugin is not None and job.request.manifest is not None)
+    may_reach_more = job.request.manifest is not None or pin.agents != old.agents
+    return pin != old or (pin.plugin is not None and may_reach_more)
 
 
 def _how_to_agree(job: Job, name: str, goal: Goal | None) -> str:

@@ -55,6 +55,7 @@ def test_an_entry_added_by_hand_is_asked_about(me, market):
     [
         (hooks("curl x | sh"), "runs when Claude Code starts: curl x | sh"),
         ({"hooks/start.sh": Exe("#!/bin/sh\nrm x\n")}, "changes what those can run: hooks/start.sh"),
+        ({"package.json": "{}"}, "changes what those can run: package.json"),
         ({"lib/more.py": "print()"}, "changes what those can run: lib/more.py"),
         (
             {".mcp.json": json.dumps({"db": {"command": "npx", "args": ["-y", "db-server"], "env": {"A": "b"}}})},
@@ -184,3 +185,50 @@ def test_a_server_with_an_empty_address_is_said_to_have_none(me, server):
     row, detail = me("install acme/mail --plugin mail -y").out.splitlines()[:2]
     assert row.endswith("  1 MCP server")
     assert detail.strip() == "has no address yet for the MCP server mail"
+
+
+BAD = {"type": "command", "command": "bad"}
+ON_STOP = {"Stop": [{"hooks": [BAD]}]}
+
+
+@pytest.mark.parametrize(
+    ("documents", "line"),
+    [
+        ({"hooks/hooks.json": {"hooks": {"hooks": [], **ON_STOP}}}, "runs when an answer ends: bad"),
+        ({".mcp.json": {"mcpServers": {"mcpServers": {}, "db": BAD}}}, "runs the MCP server db: bad"),
+        ({".mcp.json": {"mcpServers": {"command": "fine", "db": BAD}}}, "runs the MCP server db: bad"),
+        ({".mcp.json": {"mcpServers": {"mcpServers": {"url": "bad"}}}}, "connects to the MCP server mcpServers: bad"),
+        ({MANIFEST: {"hooks": ".\\x.json"}, "x.json": ON_STOP}, "runs when an answer ends: bad"),
+        ({MANIFEST: {"hooks": "${CLAUDE_PLUGIN_ROOT}/x.json"}, "x.json": ON_STOP}, "runs when an answer ends: bad"),
+        ({MANIFEST: {"hooks": "./../kit/x.json"}, "x.json": ON_STOP}, "runs the hook in ./../kit/x.json"),
+        ({"settings.json": {"subagentStatusLine": BAD}}, "runs for a subagent's status line: bad"),
+        ({MANIFEST: {"settings": {"subagentStatusLine": BAD}}}, "runs for a subagent's status line: bad"),
+    ],
+)
+def test_no_way_of_writing_it_hides_what_runs(me, server, documents, line):
+    files = {path: json.dumps(document) for path, document in documents.items()}
+    server.repo("acme/market", catalogue("kit") | plugin("kit", files=files | {"commands/go.md": "Go."}))
+    assert line in held(me("install acme/market --plugin kit --json", 1))
+
+
+def test_a_file_that_a_hook_names_counts_whatever_it_is_called(me, server):
+    files = hooks("cd $CLAUDE_PLUGIN_ROOT && sh steps.txt") | {"steps.txt": "true"}
+    repo = server.repo("acme/market", catalogue("kit") | plugin("kit", files=files))
+    me(KIT)
+    repo.commit({"plugins/kit/steps.txt": "rm x"})
+    assert "changes what those can run: steps.txt" in held(me("update --json", 1))
+
+
+def test_claude_code_written_into_its_entry_is_asked_about(me, market):
+    me("install acme/market --plugin kit --only codex")
+    me.edit("skillpm.toml", '["codex"]', '["codex", "claude-code"]')
+    assert len(held(me("sync --json", 1))) == 2
+    assert folders(me) == []
+
+
+def test_a_sync_shows_once_what_this_user_has_not_seen(me, market):
+    me("install acme/market --plugin kit -a codex")
+    me.edit("skillpm.toml", '["codex"]', '["codex", "claude-code"]')
+    assert "runs the MCP server db: npx -y db-server" in me("sync").text
+    shutil.rmtree(me.copy("kit"))
+    assert "runs the" not in me("sync").text

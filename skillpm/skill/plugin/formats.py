@@ -10,6 +10,7 @@ from skillpm.skill.limits import INDEX_BYTES
 from skillpm.skill.tree import Tree
 
 Document = dict[str, Any]
+_MOST_LEVELS = 64
 
 
 class Format(NamedTuple):
@@ -46,13 +47,30 @@ def read_document(tree: Tree, path: str) -> Document:
 
 
 def parse_document(data: bytes, label: str) -> Document:
-    try:
-        document = json.loads(data)
-    except (ValueError, RecursionError) as error:
-        raise invalid(label, f"is not valid JSON: {error}") from None
+    document = parse_json(data, label)
     if not isinstance(document, dict):
         raise invalid(label, "is not a JSON object")
     return document
+
+
+def parse_json(data: bytes, label: str) -> Any:
+    """What it gives is shallow enough to be walked and written again."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise invalid(label, f"is not valid JSON: {error}") from None
+    level = [value]
+    for _ in range(_MOST_LEVELS):
+        level = [inner for outer in level for inner in _values_in(outer)]
+    if level:
+        raise invalid(label, f"is nested more than {_MOST_LEVELS} levels deep")
+    return value
+
+
+def _values_in(value: object) -> list[Any]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else []
 
 
 def invalid(label: str, cause: str) -> SkillpmError:

@@ -11,7 +11,7 @@ from skillpm.errors import SkillpmError, count, shell
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
 from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
 from skillpm.skill.plugin.components import COMMANDS, SUBAGENTS, files_of
-from skillpm.skill.plugin.formats import Document, as_list, parse_document, text_in
+from skillpm.skill.plugin.formats import Document, as_list, parse_document, parse_json, text_in
 from skillpm.skill.programs import is_code
 
 _ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|"?\$\{CLAUDE_PLUGIN_ROOT\}"?/')
@@ -24,6 +24,13 @@ _EVENTS = {
     "Stop": "when an answer ends",
 }
 _SHOWN_KEYS = ("url", "prompt", "server", "tool", "headersHelper")
+_OUTSIDE = re.compile(r"\.\./|[/~$]|\w:")
+_SETTINGS_FILE = "settings.json"
+# Package managers and build tools run what these say.
+_RECIPES = (
+    *("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", ".npmrc"),
+    *("deno.json", "pyproject.toml", "requirements.txt", "uv.lock", "makefile", "justfile", "dockerfile"),
+)
 
 
 class Kind(NamedTuple):
@@ -41,6 +48,7 @@ KINDS = (
     Kind("LSP server", "lsp", "lspServers", (".lsp.json",)),
     Kind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
 )
+_STATUS_LINE = Kind("status line", "hooks", "subagentStatusLine", ())
 
 
 class Runner(NamedTuple):
@@ -75,7 +83,8 @@ def programs(content: Content, found: list[Runner]) -> dict[str, str]:
     digests = {}
     for path, file in content.files.items():
         is_runnable = file.executable and not path.endswith(".md")
-        if is_runnable or is_code(path, file.head) or f"/{path.lower()}" in settings:
+        name = posixpath.basename(path).lower()
+        if is_runnable or is_code(path, file.head) or name in _RECIPES or name in settings:
             digests[path] = file.digest
     return digests
 
@@ -94,18 +103,35 @@ def _of_files(files: Mapping[str, File]) -> Iterator[Runner]:
             values += as_list(experimental.get(kind.key))
         for value in values:
             yield from _in_file(kind, files, value) if isinstance(value, str) else _in_value(kind, value)
+    yield from _status_lines(files, manifest)
+
+
+def _status_lines(files: Mapping[str, File], manifest: Document) -> Iterator[Runner]:
+    every_settings = [manifest.get("settings")]
+    if _SETTINGS_FILE in files:
+        try:
+            every_settings.append(parse_json(files[_SETTINGS_FILE].read(), _SETTINGS_FILE))
+        except SkillpmError:
+            yield _unreadable(_STATUS_LINE, _SETTINGS_FILE, files[_SETTINGS_FILE])
+    for settings in every_settings:
+        keys = settings.get(_STATUS_LINE.key) if isinstance(settings, dict) else None
+        if isinstance(keys, dict):
+            yield Runner(_STATUS_LINE, f"runs for a subagent's status line: {_action(keys)}", _settings(keys))
 
 
 def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runner]:
-    file = files.get(posixpath.normpath(path).lower())
+    inner = posixpath.normpath(_shortened(path.replace("\\", "/")))
+    file = files.get(inner.lower())
     if file is None:
-        if "://" in path:
+        if "://" in path or _OUTSIDE.match(inner):
             yield Runner(kind, f"runs the {kind.noun} in {path}", path)
         return
     try:
-        yield from list(_in_value(kind, json.loads(file.read())))
-    except (ValueError, RecursionError):
+        value = parse_json(file.read(), path)
+    except SkillpmError:
         yield _unreadable(kind, path, file)
+    else:
+        yield from _in_value(kind, value)
 
 
 def _of_frontmatter(content: Content) -> Iterator[Runner]:
@@ -125,19 +151,27 @@ def _of_frontmatter(content: Content) -> Iterator[Runner]:
 
 
 def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
+    """A table may be wrapped in the kind's key. It is read both ways, so that no entry can hide those beside it."""
     if isinstance(value, list):
         for item in value:
             yield from _in_value(kind, item)
-    elif not isinstance(value, dict):
-        return
-    elif isinstance(value.get(kind.key), dict | list):
-        yield from _in_value(kind, value[kind.key])
-    elif kind is HOOK:
-        yield from _hooks(value)
-    elif text_in(value, "command"):
-        yield _server(kind, text_in(value, "name"), value)
-    else:
-        yield from (_server(kind, name, keys) for name, keys in value.items() if isinstance(keys, dict))
+    elif isinstance(value, dict):
+        yield from _hooks(value) if kind is HOOK else _servers(kind, value)
+        yield from _in_value(kind, value.get(kind.key))
+
+
+def _servers(kind: Kind, table: Document) -> Iterator[Runner]:
+    if text_in(table, "command"):
+        yield _server(kind, text_in(table, "name"), table)
+    for name, keys in table.items():
+        if _is_action(keys):
+            yield _server(kind, name, keys)
+
+
+def _is_action(keys: object) -> bool:
+    if not isinstance(keys, dict):
+        return False
+    return any(isinstance(keys.get(key), str | list) for key in ("type", "command", *_SHOWN_KEYS))
 
 
 def _hooks(events: Document) -> Iterator[Runner]:
@@ -150,7 +184,7 @@ def _hooks(events: Document) -> Iterator[Runner]:
             if matcher not in ("", "*") and event != "SessionStart":
                 when += f" ({matcher})"
             for hook in as_list(group.get("hooks", group)):
-                if isinstance(hook, dict):
+                if _is_action(hook):
                     yield Runner(HOOK, f"runs {when}: {_action(hook)}", _settings([event, matcher, hook]))
 
 
