@@ -51,7 +51,7 @@ def parse_source(text: str) -> Spec:
     if NAME.fullmatch(text):
         raise _invalid(text, "is only a name", f"`skillpm install {text}` looks it up; a folder is written ./{text}")
     if split_plugin_id(text):
-        hint = f"`skillpm install {text}` looks it up; anywhere else, give the marketplace's source"
+        hint = f"`skillpm install {text}` installs it; for anything else, give the marketplace's source"
         raise _invalid(text, "is only the name of a plugin", hint)
     try:
         spec = _parse(text)

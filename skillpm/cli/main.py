@@ -46,7 +46,7 @@ _COMMANDS = {
     "new": _Command("new", "new", "Write"),
     "validate": _Command("validate", "validate", "Write"),
     "pack": _Command("pack", "pack", "Write"),
-    "index": _Command("index", "build check refresh add remove list_", "Write"),
+    "index": _Command("index", "build check refresh add remove list", "Write"),
     "export": _Command("export", "export", "This machine"),
     "import": _Command("import_", "import_", "This machine"),
     "hooks": _Command("hooks", "hooks", "This machine"),
@@ -153,8 +153,8 @@ def _add_command(app: typer.Typer, name: str) -> None:
         return
     group = typer.Typer(help=module.HELP)
     for subcommand in command.functions.split():
-        function = getattr(module, subcommand)
-        group.command(subcommand.rstrip("_"))(expand_flag_groups(function))
+        function = getattr(module, subcommand, None) or getattr(module, f"{subcommand}_")  # as in list_
+        group.command(subcommand)(expand_flag_groups(function))
     app.add_typer(group, name=name, rich_help_panel=command.heading)
 
 

@@ -75,7 +75,7 @@ def typed_source(
 
         own = own_entry(run, install_name(text))
         if own and own.plugin:
-            hint = f"{run.scope.command('show', own.name)} describes it"
+            hint = f"give the source that has it, {own.source.label}"
             raise SkillpmError(f"{own.name} is a plugin here, and not a skill", hint, kind=ErrorKind.USAGE)
         if own:
             return from_entry(own, ref, version)

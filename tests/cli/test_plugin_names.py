@@ -168,6 +168,12 @@ def test_a_bare_name_means_the_manifests_own_plugin(me, market):
     assert me.manifest["plugins"]["kit"] == {"source": "acme/market", "exclude": ["two"]}
 
 
+def test_listing_a_plugin_by_its_name_asks_for_its_source(me, market):
+    me("install acme/market --plugin plain")
+    assert "give the source that has it, acme/market" in me("install plain --list", 2).err
+    assert "give the marketplace's source" in me("install plain@market --list", 2).err
+
+
 def test_a_name_of_both_a_skill_and_a_plugin_is_never_guessed(me, server):
     server.repo("acme/market", catalogue("mcp-builder") | plugin("mcp-builder", "one"))
     me("index add acme/market")
