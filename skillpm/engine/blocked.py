@@ -17,7 +17,7 @@ def _error(scope: Scope, copy: Copy) -> SkillpmError:
     assert copy.found
     place = fs.pretty(copy.path)
     if copy.found.shape is Shape.SOURCE:
-        return SkillpmError(f"{place} holds a skill's source", "use --as for another name", kind=ErrorKind.COLLISION)
+        return SkillpmError(f"{place} holds a skill's source", _way_around(copy), kind=ErrorKind.COLLISION)
     if copy.found.shape is Shape.CLONE:
         return SkillpmError(
             f"{place} holds a git repository of yours, and is left as it is",
@@ -32,7 +32,7 @@ def _error(scope: Scope, copy: Copy) -> SkillpmError:
             "--no-deps leaves it as it is; --force replaces it and keeps a backup",
             kind=ErrorKind.COLLISION,
         )
-    installer = _installer_of(scope, copy.name)
+    installer = _installer_of(scope, copy.path.name)
     if installer:
         return SkillpmError(
             f"{place} was installed by {installer}, and is left as it is",
@@ -41,9 +41,17 @@ def _error(scope: Scope, copy: Copy) -> SkillpmError:
         )
     return SkillpmError(
         f"{place} was not installed by skillpm, and is left as it is",
-        "`install --as NAME` uses another name; --force replaces it and keeps a backup",
+        f"{_way_around(copy)}; --force replaces it and keeps a backup",
         kind=ErrorKind.COLLISION,
     )
+
+
+def _way_around(copy: Copy) -> str:
+    """An alias renames a plugin, and none of its skills."""
+    part = copy.pin.part if copy.pin else None
+    if part and part.member:
+        return f"installing {part.plugin} with --exclude {part.plugin}:{part.member.name} does without that skill"
+    return "`install --as NAME` uses another name"
 
 
 def _edited(scope: Scope, copy: Copy, files: Receipt, receipt: Receipt) -> SkillpmError:

@@ -87,6 +87,8 @@ def _skill_drift(state: State, name: str, *, is_member: bool) -> str | None:
             return "has changed in the manifest since it was locked"
     elif not pin.build and state.lock.skills.keys().isdisjoint(pin.needed_by):
         return "is in the lock but not the manifest"
+    if pin.plugin and not _obeys_its_options(pin):
+        return "has other copies in the lock than its entry asks for"
     if name not in manifest.patches:
         patch = None
     elif state.scope.patch_file(name).exists():
@@ -96,6 +98,12 @@ def _skill_drift(state: State, name: str, *, is_member: bool) -> str | None:
     if pin.patch != patch_hash(patch):
         return "has a patch that changed since it was locked"
     return None
+
+
+def _obeys_its_options(pin: Pin) -> bool:
+    from skillpm.scope.parts import obeys_its_options
+
+    return obeys_its_options(pin)
 
 
 def _is_as_asked(state: State, name: str, pin: Pin) -> bool:

@@ -29,7 +29,9 @@ def notices(plan: Plan) -> Outcome:
 
 
 def _of_plugins(plan: Plan) -> Outcome:
-    if not any(passed.pin.plugin and passed.arrives for passed in plan.passed.values()):
+    arrives = any(passed.pin.plugin and passed.arrives for passed in plan.passed.values())
+    goes = any(pin.plugin and name not in plan.lock.skills for name, pin in plan.job.state.lock.skills.items())
+    if not (arrives or goes):
         return Outcome()
     from skillpm.engine.plugins.notices import plugin_notices
 

@@ -1,6 +1,6 @@
 """From verdicts to all that a run will do: the new lock, the actions on copies, and what is in the way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -100,14 +100,15 @@ def make_plan(assessment: Assessment) -> Plan:
     candidates = [
         action for action in assessment.survey.actions if not isinstance(resolution.skills.get(action.name), Held)
     ]
-    held = _held(assessment, deciding.blocked_names(candidates))
+    held, crowded_out = _held_or_crowded_out(assessment, _held(assessment, deciding.blocked_names(candidates)))
     verdicts = assessment.verdicts.items()
     passed = {key: verdict for key, verdict in verdicts if isinstance(verdict, Passed) and skill_name(key) not in held}
     pins: dict[str, Pin] = {key: pin for key, pin in locked.items() if skill_name(key) in held}
     pins.update({name: verdict.pin for name, verdict in passed.items()})
     blocked = [why_blocked(job.scope, action.copy) for action in candidates if action.verb is Verb.BLOCK]
     actions = deciding.plan(candidates, held)
-    return Plan(assessment, Lock(pins, _sets(assessment, held)), passed, actions, [*assessment.problems(), *blocked])
+    problems = [*assessment.problems(), *blocked, *crowded_out]
+    return Plan(assessment, Lock(pins, _sets(assessment, held)), passed, actions, problems)
 
 
 def _sets(assessment: Assessment, held: set[str]) -> dict[str, SetPin]:
@@ -124,11 +125,29 @@ def _sets(assessment: Assessment, held: set[str]) -> dict[str, SetPin]:
     return sets
 
 
-def _held(assessment: Assessment, blocked: set[str]) -> set[str]:
+def _held_or_crowded_out(assessment: Assessment, held: set[str]) -> tuple[set[str], list[Problem]]:
+    """What is held keeps the folders of its old version, so whatever was to take one over waits too."""
+    job = assessment.job
+    new = {name: skill.pin for name, skill in assessment.resolution.resolved().items()}
+    if not held or not any(pin.plugin for pin in (*new.values(), *job.state.lock.skills.values())):
+        return held, []
+    from skillpm.engine.plugins.clashes import crowded_out
+
+    problems: list[Problem] = []
+    while True:
+        waiting = crowded_out(job, new, held)
+        if not waiting:
+            return held, problems
+        problems += waiting.values()
+        held = _held(assessment, set(), {*held, *waiting})
+
+
+def _held(assessment: Assessment, blocked: set[str], already: Collection[str] = ()) -> set[str]:
     """The skills that stay as they were, each with all of its builds."""
     locked = assessment.job.state.lock.skills
     moving = {skill_name(key) for key in assessment.moved()}
     held = {skill_name(key) for key, verdict in assessment.verdicts.items() if isinstance(verdict, Held)}
+    held.update(already)
     # A blocked skill keeps its pin, so that the lock goes on saying what its folders were made from.
     held.update(name for name in blocked & moving if name in locked and name in assessment.verdicts)
     needed = assessment.resolution.needed_by

@@ -10,7 +10,7 @@ from skillpm.engine.expand import expand
 from skillpm.engine.needs import with_needs
 from skillpm.engine.patches import with_patch
 from skillpm.engine.pinning import pin_all
-from skillpm.engine.request import Mode
+from skillpm.engine.request import Install, Mode, Update
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Pinned, Requirements, Resolution, Resolved, Wanted, hold
 from skillpm.errors import ErrorKind, SkillpmError
@@ -54,9 +54,19 @@ def _completed(job: Job, old: Lock, skill: Resolved | Held) -> Resolved | Held:
     from skillpm.engine.plugins.copies import with_copies
 
     try:
-        return with_copies(job, patched, locked)
+        return with_copies(job, patched, None if _doubts_copies(job, patched, locked) else locked)
     except (SkillpmError, OSError) as error:
         return hold(skill.name, error)
+
+
+def _doubts_copies(job: Job, plugin: Resolved, locked: Pin | None) -> bool:
+    """Whether they are worked out afresh from the plugin's tree. Git may have merged the lock's lines for them."""
+    from skillpm.scope.parts import obeys_its_options
+
+    if locked is None or plugin.problem:
+        return False
+    is_asked_for = isinstance(job.request.goal(plugin.name, plugin.pin.set), Install | Update)
+    return is_asked_for or plugin.name in (job.state.lock.rivals or {}) or not obeys_its_options(locked)
 
 
 def _clashing(job: Job, skills: Mapping[str, Resolved | Held]) -> dict[str, Held]:

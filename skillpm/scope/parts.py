@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from skillpm.scope.pin import Member, Part, Pin, PluginPin
+from skillpm.scope.requirement import is_included
 from skillpm.skill.content import Content
 from skillpm.skill.plugin.parts import Cut
 from skillpm.skill.tree import join
@@ -30,6 +31,19 @@ def part_pins(name: str, pin: Pin) -> Iterator[tuple[str, Pin]]:
     if whole:
         yield name, whole
     yield from member_pins(name, pin).items()
+
+
+def obeys_its_options(pin: Pin) -> bool:
+    """Whether it has the copies that `exclude` and `skills-only` leave. A merge or an edit can part the two."""
+    plugin = pin.plugin
+    if plugin is None:
+        return True
+    if plugin.whole and plugin.options.skills_only:
+        return False
+    included = {member.name for member in plugin.included}
+    wanted = {name for name in plugin.skills if is_included(name, plugin.options.exclude)}
+    may_have_lost_some = bool(pin.patch or pin.inherited)
+    return included == wanted or (may_have_lost_some and included < wanted)
 
 
 def cut_for(plugin: PluginPin, member: Member | None) -> Cut:

@@ -43,6 +43,8 @@ class Added(NamedTuple):
 class _Found(NamedTuple):
     spec: Spec
     listed: Listed
+    name: str
+    """The marketplace's for it, or the earlier one that the manifest has it under."""
 
 
 def add_plugins(
@@ -58,10 +60,10 @@ def add_plugins(
     found = _by_name([each for pick in picks for each in _find(session, pick, notes)], choices.alias)
     _require_named(choices.exclude, found)
     goals: dict[str, Goal] = {}
-    for name, (spec, listed) in found.items():
+    for name, (spec, listed, upstream_name) in found.items():
         current = _current(state, name)
         options = _options(name, choices, current)
-        select = spec.select._replace(skill=listed.entry.name)
+        select = spec.select._replace(skill=upstream_name)
         entry = with_options(Requirement(name, spec.source, select, plugin=options), current)
         absorbed = _plain_copies(session, entry, listed)
         if name not in absorbed:
@@ -91,7 +93,19 @@ def _find(session: ScopeSession, pick: Pick, notes: Outcome) -> Iterator[_Found]
         listed = find_plugin(session, spec.source, spec.select, word)
         if listed.entry.name != install_name(word):
             notes.hints.append(f"{word} is now called {listed.entry.name}")
-        yield _Found(spec, listed)
+        name = _name_in_manifest(session.state, spec, listed)
+        if name != listed.entry.name:
+            notes.hints.append(f"{listed.entry.name} is here under its earlier name, {name}")
+        yield _Found(spec, listed, name)
+
+
+def _name_in_manifest(state: State, spec: Spec, listed: Listed) -> str:
+    entries = [entry for entry in state.manifest.skills.values() if entry.plugin and entry.source == spec.source]
+    names = [entry.name for entry in entries if entry.name == entry.upstream_name]
+    earlier = [name for name in names if listed.marketplace.marketplace.leads_to(name, listed.entry)]
+    if earlier and listed.entry.name not in names:
+        return earlier[0]
+    return listed.entry.name
 
 
 def _by_name(found: Sequence[_Found], alias: str | None) -> dict[str, _Found]:
@@ -100,7 +114,7 @@ def _by_name(found: Sequence[_Found], alias: str | None) -> dict[str, _Found]:
         raise SkillpmError(message, "name just one", kind=ErrorKind.INVALID)
     named: dict[str, _Found] = {}
     for each in found:
-        rival = named.setdefault(alias or each.listed.entry.name, each)
+        rival = named.setdefault(alias or each.name, each)
         if rival.spec != each.spec:
             raise SkillpmError(
                 f"{each.listed.entry.name} is in both {rival.spec.source.label} and {each.spec.source.label}",
@@ -159,7 +173,8 @@ def _claim_name(session: ScopeSession, editor: ManifestEditor, entry: Requiremen
 def _is_the_same_plugin(current: Requirement, entry: Requirement, listed: Listed) -> bool:
     if current.plugin is None or current.source != entry.source:
         return False
-    return current.upstream_name in (entry.name, listed.entry.name)
+    was_renamed = listed.marketplace.marketplace.leads_to(current.upstream_name, listed.entry)
+    return was_renamed or current.upstream_name == entry.name
 
 
 def _plain_copies(session: ScopeSession, entry: Requirement, listed: Listed) -> list[str]:

@@ -1,6 +1,6 @@
 """Two skills or plugins that would share a folder. The one that has it keeps it, and the other is held."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from skillpm.engine.request import Install
 from skillpm.engine.session import Job
 from skillpm.engine.values import Held, Resolved, hold
 from skillpm.errors import ErrorKind, SkillpmError, some
+from skillpm.outcome import Problem, problem
 from skillpm.scope.pin import Pin
 
 
@@ -38,6 +39,20 @@ def clashing(job: Job, skills: Mapping[str, Resolved | Held]) -> dict[str, Held]
         if isinstance(skills[clash.loser.name], Resolved):
             clashes.setdefault(clash.loser.name, []).append(clash)
     return {name: hold(name, _error(job, pins, name, clashes)) for name in clashes}
+
+
+def crowded_out(job: Job, pins: Mapping[str, Pin], held: Collection[str]) -> dict[str, Problem]:
+    """Those of the new pins that want a folder which a held one was to give up."""
+    before = job.state.placement.wanted(job.state.lock.skills)
+    problems = {}
+    for name in sorted(name for name, pin in pins.items() if pin.build is None and name not in held):
+        for path in job.placement.paths(name, pins[name]):
+            owner = _owner(path, before[path]) if path in before else name
+            if owner in held:
+                message = f"{name} is to have {fs.pretty(path)}, which {owner} keeps while it is held"
+                error = SkillpmError(message, f"settle {owner}, then run this again", kind=ErrorKind.COLLISION)
+                problems[name] = problem(error, name)
+    return problems
 
 
 def _clashes(job: Job, pins: Mapping[str, Pin]) -> list[_Clash]:
@@ -70,9 +85,11 @@ def _error(job: Job, pins: Mapping[str, Pin], name: str, clashes: Mapping[str, l
     else:
         taken = [f"{clash.winner.name}:{clash.path.name}" for clash in clashes[name] if not clash.loser.is_member]
         room = job.scope.command("remove", *dict.fromkeys(taken))
-        hint = f"add --as NAME to have both; or {room} makes room"
+        hint = f"{room} makes room"
         if first.winner.name not in job.state.lock.skills:
-            hint = f"add --as NAME to have both; or leave one out with --exclude {taken[0]}"
+            hint = f"leave one out with --exclude {taken[0]}"
+        if isinstance(job.request.goal(name), Install):
+            hint = f"add --as NAME to have both; or {hint}"
     return SkillpmError(message, hint, kind=ErrorKind.COLLISION)
 
 

@@ -5,9 +5,10 @@ from fnmatch import fnmatchcase
 
 from skillpm.agents.table import AGENTS
 from skillpm.engine.plan import Plan
-from skillpm.engine.request import Install
+from skillpm.engine.request import Install, Remove
 from skillpm.errors import SkillpmError, count, listed, some, suggest
 from skillpm.outcome import Outcome
+from skillpm.resolvers import cache
 from skillpm.resolvers.kinds import resolver_type
 from skillpm.scope.parts import cut_for
 from skillpm.scope.pin import Pin, PluginPin
@@ -24,9 +25,11 @@ def plugin_notices(plan: Plan) -> Outcome:
         is_news = name in plan.newly_pinned() or isinstance(plan.job.request.goal(name), Install)
         if plugin and passed.arrives and (is_news or plan.job.request.manifest):
             tree = cut_for(plugin, None).of(plan.content(name))
+            notes.hints.extend(_came_and_went(name, plan.job.state.lock.skills.get(name), plugin))
             notes.hints.extend(_left_out(plan, name, passed.pin, tree))
             notes.warnings.extend(_idle_patterns(name, plugin) if is_news else ())
             notes.warnings.extend(_unmet(plan, name, passed.pin, tree) if is_news else ())
+    notes.warnings.extend(_left_wanting(plan))
     return notes
 
 
@@ -38,6 +41,32 @@ def holdings(pin: Pin, tree: Content) -> str:
     if extras and not pin.plugin.included:
         return ", ".join(extras)
     return ", ".join([skills, *extras])
+
+
+def _came_and_went(name: str, old: Pin | None, plugin: PluginPin) -> Iterator[str]:
+    """Upstream's doing, and not that of `exclude`."""
+    if old is None or old.plugin is None:
+        return
+    came = [member.name for member in plugin.included if member.name not in old.plugin.skills]
+    went = [member.name for member in old.plugin.included if member.name not in plugin.skills]
+    if came:
+        yield f"{name} now also has {some(came)}"
+    if went:
+        yield f"{name} no longer has {some(went)}"
+
+
+def _left_wanting(plan: Plan) -> Iterator[str]:
+    """For each plugin that the command removes by name, those that stay and declare it. No source is asked."""
+    job = plan.job
+    going = [name for name, pin in job.state.lock.skills.items() if pin.plugin and name not in plan.lock.skills]
+    removed = [name for name in going if isinstance(job.request.goal(name), Remove)]
+    for name, pin in plan.lock.skills.items() if removed else ():
+        if pin.plugin is None:
+            continue
+        tree = cache.recall(pin.result) or job.store.on_disk(name, pin.plugin.whole or pin.result)
+        for dependency in dependencies(tree) if tree else ():
+            if dependency.name in removed:
+                yield f"{dependency.name} is needed by {name}, which may not work without it"
 
 
 def _left_out(plan: Plan, name: str, pin: Pin, tree: Content) -> Iterator[str]:

@@ -80,10 +80,9 @@ def _pin(job: Job, query: Query, listed: Listed) -> Resolved:
     is_alias = name not in (requirement.upstream_name, listed.entry.name)
     layout = layout_of(snapshot, listed, name if is_alias else None)
     plugin = _plugin_pin(requirement, layout)
-    renamed = list(_renamed(requirement, listed))
     is_in_place = old is not None and (old.source, old.path) == (snapshot.source, path)
     if old and is_in_place and _is_laid_out_alike(old, plugin) and stands(job, old, snapshot):
-        return Resolved(name, old, warnings=renamed)
+        return Resolved(name, old)
     if old and is_in_place and not query.wanted.path and snapshot.has_moved_tag(old):
         return moved_tag(name, old)
 
@@ -102,7 +101,7 @@ def _pin(job: Job, query: Query, listed: Listed) -> Resolved:
     )
     job.store.add(pin.source, content)
     job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
-    warnings = [*renamed, *_remarks(name, old, pin, snapshot)]
+    warnings = [*_renamed(requirement, listed), *_remarks(name, old, pin, snapshot), *_doubles(name, layout)]
     return Resolved(name, pin, warnings=warnings, snapshot=snapshot)
 
 
@@ -140,3 +139,8 @@ def _remarks(name: str, old: Pin | None, pin: Pin, snapshot: Snapshot) -> Iterat
     submodules = submodules_left_out(*snapshot.locate(pin.path), pin.plugin.folders)
     if submodules:
         yield f"{name} comes without its git submodule {some(submodules)}"
+
+
+def _doubles(name: str, layout: Layout) -> Iterator[str]:
+    for folder, skill in layout.doubles.items():
+        yield f"{name} comes without {folder}, whose skill is called {skill} as the one in {layout.skills[skill]} is"

@@ -28,6 +28,8 @@ class Layout(NamedTuple):
     manifest: str | None
     """None where the plugin's own will do."""
     format: Format
+    doubles: Mapping[str, str] = {}
+    """By folder, the name of each skill that is left out because another has that name."""
 
 
 def likely_paths(tree: Tree, folder: str, entry: Entry) -> list[str]:
@@ -46,14 +48,18 @@ def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Lay
     members = members_among(folders, entry, manifest or {})
     tree.prefetch(origins[join(member, SKILL_FILE)] for member in members)
     skills: dict[str, str] = {}
+    doubles = {}
     for member in members:
         declared = declared_name(tree.file(origins[join(member, SKILL_FILE)]).head)
         name = install_name(declared) or install_name(posixpath.basename(member)) or entry.name
-        skills.setdefault(name, member)
+        if name in skills:
+            doubles[member] = name
+        else:
+            skills[name] = member
     own = manifest if row is CLAUDE else None
     generated = _generated(entry, own, manifest or {}, skills.values(), alias)
     text = None if generated == own else json.dumps(generated, indent=2) + "\n"
-    return Layout(dict(sorted(skills.items())), text, row)
+    return Layout(dict(sorted(skills.items())), text, row, doubles)
 
 
 def _own_manifest(tree: Tree, folder: str, paths: Collection[str], entry: Entry) -> tuple[Format, Document | None]:

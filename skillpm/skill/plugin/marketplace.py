@@ -76,6 +76,13 @@ class Marketplace:
             raise SkillpmError(f"{name} in {self.tree.label} {entry.refusal}", hint, kind=ErrorKind.REFUSED)
         return entry
 
+    def leads_to(self, name: str, entry: Entry) -> bool:
+        """Whether that is the entry's name, or once was."""
+        try:
+            return self._current_name(name) == entry.name
+        except SkillpmError:
+            return False
+
     def _current_name(self, name: str) -> str:
         renames: dict[str, object] = {}
         for _, document in reversed(self._catalogues):
