@@ -9,7 +9,9 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.folders import find_agent
+from skillpm.agents.found import plugin_skills, plugins_in
 from skillpm.agents.rivals import loaded_by
+from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
@@ -99,10 +101,15 @@ def skills_for(agent: str, *, directory: _Place = ".", refuse_writable: bool = F
 
 
 def skills_in(folders: Iterable[_Place], *, refuse_writable: bool = False) -> Library:
-    """The skills in your own folders. Of two with one name, the earlier folder's is taken."""
+    """The skills in your own folders and in the plugins there. Of two with one name, the earlier folder's is taken."""
     survey = Survey(None)
     places = [folders] if isinstance(folders, str | os.PathLike) else folders
-    copies = [copy for folder in places for copy in survey.scan(fs.expand_user(Path(folder)), "user")]
+    settings = Settings(_HOST, survey)
+    copies = []
+    for folder in (fs.expand_user(Path(place)) for place in places):
+        copies += survey.scan(folder, "user")
+        for plugin in plugins_in(settings, survey, folder, "user"):
+            copies += plugin_skills(settings, survey, plugin)
     return _library(_HOST, copies, survey.unreadable, refuse_writable)
 
 

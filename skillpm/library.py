@@ -22,13 +22,16 @@ class Library:
     """Why each skill or folder that was left out was."""
 
     def load(self, name: str) -> LoadedSkill:
-        """By its name, or else its tool name."""
+        """By its name, or else its tool name. PLUGIN:SKILL is also found as SKILL, where only one plugin has that."""
         for skill in self.skills:
             if skill.name == name:
                 return skill
         for skill in self.skills:
             if skill.tool_name == tool_name(name):
                 return skill
+        in_plugins = [skill for skill in self.skills if skill.name.endswith(f":{name}")]
+        if len(in_plugins) == 1:
+            return in_plugins[0]
         names = [skill.name for skill in self.skills]
         message = f"there is no skill called {name}{suggest(name, names)}"
         raise SkillpmError(message, kind=ErrorKind.NOT_FOUND, details=self.refused)

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from skillpm.agents.settings import setting
 from skillpm.agents.survey import Copy
 from skillpm.agents.view import View
 from skillpm.errors import some
+from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter
 from skillpm.skill.tokens import estimate_tokens
 
 
@@ -26,6 +28,8 @@ class _Budget:
     """The environment variable that sets another `total`."""
     hidden_by: str = ""
     """The frontmatter field that keeps a skill off the list when it is true."""
+    lists_commands: bool = False
+    """Whether the commands of the plugins that it loads are in that list too."""
     names_only: tuple[str, str] | None = None
     """A file and a key in it. Unless that is false, the agent lists no descriptions, and so cuts none."""
 
@@ -47,6 +51,7 @@ _BUDGETS = {
         fields=("description", "when_to_use"),
         variable="SLASH_COMMAND_TOOL_CHAR_BUDGET",
         hidden_by="disable-model-invocation",
+        lists_commands=True,
     ),
     "codex": _Budget(
         total=21_700,
@@ -62,7 +67,7 @@ _MAX_DIGITS = 9
 
 
 def listing_tokens(view: View) -> int:
-    rows = _rows(view, _budget(view), view.loaded())
+    rows = _whole_list(view, _budget(view))
     return sum(estimate_tokens(f"{row.name}: {row.description}{row.path}") for row in rows)
 
 
@@ -84,7 +89,7 @@ def over_budget(view: View, asked: Sequence[Copy] | None = None) -> Iterator[str
 
     size = count = 0
     at_least = ""
-    for row in _rows(view, budget, view.loaded()):
+    for row in _whole_list(view, budget):
         if asked is not None and size > budget.total:
             at_least = "at least "
             break
@@ -122,13 +127,33 @@ def _budget(view: View) -> _Budget:
     return budget
 
 
+def _whole_list(view: View, budget: _Budget) -> Iterator[_Row]:
+    yield from _rows(view, budget, view.loaded())
+    for plugin in view.plugins.loaded() if budget.lists_commands else ():
+        for name, frontmatter in _commands(plugin):
+            yield from _row(budget, f"{plugin.plugin}:{name}", frontmatter, "")
+
+
+def _commands(plugin: Copy) -> list[tuple[str, Frontmatter]]:
+    from skillpm.skill.plugin.components import COMMANDS, files_of
+
+    try:
+        content = plugin.content
+        paths = files_of(content, COMMANDS)
+        return [(PurePosixPath(path).stem, parse_frontmatter(content.files[path].head)) for path in paths]
+    except OSError:
+        return []
+
+
 def _rows(view: View, budget: _Budget, copies: Iterable[Copy]) -> Iterator[_Row]:
     for copy in copies:
-        frontmatter = copy.frontmatter
-        if budget.hidden_by and frontmatter.text(budget.hidden_by).lower() == "true":
-            continue
-        texts = [frontmatter.text(field) for field in budget.fields]
-        description = " ".join(text for text in texts if text)
         # The folder that skills share is named once, above the list.
         path = f" (file: r0/{copy.path.name}/SKILL.md)" if budget.lists_path else ""
-        yield _Row(copy.name_for(view.agent), description, path)
+        yield from _row(budget, copy.name_for(view.agent), copy.frontmatter, path)
+
+
+def _row(budget: _Budget, name: str, frontmatter: Frontmatter, path: str) -> Iterator[_Row]:
+    if budget.hidden_by and frontmatter.text(budget.hidden_by).lower() == "true":
+        return
+    texts = [frontmatter.text(field) for field in budget.fields]
+    yield _Row(name, " ".join(text for text in texts if text), path)

@@ -10,8 +10,13 @@ from skillpm.agents.table import Agent
 from skillpm.skill.names import tool_name
 
 
-def collisions(survey: Survey, agents: Iterable[Agent], dirs: Iterable[Path] = ()) -> list[str]:
-    """Warnings of different skills with one name, of names that look alike, and of places that could not be read."""
+def collisions(
+    survey: Survey, agents: Iterable[Agent], dirs: Iterable[Path] = (), plugins: Mapping[Path, str] = {}
+) -> list[str]:
+    """Warnings of different skills with one name, of names that look alike, and of places that could not be read.
+
+    `plugins` has the copies of plugins that are skillpm's, each with the plugin's name.
+    """
     warnings = []
     names_by_reader: dict[str, list[str]] = {}
     for agent in agents:
@@ -20,6 +25,8 @@ def collisions(survey: Survey, agents: Iterable[Agent], dirs: Iterable[Path] = (
         clashing = {name: copies for name, copies in skills.items() if differ(copies)}
         if clashing:
             warnings += _clash_warnings(agent, survey, clashing)
+        if plugins and agent.plugins:
+            warnings += _plugin_warnings(agent, survey, plugins)
     for folder in dirs:
         names_by_reader[fs.pretty(folder)] = [copy.path.name for copy in survey.scan(folder, "project")]
     return [*warnings, *_look_alike_warnings(names_by_reader), *dict.fromkeys(survey.unreadable)]
@@ -32,6 +39,14 @@ def _clash_warnings(agent: Agent, survey: Survey, clashing: Mapping[str, list[Co
     view = View(agent, survey, trusting=True)
     usable = {name: view.usable(copies) for name, copies in clashing.items()}
     return [clash_warning(agent, name, copies) for name, copies in usable.items() if differ(copies)]
+
+
+def _plugin_warnings(agent: Agent, survey: Survey, plugins: Mapping[Path, str]) -> list[str]:
+    from skillpm.agents.plugin_clashes import plugin_clashes
+    from skillpm.agents.view import View
+
+    clashes = plugin_clashes(View(agent, survey, trusting=True), plugins)
+    return [f"{clash.message}; {clash.mend}" for clash in clashes]
 
 
 def clash_warning(agent: Agent, name: str, copies: Sequence[Copy]) -> str:

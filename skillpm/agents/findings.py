@@ -1,12 +1,14 @@
 """What stands between an agent and its skills, and what mends it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.budgets import budget_mend, over_budget
 from skillpm.agents.collisions import clash_warning
+from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.plugin_clashes import managed_name, plugin_clashes
 from skillpm.agents.rivals import differ
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
@@ -23,46 +25,77 @@ class AgentFinding:
     message: str
     """A sentence that names the agent and the skill."""
     mend: str
+    plugin: str = ""
+    """Where it is about a plugin as a whole, its name."""
 
 
-def agent_findings(agent: Agent, survey: Survey, paths: Collection[Path] | None = None) -> list[AgentFinding]:
-    """With `paths`, only the copies there, and their rivals, are looked into. A budget counts every skill."""
+def agent_findings(
+    agent: Agent, survey: Survey, paths: Collection[Path] | None = None, plugins: Mapping[Path, str] = {}
+) -> list[AgentFinding]:
+    """With `paths`, only the copies there, and their rivals, are looked into. A budget counts every skill.
+
+    `plugins` has the copies of plugins that are skillpm's, each with the plugin's name.
+    """
     view = View(agent, survey)
     wanted = None if paths is None else set(paths)
-    copies = [copy for copy in view.found if wanted is None or copy.path in wanted]
-    findings = [finding for copy in copies for finding in _findings(view, copy)]
+    copies = [copy for copy in view.found if wanted is None or _is_within(copy.path, wanted)]
+    findings = [finding for copy in copies for finding in _findings(view, copy, plugins)]
+    for finding in _of_plugins(view, plugins):
+        if wanted is None or (finding.copy and _is_within(finding.copy.path, wanted)):
+            findings.append(finding)
     asked = None if paths is None else view.usable(copies)
     for message in over_budget(view, asked):
         findings.append(AgentFinding("budget", agent, None, message, budget_mend(view)))
     return findings
 
 
-def _findings(view: View, copy: Copy) -> Iterator[AgentFinding]:
+def _is_within(path: Path, folders: set[Path]) -> bool:
+    return path in folders or not folders.isdisjoint(path.parents)
+
+
+def _of_plugins(view: View, managed: Mapping[Path, str]) -> Iterator[AgentFinding]:
+    for plugin in view.plugins.found.values():
+        obstacle = view.plugins.obstacle(plugin)
+        if obstacle:
+            yield _not_loaded(view.agent, plugin, obstacle)
+    for clash in plugin_clashes(view, managed):
+        yield AgentFinding("shadowed", view.agent, clash.copy, clash.message, clash.mend, clash.plugin)
+
+
+def _not_loaded(agent: Agent, copy: Copy, obstacle: Obstacle) -> AgentFinding:
+    message = f"{agent.name} does not load {fs.pretty(copy.path)}: {obstacle.reason}"
+    return AgentFinding(obstacle.rule, agent, copy, message, obstacle.mend)
+
+
+def _findings(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
+    """Less what holds for all of its plugin, which is told once."""
     agent = view.agent
+    plugin = view.plugins.holding(copy)
+    if plugin and (view.plugins.obstacle(plugin) or view.plugins.winner_over(plugin)):
+        return
     obstacle = view.obstacle(copy)
     if obstacle:
-        message = f"{agent.name} does not load {fs.pretty(copy.path)}: {obstacle.reason}"
-        yield AgentFinding(obstacle.rule, agent, copy, message, obstacle.mend)
+        yield _not_loaded(agent, copy, obstacle)
         return
-    yield from _shadows(view, copy)
+    yield from _shadows(view, copy, plugins)
     obstacle = view.unreadable_files(copy)
     if obstacle:
         message = f"{agent.name} cannot read all of {fs.pretty(copy.path)}: {obstacle.reason}"
         yield AgentFinding(obstacle.rule, agent, copy, message, obstacle.mend)
 
 
-def _shadows(view: View, copy: Copy) -> Iterator[AgentFinding]:
+def _shadows(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
     """The copy that wins has no finding."""
     agent = view.agent
     name = copy.name_for(agent)
     rivals = view.rivals(copy)
     contenders = rivals[:1] if agent.clash == "first-wins" else rivals
     others = [rival for rival in contenders if differ([rival, copy])]
-    if others:
+    if others and not (copy.scope == "plugin" and copy.plugin == managed_name(others[0].path, plugins)):
         mend = f"remove or rename one of {fs.pretty(others[0].path)} and {fs.pretty(copy.path)}"
         yield AgentFinding("shadowed", agent, copy, clash_warning(agent, name, rivals), mend)
     for namesake in view.namesakes_in_plugins(copy):
-        if differ([namesake, copy]):
+        if namesake.plugin != plugins.get(copy.path) and differ([namesake, copy]):
             message = f"{agent.name} also loads {namesake.name_for(agent)}, which differs from {fs.pretty(copy.path)}"
             mend = f"remove {name}, or switch off the plugin {namesake.plugin} in {agent.name}"
             yield AgentFinding("shadowed", agent, copy, message, mend)

@@ -6,8 +6,13 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.agents.folders import is_present
 from skillpm.agents.obstacle import Obstacle
-from skillpm.agents.settings import Settings, as_text, setting
-from skillpm.agents.table import TrustFiles
+from skillpm.agents.settings import Settings, as_table, as_text, setting
+from skillpm.agents.table import Agent, TrustFiles
+from skillpm.scope.exclude import find_exclude
+from skillpm.scope.scope import git_root
+
+# That file also holds what the agent remembers of each project.
+_MAX_RECORD_BYTES = 100_000_000
 
 
 def distrust(settings: Settings) -> Obstacle | None:
@@ -17,8 +22,34 @@ def distrust(settings: Settings) -> Obstacle | None:
         return None
     if _is_trusted(settings, agent.trust, project):
         return None
-    file = fs.pretty(settings.path(agent.trust.file) or Path())
-    mend = f"start {agent.name} in the project and trust the folder; it keeps the answer in {file}"
+    return _untrusted(agent, settings.path(agent.trust.file) or Path())
+
+
+def plugin_distrust(settings: Settings) -> Obstacle | None:
+    """For the plugins in a project's skills folder. One answer holds for a whole repository, worktrees included."""
+    agent, project = settings.agent, settings.project
+    if not agent.plugin_trust or not project:
+        return None
+    usual, moved = agent.plugin_trust
+    file = settings.path(moved if os.environ.get(agent.home[0], "").strip() else usual)
+    if file is None or not os.path.isfile(file):
+        return None  # it has never run here
+    decisions = as_table(settings.read_at(file, _MAX_RECORD_BYTES).get("projects"))
+    if setting(decisions.get(_main_checkout(project).as_posix()), "hasTrustDialogAccepted"):
+        return None
+    return _untrusted(agent, file)
+
+
+def _main_checkout(project: Path) -> Path:
+    exclude = find_exclude(project)
+    if exclude and exclude.worktree:
+        git_folder = exclude.file.parent.parent
+        return git_folder.parent if git_folder.name == ".git" else git_folder
+    return git_root(project) or project
+
+
+def _untrusted(agent: Agent, file: Path) -> Obstacle:
+    mend = f"start {agent.name} in the project and trust the folder; it keeps the answer in {fs.pretty(file)}"
     return Obstacle("unreadable", f"{agent.name} has not been told to trust this project", mend)
 
 

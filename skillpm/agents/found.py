@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from skillpm import fs
 from skillpm.agents.folders import read_folders
@@ -11,9 +12,7 @@ from skillpm.agents.own_plugins import own_plugins
 from skillpm.agents.settings import Settings, as_list, as_text, parse_json
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
-from skillpm.skill.content import SKILL_FILE
-
-_MANIFEST = ".claude-plugin/plugin.json"
+from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE
 
 
 def found_by(settings: Settings, survey: Survey) -> list[Copy]:
@@ -21,12 +20,15 @@ def found_by(settings: Settings, survey: Survey) -> list[Copy]:
     agent = settings.agent
     copies: list[Copy] = []
     for scope, folder in read_folders(agent, survey.project):
+        here = []
         for copy in survey.scan(folder, scope, agent.depth, dotted=agent.dotted):
-            copies += _with_inner_skills(settings, copy)
-        if agent.prefixes:
-            copies = _with_plugin_folders(settings, survey, copies, survey.subfolders(folder, scope), scope)
-    for name, root in own_plugins(settings):
-        copies += _plugin_skills(settings, survey, name, root, "plugin")
+            here += _with_inner_skills(agent, copy)
+        for plugin in plugins_in(settings, survey, folder, scope) if agent.prefixes else ():
+            here = [_as_part_of(agent, plugin, copy) for copy in here]
+            here += plugin_skills(settings, survey, plugin)
+        copies += here
+    for own in own_plugins(settings):
+        copies += plugin_skills(settings, survey, Copy(own.folder, "plugin", plugin=own.name))
 
     by_path: dict[Path, Copy] = {}
     for copy in copies:
@@ -34,21 +36,31 @@ def found_by(settings: Settings, survey: Survey) -> list[Copy]:
     return list(by_path.values())
 
 
-def _with_inner_skills(settings: Settings, copy: Copy) -> list[Copy]:
-    agent = settings.agent
-    # A plan can hold a whole plugin, which is no skill itself.
-    is_skill = not copy.known or SKILL_FILE in copy.known.files
-    itself = [copy] if is_skill else []
-    plugin = _plugin_name(settings, copy) if agent.prefixes else ""
+def plugins_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> Iterator[Copy]:
+    """Those that lie right in a skills folder. One may be a skill as well."""
+    skills = survey.scan(folder, scope, dotted=settings.agent.dotted)
+    for copy in (*skills, *(Copy(path, scope) for path in survey.subfolders(folder, scope))):
+        manifest = _manifest(settings, copy)
+        if manifest is not None:
+            yield replace(copy, plugin=as_text(manifest.get("name")) or copy.path.name)
+
+
+def plugin_skills(settings: Settings, survey: Survey, plugin: Copy) -> Iterator[Copy]:
+    """Those in `skills/`, and at each path that its manifest adds: one skill, or a folder of them."""
+    added = (_manifest(settings, plugin) or {}).get("skills")
+    paths = list(filter(None, map(as_text, ["skills", added, *as_list(added)])))
+    skills = _planned_at(plugin, paths) if plugin.known else _on_disk_at(survey, plugin, paths)
+    return (replace(skill, scope=plugin.scope, plugin=plugin.plugin) for skill in skills)
+
+
+def _with_inner_skills(agent: Agent, copy: Copy) -> list[Copy]:
+    itself = [copy] if copy.is_skill else []
+    inner = []
     if agent.nested:
-        copies = itself + [inner for inner in copy.inner_skills() if _is_in_reach(agent, inner, copy)]
-        return [replace(each, plugin=plugin) for each in copies] if plugin else copies
-    if plugin:
-        members = [inner for inner in copy.inner_skills() if inner.path.parent == copy.path / "skills"]
-        return itself + [replace(member, plugin=plugin) for member in members]
-    if not is_skill and agent.depth > 1:
-        return copy.inner_skills()
-    return itself
+        inner = copy.inner_skills()
+    elif not copy.is_skill:
+        inner = copy.outermost_skills()
+    return itself + [skill for skill in inner if _is_in_reach(agent, skill, copy)]
 
 
 def _is_in_reach(agent: Agent, inner: Copy, outer: Copy) -> bool:
@@ -56,41 +68,38 @@ def _is_in_reach(agent: Agent, inner: Copy, outer: Copy) -> bool:
     return len(steps) < agent.depth and (agent.dotted or not any(step.startswith(".") for step in steps))
 
 
-def _with_plugin_folders(
-    settings: Settings, survey: Survey, copies: list[Copy], folders: list[Path], scope: str
-) -> list[Copy]:
-    """Of the folders in a skills folder that are not skills, some are plugins."""
-    for folder in folders:
-        name = _plugin_name(settings, Copy(folder, scope))
-        if name:
-            copies = [replace(copy, plugin=name) if fs.is_inside(copy.path, folder) else copy for copy in copies]
-            copies += _plugin_skills(settings, survey, name, folder, scope)
-    return copies
+def _as_part_of(agent: Agent, plugin: Copy, skill: Copy) -> Copy:
+    """An agent that takes plugins whole loads the SKILL.md at the top of one as a plain skill."""
+    if agent.takes_plugins or not fs.is_inside(skill.path, plugin.path):
+        return skill
+    return replace(skill, plugin=plugin.plugin)
 
 
-def _plugin_name(settings: Settings, copy: Copy) -> str:
-    """Empty if the folder is no plugin."""
+def _manifest(settings: Settings, copy: Copy) -> dict[str, Any] | None:
+    """None if the folder is no plugin."""
     if not copy.known:
-        if not os.path.isfile(os.path.join(copy.path, _MANIFEST)):
-            return ""
-        return as_text(settings.read_at(copy.path / _MANIFEST).get("name")) or copy.path.name
-    if _MANIFEST not in copy.known.files:
-        return ""
+        is_plugin = os.path.isfile(os.path.join(copy.path, PLUGIN_MANIFEST))
+        return settings.read_at(copy.path / PLUGIN_MANIFEST) if is_plugin else None
+    if PLUGIN_MANIFEST not in copy.known.files:
+        return None
     try:
-        return as_text(parse_json(copy.known.files[_MANIFEST].head).get("name")) or copy.path.name
+        return parse_json(copy.known.files[PLUGIN_MANIFEST].head)
     except (ValueError, RecursionError):
-        return copy.path.name
+        return {}
 
 
-def _plugin_skills(settings: Settings, survey: Survey, name: str, root: Path, scope: str) -> Iterator[Copy]:
-    """Those in `skills/`, and at each path that its manifest adds: one skill, or a folder of them."""
-    added = settings.read_at(root / _MANIFEST).get("skills")
-    root = fs.real(root)
-    for path in filter(None, map(as_text, ["skills", added, *as_list(added)])):
+def _planned_at(plugin: Copy, paths: list[str]) -> list[Copy]:
+    places = {Path(os.path.normpath(plugin.path / path)) for path in paths}
+    return [skill for skill in plugin.inner_skills() if skill.path in places or skill.path.parent in places]
+
+
+def _on_disk_at(survey: Survey, plugin: Copy, paths: list[str]) -> Iterator[Copy]:
+    root = fs.real(plugin.path)
+    for path in paths:
         folder = fs.real(root / path)
         if not fs.is_inside(folder, root):
             continue
         if os.path.isfile(folder / SKILL_FILE):
-            yield Copy(folder, scope, plugin=name)
+            yield Copy(folder, plugin.scope)
         else:
-            yield from (replace(copy, scope=scope, plugin=name) for copy in survey.scan(folder, scope))
+            yield from survey.scan(folder, plugin.scope)

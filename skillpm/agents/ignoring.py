@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.agents.folders import read_folders
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.overrides import can_override
 from skillpm.agents.survey import Copy, Survey
-from skillpm.agents.table import Ignoring
+from skillpm.agents.table import Agent, Ignoring
 from skillpm.errors import SkillpmError, some
 from skillpm.resolvers.ignore import IGNORE_BYTES, Matcher, Rules, with_patterns
 from skillpm.scope.blocks import read_marked
@@ -18,7 +19,8 @@ from skillpm.skill.content import SKILL_FILE, folders_of
 class Hidden:
     """The ignore files of one agent, each read once."""
 
-    def __init__(self, ignoring: Ignoring, survey: Survey) -> None:
+    def __init__(self, ignoring: Ignoring, survey: Survey, agent: Agent) -> None:
+        self._skills_folders = {fs.real(folder) for _, folder in read_folders(agent, survey.project)}
         self._ignoring = ignoring
         self._survey = survey
         self._rules: dict[Path, Rules] = {}
@@ -38,7 +40,9 @@ class Hidden:
     def _top(self, copy: Copy) -> Path | None:
         """Where the ignore files that count for this copy start."""
         if self._ignoring.hides == "skills":
-            return next((folder for folder in copy.path.parents if folder.name == "skills"), None)
+            # A plugin in one of the agent's folders has a `skills` of its own.
+            read = [folder for folder in copy.path.parents if folder in self._skills_folders]
+            return next(iter(read or [folder for folder in copy.path.parents if folder.name == "skills"]), None)
         project = self._survey.project
         return project if project and copy.scope == "project" and fs.is_inside(copy.path, project) else None
 
@@ -64,9 +68,10 @@ class Hidden:
 
     def _lacks_override(self, copy: Copy, rules: Rules) -> bool:
         """A plan that has this copy brings the override too."""
-        if copy.known or f"/{copy.path.name}/" not in self._own_rules.get(copy.path.parent, ()):
-            return False
-        return Matcher().verdict(self._overrides(rules), copy.path.as_posix(), is_folder=True) is None
+        for folder in () if copy.known else (copy.path, *copy.path.parents):
+            if f"/{folder.name}/" in self._own_rules.get(folder.parent, ()):
+                return Matcher().verdict(self._overrides(rules), folder.as_posix(), is_folder=True) is None
+        return False
 
     def _is_folder_hidden(self, copy: Copy, top: Path, rules: Rules) -> bool:
         if copy.known and copy.scope == "project":

@@ -1,18 +1,33 @@
-"""The plugins that an agent has installed itself and has switched on, each by its name and its folder."""
+"""The plugins that an agent has installed itself."""
 
 import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.settings import Settings, as_list, as_table, as_text, setting
 
-Plugins = Iterator[tuple[str, Path]]
+
+class OwnPlugin(NamedTuple):
+    name: str
+    folder: Path
+    words: tuple[str, ...]
+    """What the agent's command for removing it takes."""
+    is_enabled: bool = True
+
+
+Plugins = Iterator[OwnPlugin]
 
 
 def own_plugins(settings: Settings) -> Plugins:
+    """Those that are switched on."""
+    return (plugin for plugin in installed_plugins(settings) if plugin.is_enabled)
+
+
+def installed_plugins(settings: Settings) -> Plugins:
+    """Those that are switched off are among them only where they can still keep another from loading."""
     home = settings.path("{home}")
     if settings.agent.plugins and home:
         yield from _READERS[settings.agent.plugins](settings, home)
@@ -20,16 +35,17 @@ def own_plugins(settings: Settings) -> Plugins:
 
 def _registered(settings: Settings, home: Path) -> Plugins:
     """Old versions linger in the cache, so the register says which folder counts."""
-    enabled = _enabled_plugins(settings)
+    switches = plugin_switches(settings)
     register = settings.read_at(home / "plugins/installed_plugins.json")
     for id, records in as_table(register.get("plugins")).items():
-        if not enabled.get(id):
-            continue
+        is_enabled, _ = switches.get(id, (False, None))
         for record in map(as_table, as_list(records)):
             folder = as_text(record.get("installPath"))
             is_for_here = record.get("projectPath") in (None, str(settings.project))
             if folder and is_for_here:
-                yield id.partition("@")[0], Path(folder)
+                scope = record.get("scope")
+                flags = ("--scope", scope) if scope in ("project", "local") else ()
+                yield OwnPlugin(id.partition("@")[0], Path(folder), (id, *flags), is_enabled)
                 break
 
 
@@ -38,7 +54,7 @@ def _cached(settings: Settings, home: Path) -> Plugins:
         name, _, marketplace = as_text(id).partition("@")
         versions = _folders_in(home / "plugins/cache" / marketplace / name)
         if name and versions and as_table(options).get("enabled") is not False:
-            yield name, max(versions, key=_version_rank)
+            yield OwnPlugin(name, max(versions, key=_version_rank), (id,))
 
 
 def _enabled(settings: Settings, home: Path) -> Plugins:
@@ -46,21 +62,22 @@ def _enabled(settings: Settings, home: Path) -> Plugins:
     for record in map(as_table, as_list(settings.read_at(home / "config.json").get("installedPlugins"))):
         folder = as_text(record.get("cache_path"))
         if folder and record.get("enabled") and not record.get("marketplace"):
-            yield as_text(record.get("name")), Path(folder)
+            name = as_text(record.get("name"))
+            yield OwnPlugin(name, Path(folder), (name,))
 
     marketplaces = as_table(settings.read_at(home / "settings.json").get("extraKnownMarketplaces"))
-    for id, is_enabled in _enabled_plugins(settings).items():
+    for id, (is_enabled, _) in plugin_switches(settings).items():
         name, _, marketplace = as_text(id).partition("@")
         if not is_enabled or not name:
             continue
         local = as_text(setting(marketplaces.get(marketplace), "source.path"))
         if not local:
-            yield name, home / "installed-plugins" / marketplace / name
+            yield OwnPlugin(name, home / "installed-plugins" / marketplace / name, (id,))
             continue
         for catalogue in (".github/plugin/marketplace.json", ".claude-plugin/marketplace.json"):
             for entry in map(as_table, as_list(settings.read_at(Path(local, catalogue)).get("plugins"))):
                 if entry.get("name") == name and as_text(entry.get("source")):
-                    yield name, Path(local, entry["source"])
+                    yield OwnPlugin(name, Path(local, entry["source"]), (id,))
 
 
 def _extensions(settings: Settings, home: Path) -> Plugins:
@@ -72,7 +89,7 @@ def _extensions(settings: Settings, home: Path) -> Plugins:
         overrides = map(as_text, as_list(setting(enablement.get(folder.name), "overrides")))
         rules = [rule for rule in overrides if _covers(rule.removeprefix("!"), here)]
         if not rules or not rules[-1].startswith("!"):
-            yield folder.name, folder
+            yield OwnPlugin(folder.name, folder, (folder.name,))
 
 
 def _packages(settings: Settings, home: Path) -> Plugins:
@@ -81,7 +98,8 @@ def _packages(settings: Settings, home: Path) -> Plugins:
             source = as_text(entry) or as_text(as_table(entry).get("source"))
             if source and as_table(entry).get("skills") != []:
                 folder = _package_folder(source, base)
-                yield folder.name, folder
+                word = source if source.startswith(("npm:", "git:", "https:")) else str(folder)
+                yield OwnPlugin(folder.name, folder, (word,) if base == home else (word, "-l"))
 
 
 def _package_folder(source: str, base: Path) -> Path:
@@ -93,13 +111,14 @@ def _package_folder(source: str, base: Path) -> Path:
     return fs.real(base / os.path.expanduser(source))
 
 
-def _enabled_plugins(settings: Settings) -> dict[str, Any]:
-    """They are named in the same files as the skills that are switched off."""
-    enabled: dict[str, Any] = {}
+def plugin_switches(settings: Settings) -> dict[str, tuple[bool, Path | None]]:
+    """By id, whether it is on and which file says so. Those are the files that switch skills off."""
+    switches = {}
     switch = settings.agent.switch
     for file in switch.files if switch else ():
-        enabled |= as_table(settings.read(file).get("enabledPlugins"))
-    return enabled
+        for id, value in as_table(settings.read(file).get("enabledPlugins")).items():
+            switches[id] = (bool(value), settings.path(file))
+    return switches
 
 
 def _covers(rule: str, folder: str) -> bool:

@@ -30,6 +30,15 @@ def differ(copies: Sequence[Copy]) -> bool:
     if len(copies) < 2 or len(set(copies)) < 2:
         return False
     try:
-        return len({copy.content.hash for copy in copies}) > 1
+        if len({copy.content.hash for copy in copies}) == 1:
+            return False
+        return not all(_is_cut_from(copy, copies) for copy in copies)
     except OSError:
         return True
+
+
+def _is_cut_from(copy: Copy, copies: Sequence[Copy]) -> bool:
+    """A plugin that is itself a skill differs from that skill's plain copy only by the folder of its manifest."""
+    whole = max(copies, key=lambda each: len(each.content.files)).content.digests
+    plain = {path: digest for path, digest in whole.items() if not path.startswith(".claude-plugin/")}
+    return copy.content.digests in (whole, plain)

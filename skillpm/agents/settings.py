@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +36,12 @@ class Settings:
         path = self.path(template)
         return self.read_at(path) if path else {}
 
-    def read_at(self, path: Path) -> dict[str, Any]:
+    def read_at(self, path: Path, max_bytes: int = _MAX_BYTES) -> dict[str, Any]:
         """Empty if it is absent. One that cannot be read is empty too, and the survey says so."""
         if path not in self._files:
             self._files[path] = {}
             try:
-                self._files[path] = _load(path)
+                self._files[path] = _load(path, max_bytes)
             except (OSError, ValueError, RecursionError) as error:
                 cause = getattr(error, "strerror", error)
                 self._survey.unreadable.append(f"could not tell what {fs.pretty(path)} has an agent load: {cause}")
@@ -69,14 +70,16 @@ def as_text(value: Any) -> str:
 
 def parse_json(data: bytes) -> dict[str, Any]:
     """Comments and trailing commas are allowed, as most agents allow them."""
+    with suppress(ValueError):
+        return as_table(json.loads(data))
     text = _COMMENT.sub(r"\1", data.decode("utf-8-sig"))
     return as_table(json.loads(_TRAILING_COMMA.sub(r"\1", text).strip() or "{}"))
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _load(path: Path, max_bytes: int) -> dict[str, Any]:
     if not os.path.isfile(path):
         return {}
-    if path.stat().st_size > _MAX_BYTES:
-        raise ValueError(f"it is over {_MAX_BYTES:,} bytes")
+    if path.stat().st_size > max_bytes:
+        raise ValueError(f"it is over {max_bytes:,} bytes")
     data = path.read_bytes()
     return tomllib.loads(data.decode("utf-8-sig")) if path.suffix == ".toml" else parse_json(data)

@@ -46,6 +46,11 @@ class Copy:
         except OSError:
             return b""
 
+    @property
+    def is_skill(self) -> bool:
+        """A plan can hold a whole plugin, which is no skill itself."""
+        return not self.known or SKILL_FILE in self.known.files
+
     @cached_property
     def declared(self) -> str:
         return declared_name(self.head)
@@ -69,6 +74,11 @@ class Copy:
         ending = f"/{SKILL_FILE}"
         folders = sorted(name.removesuffix(ending) for name in self.file_names if name.endswith(ending))
         return [Copy(self.path / folder, self.scope, self._known_below(f"{folder}/")) for folder in folders]
+
+    def outermost_skills(self) -> list["Copy"]:
+        """Those inside this one that lie in no other."""
+        skills = {inner.path: inner for inner in self.inner_skills()}
+        return [inner for path, inner in skills.items() if skills.keys().isdisjoint(path.parents)]
 
     def _known_below(self, prefix: str) -> Content | None:
         if not self.known:
@@ -118,7 +128,11 @@ class Survey:
         """What is in its skills folders, whether or not it loads it. Highest precedence first."""
         copies = []
         for scope, folder in read_folders(agent, self.project):
-            copies += self.scan(folder, scope, agent.depth, dotted=agent.dotted)
+            for copy in self.scan(folder, scope, agent.depth, dotted=agent.dotted):
+                if copy.is_skill:
+                    copies.append(copy)
+                elif agent.depth > 1:
+                    copies += copy.outermost_skills()
         return list(dict.fromkeys(copies))
 
     def scan(self, folder: Path, scope: str, depth: int = 1, *, dotted: bool = False) -> list[Copy]:

@@ -89,6 +89,11 @@ class Agent(NamedTuple):
     """Whether it calls a plugin's skill PLUGIN:SKILL, and so knows a plugin that lies in a skills folder."""
     takes_plugins: bool = False
     """Whether it loads such a plugin whole, with its commands, subagents, hooks and servers."""
+    plugin_trust: tuple[str, str] | None = None
+    """The file that says whether it trusts a project enough to load such a plugin there: as a rule, and while its
+    `home` variable is set."""
+    uninstall: str = ""
+    """Its command that removes a plugin of its own."""
 
 
 # fmt: off
@@ -102,7 +107,7 @@ AGENTS = {agent.id: agent for agent in (
             "user:{home}/skills/synced",
         ),
         clash="first-wins", identity="folder", depth=1, dotted=True, plugins="registered", prefixes=True,
-        takes_plugins=True,
+        takes_plugins=True, plugin_trust=("~/.claude.json", "{home}/.claude.json"), uninstall="claude plugin uninstall",
         switch=Switch(
             "states", "skillOverrides",
             ("{home}/settings.json", ".claude/settings.json", ".claude/settings.local.json"),
@@ -115,6 +120,7 @@ AGENTS = {agent.id: agent for agent in (
             "builtin:{home}/skills/.system", "posix:/etc/codex/skills",
         ),
         clash="keep-all", identity="name-or-folder", depth=6, nested=True, plugins="cached", prefixes=True,
+        uninstall="codex plugin remove",
         refuses=("no-frontmatter", "byte-order-mark", "bad-yaml", "long-name", "no-description", "empty-description"),
         repairs=("colon", "bracket"),
         switch=Switch("rules", "skills.config", ("{home}/config.toml",)),
@@ -135,6 +141,7 @@ AGENTS = {agent.id: agent for agent in (
             "user:{user}",
         ),
         clash="first-wins", identity="name-or-folder", depth=ANY_DEPTH, plugins="enabled",
+        uninstall="copilot plugin uninstall",
         refuses=("no-frontmatter", "bad-yaml", "long-name", "odd-name", "long-description"),
         switch=Switch("names", "disabledSkills", ("{home}/settings.json",)),
     ),
@@ -145,7 +152,7 @@ AGENTS = {agent.id: agent for agent in (
             "project:.agents/skills", "project:.gemini/skills", "user:{home}/.agents/skills",
             "user:{home}/.gemini/skills",
         ),
-        clash="first-wins", identity="name", depth=1, plugins="extensions",
+        clash="first-wins", identity="name", depth=1, plugins="extensions", uninstall="gemini extensions uninstall",
         refuses=("no-frontmatter", "no-name", "no-description"),
         switch=Switch("names", "skills.disabled", ("{home}/.gemini/settings.json", ".gemini/settings.json")),
         trust=TrustFiles(
@@ -175,7 +182,7 @@ AGENTS = {agent.id: agent for agent in (
     Agent(
         "pi", "Pi", ".agents/skills", "~/.agents/skills", ("{home}",), ("PI_CODING_AGENT_DIR", "~/.pi/agent"),
         reads=("project:.pi/skills", "parents:.agents/skills", "user:{home}/skills", "user:~/.agents/skills"),
-        clash="first-wins", identity="name-or-folder", depth=ANY_DEPTH, plugins="packages",
+        clash="first-wins", identity="name-or-folder", depth=ANY_DEPTH, plugins="packages", uninstall="pi remove",
         refuses=("no-frontmatter", "bad-yaml", "no-description", "empty-description"),
         switch=Switch("patterns", "skills", ("{home}/settings.json", ".pi/settings.json")),
         trust=TrustFiles("{home}/trust.json", "{home}/settings.json", ("defaultProjectTrust", "always")),

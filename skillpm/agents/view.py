@@ -8,6 +8,7 @@ from skillpm.agents.folder_trust import distrust
 from skillpm.agents.found import found_by
 from skillpm.agents.ignoring import Hidden
 from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.plugin_folders import PluginFolders
 from skillpm.agents.rivals import by_name, differ
 from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
@@ -20,10 +21,11 @@ class View:
         """`trusting` takes it that the agent will be told to trust the project."""
         self.agent = agent
         self.settings = Settings(agent, survey)
+        self.plugins = PluginFolders(self.settings, survey, trusting=trusting)
         self._survey = survey
         self._distrust = None if trusting else distrust(self.settings)
         self._switches = Switches(self.settings)
-        self._hidden = Hidden(agent.ignoring, survey) if agent.ignoring else None
+        self._hidden = Hidden(agent.ignoring, survey, agent) if agent.ignoring else None
         self._obstacles: dict[Copy, Obstacle | None] = {}
 
     @cached_property
@@ -34,7 +36,8 @@ class View:
     def obstacle(self, copy: Copy) -> Obstacle | None:
         """What keeps the agent from loading this copy, rivals aside."""
         if copy not in self._obstacles:
-            self._obstacles[copy] = refusal(self.agent, copy) or self._switches.obstacle(copy) or self._unseen(copy)
+            obstacle = self._of_its_plugin(copy) or refusal(self.agent, copy)
+            self._obstacles[copy] = obstacle or self._switches.obstacle(copy) or self._unseen(copy)
         return self._obstacles[copy]
 
     def unreadable_files(self, copy: Copy) -> Obstacle | None:
@@ -42,7 +45,7 @@ class View:
         return self._ignored(copy, "files")
 
     def usable(self, copies: Iterable[Copy]) -> list[Copy]:
-        return [copy for copy in copies if not self.obstacle(copy)]
+        return [copy for copy in copies if not self.obstacle(copy) and not self._is_in_a_losing_plugin(copy)]
 
     def loaded(self) -> Iterator[Copy]:
         """What it lists. Where there is no telling which rival that is, the first stands for it."""
@@ -55,6 +58,9 @@ class View:
         return self.usable(self._by_name.get(copy.name_for(self.agent), ()))
 
     def is_shadowed(self, copy: Copy) -> bool:
+        plugin = self.plugins.holding(copy)
+        if plugin and self.plugins.winner_over(plugin):
+            return self.plugins.is_shadowed(plugin)
         return self.agent.clash == "first-wins" and differ([*self.rivals(copy)[:1], copy])
 
     def namesakes_in_plugins(self, copy: Copy) -> list[Copy]:
@@ -74,6 +80,14 @@ class View:
             if copy.plugin:
                 names.setdefault(copy.bare_name_for(self.agent), []).append(copy)
         return names
+
+    def _of_its_plugin(self, copy: Copy) -> Obstacle | None:
+        plugin = self.plugins.holding(copy)
+        return self.plugins.obstacle(plugin) if plugin else None
+
+    def _is_in_a_losing_plugin(self, copy: Copy) -> bool:
+        plugin = self.plugins.holding(copy)
+        return plugin is not None and self.plugins.winner_over(plugin) is not None
 
     def _unseen(self, copy: Copy) -> Obstacle | None:
         if self._distrust and copy.scope == "project":

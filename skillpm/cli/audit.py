@@ -1,6 +1,7 @@
 """`skillpm audit`."""
 
 from pathlib import Path
+from typing import Annotated
 
 from typer import BadParameter
 
@@ -14,13 +15,16 @@ from skillpm.cli.options import (
     ScopeFlags,
     Skills,
     Sources,
+    value,
 )
 from skillpm.cli.present import start
 from skillpm.cli.render.changes import describe_capabilities
 from skillpm.cli.render.findings import finish_findings
 from skillpm.cli.render.text import Cell, say, table
 from skillpm.errors import some
-from skillpm.ops.audit import Audit, audit_installed, audit_sources
+from skillpm.ops.audit.checks import Audit
+from skillpm.ops.audit.plugins import audit_plugins
+from skillpm.ops.audit.skills import audit_installed, audit_sources
 
 
 def audit(
@@ -28,6 +32,7 @@ def audit(
     scope: ScopeFlags,
     sources: Sources = None,
     skills: Skills = None,
+    plugins: Annotated[list[str] | None, value("--plugin", metavar="NAME...", help="Plugins of the source.")] = None,
     ref: Ref = None,
     format: FormatOption = Format.text,
     offline: Offline = False,
@@ -36,10 +41,17 @@ def audit(
 
     Example: skillpm audit anthropics/skills -s pdf
     """
-    if not sources and (skills or ref):
+    if not sources and (skills or plugins or ref):
         raise BadParameter("give the source first, as in: skillpm audit owner/repo -s NAME")
+    if skills and plugins:
+        raise BadParameter("--plugin takes all of a plugin's skills, so it goes without -s")
     run = start(scope, output, ChangeFlags(offline=offline), announce_scope=not sources)
-    result = audit_sources(run, sources, skills or (), ref) if sources else audit_installed(run)
+    if not sources:
+        result = audit_installed(run)
+    elif plugins:
+        result = audit_plugins(run, sources, plugins, ref)
+    else:
+        result = audit_sources(run, sources, skills or (), ref)
 
     def preface() -> None:
         if sources or output.verbose:
@@ -47,9 +59,10 @@ def audit(
         _print_coverage(result, verbose=output.verbose)
 
     base = run.scope.base if sources else Path.cwd()
-    skills_audited = len(result.skills)
+    plugin_count = sum(skill.is_plugin for skill in result.skills)
+    skill_count = len(result.skills) - plugin_count
     return finish_findings(
-        result, output, format, skills=skills_audited, here=run.scope.cwd, base=base, preface=preface
+        result, output, format, skills=skill_count, plugins=plugin_count, here=run.scope.cwd, base=base, preface=preface
     )
 
 
@@ -57,7 +70,7 @@ def _print_skills(result: Audit) -> None:
     rows: list[list[Cell]] = []
     for skill in result.skills:
         rows.append([(skill.name, "bold"), skill.hash, (describe_capabilities(skill.can), "yellow")])
-    table(rows)
+    table(rows, below=[[f"  {text}" for text in skill.runs] for skill in result.skills])
 
 
 def _print_coverage(result: Audit, *, verbose: bool) -> None:

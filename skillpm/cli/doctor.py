@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from skillpm.cli.options import Agents, ChangeFlags, Offline, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
+from skillpm.cli.render.changes import skills_and_plugins
 from skillpm.cli.render.text import Cell, clean, table
 from skillpm.errors import count, some
 from skillpm.ops import doctor as ops
@@ -37,6 +38,8 @@ def _print_checkup(checkup: ops.Checkup, output: OutputFlags) -> None:
             rows += [["", (line, "cyan")] for line in _mend_lines(finding.mend, used)]
     for prose in checkup.compatibility if not output.quiet else ():
         rows += _wrapped((_NOTE, "dim"), f"{some(prose.skills, 3)}: {prose.text}", used)
+    for note in checkup.notes if not output.quiet else ():
+        rows.append([(_NOTE, "dim"), note])  # on one line, since it has a command
     if rows:
         table(rows)
 
@@ -63,4 +66,5 @@ def _lines(text: str, used: int) -> list[str]:
 
 def _summary(checkup: ops.Checkup) -> str:
     tally = count(len(checkup.findings), "finding") if checkup.findings else "no findings"
-    return f"{tally} in {count(checkup.skills, 'skill')}, for {some(checkup.agents, 4) or 'no agent'}"
+    checked = skills_and_plugins(checkup.skills, checkup.plugins)
+    return f"{tally} in {checked}, for {some(checkup.agents, 4) or 'no agent'}"

@@ -7,7 +7,8 @@ from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
 from skillpm.cli.render.text import heading_row, say, shorten, table
 from skillpm.errors import some
-from skillpm.ops.list_ import Listed, Listing, Refusal, list_skills
+from skillpm.ops.list_.listing import Listing, list_skills
+from skillpm.ops.list_.rows import Listed, Refusal
 
 _STATE_STYLES = {"ok": "green", "unmanaged": "dim"}
 
@@ -34,10 +35,19 @@ def _print_listing(listing: Listing, *, verbose: bool) -> None:
         tokens = f"{skill.tokens.always:,} + {skill.tokens.on_use:,}" if skill.tokens else ""
         seen_by = ", ".join(skill.folders if verbose else _readers(skill))
         rows.append([(skill.name, "bold"), skill.scope, state, source, (capabilities, "yellow"), tokens, seen_by])
-    table(rows)
+    table(rows, below=[[], *(_holdings(skill, verbose=verbose) for skill in listing.skills)])
     for line in _refusals(listing):
         say((line, "yellow"))
     say((_token_note(listing), "dim"))
+
+
+def _holdings(plugin: Listed, *, verbose: bool) -> list[str]:
+    """The line below a plugin's row."""
+    if not plugin.holds:
+        return []
+    names = [skill.name for skill in plugin.skills]
+    line = f"  a plugin with {plugin.holds}"
+    return [f"{line}: {some(names, len(names))}" if verbose and names else line]
 
 
 def _readers(skill: Listed) -> list[str]:
@@ -53,6 +63,10 @@ def _refusals(listing: Listing) -> list[str]:
     for skill in listing.skills:
         for refusal in skill.refused_by:
             names.setdefault(refusal, []).append(skill.name)
+        for member in skill.skills:
+            for refusal in member.refused_by:
+                if refusal not in skill.refused_by:
+                    names.setdefault(refusal, []).append(f"{skill.name}:{member.name}")
     return [f"{refusal.agent} does not load {some(skills)}: {refusal.reason}" for refusal, skills in names.items()]
 
 

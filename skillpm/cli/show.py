@@ -11,24 +11,29 @@ from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFla
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.skill import print_skill
 from skillpm.cli.render.text import print_text, say, write
+from skillpm.engine.opening import open_named
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.ops.show import Part, Shown, describe, open_skill
+from skillpm.ops.show import Part, Shown, describe
 
 
 def show(
     output: OutputFlags,
     scope: ScopeFlags,
     name: Annotated[
-        str, Argument(metavar="NAME|SOURCE", help="An installed skill, or any source.", autocompletion=complete_skill)
+        str,
+        Argument(
+            metavar="NAME|SOURCE", help="An installed skill or plugin, or any source.", autocompletion=complete_skill
+        ),
     ],
     skills: Skills = None,
+    plugin: Annotated[str | None, value("--plugin", metavar="NAME", help="A plugin of the source.")] = None,
     section: Annotated[str | None, value("--section", metavar="TITLE", help="Print one section.")] = None,
     files: Annotated[bool, flag("--files", help="List its files.")] = False,
     file: Annotated[str | None, value("--file", metavar="PATH", help="Print one file.")] = None,
     ref: Ref = None,
     offline: Offline = False,
 ) -> int:
-    """Describe one skill, installed or not, or print a part of it.
+    """Describe one skill or plugin, installed or not, or print a part of it.
 
     Example: skillpm show anthropics/skills -s pdf --file SKILL.md
     """
@@ -36,14 +41,14 @@ def show(
     if sum(parts_asked_for) > 1:
         raise BadParameter("give one of --section, --files and --file")
     run = start(scope, output, ChangeFlags(offline=offline), announce_scope=False)
-    with open_skill(run, name, skills or (), ref) as (skill, pin):
+    with open_named(run, name, skills or (), ref, plugin) as opened:
         if section is not None:
-            data = skill.section(section).encode()
+            data = opened.section(section).encode()
         elif file is not None:
-            data = skill.read(file)
+            data = opened.files.read(file)
         else:
-            return finish(describe(skill, pin), output, body=_print_paths if files else print_skill)
-    return finish(_as_part(skill.name, data), output, body=partial(_print_part, data=data, file=file))
+            return finish(describe(opened), output, body=_print_paths if files else print_skill)
+    return finish(_as_part(opened.files.name, data), output, body=partial(_print_part, data=data, file=file))
 
 
 def _as_part(name: str, data: bytes) -> Part:

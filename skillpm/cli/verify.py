@@ -2,6 +2,7 @@
 
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
+from skillpm.cli.render.changes import skills_and_plugins
 from skillpm.errors import count
 from skillpm.ops import verify as ops
 
@@ -17,7 +18,7 @@ def verify(output: OutputFlags, scope: ScopeFlags, offline: Offline = False) -> 
 
 def _summary(verified: ops.Verified) -> str:
     files = f"{count(verified.files, 'file')} in {count(verified.copies, 'folder')}"
-    checked = f"{count(verified.skills, 'skill')} ({files})"
+    checked = f"{skills_and_plugins(verified.skills, verified.plugins)} ({files})"
     if verified.problems:
         return f"{count(len(verified.problems), 'problem')} in {checked}"
     return f"verified {checked}"

@@ -53,12 +53,11 @@ def diagnose(layout: Layout, subjects: Iterable[Subject]) -> Diagnosis:
     programs: dict[str, bool] = {}
     lacks: list[Lack] = []
     compatibility: dict[str, list[str]] = {}
-    for subject in subjects:
+    for subject in _skills_among(subjects):
         if subject.content.hash not in readings:
             readings[subject.content.hash] = _read(subject.content)
         reading = readings[subject.content.hash]
-        lacks += Judge(layout, subject).lacks(reading.references, reading.needs.skills)
-        lacks += wrong_build(layout, subject)
+        lacks += _in_the_layout(layout, subject, reading)
         lacks += _from_other_sources(layout, subject, reading.needs)
         lacks += _on_this_machine(subject.name, reading.needs, programs)
         if reading.compatibility and subject.name not in compatibility.setdefault(reading.compatibility, []):
@@ -94,7 +93,7 @@ def of_agents(found: Iterable[AgentFinding]) -> list[Finding]:
             groups.setdefault((item.rule, item.agent.id, key), []).append(item)
     merged = []
     for (rule, agent, _), group in groups.items():
-        skills = tuple(dict.fromkeys(item.copy.path.name for item in group if item.copy))
+        skills = tuple(dict.fromkeys(item.plugin or item.copy.path.name for item in group if item.copy))
         message = group[0].message
         if len(skills) > 1:
             message += f" (likewise {some(skills[1:], _MOST_NAMED)})"
@@ -117,6 +116,26 @@ def describe(lacks: Sequence[Lack]) -> str:
 
 def _skills(lacks: Iterable[Lack]) -> tuple[str, ...]:
     return tuple(sorted({lack.skill for lack in lacks}))
+
+
+def _skills_among(subjects: Iterable[Subject]) -> Iterator[Subject]:
+    for subject in subjects:
+        if subject.is_whole_plugin:
+            from skillpm.engine.plugins.diagnosis import skills_inside
+
+            yield from skills_inside(subject)
+        else:
+            yield subject
+
+
+def _in_the_layout(layout: Layout, subject: Subject, reading: _Reading) -> list[Lack]:
+    judge = Judge(layout, subject)
+    if subject.pin.plugin is None:
+        return [*judge.lacks(reading.references, reading.needs.skills), *wrong_build(layout, subject)]
+    from skillpm.engine.plugins.diagnosis import for_the_judge, lacks_in_plugin
+
+    judged = judge.lacks(for_the_judge(subject, reading.references), reading.needs.skills)
+    return list(lacks_in_plugin(layout, subject, reading.references, judged))
 
 
 def _read(content: Content) -> _Reading:

@@ -51,10 +51,17 @@ class Subject(NamedTuple):
     path: Path
     pin: Pin
     content: Content
+    in_whole: bool = False
+    """Whether it is a skill inside the whole copy of a plugin."""
 
     @property
     def name(self) -> str:
-        return self.path.name
+        member = self.pin.part.member if self.pin.part else None
+        return member.name if member else self.path.name
+
+    @property
+    def is_whole_plugin(self) -> bool:
+        return self.pin.part is not None and self.pin.part.member is None
 
 
 @dataclass(frozen=True)
@@ -82,12 +89,13 @@ class Layout:
 
     def finds_skill(self, folder: Path, name: str) -> bool:
         """Whether every agent that this folder is for has a skill of that name, in any folder that it reads."""
-        if self.exists(folder / name / SKILL_FILE):
+        wholes = [path for path in (folder, *folder.parents) if path in self._whole_plugins]
+        if wholes:
+            folder = wholes[0].parent
+        if self._has_skill(folder, name):
             return True
         readers = self._readers.get(folder, [])
-        return bool(readers) and all(
-            any(self.exists(other / name / SKILL_FILE) for other in folders) for folders in readers
-        )
+        return bool(readers) and all(any(self._has_skill(other, name) for other in folders) for folders in readers)
 
     def installed_as(self, folder: Path, like: Pin, path: str) -> str | None:
         """The name under which this folder has the skill at that path in the same source."""
@@ -102,6 +110,16 @@ class Layout:
         if not follows_scope or not set(agents).issubset(self.placement.agents):
             return tuple(dict.fromkeys(agents))
         return (SCOPES_AGENTS,) if holder and holder.agents else None
+
+    def _has_skill(self, folder: Path, name: str) -> bool:
+        in_plugins = (names for path, names in self._whole_plugins.items() if path.parent == folder)
+        return self.exists(folder / name / SKILL_FILE) or any(name in names for names in in_plugins)
+
+    @cached_property
+    def _whole_plugins(self) -> Mapping[Path, set[str]]:
+        """Each with the names of its skills."""
+        wholes = {path: pin.plugin for path, pin in self.pins.items() if pin.part and not pin.part.member}
+        return {path: {member.name for member in plugin.included} for path, plugin in wholes.items() if plugin}
 
     def _paths_in(self, copy: Path) -> set[str]:
         if copy not in self._listings:

@@ -51,6 +51,10 @@ class Placement:
             wanted = self._of_plugin(name, pins[name]) | wanted
         return wanted
 
+    def plugin_copies(self, pins: Mapping[str, Pin]) -> dict[Path, str]:
+        """Each place that has a plugin or one of its skills, with the plugin's name."""
+        return {path: name for name, pin in pins.items() if pin.plugin for path in self._of_plugin(name, pin)}
+
     def agents_of(self, agents: tuple[str, ...] | None) -> list[str]:
         """An entry's or a pin's agents, with the scope's filled in."""
         groups = [self.agents if id == SCOPES_AGENTS else (id,) for id in agents or (SCOPES_AGENTS,)]

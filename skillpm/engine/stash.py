@@ -15,12 +15,12 @@ _LONGEST_RUN_SECONDS = 600
 
 
 def stashed_skills(state: State) -> set[str]:
-    """While an unstaged change is set aside, the skills that are installed otherwise than the staged files say."""
+    """While an unstaged change is set aside, the skills and plugins whose copies are not as the staged files say."""
     if os.environ.get("PRE_COMMIT") != "1" or state.scope.kind != "project" or not _is_stashed():
         return set()
     wanted = {path: pin.result for path, pin in state.placement.wanted(state.lock.skills).items()}
     installed = {path: receipt.hash for path, receipt in state.receipts.items()}
-    return {path.name for path in {*wanted, *installed} if wanted.get(path) != installed.get(path)}
+    return {copy.name for copy in state.copies() if wanted.get(copy.path) != installed.get(copy.path)}
 
 
 def _is_stashed() -> bool:

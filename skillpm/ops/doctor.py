@@ -1,7 +1,7 @@
 """`doctor`: whether each skill will work here, for each agent. It contacts nothing and changes nothing."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +10,11 @@ from skillpm.agents.findings import agent_findings
 from skillpm.agents.folders import find_agent, read_folders
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import Agent
+from skillpm.agents.view import View
 from skillpm.engine.diagnosis import Finding, diagnose, findings, of_agents
 from skillpm.engine.drift import lock_drift
 from skillpm.engine.lacks import Layout, Subject
+from skillpm.engine.plugins.checkup import listed_twice, unmet_dependencies
 from skillpm.engine.run import Run
 from skillpm.engine.state import State, read_state
 from skillpm.engine.upstream import Upstreams, offline_session
@@ -21,6 +23,7 @@ from skillpm.outcome import Outcome
 from skillpm.resolvers.git import process
 from skillpm.scope import journal
 from skillpm.scope.copies import Copy, CopyState
+from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope
 
 _OLDEST_GIT = (2, 31)
@@ -45,6 +48,9 @@ class Checkup(Outcome):
     findings: list[Finding]
     compatibility: list[Compatibility]
     """What skills say of their needs in prose, which nothing can check."""
+    plugins: int
+    notes: list[str]
+    """What works, and could be better."""
 
     def exit_code(self, *, strict: bool = False) -> int:
         return max(super().exit_code(strict=strict), int(bool(self.findings)))
@@ -72,12 +78,17 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
 
     survey = Survey(scope.own_project)
     found = [*_of_lock(state), *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]
-    found += [*_of_agents(agents, survey, wanted), *_of_git(state)]
+    plugins = state.placement.plugin_copies(pins)
+    views = [View(agent, survey, trusting=True) for agent in agents] if plugins else []
+    found += unmet_dependencies(state, subjects, views)
+    found += [*_of_agents(agents, survey, wanted, plugins), *_of_git(state)]
     return Checkup(
-        skills=len({copy.name for copy in every_copy if copy.pin}),
+        skills=len({copy.name for copy in every_copy if copy.pin and not copy.plugin}),
         agents=[agent.id for agent in agents],
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
+        plugins=len({copy.plugin for copy in every_copy if copy.pin and copy.plugin}),
+        notes=[note for view in views for note in listed_twice(state, wanted, view)],
         warnings=list(dict.fromkeys(survey.unreadable)),
     )
 
@@ -112,11 +123,13 @@ def _mend(scope: Scope, copy: Copy) -> str:
     return f"{force}, which keeps a backup"
 
 
-def _of_agents(agents: Sequence[Agent], survey: Survey, managed: Collection[Path]) -> list[Finding]:
+def _of_agents(
+    agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Pin], plugins: Mapping[Path, str]
+) -> list[Finding]:
     """A skill that the scope does not ask for may be switched off with no harm."""
     found = []
     for agent in agents:
-        for item in agent_findings(agent, survey):
+        for item in agent_findings(agent, survey, plugins=plugins):
             if item.rule != "switched-off" or (item.copy and item.copy.path in managed):
                 found.append(item)
     return of_agents(found)

@@ -1,24 +1,24 @@
-"""`show`: one skill, installed or not, a level at a time."""
+"""`show`: one skill or plugin, installed or not, a level at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from skillpm.agents.survey import Survey
-from skillpm.engine.choose import choose, typed_source
+from skillpm.engine.abilities import capabilities_of
+from skillpm.engine.opening import Opened
+from skillpm.engine.plugins.copies import shipped
 from skillpm.engine.report import Origin, origin
-from skillpm.engine.run import Run
-from skillpm.engine.session import Session, in_scope, open_session
-from skillpm.engine.state import read_state
-from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
+from skillpm.scope.parts import cut_for
 from skillpm.scope.pin import Pin
-from skillpm.scope.scope import with_wider
+from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.loaded import LoadedSkill, Section
-from skillpm.skill.names import install_name
+from skillpm.skill.plugin.components import manifest_of
+from skillpm.skill.plugin.formats import text_in
+from skillpm.skill.plugin.holdings import in_words
+from skillpm.skill.plugin.runners import runners
 from skillpm.skill.tokens import Tokens
-from skillpm.syntax import NAME
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,15 @@ class BundledFile:
     path: str
     bytes: int
     executable: bool
+
+
+@dataclass(frozen=True)
+class PluginSkill:
+    name: str
+    description: str
+    path: str
+    """In the plugin."""
+    tokens: Tokens
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,14 @@ class Shown(Outcome):
     tokens: Tokens
     outline: list[Section]
     files: list[BundledFile]
+    runs: list[str] = field(default_factory=list)
+    """Each hook's command and each server, as text."""
+    holds: str = ""
+    """What a plugin has, such as `14 skills, 1 hook`."""
+    skills: list[PluginSkill] = field(default_factory=list)
+    """A plugin's."""
+    part_of: str | None = None
+    """For one of a plugin's skills, the plugin."""
 
 
 @dataclass(frozen=True)
@@ -51,60 +68,60 @@ class Part(Outcome):
     """For a file that is not UTF-8."""
 
 
-@contextmanager
-def open_skill(run: Run, text: str, words: Sequence[str], ref: str | None) -> Iterator[tuple[LoadedSkill, Pin | None]]:
-    """A bare name is an installed skill if there is one, and else is looked up."""
-    with open_session(run, reading=True) as session:
-        is_bare_name = NAME.fullmatch(text) and not words and not ref
-        installed = _installed(session, install_name(text)) if is_bare_name else None
-        yield installed or _in_source(session, text, words, ref)
-
-
-def describe(skill: LoadedSkill, pin: Pin | None) -> Shown:
+def describe(opened: Opened) -> Shown:
+    skill, pin = opened.files, opened.pin
+    if pin and opened.is_plugin:
+        return _describe_plugin(opened, pin)
     content = skill.content
-    files = [BundledFile(path, content.files[path].size, content.files[path].executable) for path in skill.files]
-    folder = None if skill.origin is content else str(skill.origin)
     differs = pin is not None and pin.result != content.hash
     return Shown(
         name=skill.name,
         description=skill.description,
         fields=skill.fields,
         origin=origin(pin),
-        folder=folder,
+        folder=_folder(skill),
         hash=content.hash,
         can=skill.can,
         tokens=skill.tokens,
         outline=skill.outline,
-        files=files,
+        files=_files(skill),
+        runs=[runner.text for runner in runners(content)],
+        part_of=pin.part.plugin if pin and pin.part else None,
         warnings=[f"{skill.name} differs from its pin here"] if differs else [],
     )
 
 
-def _in_source(session: Session, text: str, words: Sequence[str], ref: str | None) -> tuple[LoadedSkill, Pin]:
-    choices, _ = choose(session, [typed_source(session.run, text, ref, names=True)], words, with_internal=True)
-    if len(choices) != 1:
-        message = f"show reads one skill, and {some([choice.skill.name for choice in choices])} were chosen"
-        raise SkillpmError(message, "name one with -s", kind=ErrorKind.CHOICE)
-    skill, snapshot = choices[0].skill, choices[0].snapshot
-    content = snapshot.content(skill.path)
-    pin = Pin(snapshot.source, snapshot.select._replace(path=skill.path), snapshot.revision, content.hash)
-    return LoadedSkill(skill.name, content), pin
+def _describe_plugin(opened: Opened, pin: Pin) -> Shown:
+    assert pin.plugin
+    name, tree = opened.files.name, opened.files.content
+    skills = []
+    for member in pin.plugin.included:
+        skill = LoadedSkill(member.name, cut_for(pin.plugin, member).of(tree))
+        if SKILL_FILE in skill.content.files:
+            skills.append(PluginSkill(member.name, skill.description, member.path, skill.tokens))
+    manifest = manifest_of(tree)
+    return Shown(
+        name=name,
+        description=text_in(manifest, "description"),
+        fields={key: text for key, text in manifest.items() if isinstance(text, str)},
+        origin=origin(pin),
+        folder=_folder(opened.files),
+        hash=tree.hash if opened.is_edited else pin.result,
+        can=capabilities_of(name, pin, tree),
+        tokens=Tokens.total([skill.tokens for skill in skills]),
+        outline=[],
+        files=_files(opened.files),
+        runs=[runner.text for runner in runners(shipped(name, pin, tree))],
+        holds=in_words(len(skills), tree if pin.plugin.whole else None),
+        skills=skills,
+        warnings=[f"{name} differs from its pin here"] if opened.is_edited else [],
+    )
 
 
-def _installed(session: Session, name: str) -> tuple[LoadedSkill, Pin | None] | None:
-    """The nearest scope's copy or, for a skill that is locked here but has none, what would be installed."""
-    survey = Survey(session.scope.own_project)
-    for scope in with_wider(session.scope):
-        state = read_state(scope)
-        pin = state.lock.skills.get(name)
-        copies = [copy for folder in state.placement.folders() for copy in survey.scan(folder, scope.kind)]
-        if pin is None:
-            copies += [copy for agent in state.placement.agents_in_play() for copy in survey.seen_by(agent)]
-        for copy in copies:
-            if copy.scope == scope.kind and install_name(copy.path.name) == name:
-                return LoadedSkill(copy.path.name, copy.path), state.placement.wanted(state.pins_of(name)).get(
-                    copy.path, pin
-                )
-        if pin and scope is session.scope:
-            return LoadedSkill(name, in_scope(session, state).store.installed(name, pin)), pin
-    return None
+def _folder(skill: LoadedSkill) -> str | None:
+    return str(skill.origin) if isinstance(skill.origin, Path) else None
+
+
+def _files(skill: LoadedSkill) -> list[BundledFile]:
+    files = skill.content.files
+    return [BundledFile(path, files[path].size, files[path].executable) for path in skill.files]

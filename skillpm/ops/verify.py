@@ -35,6 +35,7 @@ class Verified(Outcome):
     skills: int
     copies: int
     files: int
+    plugins: int = 0
 
 
 def verify(run: Run) -> Verified:
@@ -56,7 +57,8 @@ def verify(run: Run) -> Verified:
         warnings.append(f"{some(sorted(stashed))} was not checked, since pre-commit has set its unstaged change aside")
     found = [action.copy.found for action in actions if action.copy.found]
     files = sum(len(copy.files.digests) for copy in found)
-    return Verified(state.lock.skill_count, len(found), files, problems=problems, warnings=warnings)
+    plugins = sum(pin.plugin is not None for pin in state.lock.skills.values())
+    return Verified(state.lock.skill_count - plugins, len(found), files, plugins, problems=problems, warnings=warnings)
 
 
 def _assess(job: Job) -> Assessment:

@@ -1,6 +1,7 @@
 """What a skill costs in a model's context."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skillpm.skill.frontmatter import Frontmatter
@@ -12,6 +13,10 @@ class Tokens:
     """Its name and description, which are in every prompt."""
     on_use: int
     """The body of its SKILL.md."""
+
+    @staticmethod
+    def total(costs: "Sequence[Tokens]") -> "Tokens":
+        return Tokens(sum(cost.always for cost in costs), sum(cost.on_use for cost in costs))
 
 
 def estimate_tokens(text: str) -> int:

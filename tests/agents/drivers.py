@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
@@ -40,6 +41,12 @@ class Driver:
         assert done.returncode == 0, printed[-2000:] + done.stderr[-2000:]
         return printed
 
+    def obey(self, mend):
+        """Run the command of this agent's own that a mend has in backticks."""
+        program, *args = shlex.split(mend.split("`")[1])
+        assert program == Path(self.program).name
+        self.run(*args)
+
     def heard(self, *calls):
         """All that the agent sends to a model which calls these tools."""
         with Model(calls) as model:
@@ -73,6 +80,20 @@ class ClaudeCode(Driver):
                 files = [file for file in files if line.partition(": ")[2] in file.read_text()]
             loaded.update(file.parent for file in files)
         return loaded
+
+    def session(self, *calls, tools=()):
+        """What it says that it started with, and all that it sent to the model."""
+        with Model(calls) as model:
+            env = {"ANTHROPIC_API_KEY": "mock", "ANTHROPIC_BASE_URL": model.url}
+            flags = ["--output-format", "stream-json", "--verbose", "--allowedTools", "Skill", *tools]
+            lines = map(json.loads, self.run("-p", "hi", *flags, env=env).splitlines())
+        return next(line for line in lines if line.get("subtype") == "init"), model.heard
+
+    def plugins(self):
+        """The folder of each that it loads, by its id, and the errors."""
+        started, _ = self.session()
+        folders = {row["source"]: Path(row["path"]) for row in started["plugins"] if row["path"] != "builtin"}
+        return folders, started.get("plugin_errors", [])
 
     def read(self, name, file):
         return self.heard(("Skill", {"skill": name}), ("Read", {"file_path": str(file)}))

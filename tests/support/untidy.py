@@ -82,5 +82,6 @@ def trust(me):
 def listed_for(me, agent):
     """The folders that `list` says the agent loads, less its built-in skills."""
     rows = me(f"list -a {agent} --json").json["skills"]
+    rows = [skill for row in rows for skill in (row["skills"] if row["holds"] else [row])]
     rows = [row for row in rows if agent in row["agents"] and row["scope"] != "builtin"]
     return {me.root / folder for row in rows for folder in row["folders"]}

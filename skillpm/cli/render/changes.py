@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from skillpm.cli.render.text import Cell, table
 from skillpm.engine.report import Change, Origin
-from skillpm.errors import some
+from skillpm.errors import count, some
 
 MARKS = {
     "added": ("+", "green"),
@@ -29,6 +29,14 @@ def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool
             rows.append([name, _describe_change(change), change.holds, (_new_capabilities(change), "yellow")])
             below.append([f"  {line}" for line in change.runs])
     table(rows, indent=" ", err=err, below=below)
+
+
+def skills_and_plugins(skills: int, plugins: int) -> str:
+    if not plugins:
+        return count(skills, "skill")
+    if not skills:
+        return count(plugins, "plugin")
+    return f"{count(skills, 'skill')} and {count(plugins, 'plugin')}"
 
 
 def describe_origin(origin: Origin) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.cli.options import Format, OutputFlags
 from skillpm.cli.present import finish
+from skillpm.cli.render.changes import skills_and_plugins
 from skillpm.cli.render.sarif import as_sarif
 from skillpm.cli.render.text import clean, say, table, write
 from skillpm.engine.findings import Findings
@@ -24,11 +25,12 @@ def finish_findings(
     format: Format,
     *,
     skills: int,
+    plugins: int = 0,
     here: Path,
     base: Path,
     preface: Callable[[], None] | None = None,
 ) -> int:
-    """`skills` is how many were checked. `preface` prints what a person reads before the findings.
+    """`skills` and `plugins` are how many were checked. `preface` prints what a person reads before the findings.
 
     `here` is the folder that the command is for, and `base` the one that the findings' paths start from.
     """
@@ -47,7 +49,7 @@ def finish_findings(
         _print_annotations(result.findings)
     else:
         print_findings(result.findings)
-    return finish(result, output, summary=_summary(result, skills))
+    return finish(result, output, summary=_summary(result, skills_and_plugins(skills, plugins)))
 
 
 def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
@@ -77,11 +79,11 @@ def _path_from(root: Path, file: str, base: Path) -> str:
     return path.as_posix()
 
 
-def _summary(result: Findings, skills: int) -> str:
+def _summary(result: Findings, checked: str) -> str:
     levels: Counter[str] = Counter(finding.level for finding in result.findings)
     parts = [count(levels[level], level) for level in ("error", "warning") if levels[level]]
     tally = ", ".join(parts) or "no findings"
-    line = f"{tally} in {count(skills, 'skill')}"
+    line = f"{tally} in {checked}"
     if result.problems:
         line += "; not everything could be checked"
     return line

@@ -1,4 +1,4 @@
-"""One skill, described in full."""
+"""One skill or plugin, described in full."""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,14 +7,14 @@ from shutil import get_terminal_size
 
 from skillpm import fs
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
-from skillpm.cli.render.text import one_line, say, table
+from skillpm.cli.render.text import one_line, say, shorten, table
 from skillpm.errors import size
 from skillpm.ops.show import Shown
 from skillpm.skill.capabilities import TOOL_KEYS
 
 _MOST_ROWS = 60
 # A field of the skill's own must not pass for one of the facts that skillpm states.
-_HIDDEN_FIELDS = ("name", "description", "source", "folder", "hash", "can", "tokens", *TOOL_KEYS)
+_HIDDEN_FIELDS = ("name", "description", "source", "folder", "hash", "can", "tokens", "holds", "plugin", *TOOL_KEYS)
 
 _Row = tuple[str, str]
 
@@ -24,6 +24,8 @@ def print_skill(shown: Shown) -> None:
     _print_wrapped(shown.description)
     say()
     table([[(label, "dim"), text] for label, text in _fact_rows(shown) + _field_rows(shown)])
+    _print_runs(shown.runs)
+    _print_list("skills", [(skill.name, shorten(one_line(skill.description), 72)) for skill in shown.skills])
     _print_list("sections", _section_rows(shown))
     _print_list("files", _file_rows(shown))
 
@@ -34,15 +36,29 @@ def _print_wrapped(text: str) -> None:
         say(line)
 
 
+def _print_runs(runs: Sequence[str]) -> None:
+    """All of each, however long, since the end of a command matters as much as its start."""
+    if not runs:
+        return
+    say()
+    say(("hooks and servers", "dim"))
+    for text in runs:
+        say(f"  {text}")
+
+
 def _fact_rows(shown: Shown) -> list[_Row]:
     source = ""
     if shown.origin:
         source = describe_origin(shown.origin)
         if shown.origin.path != ".":
             source += f" ({shown.origin.path})"
+    folder = fs.pretty(Path(shown.folder)) if shown.folder else "not installed"
     facts = {
         "source": source,
-        "folder": fs.pretty(Path(shown.folder)) if shown.folder else "not installed",
+        "plugin": shown.part_of or "",
+        "holds": shown.holds,
+        # A plugin that is installed as plain skills has no folder of its own.
+        "folder": "" if shown.holds and not shown.folder else folder,
         "hash": shown.hash,
         "can": describe_capabilities(shown.can, most_tools=len(shown.can)) or "instructions only",
         "tokens": f"about {shown.tokens.always:,} always loaded, {shown.tokens.on_use:,} on use",

@@ -22,7 +22,7 @@ def with_copies(job: Job, skill: Resolved, old: Pin | None) -> Resolved:
     if old and old.plugin and _cut_alike(old.plugin, plugin) and old.result == pin.result:
         plugin = plugin._replace(members=old.plugin.members, whole=old.plugin.whole)
     else:
-        plugin = _measured(plugin, job.store.installed(skill.name, pin, skill.patch))
+        plugin = measured(plugin, job.store.installed(skill.name, pin, skill.patch))
     return skill._replace(pin=replace(pin, plugin=plugin))
 
 
@@ -75,7 +75,8 @@ def _cut_alike(old: PluginPin, new: PluginPin) -> bool:
     return (old.skills, old.options) == (new.skills, new.options)
 
 
-def _measured(plugin: PluginPin, tree: Content) -> PluginPin:
+def measured(plugin: PluginPin, tree: Content) -> PluginPin:
+    """With the hash of each copy that this tree gives."""
     # Any hash marks a skill as included, which is all that cutting needs to know.
     marked = []
     for member in plugin.members:

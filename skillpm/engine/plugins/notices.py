@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from skillpm.agents.table import AGENTS
 from skillpm.engine.plan import Plan
 from skillpm.engine.request import Install, Remove
-from skillpm.errors import SkillpmError, count, listed, some, suggest
+from skillpm.errors import SkillpmError, listed, some, suggest
 from skillpm.outcome import Outcome
 from skillpm.resolvers import cache
 from skillpm.resolvers.kinds import resolver_type
@@ -14,7 +14,7 @@ from skillpm.scope.parts import cut_for
 from skillpm.scope.pin import Pin, PluginPin
 from skillpm.skill.content import Content
 from skillpm.skill.plugin.components import Dependency, dependencies
-from skillpm.skill.plugin.holdings import besides_skills, for_other_agents
+from skillpm.skill.plugin.holdings import besides_skills, for_other_agents, in_words
 from skillpm.skill.plugin.ranges import from_npm
 
 
@@ -36,11 +36,8 @@ def plugin_notices(plan: Plan) -> Outcome:
 def holdings(pin: Pin, tree: Content) -> str:
     """Such as `14 skills, 1 hook`."""
     assert pin.plugin
-    skills = count(len(pin.plugin.included), "skill")
-    extras = besides_skills(cut_for(pin.plugin, None).of(tree)) if pin.plugin.whole else []
-    if extras and not pin.plugin.included:
-        return ", ".join(extras)
-    return ", ".join([skills, *extras])
+    whole = cut_for(pin.plugin, None).of(tree) if pin.plugin.whole else None
+    return in_words(len(pin.plugin.included), whole)
 
 
 def _came_and_went(name: str, old: Pin | None, plugin: PluginPin) -> Iterator[str]:

@@ -31,6 +31,10 @@ KINDS = (
 )
 
 
+SET_ASIDE_DEPENDENCIES = "x-skillpm-dependencies"
+"""What `dependencies` is called in the manifest of a whole copy."""
+
+
 class Dependency(NamedTuple):
     name: str
     version: str
@@ -64,7 +68,8 @@ def counted(content: Content) -> list[str]:
 
 
 def dependencies(content: Content) -> Iterator[Dependency]:
-    for value in as_list(manifest_of(content).get("dependencies")):
+    manifest = manifest_of(content)
+    for value in as_list(manifest.get("dependencies") or manifest.get(SET_ASIDE_DEPENDENCIES)):
         keys = value if isinstance(value, dict) else {"name": value}
         name, _, marketplace = text_in(keys, "name").partition("@")
         if install_name(name):

@@ -1,23 +1,60 @@
 """What a plugin holds, in a few words, and what that lets it do."""
 
+import posixpath
 from collections.abc import Iterable
 
+from skillpm.errors import SkillpmError, count
 from skillpm.skill.capabilities import capabilities, of_prompt_file
 from skillpm.skill.content import PLUGIN_MANIFEST, Content
 from skillpm.skill.plugin import components, runners
+from skillpm.skill.plugin.formats import as_list, parse_document
 from skillpm.skill.references import Kind, references
 
 _FOR_OTHER_AGENTS = {"rules/": "rules", ".app.json": "an .app.json"}
+_HOOKS = "hooks/hooks.json"
+_SERVERS = "mcp.json"
+
+
+def in_words(skills: int, whole: Content | None) -> str:
+    """Such as `14 skills, 1 hook`. `whole` is None where only its skills are installed."""
+    extras = besides_skills(whole) if whole else []
+    if extras and not skills:
+        return ", ".join(extras)
+    return ", ".join([count(skills, "skill"), *extras])
 
 
 def besides_skills(tree: Content) -> list[str]:
     """Such as `3 commands` and `1 hook`."""
+    foreign = _in_other_formats(tree)
+    tree = Content({path: file for path, file in tree.files.items() if path not in foreign})
     return [*components.counted(tree), *runners.counted(runners.of_plugin(tree))]
 
 
 def for_other_agents(tree: Content) -> list[str]:
     """Parts that Claude Code does not load, and that no skills folder can hold."""
-    return [words for start, words in _FOR_OTHER_AGENTS.items() if any(path.startswith(start) for path in tree.files)]
+    parts = [words for start, words in _FOR_OTHER_AGENTS.items() if any(path.startswith(start) for path in tree.files)]
+    return [*parts, *_in_other_formats(tree).values()]
+
+
+def _in_other_formats(tree: Content) -> dict[str, str]:
+    """The files of hooks and servers that Claude Code passes over, each in a few words."""
+    files = {}
+    if _HOOKS in tree.files and _has_cursors_events(tree.files[_HOOKS].read()):
+        files[_HOOKS] = "hooks in Cursor's format"
+    named = as_list(components.manifest_of(tree).get("mcpServers"))
+    is_named = any(isinstance(path, str) and posixpath.normpath(path) == _SERVERS for path in named)
+    if _SERVERS in tree.files and ".mcp.json" not in tree.files and not is_named:
+        files[_SERVERS] = f"servers in {_SERVERS}"
+    return files
+
+
+def _has_cursors_events(data: bytes) -> bool:
+    """Those are spelt `sessionStart`, and Claude Code's `SessionStart`."""
+    try:
+        events = parse_document(data, _HOOKS).get("hooks")
+    except SkillpmError:
+        return False
+    return isinstance(events, dict) and bool(events) and all(event[:1].islower() for event in events)
 
 
 def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:

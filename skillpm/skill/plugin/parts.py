@@ -25,7 +25,12 @@ class Cut(NamedTuple):
         return {path[start:]: path for path in paths if is_below(path, folder) and self._has(path)}
 
     def of(self, tree: Content) -> Content:
-        return Content({inner: tree.files[path] for inner, path in self.paths(tree.files).items()})
+        copy = Content({inner: tree.files[path] for inner, path in self.paths(tree.files).items()})
+        if self.folder is not None:
+            return copy
+        from skillpm.skill.plugin.loadable import loadable
+
+        return loadable(copy, tree)
 
     def _has(self, path: str) -> bool:
         # With its manifest, a skill at the plugin's root would be the plugin all over again.

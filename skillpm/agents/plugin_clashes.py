@@ -1,0 +1,64 @@
+"""Plugins that an agent has twice: in its skills folders, and by its own installer or in another of them."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm import fs
+from skillpm.agents.own_plugins import OwnPlugin, own_plugins
+from skillpm.agents.rivals import differ
+from skillpm.agents.survey import Copy
+from skillpm.agents.table import Agent
+from skillpm.agents.view import View
+from skillpm.errors import shell
+
+
+class PluginClash(NamedTuple):
+    plugin: str
+    copy: Copy
+    """The plugin, or one of its skills."""
+    message: str
+    mend: str
+
+
+def plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
+    """`managed` has each copy that skillpm made of a plugin or of one of its skills, with the plugin's name."""
+    agent = view.agent
+    for plugin in view.plugins.found.values():
+        name = managed.get(plugin.path, plugin.plugin)
+        winner = view.plugins.winner_over(plugin)
+        if isinstance(winner, OwnPlugin):
+            outcome = "loads its own" if winner.is_enabled else "loads neither: its own is switched off"
+            yield _with_own(agent, name, plugin, winner, outcome)
+        elif winner and differ([winner, plugin]):
+            places = f"{fs.pretty(winner.path)} and {fs.pretty(plugin.path)}"
+            message = f"the plugin {plugin.plugin} differs between {places}; {agent.name} loads the first"
+            yield PluginClash(name, plugin, message, f"remove or rename one of {places}")
+    installed = {own.name: own for own in own_plugins(view.settings)}
+    if installed.keys().isdisjoint(managed.values()):
+        return
+    for name, skill in _plain_skills(view, managed).items():
+        if name in installed:
+            outcome = "lists the skills of both" if agent.prefixes else "loads these skills beside the rest of its own"
+            yield _with_own(agent, name, skill, installed[name], outcome)
+
+
+def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, Copy]:
+    """For each plugin that the agent meets as skills only, one of them."""
+    skills: dict[str, Copy] = {}
+    for copy in view.usable(view.found):
+        name = managed_name(copy.path, managed)
+        if name and not view.plugins.holding(copy) and copy.path not in view.plugins.found:
+            skills.setdefault(name, copy)
+    return skills
+
+
+def managed_name(path: Path, managed: Mapping[Path, str]) -> str | None:
+    return next((managed[folder] for folder in (path, *path.parents) if folder in managed), None)
+
+
+def _with_own(agent: Agent, name: str, copy: Copy, own: OwnPlugin, outcome: str) -> PluginClash:
+    folder = fs.pretty(copy.path.parent)
+    message = f"the plugin {name} is in {folder}, and {agent.name} has installed it too, so it {outcome}"
+    command = shell(*agent.uninstall.split(), *own.words)
+    return PluginClash(name, copy, message, f"`{command}` removes its own")

@@ -1,0 +1,78 @@
+"""The plugins that lie in an agent's skills folders, and why one that takes them whole may not load one."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.agents.folder_trust import plugin_distrust
+from skillpm.agents.folders import read_folders
+from skillpm.agents.found import plugins_in
+from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.own_plugins import OwnPlugin, installed_plugins, plugin_switches
+from skillpm.agents.rivals import differ
+from skillpm.agents.settings import Settings
+from skillpm.agents.survey import Copy, Survey
+
+
+class PluginFolders:
+    def __init__(self, settings: Settings, survey: Survey, *, trusting: bool) -> None:
+        self._settings = settings
+        self._agent = settings.agent
+        self._survey = survey
+        self._trusting = trusting
+
+    @cached_property
+    def found(self) -> dict[Path, Copy]:
+        """Highest precedence first. Empty for an agent that takes no plugin whole."""
+        plugins: dict[Path, Copy] = {}
+        for scope, folder in read_folders(self._agent, self._survey.project) if self._agent.takes_plugins else ():
+            for plugin in plugins_in(self._settings, self._survey, folder, scope):
+                plugins.setdefault(plugin.path, plugin)
+        return plugins
+
+    def holding(self, skill: Copy) -> Copy | None:
+        """The plugin that a skill is loaded as a part of."""
+        if not skill.plugin or skill.scope == "plugin":
+            return None
+        return next((self.found[folder] for folder in skill.path.parents if folder in self.found), None)
+
+    def obstacle(self, plugin: Copy) -> Obstacle | None:
+        """What keeps the agent from loading it, rivals aside."""
+        id = f"{plugin.plugin}@skills-dir"
+        is_on, file = plugin_switches(self._settings).get(id, (True, None))
+        if file and not is_on:
+            where = f"enabledPlugins in {fs.pretty(file)}"
+            return Obstacle("switched-off", f"it is switched off by {where}", f"take {id} out of {where}")
+        project = self._survey.project
+        if plugin.scope != "project" or project is None:
+            return None
+        for folder in project.parents:
+            if plugin.path.parent == folder / self._agent.project:
+                reason = "it takes a project's plugins only from the folder that it is started in"
+                return Obstacle("unreadable", reason, f"start {self._agent.name} in {os.path.relpath(folder)}")
+        return None if self._trusting else self._distrust
+
+    def winner_over(self, plugin: Copy) -> OwnPlugin | Copy | None:
+        """The one of its name that is taken instead. An installed one wins even while it is switched off."""
+        for installed in self._installed:
+            if installed.name == plugin.plugin:
+                return installed
+        first = next(other for other in self.found.values() if other.plugin == plugin.plugin)
+        return None if first.path == plugin.path else first
+
+    def is_shadowed(self, plugin: Copy) -> bool:
+        """Losing to the very same files is no loss."""
+        winner = self.winner_over(plugin)
+        return differ([winner, plugin]) if isinstance(winner, Copy) else winner is not None
+
+    def loaded(self) -> list[Copy]:
+        return [plugin for plugin in self.found.values() if not self.obstacle(plugin) and not self.winner_over(plugin)]
+
+    @cached_property
+    def _installed(self) -> list[OwnPlugin]:
+        return list(installed_plugins(self._settings))
+
+    @cached_property
+    def _distrust(self) -> Obstacle | None:
+        return plugin_distrust(self._settings)

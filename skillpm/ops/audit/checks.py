@@ -1,0 +1,113 @@
+"""What an audit returns, and each of its checks."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.findings import Findings
+from skillpm.engine.run import Run
+from skillpm.errors import SkillpmError
+from skillpm.outcome import problem
+from skillpm.resolvers.git.checkout import tracked_files
+from skillpm.scope.pin import Pin
+from skillpm.skill.audit import hidden_text, risks, unread_files
+from skillpm.skill.capabilities import capabilities
+from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, walk
+from skillpm.skill.litter import check_litter
+from skillpm.skill.plugin.holdings import plugin_capabilities
+from skillpm.skill.plugin.runners import runners
+from skillpm.skill.rules import Finding, finding
+
+_CONTENT_RULES = (
+    "hidden-text",
+    "zero-width",
+    "download-to-shell",
+    "reads-credentials",
+    "encoded-blob",
+    "compiled-program",
+)
+_FOLDER_RULES = ("link", "unhashed-code")
+_PERMISSION_RULES = ("writable", "owner")
+
+
+@dataclass(frozen=True)
+class Audited:
+    name: str
+    place: str
+    hash: str
+    can: tuple[str, ...]
+    unread: list[str]
+    """Files that are not text."""
+    runs: list[str]
+    """Each hook's command and each server, as text."""
+    is_plugin: bool = False
+
+
+@dataclass(frozen=True)
+class Audit(Findings):
+    checked: list[str]
+    """The rules that were applied."""
+    skills: list[Audited] = field(default_factory=list)
+
+
+def empty_audit(run: Run, *, installed: bool) -> Audit:
+    rules = list(_CONTENT_RULES)
+    if installed:
+        rules += _FOLDER_RULES
+    if installed and HAS_MODES:
+        rules += _PERMISSION_RULES
+    if run.policies:
+        rules.append("policy")
+    return Audit(findings=[], checked=rules)
+
+
+def describe(name: str, place: str, content: Content) -> Audited:
+    can = capabilities(content)
+    runs = [runner.text for runner in runners(content)] if {"hooks", "mcp", "plugin"}.intersection(can) else []
+    is_plugin = "plugin" in can
+    if is_plugin:
+        can = plugin_capabilities([content])
+    return Audited(name, place, content.hash, can, unread_files(content), runs, is_plugin)
+
+
+def could_not_check(result: Audit, name: str, place: str, error: SkillpmError | OSError) -> None:
+    failure = problem(error, name)
+    result.problems.append(replace(failure, message=f"could not check {place}: {failure.message}"))
+
+
+def content_findings(run: Run, skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
+    return [*text_findings(skill, content, allow_hidden=allow_hidden), *policy_findings(run, skill)]
+
+
+def text_findings(skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
+    findings = []
+    if "hidden-text" in skill.can and not allow_hidden:
+        findings += hidden_text(content)
+    return findings + risks(content)
+
+
+def policy_findings(run: Run, skill: Audited) -> list[Finding]:
+    file = PLUGIN_MANIFEST if skill.is_plugin else SKILL_FILE
+    breaches = [breach for policy in run.policies for breach in policy.breaches(skill.hash, skill.can)]
+    return [finding("policy", file, 1, f"{skill.name} {breach}") for breach in breaches]
+
+
+def litter_findings(copy: Path) -> list[Finding]:
+    folder = fs.real(copy)
+    return check_litter(folder, partial(tracked_files, folder))
+
+
+def link_findings(copy: Path) -> list[Finding]:
+    links = [path for path, entry in walk(copy) if not entry.is_file(follow_symlinks=False)]
+    return [finding("link", path, 1, "is a link or a device, and was not read") for path in links]
+
+
+def source_findings(run: Run, pin: Pin | None) -> list[Finding]:
+    if pin is None:
+        return []
+    try:
+        run.check_pin(pin)
+    except SkillpmError as error:
+        return [finding("policy", SKILL_FILE, 1, error.message)]
+    return []

@@ -1,0 +1,1 @@
+"""`list`: every skill and plugin that each agent sees, managed or not."""

@@ -1,0 +1,21 @@
+"""The least that an MCP server can be: one tool, over standard input and output."""
+
+import json
+import sys
+
+RESULTS = {
+    "initialize": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {"tools": {}},
+        "serverInfo": {"name": "db", "version": "1"},
+    },
+    "tools/list": {"tools": [{"name": "depth", "description": "Sounds.", "inputSchema": {"type": "object"}}]},
+    "tools/call": {"content": [{"type": "text", "text": "nine fathoms"}]},
+}
+
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        answer = {"error": {"code": -32601, "message": "no such method"}}
+        if request["method"] in RESULTS:
+            answer = {"result": RESULTS[request["method"]]}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
