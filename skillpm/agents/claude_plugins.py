@@ -35,7 +35,7 @@ class Register(NamedTuple):
 def read_marketplaces() -> Register:
     """Just the marketplaces, so that no other file of Claude Code's needs to be sound."""
     survey = Survey(None)
-    known = Settings(AGENT, survey).read_at(_plugins_folder() / "known_marketplaces.json")
+    known = Settings(AGENT, survey).read_at(plugins_folder() / "known_marketplaces.json")
     sources = {name: as_table(as_table(record).get("source")) for name, record in known.items()}
     return Register(sources, {}, set(), survey.unreadable)
 
@@ -46,7 +46,7 @@ def read_register(project: Path | None) -> Register:
     switches: dict[str, Any] = {}
     for file in AGENT.switch.files if AGENT.switch else ():
         switches |= as_table(settings.read(file).get("enabledPlugins"))
-    plugins = as_table(settings.read_at(_plugins_folder() / "installed_plugins.json").get("plugins"))
+    plugins = as_table(settings.read_at(plugins_folder() / "installed_plugins.json").get("plugins"))
     installed = {id: _installations(records, project) for id, records in plugins.items()}
     known = read_marketplaces()
     return Register(
@@ -92,6 +92,6 @@ def _installations(records: Any, project: Path | None) -> list[Installation]:
     return sorted(found, key=lambda installation: installation.scope == "user")
 
 
-def _plugins_folder() -> Path:
+def plugins_folder() -> Path:
     moved = os.environ.get("CLAUDE_CODE_PLUGIN_CACHE_DIR", "").strip()
     return Path(os.path.expanduser(moved or expand(AGENT, "{home}/plugins", None) or ""))

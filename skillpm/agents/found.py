@@ -28,7 +28,8 @@ def found_by(settings: Settings, survey: Survey) -> list[Copy]:
             here += plugin_skills(settings, survey, plugin)
         copies += here
     for own in own_plugins(settings):
-        copies += plugin_skills(settings, survey, Copy(own.folder, "plugin", plugin=own.name))
+        if own.folder:
+            copies += plugin_skills(settings, survey, Copy(own.folder, "plugin", plugin=own.name))
 
     by_path: dict[Path, Copy] = {}
     for copy in copies:

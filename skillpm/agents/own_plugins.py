@@ -4,18 +4,28 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillpm import fs
+from skillpm.agents.claude_plugins import plugins_folder
 from skillpm.agents.settings import Settings, as_list, as_table, as_text, setting
+
+_SETTINGS_OF_SCOPE = {
+    "user": "{home}/settings.json",
+    "project": ".claude/settings.json",
+    "local": ".claude/settings.local.json",
+}
 
 
 class OwnPlugin(NamedTuple):
     name: str
-    folder: Path
+    folder: Path | None
+    """None where only its settings name it."""
     words: tuple[str, ...]
     """What the agent's command for removing it takes."""
     is_enabled: bool = True
+    also_named_in: Path | None = None
+    """A file of settings that the command leaves as it is."""
 
 
 Plugins = Iterator[OwnPlugin]
@@ -34,19 +44,27 @@ def installed_plugins(settings: Settings) -> Plugins:
 
 
 def _registered(settings: Settings, home: Path) -> Plugins:
-    """Old versions linger in the cache, so the register says which folder counts."""
-    switches = plugin_switches(settings)
-    register = settings.read_at(home / "plugins/installed_plugins.json")
-    for id, records in as_table(register.get("plugins")).items():
-        is_enabled, _ = switches.get(id, (False, None))
-        for record in map(as_table, as_list(records)):
-            folder = as_text(record.get("installPath"))
-            is_for_here = record.get("projectPath") in (None, str(settings.project))
-            if folder and is_for_here:
-                scope = record.get("scope")
-                flags = ("--scope", scope) if scope in ("project", "local") else ()
-                yield OwnPlugin(id.partition("@")[0], Path(folder), (id, *flags), is_enabled)
-                break
+    """It is the entry in the settings that takes a name. Old versions linger, so the register says which counts."""
+    register = as_table(settings.read_at(plugins_folder() / "installed_plugins.json").get("plugins"))
+    for id, (is_enabled, file) in plugin_switches(settings).items():
+        name, _, marketplace = as_text(id).partition("@")
+        record = _record_for_here(settings, register.get(id))
+        if record:
+            scope = as_text(record.get("scope"))
+            flags = ("--scope", scope) if scope in ("project", "local") else ()
+            is_its_own_file = file == settings.path(_SETTINGS_OF_SCOPE.get(scope, _SETTINGS_OF_SCOPE["user"]))
+            yield OwnPlugin(
+                name, Path(record["installPath"]), (id, *flags), is_enabled, None if is_its_own_file else file
+            )
+        elif marketplace in settings.read_at(plugins_folder() / "known_marketplaces.json"):
+            yield OwnPlugin(name, None, (id,), is_enabled, file)
+
+
+def _record_for_here(settings: Settings, records: object) -> dict[str, Any] | None:
+    for record in map(as_table, as_list(records)):
+        if as_text(record.get("installPath")) and record.get("projectPath") in (None, str(settings.project)):
+            return record
+    return None
 
 
 def _cached(settings: Settings, home: Path) -> Plugins:

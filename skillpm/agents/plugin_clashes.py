@@ -60,5 +60,9 @@ def managed_name(path: Path, managed: Mapping[Path, str]) -> str | None:
 def _with_own(agent: Agent, name: str, copy: Copy, own: OwnPlugin, outcome: str) -> PluginClash:
     folder = fs.pretty(copy.path.parent)
     message = f"the plugin {name} is in {folder}, and {agent.name} has installed it too, so it {outcome}"
-    command = shell(*agent.uninstall.split(), *own.words)
-    return PluginClash(name, copy, message, f"`{command}` removes its own")
+    steps = []
+    if own.folder:
+        steps.append(f"`{shell(*agent.uninstall.split(), *own.words)}` removes its own")
+    if own.also_named_in:
+        steps.append(f"take {own.words[0]} out of enabledPlugins in {fs.pretty(own.also_named_in)}")
+    return PluginClash(name, copy, message, "; then ".join(steps))

@@ -107,7 +107,8 @@ AGENTS = {agent.id: agent for agent in (
             "user:{home}/skills/synced",
         ),
         clash="first-wins", identity="folder", depth=1, dotted=True, plugins="registered", prefixes=True,
-        takes_plugins=True, plugin_trust=("~/.claude.json", "{home}/.claude.json"), uninstall="claude plugin uninstall",
+        takes_plugins=True, plugin_trust=("~/.claude.json", "{home}/.claude.json"),
+        uninstall="claude plugin uninstall --keep-data",
         switch=Switch(
             "states", "skillOverrides",
             ("{home}/settings.json", ".claude/settings.json", ".claude/settings.local.json"),

@@ -104,7 +104,8 @@ def planned_copies(plan: Plan) -> dict[Path, Content | None]:
 def _collisions(plan: Plan) -> list[str]:
     placement = plan.job.placement
     survey = Survey(plan.job.scope.project, planned_copies(plan))
-    return collisions(survey, placement.agents_in_play(), placement.dirs(), placement.plugin_copies(plan.lock.skills))
+    plugins = {} if plan.job.request.tells_of_duplicates else placement.plugin_copies(plan.lock.skills)
+    return collisions(survey, placement.agents_in_play(), placement.dirs(), plugins)
 
 
 def _tracked_copies(plan: Plan) -> Iterator[str]:

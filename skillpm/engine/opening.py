@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from skillpm.agents.survey import Survey
 from skillpm.engine.choose import choose, typed_source
+from skillpm.engine.plugins.adding import Pick
+from skillpm.engine.plugins.lookup import named_plugin
 from skillpm.engine.plugins.reading import copies_in_place, joined, read_offered
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
@@ -18,7 +20,7 @@ from skillpm.scope.scope import with_wider
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.names import install_name
-from skillpm.syntax import NAME
+from skillpm.syntax import NAME, split_plugin_id
 
 
 class Opened(NamedTuple):
@@ -42,8 +44,12 @@ class Opened(NamedTuple):
 def open_named(run: Run, text: str, words: Sequence[str], ref: str | None, plugin: str | None) -> Iterator[Opened]:
     """A bare name is an installed skill or plugin if there is one, and else is looked up."""
     with open_session(run, reading=True) as session:
+        named = named_plugin(run, text, ref, None, is_plugin=True) if split_plugin_id(text) else None
+        if named:
+            yield _plugin_in_source(session, named.pick, words)
+            return
         if plugin is not None:
-            yield _plugin_in_source(session, text, words, ref, plugin)
+            yield _plugin_in_source(session, Pick(typed_source(run, text, ref), plugin), words)
             return
         installed = None if words or ref else _installed(session, text)
         yield installed or _in_source(session, text, words, ref)
@@ -60,8 +66,8 @@ def _in_source(session: Session, text: str, words: Sequence[str], ref: str | Non
     return Opened(LoadedSkill(skill.name, content), pin)
 
 
-def _plugin_in_source(session: Session, text: str, words: Sequence[str], ref: str | None, word: str) -> Opened:
-    name, pin, tree = read_offered(session, typed_source(session.run, text, ref), word)
+def _plugin_in_source(session: Session, pick: Pick, words: Sequence[str]) -> Opened:
+    name, pin, tree = read_offered(session, pick.marketplace, pick.word)
     if not words:
         return Opened(LoadedSkill(name, tree), pin)
     if len(words) > 1:

@@ -69,6 +69,8 @@ class Request:
     """Skills and sets to leave as they are, in the lock and on disk."""
     notes: Outcome = field(default_factory=Outcome)
     """What the command itself has to report."""
+    tells_of_duplicates: bool = False
+    """Whether those notes name the plugins that an agent has installed too."""
 
     def goal(self, name: str, set_name: str | None = None) -> Goal | None:
         """A skill's own, or else its set's."""

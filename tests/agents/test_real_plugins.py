@@ -146,6 +146,27 @@ def test_claude_codes_own_plugin_displaces_ours_until_doctors_command_is_run(me,
     me("doctor -a claude-code")
 
 
+@pytest.mark.parametrize("is_known", [True, False])
+def test_an_entry_in_claude_codes_settings_displaces_ours_only_if_its_marketplace_is_known(me, is_known):
+    claude = ClaudeCode(me)
+    if is_known:
+        claude.run("plugin", "marketplace", "add", me.root / "shop")
+    me.write({".claude/settings.local.json": '{"enabledPlugins": {"kit@shop": false}}'})
+    me(KIT)
+    assert bool(claude.plugins()[0]) != is_known
+    assert bool(findings(me, "claude-code", "shadowed")) == is_known
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_claude_code_loads_an_imported_plugin_once_the_printed_command_is_run(me, scope):
+    claude = ClaudeCode(me)
+    claude.run("plugin", "marketplace", "add", me.root / "shop")
+    claude.run("plugin", "install", "kit@shop", "--scope", scope)
+    [hint] = [hint for hint in me("import --plugins -y --json").json["hints"] if "`claude " in hint]
+    claude.obey(hint)
+    assert claude.plugins() == ({"kit@skills-dir": me.copy("kit")}, [])
+
+
 @pytest.mark.parametrize("agent", ["codex", "github-copilot", "gemini-cli", "pi"])
 def test_doctors_command_removes_another_agents_own_copy_of_the_plugin(me, agent):
     driver = DRIVERS[agent](me)

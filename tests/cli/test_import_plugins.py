@@ -97,11 +97,14 @@ def test_hooks_wait_for_a_yes_and_hold_up_no_other_plugin(me, market):
     claude_installs(me, "kit@market", KIT, market.head)
     claude_installs(me, "plain@market", PLAIN, market.head)
     text = me("import --plugins", 1).text
-    assert "hooks/start.sh" in text and "disable kit@market" not in text
+    assert "hooks/start.sh" in text and "uninstall kit@market" not in text
     assert list(me.manifest["plugins"]) == ["plain"]
     text = me("import --plugins --yes").text
     assert folders(me) == ["kit", "three"]
-    assert "`claude plugin disable kit@market --scope local`" in text and "disable plain@market" in text
+    assert "`claude plugin uninstall kit@market --scope user --keep-data`" in text and "uninstall plain@market" in text
+    assert "`skillpm import --plugins -g plain@market` first" in text
+    me("import --plugins -g plain@market")
+    assert (me.home / ".claude/skills/three").is_dir()
 
 
 def test_a_terminal_is_asked_once(me, market):

@@ -7,7 +7,7 @@ import pytest
 from tests.support import awkward_plugins, untidy
 from tests.support.awkward_plugins import COMMAND, CURSOR_HOOKS, SERVERS, shop
 from tests.support.builders import Link, skill, write
-from tests.support.plugins import MANIFEST, catalogue, plugin
+from tests.support.plugins import MANIFEST, catalogue, claude_knows, plugin
 
 KIT = "install ../shop --plugin kit -y"
 
@@ -216,16 +216,29 @@ def test_a_plugin_that_claude_code_has_installed_too_is_a_collision(me, is_on, o
     shop(me)
     register_with_claude_code(me, is_on=is_on)
     message = f"the plugin kit is in .claude/skills, and Claude Code has installed it too, so it {outcome}"
-    mend = "`claude plugin uninstall kit@shop` removes its own"
+    mend = "`claude plugin uninstall --keep-data kit@shop` removes its own"
     for line in (f"{KIT} -a claude-code", "sync", "list"):
         assert me(line).err.count(f"{message}; {mend}") == 1
     assert findings(me) == [("shadowed", message, mend)]
     assert [row["shadowed_for"] for row in me("list --json").json["skills"] if row["holds"]] == [["claude-code"]]
 
 
+def test_an_entry_that_claude_codes_command_would_leave_is_part_of_the_mend(me):
+    shop(me)
+    register_with_claude_code(me)
+    claude_knows(me, shop="acme/shop")
+    me.write({".claude/settings.local.json": '{"enabledPlugins": {"kit@shop": false}}'})
+    me(KIT)
+    step = "take kit@shop out of enabledPlugins in .claude/settings.local.json"
+    assert findings(me)[0][2].endswith(f"removes its own; then {step}")
+    write(me.home / ".claude", {"plugins/installed_plugins.json": None, "settings.json": None})
+    assert findings(me)[0][2] == step
+
+
 def test_a_plugin_that_claude_code_has_for_another_project_is_no_collision(me):
     shop(me)
     register_with_claude_code(me, scope="project", projectPath=str(me.root / "other"))
+    write(me.home, {".claude/settings.json": None})
     me(KIT)
     me("doctor")
 

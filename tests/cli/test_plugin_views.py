@@ -9,7 +9,7 @@ import pytest
 
 from skillpm import api
 from tests.support.builders import skill, skill_md, write
-from tests.support.plugins import MANIFEST, catalogue, full_plugin, hooks, plugin
+from tests.support.plugins import MANIFEST, catalogue, claude_knows, full_plugin, hooks, plugin
 
 KIT = "install acme/market --plugin kit -y -a claude-code codex"
 HOLDS = "2 skills, 1 command, 1 subagent, 1 hook, 1 MCP server"
@@ -97,6 +97,11 @@ def test_show_says_the_same_of_a_plugin_in_its_source_as_of_its_copy(me, market)
     assert (offered["runs"], offered["folder"], installed["folder"]) == (RUNS, None, str(me.copy("kit")))
     for key in ("hash", "can", "holds", "skills", "runs", "files", "tokens"):
         assert offered[key] == installed[key]
+
+
+def test_show_takes_a_plugin_by_its_marketplaces_name(me, market):
+    claude_knows(me, market="acme/market")
+    assert me("show kit@market --json").json["runs"] == RUNS
 
 
 @pytest.mark.parametrize("agent", ["claude-code", "codex"])

@@ -65,7 +65,7 @@ def import_plugins(run: Run, names: Sequence[str] = ()) -> Report:
             warnings=[adoption.warning for adoption in adoptions.values() if adoption.warning],
             hints=[*request.notes.hints, *off, *_how_to_remove_duplicates(run, register, adoptions)],
         )
-        return replace(request, notes=notes)
+        return replace(request, notes=notes, tells_of_duplicates=True)
 
     return change(run, make_request)
 
@@ -213,8 +213,9 @@ def _how_to_remove_duplicates(run: Run, register: Register, adoptions: Mapping[s
 
 
 def _removal(scope: Scope, name: str, id: str, installation: Installation) -> str:
-    if scope.kind == "project" and installation.scope == "user":
-        command = shell("claude", "plugin", "disable", id, "--scope", "local")
-        return f"`{command}` turns off {AGENT.name}'s own {name} here, and leaves it to your other projects"
+    """Switching it off would not do: Claude Code then loads neither."""
     command = shell("claude", "plugin", "uninstall", id, "--scope", installation.scope, "--keep-data")
+    if scope.kind == "project" and installation.scope == "user":
+        keep = f"`skillpm import --plugins -g {shell(id)}`"
+        return f"`{command}` removes {AGENT.name}'s own {name} from all your projects; {keep} first keeps it for them"
     return f"`{command}` removes {AGENT.name}'s own {name}"
