@@ -29,7 +29,7 @@ def _left_wanting(plan: Plan) -> Iterator[str]:
     emptied: dict[str, set[Path]] = {}
     for action in plan.actions:
         if action.verb is Verb.REMOVE and action.name in goals:
-            emptied.setdefault(action.name, set()).add(action.copy.path.parent)
+            emptied.setdefault(action.copy.path.name, set()).add(action.copy.path.parent)
     disk = plan.assessment.survey.disk
     kept = [action.copy.path for action in plan.actions if action.verb is Verb.KEEP]
     for name, folders in sorted(emptied.items()):

@@ -157,6 +157,7 @@ class Replay:
         plugin = self._plugin_of(name, content)
         if plugin:
             key, pins = plugin, {plugin: self._lock.skills[plugin]}
+            self._require_checkable(key, pins[key], content)
             hash = pins[key].result if _has_confirmed_copies(key, pins[key]) else hash
         # The user's own folder has no source. One that no lock pins counts as coming from this machine.
         if not (_is_users_own(move) and self._by_hand):
@@ -165,6 +166,14 @@ class Replay:
             else:
                 self._run.check_source(parse_source(f"./{name}").source)
         require_allowed(self._run, self._manifest, key, hash, content)
+
+    def _require_checkable(self, name: str, pin: Pin, copy: Content) -> None:
+        if self._run.approves_by_hash and copy.hash != pin.result and cache.recall(pin.result) is None:
+            raise SkillpmError(
+                f"could not check that the copies of {name} are those of the approved plugin, which is not cached",
+                "install that version of it again",
+                kind=ErrorKind.POLICY,
+            )
 
     def _plugin_of(self, folder_name: str, content: Content) -> str | None:
         """The one that the lock says has such a copy."""

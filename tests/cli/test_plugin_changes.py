@@ -1,6 +1,7 @@
 """Plugins as their marketplace, their lock and their neighbours change."""
 
 import re
+import shutil
 
 import pytest
 
@@ -120,3 +121,33 @@ def test_removing_a_plugin_names_those_that_need_it(me, server):
     server.repo("acme/market", catalogue("a", "b") | plugin("a", "x", dependencies=["b"]) | plugin("b", "y"))
     me("install acme/market --plugin a b")
     assert me("remove b --json").json["warnings"] == ["b is needed by a, which may not work without it"]
+
+
+def test_removing_one_of_its_skills_names_those_that_need_it(me, server):
+    server.repo("acme/market", catalogue("kit") | plugin("kit", "two", files=skill("one", extra="requires: [two]\n")))
+    me(KIT)
+    assert "two is needed by one, which may not work without it" in me("remove two").text
+
+
+@pytest.mark.parametrize("renames", [{}, {"kit": None}])
+def test_a_plugin_that_its_marketplace_dropped_is_gone_and_stays(me, market, renames):
+    me(KIT)
+    market.commit(catalogue("plain", renames=renames) | {"plugins/kit": None})
+    [problem] = me("update --json", 1).json["problems"]
+    assert (problem["kind"], problem["hint"]) == ("gone", "its files and pin stay until `skillpm remove kit`")
+    assert folders(me) == ["kit"]
+
+
+def test_a_broken_marketplace_does_not_mean_that_its_plugin_is_gone(me, market):
+    me(KIT)
+    market.commit(dict.fromkeys(catalogue(), "{oops"))
+    assert "is not valid JSON" in me("update", 2).text
+
+
+def test_undo_does_not_call_an_approved_plugin_unapproved_when_it_cannot_check(me, market):
+    me(KIT)
+    approved = me.lock["plugins"]["kit"]["hash"]
+    me.edit("skillpm.toml", "[plugins]", f'[policy]\napproved = ["{approved}"]\n[plugins]')
+    me("remove kit")
+    shutil.rmtree(me.cache)
+    assert "could not check that the copies of kit are those of the approved plugin" in me("undo", 1).text

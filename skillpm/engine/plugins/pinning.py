@@ -8,7 +8,7 @@ from skillpm.engine.plugins.locate import Listed, at_revision, files_to_fetch, f
 from skillpm.engine.session import Job
 from skillpm.engine.standing import stands
 from skillpm.engine.values import Query, Resolved, moved_tag
-from skillpm.errors import SkillpmError, some
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
 from skillpm.resolvers.kinds import is_followed
@@ -36,7 +36,7 @@ def pin_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Answer]:
                     listed = at_revision(job, listed, query.wanted.revision)
                 found[wanted.name] = listed
             except (SkillpmError, OSError) as error:
-                answers[wanted.name] = error
+                answers[wanted.name] = _gone(job, query, error) or error
 
     def pin_each(queries: list[Query]) -> None:
         _fetch_ahead(job, [found[query.requirement.name] for query in queries])
@@ -59,6 +59,23 @@ def pin_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Answer]:
             answers[name] = error
     for_each_source(admitted, pin_each, preload=["yaml"])
     return answers
+
+
+def _gone(job: Job, query: Query, error: SkillpmError | OSError) -> SkillpmError | None:
+    """Where the marketplace can be read, and no longer has a plugin that is locked."""
+    wanted = query.requirement
+    is_not_found = isinstance(error, SkillpmError) and error.kind is ErrorKind.NOT_FOUND
+    if query.old is None or not is_not_found:
+        return None
+    try:
+        marketplace = job.fetcher.open(wanted.source, wanted.select._replace(version=None, skill=None)).marketplace
+        if marketplace.may_have(wanted.upstream_name):
+            return None
+    except (SkillpmError, OSError):
+        return None
+    message = f"{wanted.upstream_name} is no longer in {wanted.source.label}"
+    hint = f"its files and pin stay until {job.scope.command('remove', wanted.name)}"
+    return SkillpmError(message, hint, kind=ErrorKind.GONE)
 
 
 def _fetch_ahead(job: Job, plugins: Sequence[Listed]) -> None:

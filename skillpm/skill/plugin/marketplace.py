@@ -76,6 +76,14 @@ class Marketplace:
             raise SkillpmError(f"{name} in {self.tree.label} {entry.refusal}", hint, kind=ErrorKind.REFUSED)
         return entry
 
+    def may_have(self, word: str) -> bool:
+        """False only where all of it could be read, and the name is not there."""
+        try:
+            self.find(word)
+        except SkillpmError as error:
+            return error.kind is not ErrorKind.NOT_FOUND
+        return True
+
     def leads_to(self, name: str, entry: Entry) -> bool:
         """Whether that is the entry's name, or once was."""
         try:
