@@ -8,6 +8,7 @@ from skillpm.cli.options import (
     Agents,
     ChangeFlags,
     OutputFlags,
+    Personal,
     Ref,
     ScopeFlags,
     Skills,
@@ -16,7 +17,7 @@ from skillpm.cli.options import (
     require_utf8,
     value,
 )
-from skillpm.cli.present import finish, start
+from skillpm.cli.present import as_personal, finish, start
 from skillpm.cli.render.offers import print_offers, summary_of
 from skillpm.cli.render.report import finish_report
 from skillpm.engine.choose import typed_source
@@ -61,6 +62,7 @@ def install(
     with_linked: Annotated[
         bool, flag("--with-linked", help="Also install the skills of the same source that these refer to.")
     ] = False,
+    personal: Personal = False,
     dirs: Annotated[list[str] | None, value("--dir", metavar="DIR", help="Also install into this folder.")] = None,
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
     ref: Ref = None,
@@ -92,6 +94,8 @@ def install(
     """
     require_utf8(sources, skills, plugins, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
     run = start(scope, output, change)
+    if personal:
+        run = as_personal(run)
     targets = Targets(agents or (), dirs or (), allow_hidden or ())
     asked = _Asked(
         sources=sources or [],

@@ -33,6 +33,8 @@ _COMMANDS = {
     "sync": _Command("sync", "sync", "Install"),
     "update": _Command("update", "update", "Install"),
     "remove": _Command("remove", "remove", "Install"),
+    "disable": _Command("disable", "disable", "Install"),
+    "enable": _Command("disable", "enable", "Install"),
     "patch": _Command("patch", "patch", "Install"),
     "undo": _Command("undo", "undo", "Install"),
     "search": _Command("search", "search", "Look"),

@@ -96,6 +96,9 @@ Directory = Annotated[
     Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", rich_help_panel=_COMMON)
 ]
 Offline = Annotated[bool, flag("--offline", help="Use only the cache and local sources.")]
+Personal = Annotated[
+    bool, flag("--personal", help="For you alone in this project. No file that git tracks is changed.")
+]
 DryRun = Annotated[bool, flag("--dry-run", help="Say what would change, and change nothing.")]
 _Force = Annotated[bool, flag("--force", help="Replace even folders that you wrote or edited, keeping a backup.")]
 

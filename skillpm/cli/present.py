@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable
 from typing import TypeVar
 
+from typer import BadParameter
+
 from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags
 from skillpm.cli.render.problems import print_problems
 from skillpm.cli.render.terminal import Terminal
@@ -34,6 +36,12 @@ def start(
     if announce_scope and not was_named and run.scope.kind != "project":
         terminal.tell(f"this folder is not a project, so the {run.scope.kind} scope is meant")
     return run
+
+
+def as_personal(run: Run) -> Run:
+    if run.scope.kind != "project":
+        raise BadParameter("--personal is for a project; the skills that -g installs are yours alone already")
+    return dataclasses.replace(run, scope=run.scope.personal)
 
 
 def finish(outcome: T, output: OutputFlags, *, body: Callable[[T], None] | None = None, summary: str = "") -> int:

@@ -111,7 +111,8 @@ def _ref_and_range() -> SkillpmError:
 def spell_path(scope: Scope, path: Path) -> str:
     # A user's manifest that is linked into a dotfiles repository travels with that repository.
     travels_along = fs.is_inside(path, git_root(scope.base) or scope.base)
-    if travels_along or (scope.kind == "project" and path.drive == scope.root.drive):
+    is_for_a_team = scope.kind == "project" and not scope.is_personal
+    if travels_along or (is_for_a_team and path.drive == scope.root.drive):
         relative = Path(os.path.relpath(path, scope.base)).as_posix()
         return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
     home = fs.real(Path.home())

@@ -13,6 +13,10 @@ from skillpm.scope.scope import LOCK, Scope
 
 def lock_drift(state: State) -> list[Problem]:
     """How the lock fails to answer the manifest and the patches. No source is read."""
+    return [found for layer in state.layers for found in _layer_drift(layer)]
+
+
+def _layer_drift(state: State) -> list[Problem]:
     manifest, lock = state.manifest, state.lock
     if lock.rivals is not None:
         return [drift(state.scope, LOCK, f"{LOCK} has a merge conflict")]

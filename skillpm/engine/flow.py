@@ -1,6 +1,6 @@
 """The stages in their order: stopped early for a preview, or carried through among other skillpm processes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from skillpm.engine.survey import survey
 from skillpm.engine.values import Held, Resolution
 from skillpm.engine.versions import update_text
 from skillpm.engine.writes import Writes, writes_for
-from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Problem
 from skillpm.scope import journal
 from skillpm.skill.names import skill_name
@@ -54,9 +54,14 @@ def assess(session: ScopeSession, request: Request) -> Assessment:
     return Assessment(job, resolution, copies, contents, check(job, resolution, contents))
 
 
-def change(run: Run, make_request: MakeRequest) -> Report:
-    """Fetching and asking happen outside the lock. If the scope changed meanwhile, the draft is made again."""
+def change(run: Run, make_request: MakeRequest, *, sees_both: bool = False) -> Report:
+    """Fetching and asking happen outside the lock. If the scope changed meanwhile, the draft is made again.
+
+    Unless it `sees_both`, the command is shown one layer alone: the team's, or the personal one if the scope is that.
+    """
     scope = run.scope
+    if not sees_both:
+        make_request = partial(_for_one_layer, make_request)
     if not run.dry_run:
         scope.require_rights()
     with open_session(run) as session:
@@ -75,6 +80,31 @@ def change(run: Run, make_request: MakeRequest) -> Report:
             if draft.writes is None:
                 return draft.report
             return commit(draft.plan, draft.writes, draft.report)
+
+
+def _for_one_layer(make_request: MakeRequest, session: ScopeSession) -> Request:
+    if not session.scope.is_personal:
+        return make_request(replace(session, state=session.state.team))
+    state = session.state.personal
+    request = make_request(replace(session, state=state))
+    text = state.manifest_data if request.manifest is None else request.manifest
+    return replace(request, manifest=None, personal=text or b"")
+
+
+def for_names(run: Run, names: Sequence[str]) -> Run:
+    """The run, turned to the personal layer if that is where these skills are."""
+    if run.scope.is_personal:
+        return run
+    state = read_state(run.scope)
+    personal = [name for name in names if any(map(state.is_personal, [name, *_plugins_with(state, name)]))]
+    if personal and len(personal) < len(names):
+        message = f"{some(personal)} is personal, and the others are the project's"
+        raise SkillpmError(message, "name each kind in a command of its own", kind=ErrorKind.CHOICE)
+    return replace(run, scope=run.scope.personal) if personal else run
+
+
+def _plugins_with(state: State, skill: str) -> list[str]:
+    return state.plugins_with(skill.rpartition(":")[2]) if state.personal_data else []
 
 
 def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:

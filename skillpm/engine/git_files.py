@@ -1,17 +1,17 @@
 """A project's ignore files and the like. They are worked out afresh on each run, and never recorded."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from skillpm import fs
-from skillpm.agents.overrides import overrides
+from skillpm.agents.overrides import Overrides, overrides
 from skillpm.engine.placement import Placement
 from skillpm.engine.run import Run, Trigger
 from skillpm.engine.state import State
 from skillpm.errors import some
-from skillpm.scope.exclude import stale_exclude
+from skillpm.scope.exclude import find_exclude, stale_exclude
 from skillpm.scope.gitfiles import is_ignored_beside, stale_git_files, write_git_files
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.receipts import Receipt
@@ -24,22 +24,36 @@ class GitFiles(NamedTuple):
     warnings: Sequence[str]
 
 
-def git_files(run: Run, state: State, manifest: Manifest, changes: Mapping[Path, Receipt | None]) -> GitFiles:
+class Team(NamedTuple):
+    """For a project with personal choices, which must not show in any file that git tracks."""
+
+    copies: Collection[Path]
+    """Those that every teammate has."""
+    is_changing: bool
+
+
+def git_files(
+    run: Run, state: State, manifest: Manifest, changes: Mapping[Path, Receipt | None], team: Team | None
+) -> GitFiles:
     """As they should be once the receipts have changed so."""
     scope = state.scope
     if scope.kind != "project":
         return GitFiles({}, [])
     managed = {path: receipt for path, receipt in {**state.receipts, **changes}.items() if receipt}
-    most_files: dict[Path, int] = {}
-    for path, receipt in managed.items():
-        folder = path.parent
-        most_files[folder] = max(most_files.get(folder, 0), len(receipt.digests))
-    folders = {*Placement(scope, manifest).folders(), *most_files, *(path.parent for path in changes)}
-    for_agents = overrides(scope.root, folders, {} if manifest.vendor else most_files)
-    for_git = stale_git_files(scope.root, folders, managed, manifest.vendor, for_agents.generated)
+    personal = {}
+    if team and find_exclude(scope.root):
+        personal = {path: receipt for path, receipt in managed.items() if path not in team.copies}
+    shared = {path: receipt for path, receipt in managed.items() if path not in personal}
+    if team and not manifest.vendor:
+        shared = dict.fromkeys(team.copies, Receipt({}, ())) | shared  # a disabled skill keeps its line
+    folders = {*Placement(scope, manifest).folders(), *(path.parent for path in (*managed, *changes))}
+    for_agents = overrides(scope.root, folders, _most_files(personal if manifest.vendor else managed))
+    if team and not team.is_changing:
+        for_agents = _untracked_only(scope.root, for_agents)
+    for_git = stale_git_files(scope.root, folders, shared, manifest.vendor, for_agents.generated)
     uncovered = [path for path in for_agents.generated if not is_ignored_beside(path, for_git)]
     # In this order, a kill between two writes leaves no new file in `git status`.
-    stale = {**stale_exclude(scope.root, uncovered), **for_git, **for_agents.stale}
+    stale = {**stale_exclude(scope.root, [*uncovered, *personal]), **for_git, **for_agents.stale}
 
     if run.trigger is Trigger.HOOK:
         spared = _tracked(scope.root, [*for_git, *for_agents.stale])
@@ -55,10 +69,26 @@ def git_files(run: Run, state: State, manifest: Manifest, changes: Mapping[Path,
     return GitFiles(stale, [f"git tracks {some(tracked)}, so commit the change to it; {reason}"])
 
 
+def _most_files(copies: Mapping[Path, Receipt]) -> dict[Path, int]:
+    most: dict[Path, int] = {}
+    for path, receipt in copies.items():
+        most[path.parent] = max(most.get(path.parent, 0), len(receipt.digests))
+    return most
+
+
+def _untracked_only(root: Path, files: Overrides) -> Overrides:
+    tracked = _tracked(root, list(files.stale))
+    stale = {path: data for path, data in files.stale.items() if path not in tracked}
+    return Overrides(stale, [path for path in files.generated if path not in tracked])
+
+
 def vacate(scope: Scope, emptied: set[Path]) -> None:
     """Take skillpm's lines out of folders that have no copy left, where no later sync would look."""
     if scope.kind != "project" or not emptied:
         return
+    if fs.read_bytes(scope.personal.manifest):
+        return  # their skills may be only disabled, and so keep their lines
+    scope = scope.team
     folders = set(filter(fs.is_real, emptied))
     for_agents = overrides(scope.root, folders, {}).stale
     if scope.manifest.exists():

@@ -51,7 +51,7 @@ def _warnings(plan: Plan) -> list[str]:
 def _briefing(plan: Plan) -> Outcome:
     """A sync has none, so that it stays fast."""
     request = plan.job.request
-    is_sync = request.manifest is None and not any(map(request.moves, request.goals or ()))
+    is_sync = not request.edits_a_manifest and not any(map(request.moves, request.goals or ()))
     if is_sync or not plan.changed_copies():
         return Outcome()
     from skillpm.engine.briefing import briefing

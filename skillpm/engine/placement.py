@@ -1,6 +1,6 @@
 """Where each skill's copies go."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from skillpm.skill.names import build_key, skill_name
 
 
 class Placement:
-    def __init__(self, scope: Scope, manifest: Manifest) -> None:
-        self._scope = scope
+    def __init__(self, scope: Scope, manifest: Manifest, disabled: Collection[str] = ()) -> None:
+        self._scope = scope.team
+        self._disabled = frozenset(disabled)
         self._manifest = manifest
         self._folders: dict[tuple[str, ...], dict[Path, str | None]] = {}
         self.agents = default_agents(scope) if manifest.agents is None else manifest.agents
@@ -40,7 +41,18 @@ class Placement:
             return list(self._of_plugin(name, pin))
         return list(self.builds(name, pin))
 
+    def is_disabled(self, name: str, pin: Pin | None) -> bool:
+        return skill_name(name) in self._disabled or (pin is not None and pin.set in self._disabled)
+
+    def disabled(self, pins: Mapping[str, Pin]) -> dict[str, Pin]:
+        return {key: pin for key, pin in pins.items() if self.is_disabled(key, pin)} if self._disabled else {}
+
     def wanted(self, pins: Mapping[str, Pin]) -> dict[Path, Pin]:
+        """The places of the skills that are not disabled."""
+        disabled = self.disabled(pins)
+        return self.places({key: pin for key, pin in pins.items() if key not in disabled} if disabled else pins)
+
+    def places(self, pins: Mapping[str, Pin]) -> dict[Path, Pin]:
         """At each place, the pin of its own build if there is one, and else the skill's; or that of a plugin's copy."""
         wanted = {}
         for name, pin in pins.items():

@@ -59,6 +59,14 @@ class Plan(NamedTuple):
     def job(self) -> Job:
         return self.assessment.job
 
+    def layers(self) -> Sequence["Plan"]:
+        """As it concerns the files of each, the team's first."""
+        if self.job.layers is None:
+            return [self]
+        from skillpm.engine.layers import shares
+
+        return shares(self, *self.job.layers)
+
     def content(self, name: str) -> Content:
         """Of a skill that arrives, or the tree of a plugin."""
         loaded = self.assessment.contents[name]

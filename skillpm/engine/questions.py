@@ -64,7 +64,7 @@ def _what_runs(job: Job, name: str, goal: Goal | None, pin: Pin, content: Conten
 
 def _may_differ(job: Job, pin: Pin, old: Pin) -> bool:
     """A sync restores what the lock pins with no question. A command that brings a plugin to a new agent does ask."""
-    may_reach_more = job.request.manifest is not None or pin.agents != old.agents
+    may_reach_more = job.request.edits_a_manifest or pin.agents != old.agents
     return pin != old or (pin.plugin is not None and may_reach_more)
 
 

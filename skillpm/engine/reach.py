@@ -40,6 +40,7 @@ def _left_wanting(plan: Plan) -> Iterator[str]:
 
 def hints(plan: Plan) -> Iterator[str]:
     yield from _other_readers(plan)
+    plan = plan.layers()[0]
     job = plan.job
     if version_of(plan.lock) > version_of(job.state.lock):
         others = "teammates" if job.scope.kind == "project" else "other machines that share it"

@@ -5,15 +5,17 @@ only what an edit to the manifest could have asked for.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.folders import install_folders
 from skillpm.engine.check import require_allowed
-from skillpm.engine.git_files import git_files, vacate
+from skillpm.engine.git_files import Team, git_files, vacate
+from skillpm.engine.personal import joined_lock, joined_manifest
 from skillpm.engine.run import Run
 from skillpm.engine.state import known_folders, read_state, require_untracked_records
 from skillpm.errors import ErrorKind, SkillpmError
@@ -27,7 +29,7 @@ from skillpm.scope.parts import content_for, part_pins
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts
 from skillpm.scope.record import Move, read_record
-from skillpm.scope.scope import PATCH_ATTRIBUTES
+from skillpm.scope.scope import PATCH_ATTRIBUTES, Scope
 from skillpm.scope.swap import fingerprint_at
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, litter_in, read_folder, walk
 from skillpm.skill.extract import path_faults
@@ -42,7 +44,7 @@ class Replay:
         """`by_hand` is for the `undo` that a person typed, which alone may put back their own links and clones."""
         require_untracked_records(run.scope)
         self.file = file
-        self._run = run
+        self._run = replace(run, scope=run.scope.team)
         self._by_hand = by_hand
         record = read_record(run.scope, file)
         self.moves = record.moves(run.scope, forward=forward)
@@ -87,7 +89,11 @@ class Replay:
         state = read_state(self._run.scope)
         touched = {path: state.receipts.get(path) for path in self.record.old_receipts if fs.is_real(path.parent)}
         with suppress(SkillpmError):  # a fault in the manifest is the next command's to report
-            write_git_files(git_files(self._run, state, state.manifest, touched).stale)
+            team = None
+            if state.personal_data:
+                is_changing = any(move.path == state.scope.lock for move in self.moves)
+                team = Team(state.team.placement.places(state.team.lock.skills), is_changing)
+            write_git_files(git_files(self._run, state, state.manifest, touched, team).stale)
 
     def check_place(self, move: Move) -> None:
         if not fs.is_real(move.path.parent):
@@ -187,19 +193,26 @@ class Replay:
         """Those of every known agent, and the `dirs` of the manifest on either side of the change."""
         scope = self._run.scope
         folders = known_folders(scope)
-        for data in self._versions(scope.contain(scope.manifest)):
-            folders.update(install_folders(scope, (), parse_manifest(data, fs.pretty(scope.manifest)).dirs))
+        for layer in (scope, scope.personal):
+            for manifest in self._manifests(layer):
+                folders.update(install_folders(scope, (), manifest.dirs))
         return folders
 
     @cached_property
     def _manifest(self) -> Manifest:
         scope = self._run.scope
-        return parse_manifest(self._versions(scope.contain(scope.manifest))[0], fs.pretty(scope.manifest))
+        return joined_manifest(next(self._manifests(scope)), next(self._manifests(scope.personal)), without=())
 
     @cached_property
     def _lock(self) -> Lock:
         scope = self._run.scope
-        return read_lock(self._versions(scope.contain(scope.lock))[0], fs.pretty(scope.lock))
+        files = [layer.contain(layer.lock) for layer in (scope, scope.personal)]
+        team, personal = (read_lock(self._versions(file)[0], fs.pretty(file)) for file in files)
+        return joined_lock(team, personal, without=())
+
+    def _manifests(self, layer: Scope) -> Iterator[Manifest]:
+        for data in self._versions(layer.contain(layer.manifest)):
+            yield parse_manifest(data, fs.pretty(layer.manifest), is_personal=layer.is_personal)
 
     def _versions(self, file: Path) -> list[bytes | None]:
         """One of the scope's files: as it will be once the moves are taken, and then as it has been."""

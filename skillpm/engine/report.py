@@ -6,7 +6,7 @@ from typing import Literal
 from skillpm.outcome import Outcome
 from skillpm.scope.pin import Pin, PluginPin
 
-ChangeAction = Literal["added", "updated", "removed", "held", "failed", "unchanged"]
+ChangeAction = Literal["added", "updated", "removed", "disabled", "held", "failed", "unchanged"]
 
 
 @dataclass(frozen=True)

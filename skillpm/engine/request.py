@@ -1,7 +1,7 @@
 """What a command asks for. Commands that change or preview a scope differ in this and in nothing else."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -61,6 +61,8 @@ class Request:
     mode: Mode = Mode.EACH
     manifest: bytes | None = None
     """A new manifest, if it changes."""
+    personal: bytes | None = None
+    """A new personal manifest. The goals, patches and pins are then the personal layer's."""
     patches: Mapping[str, bytes] = field(default_factory=dict)
     """New patch files."""
     pins: Lock = field(default_factory=Lock)
@@ -79,3 +81,15 @@ class Request:
 
     def moves(self, name: str, set_name: str | None = None) -> bool:
         return isinstance(self.goal(name, set_name), Update | Install)
+
+    @property
+    def edits_a_manifest(self) -> bool:
+        return self.manifest is not None or self.personal is not None
+
+    def by_layer(self) -> tuple["Request", "Request"]:
+        """The team's and the personal one. Only an update is for both."""
+        updates = self.goals and {name: goal for name, goal in self.goals.items() if isinstance(goal, Update)}
+        bystander = Request(self.command, updates, self.mode, skip=self.skip)
+        if self.personal is None:
+            return self, bystander
+        return bystander, replace(self, manifest=self.personal, personal=None)

@@ -20,6 +20,14 @@ from skillpm.scope.pin import Lock, Pin
 
 
 def resolve(job: Job) -> Resolution:
+    if job.layers is None:
+        return resolve_layer(job)
+    from skillpm.engine.layers import resolve_both
+
+    return resolve_both(*job.layers)
+
+
+def resolve_layer(job: Job) -> Resolution:
     old, disputed = _starting_lock(job)
     requirements = expand(job, old)
     pinned = with_builds(job, old, with_needs(job, old, _pin_requirements(job, old, requirements)))

@@ -64,7 +64,7 @@ class Run:
     @cached_property
     def policies(self) -> list[Policy]:
         """The system's, the user's and the project's, as far as they reach this scope."""
-        self.scope.contain(self.scope.manifest)
+        self.scope.contain(self.scope.team.manifest)
         folders = system_configs()
         if self.scope.kind != "system":
             folders.append(user_config())

@@ -77,7 +77,7 @@ def _copies(placement: Placement, name: str, pin: Pin, tree: Content) -> dict[st
     if pin.plugin is None:
         return {"": tree}
     parts = {}
-    for part in placement.wanted({name: pin}).values():
+    for part in placement.places({name: pin}).values():
         parts[part.part.member.name if part.part and part.part.member else ""] = part
     if "" in parts:
         return {"": content_for(parts[""], tree)}

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from skillpm import fs
+from skillpm.engine.personal import displaced, joined_manifest, taken_by
 from skillpm.engine.placement import Placement
 from skillpm.engine.request import Request
 from skillpm.engine.run import Run
-from skillpm.engine.state import State, own_files, read_manifest, read_state
+from skillpm.engine.state import State, own_files, read_state
 from skillpm.engine.store import ContentStore
 from skillpm.engine.trust import Trust
 from skillpm.resolvers import cache
@@ -46,17 +46,37 @@ class ScopeSession(Session):
 @dataclass(frozen=True)
 class Job(ScopeSession):
     request: Request
+    below: "Job | None" = None
+    """For the personal layer, the team's."""
 
     @cached_property
     def manifest(self) -> Manifest:
         """As it will be."""
-        if self.request.manifest is None:
+        if self.layers:
+            team, personal = self.layers
+            taken = taken_by(team.manifest, team.state.lock.skills)
+            without = displaced(personal.manifest, personal.state.lock, taken)
+            return joined_manifest(team.manifest, personal.manifest, without)
+        if self.request.manifest is None and self.below is None:
             return self.state.manifest
-        return read_manifest(self.request.manifest, fs.pretty(self.scope.manifest))
+        data = self.state.manifest_data if self.request.manifest is None else self.request.manifest
+        return self.state.read(data, self.below.manifest if self.below else None)
 
     @cached_property
     def placement(self) -> Placement:
-        return Placement(self.scope, self.manifest)
+        return Placement(self.scope, self.manifest, self.manifest.disabled if self.layers else ())
+
+    @cached_property
+    def layers(self) -> "tuple[Job, Job] | None":
+        """The team's part of the job and the personal one, if there are personal choices."""
+        if not self.state.personal_data and self.request.personal is None:
+            return None
+        for_team, for_person = self.request.by_layer()
+        team = self._layer(self.state.team, for_team, None)
+        return team, self._layer(self.state.personal, for_person, team)
+
+    def _layer(self, state: State, request: Request, below: "Job | None") -> "Job":
+        return replace(self, run=replace(self.run, scope=state.scope), state=state, request=request, below=below)
 
 
 @contextmanager

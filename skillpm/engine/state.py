@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from skillpm import fs
 from skillpm.agents.builds import build_folders
 from skillpm.agents.folders import every_install_folder, find_agent
 from skillpm.agents.overrides import generated_overrides
+from skillpm.engine.personal import displaced, joined_lock, joined_manifest, taken_by
 from skillpm.engine.placement import Placement
 from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
 from skillpm.resolvers.kinds import editable_path, read_lock
@@ -28,23 +29,66 @@ class State:
     manifest_data: bytes | None
     lock_data: bytes | None
     receipts_data: bytes | None
+    personal_data: tuple[bytes | None, bytes | None] | None = None
+    """The personal manifest and lock. With them, `manifest` and `lock` have both layers' skills."""
+    below: "State | None" = None
+    """For the personal layer, the team's."""
     finished: str | None = field(default=None, compare=False)
     """The interrupted command that this run began by finishing."""
 
     @cached_property
     def manifest(self) -> Manifest:
-        file = fs.pretty(self.scope.manifest)
+        if self.personal_data:
+            return joined_manifest(self.team.manifest, self.personal.manifest, self.displaced)
         if self.manifest_data is None and self.lock.skills:
+            file = fs.pretty(self.scope.manifest)
             raise SkillpmError(f"{file} is missing, though {LOCK} is there", f"restore it, or delete {LOCK} too")
-        return read_manifest(self.manifest_data, file)
+        return self.read(self.manifest_data, self.below.manifest if self.below else None)
+
+    def read(self, data: bytes | None, team: Manifest | None) -> Manifest:
+        """A version of this layer's manifest. A personal one adds its agents and dirs to the team's."""
+        manifest = read_manifest(data, fs.pretty(self.scope.manifest), is_personal=team is not None)
+        if team is None:
+            return manifest
+        agents = [*Placement(self.scope, team).agents, *(manifest.agents or ())]
+        return manifest._replace(agents=tuple(dict.fromkeys(agents)), dirs=(*team.dirs, *manifest.dirs))
 
     @cached_property
     def lock(self) -> Lock:
+        if self.personal_data:
+            return joined_lock(self.team.lock, self.personal.lock, self.displaced)
         return read_lock(self.lock_data, fs.pretty(self.scope.lock))
 
     @cached_property
+    def team(self) -> "State":
+        """As it would be with no personal choices."""
+        return replace(self, personal_data=None) if self.personal_data else self
+
+    @cached_property
+    def personal(self) -> "State":
+        manifest_data, lock_data = self.personal_data or (None, None)
+        scope = self.scope.personal
+        return State(scope, manifest_data, lock_data, self.receipts_data, below=self.team, finished=self.finished)
+
+    @property
+    def layers(self) -> list["State"]:
+        return [self.team, self.personal] if self.personal_data else [self]
+
+    @cached_property
+    def displaced(self) -> set[str]:
+        taken = taken_by(self.team.manifest, self.team.lock.skills)
+        return displaced(self.personal.manifest, self.personal.lock, taken)
+
+    def is_personal(self, name: str) -> bool:
+        """Whether the skill, set or plugin in force under this name is a personal one."""
+        if not self.personal_data or skill_name(name) in self.displaced:
+            return False
+        own = self.personal
+        return any(name in names for names in (own.manifest.skills, own.manifest.sets, own.lock.skills))
+
+    @cached_property
     def placement(self) -> Placement:
-        return Placement(self.scope, self.manifest)
+        return Placement(self.scope, self.manifest, self.manifest.disabled if self.personal_data else ())
 
     @cached_property
     def receipts(self) -> Receipts:
@@ -59,9 +103,11 @@ class State:
     @cached_property
     def written(self) -> Mapping[str, set[str]]:
         """By name, the hashes that the receipts record."""
+        of_team = taken_by(self.below.manifest, self.below.lock.skills) if self.below else ()
         hashes: dict[str, set[str]] = {}
         for path, receipt in self.receipts.items():
-            hashes.setdefault(path.name, set()).add(receipt.hash)
+            if path.name not in of_team:
+                hashes.setdefault(path.name, set()).add(receipt.hash)
         return hashes
 
     @property
@@ -81,8 +127,11 @@ class State:
         plugins = {name: pin.plugin for name, pin in self.lock.skills.items() if pin.plugin}
         return [name for name, plugin in plugins.items() if any(member.name == skill for member in plugin.included)]
 
+    def patch_file(self, name: str) -> Path:
+        return (self.scope.personal if self.is_personal(name) else self.scope).patch_file(name)
+
     def patch(self, name: str) -> bytes:
-        path = self.scope.patch_file(name)
+        path = self.patch_file(name)
         data = fs.read_bytes(path)
         if data is None:
             drop = self.scope.command("patch", skill_name(name), "--drop")
@@ -91,7 +140,7 @@ class State:
         return data
 
     def require_manifest(self) -> None:
-        if self.manifest_data is None and not self.manifest.skills and not self.receipts:
+        if self.manifest_data is None and not self.manifest.entries and not self.receipts:
             raise SkillpmError(
                 f"there is no {MANIFEST} in {self.scope.root}",
                 f"{self.scope.command('install', 'SOURCE')} starts one{self._other_scope}",
@@ -145,17 +194,27 @@ class State:
 
 
 def read_state(scope: Scope) -> State:
+    """With both layers, whichever the scope names."""
+    scope = scope.team
     return State(
         scope,
         manifest_data=fs.read_bytes(scope.contain(scope.manifest)),
         lock_data=fs.read_bytes(scope.contain(scope.lock)),
         receipts_data=fs.read_bytes(scope.own(RECEIPTS)),
+        personal_data=_read_personal(scope.personal),
     )
 
 
-def read_manifest(data: bytes | None, file: str) -> Manifest:
+def _read_personal(scope: Scope) -> tuple[bytes | None, bytes | None] | None:
+    if scope.kind == "system":
+        return None
+    data = fs.read_bytes(scope.manifest), fs.read_bytes(scope.lock)
+    return data if any(data) else None
+
+
+def read_manifest(data: bytes | None, file: str, *, is_personal: bool = False) -> Manifest:
     """With its agents checked against the table."""
-    manifest = parse_manifest(data, file)
+    manifest = parse_manifest(data, file, is_personal=is_personal)
     for agents in (manifest.agents, *(entry.agents for entry in manifest.entries)):
         for agent in agents or ():
             try:
@@ -172,6 +231,7 @@ def known_folders(scope: Scope) -> set[Path]:
 
 def own_files(scope: Scope) -> set[str]:
     """What skillpm writes, and so leaves out of a skill that holds its own project."""
+    scope = scope.team
     copies = parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS)))
     generated = {copy.parent / name for copy in copies for name in (".gitignore", ".gitattributes")}
     if scope.kind == "project":

@@ -72,7 +72,7 @@ class ContentStore:
         """What belongs on disk. It is always made from the source, so `installed` in a lock cannot swap the bytes."""
         content = self.base(name, pin)
         if pin.patch:
-            file = fs.pretty(self._state.scope.patch_file(name))
+            file = fs.pretty(self._state.patch_file(name))
             content = _patched(content, patch or self._state.patch(name), file)
         self._expect(name, f"{name}, once altered,", pin.result, content.hash)
         return content.with_modes(pin.executable)

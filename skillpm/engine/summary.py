@@ -80,6 +80,8 @@ def _changes(plan: Plan) -> list[Change]:
         old, new = pins.get(name, (None, None))
         actions = done.get(name, [])
         outcome = action_for(troubles[name]) if name in troubles else change_of(old, new, actions)
+        if outcome == "updated" and old == new and plan.job.placement.is_disabled(name, new):
+            outcome = "disabled"
         folders = tuple(str(action.copy.path) for action in actions)
         changes.append(_with_details(plan, Change(name, outcome, origin(old), origin(new), folders), actions))
     return changes

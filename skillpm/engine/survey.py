@@ -29,8 +29,9 @@ def survey(job: Job, resolution: Resolution) -> Surveyed:
     pins = _pins(locked, resolution)
     # A clone's copies have no receipts, so the places that the old lock wanted are looked at too.
     going = {name: pin for name, pin in locked.items() if not _has_the_same_places(pin, pins.get(name))}
+    going.update(job.placement.disabled(locked))
     disk = job.state.disk(pins)
-    copies = disk.survey(job.placement.wanted(pins), [*job.state.receipts, *job.placement.wanted(going)])
+    copies = disk.survey(job.placement.wanted(pins), [*job.state.receipts, *job.placement.places(going)])
     tracked = _tracked(job, copies)
     focus = _focus(job, resolution)
     actions = []

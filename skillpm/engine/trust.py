@@ -9,7 +9,7 @@ from skillpm.engine.run import Run, Trigger
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.kinds import is_editable, local_path
 from skillpm.scope import consent
-from skillpm.scope.scope import Scope
+from skillpm.scope.scope import Scope, main_checkout
 from skillpm.source import Source
 
 
@@ -81,9 +81,9 @@ class Trust:
             used.add(source.location)
             used.update(_capability_key(name, source, capability) for capability in can)
         if used - self._seen:
-            consent.agree(consent.main_checkout(root), "seen", used)
+            consent.agree(main_checkout(root), "seen", used)
         if self._typed_paths:
-            consent.agree(root, "paths", self._typed_paths)
+            consent.agree(self._run.scope.manifest.parent, "paths", self._typed_paths)
 
     def ask(self, key: str, question: str) -> bool:
         if self.answer(key) is None:
@@ -92,11 +92,13 @@ class Trust:
 
     @cached_property
     def _seen(self) -> set[str]:
-        return consent.agreed(consent.main_checkout(self._run.scope.root), "seen")
+        return consent.agreed(main_checkout(self._run.scope.root), "seen")
 
     @cached_property
     def _agreed_paths(self) -> set[str]:
-        return consent.agreed(self._run.scope.root, "paths")
+        """Those of personal skills are kept with the personal manifest, so that they hold in every worktree."""
+        scope = self._run.scope
+        return consent.agreed(scope.root, "paths") | consent.agreed(scope.personal.manifest.parent, "paths")
 
 
 def outside_path(scope: Scope, source: Source) -> Path | None:

@@ -9,7 +9,7 @@ from skillpm.engine.request import Goal
 from skillpm.errors import SkillpmError
 from skillpm.outcome import Problem, problem
 from skillpm.resolvers.base import Snapshot
-from skillpm.scope.pin import Pin, SetPin
+from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.scope.requirement import Requirement
 from skillpm.skill.content import Content
 from skillpm.source import Revision
@@ -124,6 +124,10 @@ class Resolution(NamedTuple):
     warnings: Sequence[str]
     left_out: Sequence[Problem] = ()
     """New members of a set that cannot be installed. The set goes on without them."""
+    personal: Collection[str] = ()
+    """The keys in `skills` that are the personal layer's."""
+    displaced: Lock = Lock()
+    """The personal pins that give way to the team's."""
 
     def resolved(self) -> dict[str, Resolved]:
         return {name: skill for name, skill in self.skills.items() if isinstance(skill, Resolved)}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.engine.actions import Action, Verb
-from skillpm.engine.git_files import GitFiles, git_files
+from skillpm.engine.git_files import GitFiles, Team, git_files
 from skillpm.engine.plan import Plan
 from skillpm.engine.values import Held, Merge
 from skillpm.scope.copies import Shape
@@ -36,8 +36,13 @@ def writes_for(plan: Plan) -> Writes:
     receipts = _receipt_changes(plan)
     verdicts = plan.assessment.verdicts.values()
     merges = [verdict.merge for verdict in verdicts if isinstance(verdict, Held) and verdict.merge]
-    ignore_files = git_files(job.run, job.state, job.manifest, receipts)
-    return Writes([*_file_writes(plan), *copies], receipts, ignore_files, merges)
+    layers = plan.layers()
+    files = [write for layer in layers for write in _file_writes(layer)]
+    team = None
+    if job.layers:
+        team = Team(layers[0].job.placement.places(layers[0].lock.skills), is_changing=_lock_changes(layers[0]))
+    ignore_files = git_files(job.run, job.state, job.manifest, receipts, team)
+    return Writes([*files, *copies], receipts, ignore_files, merges)
 
 
 def _copy_write(plan: Plan, action: Action) -> Write:
@@ -94,7 +99,7 @@ def _patch_files(plan: Plan) -> dict[Path, bytes | None]:
         elif name in job.request.patches:
             patches[name] = job.request.patches[name]
     files = {job.scope.patch_file(name): patches[name] for name in sorted(patches)}
-    if job.request.patches:
+    if job.request.patches and not job.scope.is_personal:
         attributes = next(iter(files)).with_name(".gitattributes")
         if not os.path.lexists(attributes):
             files[attributes] = PATCH_ATTRIBUTES

@@ -9,7 +9,7 @@ from skillpm.engine.drift import require_no_drift
 from skillpm.engine.output import archive_path, refuse_secrets, refuse_secrets_in_patch
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
-from skillpm.engine.state import State
+from skillpm.engine.state import State, read_state
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git.checkout import tracked_files
 from skillpm.scope.lock import render_lock
@@ -29,7 +29,7 @@ class Exported(Outcome):
 
 def export(run: Run, file: Path) -> Exported:
     with open_session(run) as opened:
-        session = in_scope(opened)
+        session = in_scope(opened, read_state(run.scope).team)
         state = session.state
         state.require_manifest()
         require_no_drift(state)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine.commit import MERGE_PIN
-from skillpm.engine.flow import change
+from skillpm.engine.flow import change, for_names
 from skillpm.engine.output import refuse_secrets_in_patch
 from skillpm.engine.patches import merge_folder
 from skillpm.engine.report import Report
@@ -34,6 +34,7 @@ _MARKERS = re.compile(rb"^(<{7} yours|>{7} upstream)\r?$", re.MULTILINE)
 
 def record(run: Run, typed: str) -> Report:
     """An edit belongs to the build that it was made in. One to a plugin's skill is the plugin's."""
+    run = for_names(run, [typed])
 
     def make_request(session: ScopeSession) -> Request:
         plugins = [] if typed in session.state.lock.skills else session.state.plugins_with(typed)
@@ -56,6 +57,7 @@ def record(run: Run, typed: str) -> Report:
 def drop(run: Run, typed: str) -> Report:
     """The patches of all of a skill's builds, or with a name like `x@claude` that of one."""
     name = skill_name(typed)
+    run = for_names(run, [name])
 
     def make_request(session: ScopeSession) -> Request:
         state = session.state
@@ -74,6 +76,7 @@ def drop(run: Run, typed: str) -> Report:
 
 
 def resolved(run: Run, name: str) -> Report:
+    run = for_names(run, [name])
     folders: dict[str, Path] = {}
 
     def make_request(session: ScopeSession) -> Request:
@@ -104,7 +107,7 @@ def _request(state: State, name: str, patches: Mapping[str, str], goal: Keep) ->
         else:
             editor.drop("patches", key)
     notes = Outcome()
-    if files and state.scope.kind == "project":
+    if files and state.scope.kind == "project" and not state.scope.is_personal:
         notes.hints.append(f"commit {fs.pretty(state.scope.patch_file(name).parent)} with the manifest and the lock")
     manifest = editor.finish()
     return Request(f"patch {name}", {name: goal}, Mode.ALL_OR_NOTHING, manifest=manifest, patches=files, notes=notes)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from skillpm import fs
 from skillpm.agents.folders import find_agent, install_folder
-from skillpm.engine.flow import change
+from skillpm.engine.flow import change, for_names
 from skillpm.engine.report import Report
 from skillpm.engine.request import Goal, Keep, Mode, Remove, Request
 from skillpm.engine.run import Run
@@ -12,6 +12,7 @@ from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
+from skillpm.scope.manifest import parse_manifest
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.requirement import PluginOptions, Requirement, SetRequirement
 from skillpm.skill.names import skill_name
@@ -39,6 +40,21 @@ def remove(run: Run, names: Sequence[str], agents: Sequence[str] = ()) -> Report
                 goals[name] = Remove()
         manifest = editor.finish() if state.manifest_data else None
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=manifest, notes=notes)
+
+    return change(for_names(run, names), make_request)
+
+
+def remove_personal_agents(run: Run, agents: Sequence[str]) -> Report:
+    def make_request(session: ScopeSession) -> Request:
+        data = session.state.manifest_data
+        chosen = parse_manifest(data, fs.pretty(run.scope.manifest), is_personal=True).agents or ()
+        editor = ManifestEditor(data)
+        for id in (find_agent(word).id for word in agents):
+            if id not in chosen:
+                hint = f"yours are {some(chosen) or 'none'}; the project's are in its own manifest"
+                raise SkillpmError(f"{id} is not one of your personal agents", hint, kind=ErrorKind.NOT_FOUND)
+            editor.drop("agents", id)
+        return Request(" ".join(["remove --personal -a", *agents]), manifest=editor.finish())
 
     return change(run, make_request)
 

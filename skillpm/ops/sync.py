@@ -19,7 +19,7 @@ def sync(run: Run, *, locked: bool = False) -> Report:
         mode = Mode.LOCKED if locked else Mode.EACH
         return Request("sync", mode=mode, skip=stashed_skills(session.state))
 
-    return change(run, make_request)
+    return change(run, make_request, sees_both=True)
 
 
 def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:

@@ -9,4 +9,4 @@ from skillpm.engine.updating import update_request
 
 
 def update(run: Run, names: Sequence[str] = ()) -> Report:
-    return change(run, lambda session: update_request(session, names))
+    return change(run, lambda session: update_request(session, names), sees_both=True)

@@ -15,7 +15,7 @@ from skillpm.errors import SkillpmError
 from skillpm.scope import history
 from skillpm.scope.backup import Backup, back_up
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts, render_receipts
-from skillpm.scope.record import Move, Record, Step, render_record
+from skillpm.scope.record import Move, Record, Step, render_record, vouch_for
 from skillpm.scope.scope import Scope
 from skillpm.scope.swap import Swapper, fingerprint, fingerprint_at
 from skillpm.skill.content import Content, write_folder
@@ -86,6 +86,7 @@ def commit(
         for write, move in zip(writes, moves, strict=True):
             _stage(write, move)
         backups = [back_up(scope, move) for move in moves if move.step.keep_backup]
+        vouch_for(scope, record)
         fs.write_atomic(scope.own(FORWARD), render_record(scope, record), durable=True)
     except BaseException:
         _tidy(scope)

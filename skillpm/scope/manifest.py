@@ -11,6 +11,7 @@ from skillpm.skill.content import HASH
 from skillpm.skill.names import check_key, check_name
 
 _TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "plugins", "sets", "policy", "allow-hidden")
+_PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", "skills", "plugins", "sets", "allow-hidden")
 
 
 class Manifest(NamedTuple):
@@ -25,6 +26,8 @@ class Manifest(NamedTuple):
     allow_hidden: Mapping[str, str] = {}
     """By skill, the one hash that may have hidden text."""
     indexes: tuple[str, ...] = ()
+    disabled: tuple[str, ...] = ()
+    """Only a personal manifest has these."""
 
     @property
     def entries(self) -> list[Requirement | SetRequirement]:
@@ -39,8 +42,9 @@ class Manifest(NamedTuple):
         return [name for name in self.sets[set_name].included(offered) if name not in self.skills]
 
 
-def parse_manifest(data: bytes | None, file: str) -> Manifest:
+def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False) -> Manifest:
     top = _top(data, file)
+    top.only(*(_PERSONAL_KEYS if is_personal else _TOP_KEYS))
     allow_hidden = top.table("allow-hidden")
     return Manifest(
         agents=top.texts("agents"),
@@ -51,19 +55,20 @@ def parse_manifest(data: bytes | None, file: str) -> Manifest:
         vendor=top.flag("vendor"),
         allow_hidden={name: allow_hidden.need(name, HASH) for name in allow_hidden.values},
         indexes=top.texts("indexes") or (),
+        disabled=top.texts("disabled") or (),
     )
 
 
 def parse_policy(data: bytes | None, file: str) -> Policy | None:
-    return read_policy(_top(data, file).table("policy"))
+    top = _top(data, file)
+    top.only(*_TOP_KEYS)
+    return read_policy(top.table("policy"))
 
 
 @lru_cache(4)
 def _top(data: bytes | None, file: str) -> Table:
     """Cached, since one file is read for its entries and again for its policy."""
-    top = read_table(data or b"", file, f"edit {file}, then run the command again")
-    top.only(*_TOP_KEYS)
-    return top
+    return read_table(data or b"", file, f"edit {file}, then run the command again")
 
 
 def _skills_and_plugins(top: Table) -> dict[str, Requirement]:

@@ -9,12 +9,16 @@ from typing import Any, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.scope import consent
 from skillpm.scope.receipts import Receipt, decode_receipts, encode_receipts
-from skillpm.scope.scope import Scope
+from skillpm.scope.scope import LOCK, MANIFEST, Scope
 from skillpm.scope.swap import fingerprint_at
 from skillpm.skill.names import check_name
 
 ENTRY = re.compile(r"\d{6,18}-[0-9a-f]{6}")
+
+_PERSONAL = "personal:"
+"""How the key of a personal file starts."""
 
 
 class Step(NamedTuple):
@@ -78,9 +82,25 @@ class Record(NamedTuple):
 
 
 def render_record(scope: Scope, record: Record) -> bytes:
-    steps = [(scope.key(step.path), step.before, step.after, step.is_skill, step.keep_backup) for step in record.steps]
+    steps = [_row(scope, step) for step in record.steps]
     receipts = [encode_receipts(scope, record.old_receipts), encode_receipts(scope, record.new_receipts)]
     return json.dumps({"entry": record.entry, "command": record.command, "steps": steps, "receipts": receipts}).encode()
+
+
+def vouch_for(scope: Scope, record: Record) -> None:
+    """No edit to the manifest reaches the personal files, so a step on one counts only if it is noted outside too."""
+    rows = [_row(scope, step) for step in record.steps if _is_personal(scope, step)]
+    if rows:
+        consent.agree(scope.root, "steps", [json.dumps([record.entry, *row]) for row in rows])
+
+
+def _row(scope: Scope, step: Step) -> list[object]:
+    key = _PERSONAL + step.path.name if _is_personal(scope, step) else scope.key(step.path)
+    return [key, step.before, step.after, step.is_skill, step.keep_backup]
+
+
+def _is_personal(scope: Scope, step: Step) -> bool:
+    return not step.is_skill and scope.personal.is_own_file(step.path)
 
 
 def read_record(scope: Scope, file: Path) -> Record:
@@ -89,7 +109,7 @@ def read_record(scope: Scope, file: Path) -> Record:
         document = json.loads(file.read_bytes())
         if not ENTRY.fullmatch(document["entry"]):
             raise ValueError("its entry is not the name of one")
-        steps = [_read_step(scope, row) for row in document["steps"]]
+        steps = [_read_step(scope.team, document["entry"], row) for row in document["steps"]]
         _require_apart([step.path for step in steps])
         old, new = (decode_receipts(scope, side) for side in document["receipts"])
         return Record(document["entry"], str(document["command"]), steps, old, new)
@@ -98,16 +118,25 @@ def read_record(scope: Scope, file: Path) -> Record:
         raise SkillpmError(f"{fs.pretty(file)} is damaged, or is not skillpm's", hint, kind=ErrorKind.REFUSED) from None
 
 
-def _read_step(scope: Scope, row: Any) -> Step:
+def _read_step(scope: Scope, entry: str, row: Any) -> Step:
     key, before, after, is_skill, keep_backup = row
     if not isinstance(before, str | None) or not isinstance(after, str | None):
         raise ValueError(f"{key} has a fingerprint that is not text")
+    if key.startswith(_PERSONAL):
+        if json.dumps([entry, *row]) not in consent.agreed(scope.root, "steps"):
+            raise ValueError(f"{key} was not written by a run of this user's")
+        return Step(_personal_file(scope.personal, key.removeprefix(_PERSONAL)), before, after, False, keep_backup)
     path = scope.contain((scope.root / key).parent) / Path(key).name
     if is_skill:
         check_name(path.name, key)
     elif not scope.is_own_file(path):
         raise ValueError(f"{key} is not one of the scope's files")
     return Step(path, before, after, bool(is_skill), bool(keep_backup))
+
+
+def _personal_file(scope: Scope, name: str) -> Path:
+    files = {MANIFEST: scope.manifest, LOCK: scope.lock}
+    return files.get(name, scope.patches / name)
 
 
 def _require_apart(paths: Sequence[Path]) -> None:

@@ -1,7 +1,9 @@
 """Which scope a command means, where its files are, and the line that a project's writes may not cross."""
 
+import hashlib
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -17,6 +19,8 @@ PATCHES = "skillpm-patches"
 STATE = ".skillpm"
 PATCH_ATTRIBUTES = b"# A patch is exact bytes, so git must not convert its line endings.\n*.patch -text\n"
 
+_WORKTREE_LINK = re.compile(rb"gitdir: ([^\0\n]+)/worktrees/[^/]+")
+
 ScopeKind = Literal["project", "user", "system"]
 
 
@@ -30,14 +34,35 @@ class Scope:
     cwd: Path
     project: Path | None
     """The project around `cwd`, whatever the scope."""
+    is_personal: bool = False
+    """Whether the manifest, the lock and the patches are this person's own, and not those in `root`."""
 
     @property
     def manifest(self) -> Path:
-        return self.root / MANIFEST
+        return self._files / MANIFEST
 
     @property
     def lock(self) -> Path:
-        return self.root / LOCK
+        return self._files / LOCK
+
+    @property
+    def patches(self) -> Path:
+        return (self._files if self.is_personal else self.base) / PATCHES
+
+    @cached_property
+    def personal(self) -> "Scope":
+        return replace(self, is_personal=True)
+
+    @cached_property
+    def team(self) -> "Scope":
+        return replace(self, is_personal=False)
+
+    @cached_property
+    def _files(self) -> Path:
+        """Personal files are kept by repository, where no clone can write them and every worktree finds them."""
+        if not self.is_personal:
+            return self.root
+        return fs.real(user_state()) / "personal" / path_key(main_checkout(self.root))
 
     @property
     def own_project(self) -> Path | None:
@@ -47,7 +72,7 @@ class Scope:
     @cached_property
     def base(self) -> Path:
         """What relative paths start from. A user's manifest may be a link into a dotfiles repository."""
-        return self.root if self.kind == "project" else fs.real(self.manifest).parent
+        return self.root if self.kind == "project" else fs.real(self.root / MANIFEST).parent
 
     @property
     def flag(self) -> str:
@@ -56,7 +81,10 @@ class Scope:
 
     def command(self, name: str, *words: str) -> str:
         """A command on this scope, in backticks, for a hint."""
-        return f"`skillpm {name}{self.flag} {shell(*words)}`" if words else f"`skillpm {name}{self.flag}`"
+        flags = self.flag
+        if self.is_personal and name in ("install", "remove"):
+            flags += " --personal"
+        return f"`skillpm {name}{flags} {shell(*words)}`" if words else f"`skillpm {name}{flags}`"
 
     def require_rights(self) -> None:
         if self.kind != "system":
@@ -71,6 +99,8 @@ class Scope:
     def contain(self, path: Path) -> Path:
         """The real path, refused if a project's own files would lead a write out of it, or into git's folder."""
         real = fs.real(path)
+        if self.is_personal and path in (self.manifest, self.lock, self.patches):
+            return real
         if self.kind == "project":
             inside = fs.is_inside(real, self.root)
             parts = {part.lower().rstrip(". ") for part in real.parts[len(self.root.parts) :]}
@@ -92,14 +122,12 @@ class Scope:
         return path
 
     def is_own_file(self, path: Path) -> bool:
-        if path.parent == self.contain(self.base / PATCHES) and (
-            path.suffix == ".patch" or path.name == ".gitattributes"
-        ):
+        if path.parent == self.contain(self.patches) and (path.suffix == ".patch" or path.name == ".gitattributes"):
             return True
         return path in (self.contain(self.manifest), self.contain(self.lock))
 
     def patch_file(self, name: str) -> Path:
-        path = self.contain(self.base / PATCHES) / f"{name}.patch"
+        path = self.contain(self.patches) / f"{name}.patch"
         if path.is_symlink():
             raise SkillpmError(f"{fs.pretty(path)} is a link", "put the patch itself there", kind=ErrorKind.REFUSED)
         return path
@@ -142,6 +170,23 @@ def with_wider(scope: Scope) -> list[Scope]:
     """The scope, then the others whose skills an agent also sees."""
     wider: dict[ScopeKind, tuple[ScopeKind, ...]] = {"project": ("user", "system"), "user": ("system",), "system": ()}
     return [scope, *(find_scope(kind, scope.cwd) for kind in wider[scope.kind])]
+
+
+def main_checkout(project: Path) -> Path:
+    """The same project in its repository's first worktree, so that what is kept for it holds in all of them."""
+    root = git_root(project)
+    if root is None or not (root / ".git").is_file():
+        return project
+    link = _WORKTREE_LINK.fullmatch((root / ".git").read_bytes().strip())
+    if link is None:
+        return project
+    first_worktree = os.fsdecode(link[1]).removesuffix("/.git")
+    return fs.real(root / first_worktree) / project.relative_to(root)
+
+
+def path_key(project: Path) -> str:
+    """A name for what is kept about a project in the user's own folders."""
+    return hashlib.sha256(bytes(project)).hexdigest()[:32]
 
 
 def git_root(folder: Path) -> Path | None:

@@ -10,6 +10,7 @@ MARKS = {
     "added": ("+", "green"),
     "updated": ("~", "cyan"),
     "removed": ("-", "red"),
+    "disabled": ("-", "dim"),
     "held": ("!", "yellow"),
     "failed": ("x", "red"),
     "unchanged": ("=", "dim"),

@@ -23,7 +23,7 @@ def plugin_notices(plan: Plan) -> Outcome:
     for name, passed in plan.passed.items():
         plugin = passed.pin.plugin
         is_news = name in plan.newly_pinned() or isinstance(plan.job.request.goal(name), Install)
-        if plugin and passed.arrives and (is_news or plan.job.request.manifest):
+        if plugin and passed.arrives and (is_news or plan.job.request.edits_a_manifest):
             tree = cut_for(plugin, None).of(plan.content(name))
             notes.hints.extend(_came_and_went(name, plan.job.state.lock.skills.get(name), plugin))
             notes.hints.extend(_left_out(plan, name, passed.pin, tree))
