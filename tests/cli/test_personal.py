@@ -8,7 +8,7 @@ import pytest
 from tests.support.builders import skill, write
 from tests.support.plugins import folders
 
-WINDSURF = ".windsurf/skills"
+ROO = ".roo/skills"
 
 
 @pytest.fixture
@@ -122,12 +122,12 @@ def test_personal_skills_and_agents_leave_no_trace_in_git(me, upstream, mine, ve
     me("install acme/skills -s notes -a claude-code codex")
     me.commit()
     me("install me/tools -s diary --personal")
-    me("install --personal -a windsurf")
-    assert me.installed() == me.installed(WINDSURF) == ["diary", "notes"]
+    me("install --personal -a roo")
+    assert me.installed() == me.installed(ROO) == ["diary", "notes"]
     assert_clean(me)
     me("remove diary")
-    me("remove --personal -a windsurf")
-    assert (me.installed(), me.installed(WINDSURF)) == (["notes"], [])
+    me("remove --personal -a roo")
+    assert (me.installed(), me.installed(ROO)) == (["notes"], [])
     assert_clean(me)
 
 
@@ -197,7 +197,7 @@ def test_a_personal_skill_obeys_the_projects_policy(me, upstream, mine):
 
 
 def test_personal_skills_stay_out_of_a_bundle_and_disabled_ones_stay_in(me, machine, team, mine):
-    me("install me/tools -s diary --personal -a windsurf")
+    me("install me/tools -s diary --personal -a roo")
     me("disable pdf")
     me(f"export {me.root / 'all.zip'}")
     mate = machine()
