@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import BadParameter
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import (
     ChangeFlags,
     Format,
@@ -46,24 +47,28 @@ def audit(
     if skills and plugins:
         raise BadParameter("--plugin takes all of a plugin's skills, so it goes without -s")
     run = start(scope, output, ChangeFlags(offline=offline), announce_scope=not sources)
-    if not sources:
-        result = audit_installed(run)
-    elif plugins:
-        result = audit_plugins(run, sources, plugins, ref)
-    else:
-        result = audit_sources(run, sources, skills or (), ref)
-
-    def preface() -> None:
-        if sources or output.verbose:
-            _print_skills(result)
-        _print_coverage(result, verbose=output.verbose)
-
     base = run.scope.base if sources else Path.cwd()
-    plugin_count = sum(skill.is_plugin for skill in result.skills)
-    skill_count = len(result.skills) - plugin_count
-    return finish_findings(
-        result, output, format, skills=skill_count, plugins=plugin_count, here=run.scope.cwd, base=base, preface=preface
-    )
+
+    def tell(result: Audit) -> int:
+        def preface() -> None:
+            if sources or output.verbose:
+                _print_skills(result)
+            _print_coverage(result, verbose=output.verbose)
+
+        wholes = sum(skill.is_plugin for skill in result.skills)
+        plain = len(result.skills) - wholes
+        here = run.scope.cwd
+        return finish_findings(
+            result, output, format, skills=plain, plugins=wholes, here=here, base=base, preface=preface
+        )
+
+    if sources and plugins:
+        return tell(audit_plugins(run, sources, plugins, ref))
+    if sources:
+        return tell(audit_sources(run, sources, skills or (), ref))
+    if format is Format.json:
+        output = output._replace(json=True)
+    return with_members(run, output, lambda each, _: audit_installed(each), tell, is_a_check=True, tell_as_one=True)
 
 
 def _print_skills(result: Audit) -> None:

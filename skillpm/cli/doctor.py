@@ -5,6 +5,7 @@ import sys
 import textwrap
 from itertools import zip_longest
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import Agents, ChangeFlags, Offline, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import skills_and_plugins
@@ -21,10 +22,14 @@ def doctor(output: OutputFlags, scope: ScopeFlags, agents: Agents = None, offlin
 
     Example: skillpm doctor -a claude-code
     """
-    checkup = ops.doctor(start(scope, output, ChangeFlags(offline=offline)), agents or ())
-    if not output.json:
-        _print_checkup(checkup, output)
-    return finish(checkup, output, summary=_summary(checkup))
+
+    def tell(checkup: ops.Checkup) -> int:
+        if not output.json:
+            _print_checkup(checkup, output)
+        return finish(checkup, output, summary=_summary(checkup))
+
+    run = start(scope, output, ChangeFlags(offline=offline))
+    return with_members(run, output, lambda each, _: ops.doctor(each, agents or ()), tell)
 
 
 def _print_checkup(checkup: ops.Checkup, output: OutputFlags) -> None:

@@ -1,9 +1,11 @@
 """`skillpm install`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import BadParameter
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import (
     Agents,
     ChangeFlags,
@@ -132,7 +134,8 @@ def install(
         return finish_report(_install_skills(run, asked, targets), output)
     if targets != Targets():
         return finish_report(ops.add_targets(run, targets), output)
-    return finish_report(sync(run), output, mention_upstream=True)
+    tell = partial(finish_report, output=output, mention_upstream=True)
+    return with_members(run, output, lambda each, _: sync(each), tell)
 
 
 class _Asked(NamedTuple):

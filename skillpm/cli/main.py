@@ -30,6 +30,7 @@ class _Command(NamedTuple):
 # Only the module of the command that is run gets imported.
 _COMMANDS = {
     "install": _Command("install", "install", "Install"),
+    "init": _Command("init", "init", "Install"),
     "sync": _Command("sync", "sync", "Install"),
     "update": _Command("update", "update", "Install"),
     "remove": _Command("remove", "remove", "Install"),

@@ -1,5 +1,6 @@
 """`skillpm outdated`."""
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import Names, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import print_changes
@@ -13,8 +14,11 @@ def outdated(output: OutputFlags, scope: ScopeFlags, names: Names = None) -> int
 
     Example: skillpm outdated
     """
-    found = ops.outdated(start(scope, output), names or ())
-    return finish(found, output, body=_print_outdated, summary=_summary(found))
+
+    def tell(found: ops.Outdated) -> int:
+        return finish(found, output, body=_print_outdated, summary=_summary(found))
+
+    return with_members(start(scope, output), output, ops.outdated, tell, names or ())
 
 
 def _print_outdated(found: ops.Outdated) -> None:

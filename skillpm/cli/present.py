@@ -48,9 +48,7 @@ def finish(outcome: T, output: OutputFlags, *, body: Callable[[T], None] | None 
     """Print the outcome, and return the exit code. `body` comes before any warnings and errors, and `summary` after."""
     code = outcome.exit_code(strict=output.strict)
     if output.json:
-        document = {"ok": code == 0, "exit_code": code, **vars(outcome)}
-        write(json.dumps(document, indent=2, default=_as_json) + "\n")
-        return code
+        return print_json(outcome, code)
     if body and not output.quiet:
         body(outcome)
     for warning in outcome.warnings:
@@ -59,6 +57,12 @@ def finish(outcome: T, output: OutputFlags, *, body: Callable[[T], None] | None 
     if summary and not output.quiet:
         say(summary)
     _print_hints(outcome, quiet=output.quiet)
+    return code
+
+
+def print_json(outcome: Outcome, code: int) -> int:
+    document = {"ok": code == 0, "exit_code": code, **vars(outcome)}
+    write(json.dumps(document, indent=2, default=_as_json) + "\n")
     return code
 
 

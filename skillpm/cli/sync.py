@@ -1,10 +1,12 @@
 """`skillpm sync`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
 from typer import BadParameter
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.report import finish_report
@@ -41,8 +43,11 @@ def sync(
     if hook:
         unattended = Terminal(quiet=output.quiet, verbose=False, may_ask=False)
         run = replace(run, trigger=Trigger.HOOK, ui=unattended)
-    report = update_all(run) if update else ops.sync(run, locked=locked)
-    return finish_report(report, output, mention_upstream=True)
+
+    def sync_one(run: Run, _: Sequence[str]) -> Report:
+        return update_all(run) if update else ops.sync(run, locked=locked)
+
+    return with_members(run, output, sync_one, lambda report: finish_report(report, output, mention_upstream=True))
 
 
 def _watch(run: Run, output: OutputFlags) -> int:

@@ -1,5 +1,6 @@
 """`skillpm update`."""
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import ChangeFlags, Names, OutputFlags, ScopeFlags
 from skillpm.cli.present import start
 from skillpm.cli.render.report import finish_report
@@ -11,5 +12,5 @@ def update(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, names: N
 
     Example: skillpm update pdf
     """
-    report = ops.update(start(scope, output, change), names or ())
-    return finish_report(report, output)
+    run = start(scope, output, change)
+    return with_members(run, output, ops.update, lambda report: finish_report(report, output), names or ())

@@ -1,5 +1,6 @@
 """`skillpm verify`."""
 
+from skillpm.cli.members import with_members
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import skills_and_plugins
@@ -12,8 +13,12 @@ def verify(output: OutputFlags, scope: ScopeFlags, offline: Offline = False) -> 
 
     Example: skillpm sync --locked && skillpm verify
     """
-    verified = ops.verify(start(scope, output, ChangeFlags(offline=offline)))
-    return finish(verified, output, summary=_summary(verified))
+
+    def tell(verified: ops.Verified) -> int:
+        return finish(verified, output, summary=_summary(verified))
+
+    run = start(scope, output, ChangeFlags(offline=offline))
+    return with_members(run, output, lambda each, _: ops.verify(each), tell, is_a_check=True)
 
 
 def _summary(verified: ops.Verified) -> str:

@@ -36,7 +36,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
     backups = []
     if writes:
         _cache_new_versions(plan)
-        backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts, vacate)
+        backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts, vacate, job.run.batch)
         write_git_files(writes.git_files.stale)
         for merge in writes.merges:
             _start_merge(merge)

@@ -24,7 +24,7 @@ def _layer_drift(state: State) -> list[Problem]:
     members: set[str] = set()
     for name, requirement in manifest.sets.items():
         if name in lock.sets and lock.sets[name].satisfies(requirement):
-            members.update(manifest.members(name, lock.sets[name].skills))
+            members.update(manifest.skills_of_set(name, lock.sets[name].skills))
         else:
             causes[name] = "is a set that has changed in the manifest since it was locked"
     for name in sorted({*manifest.skills, *members, *lock.skills}):

@@ -7,8 +7,10 @@ from functools import cached_property
 
 from skillpm import fs
 from skillpm.engine.report import Report
+from skillpm.resolvers.fetcher import Fetcher
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.manifest import parse_policy
+from skillpm.scope.members import roots_above
 from skillpm.scope.pin import Pin
 from skillpm.scope.policy import Policy
 from skillpm.scope.scope import MANIFEST, Scope, system_configs, user_config
@@ -56,6 +58,10 @@ class Run:
     offline: bool = False
     strict: bool = False
     trigger: Trigger = Trigger.PERSON
+    batch: str | None = None
+    """What marks the changes that one command makes in several projects."""
+    pool: Fetcher | None = None
+    """What fetches from other hosts for all of those."""
 
     @property
     def automatic(self) -> bool:
@@ -63,12 +69,12 @@ class Run:
 
     @cached_property
     def policies(self) -> list[Policy]:
-        """The system's, the user's and the project's, as far as they reach this scope."""
+        """The system's, the user's, those of the projects above and its own, as far as they reach this scope."""
         self.scope.contain(self.scope.team.manifest)
         folders = system_configs()
         if self.scope.kind != "system":
             folders.append(user_config())
-        folders.append(self.scope.root)
+        folders += [*reversed(roots_above(self.scope)), self.scope.root]
         files = [folder / MANIFEST for folder in dict.fromkeys(folders)]
         policies = [parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files]
         return [policy for policy in policies if policy]

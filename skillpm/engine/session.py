@@ -84,7 +84,8 @@ def open_session(run: Run, *, reading: bool = False) -> Iterator[Session]:
     """`reading` is for a command that installs nothing, so that no policy keeps it from an author's own files."""
     with open_fetcher(run, reading=reading) as fetcher:
         yield Session(run, fetcher, Trust(run))
-    cache.trim()  # only now, since content is read from the cache as it is needed
+    if run.pool is None:
+        cache.trim()  # only now, since content is read from the cache as it is needed
 
 
 def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
@@ -95,7 +96,8 @@ def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
     context = Context(
         run.scope.base, run.ui, run.offline, lambda: own_files(run.scope), run.scope.kind == "project", permit=permit
     )
-    return Fetcher(context)
+    is_shared = run.pool is not None and run.pool.is_offline == run.offline
+    return Fetcher(context, run.pool if is_shared else None)
 
 
 def in_scope(session: Session, state: State | None = None) -> ScopeSession:

@@ -174,7 +174,7 @@ def _is_read_anew(job: Job, old: Lock, entry: SetRequirement) -> bool:
 
 def _lacks_members(job: Job, old: Lock, entry: SetRequirement) -> bool:
     """As when a name is taken out of `exclude`."""
-    members = job.manifest.members(entry.name, old.sets[entry.name].skills)
+    members = job.manifest.skills_of_set(entry.name, old.sets[entry.name].skills)
     return any(name not in old.skills and name not in job.request.skip for name in members)
 
 

@@ -17,6 +17,7 @@ from skillpm.resolvers.kinds import editable_path, read_lock
 from skillpm.scope import consent
 from skillpm.scope.copies import Copy, Disk
 from skillpm.scope.manifest import Manifest, parse_manifest
+from skillpm.scope.members import Inherited, inherited_by
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import RECEIPTS, Receipts, parse_receipts
 from skillpm.scope.scope import LOCK, MANIFEST, PATCHES, Scope
@@ -31,6 +32,8 @@ class State:
     receipts_data: bytes | None
     personal_data: tuple[bytes | None, bytes | None] | None = None
     """The personal manifest and lock. With them, `manifest` and `lock` have both layers' skills."""
+    inherited: Inherited | None = None
+    """For a member."""
     below: "State | None" = None
     """For the personal layer, the team's."""
     finished: str | None = field(default=None, compare=False)
@@ -49,9 +52,19 @@ class State:
         """A version of this layer's manifest. A personal one adds its agents and dirs to the team's."""
         manifest = read_manifest(data, fs.pretty(self.scope.manifest), is_personal=team is not None)
         if team is None:
-            return manifest
+            return self._with_inherited(manifest)
         agents = [*Placement(self.scope, team).agents, *(manifest.agents or ())]
         return manifest._replace(agents=tuple(dict.fromkeys(agents)), dirs=(*team.dirs, *manifest.dirs))
+
+    def _with_inherited(self, manifest: Manifest) -> Manifest:
+        if self.inherited is None:
+            return manifest
+        agents = self.inherited.agents if manifest.agents is None else manifest.agents
+        for agent in agents or ():
+            find_agent(agent)
+        return manifest._replace(
+            agents=agents, vendor=manifest.vendor if manifest.sets_vendor else self.inherited.vendor
+        )
 
     @cached_property
     def lock(self) -> Lock:
@@ -202,6 +215,7 @@ def read_state(scope: Scope) -> State:
         lock_data=fs.read_bytes(scope.contain(scope.lock)),
         receipts_data=fs.read_bytes(scope.own(RECEIPTS)),
         personal_data=_read_personal(scope.personal),
+        inherited=inherited_by(scope),
     )
 
 

@@ -10,6 +10,7 @@ from skillpm.agents.table import AGENTS
 from skillpm.engine.choose import spell_path
 from skillpm.engine.state import State
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.scope.manifest import parse_manifest
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import HASH
 from skillpm.skill.names import check_key
@@ -43,7 +44,8 @@ def edit_targets(state: State, targets: Targets) -> "ManifestEditor":
     editor = ManifestEditor(state.manifest_data)
     if _keeps_default_agents(state, targets):
         editor.extend("agents", state.placement.agents)
-    editor.extend("agents", typed_agents(scope, targets))
+    if targets.agents or not (state.inherited or scope.is_personal):
+        editor.extend("agents", typed_agents(scope, targets))
     if targets.dirs:
         editor.extend("dirs", _dirs(scope, targets))
     for name, hash in _allowances(targets).items():
@@ -60,7 +62,11 @@ def typed_hash(text: str, option: str) -> str:
 
 
 def _keeps_default_agents(state: State, targets: Targets) -> bool:
-    """They are written down, unless the first install names others."""
+    """They are written down, unless the first install names others. A member goes on following its root until -a."""
+    if state.inherited:
+        return (
+            bool(targets.agents) and parse_manifest(state.manifest_data, fs.pretty(state.scope.manifest)).agents is None
+        )
     if state.manifest.agents is not None:
         return False
     if state.manifest.entries:

@@ -101,7 +101,7 @@ def _drop(state: State, editor: ManifestEditor, name: str) -> None:
     going = [name]
     if _is_a_set(state, name):
         editor.drop("sets", name)
-        going = state.manifest.members(name, _offered(state, name))
+        going = state.manifest.skills_of_set(name, _offered(state, name))
     else:
         editor.drop_skill(name)
         for entry in state.manifest.sets.values():

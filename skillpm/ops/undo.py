@@ -1,16 +1,18 @@
 """`undo`: take the last change backwards, from what its journal kept."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from skillpm import fs
 from skillpm.engine.commit import exclusive
+from skillpm.engine.members import workspace_of
 from skillpm.engine.replay import Replay, recover
 from skillpm.engine.run import Run
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome
-from skillpm.scope import history
-from skillpm.scope.record import Move
+from skillpm.scope import history, journal
+from skillpm.scope.record import Move, read_record
+from skillpm.scope.scope import Scope
 from skillpm.scope.swap import fingerprint_at
 
 
@@ -23,6 +25,38 @@ class Undone(Outcome):
 
 
 def undo(run: Run) -> Undone:
+    """In a project with members, every one that the last command changed. Each is checked before any is undone."""
+    runs = [replace(run, scope=scope) for scope in _last_changed(run.scope)]
+    if len(runs) == 1:
+        return _undo_in(runs[0])
+    for each in runs:
+        _undo_in(replace(each, dry_run=True))
+    results = [_undo_in(each) for each in runs]
+    return Undone(
+        results[0].command,
+        [path for result in results for path in result.restored],
+        [path for result in results for path in result.deleted],
+        run.dry_run,
+        warnings=[warning for result in results for warning in result.warnings],
+    )
+
+
+def _last_changed(root: Scope) -> list[Scope]:
+    scopes = [project.scope for project in workspace_of(root).projects]
+    if len(scopes) == 1:
+        return scopes
+    files = {scope: journal.pending(scope) or history.newest_record(scope) for scope in scopes}
+    newest = {scope: file for scope, file in files.items() if file}
+    if not newest:
+        return [root]
+    last = max(newest, key=lambda scope: newest[scope].stat().st_mtime_ns)
+    batch = read_record(last, newest[last]).batch
+    if batch is None:
+        return [last]
+    return [scope for scope, file in newest.items() if read_record(scope, file).batch == batch]
+
+
+def _undo_in(run: Run) -> Undone:
     if run.dry_run or not run.scope.state.exists():
         return _describe(_last_change(run), dry_run=True)
     with exclusive(run):

@@ -3,6 +3,7 @@
 import importlib
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Self, TypeVar
 
@@ -17,19 +18,29 @@ _AT_ONCE = 8
 
 
 class Fetcher:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, pool: "Fetcher | None" = None) -> None:
+        """`pool` outlasts this one, and fetches from other hosts for it."""
         self.sightings = Sightings()
-        self._context = context
+        self.is_offline = context.offline
+        self._permit = context.permit
+        self._context = replace(context, permit=lambda source: self._permit(source))
+        self._pool = pool
         self._with_credentials: dict[Source, Source] = {}
         self._resolvers: Once[Resolver] = Once()
         self._snapshots: Once[Snapshot] = Once()
 
     def __enter__(self) -> Self:
+        if self._pool:
+            self._pool.obey(self._permit)
         return self
 
     def __exit__(self, *details: object) -> None:
         self._context.stack.close()
         self.sightings.save()
+
+    def obey(self, permit: Callable[[Source], None]) -> None:
+        """A pool serves one project after another, and what a source draws on is for the present one to allow."""
+        self._permit = permit
 
     def introduce(self, source: Source) -> None:
         """A credential that came with one mention of a source serves every other, for this run."""
@@ -42,10 +53,16 @@ class Fetcher:
             return resolver_type(source)(self._with_credentials.get(source, source), self._context)
 
         self.introduce(source)
+        if self._pool and source.has_host:
+            self._permit(source)
+            return self._pool.resolver(self._with_credentials.get(source, source))
         return self._resolvers.get(source, make)
 
     def open(self, source: Source, select: Selection, revision: Revision | None = None) -> Snapshot:
         """The source at a revision, or else as it is now."""
+        if self._pool and source.has_host:
+            self.resolver(source)
+            return self._pool.open(source, select, revision)
         if select.skill and not select.version:
             select = select._replace(skill=None)  # only a range can come to another state for each skill
         return self._snapshots.get((source, select, revision), lambda: self.resolver(source).open(select, revision))

@@ -23,6 +23,11 @@ def finished(scope: Scope) -> list[str]:
     return [entry for entry in _entries(scope) if record_file(scope, entry).exists()]
 
 
+def newest_record(scope: Scope) -> Path | None:
+    entries = finished(scope)
+    return record_file(scope, entries[0]) if entries else None
+
+
 def new_entry(scope: Scope) -> str:
     numbers = [int(entry.partition("-")[0]) for entry in finished(scope)]
     return f"{max(numbers, default=0) + 1:06}-{os.urandom(3).hex()}"

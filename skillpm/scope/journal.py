@@ -69,7 +69,12 @@ def pending(scope: Scope) -> Path | None:
 
 
 def commit(
-    scope: Scope, command: str, writes: Sequence[Write], receipts: Mapping[Path, Receipt | None], vacate: Vacate
+    scope: Scope,
+    command: str,
+    writes: Sequence[Write],
+    receipts: Mapping[Path, Receipt | None],
+    vacate: Vacate,
+    batch: str | None = None,
 ) -> list[Backup]:
     """Make all the writes or none. Returns where the user's displaced things are kept."""
     if not writes:
@@ -78,7 +83,7 @@ def commit(
     most_history = history.HISTORY_BYTES.value
     current = parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS)))
     old_receipts = {path: current.get(path) for path in receipts}
-    record = Record(history.new_entry(scope), command, [write.step for write in writes], old_receipts, receipts)
+    record = Record(history.new_entry(scope), command, [write.step for write in writes], old_receipts, receipts, batch)
     moves = record.moves(scope, forward=True)
     try:
         for part in ("old", "new"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from skillpm.scope.policy import Policy, read_policy
@@ -10,8 +11,9 @@ from skillpm.scope.tables import Table, read_table
 from skillpm.skill.content import HASH
 from skillpm.skill.names import check_key, check_name
 
-_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "skills", "plugins", "sets", "policy", "allow-hidden")
-_PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", "skills", "plugins", "sets", "allow-hidden")
+_TABLES = ("skills", "plugins", "sets", "allow-hidden")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "policy")
+_PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", *_TABLES)
 
 
 class Manifest(NamedTuple):
@@ -26,6 +28,10 @@ class Manifest(NamedTuple):
     allow_hidden: Mapping[str, str] = {}
     """By skill, the one hash that may have hidden text."""
     indexes: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+    """Patterns for the folders below that have manifests of their own."""
+    sets_vendor: bool = False
+    """Whether the file says anything of `vendor`."""
     disabled: tuple[str, ...] = ()
     """Only a personal manifest has these."""
 
@@ -37,7 +43,7 @@ class Manifest(NamedTuple):
         """Whether that set takes its pins from another lock."""
         return set_name is not None and set_name in self.sets and self.sets[set_name].inherits
 
-    def members(self, set_name: str, offered: Iterable[str]) -> list[str]:
+    def skills_of_set(self, set_name: str, offered: Iterable[str]) -> list[str]:
         """An entry of its own comes before a set's."""
         return [name for name in self.sets[set_name].included(offered) if name not in self.skills]
 
@@ -55,6 +61,8 @@ def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False) 
         vendor=top.flag("vendor"),
         allow_hidden={name: allow_hidden.need(name, HASH) for name in allow_hidden.values},
         indexes=top.texts("indexes") or (),
+        members=_member_patterns(top),
+        sets_vendor="vendor" in top.values,
         disabled=top.texts("disabled") or (),
     )
 
@@ -69,6 +77,18 @@ def parse_policy(data: bytes | None, file: str) -> Policy | None:
 def _top(data: bytes | None, file: str) -> Table:
     """Cached, since one file is read for its entries and again for its policy."""
     return read_table(data or b"", file, f"edit {file}, then run the command again")
+
+
+def _member_patterns(top: Table) -> tuple[str, ...]:
+    patterns = []
+    for text in top.texts("members") or ():
+        path = PurePosixPath(text.removeprefix("!").replace("\\", "/"))
+        if not path.parts or path.is_absolute() or ".." in path.parts or ":" in path.parts[0] or "\0" in text:
+            raise top.fault(f"members has {text!r}, which is not a folder below this one")
+        if "**" in path.parts:
+            raise top.fault(f"members has {text!r}; give each level its own pattern, as in packages/* and packages/*/*")
+        patterns.append("!" * text.startswith("!") + path.as_posix())
+    return tuple(patterns)
 
 
 def _skills_and_plugins(top: Table) -> dict[str, Requirement]:

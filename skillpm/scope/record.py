@@ -64,6 +64,8 @@ class Record(NamedTuple):
     steps: Sequence[Step]
     old_receipts: Mapping[Path, Receipt | None]
     new_receipts: Mapping[Path, Receipt | None]
+    batch: str | None = None
+    """The same in each project that one command changed."""
 
     def moves(self, scope: Scope, *, forward: bool) -> list[Move]:
         old_versions = scope.own("history", self.entry, "old")
@@ -84,7 +86,8 @@ class Record(NamedTuple):
 def render_record(scope: Scope, record: Record) -> bytes:
     steps = [_row(scope, step) for step in record.steps]
     receipts = [encode_receipts(scope, record.old_receipts), encode_receipts(scope, record.new_receipts)]
-    return json.dumps({"entry": record.entry, "command": record.command, "steps": steps, "receipts": receipts}).encode()
+    document = {"entry": record.entry, "command": record.command, "steps": steps, "receipts": receipts}
+    return json.dumps(document | {"batch": record.batch} if record.batch else document).encode()
 
 
 def vouch_for(scope: Scope, record: Record) -> None:
@@ -112,7 +115,7 @@ def read_record(scope: Scope, file: Path) -> Record:
         steps = [_read_step(scope.team, document["entry"], row) for row in document["steps"]]
         _require_apart([step.path for step in steps])
         old, new = (decode_receipts(scope, side) for side in document["receipts"])
-        return Record(document["entry"], str(document["command"]), steps, old, new)
+        return Record(document["entry"], str(document["command"]), steps, old, new, document.get("batch"))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError, SkillpmError):
         hint = f"delete it, then run `skillpm sync{scope.flag}`"
         raise SkillpmError(f"{fs.pretty(file)} is damaged, or is not skillpm's", hint, kind=ErrorKind.REFUSED) from None

@@ -36,6 +36,8 @@ class Scope:
     """The project around `cwd`, whatever the scope."""
     is_personal: bool = False
     """Whether the manifest, the lock and the patches are this person's own, and not those in `root`."""
+    reached_by: str | None = None
+    """For a member that a command on its root has come to, the way there from where that was typed."""
 
     @property
     def manifest(self) -> Path:
@@ -77,6 +79,8 @@ class Scope:
     @property
     def flag(self) -> str:
         """What a command in a hint needs, to mean this scope."""
+        if self.reached_by:
+            return f" -C {shell(self.reached_by)}"
         return {"project": "", "user": " -g", "system": " --system"}[self.kind]
 
     def command(self, name: str, *words: str) -> str:
@@ -191,6 +195,10 @@ def path_key(project: Path) -> str:
 
 def git_root(folder: Path) -> Path | None:
     return next((above for above in _upward(folder) if os.path.lexists(above / ".git")), None)
+
+
+def folders_above(folder: Path) -> list[Path]:
+    return _upward(folder)[1:]
 
 
 def _project_root(here: Path) -> Path | None:

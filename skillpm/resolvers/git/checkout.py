@@ -12,7 +12,7 @@ from skillpm.scope.scope import git_root
 from skillpm.skill.content import is_litter
 
 # A `.git` may have come in a ZIP, and its settings could name a program to run or a server to ask.
-_INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never", "--literal-pathspecs")
+_INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never")
 _MOST_PATHS = 50
 
 
@@ -25,6 +25,16 @@ def ignored_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
     """Likewise, the files that git would leave out of a commit, litter aside."""
     files = _files_at(folder, paths, "--others", "--ignored", "--exclude-standard")
     return [file for file in files if not is_litter(file.as_posix())]
+
+
+def tracked_named(folder: Path, name: str) -> list[Path]:
+    """Likewise, the files of this name in the folders below `folder`."""
+    if git_root(folder) is None or git_process.find_git() is None:
+        return []
+    try:
+        return [folder / path for path in _list_files(folder, "--", f"*/{name}", literal=False)]
+    except git_process.GitError:
+        return []
 
 
 def tracked_below(folder: Path) -> set[str]:
@@ -70,6 +80,7 @@ def _pathspecs(paths: set[Path], root: Path) -> list[str]:
     return sorted(path.relative_to(root).as_posix() for path in paths)
 
 
-def _list_files(folder: Path, *arguments: str) -> list[str]:
-    listing = git_process.run(["-C", str(folder), *_INERT, "ls-files", "-z", *arguments])
+def _list_files(folder: Path, *arguments: str, literal: bool = True) -> list[str]:
+    pathspecs = "--literal-pathspecs" if literal else "--no-literal-pathspecs"
+    listing = git_process.run(["-C", str(folder), *_INERT, pathspecs, "ls-files", "-z", *arguments])
     return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]

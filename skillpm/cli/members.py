@@ -1,0 +1,114 @@
+"""Running a command for a project and its members, and telling the results as one."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar, cast
+
+from skillpm.cli.options import OutputFlags
+from skillpm.cli.present import finish, print_json
+from skillpm.cli.render.text import say
+from skillpm.engine.members import Visit, left_out, visit_each, workspace_of
+from skillpm.engine.report import Report
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError, count
+from skillpm.outcome import Outcome, problem
+
+T = TypeVar("T", bound=Outcome)
+Command = Callable[[Run, Sequence[str]], T]
+
+
+def with_members(
+    run: Run,
+    output: OutputFlags,
+    command: Command[T],
+    tell: Callable[[T], int],
+    names: Sequence[str] = (),
+    *,
+    is_a_check: bool = False,
+    tell_as_one: bool = False,
+) -> int:
+    """`tell` prints one project's result and gives its exit code.
+
+    A command that `is_a_check` also names the manifests that it does not reach. With `tell_as_one`, the results are
+    joined and told once, for output whose rows say where they are from.
+    """
+    workspace = workspace_of(run.scope)
+    notes = left_out(run.scope, workspace) if is_a_check else Outcome()
+    hint = "mend `members` in the manifest"
+    notes.problems.extend(problem(SkillpmError(fault, hint, kind=ErrorKind.DRIFT)) for fault in workspace.faults)
+    if len(workspace.projects) == 1:
+        return tell(_with_notes(command(run, names), notes))
+    visits = visit_each(run, workspace.projects, command, names)
+    if not (output.json or tell_as_one):
+        return max(_tell_each(visits, output, tell), finish(notes, output))
+    results = [*visits, Visit(None, notes)]
+    code = max(visit.outcome.exit_code(strict=output.strict) for visit in results)
+    whole = _joined(results, label_rows=output.json)
+    if output.json:
+        return print_json(whole, code)
+    return max(code, _tell(whole, output, tell))
+
+
+def _with_notes(outcome: T, notes: Outcome) -> T:
+    problems, warnings = [*outcome.problems, *notes.problems], [*outcome.warnings, *notes.warnings]
+    return dataclasses.replace(outcome, problems=problems, warnings=warnings)
+
+
+def _tell_each(visits: Iterable[Visit], output: OutputFlags, tell: Callable[[T], int]) -> int:
+    """Members with nothing to tell are only counted."""
+    codes = [0]
+    uneventful = 0
+    for member, outcome in visits:
+        has_trouble = bool(outcome.exit_code(strict=True))
+        if member and not (has_trouble or _has_changes(outcome) or output.verbose):
+            uneventful += 1
+            continue
+        if member and (has_trouble or not output.quiet):
+            say((f"{member}:", "bold"), err=output.quiet)
+        codes.append(_tell(outcome, output, tell))
+    if uneventful and not output.quiet:
+        say(f"{count(uneventful, 'member')} with nothing to report")
+    return max(codes)
+
+
+def _tell(outcome: Outcome, output: OutputFlags, tell: Callable[[T], int]) -> int:
+    failed_outright = type(outcome) is Outcome
+    return finish(outcome, output) if failed_outright else tell(cast(T, outcome))
+
+
+def _has_changes(outcome: Outcome) -> bool:
+    is_changed = isinstance(outcome, Report) and any(change.action != "unchanged" for change in outcome.skills)
+    return is_changed or bool(outcome.hints)
+
+
+def _joined(visits: Sequence[Visit], *, label_rows: bool) -> Outcome:
+    """Lists and tables are joined, and numbers added. Any other value is the root's."""
+    first = next((visit.outcome for visit in visits if type(visit.outcome) is not Outcome), visits[0].outcome)
+    values: dict[str, Any] = {}
+    for key, value in vars(first).items():
+        parts = [(visit.member, vars(visit.outcome)[key]) for visit in visits if key in vars(visit.outcome)]
+        if isinstance(value, bool):
+            values[key] = any(part for _, part in parts)
+        elif isinstance(value, int):
+            values[key] = sum(part for _, part in parts)
+        elif isinstance(value, dict):
+            values[key] = {_below(member, name): item for member, part in parts for name, item in part.items()}
+        elif isinstance(value, list):
+            values[key] = _joined_rows(parts, label_rows=label_rows)
+    return dataclasses.replace(first, **values)
+
+
+def _joined_rows(parts: Sequence[tuple[str | None, list[Any]]], *, label_rows: bool) -> list[Any]:
+    """Text that several projects give is kept once."""
+    rows: list[Any] = []
+    for member, part in parts:
+        for row in part:
+            if isinstance(row, str):
+                rows += [] if row in rows else [row]
+            else:
+                rows.append({**vars(row), "member": member} if label_rows else row)
+    return rows
+
+
+def _below(member: str | None, name: str) -> str:
+    return f"{member}/{name}" if member else name
