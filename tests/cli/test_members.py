@@ -164,6 +164,7 @@ def test_audit_and_doctor_look_into_each_member(me, monorepo):
     [result] = json.loads(me("audit --format sarif", 1).out)["runs"][0]["results"]
     assert "packages/web/.claude/skills/odd" in json.dumps(result)
     assert "in 4 skills" in me("audit", 1).out
+    me.write({"packages/web/.claude/skills/pdf": None})
     assert {finding["member"] for finding in me("doctor --json", 1).json["findings"]} == {"packages/web"}
 
 
