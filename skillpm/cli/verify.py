@@ -1,24 +1,36 @@
 """`skillpm verify`."""
 
+from typing import Annotated
+
+from typer import BadParameter
+
 from skillpm.cli.members import with_members
-from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags
+from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import skills_and_plugins
 from skillpm.errors import count
 from skillpm.ops import verify as ops
 
 
-def verify(output: OutputFlags, scope: ScopeFlags, offline: Offline = False) -> int:
+def verify(
+    output: OutputFlags,
+    scope: ScopeFlags,
+    upstream: Annotated[bool, flag("--upstream", help="Also ask each source that it has what the lock pins.")] = False,
+    offline: Offline = False,
+) -> int:
     """Check, offline, that the manifest, the lock and every installed file agree.
 
     Example: skillpm sync --locked && skillpm verify
     """
+    if upstream and offline:
+        raise BadParameter("--upstream asks each source, so it goes without --offline")
+    check = ops.verify_upstream if upstream else ops.verify
 
     def tell(verified: ops.Verified) -> int:
         return finish(verified, output, summary=_summary(verified))
 
     run = start(scope, output, ChangeFlags(offline=offline))
-    return with_members(run, output, lambda each, _: ops.verify(each), tell, is_a_check=True)
+    return with_members(run, output, lambda each, _: check(each), tell, is_a_check=True)
 
 
 def _summary(verified: ops.Verified) -> str:
@@ -26,4 +38,6 @@ def _summary(verified: ops.Verified) -> str:
     checked = f"{skills_and_plugins(verified.skills, verified.plugins)} ({files})"
     if verified.problems:
         return f"{count(len(verified.problems), 'problem')} in {checked}"
+    if verified.checked_upstream:
+        return f"verified {checked}, here and upstream"
     return f"verified {checked}"

@@ -18,6 +18,7 @@ from skillpm.engine.survey import survey
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers import cache
+from skillpm.resolvers.kinds import is_followed
 from skillpm.scope import journal
 from skillpm.scope.copies import Copy, CopyState, Found, Shape, differences
 from skillpm.scope.pin import Pin
@@ -36,6 +37,21 @@ class Verified(Outcome):
     copies: int
     files: int
     plugins: int = 0
+    checked_upstream: bool = False
+
+
+def verify_upstream(run: Run) -> Verified:
+    from skillpm.engine.provenance import ask_sources
+
+    verified = verify(run)
+    troubled = {found.skill for found in verified.problems}
+    with open_session(replace(run, ui=UI(), dry_run=True)) as opened:
+        session = in_scope(opened)
+        lock = session.state.lock
+        # A source on this machine has been read already, and its fault is told once.
+        pins = {key: pin for key, pin in lock.skills.items() if not (is_followed(pin.source) and key in troubled)}
+        problems = ask_sources(session, pins, lock.sets)
+    return replace(verified, problems=[*verified.problems, *problems], checked_upstream=True)
 
 
 def verify(run: Run) -> Verified:

@@ -169,7 +169,18 @@ class Resolver(ABC):
             snapshot = Snapshot(self.source, Selection(), self._unpack(snapshot.tree, pin.archive))
         return snapshot.pinned_content(pin)
 
+    def restore_afresh(self, pin: Pin) -> Content:
+        """As `restore`, but a copy that was kept counts only if the source still vouches for it."""
+        return self.restore(pin)
+
     # The rest is for kinds that have refs.
+
+    def owns(self, revision: Revision, ref: str | None) -> bool:
+        """Whether a revision is a part of the source's own history, most likely under `ref`. Raises if it cannot tell.
+
+        A host may also serve revisions that are not, such as those of a fork.
+        """
+        return True
 
     @staticmethod
     def is_fixed(source: Source, ref: str) -> bool:

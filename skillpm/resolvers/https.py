@@ -81,6 +81,15 @@ class HttpsResolver(Resolver):
                     raise
         return super().restore(pin)
 
+    def restore_afresh(self, pin: Pin) -> Content:
+        from skillpm.resolvers.site import earlier_skill
+
+        revision = pin.revision
+        is_listed = self._still_lists(pin)
+        if not is_listed and isinstance(revision, SiteFile) and revision.file and revision.digest:
+            return earlier_skill(self.context, self.source, revision.file, revision.digest, ask=True)
+        return self.restore(pin)
+
     def _read(self) -> Tree:
         from skillpm.resolvers.http import HttpError
         from skillpm.resolvers.site import open_url

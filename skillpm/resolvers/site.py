@@ -109,8 +109,8 @@ class _IndexFile(Tree):
         return read_span(self._path)
 
 
-def earlier_skill(context: Context, site: Source, file: str, digest: str) -> Content:
-    """A file that a lock names, whether or not the index still does."""
+def earlier_skill(context: Context, site: Source, file: str, digest: str, *, ask: bool = False) -> Content:
+    """A file that a lock names, whether or not the index still does. With `ask`, a cached copy is not enough."""
     if _PLAIN.fullmatch(file):
         url = _base(site) + file
     elif _FROM_ORIGIN.fullmatch(file):
@@ -119,6 +119,8 @@ def earlier_skill(context: Context, site: Source, file: str, digest: str) -> Con
         context.permit(Source("url", url))
     else:
         raise SkillpmError(f"{file} is not a file of {site.label}", "check the lock", kind=ErrorKind.REFUSED)
+    if ask:
+        context.web.get(_address(site, url))
     return _download_skill(context.web, site, url, digest)
 
 

@@ -78,8 +78,8 @@ class BareRepository:
         objects = self._run(["rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit])
         return not any(line.startswith(b"?") for line in objects.splitlines())
 
-    def ancestry(self, tip: str) -> Ancestry:
-        commits = set(self._run(["rev-list", tip]).decode().split())
+    def ancestry(self, *tips: str) -> Ancestry:
+        commits = set(self._run(["rev-list", "--stdin"], tips).decode().split())
         shallow = fs.read_bytes(self.path / "shallow") or b""
         edge = commits.intersection(shallow.decode(errors="replace").split())
         # Where a shallow history ends, the commits still name their parents.

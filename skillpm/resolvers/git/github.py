@@ -64,6 +64,14 @@ class ArchivedRepository:
         found = self._history.has(commit, tip)
         return self._web.offline if found is None else found
 
+    def any_ref_reaches(self, commit: str) -> bool | None:
+        """It takes a request for each, so the first that gets no answer ends the search."""
+        for tip in dict.fromkeys(self.refs.values()):
+            found = self._history.has(commit, tip)
+            if found is not False:
+                return found
+        return False
+
     def trees(self, commits: Collection[str]) -> dict[str, Tree]:
         for commit in commits:
             if commit not in self._trees:

@@ -10,7 +10,7 @@ from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
 from skillpm.resolvers.git import known_refs
-from skillpm.resolvers.git.bare import BareRepository
+from skillpm.resolvers.git.bare import Ancestry, BareRepository
 from skillpm.resolvers.git.errors import Cause, GitError, UnusableObject
 from skillpm.resolvers.git.history import DEPTHS, CommitSearch
 from skillpm.resolvers.git.known_history import KnownHistory
@@ -81,6 +81,22 @@ class Repository:
         """
         found = self._history.has(commit, tip)
         return self._offline if found is None else found
+
+    def any_ref_reaches(self, commit: str) -> bool | None:
+        """Whether a branch or a tag has `commit` in its history. None if that cannot be told."""
+        return self._whole_history.has_any([commit])
+
+    @cached_property
+    def _whole_history(self) -> Ancestry:
+        tips = set(self.refs.values())
+
+        def fetch() -> Ancestry:
+            self._fetch(_EVERYTHING, WHOLE_HISTORY)
+            moved_since = self._bare.missing(tips)
+            ancestry = self._bare.ancestry(*tips.difference(moved_since))
+            return Ancestry(ancestry.commits, ancestry.complete and not moved_since)
+
+        return self._with_healing(fetch) if tips else Ancestry(complete=True)
 
     def trees(self, commits: Collection[str]) -> dict[str, Tree]:
         unread = [commit for commit in commits if commit not in self._trees]

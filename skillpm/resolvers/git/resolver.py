@@ -16,6 +16,7 @@ from skillpm.resolvers.once import Once
 from skillpm.scope.pin import Pin
 from skillpm.scope.requirement import read_spec
 from skillpm.scope.tables import Table
+from skillpm.skill.content import Content
 from skillpm.skill.extract import within_limits
 from skillpm.skill.tree import Tree
 from skillpm.source import COMMIT, Revision, Selection, Source
@@ -77,6 +78,31 @@ class GitResolver(Resolver):
             if any(pin.revision.draws_on for pin in pins):
                 for commit, of_commit in by_commit.items():
                     self._submodules.prefetch(trees[commit], [pin.path for pin in of_commit])
+
+    def restore_afresh(self, pin: Pin) -> Content:
+        snapshot = self.open(Selection(), pin.revision)
+        content = self.restore(pin)
+        if pin.revision.draws_on and snapshot.revision_of(pin.path) != pin.revision:
+            message = f"{pin.path} in {self.source.label} is not in the submodule that the lock names"
+            raise SkillpmError(message, "restore the lock", kind=ErrorKind.MISMATCH)
+        return content
+
+    def owns(self, revision: Revision, ref: str | None) -> bool:
+        from skillpm.resolvers.git.refs import look_up
+
+        refs = self._repository.refs
+        commit = str(revision.id)
+        if commit in refs.values():
+            return True
+        likely = [look_up(refs, name) for name in (ref or "HEAD", "main", "master")]
+        tip = next(filter(None, likely), None)
+        if tip and self._repository.has_in_history(commit, tip):
+            return True
+        found = self._repository.any_ref_reaches(commit)
+        if found is None:
+            message = f"the history of {self.source.label} could not be read in full"
+            raise SkillpmError(message, "try again, on a machine that has git", kind=ErrorKind.UNREACHABLE)
+        return found
 
     @staticmethod
     def is_fixed(source: Source, ref: str) -> bool:
