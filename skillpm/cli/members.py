@@ -63,8 +63,8 @@ def _tell_each(visits: Iterable[Visit], output: OutputFlags, tell: Callable[[T],
         if member and not (has_trouble or _has_changes(outcome) or output.verbose):
             uneventful += 1
             continue
-        if member and (has_trouble or not output.quiet):
-            say((f"{member}:", "bold"), err=output.quiet)
+        if has_trouble or not output.quiet:
+            say((f"{member or 'the root'}:", "bold"), err=output.quiet)
         codes.append(_tell(outcome, output, tell))
     if uneventful and not output.quiet:
         say(f"{count(uneventful, 'member')} with nothing to report")
