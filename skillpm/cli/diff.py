@@ -1,10 +1,27 @@
 """`skillpm diff`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
-from skillpm.cli.options import ChangeFlags, Names, Offline, OutputFlags, ScopeFlags, flag
+from typer import BadParameter
+
+from skillpm.cli.members import with_members
+from skillpm.cli.options import (
+    ChangeFlags,
+    Names,
+    Offline,
+    OutputFlags,
+    ReviewFormat,
+    ReviewFormatOption,
+    ScopeFlags,
+    flag,
+    value,
+)
 from skillpm.cli.present import finish, start
-from skillpm.cli.render.text import print_diff
+from skillpm.cli.render.markdown import as_markdown
+from skillpm.cli.render.text import print_diff, write
+from skillpm.engine.review import Review, member_path
+from skillpm.engine.run import Run
 from skillpm.ops import diff as ops
 
 
@@ -13,16 +30,47 @@ def diff(
     scope: ScopeFlags,
     names: Names = None,
     local: Annotated[bool, flag("--local", help="Show your edits that no patch records.")] = False,
+    base: Annotated[
+        str | None, value("--base", metavar="REF", help="Show what changed since the lock at this git ref.")
+    ] = None,
+    format: ReviewFormatOption = ReviewFormat.text,
     offline: Offline = False,
 ) -> int:
-    """Show the text that update would change.
+    """Show the text that update would change, or that has changed since a git ref.
 
     Example: skillpm diff pdf
     """
+    if local and (base is not None or format is ReviewFormat.markdown):
+        raise BadParameter("--local shows edits that no lock has, so it goes without --base and --format markdown")
+    if format is ReviewFormat.json:
+        output = output._replace(json=True)
+    is_markdown = format is ReviewFormat.markdown and not output.json
     run = start(scope, output, ChangeFlags(offline=offline))
-    compare = ops.diff_local if local else ops.diff
-    found = compare(run, names or ())
-    if not (found.skills or found.problems or output.json):
-        run.ui.tell("no edits" if local else "nothing would change")
-    text = "".join(skill.text for skill in found.skills)
-    return finish(found, output, body=lambda _: print_diff(text))
+    nothing = "no edits" if local else "nothing would change"
+    if base is not None:
+        nothing = f"no skill has changed since {base}"
+
+    def tell(found: ops.Differences | Review) -> int:
+        if is_markdown and isinstance(found, Review):
+            return finish(found, output, body=lambda review: write(as_markdown(review)))
+        if not (found.skills or found.problems or output.json):
+            run.ui.tell(nothing)
+        text = "".join(skill.text for skill in found.skills)
+        if found.skills and not text and base is not None and not output.json:
+            run.ui.tell(f"pins have moved since {base}, but no text has changed")
+        return finish(found, output, body=lambda _: print_diff(text))
+
+    def compare(each: Run, own_names: Sequence[str]) -> ops.Differences | Review:
+        member = member_path(run.scope, each.scope)
+        if local:
+            return ops.diff_local(each, own_names)
+        if is_markdown:
+            return ops.review_of_update(each, own_names, member)
+        return ops.diff(each, own_names, member)
+
+    if base is None:
+        return with_members(run, output, compare, tell, names or (), tell_as_one=True)
+    since = ops.since(run, base, names or ())
+    return with_members(
+        run, output, lambda each, _: ops.diff_since(each, since), tell, also=since.members, tell_as_one=True
+    )

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish, print_json
 from skillpm.cli.render.text import say
-from skillpm.engine.members import Visit, left_out, visit_each, workspace_of
+from skillpm.engine.members import Project, Visit, left_out, visit_each, workspace_of
 from skillpm.engine.report import Report
 from skillpm.engine.run import Run
 from skillpm.errors import ErrorKind, SkillpmError, count
@@ -24,15 +24,18 @@ def with_members(
     tell: Callable[[T], int],
     names: Sequence[str] = (),
     *,
+    also: Sequence[Project] = (),
     is_a_check: bool = False,
     tell_as_one: bool = False,
 ) -> int:
     """`tell` prints one project's result and gives its exit code.
 
     A command that `is_a_check` also names the manifests that it does not reach. With `tell_as_one`, the results are
-    joined and told once, for output whose rows say where they are from.
+    joined and told once, for output whose rows say where they are from. `also` has projects to visit besides today's
+    members.
     """
     workspace = workspace_of(run.scope)
+    workspace.projects.extend(project for project in also if project not in workspace.projects)
     notes = left_out(run.scope, workspace) if is_a_check else Outcome()
     hint = "mend `members` in the manifest"
     notes.problems.extend(problem(SkillpmError(fault, hint, kind=ErrorKind.DRIFT)) for fault in workspace.faults)

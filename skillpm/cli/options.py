@@ -62,6 +62,12 @@ class Format(StrEnum):
     sarif = "sarif"
 
 
+class ReviewFormat(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+
+
 Agents = Annotated[
     list[str] | None,
     value(
@@ -91,6 +97,9 @@ Names = Annotated[
     ),
 ]
 FormatOption = Annotated[Format, value("--format", metavar="FORMAT", help="text, json, github or sarif.")]
+ReviewFormatOption = Annotated[
+    ReviewFormat, value("--format", metavar="FORMAT", help="text, json, or markdown for a pull request's body.")
+]
 Ref = Annotated[str | None, value("--ref", metavar="REF", help="A branch, tag or commit.")]
 Directory = Annotated[
     Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", rich_help_panel=_COMMON)

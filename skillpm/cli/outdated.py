@@ -1,32 +1,61 @@
 """`skillpm outdated`."""
 
+from collections.abc import Sequence
+
 from skillpm.cli.members import with_members
-from skillpm.cli.options import Names, OutputFlags, ScopeFlags
+from skillpm.cli.options import Names, OutputFlags, ReviewFormat, ReviewFormatOption, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import print_changes
-from skillpm.cli.render.text import say
+from skillpm.cli.render.markdown import as_markdown
+from skillpm.cli.render.text import say, write
+from skillpm.engine.review import Review, member_path
+from skillpm.engine.run import Run
 from skillpm.errors import count
 from skillpm.ops import outdated as ops
 
 
-def outdated(output: OutputFlags, scope: ScopeFlags, names: Names = None) -> int:
+def outdated(
+    output: OutputFlags, scope: ScopeFlags, names: Names = None, format: ReviewFormatOption = ReviewFormat.text
+) -> int:
     """List what update would move, going by content. Exits 1 if anything would.
 
     Example: skillpm outdated
     """
+    if format is ReviewFormat.json:
+        output = output._replace(json=True)
+    run = start(scope, output)
+    if format is ReviewFormat.markdown and not output.json:
+        return _as_a_body(run, output, names or ())
 
     def tell(found: ops.Outdated) -> int:
         return finish(found, output, body=_print_outdated, summary=_summary(found))
 
-    return with_members(start(scope, output), output, ops.outdated, tell, names or ())
+    return with_members(run, output, ops.outdated, tell, names or ())
+
+
+def _as_a_body(run: Run, output: OutputFlags, names: Sequence[str]) -> int:
+    def command(each: Run, own_names: Sequence[str]) -> ops.OutdatedInFull:
+        return ops.outdated_in_full(each, own_names, member_path(run.scope, each.scope))
+
+    def print_body(found: ops.OutdatedInFull) -> None:
+        review = Review(found.reviewed, problems=found.problems, warnings=found.warnings)
+        write(as_markdown(review, _out_of_reach(found)))
+
+    return with_members(
+        run, output, command, lambda found: finish(found, output, body=print_body), names, tell_as_one=True
+    )
 
 
 def _print_outdated(found: ops.Outdated) -> None:
     print_changes(found.skills)
-    for name, tag in found.newer.items():
-        say(f" {name} has {tag}, outside its version range")
-    for name, ref in found.pinned.items():
-        say(f" {name} is pinned to {ref}, and upstream has a newer version")
+    for line in _out_of_reach(found):
+        say(f" {line}")
+
+
+def _out_of_reach(found: ops.Outdated) -> list[str]:
+    lines = [f"{name} has {tag}, outside its version range" for name, tag in found.newer.items()]
+    lines += [f"{name} is pinned to {ref}, and upstream has a newer version" for name, ref in found.pinned.items()]
+    return lines
 
 
 def _summary(found: ops.Outdated) -> str:

@@ -8,8 +8,10 @@ from skillpm.engine.flow import assess
 from skillpm.engine.pinning import pin_all
 from skillpm.engine.plan import Assessment
 from skillpm.engine.report import Change, origin
+from skillpm.engine.review import Reviewed, review_update, warnings_for
 from skillpm.engine.run import Run
 from skillpm.engine.session import Job, in_scope, open_session
+from skillpm.engine.state import read_state
 from skillpm.engine.summary import action_for, change_of, pins_by_skill
 from skillpm.engine.updating import is_named, preview_request
 from skillpm.engine.values import Loaded, Resolved, Wanted, could_not_check
@@ -33,19 +35,39 @@ class Outdated(Outcome):
         return max(bool(self.skills), super().exit_code(strict=strict))
 
 
+@dataclass(frozen=True)
+class OutdatedInFull(Outdated):
+    reviewed: list[Reviewed]
+
+
 def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
     with open_session(replace(run, dry_run=True)) as opened:
         session = in_scope(opened)
+        return _outdated(assess(session, preview_request(session, names)))
+
+
+def outdated_in_full(run: Run, names: Sequence[str] = (), member: str | None = None) -> OutdatedInFull:
+    """With all that a reviewer needs. It is for the team to read, so personal skills stay out."""
+    with open_session(replace(run, dry_run=True)) as opened:
+        session = in_scope(opened, read_state(run.scope).team)
         assessment = assess(session, preview_request(session, names))
-        # A gain is shown beside its update, and it is `update` that asks about it.
-        problems = [found for found in assessment.problems() if found.kind is not ErrorKind.CAPABILITY]
-        changes = _changes(assessment, problems)
-        resolved = assessment.resolution.resolved().values()
-        pins = {
-            skill.name: skill.pin for skill in resolved if not (skill.problem or skill.pin.build or skill.pin.needed_by)
-        }
-        newer, unchecked = _beyond_ranges(assessment.job, pins)
-        pinned, notes = _beyond_fixed_refs(assessment.job, pins)
+        found = _outdated(assessment)
+        rows = review_update(assessment, member)
+    found.warnings.extend(warnings_for(rows))
+    return OutdatedInFull(**vars(found), reviewed=rows)
+
+
+def _outdated(assessment: Assessment) -> Outdated:
+    run = assessment.job.run
+    # A gain is shown beside its update, and it is `update` that asks about it.
+    problems = [found for found in assessment.problems() if found.kind is not ErrorKind.CAPABILITY]
+    changes = _changes(assessment, problems)
+    resolved = assessment.resolution.resolved().values()
+    pins = {
+        skill.name: skill.pin for skill in resolved if not (skill.problem or skill.pin.build or skill.pin.needed_by)
+    }
+    newer, unchecked = _beyond_ranges(assessment.job, pins)
+    pinned, notes = _beyond_fixed_refs(assessment.job, pins)
     hints = notes.hints
     if any(change.action not in ("held", "failed") for change in changes):
         hints.append(f"{run.scope.command('diff')} shows the text; {run.scope.command('update')} takes it")

@@ -166,7 +166,7 @@ class Resolver(ABC):
         """What is at a pin's revision and path. The caller checks the hash."""
         snapshot = self.open(Selection(), pin.revision)
         if pin.archive:
-            snapshot = Snapshot(self.source, Selection(), self._unpack(snapshot.tree, pin.archive))
+            snapshot = Snapshot(self.source, Selection(), unpack(snapshot.tree, pin.archive, self.context.stack))
         return snapshot.pinned_content(pin)
 
     def restore_afresh(self, pin: Pin) -> Content:
@@ -195,15 +195,21 @@ class Resolver(ABC):
         """The newest release, if it lies above the selected range."""
         return None
 
-    def _unpack(self, tree: Tree, path: str) -> Tree:
-        """An archive that lies inside the source."""
-        import tempfile
+    @staticmethod
+    def comparison(source: Source, old: Revision, new: Revision) -> str | None:
+        """The address of the host's own page for what changed between two revisions. It has only plain characters."""
+        return None
 
-        from skillpm.skill.archive import open_file
 
-        label = f"{path} in {tree.label}"
-        if path not in tree.entries or tree.entries[path].kind != "file":
-            raise SkillpmError(f"{label} does not exist", "check the lock", kind=ErrorKind.NOT_FOUND)
-        copy = Path(self.context.stack.enter_context(tempfile.TemporaryDirectory()), "archive")
-        fs.write_atomic(copy, tree.file(path).chunks())
-        return open_file(copy, label, path, self.context.stack)
+def unpack(tree: Tree, path: str, stack: ExitStack) -> Tree:
+    """An archive that lies inside a tree. It is open until `stack` is closed."""
+    import tempfile
+
+    from skillpm.skill.archive import open_file
+
+    label = f"{path} in {tree.label}"
+    if path not in tree.entries or tree.entries[path].kind != "file":
+        raise SkillpmError(f"{label} does not exist", "check the lock", kind=ErrorKind.NOT_FOUND)
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "archive")
+    fs.write_atomic(copy, tree.file(path).chunks())
+    return open_file(copy, label, path, stack)

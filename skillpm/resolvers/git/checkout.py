@@ -12,7 +12,7 @@ from skillpm.scope.scope import git_root
 from skillpm.skill.content import is_litter
 
 # A `.git` may have come in a ZIP, and its settings could name a program to run or a server to ask.
-_INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never")
+INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never")
 _MOST_PATHS = 50
 
 
@@ -82,5 +82,5 @@ def _pathspecs(paths: set[Path], root: Path) -> list[str]:
 
 def _list_files(folder: Path, *arguments: str, literal: bool = True) -> list[str]:
     pathspecs = "--literal-pathspecs" if literal else "--no-literal-pathspecs"
-    listing = git_process.run(["-C", str(folder), *_INERT, pathspecs, "ls-files", "-z", *arguments])
+    listing = git_process.run(["-C", str(folder), *INERT, pathspecs, "ls-files", "-z", *arguments])
     return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]

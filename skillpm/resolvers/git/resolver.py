@@ -1,5 +1,6 @@
 """A git repository as a source. Nothing heavy is imported until one is opened."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from skillpm.resolvers.git.submodules import Submodules
 
 _TAGS_TO_SEARCH = 10
+_COMPARE_PAGES = {"github.com": "compare", "gitlab.com": "-/compare", "codeberg.org": "compare"}
+_HOST_AND_PATH = r"(?:https://|ssh://git@|git@)([\w.-]+)[:/]([\w./-]+?)(?:\.git)?"
 
 
 class GitResolver(Resolver):
@@ -115,6 +118,14 @@ class GitResolver(Resolver):
         from skillpm.resolvers.git.versions import tag_meets
 
         return tag_meets(ref, version)
+
+    @staticmethod
+    def comparison(source: Source, old: Revision, new: Revision) -> str | None:
+        address = re.fullmatch(_HOST_AND_PATH, source.location, re.ASCII)
+        if address is None or address[1] not in _COMPARE_PAGES:
+            return None
+        host, path = address.groups()
+        return f"https://{host}/{path}/{_COMPARE_PAGES[host]}/{old.id}...{new.id}"
 
     def newer_version(self, select: Selection) -> str | None:
         from skillpm.resolvers.git.versions import newer_tag
