@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from skillpm.cli.list_locks import LockFiles, list_lock_files
 from skillpm.cli.options import Agents, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
@@ -13,11 +14,13 @@ from skillpm.ops.list_.rows import Listed, Refusal
 _STATE_STYLES = {"ok": "green", "unmanaged": "dim"}
 
 
-def list_(output: OutputFlags, scope: ScopeFlags, agents: Agents = None) -> int:
+def list_(output: OutputFlags, scope: ScopeFlags, agents: Agents = None, locks: LockFiles = None) -> int:
     """List every skill that each agent sees, managed or not.
 
     Example: skillpm list -a claude-code
     """
+    if locks:
+        return list_lock_files(output, scope, agents, locks)
     listing = list_skills(start(scope, output), agents or ())
     if not listing.skills:
         return finish(listing, output, summary="no skills; `skillpm install` adds some")

@@ -57,7 +57,7 @@ _COMMANDS = {
     "cache": _Command("cache", "cache", "This machine"),
 }
 _ALIASES = {"add": "install", "a": "install", "i": "install", "ls": "list", "rm": "remove"}
-_MANY_VALUED = ("-s", "--skill", "-a", "--agent", "--only", "--plugin")
+_MANY_VALUED = ("-s", "--skill", "-a", "--agent", "--only", "--plugin", "--lock")
 # `npx skills add` takes these, and they ask for what skillpm always does.
 _ALWAYS_ON = ("--copy", "--full-depth")
 

@@ -32,6 +32,10 @@ def check(job: Job, resolution: Resolution, contents: Mapping[str, Loaded | Held
                 verdicts[name] = _judge(job, skill, resolution.goals.get(name), loaded)
             except (SkillpmError, OSError) as error:
                 verdicts[name] = hold(name, error)
+    if job.run.denies:
+        from skillpm.engine.recall import with_denials
+
+        return with_denials(job, resolution, contents, verdicts)
     return verdicts
 
 

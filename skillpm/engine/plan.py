@@ -12,6 +12,7 @@ from skillpm.engine.request import Install, Update
 from skillpm.engine.session import Job
 from skillpm.engine.survey import Surveyed
 from skillpm.engine.values import Held, Loaded, Passed, Resolution, Resolved, Verdict
+from skillpm.errors import ErrorKind
 from skillpm.outcome import Problem
 from skillpm.scope.pin import Lock, Pin, SetPin
 from skillpm.skill.content import Content
@@ -40,12 +41,14 @@ class Assessment(NamedTuple):
         first: dict[str, Problem] = {}
         for found in (*self.resolution.every_problem(), *filter(None, of_verdicts)):
             name = skill_name(found.skill or "")
-            first.setdefault(name, replace(found, skill=name))
+            # Where a policy has stopped an earlier stage too, the check has the better advice.
+            if name not in first or (found.kind is ErrorKind.POLICY and first[name].kind is ErrorKind.POLICY):
+                first[name] = replace(found, skill=name)
         return [first[name] for name in sorted(first)]
 
     def warnings(self) -> list[str]:
         of_skills = [text for skill in self.resolution.resolved().values() for text in skill.warnings]
-        return [*self.resolution.warnings, *of_skills]
+        return [*self.job.run.policy_warnings, *self.resolution.warnings, *of_skills]
 
 
 class Plan(NamedTuple):

@@ -165,6 +165,11 @@ class Replay:
             key, pins = plugin, {plugin: self._lock.skills[plugin]}
             self._require_checkable(key, pins[key], content)
             hash = pins[key].result if _has_confirmed_copies(key, pins[key]) else hash
+        if self._run.denies:
+            from skillpm.engine.recall import require_not_denied
+
+            is_pinned = plugin is not None or (key in pins and pins[key].result == content.hash)
+            require_not_denied(self._run, key, pins, content, is_accounted_for=is_pinned or _is_users_own(move))
         # The user's own folder has no source. One that no lock pins counts as coming from this machine.
         if not (_is_users_own(move) and self._by_hand):
             if key in pins:

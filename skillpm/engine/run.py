@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine.report import Report
 from skillpm.resolvers.fetcher import Fetcher
+from skillpm.resolvers.once import Once
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.manifest import parse_policy
 from skillpm.scope.members import roots_above
@@ -62,6 +64,10 @@ class Run:
     """What marks the changes that one command makes in several projects."""
     pool: Fetcher | None = None
     """What fetches from other hosts for all of those."""
+    refreshes_policies: bool = False
+    """Whether a fetched policy is asked for again even within the hour."""
+    fetched_policies: Once[Policy] = field(default_factory=Once, compare=False)
+    """Shared with the runs that are made from this one."""
 
     @property
     def automatic(self) -> bool:
@@ -75,20 +81,33 @@ class Run:
         if self.scope.kind != "system":
             folders.append(user_config())
         folders += [*reversed(roots_above(self.scope)), self.scope.root]
-        files = [folder / MANIFEST for folder in dict.fromkeys(folders)]
-        policies = [parse_policy(fs.read_bytes(file), fs.pretty(file)) for file in files]
-        return [policy for policy in policies if policy]
+        return self.policies_of([folder / MANIFEST for folder in dict.fromkeys(folders)])
+
+    def policies_of(self, manifests: Sequence[Path]) -> list[Policy]:
+        """With those that their `from` leads to."""
+        parsed = [(file, parse_policy(fs.read_bytes(file), fs.pretty(file))) for file in manifests]
+        own = [(file, policy) for file, policy in parsed if policy]
+        if not any(policy.parent for _, policy in own):
+            return [policy for _, policy in own]
+        from skillpm.engine.policy_chain import PolicyReader
+
+        return PolicyReader(self.ui, self.offline, self.refreshes_policies, self.fetched_policies).with_chains(own)
+
+    @property
+    def policy_warnings(self) -> list[str]:
+        return [policy.warning for policy in self.policies if policy.warning]
+
+    @cached_property
+    def denies(self) -> bool:
+        return any(policy.deny for policy in self.policies)
 
     @property
     def approves_by_hash(self) -> bool:
         return any(policy.approved is not None for policy in self.policies)
 
     def check_pin(self, pin: Pin) -> None:
-        self.check_source(pin.source)
-        if pin.plugin:
-            self.check_source(pin.asked_source)
-        if pin.revision.draws_on:
-            self.check_source(pin.revision.draws_on)
+        for source in pin.sources:
+            self.check_source(source)
 
     def check_source(self, source: Source) -> None:
         for policy in self.policies:

@@ -41,7 +41,7 @@ class OutdatedInFull(Outdated):
 
 
 def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
-    with open_session(replace(run, dry_run=True)) as opened:
+    with open_session(replace(run, dry_run=True, refreshes_policies=True)) as opened:
         session = in_scope(opened)
         return _outdated(assess(session, preview_request(session, names)))
 

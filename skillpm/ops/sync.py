@@ -10,6 +10,7 @@ from skillpm.engine.run import Run, Trigger
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.stash import stashed_skills
 from skillpm.errors import SkillpmError
+from skillpm.resolvers.once import Once
 
 
 def sync(run: Run, *, locked: bool = False) -> Report:
@@ -31,4 +32,4 @@ def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
             yield sync(run)
         except (SkillpmError, OSError) as error:
             yield error
-        run = replace(run, trigger=Trigger.WATCH)
+        run = replace(run, trigger=Trigger.WATCH, fetched_policies=Once())

@@ -58,12 +58,12 @@ def _last_changed(root: Scope) -> list[Scope]:
 
 def _undo_in(run: Run) -> Undone:
     if run.dry_run or not run.scope.state.exists():
-        return _describe(_last_change(run), dry_run=True)
+        return _describe(run, _last_change(run), dry_run=True)
     with exclusive(run):
         if recover(run) == "undo":
             return Undone("the change that an interrupted undo had begun on")
         replay = _last_change(run)
-        result = _describe(replay, dry_run=False)
+        result = _describe(run, replay, dry_run=False)
         replay.revert()
     return result
 
@@ -97,9 +97,11 @@ def _require_lossless(move: Move, command: str) -> None:
         raise SkillpmError(f"the old version of {place} is gone from {old_version}", "put it back there")
 
 
-def _describe(replay: Replay, *, dry_run: bool) -> Undone:
+def _describe(run: Run, replay: Replay, *, dry_run: bool) -> Undone:
     restored = [str(move.path) for move in replay.moves if move.after]
     deleted = [str(move.path) for move in replay.moves if not move.after]
     links = [move for move in replay.moves if move.step.keep_backup and move.incoming.is_symlink()]
     warnings = [f"{fs.pretty(move.path)} is again a link to {os.readlink(move.incoming)}" for move in links]
+    if any(move.after and move.step.is_skill for move in replay.moves):
+        warnings += run.policy_warnings
     return Undone(replay.record.command, restored, deleted, dry_run, warnings=warnings)

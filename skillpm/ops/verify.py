@@ -43,6 +43,7 @@ class Verified(Outcome):
 def verify_upstream(run: Run) -> Verified:
     from skillpm.engine.provenance import ask_sources
 
+    run = replace(run, refreshes_policies=True)
     verified = verify(run)
     troubled = {found.skill for found in verified.problems}
     with open_session(replace(run, ui=UI(), dry_run=True)) as opened:
@@ -55,6 +56,7 @@ def verify_upstream(run: Run) -> Verified:
 
 
 def verify(run: Run) -> Verified:
+    run.policies  # noqa: B018 - one that comes from elsewhere is asked for before the run goes offline
     with open_session(replace(run, ui=UI(), offline=True, dry_run=True)) as opened:
         session = in_scope(opened)
         state = session.state

@@ -4,7 +4,6 @@ import hashlib
 import json
 import re
 import sqlite3
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import problem
 from skillpm.registry import ranking
 from skillpm.registry.index_file import parse_index_file
+from skillpm.resolvers.answers import Answer, is_fresh, recall_answer, remember_answer
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.cache import place_for
 from skillpm.resolvers.fetcher import Fetcher
@@ -27,7 +27,6 @@ from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import parse_source
 
 T = TypeVar("T")
-_FRESH_SECONDS = 3600
 _WHAT_IT_IS = (
     "an index is a plugin marketplace, a folder of .toml files, one such file, "
     "or a site that `skillpm index build` made"
@@ -62,16 +61,6 @@ class Index:
 
 
 @dataclass(frozen=True)
-class _Cached:
-    upstream_version: str
-    entries: bytes
-    """As JSON."""
-
-    def index(self, warning: str = "") -> Index:
-        return Index(_digest(self.entries), lambda: (IndexEntry(*row) for row in json.loads(self.entries)), warning)
-
-
-@dataclass(frozen=True)
 class IndexReader:
     fetcher: Fetcher
     offline: bool
@@ -86,27 +75,27 @@ class IndexReader:
             return _local_index(path)
         # An earlier release, which knows no plugins, keeps its copy under the plain address.
         place = place_for("indexes", f"2 {index_address(spec)}")
-        cached = _read_cached(place)
+        cached = recall_answer(place)
         if cached and self._may_use(place):
-            return cached.index()
-        cached = cached or _read_cached(place_for("indexes", index_address(spec)))
+            return _cached_index(cached)
+        cached = cached or recall_answer(place_for("indexes", index_address(spec)))
         if cached and self.offline:
-            return cached.index()
+            return _cached_index(cached)
         try:
             upstream = _source_index(self.fetcher.open(spec.source, spec.select), index_address(spec))
-            if cached is None or cached.upstream_version != upstream.version:
-                cached = _Cached(upstream.version, json.dumps(list(upstream.load())).encode())
+            if cached is None or cached.version != upstream.version:
+                cached = Answer(upstream.version, json.dumps(list(upstream.load())).encode())
         except SkillpmError as error:
             if cached is None or error.kind is ErrorKind.POLICY:
                 raise
             label = spec.source.label
-            return cached.index(f"could not refresh the index {label}, so its cached copy was used: {error.message}")
-        _write_cached(place, cached)
-        return cached.index()
+            warning = f"could not refresh the index {label}, so its cached copy was used: {error.message}"
+            return _cached_index(cached, warning)
+        remember_answer(place, cached)
+        return _cached_index(cached)
 
     def _may_use(self, place: Path) -> bool:
-        age = time.time() - place.stat().st_mtime
-        return self.offline or (not self.refresh and 0 <= age < _FRESH_SECONDS)
+        return self.offline or (not self.refresh and is_fresh(place))
 
 
 class Registry:
@@ -180,18 +169,8 @@ def well_known_marketplaces() -> dict[str, Spec]:
     return {name: parse_source(names.need(name)) for name in names.values}
 
 
-def _read_cached(place: Path) -> _Cached | None:
-    """The file has a line with the digest of its entries, a line with upstream's version, and then the entries."""
-    parts = (fs.read_bytes(place) or b"").split(b"\n", 2)
-    if len(parts) < 3 or parts[0] != _digest(parts[2]).encode():
-        return None
-    return _Cached(parts[1].decode(errors="replace"), parts[2])
-
-
-def _write_cached(place: Path, cached: _Cached) -> None:
-    head = f"{_digest(cached.entries)}\n{cached.upstream_version}\n"
-    with suppress(OSError):
-        fs.write_atomic(place, [head.encode(), cached.entries], shared=True)
+def _cached_index(cached: Answer, warning: str = "") -> Index:
+    return Index(_digest(cached.data), lambda: (IndexEntry(*row) for row in json.loads(cached.data)), warning)
 
 
 def _source_index(snapshot: Snapshot, address: str) -> Index:

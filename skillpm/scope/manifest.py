@@ -73,6 +73,15 @@ def parse_policy(data: bytes | None, file: str) -> Policy | None:
     return read_policy(top.table("policy"))
 
 
+def parse_shared_policy(data: bytes, file: str) -> Policy:
+    """Of a manifest that `from` names. One with no policy is more likely the wrong file than meant to allow all."""
+    top = _top(data, file)
+    policy = parse_policy(data, file)
+    if "policy" not in top.values:
+        raise top.fault("it has no [policy]")
+    return policy or Policy(file, None, (), None)
+
+
 @lru_cache(4)
 def _top(data: bytes | None, file: str) -> Table:
     """Cached, since one file is read for its entries and again for its policy."""

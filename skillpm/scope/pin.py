@@ -124,6 +124,11 @@ class Pin:
         return self.plugin.marketplace.source if self.plugin else self.source
 
     @property
+    def sources(self) -> list[Source]:
+        """Every one that had a say in its bytes."""
+        return list(dict.fromkeys(filter(None, [self.source, self.asked_source, self.revision.draws_on])))
+
+    @property
     def options(self) -> PluginOptions | None:
         return self.plugin.options if self.plugin else None
 

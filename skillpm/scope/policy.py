@@ -1,5 +1,6 @@
 """`[policy]`: which sources, capabilities and hashes are allowed. Several may apply, and each must be met."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -7,13 +8,37 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from skillpm.errors import ErrorKind, SkillpmError, some, suggest
+from skillpm.scope.requirement import read_spec
 from skillpm.scope.tables import Table
 from skillpm.skill.capabilities import KINDS
 from skillpm.skill.content import HASH
-from skillpm.source import LIBRARY_KINDS, Source, python_name
+from skillpm.source import LIBRARY_KINDS, Source, Spec, python_name
 
 _LOCAL = "local"
 _EVERY_TOOL = ("tools:all", "tools:inherit", "tools:*")
+_GITHUB_HOSTS = ("www.github.com", "ssh.github.com", "codeload.github.com", "raw.githubusercontent.com")
+
+
+class Denial(NamedTuple):
+    """One entry of `deny`."""
+
+    file: str
+    hash: str | None
+    source: str | None
+    """A pattern, as in `sources`."""
+    reason: str | None
+
+    @property
+    def verdict(self) -> str:
+        """What follows the name of the thing that it matches."""
+        text = f"is denied by the policy in {self.file}"
+        return f"{text}: {self.reason}" if self.reason else text
+
+    def covers(self, source: Source) -> bool:
+        """In any spelling that leads to the same files."""
+        if self.source is None:
+            return False
+        return _covers(self.source, source) or (source.has_host and _covers(self.source, _plainly_spelt(source)))
 
 
 class Policy(NamedTuple):
@@ -21,8 +46,20 @@ class Policy(NamedTuple):
     sources: tuple[str, ...] | None
     forbid: tuple[str, ...]
     approved: frozenset[str] | None
+    deny: tuple[Denial, ...] = ()
+    parent: Spec | None = None
+    """Its `from`."""
+    warning: str = ""
+    """For a fetched one, that it is an old copy."""
+
+    def denial_of_source(self, source: Source) -> Denial | None:
+        return next((denial for denial in self.deny if denial.covers(source)), None)
 
     def check_source(self, source: Source) -> None:
+        denial = self.denial_of_source(source)
+        if denial:
+            hint = "use another source, or ask whoever keeps that policy"
+            raise SkillpmError(f"{source.label} {denial.verdict}", hint, kind=ErrorKind.POLICY)
         if self.sources is None or any(_covers(pattern, source) for pattern in self.sources):
             return
         hint = f"it allows {some(self.sources, 10) or 'none'}; its owner can add to `sources`"
@@ -39,17 +76,58 @@ class Policy(NamedTuple):
 def read_policy(table: Table) -> Policy | None:
     if not table.values:
         return None
-    table.only("sources", "forbid", "approved")
-    return Policy(table.file, _read_sources(table), _read_forbid(table), _read_approved(table))
+    table.only("sources", "forbid", "approved", "deny", "from")
+    return Policy(
+        table.file,
+        _read_sources(table),
+        _read_forbid(table),
+        _read_approved(table),
+        _read_deny(table),
+        _read_parent(table),
+    )
 
 
 def _read_sources(table: Table) -> tuple[str, ...] | None:
     patterns = table.texts("sources")
     for pattern in patterns or ():
-        starts_with_host = re.search(r"\.|^localhost\b|^\[", _segments(pattern)[0])
-        if pattern not in (_LOCAL, "*") and not starts_with_host and not _is_for_libraries(pattern):
-            raise table.fault(f"policy.sources has {pattern!r}; start it with a host, as in github.com/{pattern}")
+        _require_pattern(table, "sources", pattern)
     return patterns
+
+
+def _require_pattern(table: Table, key: str, pattern: str) -> None:
+    starts_with_host = re.search(r"\.|^localhost\b|^\[", _segments(pattern)[0])
+    if pattern not in (_LOCAL, "*") and not starts_with_host and not _is_for_libraries(pattern):
+        raise table.fault(f"policy.{key} has {pattern!r}; start it with a host, as in github.com/{pattern}")
+
+
+def _read_deny(table: Table) -> tuple[Denial, ...]:
+    rows = table.values.get("deny", [])
+    if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
+        raise table.fault('policy.deny must be a list of tables, as in [{ hash = "sha256:...", reason = "..." }]')
+    return tuple(_read_denial(table._replace(values=row, prefix="policy.deny.")) for row in rows)
+
+
+def _read_denial(entry: Table) -> Denial:
+    entry.only("hash", "source", "reason")
+    hash, source = entry.text("hash"), entry.text("source")
+    if (hash is None) == (source is None):
+        raise entry.fault("each entry of policy.deny needs either hash or source")
+    if hash is not None and not HASH.fullmatch(hash):
+        raise entry.fault(f"policy.deny has {hash!r}, which is not sha256: and 64 digits")
+    if source is not None and source.startswith((".", "/", "~")):
+        raise entry.fault(f'policy.deny has the path {source!r}; deny its hash, or "local" for every folder')
+    if source is not None:
+        _require_pattern(entry, "deny", source)
+    return Denial(entry.file, hash, source, " ".join((entry.text("reason") or "").split()) or None)
+
+
+def _read_parent(table: Table) -> Spec | None:
+    if "from" not in table.values:
+        return None
+    spec = read_spec(table, "from")
+    if spec.source.library or spec.select.skill:
+        raise table.fault("policy.from must be a repository, a URL or a folder")
+    return spec
 
 
 def _read_forbid(table: Table) -> tuple[str, ...]:
@@ -85,6 +163,14 @@ def _covers(pattern: str, source: Source) -> bool:
     if any(part.partition(";")[0] == ".." for part in have):
         return False
     return len(have) >= len(wanted) and all(map(fnmatchcase, have, wanted))
+
+
+def _plainly_spelt(source: Source) -> Source:
+    """As its server would take it: with no `..`, and on GitHub under the one host."""
+    host, *parts = _segments(source.location)
+    host = re.sub(r"\.?(:\d+)?$", "", host)
+    path = posixpath.normpath("/" + "/".join(part.partition(";")[0] for part in parts))
+    return Source(source.kind, f"https://{'github.com' if host in _GITHUB_HOSTS else host}{path}")
 
 
 def _is_for_libraries(pattern: str) -> bool:

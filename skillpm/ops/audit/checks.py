@@ -5,12 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.engine.denial import Denied, denied_content, denied_pin, way_out
 from skillpm.engine.findings import Findings
 from skillpm.engine.run import Run
+from skillpm.engine.session import in_scope, open_session
+from skillpm.engine.state import State
 from skillpm.errors import SkillpmError
 from skillpm.outcome import problem
 from skillpm.resolvers.git.checkout import tracked_files
-from skillpm.scope.pin import Pin
 from skillpm.skill.audit import hidden_text, risks, unread_files
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, walk
@@ -59,7 +61,7 @@ def empty_audit(run: Run, *, installed: bool) -> Audit:
         rules += _PERMISSION_RULES
     if run.policies:
         rules.append("policy")
-    return Audit(findings=[], checked=rules)
+    return Audit(findings=[], checked=rules, warnings=run.policy_warnings)
 
 
 def describe(name: str, place: str, content: Content) -> Audited:
@@ -77,7 +79,13 @@ def could_not_check(result: Audit, name: str, place: str, error: SkillpmError | 
 
 
 def content_findings(run: Run, skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
-    return [*text_findings(skill, content, allow_hidden=allow_hidden), *policy_findings(run, skill)]
+    findings = [*text_findings(skill, content, allow_hidden=allow_hidden), *policy_findings(run, skill)]
+    return findings + denial_findings(skill, denied_content(run.policies, content))
+
+
+def denial_findings(skill: Audited, denied: Denied | None) -> list[Finding]:
+    file = PLUGIN_MANIFEST if skill.is_plugin else SKILL_FILE
+    return [finding("policy", file, 1, denied.message(skill.name))] if denied else []
 
 
 def text_findings(skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
@@ -103,11 +111,20 @@ def link_findings(copy: Path) -> list[Finding]:
     return [finding("link", path, 1, "is a link or a device, and was not read") for path in links]
 
 
-def source_findings(run: Run, pin: Pin | None) -> list[Finding]:
-    if pin is None:
-        return []
+def pin_findings(run: Run, state: State, key: str, skill: Audited, result: Audit) -> list[Finding]:
+    """What the policies say of the pin that a copy is installed under. The way out of a denial joins the hints."""
+    pin = state.lock.skills[key]
+    denied = denied_pin(run.policies, pin, partial(_upstream_files, run, state, key))
+    if denied:
+        result.hints.append(way_out(state, key, denied))
+        return denial_findings(skill, denied)
     try:
         run.check_pin(pin)
     except SkillpmError as error:
         return [finding("policy", SKILL_FILE, 1, error.message)]
     return []
+
+
+def _upstream_files(run: Run, state: State, key: str) -> Content:
+    with open_session(run) as session:
+        return in_scope(session, state).store.source(key, state.lock.skills[key])

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine.abilities import capabilities_of
 from skillpm.engine.choose import typed_source
+from skillpm.engine.denial import denied_pin
 from skillpm.engine.plugins.copies import from_copies, shipped
 from skillpm.engine.plugins.reading import InPlace, copies_in_place, offered_names, read_offered
 from skillpm.engine.run import Run
@@ -18,11 +20,12 @@ from skillpm.ops.audit.checks import (
     Audited,
     content_findings,
     could_not_check,
+    denial_findings,
     empty_audit,
     link_findings,
     litter_findings,
+    pin_findings,
     policy_findings,
-    source_findings,
     text_findings,
 )
 from skillpm.scope.pin import Pin
@@ -35,6 +38,7 @@ from skillpm.skill.validate_folder import found_below
 
 
 def audit_plugins(run: Run, texts: Sequence[str], words: Sequence[str], ref: str | None = None) -> Audit:
+    run = replace(run, refreshes_policies=True)
     result = empty_audit(run, installed=False)
     with open_session(run, reading=True) as session:
         for typed in (typed_source(run, text, ref) for text in texts):
@@ -47,7 +51,8 @@ def audit_plugins(run: Run, texts: Sequence[str], words: Sequence[str], ref: str
                 audited = _describe_plugin(name, _upstream_place(pin), pin, tree)
                 result.skills.append(audited)
                 findings = content_findings(run, audited, shipped(name, pin, tree), allow_hidden=False)
-                result.findings.extend(found_below(audited.place, findings))
+                findings += denial_findings(audited, denied_pin(run.policies, pin, partial(Content, tree.files)))
+                result.findings.extend(found_below(audited.place, list(dict.fromkeys(findings))))
     return result
 
 
@@ -75,7 +80,7 @@ def audit_installed_plugin(run: Run, state: State, name: str, result: Audit) -> 
     allow_hidden = state.manifest.allow_hidden.get(name) == audited.hash
     for folder, content in unseen.items():
         result.findings.extend(found_below(folder, text_findings(audited, content, allow_hidden=allow_hidden)))
-    breaches = [*policy_findings(run, audited), *source_findings(run, pin)]
+    breaches = [*policy_findings(run, audited), *pin_findings(run, state, name, audited, result)]
     file = PLUGIN_MANIFEST if PLUGIN_MANIFEST in unseen[place].files else SKILL_FILE
     result.findings.extend(found_below(place, [replace(breach, file=file) for breach in breaches]))
 

@@ -24,25 +24,25 @@ from skillpm.ops.audit.checks import (
     empty_audit,
     link_findings,
     litter_findings,
-    source_findings,
+    pin_findings,
 )
 from skillpm.ops.audit.plugins import audit_installed_plugin
 from skillpm.outcome import problem
-from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope, with_wider
-from skillpm.skill.names import skill_name
+from skillpm.skill.names import build_key, skill_name
 from skillpm.skill.permissions import exposed
 from skillpm.skill.validate_folder import found_below
 
 
 def audit_installed(run: Run) -> Audit:
+    run = replace(run, refreshes_policies=True)
     result = empty_audit(run, installed=True)
     states = [read_state(scope) for scope in with_wider(run.scope)]
     survey = Survey(run.scope.own_project)
     allowed_hidden = {(skill_name(key), hash) for state in states for key, hash in state.manifest.allow_hidden.items()}
     pins = _pins_by_copy(states)
     examined: set[tuple[str, str]] = set()
-    of_plugins = {path for path, pin in pins.items() if pin.plugin}
+    of_plugins = {path for path, (state, key) in pins.items() if state.lock.skills[key].plugin}
     for state in reversed(states):
         for name in [name for name, pin in state.lock.skills.items() if pin.plugin]:
             try:
@@ -66,7 +66,8 @@ def audit_installed(run: Run) -> Audit:
             result.skills.append(audited)
             findings = content_findings(run, audited, copy.content, allow_hidden=version in allowed_hidden)
             findings += link_findings(copy.path)
-            findings += source_findings(run, pins.get(copy.path))
+            if copy.path in pins:
+                findings += pin_findings(run, *pins[copy.path], audited, result)
             result.findings.extend(found_below(place, findings))
         except (SkillpmError, OSError) as error:
             could_not_check(result, name, place, error)
@@ -80,6 +81,7 @@ def audit_installed(run: Run) -> Audit:
 
 
 def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref: str | None = None) -> Audit:
+    run = replace(run, refreshes_policies=True)
     result = empty_audit(run, installed=False)
     with open_session(run, reading=True) as session:
         for text in texts:
@@ -115,10 +117,13 @@ def _trees_of(choice: Choice) -> Iterator[str]:
     yield from other_builds(choice.snapshot, choice.select.path or ".", choice.skill.path)
 
 
-def _pins_by_copy(states: Sequence[State]) -> dict[Path, Pin]:
+def _pins_by_copy(states: Sequence[State]) -> dict[Path, tuple[State, str]]:
+    """For each copy, the scope that pins it and its key in that lock."""
     pins = {}
     for state in states:
-        pins.update(state.placement.wanted(state.lock.skills))
+        for path, pin in state.placement.wanted(state.lock.skills).items():
+            key = build_key(path.name, pin.build) if pin.build else path.name
+            pins[path] = (state, pin.part.plugin if pin.part else key)
     return pins
 
 

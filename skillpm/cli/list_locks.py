@@ -1,0 +1,25 @@
+"""`skillpm list --lock`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter
+
+from skillpm.cli.options import Agents, OutputFlags, ScopeFlags, value
+from skillpm.cli.present import finish, start
+
+LockFiles = Annotated[
+    list[Path] | None,
+    value("--lock", metavar="FILE...", help="List what these locks pin instead, and which pins are denied."),
+]
+
+
+def list_lock_files(output: OutputFlags, scope: ScopeFlags, agents: Agents, files: list[Path]) -> int:
+    from skillpm.cli.render.locks import print_versions, summary
+    from skillpm.ops.list_.locks import list_locks
+
+    if agents:
+        raise BadParameter("--lock lists pins, whichever agents get them; drop -a")
+    locks = list_locks(start(scope, output, announce_scope=False), files)
+    return finish(locks, output, body=partial(print_versions, verbose=output.verbose), summary=summary(locks))

@@ -1,0 +1,133 @@
+"""`list --lock`: what other projects' locks pin, and which of those pins a policy denies."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.denial import denied_pin
+from skillpm.engine.report import Origin, origin
+from skillpm.engine.run import Run
+from skillpm.errors import ErrorKind, SkillpmError, some
+from skillpm.outcome import Outcome, problem
+from skillpm.resolvers import cache
+from skillpm.resolvers.kinds import read_lock
+from skillpm.scope.pin import Lock, Pin
+from skillpm.scope.policy import Policy
+from skillpm.scope.scope import LOCK, MANIFEST
+from skillpm.skill.content import Content
+from skillpm.skill.names import skill_name
+
+_WAY_OUT = "in a repository that pins a denied version, `skillpm sync` names the command that replaces or removes it"
+
+
+@dataclass(frozen=True)
+class DeniedBy:
+    policy: str
+    reason: str | None
+    skill: str | None
+    """The one inside a plugin, where the whole is not denied."""
+
+
+@dataclass(frozen=True)
+class LockedPin:
+    repository: str
+    """The lock's folder as it was typed, or the file itself where it has a name of its own."""
+    lock: str
+    name: str
+    build: str | None
+    hash: str
+    """As its source has it, which is what a policy would deny."""
+    origin: Origin | None
+    skills: dict[str, str | None]
+    """Of a plugin, with the hash of each."""
+    denied: DeniedBy | None
+
+
+@dataclass(frozen=True)
+class Locks(Outcome):
+    locks: list[str] = field(default_factory=list)
+    """Those that could be read."""
+    pins: list[LockedPin] = field(default_factory=list)
+    policies: list[str] = field(default_factory=list)
+
+
+def list_locks(run: Run, files: Sequence[Path]) -> Locks:
+    """Each lock is held to the policies that apply here, and to that of a manifest beside it."""
+    run = replace(run, refreshes_policies=True)
+    result = Locks()
+    policies_here = run.policies
+    applied = list(policies_here)
+    unchecked = []
+    for typed in dict.fromkeys(files):
+        file = run.scope.cwd / fs.expand_user(typed)
+        if os.path.isdir(file):
+            typed, file = typed / LOCK, file / LOCK
+        try:
+            lock = _read(file, typed.as_posix())
+        except (SkillpmError, OSError) as error:
+            result.problems.append(problem(error))
+            continue
+        policies = [*policies_here, *_policies_beside(run, file, result)]
+        applied += policies
+        result.locks.append(typed.as_posix())
+        result.pins.extend(_row(typed, key, pin, policies, result) for key, pin in _every_pin(lock))
+        if lock.rivals is not None:
+            result.warnings.append(f"{typed.as_posix()} has a merge conflict, so the pins of both sides are listed")
+        if not policies:
+            unchecked.append(_repository(typed))
+    result.policies.extend(dict.fromkeys(policy.file for policy in applied))
+    result.warnings.extend(dict.fromkeys(policy.warning for policy in applied if policy.warning))
+    if unchecked:
+        result.hints.append(f"no policy applies to {some(unchecked)}; -C DIR applies that of the project in DIR")
+    return result
+
+
+def _read(file: Path, label: str) -> Lock:
+    if not file.is_file():
+        raise SkillpmError(f"{label} is not a file", f"give --lock the path of a {LOCK}", kind=ErrorKind.NOT_FOUND)
+    return read_lock(file.read_bytes(), label)
+
+
+def _policies_beside(run: Run, lock: Path, result: Locks) -> list[Policy]:
+    manifest = lock.with_name(MANIFEST)
+    try:
+        return run.policies_of([manifest]) if manifest.is_file() else []
+    except (SkillpmError, OSError) as error:
+        result.problems.append(problem(error))
+        return []
+
+
+def _every_pin(lock: Lock) -> list[tuple[str, Pin]]:
+    theirs = [(key, sides[1]) for key, sides in (lock.rivals or {}).items()]
+    return [*lock.skills.items(), *theirs]
+
+
+def _row(file: Path, key: str, pin: Pin, policies: Sequence[Policy], result: Locks) -> LockedPin:
+    name = skill_name(key)
+    denied_by = None
+    try:
+        denied = denied_pin(policies, pin, partial(_cached_tree, file, name, pin))
+        if denied:
+            denied_by = DeniedBy(denied.denial.file, denied.denial.reason, denied.inner)
+            failure = problem(denied.error(name, _WAY_OUT), name)
+            if failure not in result.problems:
+                result.problems.append(failure)
+    except SkillpmError as error:
+        result.problems.append(problem(error, name))
+    skills = {member.name: member.hash for member in pin.plugin.included} if pin.plugin else {}
+    return LockedPin(_repository(file), file.as_posix(), name, pin.build, pin.hash, origin(pin), skills, denied_by)
+
+
+def _cached_tree(file: Path, name: str, pin: Pin) -> Content:
+    tree = cache.recall(pin.hash)
+    if tree is None:
+        message = f"could not check the skills of {name} in {file.as_posix()}: it is patched, and not cached"
+        raise SkillpmError(message, "`skillpm sync` in that project checks them", kind=ErrorKind.UNREACHABLE)
+    return tree
+
+
+def _repository(lock: Path) -> str:
+    return (lock.parent if lock.name == LOCK else lock).as_posix()
