@@ -2,12 +2,13 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 
 from skillpm.agents.survey import Copy
 from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.outcome import problem
+from skillpm.registry.ranking import Document, Ranker
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.names import tool_name
@@ -37,11 +38,7 @@ class Library:
         raise SkillpmError(message, kind=ErrorKind.NOT_FOUND, details=self.refused)
 
     def search(self, query: str, limit: int = 10) -> list[LoadedSkill]:
-        from skillpm.registry.ranking import build, rank
-
-        rows = ((skill.name, "", skill.description, index) for index, skill in enumerate(self.skills))
-        with closing(build(rows)) as database:
-            return [self.skills[index] for index in rank(database, query, limit)]
+        return [self.skills[position] for position in self._ranker.rank(query)[:limit]]
 
     def catalogue(self) -> str:
         """Names and descriptions for a prompt, as XML that no skill's text can break out of."""
@@ -53,6 +50,10 @@ class Library:
             description = html.escape(" ".join(skill.description.split()), quote=False)
             rows.append(f"<skill><name>{name}</name><description>{description}</description></skill>\n")
         return f"<available_skills>\n{''.join(rows)}</available_skills>\n"
+
+    @cached_property
+    def _ranker(self) -> Ranker:
+        return Ranker([Document(skill.name, skill.description) for skill in self.skills])
 
 
 def admit(copies: Iterable[Copy], refuse_writable: bool, refused: list[str]) -> list[Copy]:

@@ -136,7 +136,14 @@ def _print_changes(indexed: maintain.Indexed) -> None:
         names_by_verb = {"added": change.added, "removed": change.removed, "changed": change.changed}
         parts = [f"{verb} {some(names)}" for verb, names in names_by_verb.items() if names]
         rows.append([(change.source, "bold"), "; ".join(parts) or "unchanged"])
-    table(rows, indent=" ")
+    lacking = [_lacking_lines(change) for change in indexed.changes]
+    table(rows, indent=" ", below=lacking)
+
+
+def _lacking_lines(change: maintain.IndexChange) -> list[str]:
+    if not change.without_summary:
+        return []
+    return [f"  no summary yet: {', '.join(change.without_summary)}"]
 
 
 def _print_indexes(result: subscribe.Indexes) -> None:
@@ -146,7 +153,10 @@ def _print_indexes(result: subscribe.Indexes) -> None:
 
 
 def _summary(indexed: maintain.Indexed) -> str:
-    line = f"{count(indexed.skills, 'skill')} from {count(indexed.sources, 'source')}"
+    line = count(indexed.skills, "skill")
+    if indexed.plugins:
+        line += f" and {count(indexed.plugins, 'plugin')}"
+    line += f" from {count(indexed.sources, 'source')}"
     if indexed.problems:
         line += f"; {count(len(indexed.problems), 'problem')}"
     return line

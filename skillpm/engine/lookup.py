@@ -63,7 +63,7 @@ def look_up(run: Run, word: str) -> tuple[Spec, str]:
     name = install_name(word)
     entries = [entry for entry in registry.named(name) if not entry.is_plugin]
     if not entries:
-        raise _unknown(registry, word)
+        raise _unknown(run.scope, registry, word)
     entry = entries[0] if len(entries) == 1 else _pick(run, name, entries)
     run.ui.tell(f"{name} is in {entry.source}")
     spec = parse_source(entry.source)
@@ -75,9 +75,15 @@ def install_command(scope: Scope, entry: IndexEntry) -> str:
     return f"skillpm install{scope.flag} {shell(entry.source, option, entry.name)}"
 
 
-def _unknown(registry: Registry, word: str) -> SkillpmError:
+def _unknown(scope: Scope, registry: Registry, word: str) -> SkillpmError:
     message = f"no index has a skill called {word}"
-    near = list(dict.fromkeys(entry.name for entry in registry.search(word, 3) if entry.name != word))
+    plugins = registry.named(install_name(word))
+    if plugins:
+        commands = [install_command(scope, entry) for entry in plugins]
+        hint = "name the marketplace, as those lines do"
+        return SkillpmError(f"{message}, but a plugin has that name", hint, kind=ErrorKind.NOT_FOUND, details=commands)
+    skills = [entry.name for entry in registry.search(word, 10) if not entry.is_plugin]
+    near = list(dict.fromkeys(skills))[:3]
     if near:
         message += f"; did you mean {some(near)}?"
     hint = "`skillpm search WORDS` finds skills; a folder is written ./NAME"
@@ -86,7 +92,7 @@ def _unknown(registry: Registry, word: str) -> SkillpmError:
 
 def _pick(run: Run, name: str, entries: Sequence[IndexEntry]) -> IndexEntry:
     if run.ui.interactive:
-        options = {entry.source: entry.description or entry.keywords for entry in entries}
+        options = {entry.source: entry.about for entry in entries}
         picked = run.ui.pick_one(f"Which {name}?", options)
         for entry in entries:
             if entry.source == picked:

@@ -1,16 +1,23 @@
-"""`search`: the skills and plugins in the indexes that match some words."""
+"""`search`: the skills and plugins that match some words, in the indexes and, if asked, in a public directory."""
 
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm.engine.lookup import install_command, open_registry
 from skillpm.engine.run import Run
 from skillpm.engine.state import read_state
+from skillpm.errors import SkillpmError, count
 from skillpm.outcome import Outcome, problem
+from skillpm.registry.indexes import IndexEntry
 from skillpm.resolvers.kinds import editable_path
 from skillpm.scope.scope import Scope, with_wider
 from skillpm.source import Source
 from skillpm.syntax import parse_source
+
+DIRECTORY = "skills.sh"
+_Identity = tuple[str, Source | Path, bool]
+"""The name that its source gives it, that source, and whether it is a plugin."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +27,8 @@ class Match:
     path: str
     keywords: str
     description: str
+    """Its author's, or else the index's summary."""
+    summary: str
     license: str | None
     seen: str | None
     marketplace: str | None
@@ -27,26 +36,79 @@ class Match:
     installed: list[str]
     """The scopes that have it."""
     command: str
+    directory: str | None = None
+    """The public directory that gave it, if no index did."""
+    installs: int | None = None
+    """As that directory counts them."""
 
 
 @dataclass(frozen=True)
 class Matches(Outcome):
     skills: list[Match]
+    asked: str | None = None
+    """The public directory that was to be asked."""
 
 
-def search(run: Run, query: str, limit: int, *, refresh: bool = False) -> Matches:
+def search(run: Run, query: str, limit: int, *, refresh: bool = False, online: bool = False) -> Matches:
     registry = open_registry(run, refresh=refresh)
-    locked = {scope.kind: _locked_skills(scope) for scope in with_wider(run.scope)}
-    matches = []
-    for entry in registry.search(query, limit):
-        skill = (entry.name, _resolved(run.scope, parse_source(entry.source).source), entry.is_plugin)
-        scopes: list[str] = [kind for kind, skills in locked.items() if skill in skills]
-        matches.append(Match(**entry._asdict(), installed=scopes, command=install_command(run.scope, entry)))
-    return Matches(matches, problems=list(map(problem, registry.unread)), warnings=registry.warnings)
+    locked: dict[str, set[_Identity]] = {scope.kind: _locked_skills(scope) for scope in with_wider(run.scope)}
+    entries = registry.search(query, limit)
+    matches = [_match(run.scope, entry, locked) for entry in entries]
+    warnings = list(registry.warnings)
+    if online:
+        shown = {_identity(run.scope, entry) for entry in entries}
+        for entry, installs in _ask_directory(run, query, limit, warnings).items():
+            if _identity(run.scope, entry) not in shown:
+                known = next((row for row in registry.named(entry.name) if _is_same_skill(row, entry)), entry)
+                matches.append(replace(_match(run.scope, known, locked), directory=DIRECTORY, installs=installs))
+    problems = [problem(error) for error in registry.unread]
+    return Matches(matches, DIRECTORY if online else None, problems=problems, warnings=warnings)
 
 
-def _locked_skills(scope: Scope) -> set[tuple[str, Source | Path, bool]]:
-    """Each under the name that its source gives it, and whether it is a plugin."""
+def _ask_directory(run: Run, query: str, limit: int, warnings: list[str]) -> dict[IndexEntry, int | None]:
+    """Each skill, with its number of installs. A failure is only a warning."""
+    from skillpm.registry import directory
+    from skillpm.resolvers.http import Web
+
+    try:
+        run.check_source(directory.SOURCE)
+        run.ui.tell(f"sending your words to {DIRECTORY}")
+        with closing(Web(run.ui, offline=False)) as web:
+            reply = directory.ask(web, query, limit)
+    except SkillpmError as error:
+        warnings.append(f"{DIRECTORY} gave no results, so these are the indexes' alone: {error.message}")
+        return {}
+    if reply.unusable:
+        warnings.append(f"left out {count(reply.unusable, 'result')} of {DIRECTORY} with no usable name or source")
+    return {IndexEntry(row.name, row.source, ""): row.installs for row in reply.listings[:limit]}
+
+
+def _match(scope: Scope, entry: IndexEntry, locked: dict[str, set[_Identity]]) -> Match:
+    identity = _identity(scope, entry)
+    return Match(
+        name=entry.name,
+        source=entry.source,
+        path=entry.path,
+        keywords=entry.keywords,
+        description=entry.description or entry.summary,
+        summary=entry.about,
+        license=entry.license,
+        seen=entry.seen,
+        marketplace=entry.marketplace,
+        installed=[kind for kind, skills in locked.items() if identity in skills],
+        command=install_command(scope, entry),
+    )
+
+
+def _is_same_skill(indexed: IndexEntry, listed: IndexEntry) -> bool:
+    return not indexed.is_plugin and indexed.source.lower() == listed.source.lower()
+
+
+def _identity(scope: Scope, entry: IndexEntry) -> _Identity:
+    return entry.name, _resolved(scope, parse_source(entry.source).source), entry.is_plugin
+
+
+def _locked_skills(scope: Scope) -> set[_Identity]:
     return {
         (pin.select.skill or name, _resolved(scope, pin.asked_source), pin.plugin is not None)
         for name, pin in read_state(scope).lock.skills.items()
@@ -54,4 +116,8 @@ def _locked_skills(scope: Scope) -> set[tuple[str, Source | Path, bool]]:
 
 
 def _resolved(scope: Scope, source: Source) -> Source | Path:
-    return editable_path(source, scope.base) or source
+    location = editable_path(source, scope.base)
+    if location:
+        return location
+    # GitHub takes a repository's name in any case, and directories write it in their own.
+    return replace(source, location=source.location.lower()) if source.github else source

@@ -1,8 +1,8 @@
-"""A file of an index: pointers to the skills of one source."""
+"""A file of an index: pointers to the skills and plugins of one source."""
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from skillpm.errors import SkillpmError
 from skillpm.scope.requirement import read_spec
@@ -13,25 +13,43 @@ from skillpm.source import Spec, clean_path
 UNKNOWN_LICENSE = "NOASSERTION"
 
 
-@dataclass(frozen=True)
-class Pointer:
+class Pointer(NamedTuple):
     name: str
     path: str
     keywords: str = ""
     license: str = UNKNOWN_LICENSE
     description: str = ""
+    """Its author's."""
+    summary: str = ""
+    """One line, written for the index."""
 
 
-@dataclass(frozen=True)
-class IndexFile:
+class PluginPointer(NamedTuple):
+    name: str
+    description: str = ""
+    summary: str = ""
+
+
+class IndexFile(NamedTuple):
     spec: Spec
     seen: datetime.date
     skills: Sequence[Pointer]
+    marketplace: str | None = None
+    """The name of the source's marketplace, in a file that lists its plugins."""
+    plugins: Sequence[PluginPointer] = ()
+    official: bool = False
+    """Whether the source is from the makers of the products that its skills are about."""
+    popular: bool = False
+
+    @property
+    def without_summary(self) -> list[str]:
+        entries: list[Pointer | PluginPointer] = [*self.skills, *self.plugins]
+        return sorted(entry.name for entry in entries if not (entry.summary or entry.description))
 
 
 def parse_index_file(data: bytes, file: str) -> IndexFile:
     top = read_table(data, file, f"mend {file}")
-    top.only("source", "ref", "seen", "license", "skills")
+    top.only("source", "ref", "seen", "license", "official", "popular", "marketplace", "skills", "plugins")
     spec = read_spec(top, "source")
     if not spec.source.has_host or spec.source.private_url:
         raise top.fault("source must be an address that others can reach, with no credential in it")
@@ -42,7 +60,9 @@ def parse_index_file(data: bytes, file: str) -> IndexFile:
         raise top.fault("seen must be a date with no quotes, as in seen = 2026-01-31")
     usual_license = top.text("license") or UNKNOWN_LICENSE
     skills = [_read_pointer(name, entry, usual_license) for name, entry in top.table("skills").tables()]
-    return IndexFile(spec, seen, skills)
+    plugins = [_read_plugin(name, entry) for name, entry in top.table("plugins").tables()]
+    marketplace = top.need("marketplace") if plugins else top.text("marketplace")
+    return IndexFile(spec, seen, skills, marketplace, plugins, top.flag("official"), top.flag("popular"))
 
 
 def render_index_file(index: IndexFile) -> bytes:
@@ -51,13 +71,21 @@ def render_index_file(index: IndexFile) -> bytes:
     lines = [f"source = {quote(index.spec.source.label)}"]
     if index.spec.select.ref:
         lines.append(f"ref = {quote(index.spec.select.ref)}")
-    lines += [f"seen = {index.seen}", f"license = {quote(usual_license)}", "", "[skills]"]
-    lines += [_render_pointer(skill, usual_license) for skill in sorted(index.skills, key=lambda skill: skill.name)]
+    lines += [f"seen = {index.seen}", f"license = {quote(usual_license)}"]
+    if index.official:
+        lines.append("official = true")
+    if index.popular:
+        lines.append("popular = true")
+    if index.marketplace is not None:
+        lines.append(f"marketplace = {quote(index.marketplace)}")
+    lines += ["", "[skills]", *(_render_pointer(skill, usual_license) for skill in sorted(index.skills))]
+    if index.plugins:
+        lines += ["", "[plugins]", *(_render_plugin(plugin) for plugin in sorted(index.plugins))]
     return "\n".join([*lines, ""]).encode(errors="replace")
 
 
 def _read_pointer(name: str, entry: Table, usual_license: str) -> Pointer:
-    entry.only("path", "keywords", "license", "description")
+    entry.only("path", "summary", "keywords", "license", "description")
     path = entry.need("path")
     try:
         path = clean_path(path)
@@ -69,11 +97,31 @@ def _read_pointer(name: str, entry: Table, usual_license: str) -> Pointer:
         keywords=entry.text("keywords") or "",
         license=entry.text("license") or usual_license,
         description=entry.text("description") or "",
+        summary=entry.text("summary") or "",
     )
 
 
+def _read_plugin(name: str, entry: Table) -> PluginPointer:
+    entry.only("summary", "description")
+    return PluginPointer(check_name(name, entry.file), entry.text("description") or "", entry.text("summary") or "")
+
+
 def _render_pointer(skill: Pointer, usual_license: str) -> str:
-    own_license = skill.license if skill.license != usual_license else ""
-    keys = {"path": skill.path, "keywords": skill.keywords, "license": own_license, "description": skill.description}
+    return _render_entry(
+        skill.name,
+        path=skill.path,
+        summary=skill.summary,
+        keywords=skill.keywords,
+        license=skill.license if skill.license != usual_license else "",
+        description=skill.description,
+    )
+
+
+def _render_plugin(plugin: PluginPointer) -> str:
+    return _render_entry(plugin.name, summary=plugin.summary, description=plugin.description)
+
+
+def _render_entry(name: str, **keys: str) -> str:
     pairs = ", ".join(f"{key} = {quote(value)}" for key, value in keys.items() if value)
-    return f"{quote_key(skill.name)} = {{ {pairs} }}"
+    inside = f" {pairs} " if pairs else ""
+    return f"{quote_key(name)} = {{{inside}}}"

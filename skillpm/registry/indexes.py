@@ -1,37 +1,37 @@
-"""The shipped index and those that manifests name, as one database that is kept in the cache."""
+"""The shipped index and those that manifests name, as one list of entries."""
 
 import hashlib
 import json
 import re
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from skillpm import __version__, fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import problem
-from skillpm.registry import ranking
 from skillpm.registry.index_file import parse_index_file
+from skillpm.registry.ranking import Document, Ranker
 from skillpm.resolvers.answers import Answer, is_fresh, recall_answer, remember_answer
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.cache import place_for
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.resolvers.kinds import editable_path
-from skillpm.scope.tables import read_table
 from skillpm.skill.limits import INDEX_BYTES
 from skillpm.skill.plugin.formats import CATALOGUES, as_list
 from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import parse_source
 
-T = TypeVar("T")
 _WHAT_IT_IS = (
     "an index is a plugin marketplace, a folder of .toml files, one such file, "
     "or a site that `skillpm index build` made"
 )
 _INDEX_KEY = re.compile(rb"^\s*seen\s*=", re.MULTILINE)
+# These decide between entries that match about as well. A plugin brings more than was asked for.
+_WEIGHT_IF_OFFICIAL = 1.01
+_WEIGHT_IF_POPULAR = 1.08
+_WEIGHT_OF_A_PLUGIN = 0.9
 
 
 class IndexEntry(NamedTuple):
@@ -46,22 +46,39 @@ class IndexEntry(NamedTuple):
     seen: str | None = None
     marketplace: str | None = None
     """For a plugin, the name of its marketplace, which is its source."""
+    summary: str = ""
+    official: bool = False
+    popular: bool = False
 
     @property
     def is_plugin(self) -> bool:
         return self.marketplace is not None
 
+    @property
+    def about(self) -> str:
+        return self.summary or self.description or self.keywords
 
-@dataclass(frozen=True)
-class Index:
+    @property
+    def document(self) -> Document:
+        weight = 1.0
+        if self.official:
+            weight *= _WEIGHT_IF_OFFICIAL
+        if self.popular:
+            weight *= _WEIGHT_IF_POPULAR
+        if self.is_plugin:
+            weight *= _WEIGHT_OF_A_PLUGIN
+        text = f"{self.summary} {self.description} {self.keywords}"
+        return Document(self.name, text, self.source.rpartition("://")[2], weight)
+
+
+class Index(NamedTuple):
     version: str
     """Changes whenever its entries may have."""
     load: Callable[[], Iterable[IndexEntry]]
     warning: str = ""
 
 
-@dataclass(frozen=True)
-class IndexReader:
+class IndexReader(NamedTuple):
     fetcher: Fetcher
     offline: bool
     refresh: bool
@@ -112,42 +129,34 @@ class Registry:
                 self.unread.append(SkillpmError(f"could not read the index {text}: {cause.message}", cause.hint))
         self._added = list(self._indexes)
         self._indexes.append(_local_index(_shipped()))
-        self._place = place_for("indexes", "\n".join(f"{base} {text}" for base, text in named)).with_suffix(".db")
         self.warnings = [index.warning for index in self._indexes if index.warning]
 
     def search(self, query: str, limit: int) -> list[IndexEntry]:
-        return [IndexEntry(*row) for row in self._ask(lambda database: ranking.rank(database, query, limit))]
+        """A plugin that several marketplaces list in the same words is given once."""
+        ranker = Ranker([entry.document for entry in self._entries])
+        found: dict[tuple[str, str], IndexEntry] = {}
+        for position in ranker.rank(query):
+            entry = self._entries[position]
+            is_described_plugin = entry.is_plugin and entry.about
+            found.setdefault((entry.name, entry.about if is_described_plugin else str(position)), entry)
+            if len(found) == limit:
+                break
+        return list(found.values())
 
     def named(self, name: str) -> list[IndexEntry]:
-        return [IndexEntry(*row) for row in self._ask(lambda database: ranking.named(database, name))]
+        return [entry for entry in self._entries if entry.name == name]
 
     def plugins(self) -> list[IndexEntry]:
+        """Those of the indexes that were added, and not of the shipped one."""
         return [entry for index in self._added for entry in index.load() if entry.is_plugin]
 
-    def _ask(self, question: Callable[[sqlite3.Connection], T]) -> T:
-        version = _digest(" ".join([__version__, *(index.version for index in self._indexes)]).encode())
-        # A database that is missing, damaged or out of date is made again.
-        with (
-            suppress(sqlite3.Error, ValueError, TypeError),
-            closing(sqlite3.connect(f"{self._place.as_uri()}?mode=ro&immutable=1", uri=True)) as database,
-        ):
-            if database.execute("SELECT version FROM made").fetchone() == (version,):
-                return question(database)
-        with closing(ranking.build(self._rows())) as database:
-            database.execute("CREATE TABLE made AS SELECT ? AS version", (version,))
-            with suppress(OSError):
-                fs.write_atomic(self._place, database.serialize(), shared=True)
-            return question(database)
-
-    def _rows(self) -> Iterator[tuple[str, str, str, IndexEntry]]:
-        seen = set()
+    @cached_property
+    def _entries(self) -> list[IndexEntry]:
+        entries: dict[tuple[str, str, bool], IndexEntry] = {}
         for index in self._indexes:
             for entry in index.load():
-                key = (entry.name, entry.source, entry.is_plugin)
-                if key not in seen:
-                    seen.add(key)
-                    source_words = entry.source.rpartition("://")[2]
-                    yield entry.name, f"{entry.keywords} {source_words}", entry.description, entry
+                entries.setdefault((entry.name, entry.source, entry.is_plugin), entry)
+        return list(entries.values())
 
 
 def index_address(spec: Spec) -> str:
@@ -163,10 +172,9 @@ def index_address(spec: Spec) -> str:
 
 
 def well_known_marketplaces() -> dict[str, Spec]:
-    """By name. The file is in a folder of its own, since each .toml file of the index itself is one source's."""
-    file = _shipped() / "marketplaces/names.toml"
-    names = read_table(file.read_bytes(), fs.pretty(file), "install skillpm again")
-    return {name: parse_source(names.need(name)) for name in names.values}
+    """By name, those of the shipped index."""
+    sources = {entry.marketplace: entry.source for entry in _local_index(_shipped()).load()}
+    return {name: parse_source(source) for name, source in sources.items() if name}
 
 
 def _cached_index(cached: Answer, warning: str = "") -> Index:
@@ -216,15 +224,20 @@ def _local_index(top: Path) -> Index:
     paths = [top] if top.is_file() else sorted(path for path in top.glob("*.toml") if path.is_file())
     if not paths:
         raise SkillpmError(f"{fs.pretty(top)} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
-    version = hashlib.sha256()
+    version = hashlib.sha256(__version__.encode())
     for path in paths:
         if path.stat().st_size > INDEX_BYTES.value:
             raise INDEX_BYTES.exceeded(fs.pretty(path))
         version.update(path.read_bytes() + b"\0")
 
-    def load() -> Iterator[IndexEntry]:
-        for path in paths:
-            yield from _entries(path.read_bytes(), fs.pretty(path))
+    def load() -> Iterable[IndexEntry]:
+        place = place_for("indexes", f"folder {top}")
+        cached = recall_answer(place)
+        if cached and cached.version == version.hexdigest():
+            return _cached_index(cached).load()
+        entries = [entry for path in paths for entry in _entries(path.read_bytes(), fs.pretty(path))]
+        remember_answer(place, Answer(version.hexdigest(), json.dumps(entries).encode()))
+        return entries
 
     return Index(version.hexdigest(), load)
 
@@ -232,8 +245,11 @@ def _local_index(top: Path) -> Index:
 def _entries(data: bytes, file: str) -> Iterator[IndexEntry]:
     index = parse_index_file(data, file)
     source, seen = index_address(index.spec), str(index.seen)
-    for skill in index.skills:
-        yield IndexEntry(skill.name, source, skill.path, skill.keywords, skill.description, skill.license, seen)
+    marks = (index.official, index.popular)
+    for name, path, keywords, license, description, summary in index.skills:
+        yield IndexEntry(name, source, path, keywords, description, license, seen, None, summary, *marks)
+    for name, description, summary in index.plugins:
+        yield IndexEntry(name, source, ".", "", description, None, seen, index.marketplace, summary, *marks)
 
 
 def _shipped() -> Path:

@@ -1,33 +1,51 @@
 """Making an index's entries from what a source has."""
 
-import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import datetime
+from collections.abc import Mapping
 
-from skillpm.registry.index_file import UNKNOWN_LICENSE, Pointer
-from skillpm.registry.ranking import COMMON_WORDS, words_of
+from skillpm.registry.index_file import UNKNOWN_LICENSE, IndexFile, PluginPointer, Pointer
 from skillpm.resolvers.base import Snapshot
 from skillpm.skill import licenses
 from skillpm.skill.tree import Tree, join
 
-_KEYWORDS = 10
+
+def refreshed(old: IndexFile, snapshot: Snapshot, *, descriptions: bool) -> IndexFile:
+    """Summaries, keywords and marks are kept, since somebody chose them."""
+    entries: list[Pointer | PluginPointer] = [*old.skills, *old.plugins]
+    descriptions = descriptions or any(entry.description for entry in entries)
+    new = old._replace(seen=datetime.date.today(), skills=_skills(old, snapshot, descriptions))
+    if old.marketplace is None:
+        return new
+    marketplace = snapshot.marketplace
+    return new._replace(plugins=_plugins(old, snapshot, descriptions), marketplace=marketplace.name or old.marketplace)
 
 
-def pointers_to(snapshot: Snapshot, old: Sequence[Pointer], *, descriptions: bool) -> list[Pointer]:
-    """Keywords that a skill already has are kept, since a person may have chosen them."""
-    finder, tree = snapshot.finder, snapshot.tree
-    old_keywords = {pointer.name: pointer.keywords for pointer in old}
-    descriptions = descriptions or any(pointer.description for pointer in old)
-    heads = {skill: finder.frontmatter(skill) for skill in finder.every()}
-    words = {skill: words_of(head.text("description")) for skill, head in heads.items()}
-    spread = Counter(word for skill_words in words.values() for word in set(skill_words))
-    terms = _license_files(tree, {".", *(skill.path for skill in heads)})
+def _skills(old: IndexFile, snapshot: Snapshot, descriptions: bool) -> list[Pointer]:
+    if old.plugins and not old.skills:
+        return []  # the file is for a marketplace alone
+    before = {pointer.name: pointer for pointer in old.skills}
+    heads = {skill: snapshot.finder.frontmatter(skill) for skill in snapshot.finder.every()}
+    terms = _license_files(snapshot.tree, {".", *(skill.path for skill in heads)})
     pointers = []
     for skill, head in heads.items():
-        keywords = old_keywords.get(skill.name) or _keywords(skill.name, words[skill], spread)
+        pointer = before.get(skill.name, Pointer(skill.name, skill.path))
         license = _license(head.text("license"), skill.path, terms) or UNKNOWN_LICENSE
         description = " ".join(head.text("description").split()) if descriptions else ""
-        pointers.append(Pointer(skill.name, skill.path, keywords, license, description))
+        pointers.append(pointer._replace(path=skill.path, license=license, description=description))
+    return pointers
+
+
+def _plugins(old: IndexFile, snapshot: Snapshot, descriptions: bool) -> list[PluginPointer]:
+    marketplace = snapshot.marketplace
+    snapshot.tree.prefetch(marketplace.catalogue_paths)
+    installable = [entry for entry in marketplace.listed.values() if entry.origin]
+    if marketplace.faults:
+        raise marketplace.faults[0]
+    summaries = {plugin.name: plugin.summary for plugin in old.plugins}
+    pointers = []
+    for entry in installable:
+        description = " ".join(entry.description.split()) if descriptions else ""
+        pointers.append(PluginPointer(entry.name, description, summaries.get(entry.name, "")))
     return pointers
 
 
@@ -52,10 +70,3 @@ def _license(field: str, folder: str, terms: Mapping[str, str | None]) -> str | 
     if field:
         return licenses.recognise_license(field.encode())
     return terms.get(".")
-
-
-def _keywords(name: str, words: Sequence[str], spread: Mapping[str, int]) -> str:
-    """The words that set it apart within its source, sorted so that they are no quotation."""
-    counts = Counter(word for word in words if len(word) > 2 and word not in COMMON_WORDS and word not in name)
-    best = sorted(counts, key=lambda word: -counts[word] / (1 + math.log(spread[word])))
-    return " ".join(sorted(best[:_KEYWORDS]))

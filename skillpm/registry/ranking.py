@@ -1,107 +1,220 @@
-"""Ranking skills against a query, with SQLite's full-text search. A plural or a typo is forgiven."""
+"""Ranking skills against a query.
 
-import json
-import re
-import sqlite3
-from collections.abc import Iterable
-from typing import Any
+What has all of the query's words comes before what has some. Within that, a rare word counts for more than a frequent
+one, a word of the name for more than one of the summary, and the word itself for more than one that resembles it.
+"""
 
-from skillpm import fs
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
-COMMON_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        "a about all also an and any are as at be by can do does for from how i if in into is it its me my not of on "
-        "or our should such than that the their them then these this to use used user users using want wants we what "
-        "when where which will with you your",
-    )
-)
-_WORD = re.compile(r"[^\W_]+")
+from skillpm.registry.words import COMMON_WORDS, RELATED, SYNONYMS, VAGUE_WORDS, singular, stem, words_of
+
 _MAX_WORDS = 32
-_SCHEMA = """
-    CREATE VIRTUAL TABLE text USING fts5(name, keywords, description, content='', tokenize='porter unicode61');
-    CREATE TABLE rows (name TEXT, data TEXT);
-    CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
-"""
-# bm25 takes a weight for each column, and is lower for a better match.
-_RANKED = "SELECT rowid FROM text WHERE text MATCH ? ORDER BY bm25(text, 4, 1.5, 1), rowid LIMIT ?"
-_LONGER = "SELECT word FROM words WHERE word > :word AND word < :word || char(1114111) ORDER BY length(word) LIMIT 3"
-_SIMILAR = """
-    SELECT word FROM words WHERE abs(length(word) - length(:word)) < 3
-    AND (substr(word, 1, 1) = substr(:word, 1, 1) OR substr(word, -3) = substr(:word, -3))
-"""
+_MAX_LETTERS = 40
+
+# How well a word of a skill stands for a word of the query. The word itself, or its plural, has 1.
+_SYNONYM = 0.9
+_SAME_STEM = 0.8
+_GUESS = 0.7
+_RELATED = 0.65
+
+# What a word is worth in each place. In the text it is worth 1.
+_IN_NAME = 1.3
+_IN_BOTH = 1.6
+_IN_SOURCE = 0.6
+_VAGUE = 0.35
+
+# What a skill's score gains, as a share of it.
+_WHOLE_NAME = 0.5
+_PHRASE = 0.15
+_EARLY = 0.15
+_EARLY_WORDS = 6
+
+# A source's skills for one product often share their first word. They are for those who ask for that product.
+_FAMILY_SIZE = 7
+_OTHER_FAMILY = 0.75
 
 
-def build(rows: Iterable[tuple[str, str, str, object]]) -> sqlite3.Connection:
-    """A database in memory. Each row is a name, keywords, a description, and the JSON value to get back."""
-    database = sqlite3.connect(":memory:")
-    database.executescript(_SCHEMA)
-    words: set[str] = set()
-    for rowid, (*texts, data) in enumerate(rows):
-        name, keywords, description = map(fs.as_utf8, texts)
-        database.execute(
-            "INSERT INTO text (rowid, name, keywords, description) VALUES (?, ?, ?, ?)",
-            (rowid, name, keywords, description),
-        )
-        database.execute("INSERT INTO rows (rowid, name, data) VALUES (?, ?, ?)", (rowid, name, json.dumps(data)))
-        words.update(words_of(f"{name} {keywords} {description}"))
-    database.executemany("INSERT INTO words VALUES (?)", [(word,) for word in sorted(words)])
-    database.execute("CREATE INDEX by_name ON rows (name)")
-    database.commit()
-    return database
+class Document(NamedTuple):
+    name: str
+    text: str
+    source: str = ""
+    weight: float = 1
+    """Near 1. It decides between skills that match about as well."""
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+class _Term(NamedTuple):
+    """A word of the query."""
+
+    forms: dict[str, float]
+    """What may stand for it, and how well."""
+    is_vague: bool
 
 
-def named(database: sqlite3.Connection, name: str) -> list[Any]:
-    found = _column(database, "SELECT data FROM rows WHERE name = ?", (fs.as_utf8(name),))
-    return [json.loads(data) for data in found]
+class _Match(NamedTuple):
+    term: _Term
+    score: float
 
 
-def rank(database: sqlite3.Connection, query: str, limit: int) -> list[Any]:
-    """The best first. A skill of exactly that name comes before any other."""
-    words = words_of(query)[:_MAX_WORDS]
-    if not words:
-        return []
-    uncommon = [word for word in words if word not in COMMON_WORDS]
-    terms = dict.fromkeys(_term(database, word) for word in uncommon or words)
-    exact = _column(database, "SELECT rowid FROM rows WHERE name = ?", ("-".join(words),))
-    ranked = _column(database, _RANKED, (" OR ".join(terms), limit))
-    rowids = list(dict.fromkeys(exact + ranked))
-    return [_data(database, rowid) for rowid in rowids[:limit]]
+class Ranker:
+    """Each field is kept as its words with a space on both sides of each, so that `in` finds a word or a phrase."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._documents = documents
+        self._names = [_spaced(document.name) for document in documents]
+        self._texts = [_spaced(document.text) for document in documents]
+        sources = {source: _spaced(source) for source in {document.source for document in documents}}
+        self._sources = [sources[document.source] for document in documents]
+        self._wholes = ["|".join(fields) for fields in zip(self._names, self._texts, self._sources, strict=True)]
+
+    def rank(self, query: str) -> list[int]:
+        """The positions of the documents that match, best first. One of exactly that name comes before any other."""
+        words = [word[:_MAX_LETTERS] for word in words_of(query)[:_MAX_WORDS]]
+        terms = self._terms(words)
+        matches: dict[int, list[_Match]] = {}
+        for term in terms:
+            for position, score in self._scores(term).items():
+                matches.setdefault(position, []).append(_Match(term, score))
+        needed = sum(not term.is_vague for term in terms)
+        name = _spaced(query)
+
+        def merit(position: int) -> tuple[bool, bool, float]:
+            found = matches[position]
+            has_all = sum(not match.term.is_vague for match in found) == needed
+            return self._names[position] == name, has_all, self._total(position, found)
+
+        return sorted(sorted(matches), key=merit, reverse=True)
+
+    def _terms(self, words: list[str]) -> list[_Term]:
+        uncommon = [word for word in self._with_compounds(words) if word not in COMMON_WORDS]
+        words = list(dict.fromkeys(uncommon or words))
+        return [_Term(self._forms(word), word in VAGUE_WORDS) for word in words]
+
+    def _with_compounds(self, words: list[str]) -> list[str]:
+        """`front end` becomes one word, if skills write it as one more often than as two."""
+        joined: list[str] = []
+        for word in words:
+            whole = "".join([*joined[-1:], word])
+            is_known = bool(joined) and whole in self._vocabulary
+            if is_known and self._count(whole) > self._count(f"{joined[-1]} {word}"):
+                joined[-1] = whole
+            else:
+                joined.append(word)
+        return joined
+
+    def _forms(self, word: str) -> dict[str, float]:
+        forms = self._known_forms(word)
+        if not forms:
+            for guess in self._completions(word) or self._corrections(word):
+                forms |= {form: fit * _GUESS for form, fit in self._known_forms(guess).items()}
+        return forms
+
+    def _known_forms(self, word: str) -> dict[str, float]:
+        forms: dict[str, float] = {}
+        one, root = singular(word), stem(word)
+        for groups, fit in ((RELATED, _RELATED), (SYNONYMS, _SYNONYM)):
+            for group in groups:
+                if word in group or one in group:
+                    forms |= {form + ending: fit for form in group for ending in ("", "s")}
+        for known in self._beginning_with(root[: max(len(root) - 2, 2)]):
+            if singular(known) == one:
+                forms[known] = 1
+            elif stem(known) == root or self._is_compound(known, one):
+                forms.setdefault(known, _SAME_STEM)
+        for at in range(2, len(word) - 1):
+            if {word[:at], word[at:]} <= self._vocabulary:
+                forms[f"{word[:at]} {word[at:]}"] = _SYNONYM
+        return {form: fit for form, fit in forms.items() if self._occurs(form)}
+
+    def _is_compound(self, word: str, start: str) -> bool:
+        """As `dockerfile` is of `docker`."""
+        rest = word.removeprefix(start)
+        return word != rest and min(len(start), len(rest)) >= 4 and rest in self._vocabulary
+
+    def _completions(self, word: str) -> list[str]:
+        if len(word) < 2:
+            return []
+        return sorted(self._beginning_with(word), key=len)[:3]
+
+    def _corrections(self, word: str) -> list[str]:
+        """The words that it is with two letters swapped, else the nearest one."""
+        if len(word) < 3:
+            return []
+        import difflib
+
+        swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
+        alike = [known for known in self._vocabulary if known[0] == word[0] or known[-3:] == word[-3:]]
+        return sorted(swapped & self._vocabulary) or difflib.get_close_matches(word, alike, n=1, cutoff=0.75)
+
+    def _scores(self, term: _Term) -> dict[int, float]:
+        """By position, for each document that has the word."""
+        fits: dict[int, float] = {}
+        for form in term.forms:
+            spaced = f" {form} "
+            fits |= {position: 0 for position, whole in enumerate(self._wholes) if spaced in whole}
+        rarity = math.log(1 + len(self._documents) / (len(fits) + 5))
+        if term.is_vague:
+            rarity *= _VAGUE
+        return {position: rarity * self._fit(position, term) for position in fits}
+
+    def _fit(self, position: int, term: _Term) -> float:
+        in_name = _best_form(term, self._names[position])
+        in_text = _best_form(term, self._texts[position])
+        in_source = _best_form(term, self._sources[position])
+        return max(in_text, _IN_NAME * in_name, _IN_BOTH * min(in_name, in_text), _IN_SOURCE * in_source)
+
+    def _total(self, position: int, matches: list[_Match]) -> float:
+        terms = [match.term for match in matches]
+        name = [word for word in self._names[position].split() if word not in COMMON_WORDS]
+        named = sum(any(word in term.forms for term in terms) for word in name)
+        opening = f" {' '.join(self._texts[position].split(maxsplit=_EARLY_WORDS)[:_EARLY_WORDS])} "
+        early = sum(_best_form(term, opening) > 0 for term in terms)
+        phrases = sum(_are_neighbours(first, second, self._wholes[position]) for first, second in pairwise(terms))
+        gain = _WHOLE_NAME * named / max(len(name), 1) + _EARLY * early / len(terms) + _PHRASE * phrases
+        weight = self._documents[position].weight
+        family = self._family(position)
+        if self._family_sizes[family] >= _FAMILY_SIZE and not any(family[1] in term.forms for term in terms):
+            weight *= _OTHER_FAMILY
+        return sum(match.score for match in matches) * (1 + gain) * weight
+
+    def _family(self, position: int) -> tuple[str, str]:
+        return self._sources[position], self._names[position][1:].partition(" ")[0]
+
+    @cached_property
+    def _family_sizes(self) -> Counter[tuple[str, str]]:
+        return Counter(self._family(position) for position in range(len(self._documents)))
+
+    def _occurs(self, form: str) -> bool:
+        is_phrase = " " in form
+        return self._count(form) > 0 if is_phrase else form in self._vocabulary
+
+    def _count(self, phrase: str) -> int:
+        return self._everything.count(f" {phrase} ")
+
+    def _beginning_with(self, start: str) -> list[str]:
+        return sorted(word for word in self._vocabulary if word.startswith(start))
+
+    @cached_property
+    def _everything(self) -> str:
+        return "|".join(self._wholes)
+
+    @cached_property
+    def _vocabulary(self) -> set[str]:
+        return set(self._everything.split()) - {"|"}
 
 
-def _term(database: sqlite3.Connection, word: str) -> str:
-    """The word if any skill has it, else the words that it begins or that it nearly is."""
-    if _column(database, "SELECT 1 FROM text WHERE text MATCH ? LIMIT 1", (f'"{word}"',)):
-        return f'"{word}"'
-    guesses = _completions(database, word) or _corrections(database, word) or [word]
-    return " OR ".join(f'"{guess}"' for guess in guesses)
+def _spaced(text: str) -> str:
+    return f" {' '.join(words_of(text))} "
 
 
-def _completions(database: sqlite3.Connection, word: str) -> list[str]:
-    if len(word) < 2:
-        return []
-    return _column(database, _LONGER, {"word": word})
+def _best_form(term: _Term, field: str) -> float:
+    return max((fit for form, fit in term.forms.items() if f" {form} " in field), default=0)
 
 
-def _corrections(database: sqlite3.Connection, word: str) -> list[str]:
-    """The words that it is with two letters swapped, else the nearest one."""
-    if not 3 <= len(word) <= 40:
-        return []
-    import difflib
-
-    candidates = _column(database, _SIMILAR, {"word": word})
-    swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
-    return sorted(swapped.intersection(candidates)) or difflib.get_close_matches(word, candidates, n=1, cutoff=0.75)
-
-
-def _data(database: sqlite3.Connection, rowid: int) -> Any:
-    [data] = _column(database, "SELECT data FROM rows WHERE rowid = ?", (rowid,))
-    return json.loads(data)
-
-
-def _column(database: sqlite3.Connection, query: str, parameters: tuple[object, ...] | dict[str, str]) -> list[Any]:
-    return [value for (value,) in database.execute(query, parameters)]
+def _are_neighbours(first: _Term, second: _Term, field: str) -> bool:
+    pairs: Iterable[str] = (f" {one} {other} " for one in first.forms for other in second.forms)
+    return any(pair in field for pair in pairs)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import httpx
 import truststore
@@ -26,6 +27,7 @@ from skillpm.source import Source, is_loopback, redact
 
 __all__ = ["Download", "HttpError", "NotCached", "Web"]
 
+T = TypeVar("T")
 _TRIES = 3
 _MAX_REDIRECTS = 10
 _MAX_WAIT = 60
@@ -76,6 +78,22 @@ class Web:
             cached = None  # it is not the file that is wanted, whatever the server says of it
         with self._progress.activity(source.location) as report:
             return _with_retries(source.location, lambda: self._download(source, accept, cached, limit, report))
+
+    def ask_once(self, source: Source, limit: Limit) -> bytes:
+        """For an answer that is worth neither a second try nor a place in the cache."""
+        label = source.location
+
+        def fetch() -> bytes:
+            with closing(self._request("GET", source, {"Accept": "application/json"})) as response:
+                if response.status_code != 200:
+                    raise HttpError(label, response.status_code)
+                return b"".join(_bounded_body(response, label, limit, report))
+
+        try:
+            with self._progress.activity(label) as report:
+                return _with_network_errors(label, fetch)
+        except _TransientFailure as failure:
+            raise failure.error from None
 
     def close(self) -> None:
         if "_client" in self.__dict__:
@@ -160,7 +178,7 @@ def _with_retries(label: str, download: Callable[[], Download]) -> Download:
             time.sleep(wait)
 
 
-def _with_network_errors(label: str, download: Callable[[], Download]) -> Download:
+def _with_network_errors(label: str, download: Callable[[], T]) -> T:
     try:
         return download()
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:

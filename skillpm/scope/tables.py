@@ -1,15 +1,16 @@
 """Reading TOML with errors that name the file, the key and what was expected."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+import rtoml
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError, suggest
 
 CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
-_ERROR_LINE = re.compile(r"\(at line (\d+), column \d+\)$")
+_ERROR_LINE = re.compile(r"at line (\d+) column \d+$")
 # What a word processor puts for a quote or a space, or a backslash between double quotes.
 _LIKELY_MISTAKE = re.compile(r'[\u2018\u2019\u201c\u201d\xa0\u200b\ufeff]|"[^"]*\\')
 
@@ -75,8 +76,9 @@ class Table(NamedTuple):
 def read_table(data: bytes, file: str, hint: str) -> Table:
     text = fs.decode(data, file)
     try:
-        return Table(tomllib.loads(text), file, hint)
-    except (ValueError, RecursionError) as error:
+        # Not tomllib, which takes twelve times as long over an index or a large lock.
+        return Table(rtoml.loads(text), file, hint)
+    except ValueError as error:
         if CONFLICT.search(data):
             message = f"{file} has a merge conflict"
         else:
@@ -86,7 +88,6 @@ def read_table(data: bytes, file: str, hint: str) -> Table:
 
 def _likely_mistake(text: str, error: Exception) -> str:
     """Words to add about the line at fault, if it has a mistake that is hard to see."""
-    # Before Python 3.14, tomllib gives the line in its message alone.
     position = _ERROR_LINE.search(str(error))
     if position is None:
         return ""

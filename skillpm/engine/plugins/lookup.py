@@ -83,21 +83,26 @@ def _is_same_name(name: str | None, typed: str) -> bool:
 
 
 def _is_an_indexed_plugin(run: Run, name: str) -> bool:
-    entries = complete_registry(run).named(name) if named_indexes(run) else []
-    plugins = [entry for entry in entries if entry.is_plugin]
-    if plugins and plugins != entries:
+    """Only a marketplace that the user added gives a bare name to a plugin."""
+    if not named_indexes(run):
+        return False
+    registry = complete_registry(run)
+    plugins = [entry for entry in registry.plugins() if entry.name == name]
+    skills = [entry for entry in registry.named(name) if not entry.is_plugin]
+    if plugins and skills:
         raise SkillpmError(
             f"{name} is the name of both a skill and a plugin",
             "name the source, as those lines do",
             kind=ErrorKind.CHOICE,
-            details=[install_command(run.scope, entry) for entry in entries],
+            details=[install_command(run.scope, entry) for entry in (*plugins, *skills)],
         )
     return bool(plugins)
 
 
 def _listing(run: Run, name: str) -> list[Spec]:
     """The marketplaces that list a plugin, among those that the user has added here or to Claude Code."""
-    plugins = complete_registry(run).plugins()
+    registry = complete_registry(run)
+    plugins = registry.plugins()
     specs = [parse_source(entry.source) for entry in plugins if entry.name == name]
     specs += _listing_in_claude_code(run, name)
     if specs:
@@ -106,6 +111,7 @@ def _listing(run: Run, name: str) -> list[Spec]:
         f"no marketplace that you have added has a plugin called {name}{suggest(name, [row.name for row in plugins])}",
         f"write {name}@MARKETPLACE, or {_name_the_source(run, name)}",
         kind=ErrorKind.NOT_FOUND,
+        details=[install_command(run.scope, entry) for entry in registry.named(name) if entry.is_plugin],
     )
 
 

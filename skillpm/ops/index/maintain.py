@@ -13,7 +13,7 @@ from skillpm.engine.values import could_not_check
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.registry.index_file import IndexFile, parse_index_file, render_index_file
-from skillpm.registry.pointers import pointers_to
+from skillpm.registry.pointers import refreshed
 from skillpm.resolvers.fetcher import for_each_source
 from skillpm.skill.names import install_name
 from skillpm.source import Spec
@@ -26,6 +26,7 @@ class IndexChange:
     added: list[str]
     removed: list[str]
     changed: list[str]
+    without_summary: list[str]
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,14 @@ class Indexed(Outcome):
     sources: int
     skills: int
     changes: list[IndexChange] = field(default_factory=list)
+    plugins: int = 0
 
 
 def check(run: Run, folder: Path) -> Indexed:
     files, problems = _read_folder(run, folder)
     if not files and not problems:
         raise SkillpmError(f"{folder} has no .toml file", "give the folder of an index", kind=ErrorKind.NOT_FOUND)
-    return Indexed(len(files), _count_skills(files), problems=problems)
+    return replace(_totals(files), problems=problems)
 
 
 def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: bool = False) -> Indexed:
@@ -57,9 +59,7 @@ def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: 
             old = to_rebuild[path]
             try:
                 snapshot = session.fetcher.open(old.spec.source, old.spec.select)
-                new = IndexFile(
-                    old.spec, datetime.date.today(), pointers_to(snapshot, old.skills, descriptions=descriptions)
-                )
+                new = refreshed(old, snapshot, descriptions=descriptions)
                 if not run.dry_run:
                     fs.write_atomic(path, render_index_file(new))
             except (SkillpmError, OSError) as error:
@@ -73,7 +73,7 @@ def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: 
     with open_session(run) as session:
         for_each_source([(index.spec.source, path) for path, index in to_rebuild.items()], rebuild)
     changes.sort(key=lambda change: change.file)
-    return Indexed(len(files), _count_skills(files), changes, problems=problems, warnings=warnings)
+    return replace(_totals(files), changes=changes, problems=problems, warnings=warnings)
 
 
 def _files_for(run: Run, folder: Path, files: Mapping[Path, IndexFile], texts: Sequence[str]) -> dict[Path, IndexFile]:
@@ -117,17 +117,24 @@ def _read_folder(run: Run, folder: Path) -> tuple[dict[Path, IndexFile], list[Pr
     return files, problems
 
 
-def _count_skills(files: Mapping[Path, IndexFile]) -> int:
-    return sum(len(index.skills) for index in files.values())
+def _totals(files: Mapping[Path, IndexFile]) -> Indexed:
+    skills = sum(len(index.skills) for index in files.values())
+    plugins = sum(len(index.plugins) for index in files.values())
+    return Indexed(len(files), skills, plugins=plugins)
+
+
+def _by_name(index: IndexFile) -> dict[str, object]:
+    skills: dict[str, object] = {skill.name: skill for skill in index.skills}
+    return skills | {f"{plugin.name} (plugin)": plugin for plugin in index.plugins}
 
 
 def _change(path: Path, old: IndexFile, new: IndexFile) -> IndexChange:
-    before = {skill.name: skill for skill in old.skills}
-    after = {skill.name: skill for skill in new.skills}
+    before, after = _by_name(old), _by_name(new)
     return IndexChange(
         file=str(path),
         source=old.spec.source.label,
         added=sorted(after.keys() - before.keys()),
         removed=sorted(before.keys() - after.keys()),
         changed=sorted(name for name in before.keys() & after.keys() if before[name] != after[name]),
+        without_summary=new.without_summary,
     )
