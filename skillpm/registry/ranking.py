@@ -95,16 +95,24 @@ class Ranker:
         return [_Term(self._forms(word), word in VAGUE_WORDS) for word in words]
 
     def _with_compounds(self, words: list[str]) -> list[str]:
-        """`front end` becomes one word, if skills write it as one more often than as two."""
-        joined: list[str] = []
-        for word in words:
-            whole = "".join([*joined[-1:], word])
-            is_known = bool(joined) and whole in self._vocabulary
-            if is_known and self._count(whole) > self._count(f"{joined[-1]} {word}"):
+        joined = words[:1]
+        for word in words[1:]:
+            whole = self._as_one(joined[-1], word)
+            if whole:
                 joined[-1] = whole
             else:
                 joined.append(word)
         return joined
+
+    def _as_one(self, first: str, second: str) -> str | None:
+        """`pull request` is `pr`. `front end` is one word too, if skills write it as one more often than as two."""
+        for group in SYNONYMS:
+            if f"{first} {singular(second)}" in group:
+                return group[0]
+        whole = first + second
+        if whole in self._vocabulary and self._count(whole) > self._count(f"{first} {second}"):
+            return whole
+        return None
 
     def _forms(self, word: str) -> dict[str, float]:
         forms = self._known_forms(word)
@@ -152,14 +160,15 @@ class Ranker:
 
     def _scores(self, term: _Term) -> dict[int, float]:
         """By position, for each document that has the word."""
-        fits: dict[int, float] = {}
-        for form in term.forms:
-            spaced = f" {form} "
-            fits |= {position: 0 for position, whole in enumerate(self._wholes) if spaced in whole}
-        rarity = math.log(1 + len(self._documents) / (len(fits) + 5))
+        positions = set().union(*(self._having(form) for form in term.forms))
+        rarity = math.log(1 + len(self._documents) / (len(positions) + 5))
         if term.is_vague:
             rarity *= _VAGUE
-        return {position: rarity * self._fit(position, term) for position in fits}
+        return {position: rarity * self._fit(position, term) for position in positions}
+
+    def _having(self, form: str) -> list[int]:
+        spaced = f" {form} "
+        return [position for position, whole in enumerate(self._wholes) if spaced in whole]
 
     def _fit(self, position: int, term: _Term) -> float:
         in_name = _best_form(term, self._names[position])

@@ -7,9 +7,10 @@ from functools import lru_cache
 COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",
-        "a about all also am an and any are as at be by can could do does for from how i if in into is it its me my "
-        "new not of on or our please should so some such than that the their them then there these this to up use used "
-        "using via want wants we what when where which why will with you your",
+        "a about all also am an and any are as at be by can could do does doesn don dont fewer for from how i if in "
+        "into is isn it its just keeps last less like me more my new not of on or our out own please really s should "
+        "so some such t than that the their them then there these this to too up use used using very via want wants "
+        "we what when where which why will with you your",
     )
 )
 """These are left out of a query that has others."""
@@ -17,8 +18,9 @@ COMMON_WORDS = frozenset(
 VAGUE_WORDS = frozenset(
     re.findall(
         r"\w+",
-        "add best better build create find fix generate get good help helper improve make need practice practices "
-        "set setup skill skills stuff thing things tips tool tools work working write",
+        "add after app before best better build check code create expert find fix generate generator get good guide "
+        "help helper improve make need practice practices project set setup skill skills stuff thing things tips tool "
+        "tools work working write",
     )
 )
 """These count for little, and a result may lack them."""
@@ -34,7 +36,7 @@ SYNONYMS = (
     ("excel", "xlsx"),
     ("gcp", "google cloud"),
     ("golang", "go"),
-    ("i18n", "internationalization", "localization"),
+    ("i18n", "internationalization", "localization", "translate"),
     ("js", "javascript"),
     ("k8s", "kubernetes"),
     ("ml", "machine learning"),
@@ -57,6 +59,7 @@ RELATED = (
     ("explain", "understand"),
     ("image", "photo", "picture"),
     ("migrate", "upgrade"),
+    ("mobile", "phone"),
     ("performance", "speed", "slow", "faster", "optimize"),
     ("refactor", "simplify", "clean up"),
     ("scrape", "crawl"),

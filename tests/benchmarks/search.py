@@ -16,7 +16,7 @@ def search(lab):
         rows.append([label, *(f"{(one.seconds - start) * 1000:,.0f} ms" for one in (first, *later))])
         for number in range(100):
             lines = (
-                f'{noise.choice(words)}-{index} = {{ path = "p", keywords = "{" ".join(noise.sample(words, 10))}" }}\n'
+                f'{noise.choice(words)}-{index} = {{ path = "p", summary = "{" ".join(noise.sample(words, 10))}" }}\n'
                 for index in range(1000)
             )
             machine.write(

@@ -1,9 +1,11 @@
-from fnmatch import fnmatchcase
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.support.builders import skill, write
+from tests.support.plugins import catalogue, plugin
+from tests.support.queries import first_three
 from tests.support.server import serve_folder
 
 ROOT = Path(__file__).parents[2]
@@ -19,15 +21,75 @@ def names(result):
     return [one["name"] for one in result.json["skills"]]
 
 
-def test_a_right_skill_is_in_the_first_five_for_nine_queries_in_ten(me, server):
-    rows = [line.split("\t") for line in (ROOT / "tests/data/search-queries.tsv").read_text().splitlines()[1:]]
-    missed = [
-        query
-        for query, right in rows
-        if not any(fnmatchcase(name, one) for name in names(me(f"search {query} -n 5 --json")) for one in right.split())
-    ]
-    assert len(rows) == 40 and len(missed) <= 4, missed
+@pytest.mark.parametrize(("part", "share"), [("tuning", 0.95), ("unseen", 0.9)])
+def test_a_fitting_skill_is_in_the_first_three(part, share):
+    answered, missed = first_three(part)
+    assert answered / (answered + len(missed)) >= share, missed
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [("pdf forms", "pdf"), ("excel spreadsheet", "xlsx"), ("create a new skill", "skill-creator")],
+)
+def test_everyday_queries(me, server, query, first):
+    assert names(me(f"search {query} --json"))[0] == first
     assert not server.seen
+
+
+def test_a_result_is_its_name_source_and_summary(me):
+    result = me("search pdf forms -n 1")
+    assert result.out == (
+        "pdf  anthropics/skills\n  Read, create, merge and split PDF files, fill in forms and OCR scanned pages\n"
+    )
+    assert result.err == "hint: `skillpm install anthropics/skills -s pdf` installs the first\n"
+    assert me("search pdf forms -n 1 --json").json["skills"][0]["keywords"] == ""
+
+
+@pytest.mark.parametrize(
+    ("query", "summaries", "order"),
+    [
+        ("zebra okapi", {"zebra": "Zebra, zebra", "both": "On a far page, a zebra and an okapi"}, ["both", "zebra"]),
+        ("quokka files", {"a": "Files", "b": "Quokka"}, ["b"]),
+        ("zebra", {"a-first": "A zebra", "zebra-care": "Grooming"}, ["zebra-care", "a-first"]),
+        ("zorb", {"zorbing-a": "Rolling", "zorb-b": "Rolling", "zorbulence": "No"}, ["zorb-b", "zorbing-a"]),
+        ("cafe zebra", {"a": "Zebra", "b": "Caf\u00e9 for a zebra"}, ["b", "a"]),
+        ("zebra k8s", {"a": "Zebra", "b": "Zebras on Kubernetes"}, ["b", "a"]),
+        ("zebracare", {"a": "Zebra care"}, ["a"]),
+    ],
+)
+def test_ranking(me, query, summaries, order):
+    rows = "".join(f'{name} = {{ path = "x", summary = "{text}" }}\n' for name, text in summaries.items())
+    me.write({"skillpm.toml": 'indexes = ["./idx"]\n', "idx/a.toml": index_file() + rows})
+    assert names(me(f"search {query} --json"))[: len(order)] == order
+
+
+@pytest.mark.parametrize("mark", ["official", "popular"])
+def test_a_marked_source_wins_a_tie(me, mark):
+    plain, marked = index_file("acme/a", zebra="z"), f"{mark} = true\n" + index_file("acme/b", zebra="z")
+    me.write({"skillpm.toml": 'indexes = ["./idx"]\n', "idx/a.toml": plain, "idx/b.toml": marked})
+    assert [one["source"] for one in me("search zebra --json").json["skills"]] == ["acme/b", "acme/a"]
+
+
+def test_a_terminal_offers_to_read_a_result_and_to_install_it(me, server):
+    server.repo("anthropics/skills", skill("pdf", body="Fold it twice.\n"))
+    dialogue = [("Type a number", "99\r"), ("Type a number", "1\r"), ("[r]ead", "r\r"), ("[i]nstall, or", "i\r")]
+    screen = me.at_terminal("search pdf forms -g", *dialogue).out
+    assert "Fold it twice." in screen and "1 added" in screen
+    assert (me.home / ".claude/skills/pdf/SKILL.md").exists()
+
+
+def test_enter_leaves_the_results(me, server):
+    me.at_terminal("search pdf", ("Type a number", "\r"))
+    assert not server.seen and not me.snapshot()
+
+
+def test_a_plugin_of_the_shipped_index_is_found_and_installed_by_its_command(me, server):
+    server.repo("anthropics/skills", catalogue("document-skills") | plugin("document-skills", "one"))
+    [found] = me("search document skills -n 1 --json").json["skills"]
+    assert found["marketplace"] == "anthropic-agent-skills"
+    assert found["command"] in me("install document-skills", 2).err
+    me(found["command"].removeprefix("skillpm "))
+    assert me("search document skills -n 1 --json").json["skills"][0]["installed"] == ["project"]
 
 
 @pytest.mark.parametrize("query", ["brainstorming", "BRAINSTORMINGS", "brainstroming", "brianstorming", "rainstorming"])
@@ -42,7 +104,7 @@ def test_query_syntax_is_only_text(me, query):
 
 def test_from_search_to_an_installed_and_locked_skill(me, server):
     repo = server.repo("anthropics/skills", skill("pdf") | skill("mcp-builder"))
-    assert me("search mcp builder -n 1").out.splitlines()[-1] == "  skillpm install anthropics/skills -s mcp-builder"
+    assert "`skillpm install anthropics/skills -s mcp-builder`" in me("search mcp builder -n 1").err
     assert "mcp-builder is in anthropics/skills" in me("install mcp-builder").err
     assert me.manifest["skills"] == {"mcp-builder": "anthropics/skills"}
     assert me.pins["mcp-builder"]["commit"] == repo.head
@@ -138,17 +200,20 @@ def test_an_index_cannot_point_at_this_machine(me, server):
     assert not me.snapshot()
 
 
-def test_a_damaged_database_is_made_again(me):
+def test_a_damaged_cache_is_made_again(me):
     expected = me("search pdf").out
     for damage in (lambda data: data[: len(data) // 2], lambda data: b"junk", lambda data: b""):
-        [file] = me.cache.glob("indexes/*.db")
+        [file] = me.cache.glob("indexes/*")
         file.write_bytes(damage(file.read_bytes()))
         assert me("search pdf").out == expected
 
 
-def test_the_shipped_index_is_valid_and_holds_no_descriptions(me):
+def test_every_entry_of_the_shipped_index_has_a_summary_and_no_text_of_its_author(me):
     assert me(f"index check {ROOT / 'registry-index'} --json").json["skills"] > 1000
-    assert not [file for file in ROOT.glob("registry-index/*.toml") if "description =" in file.read_text()]
+    for file in ROOT.glob("registry-index/*.toml"):
+        index = tomllib.loads(file.read_text("utf-8"))
+        for entry in [*index["skills"].values(), *index.get("plugins", {}).values()]:
+            assert 30 < len(entry["summary"]) <= 110 and not entry.keys() & {"description", "keywords"}, entry
 
 
 @pytest.mark.parametrize(
@@ -193,3 +258,17 @@ def test_refresh_adds_a_source(me, upstream):
     assert not me.snapshot()
     me("index refresh mine acme/skills --descriptions")
     assert 'description = "What pdf does."' in (me.project / "mine/acme-skills.toml").read_text()
+
+
+def test_refresh_keeps_summaries_and_marks_and_lists_what_has_no_summary(me, market):
+    skills = '[skills]\none = { path = "was/here", summary = "The first" }\n'
+    plugins = '[plugins]\nkit = { summary = "All of it" }\ngone = { summary = "No more" }\n'
+    top = 'source = "acme/market"\nseen = 2026-01-31\npopular = true\nmarketplace = "market"\n'
+    me.write({"registry-index/a.toml": top + skills + plugins})
+    assert me("index refresh").out.splitlines()[1:] == [
+        "   no summary yet: plain, three, two",
+        "3 skills and 2 plugins from 1 source",
+    ]
+    index = tomllib.loads((me.project / "registry-index/a.toml").read_text())
+    assert index["popular"] and index["skills"]["one"]["summary"] == "The first"
+    assert index["plugins"] == {"kit": {"summary": "All of it"}, "plain": {}}
