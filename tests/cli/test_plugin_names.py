@@ -93,7 +93,9 @@ def test_search_finds_a_marketplaces_plugins(me, server):
     [found] = me("search savanna --json").json["skills"]
     assert (found["marketplace"], found["command"]) == ("market", "skillpm install acme/market --plugin zebra")
     run_printed(me, found["command"])
-    assert me("search savanna --offline").out.startswith("zebra  plugin  installed (project)\n  Counts stripes.\n")
+    assert me("search savanna --offline").out.startswith(
+        "zebra  acme/market  plugin  installed (project)\n  Counts stripes.\n"
+    )
 
 
 def test_index_list_shows_each_scopes(me, market):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.builders import skill, write
+from tests.support.guide import follow
 from tests.support.plugins import catalogue, plugin
 from tests.support.queries import first_three
 from tests.support.server import serve_folder
@@ -21,10 +22,10 @@ def names(result):
     return [one["name"] for one in result.json["skills"]]
 
 
-@pytest.mark.parametrize(("part", "share"), [("tuning", 0.95), ("unseen", 0.9)])
-def test_a_fitting_skill_is_in_the_first_three(part, share):
+@pytest.mark.parametrize("part", ["tuning", "unseen"])
+def test_a_fitting_skill_is_in_the_first_three(part):
     answered, missed = first_three(part)
-    assert answered / (answered + len(missed)) >= share, missed
+    assert answered / (answered + len(missed)) >= 0.95, missed
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_a_result_is_its_name_source_and_summary(me):
         ("zebra", {"a-first": "A zebra", "zebra-care": "Grooming"}, ["zebra-care", "a-first"]),
         ("zorb", {"zorbing-a": "Rolling", "zorb-b": "Rolling", "zorbulence": "No"}, ["zorb-b", "zorbing-a"]),
         ("cafe zebra", {"a": "Zebra", "b": "Caf\u00e9 for a zebra"}, ["b", "a"]),
-        ("zebra k8s", {"a": "Zebra", "b": "Zebras on Kubernetes"}, ["b", "a"]),
+        ("zebra k8s", {"a": "Zebra", "b": "Zebras on Kubernetes"}, ["b"]),
         ("zebracare", {"a": "Zebra care"}, ["a"]),
     ],
 )
@@ -272,3 +273,7 @@ def test_refresh_keeps_summaries_and_marks_and_lists_what_has_no_summary(me, mar
     index = tomllib.loads((me.project / "registry-index/a.toml").read_text())
     assert index["popular"] and index["skills"]["one"]["summary"] == "The first"
     assert index["plugins"] == {"kit": {"summary": "All of it"}, "plain": {}}
+
+
+def test_the_manuals_example(me):
+    follow(me, "search.md", "Search")

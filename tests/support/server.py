@@ -19,7 +19,7 @@ from tests.support.builders import GIT, Repo, as_bytes, read
 
 HOSTS = (
     *("127.0.0.1", "localhost", "github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com"),
-    *("example.com", "*.example.com"),
+    *("example.com", "*.example.com", "skills.sh"),
 )
 
 
