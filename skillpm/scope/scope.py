@@ -198,7 +198,10 @@ def git_root(folder: Path) -> Path | None:
 
 
 def folders_above(folder: Path) -> list[Path]:
-    return _upward(folder)[1:]
+    """As far as the outermost repository's root, so that a submodule is still below the project that has it."""
+    folders = _upward(folder)
+    repositories = [index for index, above in enumerate(folders) if os.path.lexists(above / ".git")]
+    return folders[1 : max(repositories, default=len(folders)) + 1]
 
 
 def _project_root(here: Path) -> Path | None:

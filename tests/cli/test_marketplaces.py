@@ -157,6 +157,8 @@ def test_a_ref_holds_the_marketplace_and_outdated_says_how_to_let_go(me, market)
 def test_a_renamed_plugin_is_followed(me, machine, market):
     me(KIT)
     market.commit(catalogue({"name": "tools", "source": "./plugins/kit"}, renames={"kit": "tools", "plain": None}))
+    assert me("update").text == "1 unchanged\n"
+    market.commit({"plugins/kit/README.md": "news"})
     assert "kit is now called tools in acme/market" in me("update").text
     assert folders(me) == ["kit"]
     mate = machine()
@@ -168,7 +170,7 @@ def test_a_renamed_plugin_is_followed(me, machine, market):
 def test_a_plugin_that_left_its_marketplace_stays(me, market):
     me(KIT)
     market.commit(catalogue("plain") | {"plugins/kit": None})
-    assert "has no plugin called kit" in me("update", None).err
+    assert "kit is no longer in acme/market" in me("update", 1).err
     assert folders(me) == ["kit"]
 
 

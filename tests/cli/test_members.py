@@ -227,3 +227,10 @@ def test_a_pattern_may_be_written_as_people_write_paths(me, upstream, web, patte
 def test_a_listed_folder_with_no_manifest_is_reported(me):
     me.write({"skillpm.toml": 'members = ["gone"]\n'})
     assert "the member gone has no skillpm.toml" in me("sync", 1).err
+
+
+def test_a_repository_inside_the_root_is_still_bound_by_its_policy(me, upstream, web):
+    me.write({"skillpm.toml": '[policy]\nsources = ["local"]\n', "packages/web/skillpm.toml": ""})
+    me.commit()
+    me.git("init", "-q", web)
+    assert "does not allow acme/skills" in me("install acme/skills -s pdf", 1, cwd=web).err

@@ -119,5 +119,5 @@ def test_a_command_loads_no_other_command(me, name):
     spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     subcommand = "check" if _COMMANDS[name].has_subcommands else ""
     loaded = set(me.spawn(f"{name} {subcommand} --no-such-flag", 2, prelude=spy).err.split())
-    commands = [other for other, command in _COMMANDS.items() if f"skillpm.cli.{command.module}" in loaded]
-    assert commands == [name]
+    modules = {command.module for command in _COMMANDS.values() if f"skillpm.cli.{command.module}" in loaded}
+    assert modules == {_COMMANDS[name].module}
