@@ -11,9 +11,9 @@ from skillpm.engine.report import Report
 from skillpm.engine.run import Run
 from skillpm.engine.values import Merge
 from skillpm.engine.writes import Writes
-from skillpm.errors import shell, some
+from skillpm.errors import SkillpmError, shell, some
 from skillpm.resolvers import cache
-from skillpm.resolvers.kinds import is_editable
+from skillpm.resolvers.kinds import is_editable, read_lock
 from skillpm.scope import consent, journal
 from skillpm.scope.gitfiles import write_git_files
 from skillpm.scope.lock import render_lock
@@ -55,13 +55,25 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
 def _start_merge(merge: Merge) -> None:
     """Lay out a conflict with the pin that it leads to. A merge that is under way is somebody's work, and stays."""
     folder = merge.folder
-    if folder.exists():
+    if folder.exists() and _is_under_way(merge):
         return
+    if folder.exists():
+        folder.rename(folder.with_name(f"{folder.name}-given-up-{os.urandom(3).hex()}"))
     fs.write_atomic(folder.with_suffix(".lock"), render_lock(Lock({MERGE_PIN: replace(merge.pin, build=None)})))
     staging = folder.with_suffix(".partial")
     fs.remove(staging)
     write_folder(merge.content, staging)
     staging.rename(folder)
+
+
+def _is_under_way(merge: Merge) -> bool:
+    """Whether its folder is for this conflict, and not for one between other branches."""
+    file = merge.folder.with_suffix(".lock")
+    try:
+        pin = read_lock(fs.read_bytes(file), str(file)).skills.get(MERGE_PIN)
+    except SkillpmError:
+        return True  # `patch --resolved` reports it
+    return pin is None or pin.patch == merge.pin.patch
 
 
 def _cache_new_versions(plan: Plan) -> None:

@@ -46,18 +46,22 @@ def _with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
 
 
 def _patched(job: Job, skill: Resolved, old: Pin | None, base: Content, patch: bytes) -> Resolved | Held:
+    from skillpm.engine.branches import join_branches
     from skillpm.skill.patch import make_patch
 
     name, pin = skill.name, skill.pin
     upstream_moved = old is not None and old.upstream != pin.upstream
     made_for = old if upstream_moved and name not in job.request.patches else None
-    result = _apply(job, skill, patch, base, made_for)
+    joined = join_branches(job, name, pin, patch)
+    result = _joined(job, skill, *joined) if joined else _apply(job, skill, patch, base, made_for)
     if isinstance(result, Held):
         return result
     if (result.hash, result.executable) == (base.hash, base.executable):
         warning = f"{name}: upstream now has all that its patch did, so the patch is dropped"
+        if joined:
+            warning = f"{name}: the two branches leave nothing of its patch, so that is dropped"
         return skill._replace(pin=_altered(pin, base, None), warnings=[*skill.warnings, warning])
-    if upstream_moved:
+    if upstream_moved or joined:
         patch = make_patch(base, result).encode()
     return skill._replace(pin=_altered(pin, result, patch), patch=patch)
 
@@ -124,6 +128,21 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
         kind=ErrorKind.CONFLICT,
     )
     return hold(name, error)._replace(merge=Merge(folder, merged, skill.pin))
+
+
+def _joined(job: Job, skill: Resolved, merged: Content, conflicts: list[str]) -> Content | Held:
+    """What two branches' patches come to."""
+    if not conflicts:
+        return merged
+    scope, name = job.scope, skill.name
+    folder = merge_folder(scope, name, job.state.lock.skills.get(name, skill.pin))
+    hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', skill_name(name), '--resolved')}"
+    if job.run.dry_run or job.request.mode is Mode.ALL_OR_NOTHING:
+        hint = f"{scope.command('sync')} starts the merge; {hint}"
+    message = f"two branches have patched {name}, and their edits conflict in {some(conflicts)}"
+    error = SkillpmError(message, hint, kind=ErrorKind.CONFLICT)
+    # Until the merge is resolved, `patch` tells it from one that was laid out for other branches, and given up.
+    return hold(name, error)._replace(merge=Merge(folder, merged, replace(skill.pin, patch=merged.hash)))
 
 
 def _how_to_drop(job: Job, name: str) -> str:

@@ -171,6 +171,8 @@ def _short(pin: Pin) -> str:
 
 def _require_settled(job: Job, disputed: list[str], skills: Mapping[str, Resolved | Held]) -> None:
     for name in disputed:
-        failure = skills[name].problem if name in skills else None
-        if failure:
+        skill = skills.get(name)
+        failure = skill.problem if skill else None
+        # A merge that is laid out for a person leads to a pin of its own.
+        if failure and not (isinstance(skill, Held) and skill.merge):
             raise SkillpmError(f"{fs.pretty(job.scope.lock)} is still in conflict: {failure.message}", failure.hint)

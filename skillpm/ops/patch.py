@@ -29,7 +29,7 @@ from skillpm.skill.content import Content, read_folder, walk
 from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.patch import make_patch
 
-_MARKERS = re.compile(rb"^(<{7} yours|>{7} upstream)\r?$", re.MULTILINE)
+_MARKERS = re.compile(rb"^(<{7} (yours|ours)|>{7} (upstream|theirs))\r?$", re.MULTILINE)
 
 
 def record(run: Run, typed: str) -> Report:

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.resolvers.git import process as git_process
 from skillpm.resolvers.git.errors import GitError
@@ -9,7 +10,20 @@ from skillpm.skill.content import Content, File, from_bytes
 from skillpm.skill.extract import path_faults
 
 
-def merge(base: Content, yours: Content, theirs: Content) -> tuple[Content, list[str]]:
+class Sides(NamedTuple):
+    """What the two are called: in conflict markers, and in a sentence."""
+
+    your_marker: str
+    their_marker: str
+    by_you: str
+    by_them: str
+
+
+UPSTREAM = Sides("yours", "upstream", "by you", "upstream")
+BRANCHES = Sides("ours", "theirs", "in ours", "in theirs")
+
+
+def merge(base: Content, yours: Content, theirs: Content, sides: Sides = UPSTREAM) -> tuple[Content, list[str]]:
     """The result, and its conflicts. A text file in conflict has markers; any other is yours."""
     files: dict[str, File] = {}
     conflicts = []
@@ -17,7 +31,7 @@ def merge(base: Content, yours: Content, theirs: Content) -> tuple[Content, list
         base_file = base.files.get(path)
         your_file = yours.files.get(path)
         their_file = theirs.files.get(path)
-        merged, conflict = _merge_file(path, base_file, your_file, their_file)
+        merged, conflict = _merge_file(path, base_file, your_file, their_file, sides)
         if conflict:
             conflicts.append(conflict)
         if merged:
@@ -30,7 +44,7 @@ def merge(base: Content, yours: Content, theirs: Content) -> tuple[Content, list
 
 
 def _merge_file(
-    path: str, base: File | None, yours: File | None, theirs: File | None
+    path: str, base: File | None, yours: File | None, theirs: File | None, sides: Sides
 ) -> tuple[File | None, str | None]:
     """The file, unless it is deleted, and its conflict, if it has one."""
     if _digest(yours) in (_digest(base), _digest(theirs)):
@@ -38,10 +52,10 @@ def _merge_file(
     if _digest(theirs) == _digest(base):
         return yours, None
     if yours is None:
-        return None, f"{path} (deleted by you, changed upstream)"
+        return None, f"{path} (deleted {sides.by_you}, changed {sides.by_them})"
     if theirs is None:
-        return yours, f"{path} (deleted upstream, changed by you)"
-    merged, is_clean = _merge_text(base, yours, theirs)
+        return yours, f"{path} (deleted {sides.by_them}, changed {sides.by_you})"
+    merged, is_clean = _merge_text(base, yours, theirs, sides)
     return merged, None if is_clean else path
 
 
@@ -58,15 +72,15 @@ def _is_executable(base: File | None, yours: File | None, theirs: File | None) -
     return theirs.executable
 
 
-def _merge_text(base: File | None, yours: File, theirs: File) -> tuple[File, bool]:
+def _merge_text(base: File | None, yours: File, theirs: File, sides: Sides) -> tuple[File, bool]:
     # Git writes the result over the first file, and names the files in its conflict markers.
-    sides = {"yours": yours, "base": base, "upstream": theirs}
+    files = {sides.your_marker: yours, "base": base, sides.their_marker: theirs}
     with tempfile.TemporaryDirectory() as folder:
-        for name, file in sides.items():
+        for name, file in files.items():
             Path(folder, name).write_bytes(file.read() if file else b"")
         is_clean = True
         try:
-            git_process.run(["-C", folder, "merge-file", *sides])
+            git_process.run(["-C", folder, "merge-file", *files])
         except GitError:
             is_clean = False
-        return from_bytes(Path(folder, "yours").read_bytes()), is_clean
+        return from_bytes(Path(folder, sides.your_marker).read_bytes()), is_clean
