@@ -222,7 +222,26 @@ def _find(job: Job, query: Query, snapshot: Snapshot) -> Skill:
             raise
     if nearest and nearest.name == wanted_name:
         return nearest
-    raise _not_there(job, query, nearest)
+    raise _renamed(job, query, snapshot, finder) or _not_there(job, query, nearest)
+
+
+def _renamed(job: Job, query: Query, snapshot: Snapshot, finder: Finder) -> SkillpmError | None:
+    from skillpm.engine.renames import how_to_follow, renamed_to
+
+    requirement, old = query.requirement, query.old
+    skills = [finder.best(rivals)[0] for rivals in finder.named.values()]
+    new = renamed_to(job, requirement.name, old, snapshot, skills) if old else None
+    if old is None or new is None:
+        return None
+    # An address that was pasted has the ref and the path in one, and only the pin has them apart.
+    if requirement.select.ref_and_path:
+        requirement = requirement._replace(select=old.select)
+    keeps = "its name here and your patch" if old.patch else "its name here"
+    return SkillpmError(
+        f"{requirement.upstream_name} was renamed to {new.name} in {requirement.source.label}",
+        f"{how_to_follow(job.scope, requirement, new)} follows it, and keeps {keeps}",
+        kind=ErrorKind.GONE,
+    )
 
 
 def _not_there(job: Job, query: Query, nearest: Skill | None) -> SkillpmError:

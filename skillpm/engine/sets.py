@@ -135,7 +135,27 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
     internal = [skill for skill in newcomers if is_internal(snapshot, skill)]
     offered -= {skill.name for skill in internal}
     warnings = [*finder.warnings, *_internal_notices(job, old, entry, snapshot, internal)]
+    arrivals = [skill for skill in newcomers if skill.name in offered]
+    for name, new in _renamed_members(job, old, entry, snapshot, offered, arrivals).items():
+        if name in job.manifest.patches:
+            # It would lose its patch. As a member that is not found, it stays, and says how to follow it.
+            offered = (offered | {name}) - {new}
+        else:
+            warnings.append(f"{name} was renamed to {new} in {entry.source.label}, and the set follows")
     return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=warnings)
+
+
+def _renamed_members(
+    job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot, offered: set[str], arrivals: Sequence[Skill]
+) -> dict[str, str]:
+    """Each one's new name."""
+    gone = [name for name in entry.included(_locked_members(old, entry)) if name not in offered and not build_of(name)]
+    if not (gone and arrivals):
+        return {}
+    from skillpm.engine.renames import renamed_to
+
+    found = {name: renamed_to(job, name, old.skills[name], snapshot, arrivals) for name in gone}
+    return {name: skill.name for name, skill in found.items() if skill}
 
 
 def _internal_notices(

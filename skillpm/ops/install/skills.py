@@ -20,6 +20,7 @@ from skillpm.ops.install.linked import Linked, linked_skills
 from skillpm.ops.install.warnings import source_warnings
 from skillpm.outcome import Outcome
 from skillpm.scope.requirement import Requirement
+from skillpm.skill.discover import Finder
 from skillpm.skill.names import check_name
 
 if TYPE_CHECKING:
@@ -132,6 +133,8 @@ def _require_free(state: State, name: str, choice: Choice) -> None:
         return
     if (current.source, current.upstream_name) == (choice.source, choice.skill.name) and not current.plugin:
         return
+    if _follows_a_rename(current, choice):
+        return
     other = f"the plugin {name}" if current.plugin else name
     manifest = fs.pretty(state.scope.manifest)
     raise SkillpmError(
@@ -139,6 +142,13 @@ def _require_free(state: State, name: str, choice: Choice) -> None:
         "add --as NAME to have both, or --force to replace the one that is there",
         kind=ErrorKind.COLLISION,
     )
+
+
+def _follows_a_rename(current: Requirement, choice: Choice) -> bool:
+    """Whether the source that it came from has no skill of its old name, which this one then stands in for."""
+    if current.plugin or current.source != choice.source:
+        return False
+    return current.upstream_name not in Finder(choice.snapshot.tree).named
 
 
 def _current(state: State, name: str) -> Requirement | None:
@@ -155,6 +165,8 @@ def _release_names(state: State, editor: "ManifestEditor", named: Mapping[str, C
     """A skill that replaces another source's takes neither its place in a set nor its patch."""
     for name, choice in named.items():
         current = _current(state, name)
+        if current and current.set and name != choice.skill.name and _follows_a_rename(current, choice):
+            editor.extend("exclude", [choice.skill.name], "sets", current.set)
         if current is None or (current.source == choice.source and not current.plugin):
             continue
         editor.drop("patches", name)
