@@ -30,6 +30,7 @@ class _Command(NamedTuple):
 # Only the module of the command that is run gets imported.
 _COMMANDS = {
     "install": _Command("install", "install", "Install"),
+    "use": _Command("use", "use", "Install"),
     "init": _Command("init", "init", "Install"),
     "sync": _Command("sync", "sync", "Install"),
     "update": _Command("update", "update", "Install"),
@@ -56,7 +57,19 @@ _COMMANDS = {
     "agents": _Command("agents", "agents", "This machine"),
     "cache": _Command("cache", "cache", "This machine"),
 }
-_ALIASES = {"add": "install", "a": "install", "i": "install", "ls": "list", "rm": "remove"}
+# What people type who come from npm, pip or `npx skills`. --help leaves these out.
+_ALIASES = {
+    "add": "install",
+    "a": "install",
+    "i": "install",
+    "ls": "list",
+    "rm": "remove",
+    "uninstall": "remove",
+    "upgrade": "update",
+    "find": "search",
+    "info": "show",
+    "check": "outdated",
+}
 _MANY_VALUED = ("-s", "--skill", "-a", "--agent", "--only", "--plugin", "--lock")
 # `npx skills add` takes these, and they ask for what skillpm always does.
 _ALWAYS_ON = ("--copy", "--full-depth")
@@ -144,15 +157,17 @@ def _build_app(first_word: str) -> typer.Typer:
         # Help, completion and "did you mean" need them all.
         for name in _COMMANDS:
             _add_command(app, name)
+        for alias in _ALIASES:
+            _add_command(app, alias)
     return app
 
 
 def _add_command(app: typer.Typer, name: str) -> None:
-    command = _COMMANDS[name]
+    command = _COMMANDS[_ALIASES.get(name, name)]
     module = importlib.import_module(f"skillpm.cli.{command.module}")
     if not command.has_subcommands:
         function = getattr(module, command.functions)
-        app.command(name, rich_help_panel=command.heading)(expand_flag_groups(function))
+        app.command(name, rich_help_panel=command.heading, hidden=name in _ALIASES)(expand_flag_groups(function))
         return
     group = typer.Typer(help=module.HELP)
     for subcommand in command.functions.split():

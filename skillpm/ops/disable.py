@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from skillpm import fs
 from skillpm.engine.flow import change
+from skillpm.engine.matching import described
 from skillpm.engine.report import Report
 from skillpm.engine.request import Keep, Mode, Request
 from skillpm.engine.run import Run
@@ -88,10 +89,7 @@ def _chosen(run: Run, patterns: Sequence[str], verb: str, is_open: Callable[[Sta
 def _described(state: State) -> dict[str, str]:
     """Each name that can be given, with where it is from."""
     known = dict.fromkeys(state.manifest.disabled, "no longer in this scope")
-    known.update({entry.name: entry.source.label for entry in state.manifest.entries})
-    known.update({skill_name(key): pin.asked_source.label for key, pin in state.lock.skills.items()})
-    known.update({name: f"every skill of {entry.source.label}" for name, entry in state.manifest.sets.items()})
-    return dict(sorted(known.items()))
+    return dict(sorted((known | described(state)).items()))
 
 
 def _matching(state: State, known: dict[str, str], pattern: str) -> list[str]:

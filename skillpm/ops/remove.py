@@ -1,15 +1,17 @@
 """`remove`: take skills out of the manifest, the lock and every folder, or away from some agents."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from skillpm import fs
 from skillpm.agents.folders import find_agent, install_folder
 from skillpm.engine.flow import change, for_names
+from skillpm.engine.matching import Matched, by_pattern, by_source, described, is_pattern, is_source, joined
 from skillpm.engine.report import Report
 from skillpm.engine.request import Goal, Keep, Mode, Remove, Request
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import State
+from skillpm.engine.state import State, read_state
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.scope.manifest import parse_manifest
@@ -17,31 +19,129 @@ from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.requirement import PluginOptions, Requirement, SetRequirement
 from skillpm.skill.names import skill_name
 
+EVERYTHING = "*"
 
-def remove(run: Run, names: Sequence[str], agents: Sequence[str] = ()) -> Report:
-    """With `agents`, each stays for its other agents."""
-    command = " ".join(["remove", *names, *(f"-a {find_agent(id).id}" for id in agents)])
+
+def remove(run: Run, words: Sequence[str], agents: Sequence[str] = ()) -> Report:
+    """Each word is a name, a pattern or a source. With `agents`, each skill stays for its other agents."""
+    command = " ".join(["remove", *words, *(f"-a {find_agent(id).id}" for id in agents)])
+    names = [word for word in words if not (is_pattern(word) or is_source(word))]
+    wide = [word for word in words if word not in names]
+    run = for_names(run, names) if names else _for_matches(run, wide)
+    hints = _personal_left(run, wide)
 
     def make_request(session: ScopeSession) -> Request:
         state = session.state
         if state.finished == command:
             return Request(command, dict.fromkeys(names, Keep()))
-        members = {} if agents else _members_among(state, names)
-        others = [name for name in names if name not in members]
-        state.require_names(name for name in others if agents or name not in state.written)
+        matched = joined(_required(state, word, agents) for word in wide)
+        skills = [name for name in (*names, *matched.skills) if not _is_a_set(state, name)]
+        sets = [*(name for name in names if _is_a_set(state, name)), *matched.sets]
         editor = ManifestEditor(state.manifest_data)
-        notes = Outcome()
-        goals = _exclude(state, editor, members.values(), notes)
-        for name in others:
-            if agents and _narrow(state, editor, _entry(state, name), agents, notes):
-                goals[name] = Keep()
-            else:
-                _drop(state, editor, name)
-                goals[name] = Remove()
+        notes = Outcome(hints=list(hints))
+        goals = _take_out(state, editor, joined([Matched(tuple(skills), tuple(sets))]), agents, notes)
         manifest = editor.finish() if state.manifest_data else None
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=manifest, notes=notes)
 
-    return change(for_names(run, names), make_request)
+    return change(run, make_request)
+
+
+def remove_picked(run: Run, agents: Sequence[str] = ()) -> Report:
+    """The picker has the project's skills, or the personal ones with --personal or where there are no others."""
+    run = _for_matches(run, [EVERYTHING])
+    state = read_state(run.scope)
+    choices = described(state.personal if run.scope.is_personal else state.team)
+    if not choices:
+        raise SkillpmError("there is nothing to remove", kind=ErrorKind.NOT_FOUND)
+    picked = run.ui.pick("Which to remove?", choices)
+    if not picked:
+        raise SkillpmError("nothing was chosen", "space selects a skill, and enter confirms", kind=ErrorKind.CHOICE)
+    return remove(run, picked, agents)
+
+
+def _take_out(
+    state: State, editor: ManifestEditor, chosen: Matched, agents: Sequence[str], notes: Outcome
+) -> dict[str, Goal]:
+    members = {} if agents else _members_among(state, chosen.skills)
+    others = [name for name in chosen.skills if name not in members]
+    state.require_names(name for name in others if agents or name not in state.written)
+    staying = [(plugin, skill) for plugin, skill in members.values() if plugin not in others]
+    goals = _exclude(state, editor, sorted(set(staying)), notes)
+    for name in others:
+        if agents and _narrow(state, editor, _entry(state, name), agents, notes):
+            goals[name] = Keep()
+        else:
+            _drop_skill(state, editor, name)
+            goals[name] = Remove()
+    # Sets come last, since a skill that goes is first excluded from its set.
+    for name in chosen.sets:
+        if agents and _narrow(state, editor, state.manifest.sets[name], agents, notes):
+            goals[name] = Keep()
+        else:
+            editor.drop("sets", name)
+            _drop_patches(state, editor, state.manifest.skills_of_set(name, _offered(state, name)))
+            goals[name] = Remove()
+    return goals
+
+
+def _matches(state: State, word: str) -> Matched:
+    return by_source(state, word) if is_source(word) else by_pattern(state, word)
+
+
+def _required(state: State, word: str, agents: Sequence[str]) -> Matched:
+    matched = _matches(state, word)
+    if agents:
+        matched = _installed_for(state, matched, agents)
+    if matched.names:
+        return matched
+    where = f"for {some(agents)}" if agents else f"in {fs.pretty(state.scope.manifest)}"
+    if word == EVERYTHING:
+        raise SkillpmError(f"there is nothing to remove {where}", kind=ErrorKind.NOT_FOUND)
+    if is_source(word):
+        sources = sorted({entry.source.label for entry in state.manifest.entries})
+        hint = f"this scope has skills from {some(sources, 8) or 'nowhere'}"
+        raise SkillpmError(f"nothing {where} came from {word}", hint, kind=ErrorKind.NOT_FOUND)
+    hint = f"this scope has {some(list(described(state)), 8) or 'no skills'}"
+    raise SkillpmError(f"nothing {where} matches {word}", hint, kind=ErrorKind.NOT_FOUND)
+
+
+def _installed_for(state: State, matched: Matched, agents: Sequence[str]) -> Matched:
+    """Those that these agents have, less any that only go where a set, a plugin or another skill does."""
+
+    def reaches(entry: Requirement | SetRequirement) -> bool:
+        return set(agents).issubset(state.placement.agents_of(entry.agents))
+
+    skills = []
+    for name in matched.skills:
+        pin = state.lock.skills.get(name)
+        stands_alone = pin and pin.set and pin.set not in matched.sets and not state.manifest.inherits(pin.set)
+        if (name in state.manifest.skills or stands_alone) and reaches(_entry(state, name)):
+            skills.append(name)
+    return Matched(tuple(skills), tuple(name for name in matched.sets if reaches(state.manifest.sets[name])))
+
+
+def _for_matches(run: Run, words: Sequence[str]) -> Run:
+    """The run, turned to the personal layer if these match there and nothing of the project's."""
+    state = read_state(run.scope)
+    if run.scope.is_personal or not state.personal_data:
+        return run
+    if _any_match(state.team, words) or not _any_match(state.personal, words):
+        return run
+    return replace(run, scope=run.scope.personal)
+
+
+def _any_match(state: State, words: Sequence[str]) -> list[str]:
+    return joined(_matches(state, word) for word in words).names
+
+
+def _personal_left(run: Run, words: Sequence[str]) -> list[str]:
+    if run.scope.is_personal or not words:
+        return []
+    state = read_state(run.scope)
+    left = _any_match(state.personal, words) if state.personal_data else []
+    if not left:
+        return []
+    return [f"personal skills stay ({some(left)}); {run.scope.personal.command('remove', *left)} takes them out"]
 
 
 def remove_personal_agents(run: Run, agents: Sequence[str]) -> Report:
@@ -97,18 +197,17 @@ def _is_a_set(state: State, name: str) -> bool:
     return name in state.manifest.sets and name not in state.manifest.skills and name not in state.lock.skills
 
 
-def _drop(state: State, editor: ManifestEditor, name: str) -> None:
-    going = [name]
-    if _is_a_set(state, name):
-        editor.drop("sets", name)
-        going = state.manifest.skills_of_set(name, _offered(state, name))
-    else:
-        editor.drop_skill(name)
-        for entry in state.manifest.sets.values():
-            if name in entry.included(_offered(state, entry.name)):
-                editor.extend("exclude", [name], "sets", entry.name)
+def _drop_skill(state: State, editor: ManifestEditor, name: str) -> None:
+    editor.drop_skill(name)
+    for entry in state.manifest.sets.values():
+        if name in entry.included(_offered(state, entry.name)):
+            editor.extend("exclude", [name], "sets", entry.name)
+    _drop_patches(state, editor, [name])
+
+
+def _drop_patches(state: State, editor: ManifestEditor, names: Sequence[str]) -> None:
     for patched in state.manifest.patches:
-        if skill_name(patched) in going:
+        if skill_name(patched) in names:
             editor.drop("patches", patched)
 
 
@@ -116,11 +215,9 @@ def _offered(state: State, set_name: str) -> Sequence[str]:
     return state.lock.sets[set_name].skills if set_name in state.lock.sets else ()
 
 
-def _entry(state: State, name: str) -> Requirement | SetRequirement:
+def _entry(state: State, name: str) -> Requirement:
     """The entry that is to name its agents. A member of a set gets one of its own."""
     manifest = state.manifest
-    if _is_a_set(state, name):
-        return manifest.sets[name]
     if name in manifest.skills:
         return manifest.skills[name]
     pin = state.lock.skills[name]

@@ -24,7 +24,9 @@ from skillpm import fs
 from skillpm.skill.content import Content, from_stream, read_span
 from skillpm.skill.limits import Limit
 
-PARTS = ("skills", "git", "downloads", "indexes")
+USED = "used"
+"""The part that has the folders which `use` gives to an agent."""
+PARTS = ("skills", "git", "downloads", "indexes", USED)
 CACHE_BYTES = Limit("SKILLPM_MAX_CACHE_MB", 2000, "MB", 10**6)
 
 _MARKER_NAME = os.urandom(8).hex()

@@ -12,7 +12,7 @@ from skillpm.cli.render.text import clean, one_line, shorten
 
 
 def pick_several(question: str, choices: Mapping[str, str]) -> list[str]:
-    return list(_ask(questionary.checkbox, question, choices, "(type to search, space to select, enter to install)"))
+    return list(_ask(questionary.checkbox, question, choices, "(type to search, space to select, enter to confirm)"))
 
 
 def pick_one(question: str, choices: Mapping[str, str]) -> str:

@@ -1,0 +1,108 @@
+"""From a pattern or a source to the skills, plugins and sets of a scope that it means."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from skillpm.engine.state import State
+from skillpm.resolvers.kinds import editable_path
+from skillpm.scope.scope import Scope
+from skillpm.skill.names import install_name, skill_name
+from skillpm.skill.tree import is_below
+from skillpm.source import Source, Spec
+from skillpm.syntax import LOCAL, as_repository, parse_source
+
+
+class Matched(NamedTuple):
+    """A set may have the name of a skill, so the two are kept apart."""
+
+    skills: tuple[str, ...] = ()
+    """And plugins, and a plugin's skills as PLUGIN:SKILL."""
+    sets: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.skills, *self.sets]))
+
+
+def joined(matches: Iterable[Matched]) -> Matched:
+    skills: list[str] = []
+    sets: list[str] = []
+    for matched in matches:
+        skills += matched.skills
+        sets += matched.sets
+    return Matched(tuple(dict.fromkeys(skills)), tuple(dict.fromkeys(sets)))
+
+
+def is_source(word: str) -> bool:
+    """No name has a slash, and every source but a folder such as `..` has one, or a colon and an @."""
+    return "/" in word or bool(LOCAL.match(word)) or word.startswith(("python:", "npm:", "git@"))
+
+
+def is_pattern(word: str) -> bool:
+    return not is_source(word) and any(character in word for character in "*?[")
+
+
+def described(state: State) -> dict[str, str]:
+    """Each skill, plugin and set, with where it is from."""
+    known = {entry.name: entry.source.label for entry in state.manifest.entries}
+    for key, pin in state.lock.skills.items():
+        known[skill_name(key)] = f"a plugin of {pin.asked_source.label}" if pin.plugin else pin.source.label
+    for name, entry in state.manifest.sets.items():
+        if name not in state.lock.skills:
+            known[name] = f"every skill of {entry.source.label}"
+    return dict(sorted(known.items()))
+
+
+def by_pattern(state: State, pattern: str) -> Matched:
+    skills = [name for name in _skills(state) if fnmatchcase(name, pattern)]
+    for name, pin in state.lock.skills.items():
+        if pin.plugin is None or pin.set or name in skills:
+            continue
+        for member in pin.plugin.included:
+            qualified = f"{name}:{member.name}"
+            if fnmatchcase(qualified if ":" in pattern else member.name, pattern):
+                skills.append(qualified)
+    return Matched(tuple(skills), tuple(name for name in state.manifest.sets if fnmatchcase(name, pattern)))
+
+
+def by_source(state: State, text: str) -> Matched:
+    """All that came from it. An address that names a skill or a folder there means only that."""
+    readings = [spec for spec in (parse_source(text), as_repository(text)) if spec]
+    scope = state.scope
+    skills = []
+    for name in _skills(state):
+        pin = state.lock.skills.get(name)
+        entry = state.manifest.skills.get(name) or state.lock.skills[name].requirement(name)
+        places = [(entry.source, entry.select.path or ".")]
+        if pin:
+            places.append((pin.source, pin.path))
+        for typed in readings:
+            is_named = typed.select.skill is None or install_name(typed.select.skill) == entry.upstream_name
+            if is_named and any(_covers(scope, typed, source, path) for source, path in places):
+                skills.append(name)
+                break
+    sets = []
+    for name, whole in state.manifest.sets.items():
+        path = whole.select.path or "."
+        if any(typed.select.skill is None and _covers(scope, typed, whole.source, path) for typed in readings):
+            sets.append(name)
+    return Matched(tuple(skills), tuple(sets))
+
+
+def _skills(state: State) -> list[str]:
+    return sorted({*state.manifest.skills, *map(skill_name, state.lock.skills)})
+
+
+def _covers(scope: Scope, typed: Spec, source: Source, path: str) -> bool:
+    """A folder is typed from the current folder, and stored from the manifest's. It need not exist any more."""
+    folder, home = editable_path(typed.source, scope.cwd), editable_path(source, scope.base)
+    if folder and home:
+        return folder in (home, home / path)
+    if typed.source != source:
+        return False
+    if typed.select.ref_and_path:
+        # Where the ref ends and the path begins is not known without asking the source.
+        steps = typed.select.ref_and_path.split("/")[1:]
+        return not steps or any(is_below(path, "/".join(steps[start:])) for start in range(len(steps)))
+    return is_below(path, typed.select.path or ".")

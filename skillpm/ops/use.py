@@ -1,0 +1,132 @@
+"""`use`: check one skill, put its files in the cache, and make a prompt of it."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.choose import Choice, Typed, choose, fetch_descriptions, open_typed, typed_source
+from skillpm.engine.report import Origin, origin
+from skillpm.engine.run import Run
+from skillpm.engine.session import ScopeSession, in_scope, open_session
+from skillpm.engine.targets import Targets, check_targets, typed_hash
+from skillpm.engine.trial import Trial, try_chosen, try_locked
+from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
+from skillpm.outcome import Outcome, Problem
+from skillpm.resolvers import cache
+from skillpm.skill.content import Content, litter_in, read_folder, write_folder
+from skillpm.skill.loaded import LoadedSkill
+
+
+@dataclass(frozen=True)
+class Used(Outcome):
+    name: str
+    origin: Origin | None
+    folder: str
+    needs: list[str]
+    """The skills that it declares, which lie beside it."""
+    prompt: str
+
+
+def use(
+    run: Run,
+    text: str,
+    word: str | None = None,
+    *,
+    ref: str | None = None,
+    version: str | None = None,
+    hash: str | None = None,
+    allow_hidden: Sequence[str] = (),
+) -> Outcome:
+    """A `Used`, or only the reasons why not. A bare name that the lock has means the version that it pins."""
+    hash = None if hash is None else typed_hash(hash, "--hash")
+    targets = Targets(allow_hidden=allow_hidden)
+    check_targets(run.scope, targets)
+    with open_session(replace(run, dry_run=True)) as opened:
+        session = in_scope(opened)
+        pin = session.state.lock.skills.get(text)
+        if pin and not (pin.plugin or word or ref or version) and hash in (None, pin.hash):
+            name, trial = text, try_locked(session, text, targets)
+        else:
+            choice = _choose_one(session, typed_source(run, text, ref, version, names=True), word)
+            name, trial = choice.skill.name, try_chosen(session, choice, targets, hash)
+        notes = Outcome(problems=[_for_use(run, found) for found in trial.problems], warnings=trial.warnings)
+        if notes.exit_code(strict=run.strict):
+            return notes
+        folder = _lay_out({key: skill.content for key, skill in trial.skills.items()}) / name
+        used = _used(name, folder, trial)
+    if not folder.is_dir():
+        message = f"the cache is too small to keep the files of {name}"
+        raise SkillpmError(message, "raise SKILLPM_MAX_CACHE_MB", kind=ErrorKind.LIMIT)
+    return used
+
+
+def _choose_one(session: ScopeSession, typed: Typed, word: str | None) -> Choice:
+    if word is None and not typed.select.skill:
+        word = _pick(session, typed)
+    choices, _ = choose(session, [typed], [word] if word else [], with_internal=True)
+    if len(choices) != 1:
+        message = f"use takes one skill, and {some([choice.skill.name for choice in choices])} were chosen"
+        raise SkillpmError(message, "name one with -s", kind=ErrorKind.CHOICE)
+    return choices[0]
+
+
+def _pick(session: ScopeSession, typed: Typed) -> str | None:
+    """None where there is nothing to choose between."""
+    snapshot = open_typed(session, replace(typed, select=typed.select._replace(version=None)))
+    finder, label = snapshot.finder, snapshot.source.label
+    if finder.at(finder.under):
+        return None
+    fetch_descriptions(snapshot)
+    options = {skill.name: finder.description(skill) for skill in finder.offered()}
+    if len(options) == 1:
+        return None
+    ui = session.run.ui
+    picked = ui.pick_one(f"Which skill from {label}?", options) if ui.interactive else None
+    if picked is None:
+        message = f"{label} has {count(len(options), 'skill')}: {some(list(options), 12)}"
+        raise SkillpmError(message, f"choose one, as with {shell('-s', min(options))}", kind=ErrorKind.CHOICE)
+    return picked
+
+
+def _for_use(run: Run, found: Problem) -> Problem:
+    """The gate says which flag to add to an install, and this command takes the same."""
+    if found.kind is not ErrorKind.FINDING or not found.hint:
+        return found
+    return replace(found, hint=found.hint.replace(run.scope.command("install"), "this command"))
+
+
+def _lay_out(skills: Mapping[str, Content]) -> Path:
+    """A folder that holds exactly these. One that an agent has changed since is left to it, and another is made."""
+    files = {f"{name}/{path}": file for name, content in skills.items() for path, file in content.files.items()}
+    whole = Content(files)
+    key = whole.hash[-12:]
+    parent = fs.real(cache.cache_folder()) / cache.USED
+    parent.mkdir(parents=True, exist_ok=True)
+    for folder in sorted(parent.glob(f"{key}-*")):
+        cache.note_use(folder)
+        found = read_folder(folder)
+        if (found.hash, found.executable) == (whole.hash, whole.executable) and not litter_in(folder):
+            return folder
+    cache.note_growth()
+    folder = Path(tempfile.mkdtemp(prefix=f"{key}-", dir=parent))
+    cache.note_use(folder)
+    for name, content in skills.items():
+        write_folder(content, folder / name)
+    return folder
+
+
+def _used(name: str, folder: Path, trial: Trial) -> Used:
+    pin, content = trial.skills[name]
+    needs = sorted(trial.skills.keys() - {name})
+    skill = LoadedSkill(name, content)
+    lines = [
+        f"Follow the skill below, which is called {name}. If you have no task for it yet, ask for one.",
+        f"Its files are in {folder}",
+        "A relative path in it starts from that folder.",
+        *(f"It needs the skill {other}, which is in {folder.with_name(other)}" for other in needs),
+    ]
+    paragraphs = ["\n".join(lines), skill.description.strip(), skill.body.strip("\r\n")]
+    prompt = "\n\n".join(filter(None, paragraphs)).replace("\r\n", "\n") + "\n"
+    return Used(name, origin(pin), str(folder), needs, prompt, warnings=trial.warnings)
