@@ -18,7 +18,7 @@ from skillpm.agents.view import View
 from skillpm.engine.report import Change, Report
 from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.library import Library, admit
 from skillpm.ops import sync as _sync
 from skillpm.ops.install import skills as _install
@@ -58,9 +58,13 @@ def install(
     hash: str | None = None,
     yes: bool = False,
     offline: bool = False,
+    personal: bool = False,
 ) -> Report:
     """`skillpm install`, as if run in `directory`. Whatever would make the command fail raises SkillpmError."""
-    run = Run(find_scope(scope, Path(directory)), yes=yes, offline=offline)
+    found = find_scope(scope, Path(directory))
+    if personal and found.kind != "project":
+        raise SkillpmError(f"personal is for a project, and this is the {found.kind} scope", kind=ErrorKind.USAGE)
+    run = Run(found.personal if personal else found, yes=yes, offline=offline)
     targets = Targets(_listed(agents), _listed(dirs))
     return _checked(
         _install.install(

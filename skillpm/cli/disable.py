@@ -4,23 +4,22 @@ from typing import Annotated
 
 from typer import Argument
 
-from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, complete_skill
+from skillpm.cli.completion import complete_disabled, complete_enabled
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags
 from skillpm.cli.present import start
 from skillpm.cli.render.report import finish_report
 from skillpm.ops import disable as ops
 
-_Patterns = Annotated[
-    list[str] | None,
-    Argument(
-        metavar="NAME...",
-        help="Skills, sets or plugins, or patterns such as 'gws-*'. With none, choose from a list.",
-        autocompletion=complete_skill,
-        show_default=False,
-    ),
+_HELP = "Skills, sets or plugins, or patterns such as 'gws-*'. With none, choose from a list."
+_Enabled = Annotated[
+    list[str] | None, Argument(metavar="NAME...", help=_HELP, autocompletion=complete_enabled, show_default=False)
+]
+_Disabled = Annotated[
+    list[str] | None, Argument(metavar="NAME...", help=_HELP, autocompletion=complete_disabled, show_default=False)
 ]
 
 
-def disable(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, patterns: _Patterns = None) -> int:
+def disable(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, patterns: _Enabled = None) -> int:
     """Switch skills off for yourself. They keep their pins and patches, and the team's files do not change.
 
     Example: skillpm disable pdf 'gws-*'
@@ -28,7 +27,7 @@ def disable(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, pattern
     return finish_report(ops.disable(start(scope, output, change), patterns or ()), output)
 
 
-def enable(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, patterns: _Patterns = None) -> int:
+def enable(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, patterns: _Disabled = None) -> int:
     """Switch skills that you disabled on again.
 
     Example: skillpm enable pdf

@@ -10,6 +10,7 @@ from typing import Annotated, Any, NamedTuple
 from typer import Argument, BadParameter, Option
 
 from skillpm.agents.table import AGENTS
+from skillpm.cli.completion import complete_skill
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.scope import Scope, find_scope
 
@@ -42,17 +43,6 @@ def require_utf8(*arguments: str | list[str] | None) -> None:
 
 def _complete_agent(incomplete: str) -> list[str]:
     return [agent for agent in AGENTS if agent.startswith(incomplete)]
-
-
-def complete_skill(incomplete: str) -> list[str]:
-    # This loads the resolvers, which some commands never need.
-    from skillpm.engine.state import read_state
-
-    try:
-        state = read_state(find_scope())
-    except (SkillpmError, OSError):
-        return []
-    return [name for name in state.lock.skills if name.startswith(incomplete)]
 
 
 class Format(StrEnum):

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter
 
-from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, complete_skill, flag
+from skillpm.cli.completion import complete_skill
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import start
 from skillpm.cli.render.report import finish_report
 from skillpm.ops import patch as ops

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter
 
-from skillpm.cli.options import Agents, ChangeFlags, OutputFlags, Personal, ScopeFlags, complete_skill, flag, value
+from skillpm.cli.completion import complete_skill
+from skillpm.cli.options import Agents, ChangeFlags, OutputFlags, Personal, ScopeFlags, flag, value
 from skillpm.cli.present import as_personal, start
 from skillpm.cli.render.report import finish_report
 from skillpm.ops import remove as ops

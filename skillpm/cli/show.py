@@ -7,7 +7,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter
 
-from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFlags, Skills, complete_skill, flag, value
+from skillpm.cli.completion import complete_skill
+from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFlags, Skills, flag, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.skill import print_skill
 from skillpm.cli.render.text import print_text, say, write

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Argument, BadParameter
 
+from skillpm.cli.completion import complete_skill
 from skillpm.cli.options import (
     ChangeFlags,
     Offline,
     OutputFlags,
     Ref,
     ScopeFlags,
-    complete_skill,
     flag,
     require_utf8,
     value,

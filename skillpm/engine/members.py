@@ -15,8 +15,8 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 from skillpm.resolvers import cache
 from skillpm.scope.manifest import parse_manifest
-from skillpm.scope.members import find_members, is_listed
-from skillpm.scope.scope import MANIFEST, STATE, Scope
+from skillpm.scope.members import find_members, is_listed, roots_above
+from skillpm.scope.scope import MANIFEST, STATE, Scope, with_wider
 
 
 class Project(NamedTuple):
@@ -55,6 +55,12 @@ def member_at(root: Scope, folder: Path) -> Project:
     way = Path(os.path.relpath(folder, root.cwd)).as_posix()
     scope = Scope("project", folder, folder / STATE, folder, folder, reached_by=way)
     return Project(Path(os.path.relpath(folder, root.root)).as_posix(), scope)
+
+
+def with_outer(scope: Scope) -> list[Scope]:
+    """The scope, the projects above it, and then the wider scopes: all whose skills an agent may see here."""
+    roots = [member_at(scope, folder).scope for folder in roots_above(scope)]
+    return [scope, *roots, *with_wider(scope)[1:]]
 
 
 def visit_each(

@@ -1,11 +1,14 @@
 """From a name or a source to the one skill or plugin that it means, installed or not, to be read."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.agents.survey import Survey
 from skillpm.engine.choose import choose, typed_source
+from skillpm.engine.members import with_outer
 from skillpm.engine.plugins.adding import Pick
 from skillpm.engine.plugins.lookup import named_plugin
 from skillpm.engine.plugins.reading import copies_in_place, joined, read_offered
@@ -16,7 +19,6 @@ from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.resolvers import cache
 from skillpm.scope.parts import content_for, cut_for, member_pins
 from skillpm.scope.pin import Pin
-from skillpm.scope.scope import with_wider
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.names import install_name
@@ -28,6 +30,8 @@ class Opened(NamedTuple):
     """A plugin has files too, though perhaps no SKILL.md."""
     pin: Pin | None
     is_edited: bool = False
+    is_disabled: bool = False
+    is_personal: bool = False
 
     @property
     def is_plugin(self) -> bool:
@@ -43,7 +47,7 @@ class Opened(NamedTuple):
 @contextmanager
 def open_named(run: Run, text: str, words: Sequence[str], ref: str | None, plugin: str | None) -> Iterator[Opened]:
     """A bare name is an installed skill or plugin if there is one, and else is looked up."""
-    with open_session(run, reading=True) as session:
+    with open_session(run, reading=True) as session, ExitStack() as stack:
         named = named_plugin(run, text, ref, None, is_plugin=True) if split_plugin_id(text) else None
         if named:
             yield _plugin_in_source(session, named.pick, words)
@@ -51,7 +55,7 @@ def open_named(run: Run, text: str, words: Sequence[str], ref: str | None, plugi
         if plugin is not None:
             yield _plugin_in_source(session, Pick(typed_source(run, text, ref), plugin), words)
             return
-        installed = None if words or ref else _installed(session, text)
+        installed = None if words or ref else _installed(stack, session, text)
         yield installed or _in_source(session, text, words, ref)
 
 
@@ -77,23 +81,37 @@ def _plugin_in_source(session: Session, pick: Pick, words: Sequence[str]) -> Ope
     return Opened(LoadedSkill(install_name(words[0]), content_for(part, tree)), part)
 
 
-def _installed(session: Session, text: str) -> Opened | None:
+def _installed(stack: ExitStack, session: Session, text: str) -> Opened | None:
     """The nearest scope's copy or, for what is locked here but has none, what would be installed."""
     plugin, _, word = text.rpartition(":")
     if not NAME.fullmatch(word):
         return None
     name = install_name(word)
     survey = Survey(session.scope.own_project)
-    for scope in with_wider(session.scope):
+    for scope in with_outer(session.scope):
         state = read_state(scope)
-        here = in_scope(session, state) if scope is session.scope else None
+        owner = plugin or _owner(state, name)
+        is_disabled = state.placement.is_disabled(owner, state.lock.skills.get(owner))
+        here = None
+        if scope is session.scope:
+            here = in_scope(session, state)
+        elif is_disabled:
+            here = in_scope(stack.enter_context(open_session(replace(session.run, scope=scope), reading=True)), state)
         if plugin:
             found = _skill_of(state, here, plugin, name) if _is_plugin(state, plugin) else None
         else:
             found = _in_scope(state, here, survey, name)
+        if found and found.pin:
+            return found._replace(is_disabled=is_disabled, is_personal=state.is_personal(owner))
         if found:
             return found
     return None
+
+
+def _owner(state: State, name: str) -> str:
+    """What the lock has a skill under: its own name, or its plugin's."""
+    plugins = [] if name in state.lock.skills else state.plugins_with(name)
+    return plugins[0] if plugins else name
 
 
 def _is_plugin(state: State, name: str) -> bool:
@@ -101,7 +119,7 @@ def _is_plugin(state: State, name: str) -> bool:
 
 
 def _in_scope(state: State, here: ScopeSession | None, survey: Survey, name: str) -> Opened | None:
-    """`here` is for the command's own scope, whose pins may be fetched."""
+    """`here` is for a scope whose pins may be fetched: the command's own, or one in which this skill is disabled."""
     if _is_plugin(state, name):
         return _plugin(state, here, name)
     pin = state.lock.skills.get(name)
@@ -116,12 +134,18 @@ def _in_scope(state: State, here: ScopeSession | None, survey: Survey, name: str
     if pin is None:
         copies += [copy for agent in state.placement.agents_in_play() for copy in survey.seen_by(agent)]
     for copy in copies:
-        if copy.scope == kind and install_name(copy.path.name) == name:
+        if copy.scope == kind and install_name(copy.path.name) == name and not _is_a_roots(state, copy.path):
             wanted = state.placement.wanted(state.pins_of(name))
             return Opened(LoadedSkill(copy.path.name, copy.path), wanted.get(copy.path, pin))
     if pin and here:
         return Opened(LoadedSkill(name, here.store.installed(name, pin)), pin)
     return None
+
+
+def _is_a_roots(state: State, path: Path) -> bool:
+    """Such a copy is found in its own project's turn, with its pin."""
+    roots = [scope for scope in with_outer(state.scope)[1:] if scope.kind == "project"]
+    return any(path.parent in read_state(root).placement.folders() for root in roots)
 
 
 def _plugin(state: State, here: ScopeSession | None, name: str) -> Opened | None:

@@ -88,9 +88,15 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
         plugins=len({copy.plugin for copy in every_copy if copy.pin and copy.plugin}),
-        notes=[note for view in views for note in listed_twice(state, wanted, view)],
+        notes=[*(note for view in views for note in listed_twice(state, wanted, view)), *_of_disabled(state)],
         warnings=list(dict.fromkeys(survey.unreadable)),
     )
+
+
+def _of_disabled(state: State) -> Iterator[str]:
+    names = [name for name, pin in sorted(state.placement.disabled(state.lock.skills).items()) if pin.build is None]
+    if names:
+        yield f"disabled, and so not checked: {some(names)}"
 
 
 def _of_lock(state: State) -> Iterator[Finding]:

@@ -58,6 +58,8 @@ class Shown(Outcome):
     """A plugin's."""
     part_of: str | None = None
     """For one of a plugin's skills, the plugin."""
+    disabled: bool = False
+    personal: bool = False
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ def describe(opened: Opened) -> Shown:
         files=_files(skill),
         runs=[runner.text for runner in runners(content)],
         part_of=pin.part.plugin if pin and pin.part else None,
+        disabled=opened.is_disabled,
+        personal=opened.is_personal,
         warnings=[f"{skill.name} differs from its pin here"] if differs else [],
     )
 
@@ -114,6 +118,8 @@ def _describe_plugin(opened: Opened, pin: Pin) -> Shown:
         runs=[runner.text for runner in runners(shipped(name, pin, tree))],
         holds=in_words(len(skills), tree if pin.plugin.whole else None),
         skills=skills,
+        disabled=opened.is_disabled,
+        personal=opened.is_personal,
         warnings=[f"{name} differs from its pin here"] if opened.is_edited else [],
     )
 

@@ -31,11 +31,14 @@ def risky(server):
 def test_list_has_one_row_for_a_plugin(me, market):
     me(KIT)
     assert me("list").out == (
-        "skill  scope    state  source                 can                          tokens  seen by\n"
-        f"kit    project  ok     acme/market @ {market.head[:7]}  "
-        "hooks, mcp, plugin, scripts  10 + 8  claude-code, codex\n"
-        f"  a plugin with {HOLDS}\n"
-        "tokens are estimates, always loaded + on use; always loaded in all: 15 for claude-code, 16 for codex\n"
+        "project: seen by claude-code, codex\n"
+        f"  from acme/market @ {market.head[:7]}\n"
+        f"    kit    10 + 8  plugin: {HOLDS}  scripts\n"
+        "      one  5 + 4\n"
+        "      two  5 + 4\n"
+        "\n"
+        "tokens are estimates: always loaded + on use\n"
+        "always loaded in all: 15 for claude-code, 16 for codex\n"
     )
     [row] = me("list --json").json["skills"]
     assert [(each["name"], each["agents"]) for each in row["skills"]] == [

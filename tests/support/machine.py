@@ -88,11 +88,11 @@ class Machine:
         out, err = process.communicate(timeout=120)
         return _checked(Result(process.returncode, out, err), code)
 
-    def at_terminal(self, line, *dialogue, code=0):
+    def at_terminal(self, line, *dialogue, code=0, columns=120):
         """Run on a terminal. Each step of the dialogue is text to wait for, then keys or a function that gives them."""
         ours, theirs = pty.openpty()
         prelude = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0)"
-        env = {"TERM": "xterm", "COLUMNS": "120", "PAGER": "cat", "PROMPT_TOOLKIT_NO_CPR": "1"}
+        env = {"TERM": "xterm", "COLUMNS": str(columns), "PAGER": "cat", "PROMPT_TOOLKIT_NO_CPR": "1"}
         process = self.start(
             line, env=env, prelude=prelude, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
         )

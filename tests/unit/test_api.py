@@ -31,6 +31,15 @@ def test_install_and_sync_print_nothing_and_raise_what_fails(me, upstream, capfd
     assert error.value.kind == "edited" and capfd.readouterr() == ("", "")
 
 
+def test_a_personal_skill_is_loaded_and_a_disabled_one_is_not(me, upstream):
+    api.install("acme/skills", ["pdf"], directory=me.project)
+    api.install("acme/skills", ["notes"], directory=me.project, personal=True)
+    me("disable pdf", env={"HOME": str(Path.home())})
+    assert not api.sync(directory=me.project, locked=True).problems
+    assert [one.name for one in api.skills_for("claude-code", directory=me.project).skills] == ["notes"]
+    assert list(me.pins) == ["pdf"]
+
+
 def test_each_agents_own_precedence(me):
     for folder in (".claude", ".gemini", ".agents"):
         write(Path.home(), skill("a", f"{folder}/skills/a", body="user"))

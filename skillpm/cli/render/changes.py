@@ -17,7 +17,7 @@ MARKS = {
 }
 _NOT_MADE = ("held", "failed")
 _TOOL_PREFIX = "tools:"
-_TOLD_BY_HOLDINGS = ("plugin", "hooks", "mcp", "lsp")
+TOLD_BY_HOLDINGS = ("plugin", "hooks", "mcp", "lsp")
 
 
 def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool = False) -> None:
@@ -63,7 +63,7 @@ def _new_capabilities(change: Change) -> str:
     if change.action in _NOT_MADE or not after or not after.can:
         return ""
     if change.action != "updated" or not before or before.can is None:
-        told = _TOLD_BY_HOLDINGS if change.holds else ()
+        told = TOLD_BY_HOLDINGS if change.holds else ()
         return describe_capabilities([name for name in after.can if name not in told])
     gained = [name for name in after.can if name not in before.can]
     if not gained:

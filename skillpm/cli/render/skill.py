@@ -14,7 +14,19 @@ from skillpm.skill.capabilities import TOOL_KEYS
 
 _MOST_ROWS = 60
 # A field of the skill's own must not pass for one of the facts that skillpm states.
-_HIDDEN_FIELDS = ("name", "description", "source", "folder", "hash", "can", "tokens", "holds", "plugin", *TOOL_KEYS)
+_HIDDEN_FIELDS = (
+    "name",
+    "description",
+    "state",
+    "source",
+    "folder",
+    "hash",
+    "can",
+    "tokens",
+    "holds",
+    "plugin",
+    *TOOL_KEYS,
+)
 
 _Row = tuple[str, str]
 
@@ -53,12 +65,14 @@ def _fact_rows(shown: Shown) -> list[_Row]:
         if shown.origin.path != ".":
             source += f" ({shown.origin.path})"
     folder = fs.pretty(Path(shown.folder)) if shown.folder else "not installed"
+    states = {"disabled": shown.disabled, "personal": shown.personal}
     facts = {
+        "state": ", ".join(word for word, applies in states.items() if applies),
         "source": source,
         "plugin": shown.part_of or "",
         "holds": shown.holds,
         # A plugin that is installed as plain skills has no folder of its own.
-        "folder": "" if shown.holds and not shown.folder else folder,
+        "folder": "" if (shown.holds or shown.disabled) and not shown.folder else folder,
         "hash": shown.hash,
         "can": describe_capabilities(shown.can, most_tools=len(shown.can)) or "instructions only",
         "tokens": f"about {shown.tokens.always:,} always loaded, {shown.tokens.on_use:,} on use",

@@ -53,6 +53,18 @@ def say(*cells: Cell, err: bool = False) -> None:
     write(line.rstrip(" ") + "\n", err=err)
 
 
+def say_fitted(*cells: Cell) -> None:
+    """One line, cut at the edge of a terminal."""
+    pieces = [_text_and_style(cell) for cell in cells]
+    whole = "".join(text for text, _ in pieces).rstrip(" ")
+    rest = fit(whole, 0)
+    kept = []
+    for text, style in pieces:
+        kept.append((rest[: len(text)], style))
+        rest = rest[len(text) :]
+    say(*kept, rest)
+
+
 def _paint(cell: Cell, err: bool) -> str:
     text, style = _text_and_style(cell)
     if not (text and style and _shows_colour(err)):
@@ -93,7 +105,7 @@ def table(
         padded = []
         for (text, style), width in zip(row[:-1], widths, strict=True):
             if width:
-                padding = " " * (width - _width(text))
+                padding = " " * (width - width_of(text))
                 padded.append((text + padding, style))
         last_text, last_style = row[-1]
         if cut:
@@ -105,7 +117,7 @@ def table(
 
 def _column_width(column: Sequence[tuple[str, str]]) -> int:
     """With the gap after it."""
-    widest = max(_width(text) for text, _ in column)
+    widest = max(width_of(text) for text, _ in column)
     return widest + 2 if widest else 0
 
 
@@ -141,10 +153,10 @@ def fit(text: str, used: int) -> str:
 
 
 def shorten(text: str, room: int) -> str:
-    if _width(text) <= room:
+    if width_of(text) <= room:
         return text
     text = text[: room - 3]
-    while _width(text) > room - 3:
+    while width_of(text) > room - 3:
         text = text[:-1]
     return text + "..."
 
@@ -160,7 +172,7 @@ def _text_and_style(cell: Cell) -> tuple[str, str]:
     return clean(text), style
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(_character_width(character) for character in text)

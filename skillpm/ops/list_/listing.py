@@ -1,8 +1,10 @@
 """Gathering every copy and its state, for the agents that were asked about."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.budgets import listing_tokens, over_budget
@@ -10,13 +12,14 @@ from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import find_agent, read_folders
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.view import View
+from skillpm.engine.members import with_outer
 from skillpm.engine.run import Run
 from skillpm.engine.state import State, read_state
 from skillpm.errors import SkillpmError
 from skillpm.ops.list_.plugins import plugin_row
-from skillpm.ops.list_.rows import Listed, Status, skill_rows
+from skillpm.ops.list_.rows import Listed, Status, disabled_row, skill_rows
 from skillpm.outcome import Outcome, problem
-from skillpm.scope.scope import with_wider
+from skillpm.scope.pin import Pin
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,10 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     project = run.scope.own_project
     agents = [find_agent(id) for id in agent_ids] or state.placement.agents_in_play()
     dirs = [] if agent_ids else state.placement.dirs()
-    statuses, warnings = _every_status(state)
+    read = {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}
+    statuses, disabled, warnings = _known(state, read)
     if agent_ids:
-        read = {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}
+        disabled = [(row, paths) for row, paths in disabled if any(path.parent in read for path in paths)]
         statuses = {path: status for path, status in statuses.items() if path.parent in read}
 
     survey = Survey(project)
@@ -52,6 +56,7 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
         warnings += over_budget(view)
     of_plugins = {path: status.plugin_name for path, status in statuses.items() if status.plugin_name}
     skills = _skills_and_plugins(copies, statuses, views, warnings)
+    skills = sorted([*skills, *(row for row, _ in disabled)], key=lambda row: (row.scope, row.name))
     loads = [Load(view.agent.id, len(list(view.loaded())), listing_tokens(view)) for view in views]
     return Listing(skills, loads, warnings=warnings + collisions(survey, agents, dirs, of_plugins))
 
@@ -59,37 +64,55 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
 def _skills_and_plugins(
     copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], warnings: list[str]
 ) -> list[Listed]:
-    plugins: dict[tuple[str, str], dict[Path, Status]] = {}
+    plugins: dict[tuple[str, str | None, str], dict[Path, Status]] = {}
     for path, status in statuses.items():
         if status.plugin_name:
-            plugins.setdefault((status.scope, status.plugin_name), {})[path] = status
+            plugins.setdefault((status.scope, status.root, status.plugin_name), {})[path] = status
     places = {path for parts in plugins.values() for path in parts}
     rest = {path: status for path, status in statuses.items() if path not in places}
     alone = {path: copy for path, copy in copies.items() if path not in places and places.isdisjoint(path.parents)}
     rows = skill_rows(alone, rest, views, warnings)
-    rows += [plugin_row(name, parts, views, warnings) for (_, name), parts in plugins.items()]
-    return sorted(rows, key=lambda row: (row.scope, row.name))
+    rows += [plugin_row(name, parts, views, warnings) for (_, _, name), parts in plugins.items()]
+    return rows
 
 
-def _every_status(state: State) -> tuple[dict[Path, Status], list[str]]:
-    """In this scope and the wider ones, with a warning for each of those that cannot be read."""
-    statuses = _statuses(state)
-    warnings = []
-    for scope in with_wider(state.scope)[1:]:
+class _Known(NamedTuple):
+    """What the locks say."""
+
+    statuses: dict[Path, Status]
+    disabled: list[tuple[Listed, list[Path]]]
+    """Each with the places that it would have."""
+    warnings: list[str]
+
+
+def _known(state: State, read: Collection[Path]) -> _Known:
+    """In this scope, the projects above it and the wider scopes. `read` are the folders that agents read here."""
+    known = _Known({}, [], [])
+    _add_scope(known, state, None)
+    for scope in with_outer(state.scope)[1:]:
         try:
-            statuses.update(_statuses(read_state(scope)))
+            outer = read_state(scope)
+            if scope.kind != "project":
+                _add_scope(known, outer, None)
+            elif state.inherited or not set(read).isdisjoint(outer.placement.folders()):
+                _add_scope(known, outer, Path(os.path.relpath(scope.root, state.scope.root)).as_posix())
         except (SkillpmError, OSError) as error:
-            warnings.append(f"the {scope.kind} scope's skills are shown as unmanaged: {problem(error).message}")
-    return statuses, warnings
+            whose = "the root's" if scope.kind == "project" else f"the {scope.kind} scope's"
+            known.warnings.append(f"{whose} skills are shown as unmanaged: {problem(error).message}")
+    return known
 
 
-def _statuses(state: State) -> dict[Path, Status]:
-    kind = state.scope.kind
-    statuses = {}
+def _add_scope(known: _Known, state: State, root: str | None) -> None:
+    def status(name: str, condition: str, pin: Pin | None = None, plugin: Pin | None = None) -> Status:
+        return Status(state.scope.kind, condition, pin, plugin, state.is_personal(name), root)
+
+    placement = state.placement
     for name in state.manifest.skills.keys() - state.lock.skills.keys():
-        statuses.update(dict.fromkeys(state.placement.paths(name, None), Status(kind, "unlocked")))
+        known.statuses.update(dict.fromkeys(placement.paths(name, None), status(name, "unlocked")))
     for copy in state.copies():
         if copy.pin or copy.found:
             plugin = state.lock.skills[copy.name] if copy.pin and copy.plugin else None
-            statuses[copy.path] = Status(kind, copy.state.value, copy.pin, plugin)
-    return statuses
+            known.statuses[copy.path] = status(copy.name, copy.state.value, copy.pin, plugin)
+    for name, pin in placement.disabled(state.lock.skills).items():
+        if pin.build is None:
+            known.disabled.append((disabled_row(name, status(name, "disabled", pin)), placement.paths(name, pin)))

@@ -61,7 +61,7 @@ def _skills_of(parts: Mapping[Path, Status], views: Sequence[View]) -> list[List
         status = min(statuses.values(), key=lambda status: _GRAVEST_FIRST.index(status.state))
         copy = next((Copy(path, status.scope) for path in statuses if path.is_dir()), None)
         description = copy.frontmatter.text("description") if copy else ""
-        rows.append(new_row(name, Status(status.scope, status.state), description, copy, []))
+        rows.append(new_row(name, replace(status, pin=None, plugin=None), description, copy, []))
         rows[-1].folders.extend(map(str, statuses))
         row_at.update(dict.fromkeys(statuses, rows[-1]))
     add_readers(row_at, views)

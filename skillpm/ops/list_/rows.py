@@ -1,13 +1,14 @@
 """A skill's row: its state, and what each agent makes of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.survey import Copy
 from skillpm.agents.view import View
 from skillpm.engine.report import Origin, origin
+from skillpm.errors import count
 from skillpm.outcome import problem
 from skillpm.resolvers.kinds import is_fixed
 from skillpm.scope.pin import Member, Pin
@@ -28,7 +29,7 @@ class Listed:
     name: str
     scope: str
     state: str
-    """ok, missing, stale, edited, foreign, unlocked or unmanaged."""
+    """ok, missing, stale, edited, foreign, disabled, unlocked or unmanaged."""
     description: str
     origin: Origin | None
     folders: list[str]
@@ -47,6 +48,9 @@ class Listed:
     """What a plugin has, such as `14 skills, 1 hook`. Empty for a skill."""
     skills: list["Listed"] = field(default_factory=list)
     """A plugin's, each as it would be listed alone."""
+    personal: bool = False
+    root: str | None = None
+    """For a skill of a project above this one, the way there, such as `../..`."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Status:
     pin: Pin | None = None
     plugin: Pin | None = None
     """For a copy of a plugin or of one of its skills, the plugin's own."""
+    is_personal: bool = False
+    root: str | None = None
 
     @property
     def plugin_name(self) -> str | None:
@@ -70,19 +76,30 @@ def skill_rows(
     copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], warnings: list[str]
 ) -> list[Listed]:
     """Copies of one skill that are in one state share a row."""
-    rows: dict[tuple[str, str, str, str], Listed] = {}
+    rows: dict[tuple[str, str, str, str, str], Listed] = {}
     row_at = {}
     for path in sorted({*copies, *statuses}, key=str):
         copy = copies.get(path)
         status = statuses.get(path) or Status(copies[path].scope, "unmanaged")
         description = copy.frontmatter.text("description") if copy else ""
-        key = (status.scope, path.name, status.state, description)
+        key = (status.scope, path.name, status.state, description, status.root or "")
         if key not in rows:
             rows[key] = new_row(path.name, status, description, copy, warnings)
         rows[key].folders.append(str(path))
         row_at[path] = rows[key]
     add_readers(row_at, views)
     return [rows[key] for key in sorted(rows)]
+
+
+def disabled_row(name: str, status: Status) -> Listed:
+    """It has no copy, so all that is said of it comes from the lock."""
+    assert status.pin
+    row = replace(new_row(name, status, "", None, []), can=status.pin.can or ())
+    if status.pin.plugin is None:
+        return row
+    members = status.pin.plugin.included
+    skills = [new_row(member.name, replace(status, pin=None), "", None, []) for member in members]
+    return replace(row, holds=count(len(members), "skill"), skills=skills)
 
 
 def add_readers(row_at: Mapping[Path, Listed], views: Sequence[View]) -> None:
@@ -122,4 +139,6 @@ def new_row(name: str, status: Status, description: str, copy: Copy | None, warn
         can=can,
         tokens=token_cost(name, copy.frontmatter) if copy else None,
         pinned=status.pin is not None and is_fixed(status.pin),
+        personal=status.is_personal,
+        root=status.root,
     )
