@@ -61,6 +61,11 @@ class Source:
         return self.kind == "git"
 
     @property
+    def may_have_versions(self) -> bool:
+        """A repository has tags, and a catalogue a history. Only its server can tell whether an address is one."""
+        return self.has_refs or (self.kind == "url" and not ARCHIVE.search(self.location))
+
+    @property
     def github(self) -> str | None:
         """`owner/repo`, for a repository that is reached over HTTPS on GitHub."""
         if self.kind == "git" and self.location.startswith(GITHUB):
@@ -100,7 +105,7 @@ class Selection(NamedTuple):
     path: str | None = None
     skill: str | None = None
     version: str | None = None
-    """A range over the repository's tags."""
+    """A range over a repository's tags, or a catalogue's versions."""
     ref_and_path: str | None = None
     """`feature/x/skills/y` from a pasted URL: only the repository's refs can split it."""
 
@@ -122,6 +127,8 @@ class Revision:
 
     lock_version: ClassVar[int] = 1
     """The first version of the lock that can hold it."""
+    can_be_yanked: ClassVar[bool] = False
+    """Whether its publisher has a way to withdraw it."""
 
     @property
     def id(self) -> str | None:

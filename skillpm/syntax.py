@@ -112,8 +112,8 @@ def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, versi
     if ref is not None:
         select = select._replace(ref=_checked_ref(source, ref))
     if version is not None:
-        if not source.has_refs:
-            message = f"{source.label} is not a git source, so it has no tags"
+        if not source.may_have_versions:
+            message = f"{source.label} is not a git source or a catalogue, so it has no versions"
             raise SkillpmError(message, "drop the version range", kind=ErrorKind.INVALID)
         select = select._replace(version=version.strip() or "*")
     if path is not None:

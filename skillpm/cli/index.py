@@ -23,6 +23,7 @@ from skillpm.cli.render.text import Cell, say, table
 from skillpm.errors import count, some
 from skillpm.ops.index import maintain, subscribe
 from skillpm.ops.index.build import build as build_site
+from skillpm.ops.index.yank import yank as yank_version
 
 HELP = """Publish a catalogue, keep an index, or choose the indexes that search uses.
 
@@ -43,7 +44,7 @@ def build(
     title: Annotated[str, value("--title", metavar="TEXT", help="The page's heading.")] = "",
     exclude: Annotated[list[str] | None, value("--exclude", metavar="PATTERN", help="Leave these out.")] = None,
     yes: Annotated[bool, flag("-y", "--yes", help="Read a lock's folders even outside this project.")] = False,
-    force: Annotated[bool, flag("--force", help="Replace an index.html that skillpm did not make.")] = False,
+    force: Annotated[bool, flag("--force", help="Replace another's index.html, or a damaged index.")] = False,
     offline: Offline = False,
     directory: Directory = None,
 ) -> int:
@@ -59,6 +60,28 @@ def build(
     if site.skills:
         summary = f"wrote {count(len(site.skills), 'skill')} to {fs.pretty(Path(site.folder))}"
     return finish(site, output, summary=summary)
+
+
+def yank(
+    output: OutputFlags,
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that `index build` wrote.")],
+    name: Annotated[str, Argument(metavar="SKILL", help="The skill's name.")],
+    version: Annotated[str, Argument(metavar="VERSION", help="Its metadata.version, or its hash.")],
+    reason: Annotated[str, value("--reason", metavar="TEXT", help="What those who have it are told.")],
+    dry_run: DryRun = False,
+    directory: Directory = None,
+) -> int:
+    """Withdraw one version from a catalogue, so that it is never chosen again.
+
+    Example: skillpm index yank site deploy 1.1.0 --reason "leaks a token"
+    """
+    require_utf8(reason)
+    run = start(ScopeFlags(directory=directory), output, ChangeFlags(dry_run=dry_run), announce_scope=False)
+    yanked = yank_version(run, folder, name, version, reason)
+    summary = f"yanked {name} {version}; the catalogue offers {yanked.offered or 'no other version'}"
+    if dry_run:
+        summary += " (a dry run: nothing was changed)"
+    return finish(yanked, output, summary=summary)
 
 
 def check(output: OutputFlags, folder: _Folder = _REGISTRY, directory: Directory = None) -> int:

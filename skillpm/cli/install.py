@@ -69,7 +69,7 @@ def install(
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
     ref: Ref = None,
     version: Annotated[
-        str | None, value("--version", metavar="RANGE", help="A range of tags, such as '>=1.2,<2'.")
+        str | None, value("--version", metavar="RANGE", help="Of tags or a catalogue's versions: '>=1.2,<2'.")
     ] = None,
     follow_all: Annotated[bool, flag("--all", help="Follow every skill in the source, later ones too.")] = False,
     from_lock: Annotated[

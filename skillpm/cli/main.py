@@ -50,7 +50,7 @@ _COMMANDS = {
     "new": _Command("new", "new", "Write"),
     "validate": _Command("validate", "validate", "Write"),
     "pack": _Command("pack", "pack", "Write"),
-    "index": _Command("index", "build check refresh add remove list", "Write"),
+    "index": _Command("index", "build yank check refresh add remove list", "Write"),
     "export": _Command("export", "export", "This machine"),
     "import": _Command("import_", "import_", "This machine"),
     "hooks": _Command("hooks", "hooks", "This machine"),

@@ -63,6 +63,8 @@ def _summary(found: ops.Outdated) -> str:
     if found.skills:
         available = f"{count(len(found.skills), 'update')} available"
         return f"{available}; {len(held)} cannot be taken" if held else available
+    if found.yanked and len(found.yanked) == len(found.problems):
+        return f"nothing to update, but the lock has {count(len(found.yanked), 'yanked version')}"
     if found.problems:
         return "not everything could be checked"
     if found.pinned:

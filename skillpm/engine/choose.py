@@ -50,7 +50,8 @@ class Typed:
         plain = Spec(self.source, self.select)
         if self.repository is None:
             return [plain]
-        return [self.repository, plain] if self.repository.select.ref_and_path else [plain, self.repository]
+        repository = narrow(self.repository, version=self.select.version)
+        return [repository, plain] if repository.select.ref_and_path else [plain, repository]
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def typed_source(
     else:
         spec = _from_this_folder(run.scope, text)
         repository = as_repository(text)
-    if repository and (ref or version or repository.select.skill):
+    if repository and (ref or repository.select.skill or (version and repository.select != Selection())):
         spec, repository = repository, None  # only a repository has those
     if repository and any(entry.source == spec.source for entry in read_state(run.scope).manifest.entries):
         repository = None  # settled already

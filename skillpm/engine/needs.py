@@ -157,7 +157,8 @@ def _claims_on_source(
     if not names:
         return
     snapshot = snapshot_around(job, wanted, skill)
-    select = Selection(ref=snapshot.select.ref, version=snapshot.select.version)
+    # A tag is a version of the whole source, but in a catalogue each skill has numbers of its own.
+    select = Selection(ref=snapshot.select.ref, version=snapshot.select.version if snapshot.source.has_refs else None)
     for name in names:
         sibling = posixpath.normpath(f"{skill.pin.path}/../{name}")
         is_beside = name not in old.skills and f"{sibling}/{SKILL_FILE}" in snapshot.tree.entries

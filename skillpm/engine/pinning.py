@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from skillpm.engine.request import Mode
+from skillpm.engine.request import Install, Mode
 from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
 from skillpm.engine.standing import is_confirmed, stands
@@ -168,6 +168,9 @@ def _pin(job: Job, query: Query) -> Resolved:
     requirement, old = query.requirement, query.old
     name = requirement.name
     snapshot = _open(job, query.wanted)
+    goal = job.request.goal(name)
+    if isinstance(goal, Install) and goal.hash:
+        snapshot = snapshot.with_hash(requirement.upstream_name, goal.hash)
     if old and query.likely_path == old.path and stands(job, old, snapshot):
         return Resolved(name, old)
     if old and not query.wanted.path and snapshot.has_moved_tag(old):

@@ -15,6 +15,7 @@ from skillpm.engine.state import read_state
 from skillpm.engine.summary import action_for, change_of, pins_by_skill
 from skillpm.engine.updating import is_named, preview_request
 from skillpm.engine.values import Loaded, Resolved, Wanted, could_not_check
+from skillpm.engine.yanked import yanked_pins
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, Problem
 from skillpm.resolvers.kinds import is_fixed
@@ -30,6 +31,8 @@ class Outdated(Outcome):
     """By skill, the newest tag that lies outside its range."""
     pinned: dict[str, str]
     """By skill, the commit or tag that the manifest holds it at, where upstream has other files now."""
+    yanked: list[str]
+    """The skills whose pinned versions their catalogues have withdrawn. Each has a problem that says why."""
 
     def exit_code(self, *, strict: bool = False) -> int:
         return max(bool(self.skills), super().exit_code(strict=strict))
@@ -48,7 +51,7 @@ def outdated(run: Run, names: Sequence[str] = ()) -> Outdated:
 
 def outdated_in_full(run: Run, names: Sequence[str] = (), member: str | None = None) -> OutdatedInFull:
     """With all that a reviewer needs. It is for the team to read, so personal skills stay out."""
-    with open_session(replace(run, dry_run=True)) as opened:
+    with open_session(replace(run, dry_run=True, refreshes_policies=True)) as opened:
         session = in_scope(opened, read_state(run.scope).team)
         assessment = assess(session, preview_request(session, names))
         found = _outdated(assessment)
@@ -68,12 +71,15 @@ def _outdated(assessment: Assessment) -> Outdated:
     }
     newer, unchecked = _beyond_ranges(assessment.job, pins)
     pinned, notes = _beyond_fixed_refs(assessment.job, pins)
+    locked = {name: pin for name, pin in assessment.job.state.lock.skills.items() if is_named(assessment, name)}
+    of_yanks = yanked_pins(assessment.job, locked, troubled={found.skill for found in problems})
     hints = notes.hints
     if any(change.action not in ("held", "failed") for change in changes):
         hints.append(f"{run.scope.command('diff')} shows the text; {run.scope.command('update')} takes it")
-    problems += [*unchecked, *notes.problems]
+    problems += [*unchecked, *notes.problems, *of_yanks]
+    yanked = [str(found.skill) for found in of_yanks if found.kind is ErrorKind.GONE]
     warnings = [*assessment.warnings(), *notes.warnings]
-    return Outdated(changes, newer, pinned, problems=problems, warnings=warnings, hints=hints)
+    return Outdated(changes, newer, pinned, yanked, problems=problems, warnings=warnings, hints=hints)
 
 
 def _changes(assessment: Assessment, problems: Sequence[Problem]) -> list[Change]:

@@ -42,6 +42,7 @@ class Verified(Outcome):
 
 def verify_upstream(run: Run) -> Verified:
     from skillpm.engine.provenance import ask_sources
+    from skillpm.engine.yanked import yanked_pins
 
     run = replace(run, refreshes_policies=True)
     verified = verify(run)
@@ -52,6 +53,7 @@ def verify_upstream(run: Run) -> Verified:
         # A source on this machine has been read already, and its fault is told once.
         pins = {key: pin for key, pin in lock.skills.items() if not (is_followed(pin.source) and key in troubled)}
         problems = ask_sources(session, pins, lock.sets)
+        problems += yanked_pins(session, pins, troubled={found.skill for found in problems})
     return replace(verified, problems=[*verified.problems, *problems], checked_upstream=True)
 
 

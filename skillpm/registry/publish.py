@@ -1,18 +1,27 @@
 """Writing a static site: a well-known index, archives named by their content, and a catalogue page."""
 
 import json
-import posixpath
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from html import unescape
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.registry import catalogue
 from skillpm.resolvers import site
-from skillpm.skill.content import from_stream
+from skillpm.resolvers.site_history import History, SkillVersion, history_rows, read_history
+from skillpm.skill.archive import open_file
+from skillpm.skill.content import from_stream, read_span
+from skillpm.skill.extract import extract
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.pack import zip_chunks
+
+INDEX = f"{site.FOLDERS[0]}/index.json"
+_ARCHIVE_NAME = re.compile(r"[a-z0-9-]+\.zip")
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,17 @@ class Published:
     hash: str
     file: str
     digest: str
+    version: str | None = None
+
+
+class Catalogue(NamedTuple):
+    listed: Sequence[str]
+    """The skills that it offers, as far as they have a version that is not yanked."""
+    history: History
+    """Also of those that it no longer offers."""
+
+    def current(self, name: str) -> SkillVersion | None:
+        return next((version for version in self.history.get(name, ()) if version.yanked is None), None)
 
 
 def require_own_page(folder: Path) -> None:
@@ -28,6 +48,13 @@ def require_own_page(folder: Path) -> None:
     if page and catalogue.MARK.encode() not in page:
         message = f"{fs.pretty(folder / 'index.html')} is not a page that skillpm made"
         raise SkillpmError(message, "choose another folder, or --force to replace it", kind=ErrorKind.COLLISION)
+
+
+def own_page_title(folder: Path) -> str | None:
+    """None where the folder has no page that skillpm made."""
+    page = (fs.read_bytes(folder / "index.html") or b"").decode(errors="replace")
+    title = re.search(r"<title>(.*?)</title>", page, re.DOTALL)
+    return unescape(title[1]) if title and catalogue.MARK in page else None
 
 
 def require_publishable(skill: LoadedSkill) -> None:
@@ -42,30 +69,98 @@ def require_publishable(skill: LoadedSkill) -> None:
     raise SkillpmError(f"{skill.name} {cause}, so it cannot be published", kind=ErrorKind.FINDING)
 
 
-def write_site(folder: Path, title: str, skills: Sequence[LoadedSkill]) -> list[Published]:
-    """The index comes after the files that it names."""
-    published = [_write_archive(skill, folder) for skill in skills]
-    rows = [_index_row(skill, archive) for skill, archive in zip(skills, published, strict=True)]
-    index = json.dumps({"$schema": site.SCHEMA, "skills": rows}, indent=2) + "\n"
-    fs.write_atomic(folder / site.FOLDERS[0] / "index.json", index.encode())
+def read_catalogue(folder: Path) -> Catalogue:
+    """What earlier builds left in a folder. One with no history starts it with the versions that it lists."""
+    file = folder / INDEX
+    data = fs.read_bytes(file)
+    if data is None:
+        return Catalogue((), {})
+    try:
+        document = json.loads(fs.decode(data, fs.pretty(file)))
+        rows = {row["name"]: row for row in document["skills"]}
+        history = dict(read_history(document))
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise SkillpmError(
+            f"{fs.pretty(file)} is damaged, so its versions cannot be kept: {error}",
+            "restore it; or `skillpm index build` with --force starts anew, and forgets what was yanked",
+            kind=ErrorKind.INVALID,
+        ) from None
+    for name in rows.keys() - history.keys():
+        with suppress(SkillpmError, OSError):  # it is another tool's entry
+            history[name] = [_version_of_row(folder, name, rows[name])]
+    return Catalogue([name for name in rows if name in history], history)
+
+
+def add_skills(folder: Path, earlier: Catalogue, skills: Sequence[LoadedSkill]) -> tuple[Catalogue, list[str]]:
+    """Write their archives. Gives the catalogue that lists just these, and warnings."""
+    history = dict(earlier.history)
+    warnings = []
+    for skill in skills:
+        versions = history.get(skill.name, ())
+        same = next((version for version in versions if version.hash == skill.content.hash), None)
+        if same and same.yanked:
+            warnings.append(f"{skill.name} {same.label} was yanked, so it is not offered again: {same.yanked}")
+            continue
+        new = _write_archive(skill, folder)
+        if same is None and new.version and any(version.version == new.version for version in versions):
+            warnings.append(f"{skill.name} {new.version} was published before with other files; raise metadata.version")
+        history[skill.name] = [new, *(version for version in versions if version.hash != new.hash)]
+    return Catalogue([skill.name for skill in skills], history), warnings
+
+
+def write_site(folder: Path, title: str | None, state: Catalogue) -> list[Published]:
+    """The index and, given a title, the page. Both are made from the archives, which must be there."""
+    offered = {name: state.current(name) for name in state.listed}
+    versions = {name: version for name, version in offered.items() if version}
+    with ExitStack() as stack:
+        skills = [_load(folder, name, version.url, version.digest, stack) for name, version in versions.items()]
+        rows = [_index_row(skill, versions[skill.name]) for skill in skills]
+        files = {name: f"{site.FOLDERS[0]}/{version.url}" for name, version in versions.items()}
+        page = None if title is None else catalogue.render(title, skills, files)
+    index = {"$schema": site.SCHEMA, "skills": rows, "history": history_rows(state.history)}
+    fs.write_atomic(folder / INDEX, (json.dumps(index, indent=2) + "\n").encode())
     fs.write_atomic(folder / ".nojekyll", b"")  # without it, GitHub Pages drops dot-folders
-    page = catalogue.render(title, skills, {archive.name: archive.file for archive in published})
-    fs.write_atomic(folder / "index.html", page.encode(errors="replace"))
-    return published
+    if page is not None:
+        fs.write_atomic(folder / "index.html", page.encode(errors="replace"))
+    return [Published(name, each.hash, files[name], each.digest, each.version) for name, each in versions.items()]
 
 
-def _write_archive(skill: LoadedSkill, folder: Path) -> Published:
+def _write_archive(skill: LoadedSkill, folder: Path) -> SkillVersion:
     digest = from_stream(lambda: zip_chunks(skill.content.files)).digest
-    file = f"{site.FOLDERS[0]}/{skill.name}-{digest[:16]}.zip"
-    fs.write_atomic(folder / file, zip_chunks(skill.content.files))
-    return Published(skill.name, skill.content.hash, file, f"sha256:{digest}")
+    file = f"{skill.name}-{digest[:16]}.zip"
+    fs.write_atomic(folder / site.FOLDERS[0] / file, zip_chunks(skill.content.files))
+    return SkillVersion(_declared_version(skill), skill.content.hash, file, f"sha256:{digest}")
 
 
-def _index_row(skill: LoadedSkill, archive: Published) -> dict[str, str]:
+def _version_of_row(folder: Path, name: str, row: Mapping[str, Any]) -> SkillVersion:
+    url, digest = str(row.get("url")), str(row.get("digest"))
+    with ExitStack() as stack:
+        skill = _load(folder, name, url, digest, stack)
+        return SkillVersion(_declared_version(skill), skill.content.hash, url, digest)
+
+
+def _load(folder: Path, name: str, url: str, digest: str, stack: ExitStack) -> LoadedSkill:
+    file = folder / site.FOLDERS[0] / url
+    is_there = _ARCHIVE_NAME.fullmatch(url) and file.is_file()
+    if not is_there or f"sha256:{from_stream(lambda: read_span(file)).digest}" != digest:
+        message = f"{fs.pretty(file)}, which has the version of {name} to offer, is missing or has changed"
+        raise SkillpmError(message, "put it back, or build a new version", kind=ErrorKind.MISSING)
+    return LoadedSkill(name, extract(open_file(file, fs.pretty(file), "", stack), "."))
+
+
+def _declared_version(skill: LoadedSkill) -> str | None:
+    metadata = skill.fields.get("metadata")
+    version = metadata.get("version") if isinstance(metadata, Mapping) else None
+    if not isinstance(version, str):
+        return None
+    return " ".join(version.split())[:100] or None
+
+
+def _index_row(skill: LoadedSkill, version: SkillVersion) -> dict[str, str]:
     return {
         "name": skill.name,
         "type": "archive",
         "description": " ".join(skill.description.split())[:1024],
-        "url": posixpath.basename(archive.file),
-        "digest": archive.digest,
+        "url": version.url,
+        "digest": version.digest,
     }

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
@@ -117,6 +117,10 @@ class Snapshot:
     def revision_of(self, path: str) -> Revision:
         return self.revision
 
+    def with_hash(self, name: str, hash: str) -> "Snapshot":
+        """With that skill at the version that has this hash, where the source keeps a list of them."""
+        return self
+
     def still_has(self, revision: Revision) -> bool:
         """Whether an earlier revision is still a part of the source, so that a pin may go on naming it."""
         return True
@@ -124,6 +128,14 @@ class Snapshot:
     def has_moved_tag(self, pin: Pin) -> bool:
         """Whether the pin was taken from a tag that now names something else."""
         return False
+
+
+class Yank(NamedTuple):
+    """A publisher's withdrawal of a pinned version."""
+
+    version: str
+    reason: str
+    has_replacement: bool
 
 
 class Resolver(ABC):
@@ -172,6 +184,10 @@ class Resolver(ABC):
     def restore_afresh(self, pin: Pin) -> Content:
         """As `restore`, but a copy that was kept counts only if the source still vouches for it."""
         return self.restore(pin)
+
+    def yank_of(self, pin: Pin) -> Yank | None:
+        """For a kind whose revisions `can_be_yanked`."""
+        return None
 
     # The rest is for kinds that have refs.
 

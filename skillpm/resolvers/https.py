@@ -1,11 +1,11 @@
 """An HTTPS address: one file, or a site with a well-known index. Only asking the server tells which."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.resolvers.base import Context, Resolver, Snapshot
+from skillpm.resolvers.base import Context, Resolver, Snapshot, Yank
 from skillpm.resolvers.once import Once
 from skillpm.scope.pin import Pin
 from skillpm.scope.tables import Table
@@ -24,6 +24,8 @@ class SiteFile(Revision):
     """From the site's address. It may outlast its place in the index."""
     digest: str | None
     """Of that file, as the index gave it."""
+
+    can_be_yanked = True
 
     @property
     def id(self) -> str | None:
@@ -50,6 +52,9 @@ class SiteSnapshot(Snapshot):
     def revision_of(self, path: str) -> Revision:
         return _revision(*self.tree.listed(path))
 
+    def with_hash(self, name: str, hash: str) -> Snapshot:
+        return replace(self, tree=self.tree.with_hash(name, hash, self.select.version))
+
 
 class HttpsResolver(Resolver):
     def __init__(self, source: Source, context: Context) -> None:
@@ -64,9 +69,41 @@ class HttpsResolver(Resolver):
         from skillpm.resolvers.site import Site
 
         tree = self._tree.get(None, self._read)
+        wanted = None if revision and revision.id else select.version
         if isinstance(tree, Site):
-            return SiteSnapshot(self.source, select, tree)
+            return SiteSnapshot(self.source, select, tree.in_range(wanted, select.skill) if wanted else tree)
+        if wanted:
+            message = f"{self.source.label} is not a git source or a catalogue, so it has no versions"
+            raise SkillpmError(message, "drop the version range", kind=ErrorKind.INVALID)
         return Snapshot(self.source, select, tree)
+
+    def yank_of(self, pin: Pin) -> Yank | None:
+        from skillpm.resolvers.site_history import best_in_range
+
+        site = self._site()
+        versions = site.history.get(pin.path, ()) if site else ()
+        for version in versions:
+            if site and version.yanked and version.hash == pin.hash:
+                is_met = pin.select.version is None or best_in_range(versions, pin.select.version) is not None
+                return Yank(version.label, version.yanked, has_replacement=is_met and pin.path in site.skills)
+        return None
+
+    def newer_version(self, select: Selection) -> str | None:
+        from skillpm.resolvers.site_history import best_in_range
+
+        site = self._site()
+        versions = site.history.get(select.skill or "", ()) if site else ()
+        newest, allowed = best_in_range(versions, "*"), best_in_range(versions, select.version or "*")
+        if newest is None or allowed is None:
+            return None
+        is_above = best_in_range([allowed, newest], ">=0.dev0") != allowed  # that range has pre-releases too
+        return newest.version if is_above else None
+
+    def _site(self) -> "Site | None":
+        from skillpm.resolvers.site import Site
+
+        tree = self._tree.get(None, self._read)
+        return tree if isinstance(tree, Site) else None
 
     def restore(self, pin: Pin) -> Content:
         from skillpm.resolvers.site import earlier_skill

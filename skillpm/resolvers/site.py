@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from skillpm import fs
@@ -15,6 +15,7 @@ from skillpm.resolvers.base import Context
 from skillpm.resolvers.credentials import origin_of
 from skillpm.resolvers.git.github import download
 from skillpm.resolvers.http import HttpError, NotCached, Web
+from skillpm.resolvers.site_history import History, SkillVersion, best_in_range, none_in_range, read_history
 from skillpm.skill.archive import open_file
 from skillpm.skill.content import HASH, SKILL_FILE, Content, read_span
 from skillpm.skill.extract import extract
@@ -42,14 +43,23 @@ class SiteEntry:
     files: tuple[str, ...] = ()
 
 
+class SiteIndex(NamedTuple):
+    url: str
+    skills: Mapping[str, SiteEntry]
+    skipped: list[str]
+    """Why each other entry was left out."""
+    history: History
+
+
 class Site(Tree):
     """As a tree, each skill is a SKILL.md made from its entry, which is all that finding and listing need."""
 
-    def __init__(self, source: Source, web: Web, index: bytes, url: str) -> None:
+    def __init__(self, source: Source, web: Web, index: SiteIndex) -> None:
         self._source = source
         self._web = web
+        self._index = index
         self._contents: dict[str, Content] = {}
-        self.skills, self.skipped = _read_index(index, url, source.label)
+        self.skills, self.skipped, self.history = index.skills, index.skipped, index.history
         super().__init__(source.label, source.name, {f"{name}/{SKILL_FILE}": Entry("file") for name in self.skills})
 
     def stream(self, path: str) -> Iterable[bytes]:
@@ -68,6 +78,40 @@ class Site(Tree):
             else:
                 self._contents[name] = extract(_LooseFiles(self._web, self._source, name, skill), ".")
         return self._contents[name]
+
+    def in_range(self, wanted: str, name: str | None) -> "Site":
+        """With that skill at its highest version in the range. With no name, each skill that has one there."""
+        if name and name not in self.skills:
+            return self
+        skills = dict(self.skills)
+        skipped = list(self.skipped)
+        for each in [name] if name else self.skills:
+            versions = self.history.get(each, ())
+            best = best_in_range(versions, wanted)
+            if best:
+                skills[each] = self._entry_for(each, best)
+            elif name:
+                raise none_in_range(name, self.label, versions, wanted)
+            else:
+                del skills[each]
+                skipped.append(f"skipped: no version of {each} in {self.label} meets {wanted}")
+        if not skills:
+            raise none_in_range("any skill", self.label, (), wanted)
+        return Site(self._source, self._web, self._index._replace(skills=skills, skipped=skipped))
+
+    def with_hash(self, name: str, hash: str, wanted: str | None) -> "Site":
+        """As it is, unless the history has that hash within the range."""
+        version = next((version for version in self.history.get(name, ()) if version.hash == hash), None)
+        if version and version.yanked:
+            message = f"{name} {version.label} was yanked from {self.label}: {version.yanked}"
+            raise SkillpmError(message, "without --hash, another version is installed", kind=ErrorKind.GONE)
+        if version is None or name not in self.skills or (wanted and not best_in_range([version], wanted)):
+            return self
+        skills = {**self.skills, name: self._entry_for(name, version)}
+        return Site(self._source, self._web, self._index._replace(skills=skills))
+
+    def _entry_for(self, name: str, version: SkillVersion) -> SiteEntry:
+        return SiteEntry(self.skills[name].description, urljoin(self._index.url, version.url), version.digest)
 
     def listed(self, name: str) -> tuple[str | None, str | None]:
         """Its file's address, from the site's own or else from the origin, and the file's digest."""
@@ -164,7 +208,7 @@ def _find_site(web: Web, source: Source) -> Site | None:
             continue
         data = index.path.read_bytes()
         if not data.lstrip().startswith(b"<"):  # many sites answer every address with a page
-            return Site(source, web, data, index.url)
+            return Site(source, web, _read_index(data, index.url, source.label))
     return None
 
 
@@ -191,8 +235,7 @@ def _download_skill(web: Web, site: Source, url: str, digest: str) -> Content:
     return content
 
 
-def _read_index(index: bytes, url: str, label: str) -> tuple[dict[str, SiteEntry], list[str]]:
-    """The entries by name, and why each of the others was left out."""
+def _read_index(index: bytes, url: str, label: str) -> SiteIndex:
     try:
         document = json.loads(fs.decode(index, url))
     except (ValueError, RecursionError):
@@ -213,7 +256,12 @@ def _read_index(index: bytes, url: str, label: str) -> tuple[dict[str, SiteEntry
             entries[name] = read_entry(row, url)
         except ValueError as error:
             skipped.append(f"skipped: {str(name)[:80]} in {label}: {error}")
-    return entries, skipped
+    history: History = {}
+    try:
+        history = read_history(document)
+    except ValueError as error:
+        skipped.append(f"skipped: the earlier versions in {label}: {error}")
+    return SiteIndex(url, entries, skipped, history)
 
 
 def _read_entry(row: dict[str, Any], index_url: str) -> SiteEntry:

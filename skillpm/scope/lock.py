@@ -41,8 +41,9 @@ def parse_lock(data: bytes | None, file: str, read_revision: ReadRevision) -> Lo
 def version_of(lock: Lock) -> int:
     """A lock that uses nothing new stays readable by the first release, since teammates upgrade on different days."""
     uses_more = any(map(_is_newer_than_version_1, lock.skills.values()))
-    revisions = [pin.revision for pin in lock.skills.values()] + [pin.revision for pin in lock.sets.values()]
-    return max([2 if uses_more else 1, *(revision.lock_version for revision in revisions)])
+    pins: list[Pin | SetPin] = [*lock.skills.values(), *lock.sets.values()]
+    has_catalogue_range = any(pin.select.version and not pin.source.has_refs for pin in pins)
+    return max([2 if uses_more or has_catalogue_range else 1, *(pin.revision.lock_version for pin in pins)])
 
 
 def _is_newer_than_version_1(pin: Pin) -> bool:

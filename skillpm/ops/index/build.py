@@ -14,7 +14,15 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
-from skillpm.registry.publish import Published, require_own_page, require_publishable, write_site
+from skillpm.registry.publish import (
+    Catalogue,
+    Published,
+    add_skills,
+    read_catalogue,
+    require_own_page,
+    require_publishable,
+    write_site,
+)
 from skillpm.resolvers.kinds import editable_path
 from skillpm.scope.pin import Pin
 from skillpm.scope.requirement import is_included
@@ -38,6 +46,7 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
     typed = typed_source(run, text)
     if not run.force:
         require_own_page(folder)
+    earlier = _earlier(run, folder)
     with open_session(run, reading=True) as session:
         warnings: list[str] = []
         if (typed.select.path or typed.select.ref_and_path or typed.source.location).endswith(LOCK):
@@ -56,9 +65,19 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
         if problems:
             hint = "nothing was written; --exclude NAME leaves a skill out"
             return Built(str(folder), [], problems=problems, hints=[hint])
-        published = write_site(folder, title or "Agent Skills", skills)
+        catalogue, of_versions = add_skills(folder, earlier, skills)
+    published = write_site(folder, title or "Agent Skills", catalogue)
     hint = "put that folder, with its .well-known, on any HTTPS host; keep it between builds, so that old locks restore"
-    return Built(str(folder), published, warnings=warnings, hints=[hint])
+    return Built(str(folder), published, warnings=[*warnings, *of_versions], hints=[hint])
+
+
+def _earlier(run: Run, folder: Path) -> Catalogue:
+    try:
+        return read_catalogue(folder)
+    except SkillpmError:
+        if run.force:
+            return Catalogue((), {})
+        raise
 
 
 def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str]) -> tuple[_Loaders, list[str]]:

@@ -45,6 +45,19 @@ def tag_meets(tag: str, text: str) -> bool:
     return parsed is not None and _meets(parsed[1], _parse_range(text))
 
 
+def highest_in_range(numbers: Sequence[str], text: str) -> str | None:
+    """For versions that are no tags. One that cannot be compared is met by its own text alone."""
+    if text in numbers and _parse_tag(text) is None:
+        return text
+    wanted = _parse_range(text)
+    allowed: _Tags = {}
+    for number in numbers:
+        parsed = _parse_tag(number)
+        if parsed and _meets(parsed[1], wanted):
+            allowed.setdefault(parsed[1], number)
+    return allowed[max(allowed)] if allowed else None
+
+
 def _parse_range(text: str) -> SpecifierSet:
     """A bare `1.2.3` is that version, and a bare `1.2` any 1.2.x."""
     bare = re.fullmatch(r"v?(\d.*)", text.strip())
