@@ -103,3 +103,13 @@ def test_of_several_skills_one_must_be_chosen(me, upstream):
         "error: acme/skills has 2 skills: notes, pdf\nhint: choose one, as with -s notes\n"
     )
     assert "What pdf does." in me.at_terminal("use acme/skills", ("Which skill", "pdf\r")).out
+
+
+@pytest.mark.parametrize("line", ["acme/skills -s pdf", "pdf"])
+def test_a_denied_version_is_refused_from_a_warm_cache(me, upstream, line):
+    me("install acme/skills -s pdf")
+    rule = f'deny = [{{ hash = "{me.pins["pdf"]["hash"]}", reason = "leaks a token" }}]'
+    me.edit("skillpm.toml", "[skills]", f"[policy]\n{rule}\n[skills]")
+    result = me(f"use {line}", code=1)
+    assert result.out == ""
+    assert "leaks a token" in result.err
