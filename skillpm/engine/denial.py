@@ -59,7 +59,8 @@ def way_out(state: State, key: str, denied: Denied, *, may_update: bool = True) 
     if is_fixed(pin):
         return f"the manifest holds {name} at {pin.select.ref}: give it another ref there, or {remove}"
     if not may_update:
-        return f"there is no other version of {name} to update to; {remove}"
+        within = f" within {pin.select.version}" if pin.select.version else ""
+        return f"there is no other version of {name} to update to{within}; {remove}"
     return f"{scope.command('update', name)} replaces it, or {remove}"
 
 

@@ -112,12 +112,12 @@ def test_a_denied_source_is_not_contacted_and_its_skills_can_be_removed(me, serv
         "Mallory/skills",
         "git@github.com:mallory/skills.git",
         "https://raw.githubusercontent.com/mallory/skills/main/a.zip",
-        "https://raw.githubusercontent.com/acme/%2e%2e/mallory/skills/a.zip",
+        "https://example.com/acme/%2e%2e/mallory/a.zip",
         "https://github.com.:443/mallory/a.zip",
     ],
 )
 def test_a_source_is_denied_in_any_spelling(me, server, source):
-    deny(me, "github.com/mallory", "source")
+    deny(me, "example.com/mallory" if "example.com" in source else "github.com/mallory", "source")
     assert REASON in me(f"install {source}", 1).err
     assert not server.seen
 

@@ -52,7 +52,7 @@ def test_a_manifest_beside_a_lock_gives_its_policy_and_a_lock_with_none_is_named
     me.write({"api/skillpm.toml": '[policy]\nfrom = "acme/policy"\n'})
     result = me("list --lock api web --json", 1).json
     assert [pin["repository"] for pin in result["pins"] if pin["denied"]] == ["api"]
-    assert result["hints"] == ["no policy applies to web; -C DIR applies that of the project in DIR"]
+    assert result["hints"] == ["no policy applies to web; run this in a project that has one"]
 
 
 def test_a_lock_that_cannot_be_read_is_an_error_and_the_others_are_listed(me, locks):

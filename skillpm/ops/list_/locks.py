@@ -81,7 +81,7 @@ def list_locks(run: Run, files: Sequence[Path]) -> Locks:
     result.policies.extend(dict.fromkeys(policy.file for policy in applied))
     result.warnings.extend(dict.fromkeys(policy.warning for policy in applied if policy.warning))
     if unchecked:
-        result.hints.append(f"no policy applies to {some(unchecked)}; -C DIR applies that of the project in DIR")
+        result.hints.append(f"no policy applies to {some(unchecked)}; run this in a project that has one")
     return result
 
 
