@@ -87,6 +87,17 @@ def test_a_pattern_leaves_personal_skills_unless_it_matches_no_others(me, upstre
     assert left(me) == []
 
 
+def test_installing_a_name_that_is_still_disabled_says_how_to_get_its_copy(me, upstream):
+    me("install acme/skills -s pdf")
+    me("disable pdf")
+    me("remove pdf")
+    assert (
+        "you have disabled pdf, so you get no copy until `skillpm enable pdf`" in me("install acme/skills -s pdf").err
+    )
+    me("enable pdf")
+    assert me.installed() == ["pdf"]
+
+
 def test_with_no_names_a_terminal_picks_and_anything_else_is_told(me, full):
     assert "a pattern, a source or --all" in me("remove", code=2).err
     me.at_terminal("remove", ("enter to confirm", "office \r"))
