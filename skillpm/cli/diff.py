@@ -48,7 +48,7 @@ def diff(
     run = start(scope, output, ChangeFlags(offline=offline))
     nothing = "no edits" if local else "nothing would change"
     if base is not None:
-        nothing = f"no skill has changed since {base}"
+        nothing = f"no pin has moved since {base}"
 
     def tell(found: ops.Differences | Review) -> int:
         if is_markdown and isinstance(found, Review):

@@ -25,16 +25,18 @@ from skillpm.engine.review import (
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
 from skillpm.engine.state import read_state
+from skillpm.engine.trust import outside_path
 from skillpm.engine.updating import is_named, preview_request
 from skillpm.engine.values import Loaded, Versions
 from skillpm.engine.versions import around_conflicts, around_edits, around_update
 from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.outcome import Outcome, problem
-from skillpm.resolvers.kinds import is_followed
+from skillpm.resolvers.kinds import is_editable, is_followed
 from skillpm.scope.copies import differences
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import receipt_for
 from skillpm.scope.scope import Scope
+from skillpm.skill.endings import restore_endings
 from skillpm.skill.names import skill_name
 from skillpm.skill.patch import make_patch
 
@@ -126,8 +128,22 @@ def diff_since(run: Run, since: Since) -> Review:
                 found = problem(error, skill_name(key))
                 message = f"the new text of {label_of(member, key)} cannot be had: {found.message}"
                 result.problems.append(replace(found, message=message))
+        for key, pin in new.skills.items():
+            if _answers_to(since.names, key, pin) and _has_unlocked_edits(session, pin):
+                changed = f"{pin.source.label} has changed since {label_of(member, key)} was locked"
+                result.warnings.append(f"only the lock is compared, and {changed}; run {run.scope.command('sync')}")
     result.warnings.extend(warnings_for(result.skills))
     return result
+
+
+def _has_unlocked_edits(session: ScopeSession, pin: Pin) -> bool:
+    """In a folder of the project's own."""
+    if not is_editable(pin.source) or outside_path(session.scope, pin.source):
+        return False
+    try:
+        return restore_endings(session.fetcher.resolver(pin.source).restore(pin), pin.hash) is None
+    except (SkillpmError, OSError):
+        return True
 
 
 def _changed(old: Lock, new: Lock, names: Sequence[str]) -> list[str]:

@@ -73,7 +73,7 @@ def test_added_and_removed_skills_show_whole_and_a_name_picks_one(me, machine, u
     assert changed_lines(clone("diff pdf --base HEAD~1").out)[-1] == "-one"
     assert list(rows(clone, "diff pdf --base HEAD~1")) == ["pdf"]
     assert "did you mean pdf?" in clone("diff pfd --base HEAD~1", 2).err
-    assert clone("diff --base HEAD").text == "no skill has changed since HEAD\n"
+    assert clone("diff --base HEAD").text == "no pin has moved since HEAD\n"
 
 
 @pytest.mark.parametrize(
@@ -94,6 +94,17 @@ def test_a_local_sources_old_text_comes_from_the_ref(me, machine, source, files)
     me("sync")
     result = fresh_clone(machine, me)("diff --base HEAD~1")
     assert (changed_lines(result.out), result.err) == (["-one", "+two"], "")
+
+
+def test_a_local_edit_that_is_not_locked_yet_is_not_passed_over(me):
+    me.write(skill("own"))
+    me("install ./skills/own")
+    me.commit()
+    me.write(skill("own", body="two\n"))
+    assert me("diff --base HEAD").err == (
+        "no pin has moved since HEAD\n"
+        "warning: only the lock is compared, and ./skills/own has changed since own was locked; run `skillpm sync`\n"
+    )
 
 
 def test_a_patchs_old_text_comes_from_the_ref(me, machine, upstream):
