@@ -13,7 +13,7 @@ from skillpm.agents.found import plugin_skills, plugins_in
 from skillpm.agents.rivals import loaded_by
 from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
-from skillpm.agents.table import Agent
+from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
 from skillpm.engine.report import Change, Report
 from skillpm.engine.run import Run
@@ -24,6 +24,7 @@ from skillpm.ops import sync as _sync
 from skillpm.ops.install import skills as _install
 from skillpm.ops.install.entries import EntryOptions
 from skillpm.scope.scope import ScopeKind, find_scope
+from skillpm.served import ServedSkill, ServedSkills
 from skillpm.skill.loaded import LoadedSkill, Section
 from skillpm.skill.tokens import Tokens
 
@@ -33,6 +34,8 @@ __all__ = [
     "LoadedSkill",
     "Report",
     "Section",
+    "ServedSkill",
+    "ServedSkills",
     "SkillpmError",
     "Tokens",
     "install",
@@ -94,6 +97,8 @@ def sync(
 
 def skills_for(agent: str, *, directory: _Place = ".", refuse_writable: bool = False) -> Library:
     """What a known agent loads when it is started in `directory`, and told to trust it."""
+    if agent == MCP.id:
+        return _served(directory, refuse_writable)
     survey = Survey(find_scope("project", Path(directory)).project)
     view = View(find_agent(agent), survey, trusting=True)
     refused = []
@@ -115,6 +120,17 @@ def skills_in(folders: Iterable[_Place], *, refuse_writable: bool = False) -> Li
         for plugin in plugins_in(settings, survey, folder, "user"):
             copies += plugin_skills(settings, survey, plugin)
     return _library(_HOST, copies, survey.unreadable, refuse_writable)
+
+
+def _served(directory: _Place, refuse_writable: bool) -> Library:
+    served = ServedSkills(directory)
+    library = served.library()
+    if not refuse_writable:
+        return library
+    refused = list(library.refused)
+    copies = [Copy(served.load(skill.name).folder, "user") for skill in library.skills]
+    private = {copy.path.name for copy in admit(copies, refuse_writable, refused)}
+    return Library([skill for skill in library.skills if skill.name in private], refused)
 
 
 def _library(agent: Agent, copies: list[Copy], left_out: list[str], refuse_writable: bool) -> Library:

@@ -44,7 +44,7 @@ class Library:
         """Names and descriptions for a prompt, as XML that no skill's text can break out of."""
         rows = []
         for skill in sorted(self.skills, key=lambda skill: skill.name):
-            if str(skill.fields.get("disable-model-invocation")).lower() == "true":
+            if not skill.is_listed:
                 continue
             name = html.escape(skill.name, quote=False)
             description = html.escape(" ".join(skill.description.split()), quote=False)

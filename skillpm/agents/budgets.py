@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from skillpm.agents.settings import setting
 from skillpm.agents.survey import Copy
+from skillpm.agents.table import MCP
 from skillpm.agents.view import View
 from skillpm.errors import some
 from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter
@@ -67,6 +68,8 @@ _MAX_DIGITS = 9
 
 
 def listing_tokens(view: View) -> int:
+    if view.agent is MCP:
+        return 0
     rows = _whole_list(view, _budget(view))
     return sum(estimate_tokens(f"{row.name}: {row.description}{row.path}") for row in rows)
 

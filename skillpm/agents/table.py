@@ -94,7 +94,12 @@ class Agent(NamedTuple):
     `home` variable is set."""
     uninstall: str = ""
     """Its command that removes a plugin of its own."""
+    adds_server: str = ""
+    """Its command that registers `skillpm mcp`, for every project."""
 
+
+MCP = Agent("mcp", "skillpm mcp", ".skillpm-mcp/skills", "~/.skillpm-mcp/skills", clash="first-wins")
+"""skillpm's own server. No other agent reads its folder, and it is chosen only by name."""
 
 # fmt: off
 AGENTS = {agent.id: agent for agent in (
@@ -109,6 +114,7 @@ AGENTS = {agent.id: agent for agent in (
         clash="first-wins", identity="folder", depth=1, dotted=True, plugins="registered", prefixes=True,
         takes_plugins=True, plugin_trust=("~/.claude.json", "{home}/.claude.json"),
         uninstall="claude plugin uninstall --keep-data",
+        adds_server="claude mcp add --scope user skillpm -- skillpm mcp",
         switch=Switch(
             "states", "skillOverrides",
             ("{home}/settings.json", ".claude/settings.json", ".claude/settings.local.json"),
@@ -121,7 +127,7 @@ AGENTS = {agent.id: agent for agent in (
             "builtin:{home}/skills/.system", "posix:/etc/codex/skills",
         ),
         clash="keep-all", identity="name-or-folder", depth=6, nested=True, plugins="cached", prefixes=True,
-        uninstall="codex plugin remove",
+        uninstall="codex plugin remove", adds_server="codex mcp add skillpm -- skillpm mcp",
         refuses=("no-frontmatter", "byte-order-mark", "bad-yaml", "long-name", "no-description", "empty-description"),
         repairs=("colon", "bracket"),
         switch=Switch("rules", "skills.config", ("{home}/config.toml",)),
@@ -154,6 +160,7 @@ AGENTS = {agent.id: agent for agent in (
             "user:{home}/.gemini/skills",
         ),
         clash="first-wins", identity="name", depth=1, plugins="extensions", uninstall="gemini extensions uninstall",
+        adds_server="gemini mcp add --scope user skillpm skillpm mcp",
         refuses=("no-frontmatter", "no-name", "no-description"),
         switch=Switch("names", "skills.disabled", ("{home}/.gemini/settings.json", ".gemini/settings.json")),
         trust=TrustFiles(
@@ -232,6 +239,7 @@ AGENTS = {agent.id: agent for agent in (
         ),
         clash="first-wins", identity="name-or-folder", depth=6,
     ),
+    MCP,
     Agent("adal", "AdaL", ".adal/skills", "~/.adal/skills", ("~/.adal",)),
     Agent("aider-desk", "AiderDesk", ".aider-desk/skills", "~/.aider-desk/skills", ("~/.aider-desk",)),
     Agent("antigravity", "Antigravity", ".agents/skills", "~/.gemini/antigravity/skills", ("~/.gemini/antigravity",)),

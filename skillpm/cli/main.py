@@ -54,6 +54,7 @@ _COMMANDS = {
     "export": _Command("export", "export", "This machine"),
     "import": _Command("import_", "import_", "This machine"),
     "hooks": _Command("hooks", "hooks", "This machine"),
+    "mcp": _Command("mcp", "mcp", "This machine"),
     "agents": _Command("agents", "agents", "This machine"),
     "cache": _Command("cache", "cache", "This machine"),
 }

@@ -8,6 +8,7 @@ from skillpm import fs
 from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import install_folder, read_folders
 from skillpm.agents.survey import Survey
+from skillpm.agents.table import AGENTS, MCP
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
 from skillpm.errors import shell, some
@@ -24,7 +25,7 @@ def notices(plan: Plan) -> Outcome:
     of_plugins = _of_plugins(plan)
     return Outcome(
         warnings=[*_warnings(plan), *of_plugins.warnings, *diagnosis.warnings],
-        hints=[*of_plugins.hints, *_unserved_agents(plan), *diagnosis.hints],
+        hints=[*of_plugins.hints, *_unserved_agents(plan), *_registering(plan), *diagnosis.hints],
     )
 
 
@@ -141,6 +142,8 @@ def _exposure(plan: Plan) -> list[str]:
 
 
 def _unserved_agents(plan: Plan) -> Iterator[str]:
+    if MCP.id in plan.job.placement.agents:
+        return  # any agent can be served that way
     scope = plan.job.scope
     folders = plan.job.placement.folders()
     for agent in plan.job.placement.detected:
@@ -148,3 +151,18 @@ def _unserved_agents(plan: Plan) -> Iterator[str]:
         if install_folder(agent, scope) and not is_served:
             command = scope.command("install", "-a", agent.id)
             yield f"{agent.name} is on this machine but reads none of these folders; {command} adds its own"
+
+
+def _registering(plan: Plan) -> Iterator[str]:
+    """Said when the first skills come into the folder that `skillpm mcp` serves."""
+    folder = install_folder(MCP, plan.job.scope)
+    if folder is None or MCP not in plan.job.placement.agents_in_play():
+        return
+    folder = fs.real(folder)
+    arrives = any(action.writes and action.copy.path.parent == folder for action in plan.actions)
+    if not arrives or any(path.parent == folder for path in plan.job.state.receipts):
+        return
+    known = [agent for agent in AGENTS.values() if agent.adds_server]
+    here = [agent for agent in known if agent in plan.job.placement.detected]
+    for agent in here or known:
+        yield f"{agent.name} gets the skills for mcp once you have run `{agent.adds_server}`"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from skillpm import fs
 from skillpm.agents.folders import find_agent, install_folder, install_folders
-from skillpm.agents.table import AGENTS
+from skillpm.agents.table import AGENTS, MCP
 from skillpm.engine.choose import spell_path
 from skillpm.engine.state import State
 from skillpm.errors import ErrorKind, SkillpmError
@@ -78,7 +78,7 @@ def _keeps_default_agents(state: State, targets: Targets) -> bool:
 def typed_agents(scope: Scope, targets: Targets) -> list[str]:
     agents = [find_agent(id).id for id in targets.agents if id != "*"]
     if "*" in targets.agents:
-        agents += [agent.id for agent in AGENTS.values() if install_folder(agent, scope)]
+        agents += [agent.id for agent in AGENTS.values() if agent is not MCP and install_folder(agent, scope)]
     return agents
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.findings import agent_findings
-from skillpm.agents.folders import find_agent, read_folders
+from skillpm.agents.folders import find_agent, install_folders, read_folders
 from skillpm.agents.survey import Survey
-from skillpm.agents.table import Agent
+from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
 from skillpm.engine.diagnosis import Finding, diagnose, findings, of_agents
 from skillpm.engine.drift import lock_drift
@@ -82,6 +82,8 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     views = [View(agent, survey, trusting=True) for agent in agents] if plugins else []
     found += unmet_dependencies(state, subjects, views)
     found += [*_of_agents(agents, survey, wanted, plugins), *_of_git(state)]
+    if MCP in agents:
+        found += _unserved(state, survey, wanted)
     return Checkup(
         skills=len({copy.name for copy in every_copy if copy.pin and not copy.plugin}),
         agents=[agent.id for agent in agents],
@@ -139,6 +141,19 @@ def _of_agents(
             if item.rule != "switched-off" or (item.copy and item.copy.path in managed):
                 found.append(item)
     return of_agents(found)
+
+
+def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Pin]) -> Iterator[Finding]:
+    """Other agents load a skill that was put in their folder by hand."""
+    scope = state.scope
+    if scope.kind == "system":
+        return
+    [folder] = install_folders(scope, [MCP.id], ())
+    for copy in survey.scan(folder, scope.kind):
+        if copy.path not in wanted and copy.path not in state.receipts:
+            message = f"{MCP.name} does not serve {fs.pretty(copy.path)}, which is not in the lock"
+            mend = scope.command("install", str(copy.path), "--only", MCP.id)
+            yield Finding("refused", (copy.path.name,), MCP.id, message, mend)
 
 
 def _of_git(state: State) -> Iterator[Finding]:

@@ -70,7 +70,7 @@ def verify(run: Run) -> Verified:
     if journal.pending(run.scope):
         problems.append(drift(run.scope, None, "an earlier change was interrupted"))
     actions = [action for action in assessment.survey.actions if action.name not in stashed]
-    problems += filter(None, (_fault(run.scope, action, actions) for action in actions))
+    problems += filter(None, (fault(run.scope, action, actions) for action in actions))
     problems += [*capability_drift(state, assessment.verdicts), *assessment.problems()]
     warnings = assessment.warnings()
     if stashed:
@@ -88,7 +88,7 @@ def _assess(job: Job) -> Assessment:
     return Assessment(job, resolution, copies, contents, check(job, resolution, contents))
 
 
-def _fault(scope: Scope, action: Action, every_action: Sequence[Action]) -> Problem | None:
+def fault(scope: Scope, action: Action, every_action: Sequence[Action]) -> Problem | None:
     """Whatever a sync would write, or would stop at."""
     copy = action.copy
     if action.verb in (Verb.KEEP, Verb.FORGET):

@@ -82,7 +82,7 @@ def parse_shared_policy(data: bytes, file: str) -> Policy:
     return policy or Policy(file, None, (), None)
 
 
-@lru_cache(4)
+@lru_cache(16)
 def _top(data: bytes | None, file: str) -> Table:
     """Cached, since one file is read for its entries and again for its policy."""
     return read_table(data or b"", file, f"edit {file}, then run the command again")

@@ -64,6 +64,11 @@ class LoadedSkill:
         return self._head.fields
 
     @property
+    def is_listed(self) -> bool:
+        """Whether a model is to be told of it. With `disable-model-invocation`, only a person asks for it."""
+        return str(self.fields.get("disable-model-invocation")).lower() != "true"
+
+    @property
     def tools(self) -> list[str]:
         """As `tools` and `x-agent-tools` declare them, so that `inherit` and `all` are names here too."""
         return list(dict.fromkeys(tool_list([self.fields.get("tools"), self.fields.get("x-agent-tools")])))

@@ -21,9 +21,10 @@ class Driver:
     def __init__(self, me):
         self.me = me
         self.project = me.project
+        self.path = f"{INSTALLED}/node/bin:/usr/bin:/bin"
 
     def run(self, *args, env=None):
-        variables = {"PATH": f"{INSTALLED}/node/bin:/usr/bin:/bin", "HOME": str(self.me.home), "DO_NOT_TRACK": "1"}
+        variables = {"PATH": self.path, "HOME": str(self.me.home), "DO_NOT_TRACK": "1"}
         # Some of them exit before a pipe has taken all that they print.
         with tempfile.TemporaryFile("w+") as output:
             done = subprocess.run(
@@ -53,6 +54,12 @@ class Driver:
             self.converse(model.url)
         return model.heard
 
+    def call_server(self, server, calls):
+        """Each request to a model which calls these tools of an MCP server."""
+        with Model((self.mcp_tool.format(server=server, tool=tool), arguments) for tool, arguments in calls) as model:
+            self.converse(model.url, server)
+        return [json.dumps(request) for request in model.requests if request.get("tools")]
+
     def install_plugin(self, marketplace):
         self.run("plugin", "marketplace", "add", marketplace)
         self.run("plugin", "install", "kit@shop")
@@ -63,10 +70,12 @@ class Driver:
 
 class ClaudeCode(Driver):
     program = "@anthropic-ai/claude-code-linux-x64/claude"
+    mcp_tool = "mcp__{server}__{tool}"
 
-    def converse(self, url):
+    def converse(self, url, server=None):
         env = {"ANTHROPIC_API_KEY": "mock", "ANTHROPIC_BASE_URL": url}
-        self.run("-p", "hi", "--allowedTools", "Read", "Skill", env=env)
+        tools = [f"mcp__{server}"] if server else ["Read", "Skill"]
+        self.run("-p", "hi", "--allowedTools", *tools, env=env)
 
     def loads(self):
         """It gives the model no paths, so rivals are told apart by their descriptions."""
@@ -101,8 +110,9 @@ class ClaudeCode(Driver):
 
 class Codex(Driver):
     program = ".bin/codex"
+    mcp_tool = "mcp__{server}__{tool}"
 
-    def converse(self, url):
+    def converse(self, url, server=None):
         provider = f'model_providers.mock={{name="mock", base_url="{url}", wire_api="responses"}}'
         self.run("exec", "-c", provider, "-c", "model_provider=mock", "-m", "mock", "hi")
 
@@ -144,11 +154,16 @@ class Copilot(Driver):
 
 class Gemini(Driver):
     program = ".bin/gemini"
+    mcp_tool = "mcp_{server}_{tool}"
 
-    def converse(self, url):
-        write(self.me.home, {".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}'})
+    def converse(self, url, server=None):
+        file = self.me.home / ".gemini/settings.json"
+        settings = json.loads(file.read_text()) if server else {}
+        settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
+        write(self.me.home, {".gemini/settings.json": json.dumps(settings)})
+        tools = f"mcp_{server}_*" if server else "activate_skill"
         env = {"GEMINI_API_KEY": "mock", "GOOGLE_GEMINI_BASE_URL": url}
-        self.run("-m", "gemini-2.5-pro", "--allowed-tools", "activate_skill", "-p", "hi", env=env)
+        self.run("-m", "gemini-2.5-pro", "--allowed-tools", tools, "-p", "hi", env=env)
 
     def loads(self):
         listing = self.run("skills", "list")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from skillpm import fs
+from skillpm.agents.table import MCP
 from skillpm.cli.render.changes import TOLD_BY_HOLDINGS, describe_capabilities, describe_origin
 from skillpm.cli.render.text import Cell, clean, say, say_fitted, width_of
 from skillpm.errors import some
@@ -149,7 +150,10 @@ def _state(skill: Listed) -> str:
 
 
 def _cost(skill: Listed) -> str:
-    return f"{skill.tokens.always:,} + {skill.tokens.on_use:,}" if skill.tokens else ""
+    if skill.tokens is None:
+        return ""
+    is_on_demand = skill.agents == [MCP.id]
+    return f"{0 if is_on_demand else skill.tokens.always:,} + {skill.tokens.on_use:,}"
 
 
 def _capabilities(skill: Listed, verbose: bool) -> str:

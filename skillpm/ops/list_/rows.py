@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.survey import Copy
+from skillpm.agents.table import MCP
 from skillpm.agents.view import View
 from skillpm.engine.report import Origin, origin
 from skillpm.errors import count
@@ -106,6 +107,8 @@ def add_readers(row_at: Mapping[Path, Listed], views: Sequence[View]) -> None:
     readings = [(copy, view) for view in views for copy in view.found if copy.path in row_at]
     for copy, view in sorted(readings, key=lambda reading: str(reading[0].path)):
         obstacle = view.obstacle(copy)
+        if view.agent is MCP and row_at[copy.path].state != "ok":
+            obstacle = Obstacle("refused", "it serves only what the lock pins", "")
         add_verdict(row_at[copy.path], view.agent.id, obstacle, is_shadowed=not obstacle and view.is_shadowed(copy))
 
 

@@ -1,0 +1,50 @@
+"""`skillpm mcp`."""
+
+import sys
+from dataclasses import dataclass
+from typing import Annotated
+
+from skillpm.agents.table import AGENTS, MCP
+from skillpm.api import skills_for
+from skillpm.cli.options import Directory, ScopeFlags, flag
+from skillpm.cli.present import print_json
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class _Served(Outcome):
+    skills: list[str]
+    refused: list[str]
+
+
+def mcp(
+    json: Annotated[bool, flag("--json", help="Print what would be served as one JSON document, and exit.")] = False,
+    directory: Directory = None,
+) -> int:
+    """Serve the skills of the agent mcp to any agent, over standard input and output.
+
+    Example: skillpm mcp -C ~/project
+    """
+    scope = ScopeFlags(directory=directory).find()
+    if json:
+        library = skills_for(MCP.id, directory=scope.cwd)
+        return print_json(_Served(sorted(skill.name for skill in library.skills), list(library.refused)), 0)
+    try:
+        from skillpm.mcp_server.server import serve
+    except ImportError as error:
+        raise SkillpmError(
+            f"`skillpm mcp` needs the extra `mcp`, which is not installed ({error})",
+            "in a clone of skillpm, run the one for the tool that installed it: `uv tool install --force '.[mcp]'`, "
+            "`pipx install --force '.[mcp]'` or `pip install '.[mcp]'`",
+            kind=ErrorKind.MISSING,
+        ) from None
+    if sys.stdin.isatty():
+        raise SkillpmError(
+            "`skillpm mcp` is for an agent to start, not a terminal",
+            "register it once, with your agent's line above",
+            kind=ErrorKind.USAGE,
+            details=[agent.adds_server for agent in AGENTS.values() if agent.adds_server],
+        )
+    serve(scope.cwd)
+    return 0
