@@ -110,11 +110,13 @@ class ClaudeCode(Driver):
 
 class Codex(Driver):
     program = ".bin/codex"
-    mcp_tool = "mcp__{server}__{tool}"
+    mcp_tool = "mcp__{server}.{tool}"
 
     def converse(self, url, server=None):
         provider = f'model_providers.mock={{name="mock", base_url="{url}", wire_api="responses"}}'
-        self.run("exec", "-c", provider, "-c", "model_provider=mock", "-m", "mock", "hi")
+        # It does not wait for a server otherwise, and the mock has answered before any has started.
+        waiting = ["-c", f"mcp_servers.{server}.required=true"] if server else []
+        self.run("exec", *waiting, "-c", provider, "-c", "model_provider=mock", "-m", "mock", "hi")
 
     def listing(self):
         return self.run("debug", "prompt-input", "hi").partition("<skills_instructions>")[2].partition("</skills")[0]

@@ -79,7 +79,10 @@ def _gemini(call, id):
 def _openai(call, id):
     item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "done"}]}
     if call:
-        item = {"type": "function_call", "call_id": id, "name": call[0], "arguments": json.dumps(call[1])}
+        namespace, _, name = call[0].rpartition(".")
+        item = {"type": "function_call", "call_id": id, "name": name, "arguments": json.dumps(call[1])}
+        if namespace:
+            item["namespace"] = namespace
     return [
         {"type": "response.created", "response": {"id": id}},
         {"type": "response.output_item.done", "item": item},

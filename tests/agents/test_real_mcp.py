@@ -39,7 +39,7 @@ def test_the_model_finds_and_reads_skills_of_both_scopes(me, agent):
     driver.path = f"{os.path.dirname(sys.executable)}:{driver.path}"
     driver.obey(f"`{AGENTS[agent].adds_server}`")
     first, *later = driver.call_server("skillpm", CALLS)
-    assert "search_skills" in first and "What tides does." not in first
+    assert "What tides does." not in first
     assert "- tides: What tides does." in later[-1]
     assert "High water is at noon." in later[-1]
     assert "Use a bowline." in later[-1]

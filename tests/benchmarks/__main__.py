@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, limits, peers, released, scale, search, stress
+from tests.benchmarks import chart, limits, peers, released, scale, search, serving, stress
 from tests.benchmarks.lab import Failed, Lab
 from tests.benchmarks.tools import OTHER_INSTALLERS
 
@@ -15,6 +15,7 @@ PARTS = {
     "downloads": scale.downloads,
     "limits": limits.limits,
     "search": search.search,
+    "mcp": serving.serving,
     "kills": stress.kills,
     "crowd": stress.crowd,
 }
