@@ -3,6 +3,7 @@
 import math
 import posixpath
 from collections.abc import Sequence
+from itertools import islice
 
 from skillpm.api import Library, LoadedSkill, ServedSkills, SkillpmError
 from skillpm.errors import ErrorKind, count, size, some
@@ -24,12 +25,11 @@ _NO_SKILLS = "No skill is served. The user can add one with `skillpm install SOU
 
 def search(served: ServedSkills, query: str) -> str:
     library = served.library()
-    unlisted = sum(not skill.is_listed for skill in library.skills)
-    found = [skill for skill in library.search(query, _RESULTS + unlisted) if skill.is_listed]
-    lines = [_row(skill, _SEARCHED_CHARACTERS) for skill in found[:_RESULTS]]
+    found = (skill for skill in library.search(query, len(library.skills)) if skill.is_listed)
+    lines = [_row(skill, _SEARCHED_CHARACTERS) for skill in islice(found, _RESULTS)]
     if not library.skills:
         lines = [_NO_SKILLS]
-    elif not found:
+    elif not lines:
         lines = ["No skill matches. Try other words, or list_skills."]
     return "\n".join([*lines, *_left_out(library)])
 
