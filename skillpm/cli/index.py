@@ -44,7 +44,7 @@ def build(
     title: Annotated[str, value("--title", metavar="TEXT", help="The page's heading.")] = "",
     exclude: Annotated[list[str] | None, value("--exclude", metavar="PATTERN", help="Leave these out.")] = None,
     yes: Annotated[bool, flag("-y", "--yes", help="Read a lock's folders even outside this project.")] = False,
-    force: Annotated[bool, flag("--force", help="Replace another's index.html, or a damaged index.")] = False,
+    force: Annotated[bool, flag("--force", help="Replace another's pages, or a damaged index.")] = False,
     offline: Offline = False,
     directory: Directory = None,
 ) -> int:

@@ -1,17 +1,18 @@
-"""Writing a static site: a well-known index, archives named by their content, and a catalogue page."""
+"""Writing a static site: a well-known index, archives named by their content, and the catalogue's pages."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from html import unescape
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.registry import catalogue
+from skillpm.registry.catalogue.folder import PageWriter, has_skill_page, require_room_for_pages
+from skillpm.registry.catalogue.front_page import Card, front_page
+from skillpm.registry.catalogue.skill_page import Offer, skill_pages, withdrawn_page
+from skillpm.registry.catalogue.versions import ARCHIVE_NAME
 from skillpm.resolvers import site
 from skillpm.resolvers.site_history import History, SkillVersion, history_rows, read_history
 from skillpm.skill.archive import open_file
@@ -21,7 +22,6 @@ from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.pack import zip_chunks
 
 INDEX = f"{site.FOLDERS[0]}/index.json"
-_ARCHIVE_NAME = re.compile(r"[a-z0-9-]+\.zip")
 
 
 @dataclass(frozen=True)
@@ -41,20 +41,6 @@ class Catalogue(NamedTuple):
 
     def current(self, name: str) -> SkillVersion | None:
         return next((version for version in self.history.get(name, ()) if version.yanked is None), None)
-
-
-def require_own_page(folder: Path) -> None:
-    page = fs.read_bytes(folder / "index.html")
-    if page and catalogue.MARK.encode() not in page:
-        message = f"{fs.pretty(folder / 'index.html')} is not a page that skillpm made"
-        raise SkillpmError(message, "choose another folder, or --force to replace it", kind=ErrorKind.COLLISION)
-
-
-def own_page_title(folder: Path) -> str | None:
-    """None where the folder has no page that skillpm made."""
-    page = (fs.read_bytes(folder / "index.html") or b"").decode(errors="replace")
-    title = re.search(r"<title>(.*?)</title>", page, re.DOTALL)
-    return unescape(title[1]) if title and catalogue.MARK in page else None
 
 
 def require_publishable(skill: LoadedSkill) -> None:
@@ -88,7 +74,10 @@ def read_catalogue(folder: Path) -> Catalogue:
     for name in rows.keys() - history.keys():
         with suppress(SkillpmError, OSError):  # it is another tool's entry
             history[name] = [_version_of_row(folder, name, rows[name])]
-    return Catalogue([name for name in rows if name in history], history)
+    listed = [name for name in rows if name in history and site.NAME.fullmatch(name)]
+    all_yanked = [name for name, versions in history.items() if all(version.yanked for version in versions)]
+    withdrawn = [name for name in all_yanked if site.NAME.fullmatch(name) and has_skill_page(folder, name)]
+    return Catalogue(list(dict.fromkeys(listed + withdrawn)), history)
 
 
 def add_skills(folder: Path, earlier: Catalogue, skills: Sequence[LoadedSkill]) -> tuple[Catalogue, list[str]]:
@@ -108,21 +97,46 @@ def add_skills(folder: Path, earlier: Catalogue, skills: Sequence[LoadedSkill]) 
     return Catalogue([skill.name for skill in skills], history), warnings
 
 
-def write_site(folder: Path, title: str | None, state: Catalogue) -> list[Published]:
-    """The index and, given a title, the page. Both are made from the archives, which must be there."""
+def write_site(folder: Path, title: str | None, state: Catalogue, *, only: str | None = None) -> list[Published]:
+    """The index and, given a title, the pages. Both are made from the archives, which must be there.
+
+    `only` names the one skill that has changed. The others then keep their pages, as does whoever else put one there.
+    """
     offered = {name: state.current(name) for name in state.listed}
     versions = {name: version for name, version in offered.items() if version}
-    with ExitStack() as stack:
-        skills = [_load(folder, name, version.url, version.digest, stack) for name, version in versions.items()]
-        rows = [_index_row(skill, versions[skill.name]) for skill in skills]
-        files = {name: f"{site.FOLDERS[0]}/{version.url}" for name, version in versions.items()}
-        page = None if title is None else catalogue.render(title, skills, files)
+    rows = []
+    for name, version in versions.items():
+        with ExitStack() as stack:
+            rows.append(_index_row(_load(folder, name, version.url, version.digest, stack), version))
+    if title is not None:
+        _write_pages(folder, title, state, {row["name"]: row["description"] for row in rows}, only)
     index = {"$schema": site.SCHEMA, "skills": rows, "history": history_rows(state.history)}
     fs.write_atomic(folder / INDEX, (json.dumps(index, indent=2) + "\n").encode())
     fs.write_atomic(folder / ".nojekyll", b"")  # without it, GitHub Pages drops dot-folders
-    if page is not None:
-        fs.write_atomic(folder / "index.html", page.encode(errors="replace"))
+    files = {name: f"{site.FOLDERS[0]}/{version.url}" for name, version in versions.items()}
     return [Published(name, each.hash, files[name], each.digest, each.version) for name, each in versions.items()]
+
+
+def _write_pages(folder: Path, title: str, state: Catalogue, descriptions: Mapping[str, str], only: str | None) -> None:
+    """One archive is open at a time, since a process may have fewer open files than a catalogue has skills."""
+    require_room_for_pages(folder)
+    writer = PageWriter(folder, replace=only is None)
+    cards = []
+    for name in state.listed:
+        current, versions = state.current(name), state.history[name]
+        if current is None:
+            writer.write(withdrawn_page(title, name, versions))
+            continue
+        with ExitStack() as stack:
+            skill = _load(folder, name, current.url, current.digest, stack)
+            offer = Offer(skill, skill.can, current, versions)
+            if only not in (None, name) and has_skill_page(folder, name):
+                writer.keep(skill)
+            else:
+                for page in skill_pages(title, offer, descriptions.keys()):
+                    writer.write(page)
+        cards.append(Card(name, descriptions[name], current.version, offer.capabilities))
+    writer.finish(front_page(title, cards))
 
 
 def _write_archive(skill: LoadedSkill, folder: Path) -> SkillVersion:
@@ -141,7 +155,7 @@ def _version_of_row(folder: Path, name: str, row: Mapping[str, Any]) -> SkillVer
 
 def _load(folder: Path, name: str, url: str, digest: str, stack: ExitStack) -> LoadedSkill:
     file = folder / site.FOLDERS[0] / url
-    is_there = _ARCHIVE_NAME.fullmatch(url) and file.is_file()
+    is_there = ARCHIVE_NAME.fullmatch(url) and file.is_file()
     if not is_there or f"sha256:{from_stream(lambda: read_span(file)).digest}" != digest:
         message = f"{fs.pretty(file)}, which has the version of {name} to offer, is missing or has changed"
         raise SkillpmError(message, "put it back, or build a new version", kind=ErrorKind.MISSING)

@@ -1,76 +1,255 @@
-"""The catalogue page, in a real browser."""
+"""The catalogue's pages, in a real browser, served over HTTPS below a path."""
 
-import os
+import hashlib
 import shutil
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
+from tests.support.browser import chromium, search
 from tests.support.builders import Exe, skill
 from tests.support.server import serve_folder
 
+SITE = "https://example.com/team"
 HOSTILE = "</p><script>document.title='run'</script><img src=//cdn.example.com/x onerror=alert(1)> {title} &amp;"
-NEEDED = bool(os.environ.get("CI"))
+ODD_BODY = f"""{HOSTILE}
+
+![pixel](https://cdn.example.com/pixel.png) [run](javascript:alert(1)) [data](data:text/html,x) [far](//cdn.example.com)
+<javascript:alert(2)> [home](https://example.com/"onclick="x) [up](../../index.html)
+
+| {"wide" * 60} | b |
+|:-:|--:|
+| 1 | 2 |
+
+```"><b>
+{"long" * 100}
+```
+"""
+PDF = skill(
+    "pdf",
+    body="# Fill forms\n\nSee [the fields](docs/fields.md#dates).\n",
+    extra="allowed-tools: Bash(<b>:*)\nlicense: MIT\nmetadata:\n  requires-skills: notes\n  requires-commands: qpdf\n",
+    files={
+        "scripts/fill.py": Exe("print('filled')\n"),
+        "docs/fields.md": "## Dates\n\nDay first.\n",
+        "LICENSE.txt": "Permission is hereby granted, free of charge\n",
+    },
+)
+ODD = {
+    "skills/odd/SKILL.md": f'---\nname: odd\ndescription: "{HOSTILE} {"w" * 300}"\n---\n{ODD_BODY}',
+    "skills/odd/<i onclick=x>.md": HOSTILE,
+    "skills/odd/page.html": HOSTILE,
+    "skills/odd/image.svg": "<svg xmlns='http://www.w3.org/2000/svg' onload='alert(1)'/>",
+}
 
 
 @pytest.fixture
-def page(me, server, tmp_path):
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (browser and driver):
-        (pytest.fail if NEEDED else pytest.skip)("needs chromium and chromedriver")
-    me.write(skill("pdf", extra="allowed-tools: Bash(<b>:*)\n", files={"scripts/fill.py": Exe("x")}) | skill("notes"))
-    me.write({"skills/odd/SKILL.md": f'---\nname: odd\ndescription: "{HOSTILE} {"w" * 300}"\n---\nx'})
-    me.write({"skills/odd/<i onclick=x>.md": ""})
+def site(me):
+    me.write(PDF | ODD | skill("notes"))
     me("index build ./skills -o site --title '<u>Ours'")
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", f"proxy-server=127.0.0.1:{server.port}"):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
-        serve_folder(server, "http://127.0.0.1/team", me.project / "site")
-        page.get(f"http://127.0.0.1:{server.port}/team/")
+    return me.project / "site"
+
+
+@pytest.fixture
+def page(server, site):
+    with chromium(server) as page:
+        page.execute_cdp_cmd(
+            "Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
+        )
+        page.get(serve_folder(server, SITE, site) + "/")
         yield page
 
 
 def shown(page):
-    return [one.text for one in page.find_elements("tag name", "h2") if one.is_displayed()]
+    return [name.text for name in page.find_elements("css selector", "#skills h2")]
+
+
+def text(page, selector="body"):
+    return page.find_element("css selector", selector).text
+
+
+def press(page, *keys):
+    ActionChains(page).send_keys(*keys).perform()
+
+
+def wait_for(page, heading):
+    script = "return document.readyState == 'complete' && document.querySelector('h1').textContent"
+    WebDriverWait(page, 10, 0.05).until(lambda _: page.execute_script(script) == heading)
+
+
+def follow(page, link, heading):
+    page.find_element("link text", link).click()
+    wait_for(page, heading)
+
+
+def every_page(site):
+    return [f"{SITE}/{path.relative_to(site).as_posix()}" for path in site.rglob("*.html")]
 
 
 def test_search_and_copy_by_keyboard_give_a_command_that_installs(page, machine):
-    page.execute_cdp_cmd("Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]})
     assert shown(page) == ["notes", "odd", "pdf"]
-    ActionChains(page).send_keys("/", "p").perform()
-    assert shown(page) == ["pdf", "odd"]
-    ActionChains(page).send_keys("DFs fill").perform()
-    assert shown(page) == ["pdf"] and page.find_element("id", "status").text == "1 of 3 skills"
-    ActionChains(page).send_keys(Keys.TAB, Keys.TAB, Keys.ENTER).perform()
+    press(page, "/", "PDFs")
+    assert shown(page) == ["pdf"] and text(page, "#status") == "1 of 3 skills"
+    press(page, Keys.TAB, Keys.ENTER)
+    wait_for(page, "pdf")
+    press(page, Keys.TAB * 5, Keys.ENTER)
     WebDriverWait(page, 10, 0.05).until(lambda _: page.switch_to.active_element.text == "Copied")
-    ActionChains(page).send_keys(Keys.TAB, Keys.ENTER).perform()
-    text = page.find_element("id", "skill-pdf").text
-    assert all(part in text for part in ("has scripts", "Bash(<b>:*)", "tokens always", "scripts/fill.py"))
-    (user := machine())(page.execute_script("return navigator.clipboard.readText()").removeprefix("skillpm "))
-    assert user.installed() == ["pdf"]
+    copied = page.execute_script("return navigator.clipboard.readText()")
+    assert copied == f"skillpm install {SITE} -s pdf"
+    (user := machine())(copied.removeprefix("skillpm "))
+    assert user.installed() == ["notes", "pdf"]
 
 
-def test_text_stays_text_and_nothing_else_is_loaded(page):
-    assert page.title == "<u>Ours" and HOSTILE in page.find_element("id", "skill-odd").text
-    assert not page.find_elements("css selector", "img, u, b, i, main script")
-    assert page.execute_script("return performance.getEntriesByType('resource')") == []
+def test_a_skills_instructions_files_and_licence_can_be_read(page):
+    follow(page, "pdf", "pdf")
+    assert text(page, ".document h3") == "Fill forms"
+    assert f"npx skills add {SITE} --skill pdf" in text(page, "#install")
+    assert (
+        text(page, "#capabilities") == "Capabilities\nhas scripts The agent may run them.\nasks for tools Bash(<b>:*)"
+    )
+    assert text(page, "#needs") == "Needs\nSkills: notes\nPrograms: qpdf"
+    assert text(page, "#licence") == "Licence\nMIT\nLICENSE.txt, which reads like MIT"
+    for link, path, words in [
+        ("LICENSE.txt", "LICENSE.txt", "free of charge"),
+        ("scripts/fill.py", "scripts/fill.py", "print('filled')"),
+        ("SKILL.md", "SKILL.md", "# Fill forms"),
+        ("the fields", "docs/fields.md", "Day first."),
+    ]:
+        follow(page, link, path)
+        assert words in text(page, "main")
+        follow(page, "pdf", "pdf")
+    follow(page, "notes", "notes")
+
+
+def test_text_stays_text_and_nothing_else_is_loaded(page, site, server):
+    assert page.title == "<u>Ours" and HOSTILE in text(page, "#skill-odd")
+    for address in every_page(site):
+        page.get(address)
+        assert not page.find_elements("css selector", "img, svg, u, b, i, main script, [onclick], [style]")
+        assert page.execute_script("return performance.getEntriesByType('resource')") == []
+    page.get(f"{SITE}/skill/odd.html")
+    assert HOSTILE in text(page, ".document")
+    links = [link.get_attribute("href") for link in page.find_elements("css selector", ".document a")]
+    assert links == ["https://example.com/%22onclick=%22x"]
     assert page.get_log("browser") == []
+    assert not [seen.url for seen in server.seen if seen.url.startswith("cdn.")]
 
 
-def test_it_fits_a_phone_in_light_and_dark(page):
+def test_the_policy_stops_a_script_and_an_image_that_got_into_a_page(page, site, server):
+    file = site / "skill/notes.html"
+    file.write_bytes(file.read_bytes().replace(b"Do the thing.", HOSTILE.encode()))
+    page.get(serve_folder(server, SITE, site) + "/skill/notes.html")
+    assert page.find_elements("tag name", "img") and page.title == "notes · <u>Ours"
+    assert not [seen.url for seen in server.seen if seen.url.startswith("cdn.")]
+
+
+def test_the_best_result_is_in_view_after_scrolling_down(page, me, site, server):
+    for number in range(90):
+        me.write(skill(f"thing{number}"))
+    me("index build ./skills -o site")
+    page.get(serve_folder(server, SITE, site) + "/")
+    page.execute_script("scrollTo(0, 2000)")
+    press(page, "/", "what")
+    assert text(page, "#status") == "92 of 93 skills"
+    is_on_top = """
+        const link = document.querySelector("#skills a"), box = link.getBoundingClientRect();
+        return document.elementFromPoint(box.x + 2, box.y + 2) == link
+    """
+    assert page.execute_script(is_on_top)
+
+
+def test_the_address_says_what_is_shown(page):
+    press(page, "/", "notes & c#")
+    assert page.current_url == f"{SITE}/?q=notes+%26+c%23"
+    page.refresh()
+    assert shown(page) == ["notes"] and page.find_element("id", "search").get_attribute("value") == "notes & c#"
+    press(page, "/", Keys.BACKSPACE)
+    assert page.current_url == f"{SITE}/" and shown(page) == ["notes", "odd", "pdf"]
+
+
+def test_enter_opens_the_best_result_and_back_returns_to_the_search(page):
+    press(page, "/", "notes", Keys.ENTER)
+    wait_for(page, "notes")
+    page.back()
+    assert shown(page) == ["notes"]
+
+
+def test_a_link_to_a_skill_on_the_front_page_leads_to_it_even_while_a_search_hides_it(page):
+    search(page, "notes")
+    page.execute_script("location.hash = '#skill-pdf'")
+    wait_for(page, "pdf")
+    assert page.current_url == f"{SITE}/skill/pdf.html"
+    page.get(f"{SITE}#skill-notes")
+    wait_for(page, "notes")
+    page.get(f"{SITE}/#skill-gone")
+    assert text(page, "#status") == "This catalogue has no skill called gone"
+
+
+def test_the_checksum_beside_the_download_is_the_files(page, site, me):
+    follow(page, "notes", "notes")
+    address = page.find_element("link text", "Download the ZIP").get_attribute("href")
+    data = (site / address.removeprefix(f"{SITE}/")).read_bytes()
+    assert text(page, "#versions dl").splitlines() == [
+        "Download the ZIP",
+        "SHA-256 of the ZIP",
+        hashlib.sha256(data).hexdigest(),
+        "Content hash, for --hash and in a lock",
+        me("pack skills/notes").out.strip(),
+    ]
+
+
+def test_an_earlier_versions_command_installs_it(page, me, site, server, machine):
+    me.write(skill("notes", body="newer\n"))
+    me("index build ./skills -o site")
+    page.get(serve_folder(server, SITE, site) + "/skill/notes.html")
+    page.find_element("css selector", "#versions summary").click()
+    (user := machine())(text(page, "#versions .command code").removeprefix("skillpm "))
+    assert user.body("notes") == "Do the thing.\n"
+
+
+def test_a_page_with_no_address_to_install_from_says_why(page, site):
+    plain = "http://example.com:8080/team"  # at the usual port, the browser tries HTTPS first
+    for root, cause in [(site.as_uri(), "was opened as a file"), (plain, "is served over plain HTTP")]:
+        page.get(f"{root}/index.html")
+        follow(page, "pdf", "pdf")
+        assert text(page, "#no-address").startswith(f"This page {cause}, so it has no address to install from.")
+        assert "Copy" not in text(page)
+
+
+def test_the_front_page_under_another_name_gives_a_command_that_works(page, site, server, machine):
+    shutil.copy(site / "index.html", site / "skills.html")
+    page.get(serve_folder(server, SITE, site) + "/skills.html?q=pdf")
+    page.find_element("tag name", "summary").click()
+    assert "Do not install it by its bare name" in text(page, ".get")
+    (user := machine())(text(page, ".command code").removeprefix("skillpm "))
+    assert user("search odd --json").json["skills"][0]["source"] == SITE
+
+
+def test_an_address_means_nothing_to_a_shell(page, site, server):
+    page.get(serve_folder(server, "https://example.com/a;b&$(c)'", site) + "/skill/notes.html")
+    assert text(page, ".command code") == "skillpm install https://example.com/a%3bb%26%24%28c%29%27 -s notes"
+
+
+def test_without_javascript_it_is_a_plain_list(page):
+    page.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
+    page.refresh()
+    assert shown(page) == ["notes", "odd", "pdf"] and not page.find_element("id", "search").is_displayed()
+    follow(page, "pdf", "pdf")
+    assert "In place of ADDRESS, put the HTTPS address of this catalogue." in text(page, "#install")
+
+
+def test_every_page_fits_a_phone_in_light_and_dark(page, site):
     phone = {"width": 320, "height": 640, "deviceScaleFactor": 2, "mobile": True}
     page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-    page.execute_script("for (const one of document.querySelectorAll('details')) one.open = true")
-    assert page.execute_script("return document.documentElement.scrollWidth") == 320
+    for address in every_page(site):
+        page.get(address)
+        page.execute_script("for (const one of document.querySelectorAll('details')) one.open = true")
+        assert page.execute_script("return document.documentElement.scrollWidth") == 320, address
     for scheme, is_light in (("light", True), ("dark", False)):
         page.execute_cdp_cmd(
             "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
         )
         body = page.find_element("tag name", "body")
-        back, text = (int(body.value_of_css_property(one)[5:].split(",")[1]) for one in ("background-color", "color"))
-        assert (back > text) == is_light and abs(back - text) > 180
+        back, ink = (int(body.value_of_css_property(one)[5:].split(",")[1]) for one in ("background-color", "color"))
+        assert (back > ink) == is_light and abs(back - ink) > 180

@@ -97,6 +97,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path, _, query = self.path.partition("?")
         host = self.headers["Host"].partition(":")[0]
+        path = path.removeprefix(f"http://{self.headers['Host']}")  # as a proxy is asked for plain HTTP
         self.server.seen.append(seen := Seen(host + self.path, dict(self.headers)))
         self.seen, address, body = seen, host + unquote(path), self._body()
         given = self.headers.get("Authorization", "").partition(" ")
@@ -167,8 +168,11 @@ class Handler(BaseHTTPRequestHandler):
 def serve_folder(server, url, folder):
     """As a file host would, with the files as they are now."""
     for name, data in read(folder).items():
-        server.put(f"{url}/{name}", data)
-    page = server.files[f"{url}/index.html".partition("://")[2]]
+        server.put(f"{url}/{name}", _as_page(data) if name.endswith(".html") else data)
     for address in (url, f"{url}/"):
-        server.put(address, lambda handler: handler.reply(200, page, {"Content-Type": "text/html"}))
+        server.put(address, server.files[f"{url}/index.html".partition("://")[2]])
     return url
+
+
+def _as_page(data):
+    return lambda handler: handler.reply(200, data, {"Content-Type": "text/html"})

@@ -14,12 +14,12 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
+from skillpm.registry.catalogue.folder import require_own_pages, require_room_for_pages
 from skillpm.registry.publish import (
     Catalogue,
     Published,
     add_skills,
     read_catalogue,
-    require_own_page,
     require_publishable,
     write_site,
 )
@@ -44,8 +44,7 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
     """All or nothing, since a skill that is left out looks to its users as if it had been withdrawn."""
     folder = fs.real(run.scope.cwd / fs.expand_user(output))
     typed = typed_source(run, text)
-    if not run.force:
-        require_own_page(folder)
+    require_room_for_pages(folder)
     earlier = _earlier(run, folder)
     with open_session(run, reading=True) as session:
         warnings: list[str] = []
@@ -65,6 +64,8 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
         if problems:
             hint = "nothing was written; --exclude NAME leaves a skill out"
             return Built(str(folder), [], problems=problems, hints=[hint])
+        if not run.force:
+            require_own_pages(folder, skills)
         catalogue, of_versions = add_skills(folder, earlier, skills)
     published = write_site(folder, title or "Agent Skills", catalogue)
     hint = "put that folder, with its .well-known, on any HTTPS host; keep it between builds, so that old locks restore"

@@ -8,7 +8,8 @@ from skillpm import fs
 from skillpm.engine.run import Run
 from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.outcome import Outcome
-from skillpm.registry.publish import INDEX, own_page_title, read_catalogue, write_site
+from skillpm.registry.catalogue.folder import own_title
+from skillpm.registry.publish import INDEX, read_catalogue, write_site
 from skillpm.resolvers.site_history import SkillVersion
 
 _SHORTEST_HASH = 7
@@ -45,7 +46,7 @@ def yank(run: Run, site: Path, name: str, which: str, reason: str) -> Yanked:
     catalogue = catalogue._replace(history={**catalogue.history, name: versions})
     hints = []
     if not run.dry_run:
-        write_site(folder, own_page_title(folder), catalogue)
+        write_site(folder, own_title(folder), catalogue, only=name)
         hints = [f"publish that folder again. Locks still restore this version, unless a policy denies {chosen.hash}"]
     current = catalogue.current(name) if name in catalogue.listed else None
     offered = current.label if current else None

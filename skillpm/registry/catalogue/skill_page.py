@@ -1,0 +1,154 @@
+"""A skill's page: all that somebody needs to decide whether to install it."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from skillpm.errors import count, size
+from skillpm.registry.catalogue import layout
+from skillpm.registry.catalogue.capabilities import capability_list
+from skillpm.registry.catalogue.file_page import document, file_page
+from skillpm.registry.catalogue.text import LARGEST_SHOWN, code, readable_text, visible
+from skillpm.registry.catalogue.versions import version_list
+from skillpm.resolvers.site_history import SkillVersion
+from skillpm.skill.content import SKILL_FILE
+from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.licenses import recognise_license
+from skillpm.skill.loaded import LoadedSkill
+from skillpm.skill.needs import declared_needs
+
+_STYLES = ("commands.css", "text.css", "skill.css")
+_LICENSE_FILE = re.compile(r"(licen[cs]e|copying)[^/]*", re.IGNORECASE)
+_HEADER = """<header>
+<nav aria-label="Breadcrumb"><a href="../{front}">{title}</a></nav>
+<h1>{name}</h1>
+<p class="lead" dir="auto">{lead}</p>
+</header>
+"""
+_MAIN = """<nav class="sections" aria-label="On this page">
+<a href="#instructions">Instructions</a> <a href="#files">Files</a> <a href="#versions">Versions</a>
+</nav>
+<main class="skill" data-root="../">
+<section id="install"><h2>Install</h2>
+{skillpm}
+{npx}
+{address_note}
+{get}
+</section>
+<div class="facts">
+<section id="capabilities"><h2>Capabilities</h2>{capabilities}</section>
+<section id="needs"><h2>Needs</h2>{needs}</section>
+<section id="licence"><h2>Licence</h2>{license}</section>
+<section id="context"><h2>Context</h2><p>About {always:,} tokens always, {on_use:,} on use</p></section>
+</div>
+<section id="instructions"><h2>Instructions <a href="{source}">SKILL.md as it is written</a></h2>
+{instructions}
+</section>
+<div class="contents">
+<section id="files"><h2>Files <span>{total}</span></h2><ul class="files">{files}</ul></section>
+<section id="versions"><h2>Versions</h2>{versions}</section>
+</div>
+</main>"""
+
+
+class Offer(NamedTuple):
+    """A skill at the version that the catalogue offers."""
+
+    skill: LoadedSkill
+    capabilities: Sequence[str]
+    current: SkillVersion
+    versions: Sequence[SkillVersion]
+
+
+def skill_pages(title: str, offer: Offer, offered: Collection[str]) -> Iterator[layout.Page]:
+    """The page of each of its text files, and then its own."""
+    skill = offer.skill
+    files = skill.content.files
+    readable = [path for path in skill.files if readable_text(path, files[path]) is not None]
+    pages = {path: layout.file_page_name(skill.name, path) for path in readable}
+    for path in pages:
+        yield file_page(title, skill, path, readable_text(path, files[path]) or "", pages)
+    body = _header(title, skill.name, skill.description) + _main(offer, pages, offered)
+    file_name = layout.skill_page_name(skill.name)
+    yield layout.page(file_name, f"{skill.name} · {title}", body, _STYLES, ["commands.js"])
+
+
+def withdrawn_page(title: str, name: str, versions: Sequence[SkillVersion]) -> layout.Page:
+    header = _header(title, name, "Every version of this skill was yanked, so it can no longer be installed.")
+    main = f'<main><section id="versions"><h2>Versions</h2>{version_list(name, versions, None)}</section></main>'
+    return layout.page(layout.skill_page_name(name), f"{name} · {title}", header + main, _STYLES)
+
+
+def _header(title: str, name: str, lead: str) -> str:
+    return _HEADER.format(front=layout.FRONT, title=visible(title), name=name, lead=visible(lead))
+
+
+def _main(offer: Offer, pages: Mapping[str, str], offered: Collection[str]) -> str:
+    skill = offer.skill
+    files = skill.content.files
+    text = readable_text(SKILL_FILE, files[SKILL_FILE]) or ""
+    frontmatter_may_run = "hooks" in offer.capabilities or "mcp" in offer.capabilities
+    tokens = skill.tokens
+    return _MAIN.format(
+        skillpm=layout.command("skillpm install", f"-s {skill.name}"),
+        npx=layout.command("npx skills add", f"--skill {skill.name}"),
+        address_note=layout.ADDRESS_NOTE,
+        get=layout.how_to_get_skillpm(),
+        capabilities=capability_list(offer.capabilities),
+        needs=_needs(skill, offered),
+        license=_license(skill, pages),
+        always=tokens.always,
+        on_use=tokens.on_use,
+        source=pages[SKILL_FILE],
+        instructions=document(text, SKILL_FILE, pages, folded=not frontmatter_may_run),
+        total=f"{count(len(files), 'file')}, {size(sum(file.size for file in files.values()))}",
+        files="".join(_file_item(skill, path, pages) for path in skill.files),
+        versions=version_list(skill.name, offer.versions, offer.current),
+    )
+
+
+def _needs(skill: LoadedSkill, offered: Collection[str]) -> str:
+    head = parse_frontmatter(skill.read(SKILL_FILE))
+    needs = declared_needs(head)
+    kinds = {
+        "Skills": [_needed_skill(name, offered) for name in needs.skills],
+        "Skills from elsewhere": [code(f"{source}@{name}") for source, name in needs.elsewhere],
+        "Programs": [code(name) for name in needs.commands],
+        "One of these programs": [code(name) for name in needs.any_command],
+        "Variables": [code(name) for name in needs.variables],
+    }
+    lines = [f"{kind}: {', '.join(items)}" for kind, items in kinds.items() if items]
+    if head.text("compatibility"):
+        lines.append(visible(head.text("compatibility")))
+    return "".join(f"<p>{line}</p>" for line in lines or ["It declares none."])
+
+
+def _needed_skill(name: str, offered: Collection[str]) -> str:
+    if name in offered:
+        return f'<a href="{layout.skill_page_name(name)}">{name}</a>'
+    return f"{code(name)} (not in this catalogue)"
+
+
+def _license(skill: LoadedSkill, pages: Mapping[str, str]) -> str:
+    lines = []
+    declared = skill.fields.get("license")
+    if declared and isinstance(declared, str):
+        lines.append(visible(declared))
+    for path in filter(_LICENSE_FILE.fullmatch, pages):
+        link = f'<a href="{pages[path]}">{visible(path)}</a>'
+        known = recognise_license(skill.content.files[path].head)
+        lines.append(f"{link}, which reads like {known}" if known else link)
+    return "".join(f"<p>{line}</p>" for line in lines or ["It states none."])
+
+
+def _file_item(skill: LoadedSkill, path: str, pages: Mapping[str, str]) -> str:
+    file = skill.content.files[path]
+    name = visible(path)
+    facts = ["executable"] if file.executable else []
+    if path in pages:
+        name = f'<a href="{pages[path]}">{name}</a>'
+    elif file.size > LARGEST_SHOWN:
+        facts.append("too large to show")
+    else:
+        facts.append("binary")
+    return f"<li><span>{name}</span> <small>{' · '.join([*facts, size(file.size)])}</small></li>"

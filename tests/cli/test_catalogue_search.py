@@ -1,0 +1,73 @@
+"""That the catalogue's search, in a real browser, puts first what `skillpm search` does."""
+
+import json
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from skillpm.resolvers.site import NAME
+from tests.support.browser import chromium, search
+from tests.support.server import serve_folder
+
+SITE = "https://example.com/team"
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def page(server):
+    with chromium(server) as page:
+        yield page
+
+
+def publish(me, server, page, descriptions):
+    for name, text in descriptions.items():
+        me.write({f"skills/{name}/SKILL.md": f"---\nname: {name}\ndescription: {json.dumps(text)}\n---\nBody.\n"})
+    me("index build ./skills -o site")
+    me(f"index add {serve_folder(server, SITE, me.project / 'site')}")
+    page.get(f"{SITE}/")
+
+
+def first_of_the_command(me, query):
+    """It searches the shipped index too."""
+    found = me(f"search --limit 30 --json -- {shlex.quote(query)}", None).json["skills"]
+    return [skill["name"] for skill in found if skill["source"] == SITE][:1]
+
+
+def test_the_first_result_is_the_commands_for_nine_queries_in_ten(me, server, page):
+    summaries = {}
+    for file in sorted((ROOT / "registry-index").glob("*.toml")):
+        skills = tomllib.loads(file.read_text("utf-8"))["skills"]
+        summaries |= {name: entry["summary"] for name, entry in skills.items() if NAME.fullmatch(name)}
+    publish(me, server, page, summaries)
+    lines = [line for file in ROOT.glob("tests/data/search-*.tsv") for line in file.read_text("utf-8").splitlines()]
+    queries = [line.partition("\t")[0] for line in lines if not line.startswith("#")]
+    differing = [query for query in queries if search(page, query)[:1] != first_of_the_command(me, query)]
+    assert len(queries) > 200 and len(differing) <= len(queries) / 10, differing
+
+
+def test_everyday_wording_finds_the_skill_and_a_files_name_does_not(me, server, page):
+    descriptions = {
+        "bistro": "Plans the menu of a café.",
+        "google-forms": "Creates surveys.",
+        "jetson-camera": "Brings up a camera sensor on Jetson.",
+        "jetson-flash": "Flashes a Jetson board.",
+        "load-test": "Runs a benchmark against a service.",
+        "pdf": "Reads PDF files and fills their forms.",
+        "rag-deploy": "Deploys a RAG service.",
+        "rag-eval": "Evaluates the answers of a RAG pipeline.",
+    }
+    me.write({f"skills/{name}/BENCHMARK.md": "Figures." for name in descriptions})
+    publish(me, server, page, descriptions)
+    for query, name in {
+        "working with PDF forms": "pdf",
+        "pdf, forms": "pdf",
+        "jetson camra": "jetson-camera",
+        "rag evaluation": "rag-eval",
+        "cafe": "bistro",
+        "CAFÉ": "bistro",
+    }.items():
+        assert search(page, query)[:1] == first_of_the_command(me, query) == [name], query
+    assert search(page, "benchmark") == ["load-test"]
+    assert search(page, "?! constructor __proto__") == []

@@ -1,0 +1,42 @@
+"""Chromium, with the test server as its proxy for every host."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from selenium import webdriver
+
+NEEDED = bool(os.environ.get("CI"))
+FLAGS = (
+    *("headless=new", "disable-gpu", "disable-dev-shm-usage", "disable-quic", "no-first-run"),
+    *("disable-background-networking", "disable-component-update", "disable-sync"),
+)
+
+
+@contextmanager
+def chromium(server):
+    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (browser and driver):
+        (pytest.fail if NEEDED else pytest.skip)("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = browser
+    for flag in (*FLAGS, f"proxy-server=127.0.0.1:{server.port}"):
+        options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    options.accept_insecure_certs = True  # the server's is from an authority made for the tests
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
+        yield page
+
+
+def search(page, query):
+    """The names that the front page shows for a query."""
+    script = """
+        const box = document.getElementById("search");
+        box.value = arguments[0];
+        box.dispatchEvent(new Event("input"));
+        return [...document.querySelectorAll("#skills h2")].map((name) => name.textContent);
+    """
+    return page.execute_script(script, query)
