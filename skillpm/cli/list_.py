@@ -16,7 +16,8 @@ def list_(output: OutputFlags, scope: ScopeFlags, agents: Agents = None, locks: 
     """
     if locks:
         return list_lock_files(output, scope, agents, locks)
-    listing = list_skills(start(scope, output), agents or ())
+    run = start(scope, output)
+    listing = list_skills(run, agents or ())
     if not listing.skills:
-        return finish(listing, output, summary="no skills; `skillpm install` adds some")
+        return finish(listing, output, summary=f"no skills; {run.scope.command('install')} adds some")
     return finish(listing, output, body=partial(print_listing, verbose=output.verbose))

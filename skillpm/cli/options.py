@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -12,7 +13,7 @@ from typer import Argument, BadParameter, Option
 from skillpm.agents.table import AGENTS
 from skillpm.cli.completion import complete_skill
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.scope.scope import Scope, find_scope
+from skillpm.scope.scope import Scope, ScopeKind, find_scope
 
 _COMMON = "Common options"
 
@@ -116,11 +117,16 @@ class ScopeFlags(NamedTuple):
             raise BadParameter("give --global or --system, not both")
         if self.directory is None or not self.directory.is_absolute():
             _require_current_folder()
+        scope = find_scope(self._kind, self.directory)
+        if self.directory is None or self.directory == Path():
+            return scope
+        return replace(scope, reached_by=self.directory.as_posix())
+
+    @property
+    def _kind(self) -> ScopeKind:
         if self.system:
-            return find_scope("system", self.directory)
-        if self.user:
-            return find_scope("user", self.directory)
-        return find_scope("project", self.directory)
+            return "system"
+        return "user" if self.user else "project"
 
 
 def _require_current_folder() -> None:

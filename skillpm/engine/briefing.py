@@ -74,7 +74,7 @@ def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
         if folders.isdisjoint(fs.real(folder) for _, folder in read_folders(agent, survey.project)):
             continue
         kinds: dict[str, list[Finding]] = {}
-        for finding in of_agents(agent_findings(agent, survey, changed)):
+        for finding in of_agents(scope, agent_findings(agent, survey, changed)):
             kinds.setdefault(finding.rule, []).append(finding)
         kinds.pop("shadowed", None)
         for group in kinds.values():

@@ -11,7 +11,7 @@ from skillpm.engine.report import Report
 from skillpm.engine.run import Run
 from skillpm.engine.values import Merge
 from skillpm.engine.writes import Writes
-from skillpm.errors import SkillpmError, shell, some
+from skillpm.errors import SkillpmError, some
 from skillpm.resolvers import cache
 from skillpm.resolvers.kinds import is_editable, read_lock
 from skillpm.scope import consent, journal
@@ -142,5 +142,5 @@ def _ignored_by_git(plan: Plan, writes: Writes) -> list[str]:
     copies = sorted({path for file in ignored for path in file.parents}.intersection(written))
     if not copies:
         return []
-    command = shell("git", "add", "-f", *map(os.path.relpath, copies))
-    return [f"git ignores {some(sorted(map(fs.pretty, ignored)), 3)}, which a clone needs; `{command}` takes it all"]
+    command = job.scope.git_command("add -f", copies)
+    return [f"git ignores {some(sorted(map(fs.pretty, ignored)), 3)}, which a clone needs; {command} takes it all"]

@@ -1,9 +1,11 @@
 """`[policy] deny`: whether a pin or some files are a version that was recalled, and the way out."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.kinds import is_fixed, is_followed
@@ -37,6 +39,14 @@ def denied_pin(policies: Sequence[Policy], pin: Pin, upstream: Callable[[], Cont
             if denial:
                 return Denied(denial)
     return _denied_hash(policies, _hashes_of_pin(pin, upstream))
+
+
+def denied_pins(session: ScopeSession, pins: Mapping[str, Pin]) -> Iterator[tuple[str, SkillpmError]]:
+    """Each of the lock's that is denied, with the way out."""
+    for key, pin in sorted(pins.items()):
+        denied = denied_pin(session.run.policies, pin, partial(session.store.source, key, pin))
+        if denied:
+            yield skill_name(key), denied.error(skill_name(key), way_out(session.state, key, denied))
 
 
 def denied_content(policies: Sequence[Policy], content: Content) -> Denied | None:

@@ -82,7 +82,7 @@ def findings(scope: Scope, lacks: Sequence[Lack]) -> list[Finding]:
     return sorted(found, key=lambda finding: (list(Rule).index(Rule(finding.rule)), finding.skills))
 
 
-def of_agents(found: Iterable[AgentFinding]) -> list[Finding]:
+def of_agents(scope: Scope, found: Iterable[AgentFinding]) -> list[Finding]:
     """Those of one agent that have one rule and one mend are one finding."""
     groups: dict[tuple[str, str, str], list[AgentFinding]] = {}
     told = set()
@@ -98,7 +98,7 @@ def of_agents(found: Iterable[AgentFinding]) -> list[Finding]:
         if len(skills) > 1:
             message += f" (likewise {some(skills[1:], _MOST_NAMED)})"
         details = tuple(item.message for item in group) if len(group) > 1 else ()
-        merged.append(Finding(rule, skills, agent, message, group[0].mend, details))
+        merged.append(Finding(rule, skills, agent, message, scope.aimed(group[0].mend, "sync"), details))
     return merged
 
 

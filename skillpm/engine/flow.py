@@ -109,7 +109,7 @@ def _plugins_with(state: State, skill: str) -> list[str]:
 
 def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:
     scoped = in_scope(session, state)
-    assessment = with_answers(assess(scoped, make_request(scoped)))
+    assessment = with_answers(_keeping_disabled(scoped, assess(scoped, make_request(scoped))))
     job = assessment.job
     if job.request.mode is Mode.LOCKED:
         _require_locked(job, capability_drift(state, assessment.verdicts))
@@ -119,6 +119,25 @@ def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:
     if refused:
         return _Draft(plan, refused, None)
     return _Draft(plan, report, writes_for(plan))
+
+
+def _keeping_disabled(session: ScopeSession, assessment: Assessment) -> Assessment:
+    """Assessed again, if a disabled skill would come back under another name."""
+    job = assessment.job
+    gone = [name for name in job.manifest.disabled if name not in assessment.resolution.skills]
+    if not gone or not any(action.writes for action in assessment.survey.actions):
+        return assessment
+    from skillpm.engine.renames import renamed_in_sets
+
+    renamed = renamed_in_sets(assessment, gone)
+    if not renamed:
+        return assessment
+    notes = job.request.notes
+    hints = [
+        f"{new} stays disabled, as it was under the name {old}; {job.scope.command('enable', new)} gives you a copy"
+        for old, new in renamed.items()
+    ]
+    return assess(session, replace(job.request, renamed=renamed, notes=replace(notes, hints=[*notes.hints, *hints])))
 
 
 def with_answers(assessment: Assessment) -> Assessment:

@@ -189,7 +189,7 @@ class Judge:
             words.insert(0, "-g")
         whose = "agent's" if is_this_scope else "scope's"
         where = "" if at_home or is_this_scope else ", in each project,"
-        mend = f"`skillpm install {shell(*words)}`{where} puts it there"
+        mend = f"`skillpm install{self._scope.directory_flag} {shell(*words)}`{where} puts it there"
         return Lack(Rule.PATH, self._subject.name, shown, f"which is in another {whose} folder", mend)
 
     def _agent_of(self, folder: str, *, at_home: bool) -> str | None:

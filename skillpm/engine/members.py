@@ -52,9 +52,18 @@ def workspace_of(scope: Scope) -> Workspace:
 
 
 def member_at(root: Scope, folder: Path) -> Project:
-    way = Path(os.path.relpath(folder, root.cwd)).as_posix()
-    scope = Scope("project", folder, folder / STATE, folder, folder, reached_by=way)
+    scope = Scope("project", folder, folder / STATE, folder, folder, reached_by=_way(root, folder), is_visited=True)
     return Project(Path(os.path.relpath(folder, root.root)).as_posix(), scope)
+
+
+def _way(root: Scope, folder: Path) -> str:
+    """From where the command was typed."""
+    way = Path(root.reached_by or ".", os.path.relpath(folder, root.cwd))
+    shorter = Path(os.path.normpath(way))
+    # After a link, `..` does not lead back.
+    if root.reached_by and fs.real(shorter) != folder:
+        return way.as_posix()
+    return shorter.as_posix()
 
 
 def with_outer(scope: Scope) -> list[Scope]:

@@ -1,6 +1,5 @@
 """The warnings and hints that go with a plan: flaws, clashes, and what might help."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS, MCP
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
-from skillpm.errors import shell, some
+from skillpm.errors import some
 from skillpm.outcome import Outcome
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.extract import windows_faults
@@ -122,10 +121,10 @@ def _tracked_copies(plan: Plan) -> Iterator[str]:
         yield f"git tracks {some(removed)}, so the removal shows in `git status`"
     staying = [action.copy.path for action in tracked if action.copy.pin]
     if staying:
-        untrack = shell("git", "rm", "-rq", "--cached", *map(os.path.relpath, staying))
+        untrack = plan.job.scope.git_command("rm -rq --cached", staying)
         yield (
             f"git tracks {some([fs.pretty(path) for path in staying])}; to go on committing copies, "
-            f"add vendor = true to {fs.pretty(plan.job.scope.manifest)}, or else run `{untrack}`"
+            f"add vendor = true to {fs.pretty(plan.job.scope.manifest)}, or else run {untrack}"
         )
 
 

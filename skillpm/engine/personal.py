@@ -55,5 +55,15 @@ def joined_lock(team: Lock, personal: Lock, without: Collection[str]) -> Lock:
     return Lock({**skills, **team.skills}, {**sets, **team.sets}, team.rivals)
 
 
+def with_disabled_renamed(manifest: bytes | None, renamed: Mapping[str, str]) -> bytes:
+    from skillpm.scope.manifest_editor import ManifestEditor
+
+    editor = ManifestEditor(manifest)
+    for old, new in renamed.items():
+        editor.extend("disabled", [new])
+        editor.drop("disabled", old)
+    return editor.finish()
+
+
 def _except(keys: Iterable[str], names: Collection[str]) -> list[str]:
     return [key for key in keys if skill_name(key) not in names]

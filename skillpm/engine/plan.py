@@ -43,7 +43,7 @@ class Assessment(NamedTuple):
             name = skill_name(found.skill or "")
             # Where a policy has stopped an earlier stage too, the check has the better advice.
             if name not in first or (found.kind is ErrorKind.POLICY and first[name].kind is ErrorKind.POLICY):
-                first[name] = replace(found, skill=name)
+                first[name] = replace(found, skill=name, hint=self.job.scope.aimed(found.hint, "update"))
         return [first[name] for name in sorted(first)]
 
     def warnings(self) -> list[str]:

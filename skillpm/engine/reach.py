@@ -7,20 +7,36 @@ from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.engine.actions import Verb
 from skillpm.engine.plan import Plan
+from skillpm.engine.request import Install
 from skillpm.errors import some
 from skillpm.scope.lock import version_of
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.skill.names import skill_name
 from skillpm.skill.needs import declared_needs
 
 
 def warnings(plan: Plan) -> Iterator[str]:
     yield from _left_wanting(plan)
+    yield from _still_disabled(plan)
     troubled = {found.skill for found in plan.problems}
     for name, needers in plan.assessment.resolution.needed_by.items():
         waiting = sorted(set(needers) - plan.passed.keys() - troubled)
         if waiting and name in troubled and name not in plan.lock.skills:
             yield f"{some(waiting)} stays as it was, since it needs {name}; install it with --no-deps to do without"
+
+
+def _still_disabled(plan: Plan) -> Iterator[str]:
+    """A name stays disabled when its skill is removed, so it may have been forgotten."""
+    job = plan.job
+    names = set()
+    for key, pin in job.placement.disabled(plan.lock.skills).items():
+        is_asked_for = isinstance(job.request.goal(key, pin.set), Install)
+        if is_asked_for or key not in job.state.lock.skills:
+            names.update({skill_name(key), pin.set}.intersection(job.manifest.disabled))
+    disabled = sorted(name for name in names if name and name not in job.request.renamed.values())
+    if disabled:
+        yield f"you have disabled {some(disabled)}, so you get no copy until {job.scope.command('enable', *disabled)}"
 
 
 def _left_wanting(plan: Plan) -> Iterator[str]:

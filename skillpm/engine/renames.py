@@ -1,22 +1,29 @@
 """Recognising a skill that its source has renamed, by its content."""
 
-import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from itertools import chain
+from typing import TYPE_CHECKING, TypeVar
 
+from skillpm.engine.earlier import earlier_locks
 from skillpm.engine.session import Job
+from skillpm.engine.upstream import source_as_typed
 from skillpm.errors import SkillpmError
 from skillpm.resolvers.base import Snapshot
-from skillpm.resolvers.kinds import editable_path
 from skillpm.scope.pin import Pin
 from skillpm.scope.requirement import Requirement
 from skillpm.scope.scope import Scope
+from skillpm.scope.tables import quote_key
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter
 from skillpm.skill.names import skill_name
+
+if TYPE_CHECKING:
+    from skillpm.engine.plan import Assessment
+
+T = TypeVar("T")
 
 _ALIKE = 0.75
 """The share of their text that two versions of one skill have in common, at the least."""
@@ -26,8 +33,7 @@ def renamed_to(job: Job, name: str, old: Pin, snapshot: Snapshot, skills: Sequen
     """The one of `skills` that is the locked skill under a new name. None where it is not plain which."""
     try:
         before = job.store.source(name, old)
-        head = parse_frontmatter(before.files[SKILL_FILE].head)
-        text = _phrases(head, old.select.skill or skill_name(name))
+        text = _phrases(_head(before), old.select.skill or skill_name(name))
         alike = {}
         for skill in skills:
             likeness = _likeness(text, _phrases(snapshot.finder.frontmatter(skill), skill.name))
@@ -41,29 +47,72 @@ def renamed_to(job: Job, name: str, old: Pin, snapshot: Snapshot, skills: Sequen
         }
     except (SkillpmError, OSError):
         return None
-    best = [skill for skill, score in scores.items() if score == max(scores.values())]
+    return _only_best(scores)
+
+
+def renamed_in_sets(assessment: "Assessment", names: Sequence[str]) -> dict[str, str]:
+    """Of skills that are gone, each one's name among the members that its set has gained since."""
+    job = assessment.job
+    written = {action.key for action in assessment.survey.actions if action.writes}
+    arriving = {
+        key: skill.pin
+        for key, skill in assessment.resolution.resolved().items()
+        if skill.pin.set and not skill.pin.build and key in written and key not in job.state.written
+    }
+    renamed = {}
+    for name in names if arriving else ():
+        # After a pull, only git still has the lock that pinned it.
+        locks = chain([job.state.lock], earlier_locks(job.scope, f"[skills.{quote_key(name)}]"))
+        lock = next((lock for lock in locks if name in lock.skills), None)
+        if lock is None:
+            continue
+        old = lock.skills[name]
+        gained = {key: pin for key, pin in arriving.items() if pin.set == old.set and key not in lock.skills}
+        new = _most_alike(job, name, old, gained) if gained else None
+        if new:
+            renamed[name] = new
+    return renamed
+
+
+def _most_alike(job: Job, name: str, old: Pin, pins: Mapping[str, Pin]) -> str | None:
+    scores = {}
+    try:
+        before = job.store.source(name, old)
+        text = _phrases(_head(before), old.select.skill or name)
+        for key, pin in pins.items():
+            after = job.store.source(key, pin)
+            likeness = _likeness(text, _phrases(_head(after), pin.select.skill or key))
+            if likeness >= _ALIKE:
+                scores[key] = likeness + _likeness(_files(before), _files(after))
+    except (SkillpmError, OSError):
+        return None
+    return _only_best(scores)
+
+
+def _only_best(scores: Mapping[T, float]) -> T | None:
+    best = [key for key, score in scores.items() if score == max(scores.values())]
     return best[0] if len(best) == 1 else None
+
+
+def _head(content: Content) -> Frontmatter:
+    return parse_frontmatter(content.files[SKILL_FILE].head if SKILL_FILE in content.files else b"")
 
 
 def how_to_follow(scope: Scope, requirement: Requirement, new: Skill) -> str:
     """Under its old name it keeps its patch, its agents, and whatever people have disabled."""
     name, select = skill_name(requirement.name), requirement.select
-    words = [_as_typed(scope, requirement), "-s", f"./{new.path}" if select.path else new.name, "--as", name]
+    words = [
+        source_as_typed(scope, requirement.source),
+        "-s",
+        f"./{new.path}" if select.path else new.name,
+        "--as",
+        name,
+    ]
     if select.version:
         words += ["--version", select.version]
     elif select.ref:
         words += ["--ref", select.ref]
     return scope.command("install", *words)
-
-
-def _as_typed(scope: Scope, requirement: Requirement) -> str:
-    """A relative path in a manifest starts there, and one in a command starts at the current folder."""
-    source = requirement.source
-    folder = editable_path(source, scope.base)
-    if folder is None or not source.label.startswith(".") or scope.cwd == scope.base:
-        return source.label
-    relative = Path(os.path.relpath(folder, scope.cwd)).as_posix()
-    return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
 
 
 def _siblings(job: Job, old: Pin) -> set[str]:

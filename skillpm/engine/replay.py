@@ -14,6 +14,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.agents.folders import install_folders
 from skillpm.engine.check import require_allowed
+from skillpm.engine.earlier import earlier_locks
 from skillpm.engine.git_files import Team, git_files, vacate
 from skillpm.engine.personal import joined_lock, joined_manifest
 from skillpm.engine.run import Run
@@ -157,12 +158,13 @@ class Replay:
 
     def _check_skill(self, move: Move, content: Content) -> None:
         name = move.path.name
-        pins = {key: pin for key, pin in self._lock.skills.items() if skill_name(key) == name}
+        lock = self._lock_with(name, content)
+        pins = {key: pin for key, pin in lock.skills.items() if skill_name(key) == name}
         key = next((key for key, pin in pins.items() if pin.result == content.hash), name)
         hash = content.hash
-        plugin = self._plugin_of(name, content)
+        plugin = _plugin_of(lock, name, content)
         if plugin:
-            key, pins = plugin, {plugin: self._lock.skills[plugin]}
+            key, pins = plugin, {plugin: lock.skills[plugin]}
             self._require_checkable(key, pins[key], content)
             hash = pins[key].result if _has_confirmed_copies(key, pins[key]) else hash
         if self._run.denies:
@@ -186,12 +188,12 @@ class Replay:
                 kind=ErrorKind.POLICY,
             )
 
-    def _plugin_of(self, folder_name: str, content: Content) -> str | None:
-        """The one that the lock says has such a copy."""
-        for name, pin in self._lock.skills.items():
-            if any((folder, part.result) == (folder_name, content.hash) for folder, part in part_pins(name, pin)):
-                return name
-        return None
+    def _lock_with(self, name: str, content: Content) -> Lock:
+        """The lock that a policy judges this copy by. Undoing a sync after a pull brings one that an earlier pinned."""
+        if not (self._by_hand and self._run.policies) or _pins_copy(self._lock, name, content):
+            return self._lock
+        earlier = earlier_locks(self._run.scope, content.hash)
+        return next((lock for lock in earlier if _pins_copy(lock, name, content)), self._lock)
 
     @cached_property
     def _folders(self) -> set[Path]:
@@ -250,6 +252,19 @@ def recover(run: Run) -> str | None:
     journal.finish(run.scope, replay.record, replay.allows, vacate, forward=forward)
     replay.refresh_git_files()
     return replay.record.command if forward else "undo"
+
+
+def _pins_copy(lock: Lock, name: str, content: Content) -> bool:
+    is_a_skill = any(skill_name(key) == name and pin.result == content.hash for key, pin in lock.skills.items())
+    return is_a_skill or _plugin_of(lock, name, content) is not None
+
+
+def _plugin_of(lock: Lock, folder_name: str, content: Content) -> str | None:
+    """The one that the lock says has such a copy."""
+    for name, pin in lock.skills.items():
+        if any((folder, part.result) == (folder_name, content.hash) for folder, part in part_pins(name, pin)):
+            return name
+    return None
 
 
 def _has_confirmed_copies(name: str, pin: Pin) -> bool:

@@ -69,6 +69,8 @@ class Request:
     """Pins from a bundle or a merge, to take as if the lock had them."""
     skip: Collection[str] = ()
     """Skills and sets to leave as they are, in the lock and on disk."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The new name of each disabled skill that its set has renamed, which is disabled in its place."""
     notes: Outcome = field(default_factory=Outcome)
     """What the command itself has to report."""
     tells_of_duplicates: bool = False

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from skillpm.engine.personal import displaced, joined_manifest, taken_by
+from skillpm.engine.personal import displaced, joined_manifest, taken_by, with_disabled_renamed
 from skillpm.engine.placement import Placement
 from skillpm.engine.request import Request
 from skillpm.engine.run import Run
@@ -72,6 +72,9 @@ class Job(ScopeSession):
         if not self.state.personal_data and self.request.personal is None:
             return None
         for_team, for_person = self.request.by_layer()
+        if self.request.renamed:
+            text = self.state.personal.manifest_data if for_person.manifest is None else for_person.manifest
+            for_person = replace(for_person, manifest=with_disabled_renamed(text, self.request.renamed))
         team = self._layer(self.state.team, for_team, None)
         return team, self._layer(self.state.personal, for_person, team)
 

@@ -1,6 +1,5 @@
 """A scope's manifest, lock and receipts as read at one moment, and what follows from them."""
 
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ from skillpm.agents.folders import every_install_folder, find_agent
 from skillpm.agents.overrides import generated_overrides
 from skillpm.engine.personal import displaced, joined_lock, joined_manifest, taken_by
 from skillpm.engine.placement import Placement
-from skillpm.errors import ErrorKind, SkillpmError, shell, some, suggest
+from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.resolvers.kinds import editable_path, read_lock
 from skillpm.scope import consent
 from skillpm.scope.copies import Copy, Disk
@@ -268,7 +267,7 @@ def tracked_paths(scope: Scope, copies: Iterable[Path] = ()) -> set[Path]:
     if records:
         raise SkillpmError(
             f"git tracks {fs.pretty(records[0])}, so skillpm does not trust its records in {fs.pretty(scope.state)}",
-            f"`git rm -rfq {shell(os.path.relpath(scope.state))}` deletes what git tracks there",
+            f"{scope.git_command('rm -rfq', [scope.state])} deletes what git tracks there",
             kind=ErrorKind.REFUSED,
         )
     return {path for file in files for path in (file, *file.parents) if path in asked}

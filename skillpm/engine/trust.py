@@ -42,10 +42,11 @@ class Trust:
             consent.agree(self._run.scope.root, "paths", [str(path)])
 
     def _how_to_allow(self, *, is_locked: bool) -> str:
+        sync = self._run.scope.command("sync", "--yes")
         if is_locked:
-            return "`skillpm sync --yes` allows it"
+            return f"{sync} allows it"
         if self._run.scope.manifest.exists():
-            return "--yes allows it: add that to an install, or run `skillpm sync --yes`"
+            return f"--yes allows it: add that to an install, or run {sync}"
         return "run this again with --yes to allow it"
 
     def require_known(self, name: str, source: Source, *, is_locked: bool) -> None:

@@ -11,14 +11,16 @@ from skillpm.agents.folders import find_agent, install_folders, read_folders
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
+from skillpm.engine.denial import denied_pins
 from skillpm.engine.diagnosis import Finding, diagnose, findings, of_agents
 from skillpm.engine.drift import lock_drift
 from skillpm.engine.lacks import Layout, Subject
 from skillpm.engine.plugins.checkup import listed_twice, unmet_dependencies
 from skillpm.engine.run import Run
+from skillpm.engine.session import ScopeSession, in_scope
 from skillpm.engine.state import State, read_state
 from skillpm.engine.upstream import Upstreams, offline_session
-from skillpm.errors import some
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git import process
 from skillpm.scope import journal
@@ -75,13 +77,14 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
             subjects.append(Subject(copy.path, copy.pin, content))
     with offline_session(run) as session:
         diagnosis = diagnose(Layout(scope, state.manifest, state.placement, wanted, {}, Upstreams(session)), subjects)
+        of_policy, policy_warnings = _of_policy(in_scope(session, state))
 
     survey = Survey(scope.own_project)
-    found = [*_of_lock(state), *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]
+    found = [*_of_lock(state), *of_policy, *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]
     plugins = state.placement.plugin_copies(pins)
     views = [View(agent, survey, trusting=True) for agent in agents] if plugins else []
     found += unmet_dependencies(state, subjects, views)
-    found += [*_of_agents(agents, survey, wanted, plugins), *_of_git(state)]
+    found += [*_of_agents(scope, agents, survey, wanted, plugins), *_of_git(state)]
     if MCP in agents:
         found += _unserved(state, survey, wanted)
     return Checkup(
@@ -91,7 +94,7 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
         plugins=len({copy.plugin for copy in every_copy if copy.pin and copy.plugin}),
         notes=[*(note for view in views for note in listed_twice(state, wanted, view)), *_of_disabled(state)],
-        warnings=list(dict.fromkeys(survey.unreadable)),
+        warnings=[*policy_warnings, *dict.fromkeys(survey.unreadable)],
     )
 
 
@@ -108,6 +111,21 @@ def _of_lock(state: State) -> Iterator[Finding]:
     for problem in lock_drift(state):
         skills = (problem.skill,) if problem.skill in state.names and problem.skill else ()
         yield Finding("lock", skills, None, problem.message, sync)
+
+
+def _of_policy(session: ScopeSession) -> tuple[list[Finding], list[str]]:
+    """What is denied, and the warnings about old copies of policies."""
+    state = session.state
+    disabled = state.placement.disabled(state.lock.skills)
+    pins = {key: pin for key, pin in state.lock.skills.items() if key not in disabled}
+    try:
+        denied = dict(denied_pins(session, pins)) if session.run.denies else {}
+    except SkillpmError as error:
+        message = f"could not check what the policy denies: {error.message}"
+        mend = state.scope.command("sync") if error.kind is ErrorKind.UNREACHABLE else error.hint
+        return [Finding("policy", (), None, message, mend)], []
+    found = [Finding("policy", (name,), None, error.message, error.hint) for name, error in denied.items()]
+    return found, session.run.policy_warnings
 
 
 def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
@@ -132,7 +150,7 @@ def _mend(scope: Scope, copy: Copy) -> str:
 
 
 def _of_agents(
-    agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Pin], plugins: Mapping[Path, str]
+    scope: Scope, agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Pin], plugins: Mapping[Path, str]
 ) -> list[Finding]:
     """A skill that the scope does not ask for may be switched off with no harm."""
     found = []
@@ -140,7 +158,7 @@ def _of_agents(
         for item in agent_findings(agent, survey, plugins=plugins):
             if item.rule != "switched-off" or (item.copy and item.copy.path in managed):
                 found.append(item)
-    return of_agents(found)
+    return of_agents(scope, found)
 
 
 def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Pin]) -> Iterator[Finding]:

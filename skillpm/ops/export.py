@@ -5,11 +5,13 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine import bundle
+from skillpm.engine.denial import denied_pins
 from skillpm.engine.drift import require_no_drift
 from skillpm.engine.output import archive_path, refuse_secrets, refuse_secrets_in_patch
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
 from skillpm.engine.state import State, read_state
+from skillpm.errors import SkillpmError
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git.checkout import tracked_files
 from skillpm.scope.lock import render_lock
@@ -33,11 +35,19 @@ def export(run: Run, file: Path) -> Exported:
         state = session.state
         state.require_manifest()
         require_no_drift(state)
+        _refuse_denied(session)
         target = archive_path(run, file)
         files = {path: from_bytes(data) for path, data in _own_files(state).items()}
         fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
     hint = f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it"
-    return Exported(str(target), state.lock.skill_count, target.stat().st_size, hints=[hint])
+    size = target.stat().st_size
+    return Exported(str(target), state.lock.skill_count, size, warnings=run.policy_warnings, hints=[hint])
+
+
+def _refuse_denied(session: ScopeSession) -> None:
+    """The machine that takes the bundle may have no way to hear of the denial."""
+    for _, error in denied_pins(session, session.state.lock.skills):
+        raise SkillpmError(f"nothing was exported, since {error.message}", error.hint, kind=error.kind)
 
 
 def _own_files(state: State) -> dict[str, bytes]:

@@ -31,7 +31,7 @@ class Started(Outcome):
 
 
 def init(run: Run, agents: list[str]) -> Started:
-    scope = _scope_here(run.scope.cwd)
+    scope = replace(_scope_here(run.scope.cwd), reached_by=run.scope.reached_by)
     targets = Targets(typed_agents(scope, Targets(agents)))
     is_new = read_state(scope).manifest_data is None
     root = None if inherited_by(scope) else _root_of(scope)
@@ -54,7 +54,7 @@ def init(run: Run, agents: list[str]) -> Started:
         if root:
             result.problems.extend(change(replace(shared, scope=root), enlist).problems)
     if is_new:
-        result.hints.append("`skillpm install SOURCE` adds skills here")
+        result.hints.append(f"{scope.command('install', 'SOURCE')} adds skills here")
     return result
 
 

@@ -82,4 +82,5 @@ def _refusal(name: str, finding: Finding) -> SkillpmError:
 def _next_steps(run: Run, folder: Path) -> str:
     place = shown_path(run, folder)
     source = place if LOCAL.match(place) else f"./{place}"
-    return f"edit it, then `skillpm validate {shell(place)} --strict` and `skillpm install {shell(source)}`"
+    flag = run.scope.directory_flag
+    return f"edit it, then `skillpm validate{flag} {shell(place)} --strict` and `skillpm install{flag} {shell(source)}`"

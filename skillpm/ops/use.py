@@ -129,4 +129,4 @@ def _used(name: str, folder: Path, trial: Trial) -> Used:
     ]
     paragraphs = ["\n".join(lines), skill.description.strip(), skill.body.strip("\r\n")]
     prompt = "\n\n".join(filter(None, paragraphs)).replace("\r\n", "\n") + "\n"
-    return Used(name, origin(pin), str(folder), needs, prompt, warnings=trial.warnings)
+    return Used(name, origin(pin), str(folder), needs, prompt, warnings=trial.warnings, hints=list(trial.hints))

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -37,7 +38,9 @@ class Scope:
     is_personal: bool = False
     """Whether the manifest, the lock and the patches are this person's own, and not those in `root`."""
     reached_by: str | None = None
-    """For a member that a command on its root has come to, the way there from where that was typed."""
+    """The way to `cwd` from where the command was typed, if that was elsewhere: what -C must say in a hint."""
+    is_visited: bool = False
+    """Whether a command on another project has come to this one, as a root's does to its members."""
 
     @property
     def manifest(self) -> Path:
@@ -79,9 +82,11 @@ class Scope:
     @property
     def flag(self) -> str:
         """What a command in a hint needs, to mean this scope."""
-        if self.reached_by:
-            return f" -C {shell(self.reached_by)}"
-        return {"project": "", "user": " -g", "system": " --system"}[self.kind]
+        return self.directory_flag + {"project": "", "user": " -g", "system": " --system"}[self.kind]
+
+    @property
+    def directory_flag(self) -> str:
+        return f" -C {shell(self.reached_by)}" if self.reached_by else ""
 
     def command(self, name: str, *words: str) -> str:
         """A command on this scope, in backticks, for a hint."""
@@ -89,6 +94,15 @@ class Scope:
         if self.is_personal and name in ("install", "remove"):
             flags += " --personal"
         return f"`skillpm {name}{flags} {shell(*words)}`" if words else f"`skillpm {name}{flags}`"
+
+    def git_command(self, words: str, paths: Iterable[Path]) -> str:
+        """Likewise a command of git's, on paths in this project."""
+        relative = [os.path.relpath(path, self.cwd) for path in paths]
+        return f"`git{self.directory_flag} {words} {shell(*relative)}`"
+
+    def aimed(self, hint: str, name: str) -> str:
+        """A hint from a layer that knows of no scope, with that command made to mean this one."""
+        return hint.replace(f"`skillpm {name}`", self.command(name))
 
     def require_rights(self) -> None:
         if self.kind != "system":

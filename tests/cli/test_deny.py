@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from tests.cli.test_policy import hash_of, set_policy
-from tests.support.builders import skill, write
+from tests.support.builders import read, skill, write
 
 REASON = "leaks a token"
 
@@ -142,8 +142,56 @@ def test_undo_does_not_bring_back_a_copy_that_a_pulled_lock_no_longer_pins(me, m
     me.commit()
     mate.git("pull", "-q")
     mate("sync")
+    assert REASON in mate("undo", 1).err
+    shutil.rmtree(mate.project / ".git")
     assert "the lock does not pin it" in mate("undo", 1).err
     assert mate.body("other") == "two\n"
+
+
+@pytest.mark.parametrize("policy", [f'deny = [{{ hash = "sha256:{"0" * 64}" }}]', 'sources = ["github.com/acme"]'])
+def test_a_sync_after_a_pull_is_undone_by_what_the_earlier_lock_pinned(me, machine, upstream, market, policy):
+    me("install acme/skills@pdf --as other")
+    me("install acme/skills@notes")
+    me("install acme/market --plugin kit -y")
+    patch(me, "other")
+    me.commit()
+    mate = machine().clone(me)
+    set_policy(mate, policy, "user")
+    mate("sync -y")
+    before = read(mate.project / ".claude"), read(mate.project / ".agents")
+    upstream.commit(skill("pdf", body="two\n"))
+    market.commit(skill("one", "plugins/kit/skills/one", body="two\n"))
+    me("update -y")
+    me("remove notes")
+    me.commit()
+    mate.git("pull", "-q")
+    mate("sync")
+    mate("undo")
+    assert (read(mate.project / ".claude"), read(mate.project / ".agents")) == before
+
+
+@pytest.mark.parametrize("check", ["doctor", "export ../bundle.zip"])
+@pytest.mark.parametrize("key", ["hash", "source"])
+def test_doctor_and_export_stop_at_a_denied_skill_with_the_way_out(me, server, upstream, check, key):
+    me("install acme/skills@pdf")
+    deny(me, me.pins["pdf"]["hash"] if key == "hash" else "github.com/acme", key)
+    server.reset()
+    text = me(check, 1).text
+    assert f"pdf is denied by the policy in ~/.config/skillpm/skillpm.toml: {REASON}" in text
+    assert not server.seen and not (me.root / "bundle.zip").exists()
+    me(re.findall(r"`skillpm ([^`]+)`", text)[-1])
+    me(check)
+
+
+def test_doctor_says_when_it_has_no_copy_of_the_policy(me, server, upstream):
+    server.repo("acme/policy", {"skillpm.toml": '[policy]\nforbid = ["scripts"]\n'})
+    me("install acme/skills@pdf")
+    set_policy(me, 'from = "acme/policy"', "user")
+    server.reset()
+    assert "could not check what the policy denies" in me("doctor", 1).out
+    assert not server.seen
+    me("sync")
+    me("doctor")
 
 
 def test_undo_of_anything_else_goes_on_working(me, upstream, market):

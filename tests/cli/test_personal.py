@@ -257,3 +257,31 @@ def test_a_record_that_came_with_a_project_cannot_write_the_personal_files(me, t
 def test_a_teams_manifest_cannot_disable(me):
     me.write({"skillpm.toml": 'disabled = ["pdf"]\n'})
     assert "disabled" in me("sync", 2).err
+
+
+def test_a_personal_skill_from_outside_the_project_is_nothing_to_teammates(me):
+    write(me.root, skill("mine", "outside"))
+    assert "teammates" not in me("install ../outside --personal").text
+
+
+@pytest.mark.parametrize(
+    ("what", "name"),
+    [
+        ("acme/market --plugin kit -y", "kit"),
+        ("acme/skills --all --as every", "every"),
+        ("acme/skills --all --as every", "pdf"),
+        ("acme/market --plugin kit -y --personal", "kit"),
+        ("--from ../bundle.zip", "pdf"),
+    ],
+)
+def test_whatever_is_installed_under_a_disabled_name_says_how_to_get_its_copy(me, upstream, market, what, name):
+    me("install acme/skills@pdf")
+    me("export ../bundle.zip")
+    me("remove pdf")
+    me(f"install {what}")
+    before = me.installed(".agents/skills")
+    me(f"disable {name}")
+    me("remove " + ("kit" if name == "kit" else "--all -y"))
+    assert f"you have disabled {name}, so you get no copy until `skillpm enable {name}`" in me(f"install {what}").err
+    me(f"enable {name}")
+    assert me.installed(".agents/skills") == before

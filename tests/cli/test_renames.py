@@ -63,6 +63,38 @@ def test_a_set_follows_by_itself_where_there_is_no_patch(me, source):
     assert me.installed() == ["notes", "paper"]
 
 
+@pytest.mark.parametrize("how", ["--all", "--all --personal"])
+@pytest.mark.parametrize("command", ["update", "install acme/skills {how}"])
+def test_a_disabled_skill_of_a_set_stays_disabled_under_its_new_name(me, source, how, command):
+    me(f"install acme/skills {how}")
+    me("disable pdf")
+    source.commit(RENAMED)
+    told = me(command.format(how=how)).err
+    assert "paper stays disabled, as it was under the name pdf; `skillpm enable paper` gives you a copy" in told
+    me("sync --locked")
+    assert me.installed() == ["notes"]
+    me("enable paper")
+    assert me.installed() == ["notes", "paper"]
+
+
+def test_it_stays_disabled_for_a_teammate_who_pulls_the_rename_and_on_an_older_branch(me, machine, source):
+    me("install acme/skills --all")
+    me.commit()
+    mate = machine().clone(me)
+    mate("sync")
+    mate("disable pdf")
+    source.commit(RENAMED | skill("fresh", body="Something else altogether.\n"))
+    me("update")
+    me.commit()
+    mate.git("pull", "-q")
+    mate("sync --locked")
+    assert mate.installed() == ["fresh", "notes"]
+    assert not mate.git("status", "--porcelain")
+    mate.git("checkout", "-q", "HEAD~1")
+    mate("sync --locked")
+    assert mate.installed() == ["notes"]
+
+
 @pytest.mark.parametrize(
     ("before", "after"),
     [

@@ -113,3 +113,20 @@ def test_a_denied_version_is_refused_from_a_warm_cache(me, upstream, line):
     result = me(f"use {line}", code=1)
     assert result.out == ""
     assert "leaks a token" in result.err
+
+
+def test_what_the_skill_will_not_find_is_told_as_an_install_tells_it(me, upstream):
+    extra = "compatibility: Needs a printer\nmetadata:\n  requires-commands: no-such-program\n"
+    body = "See [notes](../notes/SKILL.md) and [the rules](../../RULES.md).\n"
+    upstream.commit(skill("pdf", body=body, extra=extra) | {"RULES.md": "x"})
+    told = (
+        "warning: pdf refers to ../notes, which is not beside it here\n"
+        "warning: pdf refers to ../../RULES.md, which no install puts there; "
+        "it comes only with a whole copy of acme/skills\n"
+        "warning: pdf needs no-such-program, not found on PATH; install what is missing\n"
+        "hint: compatibility of pdf: Needs a printer\n"
+    )
+    assert me("use acme/skills -s pdf").err == told
+    assert me("use acme/skills -s pdf --strict", code=1).out == ""
+    me("install acme/skills -s pdf")
+    assert me("use pdf").err == told

@@ -142,7 +142,7 @@ def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[C
                 plugins.update({copy.path: copy for copy in plugins_in(Settings(agent, survey), survey, folder, kind)})
     skills = [copy for copy in dict.fromkeys(copies) if copy.path not in plugins and not _is_read_with(copy, plugins)]
     visible = [*skills, *plugins.values()]
-    if run.scope.reached_by:  # the rest was seen from the root
+    if run.scope.is_visited:  # the rest was seen from the root
         return [copy for copy in visible if fs.is_inside(copy.path, run.scope.root)]
     return visible
 

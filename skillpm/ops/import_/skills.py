@@ -16,7 +16,7 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State, tracked_paths
 from skillpm.engine.targets import Targets, edit_targets
-from skillpm.errors import ErrorKind, SkillpmError, shell, some
+from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
@@ -89,10 +89,10 @@ def _request(state: State, adoptions: Mapping[str, _Adoption], notes: Outcome) -
 
 
 def _how_to_stop_committing(scope: Scope, copies: Sequence[Path]) -> str:
-    untrack = shell("git", "rm", "-rq", "--cached", *map(os.path.relpath, copies))
+    untrack = scope.git_command("rm -rq --cached", copies)
     return (
         f"git tracks these skills, so {fs.pretty(scope.manifest)} now has vendor = true; "
-        f"to stop committing them, delete that line, then run `{untrack}` and {scope.command('sync')}"
+        f"to stop committing them, delete that line, then run {untrack} and {scope.command('sync')}"
     )
 
 

@@ -17,7 +17,7 @@ from skillpm.engine.targets import Targets, check_targets, edit_targets, typed_h
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.install.entries import EntryOptions, spread_notice
 from skillpm.ops.install.linked import Linked, linked_skills
-from skillpm.ops.install.warnings import disabled_warnings, source_warnings
+from skillpm.ops.install.warnings import source_warnings
 from skillpm.outcome import Outcome
 from skillpm.scope.requirement import Requirement
 from skillpm.skill.discover import Finder
@@ -64,7 +64,7 @@ def install(
             raise SkillpmError(f"--hash names one skill, and {len(named)} were chosen", "choose one with -s")
         hints = [*notes.hints, *_left_out_of_plugins(state, choices, targets)]
         hints += spread_notice(session, targets, named)
-        warnings = [*notes.warnings, *source_warnings(run.scope, sources), *disabled_warnings(run.scope, named)]
+        warnings = [*notes.warnings, *source_warnings(run.scope, sources)]
         draft = partial(request_for, state, named, replace(notes, problems=left_out, warnings=warnings, hints=hints))
         if linked is None:
             linked = linked_skills(session, draft, take=with_linked, offer=all(choice.by_name for choice in choices))

@@ -1,6 +1,6 @@
 """A checkout's own commits and index, read as they are. Nothing is fetched."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from skillpm.resolvers.git import process as git_process
@@ -53,6 +53,22 @@ def file_at(checkout: Path, version: str, file: Path) -> bytes | None:
         return _git(checkout, "cat-file", "blob", f"{version}:{file.relative_to(checkout).as_posix()}")
     except GitError:
         return None
+
+
+def versions_with(checkout: Path, file: Path, text: str) -> Iterator[bytes]:
+    """The file just before it lost this text and just after it gained it, the last few times that either happened."""
+    if git_process.find_git() is None:
+        return
+    search = ["--all", "--reflog", "--max-count=8", "--no-textconv", "--no-show-signature", "--format=%H", f"-S{text}"]
+    try:
+        commits = _git(checkout, "--literal-pathspecs", "log", *search, "--", file.relative_to(checkout).as_posix())
+    except GitError:
+        return
+    for commit in commits.decode().split():
+        for version in (commit, f"{commit}^"):
+            data = file_at(checkout, version, file)
+            if data and text.encode() in data:
+                yield data
 
 
 def _git(checkout: Path, *arguments: str) -> bytes:
