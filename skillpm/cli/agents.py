@@ -12,9 +12,11 @@ from skillpm.ops.agents import KnownAgents, list_agents
 def agents(
     output: OutputFlags,
     scope: ScopeFlags,
-    active: Annotated[bool, flag("--active", help="Only those that are chosen or on this machine.")] = False,
+    active: Annotated[bool, flag("--active", help="Only those that you install for, or have on this machine.")] = False,
 ) -> int:
-    """List the known agents and their folders.
+    """List the agents that skillpm knows, and their skill folders.
+
+    The first column has the names that -a takes.
 
     Example: skillpm agents --active
     """

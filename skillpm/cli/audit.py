@@ -33,14 +33,22 @@ def audit(
     scope: ScopeFlags,
     sources: Sources = None,
     skills: Skills = None,
-    plugins: Annotated[list[str] | None, value("--plugin", metavar="NAME...", help="Plugins of the source.")] = None,
+    plugins: Annotated[
+        list[str] | None, value("--plugin", metavar="NAME...", help="Check these plugins of the source.")
+    ] = None,
     ref: Ref = None,
     format: FormatOption = Format.text,
     offline: Offline = False,
 ) -> int:
-    """Check every skill that an agent can see, or a source, for hidden text, risks and breaches of policy.
+    """Check skills for hidden text, risky commands and policy breaches.
 
-    Example: skillpm audit anthropics/skills -s pdf
+    With no SOURCE, it checks every skill that an agent can see here. Give a
+    SOURCE (owner/repo, a URL, ./folder or an archive) to check skills before you
+    install them.
+
+    Examples:
+      skillpm audit
+      skillpm audit anthropics/skills -s pdf
     """
     if not sources and (skills or plugins or ref):
         raise BadParameter("give the source first, as in: skillpm audit owner/repo -s NAME")

@@ -4,9 +4,7 @@ from enum import StrEnum
 from functools import partial
 from typing import Annotated
 
-from typer import Argument
-
-from skillpm.cli.options import OutputFlags
+from skillpm.cli.options import OutputFlags, argument
 from skillpm.cli.present import finish
 from skillpm.cli.render.text import say, table
 from skillpm.errors import size
@@ -21,11 +19,12 @@ class CacheAction(StrEnum):
 
 def cache(
     output: OutputFlags,
-    action: Annotated[
-        CacheAction, Argument(metavar="ACTION", help="Its size, its folder, or empty it.")
-    ] = CacheAction.info,
+    action: Annotated[CacheAction, argument("ACTION")] = CacheAction.info,
 ) -> int:
-    """Show the cache's size, or empty it. Installed skills do not depend on it.
+    """Show or empty the cache of downloads.
+
+    ACTION is info (its size; the default), dir (its folder) or clean (empty it).
+    Installed skills keep working without the cache.
 
     Example: skillpm cache clean
     """

@@ -29,16 +29,22 @@ def diff(
     output: OutputFlags,
     scope: ScopeFlags,
     names: Names = None,
-    local: Annotated[bool, flag("--local", help="Show your edits that no patch records.")] = False,
+    local: Annotated[bool, flag("--local", help="Show your own edits that `skillpm patch` has not saved.")] = False,
     base: Annotated[
-        str | None, value("--base", metavar="REF", help="Show what changed since the lock at this git ref.")
+        str | None,
+        value("--base", metavar="REF", help="Show how the skills changed since this git branch, tag or commit."),
     ] = None,
     format: ReviewFormatOption = ReviewFormat.text,
     offline: Offline = False,
 ) -> int:
-    """Show the text that update would change, or that has changed since a git ref.
+    """Show what an update would change, line by line.
 
-    Example: skillpm diff pdf
+    NAME is an installed skill, plugin or set; with none, all are shown.
+
+    Examples:
+      skillpm diff pdf
+      skillpm diff --local
+      skillpm diff --base main --format markdown
     """
     if local and (base is not None or format is ReviewFormat.markdown):
         raise BadParameter("--local shows edits that no lock has, so it goes without --base and --format markdown")

@@ -18,7 +18,11 @@ _NARROWEST = 30
 
 
 def doctor(output: OutputFlags, scope: ScopeFlags, agents: Agents = None, offline: Offline = False) -> int:
-    """Check, offline, that each skill will work here for each agent, and say what mends it if not.
+    """Find out why a skill does not work, and how to fix it.
+
+    It checks that each agent will load each skill, and that the files, skills,
+    programs and variables that a skill needs are there. It changes nothing, and
+    the exit code is 1 if it finds a problem.
 
     Example: skillpm doctor -a claude-code
     """

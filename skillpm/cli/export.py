@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
-from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, flag
+from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, argument, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
 from skillpm.errors import count, size
@@ -15,13 +13,16 @@ from skillpm.ops import export as ops
 def export(
     output: OutputFlags,
     scope: ScopeFlags,
-    file: Annotated[Path, Argument(metavar="FILE", help="The ZIP to write.")],
-    force: Annotated[bool, flag("--force", help="Replace a file that is not a ZIP.")] = False,
+    file: Annotated[Path, argument("FILE")],
+    force: Annotated[bool, flag("--force", help="Overwrite the file even if it is not a ZIP.")] = False,
     offline: Offline = False,
 ) -> int:
-    """Bundle a scope into one file, for a machine with no network.
+    """Put your skills in one file, for a machine with no network.
 
-    Example: skillpm export -g my-skills.zip
+    FILE is the ZIP to write. On the other machine, run `skillpm install --from
+    FILE`.
+
+    Example: skillpm export my-skills.zip
     """
     run = start(scope, output, ChangeFlags(force=force, offline=offline))
     exported = ops.export(run, file)

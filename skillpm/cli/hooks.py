@@ -3,9 +3,7 @@
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument
-
-from skillpm.cli.options import OutputFlags, ScopeFlags
+from skillpm.cli.options import OutputFlags, ScopeFlags, argument
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
 from skillpm.ops.hooks import set_hooks
@@ -19,9 +17,11 @@ class HookAction(StrEnum):
 def hooks(
     output: OutputFlags,
     scope: ScopeFlags,
-    action: Annotated[HookAction, Argument(metavar="ACTION", help="Turn them on or off.")],
+    action: Annotated[HookAction, argument("ACTION")],
 ) -> int:
-    """Sync quietly after git checkout, merge and rebase, in this clone.
+    """Have git run `skillpm sync` after a checkout, merge or rebase.
+
+    ACTION is install or remove. It applies to this clone only.
 
     Example: skillpm hooks install
     """

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter
+from typer import BadParameter
 
-from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, argument, flag
 from skillpm.cli.present import start
 from skillpm.cli.render.report import finish_report
 from skillpm.ops.import_.plugins import import_plugins
@@ -15,13 +15,17 @@ def import_(
     output: OutputFlags,
     scope: ScopeFlags,
     change: ChangeFlags,
-    names: Annotated[list[str] | None, Argument(metavar="NAME...", help="Only these.", show_default=False)] = None,
-    keep_edits: Annotated[bool, flag("--keep-edits", help="Record differences from upstream as patches.")] = False,
-    plugins: Annotated[
-        bool, flag("--plugins", help="Pin the plugins that Claude Code has installed and enabled instead.")
+    names: Annotated[list[str] | None, argument("NAME...")] = None,
+    keep_edits: Annotated[
+        bool, flag("--keep-edits", help="Where a copy differs from its source, save the difference as a patch.")
     ] = False,
+    plugins: Annotated[bool, flag("--plugins", help="Import Claude Code's enabled plugins instead.")] = False,
 ) -> int:
-    """Adopt the skills that npx skills, gh skill, apm, dotagents or agr installed, or Claude Code's plugins.
+    """Take over skills that another tool installed.
+
+    It reads the records of npx skills, gh skill, apm, dotagents and agr, and
+    adds their skills to skillpm.toml and skillpm.lock. Give a NAME or several to
+    import only those.
 
     Example: skillpm import --dry-run
     """

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 from skillpm import fs
 from skillpm.cli.options import (
     ChangeFlags,
@@ -14,6 +12,7 @@ from skillpm.cli.options import (
     OutputFlags,
     ScopeFlags,
     Sources,
+    argument,
     flag,
     require_utf8,
     value,
@@ -25,30 +24,38 @@ from skillpm.ops.index import maintain, subscribe
 from skillpm.ops.index.build import build as build_site
 from skillpm.ops.index.yank import yank as yank_version
 
-HELP = """Publish a catalogue, keep an index, or choose the indexes that search uses.
+HELP = """Publish a catalogue of skills, or choose where search looks.
+
+An index is a list of skills and their sources, which `skillpm search` reads.
+A catalogue is a static site that serves skills, and is an index too.
 
 Example: skillpm index build ./skills -o site
 """
 
-_Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of an index.")]
-_Address = Annotated[
-    str, Argument(metavar="SOURCE", help="A marketplace, a site, a .toml file, or a folder or repository of them.")
-]
+_Folder = Annotated[Path, argument("DIR")]
+_Address = Annotated[str, argument("SOURCE")]
 _REGISTRY = Path("registry-index")
 
 
 def build(
     output: OutputFlags,
-    source: Annotated[str, Argument(metavar="SOURCE", help="A folder, a repository or a skillpm.lock.")],
-    folder: Annotated[Path, value("-o", "--output", metavar="DIR", help="Where the site goes.")],
+    source: Annotated[str, argument("SOURCE")],
+    folder: Annotated[Path, value("-o", "--output", metavar="DIR", help="The folder to write the site to.")],
     title: Annotated[str, value("--title", metavar="TEXT", help="The page's heading.")] = "",
-    exclude: Annotated[list[str] | None, value("--exclude", metavar="PATTERN", help="Leave these out.")] = None,
-    yes: Annotated[bool, flag("-y", "--yes", help="Read a lock's folders even outside this project.")] = False,
-    force: Annotated[bool, flag("--force", help="Replace another's pages, or a damaged index.")] = False,
+    exclude: Annotated[
+        list[str] | None, value("--exclude", metavar="PATTERN", help="Leave out skills whose names match.")
+    ] = None,
+    yes: Annotated[bool, flag("-y", "--yes", help="Allow a lock to name local folders outside this project.")] = False,
+    force: Annotated[
+        bool, flag("--force", help="Replace pages that skillpm did not write, or a damaged index.")
+    ] = False,
     offline: Offline = False,
     directory: Directory = None,
 ) -> int:
-    """Make a static site that people can browse and install from.
+    """Make a catalogue: a static site to browse and install skills from.
+
+    SOURCE has the skills to publish: a folder, a repository or a skillpm.lock.
+    Build into the same folder each time, so that earlier versions are kept.
 
     Example: skillpm index build ./skills -o site --title "Our skills"
     """
@@ -64,14 +71,18 @@ def build(
 
 def yank(
     output: OutputFlags,
-    folder: Annotated[Path, Argument(metavar="DIR", help="The folder that `index build` wrote.")],
-    name: Annotated[str, Argument(metavar="SKILL", help="The skill's name.")],
-    version: Annotated[str, Argument(metavar="VERSION", help="Its metadata.version, or its hash.")],
-    reason: Annotated[str, value("--reason", metavar="TEXT", help="What those who have it are told.")],
+    folder: Annotated[Path, argument("DIR")],
+    name: Annotated[str, argument("SKILL")],
+    version: Annotated[str, argument("VERSION")],
+    reason: Annotated[str, value("--reason", metavar="TEXT", help="Why; shown to people who have this version.")],
     dry_run: DryRun = False,
     directory: Directory = None,
 ) -> int:
-    """Withdraw one version from a catalogue, so that it is never chosen again.
+    """Withdraw one version of a skill from a catalogue.
+
+    New installs and updates no longer get it; a lock that has it still does. DIR
+    is the folder that `skillpm index build` wrote, SKILL is the skill's name,
+    and VERSION is its metadata.version or its hash.
 
     Example: skillpm index yank site deploy 1.1.0 --reason "leaks a token"
     """
@@ -85,7 +96,9 @@ def yank(
 
 
 def check(output: OutputFlags, folder: _Folder = _REGISTRY, directory: Directory = None) -> int:
-    """Check the files of an index, offline.
+    """Check an index's .toml files for mistakes, offline.
+
+    DIR is the folder that has them; registry-index if not given.
 
     Example: skillpm index check registry-index
     """
@@ -102,9 +115,12 @@ def refresh(
     dry_run: DryRun = False,
     directory: Directory = None,
 ) -> int:
-    """Rebuild an index from its sources. With SOURCE, add or rebuild just that one.
+    """Update an index's .toml files from the sources that they list.
 
-    Example: skillpm index refresh registry-index acme/skills
+    DIR is the folder that has them; registry-index if not given. Give a SOURCE,
+    such as owner/repo, to add or update just that one.
+
+    Example: skillpm index refresh registry-index anthropics/skills
     """
     require_utf8(sources)
     run = start(ScopeFlags(directory=directory), output, ChangeFlags(dry_run=dry_run), announce_scope=False)
@@ -116,9 +132,13 @@ def refresh(
 
 
 def add(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, source: _Address) -> int:
-    """Have search and bare names use another index, or a plugin marketplace, too.
+    """Add an index or a plugin marketplace to search.
 
-    Example: skillpm index add https://skills.example.com -g
+    You can then also install its skills and plugins by name alone. SOURCE is a
+    marketplace, a catalogue's URL, an index's .toml file, or a folder or
+    repository of such files.
+
+    Example: skillpm index add obra/superpowers -g
     """
     require_utf8(source)
     indexes = subscribe.add(start(scope, output, change), source)
@@ -126,16 +146,19 @@ def add(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, source: _Ad
 
 
 def remove(output: OutputFlags, scope: ScopeFlags, source: _Address) -> int:
-    """Stop using an index. Skills that were found through it stay.
+    """Stop searching an index or a marketplace.
 
-    Example: skillpm index remove https://skills.example.com -g
+    SOURCE is as `skillpm index list` shows it. Skills that you installed through
+    it stay.
+
+    Example: skillpm index remove obra/superpowers -g
     """
     indexes = subscribe.remove(start(scope, output), source)
     return finish(indexes, output, body=_print_indexes)
 
 
 def list_(output: OutputFlags, scope: ScopeFlags, offline: Offline = False) -> int:
-    """Show the indexes and marketplaces that were added.
+    """List the indexes and marketplaces that you have added.
 
     Example: skillpm index list
     """

@@ -1,15 +1,25 @@
 """`skillpm init`."""
 
 from pathlib import Path
+from typing import Annotated
 
 from skillpm import fs
-from skillpm.cli.options import Agents, ChangeFlags, Directory, DryRun, OutputFlags, ScopeFlags
+from skillpm.cli.options import ChangeFlags, Directory, DryRun, OutputFlags, ScopeFlags, agent_option
 from skillpm.cli.present import finish, start
 from skillpm.ops import init as ops
 
 
-def init(output: OutputFlags, agents: Agents = None, dry_run: DryRun = False, directory: Directory = None) -> int:
-    """Start a manifest in this very folder. Below another project, it becomes one of that project's members.
+def init(
+    output: OutputFlags,
+    agents: Annotated[list[str] | None, agent_option("The agents to install for; `skillpm agents` lists them.")] = None,
+    dry_run: DryRun = False,
+    directory: Directory = None,
+) -> int:
+    """Create a skillpm.toml in this folder.
+
+    You need this only in a monorepo, since `skillpm install` creates the file by
+    itself. If a folder above has a skillpm.toml, this folder is added to its
+    `members`, so that commands run there cover this folder too.
 
     Example: skillpm init -C packages/web
     """

@@ -7,14 +7,13 @@ from typer import BadParameter
 
 from skillpm.cli.members import with_members
 from skillpm.cli.options import (
-    Agents,
+    CHANGE_PANEL,
     ChangeFlags,
     OutputFlags,
-    Personal,
-    Ref,
     ScopeFlags,
     Skills,
     Sources,
+    agent_option,
     flag,
     require_utf8,
     value,
@@ -35,6 +34,12 @@ from skillpm.syntax import NAME, split_plugin_id
 if TYPE_CHECKING:
     from skillpm.engine.plugins.lookup import Named
 
+# The panels of --help.
+_WHO = "Who gets the skills"
+_VERSION = "Which version"
+_PLUGINS = "Plugins: skills bundled with commands, hooks and servers"
+_NEEDS = "Skills that need other skills"
+
 
 def install(
     output: OutputFlags,
@@ -42,57 +47,121 @@ def install(
     change: ChangeFlags,
     sources: Sources = None,
     skills: Skills = None,
-    plugins: Annotated[
+    list_only: Annotated[bool, flag("-l", "--list", help="List what the source has, and install nothing.")] = False,
+    follow_all: Annotated[
+        bool, flag("--all", help="Install the source as a set: all its skills, and on each update any new ones.")
+    ] = False,
+    from_lock: Annotated[
+        str | None,
+        value(
+            "--from",
+            metavar="SOURCE",
+            help="Install all that another skillpm.lock records, or a file from `skillpm export`.",
+        ),
+    ] = None,
+    exclude: Annotated[
         list[str] | None,
-        value("--plugin", metavar="NAME...", help="Plugins of the source, with their hooks, commands and servers."),
+        value(
+            "--exclude", metavar="PATTERN", help="With --all, --from or --plugin: leave out skills whose names match."
+        ),
     ] = None,
-    skills_only: Annotated[
-        bool | None,
-        flag("--skills-only/--no-skills-only", help="Whether a plugin gives every agent nothing but its skills."),
+    alias: Annotated[str | None, value("--as", metavar="NAME", help="Install it under another name.")] = None,
+    agents: Annotated[
+        list[str] | None, agent_option("Add these agents, for all your skills here. `skillpm agents` lists them.", _WHO)
     ] = None,
-    agents: Agents = None,
     only: Annotated[
         list[str] | None,
         value(
-            "--only", metavar="AGENT...", help="Install these skills for just these agents; '*' is the scope's again."
+            "--only",
+            metavar="AGENT...",
+            help="Give just these agents the skills that you name; '*' undoes that.",
+            panel=_WHO,
+        ),
+    ] = None,
+    dirs: Annotated[
+        list[str] | None,
+        value(
+            "--dir",
+            metavar="DIR",
+            help="Also install into this folder, for an agent that skillpm does not know.",
+            panel=_WHO,
+        ),
+    ] = None,
+    personal: Annotated[
+        bool, flag("--personal", help="For you alone in this project. No file that git tracks is changed.", panel=_WHO)
+    ] = False,
+    ref: Annotated[
+        str | None, value("--ref", metavar="REF", help="Use this branch, tag or commit.", panel=_VERSION)
+    ] = None,
+    version: Annotated[
+        str | None,
+        value(
+            "--version",
+            metavar="RANGE",
+            help="Use the newest version in a range, such as '>=1.2,<2'. Updates stay within it.",
+            panel=_VERSION,
+        ),
+    ] = None,
+    hash: Annotated[
+        str | None,
+        value(
+            "--hash",
+            metavar="HASH",
+            help="Install only if the files have this hash (sha256:...), which `skillpm audit` prints.",
+            panel=_VERSION,
+        ),
+    ] = None,
+    plugins: Annotated[
+        list[str] | None,
+        value("--plugin", metavar="NAME...", help="Install these plugins of the source.", panel=_PLUGINS),
+    ] = None,
+    skills_only: Annotated[
+        bool | None,
+        flag(
+            "--skills-only/--no-skills-only",
+            help="Take only a plugin's skills, or (the default) all of it.",
+            panel=_PLUGINS,
         ),
     ] = None,
     deps: Annotated[
         bool | None,
-        flag("--deps/--no-deps", help="Whether the skills that these declare come too. They do by default."),
+        flag(
+            "--deps/--no-deps",
+            help="Also install the skills that a skill says it requires (the default), or do not.",
+            panel=_NEEDS,
+        ),
     ] = None,
     with_linked: Annotated[
-        bool, flag("--with-linked", help="Also install the skills of the same source that these refer to.")
+        bool,
+        flag("--with-linked", help="Also install the skills of the same source that its text links to.", panel=_NEEDS),
     ] = False,
-    personal: Personal = False,
-    dirs: Annotated[list[str] | None, value("--dir", metavar="DIR", help="Also install into this folder.")] = None,
-    alias: Annotated[str | None, value("--as", metavar="NAME", help="Install one skill under another name.")] = None,
-    ref: Ref = None,
-    version: Annotated[
-        str | None, value("--version", metavar="RANGE", help="Of tags or a catalogue's versions: '>=1.2,<2'.")
-    ] = None,
-    follow_all: Annotated[bool, flag("--all", help="Follow every skill in the source, later ones too.")] = False,
-    from_lock: Annotated[
-        str | None,
-        value("--from", metavar="SOURCE", help="Take what another skillpm.lock pins, or an exported bundle."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None, value("--exclude", metavar="PATTERN", help="With --all, --from or --plugin, leave these out.")
-    ] = None,
-    hash: Annotated[
-        str | None, value("--hash", metavar="HASH", help="Install exactly these bytes, or nothing.")
-    ] = None,
     allow_hidden: Annotated[
         list[str] | None,
-        value("--allow-hidden", metavar="NAME=HASH", help="Allow invisible text in that one version of a skill."),
+        value(
+            "--allow-hidden",
+            metavar="NAME=HASH",
+            help="Accept invisible text in this one version of a skill.",
+            panel=CHANGE_PANEL,
+        ),
     ] = None,
-    list_only: Annotated[bool, flag("-l", "--list", help="List the source's skills, and install none.")] = False,
 ) -> int:
-    """Add skills, pin them in the lock, and install them: all or nothing. With no source it is sync.
+    """Install skills or plugins, and record their versions.
 
-    A source may also be PLUGIN@MARKETPLACE, or a line from a README: npx skills add ..., /plugin install ...
+    They are added to skillpm.toml, their exact versions go in skillpm.lock, and
+    each agent gets a copy. If one of them fails, none is installed. With no
+    SOURCE, this does what `skillpm sync` does.
 
-    Example: skillpm install anthropics/skills -s pdf docx -a claude-code codex
+    SOURCE is one or more of:
+      owner/repo, or a git URL    a repository
+      ./folder, notes.zip, a URL  a folder, an archive or a site of skills
+      python:NAME, npm:NAME       a library of this project that ships skills
+      NAME, PLUGIN@MARKETPLACE    a skill or plugin that `skillpm search` finds
+      npx skills add ...          another installer's line, pasted from a README
+
+    Examples:
+      skillpm install anthropics/skills --list
+      skillpm install anthropics/skills -s pdf docx -a claude-code codex
+      skillpm install obra/superpowers --plugin superpowers
     """
     require_utf8(sources, skills, plugins, dirs, alias, ref, version, from_lock, exclude, allow_hidden)
     run = start(scope, output, change)

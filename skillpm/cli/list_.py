@@ -10,7 +10,10 @@ from skillpm.ops.list_.listing import list_skills
 
 
 def list_(output: OutputFlags, scope: ScopeFlags, agents: Agents = None, locks: LockFiles = None) -> int:
-    """List every skill that each agent sees, managed or not. With -v no line is cut, and folders are shown.
+    """List the skills that your agents can see.
+
+    That includes skills that skillpm did not install. With -v, no line is cut
+    short, and each skill's folders are shown.
 
     Example: skillpm list -a claude-code
     """

@@ -11,7 +11,11 @@ from skillpm.cli.present import finish, start
 
 LockFiles = Annotated[
     list[Path] | None,
-    value("--lock", metavar="FILE...", help="List what these locks pin instead, and which pins are denied."),
+    value(
+        "--lock",
+        metavar="FILE...",
+        help="List the versions in these lock files instead, and mark those that a policy denies.",
+    ),
 ]
 
 

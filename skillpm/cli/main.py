@@ -29,34 +29,34 @@ class _Command(NamedTuple):
 
 # Only the module of the command that is run gets imported.
 _COMMANDS = {
-    "install": _Command("install", "install", "Install"),
-    "use": _Command("use", "use", "Install"),
-    "init": _Command("init", "init", "Install"),
-    "sync": _Command("sync", "sync", "Install"),
-    "update": _Command("update", "update", "Install"),
-    "remove": _Command("remove", "remove", "Install"),
-    "disable": _Command("disable", "disable", "Install"),
-    "enable": _Command("disable", "enable", "Install"),
-    "patch": _Command("patch", "patch", "Install"),
-    "undo": _Command("undo", "undo", "Install"),
-    "search": _Command("search", "search", "Look"),
-    "show": _Command("show", "show", "Look"),
-    "outdated": _Command("outdated", "outdated", "Look"),
-    "diff": _Command("diff", "diff", "Look"),
-    "list": _Command("list_", "list_", "Look"),
-    "verify": _Command("verify", "verify", "Look"),
-    "doctor": _Command("doctor", "doctor", "Look"),
-    "audit": _Command("audit", "audit", "Look"),
-    "new": _Command("new", "new", "Write"),
-    "validate": _Command("validate", "validate", "Write"),
-    "pack": _Command("pack", "pack", "Write"),
-    "index": _Command("index", "build yank check refresh add remove list", "Write"),
-    "export": _Command("export", "export", "This machine"),
-    "import": _Command("import_", "import_", "This machine"),
-    "hooks": _Command("hooks", "hooks", "This machine"),
-    "mcp": _Command("mcp", "mcp", "This machine"),
-    "agents": _Command("agents", "agents", "This machine"),
-    "cache": _Command("cache", "cache", "This machine"),
+    "install": _Command("install", "install", "Install and change"),
+    "use": _Command("use", "use", "Install and change"),
+    "init": _Command("init", "init", "Install and change"),
+    "sync": _Command("sync", "sync", "Install and change"),
+    "update": _Command("update", "update", "Install and change"),
+    "remove": _Command("remove", "remove", "Install and change"),
+    "disable": _Command("disable", "disable", "Install and change"),
+    "enable": _Command("disable", "enable", "Install and change"),
+    "patch": _Command("patch", "patch", "Install and change"),
+    "undo": _Command("undo", "undo", "Install and change"),
+    "search": _Command("search", "search", "Find and check"),
+    "show": _Command("show", "show", "Find and check"),
+    "outdated": _Command("outdated", "outdated", "Find and check"),
+    "diff": _Command("diff", "diff", "Find and check"),
+    "list": _Command("list_", "list_", "Find and check"),
+    "verify": _Command("verify", "verify", "Find and check"),
+    "doctor": _Command("doctor", "doctor", "Find and check"),
+    "audit": _Command("audit", "audit", "Find and check"),
+    "new": _Command("new", "new", "Write and publish"),
+    "validate": _Command("validate", "validate", "Write and publish"),
+    "pack": _Command("pack", "pack", "Write and publish"),
+    "index": _Command("index", "build yank check refresh add remove list", "Write and publish"),
+    "export": _Command("export", "export", "Set up"),
+    "import": _Command("import_", "import_", "Set up"),
+    "hooks": _Command("hooks", "hooks", "Set up"),
+    "mcp": _Command("mcp", "mcp", "Set up"),
+    "agents": _Command("agents", "agents", "Set up"),
+    "cache": _Command("cache", "cache", "Set up"),
 }
 # What people type who come from npm, pip or `npx skills`. --help leaves these out.
 _ALIASES = {
@@ -100,13 +100,20 @@ def _run(argv: Sequence[str]) -> int:
         return 130
     except typer.TyperException as error:
         command = f"skillpm {args[0]}" if args[0] in _COMMANDS else "skillpm"
-        misuse = SkillpmError(error.format_message(), f"see `{command} --help`", kind=ErrorKind.USAGE)
+        misuse = SkillpmError(_usage_message(error), f"see `{command} --help`", kind=ErrorKind.USAGE)
         return _report(misuse, as_json=_asks_for_json(args))
     except UnicodeEncodeError as error:
         # Arguments are checked up front, but a path that is stored in full also has the names of the folders above it.
         return _report(_unstorable(error), as_json=_asks_for_json(args))
     except (SkillpmError, OSError) as error:
         return _report(error, as_json=_asks_for_json(args))
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    # typer would put "Invalid value:" before a command's own complaint, which is seldom about a value.
+    if isinstance(error, typer.BadParameter) and error.param is None:
+        return error.message
+    return error.format_message()
 
 
 def _unstorable(error: UnicodeEncodeError) -> SkillpmError:
@@ -141,7 +148,21 @@ def _root(
 ) -> None:
     """The package manager for Agent Skills.
 
-    Example: skillpm install anthropics/skills -s pdf
+    A skill is a folder of instructions for an AI agent. skillpm copies skills to
+    where your agents look for them, and records their versions so that your team
+    gets the same.
+
+    Words that the commands use:
+      manifest  skillpm.toml: which skills you want, and for which agents
+      lock      skillpm.lock: the exact version of each, called its pin
+      source    where a skill comes from, such as a git repository
+      set       all the skills of one source, installed and updated together
+      plugin    skills bundled with commands, hooks and servers
+      scope     whose skills: the project's, yours (-g) or the system's
+
+    Examples:
+      skillpm install anthropics/skills -s pdf   Install a skill in this project
+      skillpm install --help                     Read about one command
     """
 
 

@@ -19,12 +19,17 @@ class _Served(Outcome):
 
 
 def mcp(
-    json: Annotated[bool, flag("--json", help="Print what would be served as one JSON document, and exit.")] = False,
+    json: Annotated[bool, flag("--json", help="List the skills that it would serve, as JSON, and exit.")] = False,
     directory: Directory = None,
 ) -> int:
-    """Serve the skills of the agent mcp to any agent, over standard input and output.
+    """Let an agent search for skills and load them on demand.
 
-    Example: skillpm mcp -C ~/project
+    This is an MCP (Model Context Protocol) server, which your agent starts. It
+    serves the skills that you installed with `--only mcp`, and they take no
+    room in the agent's context until it asks for them. Run it in a terminal to
+    see how to register it with your agent.
+
+    Example: skillpm mcp --json
     """
     scope = ScopeFlags(directory=directory).find()
     if json:

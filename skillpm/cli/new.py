@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 from skillpm import fs
-from skillpm.cli.options import Directory, OutputFlags, ScopeFlags, require_utf8, value
+from skillpm.cli.options import Directory, OutputFlags, ScopeFlags, argument, require_utf8, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
 from skillpm.ops import new as ops
@@ -14,13 +12,15 @@ from skillpm.ops import new as ops
 
 def new(
     output: OutputFlags,
-    name: Annotated[Path, Argument(metavar="NAME", help="The skill's name, or a path that ends in it.")],
+    name: Annotated[Path, argument("NAME")],
     description: Annotated[
         str | None, value("-d", "--description", metavar="TEXT", help="What it does, and when to use it.")
     ] = None,
     directory: Directory = None,
 ) -> int:
-    """Start a skill.
+    """Create a skill's folder, with a SKILL.md to fill in.
+
+    NAME is the skill's name, or a path that ends in it.
 
     Example: skillpm new skills/release-notes
     """

@@ -16,14 +16,24 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.scope import Scope, ScopeKind, find_scope
 
 _COMMON = "Common options"
+CHANGE_PANEL = "How to make the change"
 
 
 def flag(*names: str, help: str, panel: str | None = None) -> Any:
     return Option(*names, help=help, rich_help_panel=panel, show_default=False)
 
 
-def value(*names: str, metavar: str, help: str, **more: Any) -> Any:
-    return Option(*names, metavar=metavar, help=help, show_default=False, **more)
+def value(*names: str, metavar: str, help: str, panel: str | None = None, **more: Any) -> Any:
+    return Option(*names, metavar=metavar, help=help, rich_help_panel=panel, show_default=False, **more)
+
+
+def argument(metavar: str, complete: Callable[..., list[str]] | None = None) -> Any:
+    """The command's own text explains it, since typer's table of arguments would show its Python type."""
+    return Argument(metavar=metavar, autocompletion=complete, hidden=True)
+
+
+def agent_option(help: str, panel: str | None = None) -> Any:
+    return value("-a", "--agent", metavar="AGENT...", help=help, panel=panel, autocompletion=_complete_agent)
 
 
 def require_utf8(*arguments: str | list[str] | None) -> None:
@@ -59,57 +69,49 @@ class ReviewFormat(StrEnum):
     markdown = "markdown"
 
 
-Agents = Annotated[
-    list[str] | None,
-    value(
-        "-a",
-        "--agent",
-        metavar="AGENT...",
-        help="Such as claude-code; `skillpm agents` lists them.",
-        autocompletion=_complete_agent,
-    ),
-]
+Agents = Annotated[list[str] | None, agent_option("Only these agents; `skillpm agents` lists them.")]
 Sources = Annotated[
     list[str] | None,
-    Argument(
-        metavar="SOURCE...", help="owner/repo, a URL, ./folder, an archive or a skill's name.", show_default=False
-    ),
+    argument("SOURCE..."),
 ]
 Skills = Annotated[
-    list[str] | None, value("-s", "--skill", metavar="SKILL...", help="Names or paths; '*' is each one there is now.")
+    list[str] | None,
+    value("-s", "--skill", metavar="SKILL...", help="Which of the source's skills, by name or path; '*' for all."),
 ]
 Names = Annotated[
     list[str] | None,
-    Argument(
-        metavar="NAME...",
-        help="Installed skills or sets; all, if none.",
-        autocompletion=complete_skill,
-        show_default=False,
-    ),
+    argument("NAME...", complete_skill),
 ]
-FormatOption = Annotated[Format, value("--format", metavar="FORMAT", help="text, json, github or sarif.")]
+FormatOption = Annotated[
+    Format, value("--format", metavar="FORMAT", help="text (the default), json, github (annotations) or sarif.")
+]
 ReviewFormatOption = Annotated[
-    ReviewFormat, value("--format", metavar="FORMAT", help="text, json, or markdown for a pull request's body.")
+    ReviewFormat, value("--format", metavar="FORMAT", help="text (the default), json, or markdown for a pull request.")
 ]
-Ref = Annotated[str | None, value("--ref", metavar="REF", help="A branch, tag or commit.")]
-Directory = Annotated[
-    Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", rich_help_panel=_COMMON)
-]
-Offline = Annotated[bool, flag("--offline", help="Use only the cache and local sources.")]
-Personal = Annotated[
-    bool, flag("--personal", help="For you alone in this project. No file that git tracks is changed.")
-]
-DryRun = Annotated[bool, flag("--dry-run", help="Say what would change, and change nothing.")]
-_Force = Annotated[bool, flag("--force", help="Replace even folders that you wrote or edited, keeping a backup.")]
+Ref = Annotated[str | None, value("--ref", metavar="REF", help="Use this branch, tag or commit.")]
+Directory = Annotated[Path | None, value("-C", metavar="DIR", help="Run as if started in DIR.", panel=_COMMON)]
+_OFFLINE = "Use no network: only the cache and local files."
+_DRY_RUN = "Say what would change, and change nothing."
+Offline = Annotated[bool, flag("--offline", help=_OFFLINE)]
+DryRun = Annotated[bool, flag("--dry-run", help=_DRY_RUN)]
 
 
 class ScopeFlags(NamedTuple):
     """Which scope the command works on."""
 
     user: Annotated[
-        bool, flag("-g", "--global", "--user", help="Your own skills, not the project's.", panel=_COMMON)
+        bool,
+        flag(
+            "-g",
+            "--global",
+            "--user",
+            help="Work on your own skills, which every project sees, not on this project's.",
+            panel=_COMMON,
+        ),
     ] = False
-    system: Annotated[bool, flag("--system", help="The library that root manages for everyone.", panel=_COMMON)] = False
+    system: Annotated[
+        bool, flag("--system", help="Work on the skills that an administrator installs for all users.", panel=_COMMON)
+    ] = False
     directory: Directory = None
 
     def find(self) -> Scope:
@@ -143,19 +145,24 @@ def _require_current_folder() -> None:
 class ChangeFlags(NamedTuple):
     """What the command may do to make its change."""
 
-    yes: Annotated[bool, flag("-y", "--yes", help="Answer yes to questions. Never implies --force.")] = False
-    force: _Force = False
-    dry_run: DryRun = False
-    offline: Offline = False
+    yes: Annotated[
+        bool, flag("-y", "--yes", help="Answer yes to questions. Does not imply --force.", panel=CHANGE_PANEL)
+    ] = False
+    force: Annotated[
+        bool,
+        flag("--force", help="Replace even folders that you wrote or edited. A backup is kept.", panel=CHANGE_PANEL),
+    ] = False
+    dry_run: Annotated[bool, flag("--dry-run", help=_DRY_RUN, panel=CHANGE_PANEL)] = False
+    offline: Annotated[bool, flag("--offline", help=_OFFLINE, panel=CHANGE_PANEL)] = False
 
 
 class OutputFlags(NamedTuple):
     """How the result is told."""
 
     json: Annotated[bool, flag("--json", help="Print one JSON document, errors included.", panel=_COMMON)] = False
-    strict: Annotated[bool, flag("--strict", help="Make warnings fail.", panel=_COMMON)] = False
+    strict: Annotated[bool, flag("--strict", help="Treat warnings as errors.", panel=_COMMON)] = False
     quiet: Annotated[bool, flag("-q", "--quiet", help="Print only warnings and errors.", panel=_COMMON)] = False
-    verbose: Annotated[bool, flag("-v", "--verbose", help="Print more.", panel=_COMMON)] = False
+    verbose: Annotated[bool, flag("-v", "--verbose", help="Print more detail.", panel=_COMMON)] = False
 
 
 _FlagGroup = type[ScopeFlags | ChangeFlags | OutputFlags]

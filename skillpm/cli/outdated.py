@@ -17,7 +17,11 @@ from skillpm.ops import outdated as ops
 def outdated(
     output: OutputFlags, scope: ScopeFlags, names: Names = None, format: ReviewFormatOption = ReviewFormat.text
 ) -> int:
-    """List what update would move, going by content. Exits 1 if anything would.
+    """List the skills that have a newer version.
+
+    A skill counts only if its own files have changed. Nothing is installed, and
+    the exit code is 1 if there is an update. NAME is an installed skill, plugin
+    or set; with none, all are checked.
 
     Example: skillpm outdated
     """

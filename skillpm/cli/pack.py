@@ -3,10 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 from skillpm import fs
-from skillpm.cli.options import ChangeFlags, Directory, OutputFlags, ScopeFlags, flag, value
+from skillpm.cli.options import ChangeFlags, Directory, OutputFlags, ScopeFlags, argument, flag, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.findings import print_findings
 from skillpm.cli.render.text import say
@@ -16,15 +14,21 @@ from skillpm.ops import pack as ops
 
 def pack(
     output: OutputFlags,
-    path: Annotated[Path, Argument(metavar="PATH", help="The skill's folder.")],
+    path: Annotated[Path, argument("PATH")],
     file: Annotated[
-        Path | None, value("-o", "--output", metavar="FILE", help="A .zip or .skill; NAME.zip if not given.")
+        Path | None,
+        value("-o", "--output", metavar="FILE", help="The .zip or .skill file to write; NAME.zip if not given."),
     ] = None,
-    flat: Annotated[bool, flag("--flat", help="Put SKILL.md at the top, not in a folder as claude.ai wants.")] = False,
-    force: Annotated[bool, flag("--force", help="Replace a file that is not a ZIP.")] = False,
+    flat: Annotated[
+        bool, flag("--flat", help="Put SKILL.md at the top of the ZIP. claude.ai wants it in a folder.")
+    ] = False,
+    force: Annotated[bool, flag("--force", help="Overwrite the file even if it is not a ZIP.")] = False,
     directory: Directory = None,
 ) -> int:
-    """Validate a skill and write its ZIP, whose bytes depend only on the content. Prints the hash for --hash.
+    """Validate a skill, and write it to a ZIP file.
+
+    PATH is the skill's folder. The same files always give the same ZIP. The hash
+    that is printed is the one that `skillpm install --hash` takes.
 
     Example: skillpm pack skills/release-notes -o release-notes.skill
     """

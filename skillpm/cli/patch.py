@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter
+from typer import BadParameter
 
 from skillpm.cli.completion import complete_skill
-from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, argument, flag
 from skillpm.cli.present import start
 from skillpm.cli.render.report import finish_report
 from skillpm.ops import patch as ops
@@ -15,11 +15,15 @@ def patch(
     output: OutputFlags,
     scope: ScopeFlags,
     change: ChangeFlags,
-    name: Annotated[str, Argument(metavar="NAME", help="An installed skill.", autocompletion=complete_skill)],
-    drop: Annotated[bool, flag("--drop", help="Give up the patch, and go back to upstream's files.")] = False,
-    resolved: Annotated[bool, flag("--resolved", help="Finish a merge whose conflicts you have resolved.")] = False,
+    name: Annotated[str, argument("NAME", complete_skill)],
+    drop: Annotated[bool, flag("--drop", help="Discard the saved edits, and go back to the source's files.")] = False,
+    resolved: Annotated[bool, flag("--resolved", help="Finish a merge, once you have resolved its conflicts.")] = False,
 ) -> int:
-    """Record your edits to a skill, so that teammates get them and updates merge with them.
+    """Save your edits to an installed skill.
+
+    Edit the installed copy of the skill NAME, then run this. The edits are saved
+    in skillpm-patches/. Once you commit that, teammates get them too, and
+    `skillpm update` merges them into each new version.
 
     Example: skillpm patch pdf
     """

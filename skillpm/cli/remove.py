@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter
+from typer import BadParameter
 
 from skillpm.cli.completion import complete_skill
-from skillpm.cli.options import Agents, ChangeFlags, OutputFlags, Personal, ScopeFlags, flag, value
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, agent_option, argument, flag, value
 from skillpm.cli.present import as_personal, start
 from skillpm.cli.render.report import finish_report
 from skillpm.ops import remove as ops
@@ -17,21 +17,23 @@ def remove(
     change: ChangeFlags,
     names: Annotated[
         list[str] | None,
-        Argument(
-            metavar="NAME...",
-            help="Skills, plugins or sets; patterns such as 'gws-*'; or sources. With none, choose from a list.",
-            autocompletion=complete_skill,
-            show_default=False,
-        ),
+        argument("NAME...", complete_skill),
     ] = None,
-    everything: Annotated[bool, flag("--all", help="Every skill, plugin and set of this scope.")] = False,
+    everything: Annotated[bool, flag("--all", help="Remove every skill, plugin and set.")] = False,
     skills: Annotated[list[str] | None, value("-s", "--skill", metavar="NAME...", help="As NAME.", hidden=True)] = None,
-    agents: Agents = None,
-    personal: Personal = False,
+    agents: Annotated[list[str] | None, agent_option("Remove them for these agents only.")] = None,
+    personal: Annotated[bool, flag("--personal", help="Remove what you installed with --personal.")] = False,
 ) -> int:
-    """Take skills out of the manifest, the lock and every agent's folder. With -a, away from those agents alone.
+    """Uninstall skills or plugins.
 
-    Example: skillpm remove pdf 'gws-*' obra/superpowers
+    They leave skillpm.toml, skillpm.lock and every agent's folder. NAME is a
+    skill, a plugin, a set, a pattern, or a source (for all that came from it).
+    With none, you choose from a list.
+
+    Examples:
+      skillpm remove pdf
+      skillpm remove 'doc*'
+      skillpm remove pdf -a claude-code
     """
     if skills and names:
         raise BadParameter("-s takes the place of names, patterns and sources")

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Annotated
 
 import typer
-from typer import Argument, BadParameter
+from typer import BadParameter
 
-from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, flag, require_utf8, value
+from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, argument, flag, require_utf8, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import Cell, one_line, say, shorten
 from skillpm.errors import count
@@ -22,18 +22,25 @@ _LONGEST_SUMMARY = 160
 def search(
     output: OutputFlags,
     scope: ScopeFlags,
-    words: Annotated[list[str], Argument(metavar="WORDS...", help="What the skill should do, or its name.")],
-    limit: Annotated[
-        int, value("-n", "--limit", metavar="N", help="Show this many; 10 if not given.", min=1, max=10**6)
-    ] = 10,
+    words: Annotated[list[str], argument("WORDS...")],
+    limit: Annotated[int, value("-n", "--limit", metavar="N", help="Show this many; 10 if not given.")] = 10,
     online: Annotated[bool, flag("--online", help="Also send the words to skills.sh, a public directory.")] = False,
-    refresh: Annotated[bool, flag("--refresh", help="Ask your own indexes now, not once an hour.")] = False,
+    refresh: Annotated[
+        bool, flag("--refresh", help="Fetch the indexes that you added now; by default, once an hour.")
+    ] = False,
     offline: Offline = False,
 ) -> int:
-    """Find skills and plugins. On a terminal, pick one to read or install.
+    """Find skills and plugins.
+
+    WORDS say what the skill should do, or give its name. skillpm searches the
+    list of public skills that it comes with, and any that you added with
+    `skillpm index add`. On a terminal, you can then pick a result to read or
+    install.
 
     Example: skillpm search pdf forms
     """
+    if not 1 <= limit <= 1_000_000:
+        raise BadParameter("--limit takes a number from 1 to 1000000")
     if online and offline:
         raise BadParameter("give --online or --offline, not both")
     if online:

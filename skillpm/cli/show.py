@@ -5,10 +5,10 @@ import sys
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, BadParameter
+from typer import BadParameter
 
 from skillpm.cli.completion import complete_skill
-from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFlags, Skills, flag, value
+from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFlags, Skills, argument, flag, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.skill import print_skill
 from skillpm.cli.render.text import print_text, say, write
@@ -22,21 +22,26 @@ def show(
     scope: ScopeFlags,
     name: Annotated[
         str,
-        Argument(
-            metavar="NAME|SOURCE", help="An installed skill or plugin, or any source.", autocompletion=complete_skill
-        ),
+        argument("NAME|SOURCE", complete_skill),
     ],
     skills: Skills = None,
-    plugin: Annotated[str | None, value("--plugin", metavar="NAME", help="A plugin of the source.")] = None,
-    section: Annotated[str | None, value("--section", metavar="TITLE", help="Print one section.")] = None,
+    plugin: Annotated[str | None, value("--plugin", metavar="NAME", help="Show this plugin of the source.")] = None,
+    section: Annotated[
+        str | None, value("--section", metavar="TITLE", help="Print the part of SKILL.md under this heading.")
+    ] = None,
     files: Annotated[bool, flag("--files", help="List its files.")] = False,
     file: Annotated[str | None, value("--file", metavar="PATH", help="Print one file.")] = None,
     ref: Ref = None,
     offline: Offline = False,
 ) -> int:
-    """Describe one skill or plugin, installed or not, or print a part of it.
+    """Describe a skill or plugin, or print one of its files.
 
-    Example: skillpm show anthropics/skills -s pdf --file SKILL.md
+    Give the NAME of one that is installed, or a SOURCE such as owner/repo to
+    read one before you install it.
+
+    Examples:
+      skillpm show pdf
+      skillpm show anthropics/skills -s pdf --file SKILL.md
     """
     parts_asked_for = [section is not None, files, file is not None]
     if sum(parts_asked_for) > 1:

@@ -22,16 +22,31 @@ def sync(
     output: OutputFlags,
     scope: ScopeFlags,
     change: ChangeFlags,
-    locked: Annotated[bool, flag("--locked", help="Fail rather than change the lock; for CI.")] = False,
-    update: Annotated[bool, flag("-U", "--update", help="First move pins to what upstream has now.")] = False,
-    watch: Annotated[bool, flag("--watch", help="Go on syncing as the manifest and local sources change.")] = False,
+    locked: Annotated[
+        bool, flag("--locked", help="Fail if skillpm.lock would have to change. Use this in CI.")
+    ] = False,
+    update: Annotated[bool, flag("-U", "--update", help="Also take newer versions, as `skillpm update` does.")] = False,
+    watch: Annotated[
+        bool, flag("--watch", help="Keep running, and sync when skillpm.toml or a local skill changes.")
+    ] = False,
     hook: Annotated[
-        bool, flag("--hook", help="Run as a git hook does: never ask, and take no new source or capability.")
+        bool,
+        flag(
+            "--hook",
+            help="For git hooks: never ask, and skip a skill that has a new source or can do more than before.",
+        ),
     ] = False,
 ) -> int:
-    """Make the installed skills match the manifest and the lock, and report collisions.
+    """Install the versions that skillpm.lock records.
 
-    Example: skillpm sync --locked
+    Run it after a clone or a pull, or after you edit skillpm.toml. It adds what
+    is missing, removes what is no longer listed, and copies skills from local
+    folders again. It does not look for newer versions, and it skips a skill
+    whose installed copy you have edited.
+
+    Examples:
+      skillpm sync
+      skillpm sync --locked
     """
     if locked and update:
         raise BadParameter("--update changes the lock, which --locked forbids")

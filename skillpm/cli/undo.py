@@ -10,7 +10,10 @@ from skillpm.ops import undo as ops
 
 
 def undo(output: OutputFlags, scope: ScopeFlags, dry_run: DryRun = False, offline: Offline = False) -> int:
-    """Put back the manifest, the lock and the files as they were before the last change.
+    """Reverse the last change that skillpm made.
+
+    It puts back skillpm.toml, skillpm.lock and the installed skills. Run it
+    again to go further back.
 
     Example: skillpm undo
     """

@@ -8,9 +8,15 @@ from skillpm.ops import update as ops
 
 
 def update(output: OutputFlags, scope: ScopeFlags, change: ChangeFlags, names: Names = None) -> int:
-    """Move pins to what upstream has now, and sync.
+    """Install newer versions of your skills.
 
-    Example: skillpm update pdf
+    It asks each source what it has now, and records that in skillpm.lock. If a
+    new version can do more than the old one, such as run a script, you are asked
+    first. NAME is an installed skill, plugin or set; with none, all are updated.
+
+    Examples:
+      skillpm update
+      skillpm update pdf
     """
     run = start(scope, output, change)
     return with_members(run, output, ops.update, lambda report: finish_report(report, output), names or ())

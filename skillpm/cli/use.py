@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated
 
-from typer import Argument, BadParameter
+from typer import BadParameter
 
 from skillpm.cli.completion import complete_skill
 from skillpm.cli.options import (
@@ -12,6 +12,7 @@ from skillpm.cli.options import (
     OutputFlags,
     Ref,
     ScopeFlags,
+    argument,
     flag,
     require_utf8,
     value,
@@ -26,26 +27,30 @@ def use(
     scope: ScopeFlags,
     source: Annotated[
         str,
-        Argument(
-            metavar="SOURCE",
-            help="owner/repo, a URL, ./folder, an archive or a skill's name.",
-            autocompletion=complete_skill,
-        ),
+        argument("SOURCE", complete_skill),
     ],
-    skills: Annotated[list[str] | None, value("-s", "--skill", metavar="SKILL", help="Its name or path.")] = None,
+    skills: Annotated[
+        list[str] | None, value("-s", "--skill", metavar="SKILL", help="Which of the source's skills, by name or path.")
+    ] = None,
     ref: Ref = None,
     version: Annotated[
-        str | None, value("--version", metavar="RANGE", help="A range of tags, such as '>=1.2,<2'.")
+        str | None, value("--version", metavar="RANGE", help="Use the newest version in a range, such as '>=1.2,<2'.")
     ] = None,
-    hash: Annotated[str | None, value("--hash", metavar="HASH", help="Use exactly these bytes, or nothing.")] = None,
+    hash: Annotated[
+        str | None, value("--hash", metavar="HASH", help="Go on only if the files have this hash (sha256:...).")
+    ] = None,
     allow_hidden: Annotated[
         list[str] | None,
-        value("--allow-hidden", metavar="NAME=HASH", help="Allow invisible text in that one version of a skill."),
+        value("--allow-hidden", metavar="NAME=HASH", help="Accept invisible text in this one version of a skill."),
     ] = None,
     yes: Annotated[bool, flag("-y", "--yes", help="Answer yes to questions.")] = False,
     offline: Offline = False,
 ) -> int:
-    """Check one skill and print it as a prompt, with the path of its files. Installs nothing.
+    """Print a skill as a prompt, to try it without installing it.
+
+    The skill gets the same checks as in an install, and the prompt says where
+    its files are. SOURCE is owner/repo, a URL, ./folder, an archive or a skill's
+    name.
 
     Example: skillpm use anthropics/skills -s pdf | claude
     """

@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
-from skillpm.cli.options import Directory, Format, FormatOption, OutputFlags, ScopeFlags, flag
+from skillpm.cli.options import Directory, Format, FormatOption, OutputFlags, ScopeFlags, argument, flag
 from skillpm.cli.present import start
 from skillpm.cli.render.findings import finish_findings
 from skillpm.ops.validate import validate_paths
@@ -15,13 +13,17 @@ def validate(
     output: OutputFlags,
     paths: Annotated[
         list[Path] | None,
-        Argument(metavar="PATH...", help="Skills, trees or archives; if none, the project's own.", show_default=False),
+        argument("PATH..."),
     ] = None,
     format: FormatOption = Format.text,
     upload: Annotated[bool, flag("--upload", help="Also warn of fields that a claude.ai upload refuses.")] = False,
     directory: Directory = None,
 ) -> int:
-    """Check skills against the specification, and report every fault.
+    """Check that skills follow the Agent Skills specification.
+
+    PATH is a skill's folder, a folder of skills, or an archive. With none, it
+    checks the skills that are written in this project. Each fault comes with a
+    way to fix it.
 
     Example: skillpm validate skills/ --strict
     """

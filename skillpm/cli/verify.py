@@ -15,12 +15,18 @@ from skillpm.ops import verify as ops
 def verify(
     output: OutputFlags,
     scope: ScopeFlags,
-    upstream: Annotated[bool, flag("--upstream", help="Also ask each source that it has what the lock pins.")] = False,
+    upstream: Annotated[
+        bool, flag("--upstream", help="Also check that each source really has the locked version.")
+    ] = False,
     offline: Offline = False,
 ) -> int:
-    """Check, offline, that the manifest, the lock and every installed file agree.
+    """Check that the installed skills match skillpm.lock.
 
-    Example: skillpm sync --locked && skillpm verify
+    It reads every installed file, checks that skillpm.toml and the lock agree,
+    and applies any policy. It changes nothing, and contacts no skill's source
+    unless you add --upstream. The exit code is 1 if something differs.
+
+    Example: skillpm verify
     """
     if upstream and offline:
         raise BadParameter("--upstream asks each source, so it goes without --offline")

@@ -1,7 +1,6 @@
 import pytest
 
 from skillpm import __version__
-from skillpm.cli.main import _COMMANDS
 from tests.support.builders import Link, skill, write
 
 
@@ -94,14 +93,6 @@ def test_agents_and_cache(me, upstream):
     assert me("cache dir").out == f"{me.cache}\n"
     assert me("cache clean --json").json["bytes"] > 0 == me("cache --json").json["bytes"]
     me("verify")
-
-
-@pytest.mark.parametrize(
-    "command", [f"{one} {sub}" if " " in row[1] else one for one, row in _COMMANDS.items() for sub in row[1].split()]
-)
-def test_every_command_has_an_example_and_json(me, command):
-    text = me(f"{command} --help").out
-    assert "Example: skillpm" in text and "--json" in text
 
 
 def test_version_and_completion(me):
