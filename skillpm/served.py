@@ -179,7 +179,7 @@ def _examine(state: State, wanted: Mapping[Path, Pin]) -> dict[str, LoadedSkill 
     """The survey and the check that `verify` makes, for these copies alone. No source is read."""
     names = {pin.part.plugin if pin.part else path.name for path, pin in wanted.items()}
     pins = {key: pin for key, pin in state.lock.skills.items() if skill_name(key) in names}
-    disk = Disk(state.receipts, pins, state.homes(pins), system=False)
+    disk = Disk(state.receipts, pins, state.homes(pins), stamps=None, system=False)
     found: dict[str, LoadedSkill | Problem] = {}
     actions = []
     for path, pin in wanted.items():

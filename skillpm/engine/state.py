@@ -20,6 +20,7 @@ from skillpm.scope.members import Inherited, inherited_by
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.receipts import RECEIPTS, Receipts, parse_receipts
 from skillpm.scope.scope import LOCK, MANIFEST, PATCHES, Scope
+from skillpm.scope.stamps import Stamps
 from skillpm.skill.names import build_key, skill_name
 
 
@@ -183,9 +184,16 @@ class State:
                 homes.append((name, root / pin.path))
         return homes
 
-    def disk(self, pins: Mapping[str, Pin]) -> Disk:
+    def disk(self, pins: Mapping[str, Pin], *, read_all: bool = False) -> Disk:
+        """Unless it is to `read_all`, a copy whose files have their old sizes and times is taken as unchanged."""
         homes = [*self._homes_of_copies(self.lock.skills), *self._homes_of_copies(pins)]
-        return Disk(self.receipts, self.lock.skills, homes, system=self.scope.kind == "system")
+        return Disk(
+            self.receipts,
+            self.lock.skills,
+            homes,
+            Stamps(self.scope, doubt=read_all),
+            system=self.scope.kind == "system",
+        )
 
     def copies(self) -> list[Copy]:
         """Each copy that the lock wants or a receipt records."""

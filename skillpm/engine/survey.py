@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.engine.actions import Action, decide
-from skillpm.engine.request import Goal, Install, Keep
+from skillpm.engine.request import Goal, Install, Keep, Mode
 from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
 from skillpm.engine.state import tracked_paths
@@ -30,7 +30,7 @@ def survey(job: Job, resolution: Resolution) -> Surveyed:
     # A clone's copies have no receipts, so the places that the old lock wanted are looked at too.
     going = {name: pin for name, pin in locked.items() if not _has_the_same_places(pin, pins.get(name))}
     going.update(job.placement.disabled(locked))
-    disk = job.state.disk(pins)
+    disk = job.state.disk(pins, read_all=job.request.mode is Mode.LOCKED or job.run.force)
     copies = disk.survey(job.placement.wanted(pins), [*job.state.receipts, *job.placement.places(going)])
     tracked = _tracked(job, copies)
     focus = _focus(job, resolution)

@@ -18,15 +18,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from skillpm import fs
+from skillpm.scope.scope import user_cache
+from skillpm.scope.stamps import STAMPS
 from skillpm.skill.content import Content, from_stream, read_span
 from skillpm.skill.limits import Limit
 
 USED = "used"
 """The part that has the folders which `use` gives to an agent."""
-PARTS = ("skills", "git", "downloads", "indexes", USED)
+PARTS = ("skills", "git", "downloads", "indexes", USED, STAMPS)
 CACHE_BYTES = Limit("SKILLPM_MAX_CACHE_MB", 2000, "MB", 10**6)
 
 _MARKER_NAME = os.urandom(8).hex()
@@ -45,7 +45,7 @@ class _Entry(NamedTuple):
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("skillpm", appauthor=False)
+    return user_cache()
 
 
 def place_for(part: str, address: str) -> Path:

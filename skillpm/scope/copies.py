@@ -10,6 +10,7 @@ from typing import NamedTuple
 from skillpm import fs
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
+from skillpm.scope.stamps import Stamps
 from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, litter_in, read_folder
 from skillpm.skill.endings import match_endings, restore_endings
 from skillpm.skill.names import build_key, skill_name
@@ -100,10 +101,20 @@ class Disk:
     """Looks at the places where skills belong, and reads each folder once."""
 
     def __init__(
-        self, receipts: Receipts, locked: Mapping[str, Pin], homes: Iterable[tuple[str, Path]], *, system: bool
+        self,
+        receipts: Receipts,
+        locked: Mapping[str, Pin],
+        homes: Iterable[tuple[str, Path]],
+        stamps: Stamps | None,
+        *,
+        system: bool,
     ) -> None:
-        """`homes` has each local skill's name and folder, the lock's first and then the ones wanted now."""
+        """`homes` has each local skill's name and folder, the lock's first and then the ones wanted now.
+
+        Without `stamps`, every file is read and nothing is remembered.
+        """
         self._receipts = receipts
+        self._stamps = stamps
         self._locked: dict[str, list[Pin]] = {}
         """By the name of a copy's folder."""
         for key, pin in locked.items():
@@ -119,12 +130,14 @@ class Disk:
 
     def content(self, path: Path) -> Content | None:
         if path not in self._contents:
-            self._contents[path] = _read(path)
+            self._contents[path] = _read(path, self._stamps, self._receipts.get(path))
         return self._contents[path]
 
     def survey(self, wanted: Mapping[Path, Pin], others: Iterable[Path] = ()) -> list[Copy]:
         """The copy at each wanted path, and at each of the others that is skillpm's."""
         copies = [self._look(path, wanted) for path in sorted({*wanted, *others}, key=str)]
+        if self._stamps:
+            self._stamps.save()
         return [copy for copy in copies if copy.pin or copy.receipt or copy.is_link_to_copy]
 
     def _look(self, path: Path, wanted: Mapping[Path, Pin]) -> Copy:
@@ -202,13 +215,13 @@ def _plugin_of(pin: Pin | None, locked: list[Pin], receipt: Receipt | None) -> s
     return pin.part.plugin if pin and pin.part else None
 
 
-def _read(path: Path) -> Content | None:
+def _read(path: Path, stamps: Stamps | None, receipt: Receipt | None) -> Content | None:
     try:
         mode = os.lstat(path).st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
     if stat.S_ISDIR(mode) or (path / SKILL_FILE).is_file() or (path / PLUGIN_MANIFEST).is_file():
-        return read_folder(path)
+        return stamps.read(path, receipt) if stamps else read_folder(path)
     return Content({})
 
 

@@ -17,6 +17,7 @@ from skillpm.scope.backup import Backup, back_up
 from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts, render_receipts
 from skillpm.scope.record import Move, Record, Step, render_record, vouch_for
 from skillpm.scope.scope import Scope
+from skillpm.scope.stamps import Stamps
 from skillpm.scope.swap import Swapper, fingerprint, fingerprint_at
 from skillpm.skill.content import Content, write_folder
 
@@ -92,6 +93,7 @@ def commit(
             _stage(write, move)
         backups = [back_up(scope, move) for move in moves if move.step.keep_backup]
         vouch_for(scope, record)
+        _stamp_staged(scope, writes, moves)
         fs.write_atomic(scope.own(FORWARD), render_record(scope, record), durable=True)
     except BaseException:
         _tidy(scope)
@@ -140,6 +142,18 @@ def _stage(write: Write, move: Move) -> None:
         raise SkillpmError(f"{fs.pretty(write.path)} changed while skillpm was working", "run it again")
     if write.before and not write.is_skill:
         fs.write_atomic(move.outgoing, write.path.read_bytes())
+
+
+def _stamp_staged(scope: Scope, writes: Sequence[Write], moves: Sequence[Move]) -> None:
+    """Nobody can have edited them yet, so the next run need not read them."""
+    stamps = Stamps(scope)
+    with suppress(OSError):
+        os.utime(scope.state)
+        now = scope.state.stat().st_ctime_ns
+        for write, move in zip(writes, moves, strict=True):
+            if isinstance(write.new, Content):
+                stamps.add_staged(move.incoming, write.path, write.new.hash, now)
+    stamps.save()
 
 
 def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> set[Path]:

@@ -155,6 +155,10 @@ class Scope:
         return path.relative_to(self.root).as_posix() if self.kind == "project" else str(path)
 
 
+def user_cache() -> Path:
+    return platformdirs.user_cache_path("skillpm", appauthor=False)
+
+
 def user_state() -> Path:
     return platformdirs.user_state_path("skillpm", appauthor=False)
 
