@@ -40,7 +40,11 @@ def _prepare_streams() -> None:
     sys.stderr = sys.stderr or _stand_in("w")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # For a pipe or a file, Windows would choose a legacy code page, and turn each LF into CRLF.
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            encoding = stream.encoding if is_chosen else "utf-8"
+            newline = None if stream.isatty() else "\n"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", newline=newline)
 
 
 def _stand_in(mode: str) -> TextIO:

@@ -1,8 +1,13 @@
 """The one expected error, and the wording that its messages share."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+
+_WINDOWS = os.name == "nt"
+_LONGEST_WINDOWS_FOLDER = 248
 
 
 class ErrorKind(StrEnum):
@@ -71,11 +76,15 @@ class SkillpmError(Exception):
 
 
 def from_os(error: OSError) -> SkillpmError:
-    where = f"{error.filename}: " if error.filename else ""
+    path = str(error.filename or "").removeprefix("\\\\?\\")
+    where = f"{path}: " if path else ""
+    remedy = "check free space and permissions there"
+    if _WINDOWS and isinstance(error, PermissionError):
+        remedy = "close any program that has it open, or check its permissions"
+    elif _WINDOWS and len(path) >= _LONGEST_WINDOWS_FOLDER:
+        remedy = "that path is too long for Windows: move the project up, or turn on the setting LongPathsEnabled"
     return SkillpmError(
-        f"{where}{error.strerror or error}",
-        "check free space and permissions there, then run the command again",
-        kind=ErrorKind.FILESYSTEM,
+        f"{where}{error.strerror or error}", f"{remedy}, then run the command again", kind=ErrorKind.FILESYSTEM
     )
 
 
@@ -111,4 +120,18 @@ def size(bytes: int) -> str:
 
 def shell(*words: str) -> str:
     """Words for a command in a hint, quoted so that the shell passes each on as it is."""
+    if _WINDOWS:
+        return " ".join(map(quote_for_windows, words))
     return shlex.join(words)
+
+
+def quote_for_windows(word: str) -> str:
+    """Double quotes are the only kind that cmd.exe, PowerShell and Git Bash all know."""
+    if re.fullmatch(r"[\w%+=:./-][\w@%+=:./-]*", word, re.ASCII):
+        return word
+    if re.search("[$`\u201c-\u201e]", word):
+        # Between double quotes, PowerShell would run a part of it. The carets keep cmd.exe from doing so.
+        escaped = re.sub('[&|<>^"]', r"^\g<0>", word)
+        return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", escaped) + "'"
+    escaped = re.sub(r'(\\+)(?="|$)', r"\1\1", word)
+    return '"' + escaped.replace('"', '""') + '"'

@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -13,8 +14,64 @@ from pathlib import Path
 from skillpm.errors import ErrorKind, SkillpmError
 
 CHUNK = 1 << 18
+WINDOWS = os.name == "nt"
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2  # macOS calls it RENAME_SWAP
+_JUNCTION = 0xA0000003
+_UNLIMITED = "\\\\?\\"
+_UNLIMITED_SHARE = _UNLIMITED + "UNC\\"
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+
+Place = Path | str
+
+
+def unlimited(path: Place) -> str:
+    """The path in the form that Windows takes at any length. Otherwise it stops at 260 characters, by default."""
+    if not WINDOWS:
+        return os.fspath(path)
+    whole = os.path.abspath(path)
+    if whole.startswith((_UNLIMITED, "\\\\.\\")):
+        return whole
+    if whole.startswith("\\\\"):
+        return _UNLIMITED_SHARE + whole.removeprefix("\\\\")
+    return _UNLIMITED + whole
+
+
+def as_typed(path: str) -> str:
+    """The opposite of `unlimited`."""
+    if path.startswith(_UNLIMITED_SHARE):
+        return "\\\\" + path.removeprefix(_UNLIMITED_SHARE)
+    return path.removeprefix(_UNLIMITED)
+
+
+def is_link(path: Place | os.DirEntry[str]) -> bool:
+    """Whether it is a symbolic link, or a junction: a link to a folder, which Windows lets any user make."""
+    if isinstance(path, os.DirEntry) and not WINDOWS:
+        return path.is_symlink()
+    try:
+        status = path.stat(follow_symlinks=False) if isinstance(path, os.DirEntry) else os.lstat(unlimited(path))
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def is_folder(path: Path | os.DirEntry[str]) -> bool:
+    """Whether it is a folder itself, and not a link to one."""
+    if isinstance(path, Path):
+        return os.path.isdir(unlimited(path)) and not is_link(path)
+    return path.is_dir(follow_symlinks=False) and not (WINDOWS and is_link(path))
+
+
+def read_link(path: Place) -> str:
+    return as_typed(os.readlink(unlimited(path)))
+
+
+def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, but a link is listed among the files. `os.walk` would enter a junction."""
+    for parent, folders, files in os.walk(unlimited(folder)):
+        links = [name for name in folders if is_link(os.path.join(parent, name))]
+        folders[:] = [name for name in folders if name not in links]
+        yield as_typed(parent), folders, files + links
 
 
 def real(path: Path) -> Path:
@@ -32,6 +89,18 @@ def expand_user(path: str | Path) -> Path:
     except RuntimeError:
         hint = "check the name after ~, or write ./~NAME for a folder that is called so"
         raise SkillpmError(f"{path} starts with the home of an unknown user", hint, kind=ErrorKind.INVALID) from None
+
+
+def expand_patterns(folder: Path, typed: Iterable[Path]) -> list[Path]:
+    """Paths that a person gave in `folder`, with `*` and `?` filled in, which no shell on Windows does."""
+    import glob
+
+    paths = []
+    for path in map(expand_user, typed):
+        is_pattern = not {"*", "?"}.isdisjoint(str(path)) and not os.path.lexists(folder / path)
+        matches = glob.glob(str(path), root_dir=folder) if is_pattern else []
+        paths += sorted(map(Path, matches)) or [path]
+    return paths
 
 
 def is_real(path: Path) -> bool:
@@ -105,42 +174,85 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = Fa
             mode = path.lstat().st_mode
             if stat.S_ISREG(mode):
                 temporary.chmod(stat.S_IMODE(mode))
-        os.replace(temporary, path)
+        replace(temporary, path)
     except BaseException:
         with suppress(OSError):
             temporary.unlink()
         raise
 
 
+def replace(old: Path, new: Path) -> None:
+    """A failure names `new`, since `old` is a temporary file that means nothing to the user."""
+    try:
+        _patiently(lambda: os.replace(old, new))
+    except OSError as error:
+        error.filename, error.filename2 = str(new), None
+        raise
+
+
+def rename(old: Path, new: Path) -> None:
+    _patiently(lambda: os.rename(old, new))
+
+
+def unlink(path: Path) -> None:
+    _patiently(lambda: Path(unlimited(path)).unlink(missing_ok=True))
+
+
+def _patiently(step: Callable[[], None]) -> None:
+    """Windows cannot move or delete what another program has open. A virus scanner or an editor soon lets go."""
+    for pause in _PAUSES if WINDOWS else ():
+        try:
+            return step()
+        except PermissionError:
+            time.sleep(pause)
+    return step()
+
+
+def copy(old: Place, new: Place) -> None:
+    """Copy a file, a link or a whole folder, following no link. `shutil.copytree` would enter a junction."""
+    old, new = unlimited(old), unlimited(new)
+    if is_folder(Path(old)):
+        os.mkdir(new)
+        for name in os.listdir(old):
+            copy(os.path.join(old, name), os.path.join(new, name))
+        shutil.copystat(old, new)
+    elif sys.platform == "win32" and is_link(old) and not os.path.islink(old):
+        import _winapi
+
+        _winapi.CreateJunction(read_link(old), as_typed(new))
+    else:
+        shutil.copy2(old, new, follow_symlinks=False)
+
+
 def remove(path: Path) -> None:
     """Delete whatever is at `path`, following no link."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
+    if not is_folder(path):
+        unlink(path)
         return
     try:
-        shutil.rmtree(path)
+        shutil.rmtree(unlimited(path))
     except PermissionError:
         _make_deletable(path)
-        shutil.rmtree(path)
+        _patiently(lambda: shutil.rmtree(unlimited(path)))
 
 
 def _make_deletable(folder: Path) -> None:
     """Read-only folders stop a delete on POSIX, and read-only files (git's packs) on Windows."""
     folder.chmod(0o700)
-    for parent, folders, files in os.walk(folder):
-        names = folders + files if os.name == "nt" else folders
+    for parent, folders, files in walk(folder):
+        names = folders + files if WINDOWS else folders
         for name in names:
             path = os.path.join(parent, name)
-            if not os.path.islink(path):
-                os.chmod(path, 0o700)
+            if not is_link(path):
+                os.chmod(unlimited(path), 0o700)
 
 
 def size_of(folder: Path) -> int:
     total = 0
-    for parent, _, files in os.walk(folder):
+    for parent, _, files in walk(folder):
         for name in files:
             with suppress(OSError):
-                total += os.lstat(os.path.join(parent, name)).st_size
+                total += os.lstat(unlimited(os.path.join(parent, name))).st_size
     return total
 
 
@@ -159,7 +271,7 @@ def can_rename(source: Path, target: Path) -> bool:
 @cache
 def _exchange_call() -> Callable[[bytes, bytes], int] | None:
     """The system's atomic exchange, as a function that returns an errno, or 0."""
-    if os.name == "nt":
+    if WINDOWS:
         return None
     import ctypes
 

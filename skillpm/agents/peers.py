@@ -125,7 +125,7 @@ def _parse_yaml(text: str) -> Any:
 
 def _manifest_beside(lock: Path, name: str) -> Any:
     path = lock.with_name(name)
-    if path.is_file() and not path.is_symlink():
+    if path.is_file() and not fs.is_link(path):
         return _load(path)
     return {}
 

@@ -205,7 +205,7 @@ class Survey:
         """For each name in a folder but those of plain files, whether it is a link."""
         try:
             with os.scandir(folder) as entries:
-                return {entry.name: entry.is_symlink() for entry in entries if not entry.is_file(follow_symlinks=False)}
+                return {entry.name: fs.is_link(entry) for entry in entries if not entry.is_file(follow_symlinks=False)}
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except OSError as error:

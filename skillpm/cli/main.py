@@ -1,6 +1,7 @@
 """The table of commands, and the one place where errors become output."""
 
 import importlib
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, NamedTuple
@@ -90,6 +91,8 @@ def execute(argv: Sequence[str]) -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
+    if os.name == "nt":
+        argv = [_without_single_quotes(word) for word in argv]
     args = list(argv)
     try:
         args = _normalise(_with_pasted_line(argv)) or ["--help"]
@@ -114,6 +117,13 @@ def _usage_message(error: typer.TyperException) -> str:
     if isinstance(error, typer.BadParameter) and error.param is None:
         return error.message
     return error.format_message()
+
+
+def _without_single_quotes(word: str) -> str:
+    """The manual writes `-s '*'`, and cmd.exe passes those quotes on."""
+    if len(word) > 1 and word[0] == word[-1] == "'":
+        return word[1:-1]
+    return word
 
 
 def _unstorable(error: UnicodeEncodeError) -> SkillpmError:

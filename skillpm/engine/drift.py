@@ -54,10 +54,18 @@ def capability_drift(state: State, verdicts: Mapping[str, Verdict]) -> list[Prob
 
 def source_changed(scope: Scope, name: str, locked: Pin, found: Pin) -> Problem:
     details = [f"expected {locked.hash}", f"actual   {found.hash}"] if locked.hash != found.hash else []
+    if locked.hash == found.hash:
+        details = [_mode_change(path, found) for path in sorted({*locked.source_modes} ^ {*found.source_modes})]
     was, now = locked.revision.lock_keys.get("release"), found.revision.lock_keys.get("release")
     if was != now:
         return drift(scope, name, f"{name} is locked at {locked.source.label} {was}, but {now} is installed", details)
     return drift(scope, name, f"{locked.source.label} has changed since {name} was locked", details)
+
+
+def _mode_change(path: str, found: Pin) -> str:
+    if path in found.source_modes:
+        return f"{path} is executable, but was not when it was locked"
+    return f"{path} is not executable, but was when it was locked"
 
 
 def came_or_went(scope: Scope, name: str) -> Problem:

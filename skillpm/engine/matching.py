@@ -36,7 +36,7 @@ def joined(matches: Iterable[Matched]) -> Matched:
 
 def is_source(word: str) -> bool:
     """No name has a slash, and every source but a folder such as `..` has one, or a colon and an @."""
-    return "/" in word or bool(LOCAL.match(word)) or word.startswith(("python:", "npm:", "git@"))
+    return "/" in word or "\\" in word or bool(LOCAL.match(word)) or word.startswith(("python:", "npm:", "git@"))
 
 
 def is_pattern(word: str) -> bool:

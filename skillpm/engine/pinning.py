@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from skillpm import fs
 from skillpm.engine.request import Install, Mode
 from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
-from skillpm.engine.standing import is_confirmed, stands
+from skillpm.engine.standing import is_confirmed, stands, with_pinned_modes
 from skillpm.engine.trust import outside_path
 from skillpm.engine.values import Held, Query, Resolved, Wanted, could_not_check, hold, moved_tag
 from skillpm.errors import ErrorKind, SkillpmError
@@ -18,9 +19,9 @@ from skillpm.resolvers.kinds import is_followed, moves_unasked, resolver_type
 from skillpm.scope import consent
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.requirement import Requirement
-from skillpm.skill.content import HAS_MODES, Content
+from skillpm.skill.content import Content
 from skillpm.skill.discover import Finder, Skill
-from skillpm.skill.extract import prefetch
+from skillpm.skill.extract import prefetch, windows_faults
 from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.tree import Tree, is_below
 from skillpm.source import Source
@@ -34,6 +35,9 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
         name, source = wanted.requirement.name, wanted.requirement.source
         job.fetcher.introduce(source)
         pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
+        if fs.WINDOWS and windows_faults(".", [name]) and not job.placement.is_disabled(name, pin):
+            results[name] = hold(name, _no_name_for_windows(job, name))
+            continue
         if pin and (wanted.pin or not (wanted.moves or follows_now(job, pin.source))):
             results[name] = Resolved(name, pin)
             continue
@@ -51,6 +55,14 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
 
     for_each_source([(source, query) for source, query in queries if not query.requirement.plugin], ask)
     return results | _ask_for_plugins(job, [query for _, query in queries if query.requirement.plugin])
+
+
+def _no_name_for_windows(job: Job, name: str) -> SkillpmError:
+    hint = "install it under another name, with --as"
+    if name in job.state.lock.skills:
+        hint = f"{job.scope.command('disable', name)} leaves it out for you alone; or remove it, and {hint}"
+    message = f"{name} is not a name that Windows allows for a folder, so it was not installed"
+    return SkillpmError(message, hint, kind=ErrorKind.REFUSED)
 
 
 def _ask_for_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Resolved | Held]:
@@ -177,9 +189,8 @@ def _pin(job: Job, query: Query) -> Resolved:
         return moved_tag(name, old)
 
     skill = _find(job, query, snapshot)
-    content = snapshot.content(skill.path)
-    if old and is_followed(old.source) and not HAS_MODES:
-        content = content.with_modes(old.source_modes)
+    content = snapshot.as_shared(skill.path, snapshot.content(skill.path))
+    content = with_pinned_modes(snapshot, skill.path, content, old)
     pin = _new_pin(requirement, snapshot, skill, content)
     job.store.add(pin.source, content)
     job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)

@@ -4,7 +4,6 @@ A project's records may have come with a clone, a pull or a ZIP. So none that gi
 only what an edit to the manifest could have asked for.
 """
 
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -59,7 +58,7 @@ class Replay:
         if fingerprint_at(move.path) not in (move.before, None):
             return  # it was taken already, or will be passed over
         is_backed_up = move.forward and move.step.keep_backup
-        if move.step.is_skill and not is_backed_up and not move.path.is_symlink() and holds_git(move.path):
+        if move.step.is_skill and not is_backed_up and not fs.is_link(move.path) and holds_git(move.path):
             message = f"{fs.pretty(move.path)} holds a git repository of yours, which this would lose"
             raise SkillpmError(message, "move it away first", kind=ErrorKind.EDITED)
         arrival = move.arrival()
@@ -122,7 +121,7 @@ class Replay:
 
     def _check_file(self, move: Move, arrival: Path) -> None:
         scope = self._run.scope
-        if arrival.is_symlink() or not arrival.is_file():
+        if fs.is_link(arrival) or not arrival.is_file():
             raise self._refusal(move, "would not be a plain file")
         data = arrival.read_bytes()
         if move.path == scope.contain(scope.manifest):
@@ -134,10 +133,10 @@ class Replay:
 
     def _check_shape(self, move: Move, arrival: Path) -> None:
         """skillpm writes plain skills. Anything else can only be the user's, on its way back."""
-        may_have_changed = _is_users_own(move) and not arrival.is_symlink()
+        may_have_changed = _is_users_own(move) and not fs.is_link(arrival)
         if not may_have_changed and fingerprint_at(arrival) != move.after:
             raise self._refusal(move, "would not get what the record says")
-        if arrival.is_symlink():
+        if fs.is_link(arrival):
             self._check_link(move, arrival)
             return
         self._check_litter(move, litter_in(arrival))
@@ -148,7 +147,7 @@ class Replay:
         if move.forward:
             raise self._refusal(move, "would become a link")
         if not (_is_users_own(move) and self._by_hand):
-            self._run.scope.contain(move.path.parent / os.readlink(link))
+            self._run.scope.contain(move.path.parent / fs.read_link(link))
 
     def _check_litter(self, move: Move, litter: list[str]) -> None:
         if litter and move.forward:
@@ -226,7 +225,7 @@ class Replay:
         for move in self.moves:
             if move.path == file:
                 slots = [move.incoming, move.outgoing, file]
-                return [None if slot.is_symlink() else fs.read_bytes(slot) for slot in slots]
+                return [None if fs.is_link(slot) else fs.read_bytes(slot) for slot in slots]
         return [fs.read_bytes(file)]
 
     def _refusal(self, move: Move, cause: str) -> SkillpmError:

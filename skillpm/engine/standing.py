@@ -4,8 +4,9 @@ from skillpm.engine.session import Job
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Pin
-from skillpm.skill.content import HAS_MODES
+from skillpm.skill.content import Content
 from skillpm.skill.endings import restore_endings
+from skillpm.skill.tree import join
 
 
 def stands(job: Job, old: Pin, snapshot: Snapshot) -> bool:
@@ -28,11 +29,19 @@ def _has_pinned_bytes(job: Job, old: Pin, snapshot: Snapshot) -> bool:
     if is_followed(old.source):
         # A checkout's line endings and modes are git's doing, and the system's.
         content = restore_endings(content, old.hash) or content
-        content = content if HAS_MODES else content.with_modes(old.source_modes)
+        content = with_pinned_modes(snapshot, old.path, content, old)
     if content.hash != old.hash or content.executable != old.source_modes:
         return False
     job.store.add(old.source, content)
     return True
+
+
+def with_pinned_modes(snapshot: Snapshot, path: str, content: Content, old: Pin | None) -> Content:
+    """Where neither the disk nor git says whether a file on this machine is executable, it stays as it was pinned."""
+    if old is None or not is_followed(old.source):
+        return content
+    kept = [file for file in old.source_modes if not snapshot.tree.knows_mode(join(path, file))]
+    return content.with_modes([*content.executable, *kept])
 
 
 def is_confirmed(job: Job, pin: Pin) -> bool:

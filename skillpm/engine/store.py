@@ -10,6 +10,7 @@ from skillpm.resolvers import cache
 from skillpm.resolvers.fetcher import Fetcher, for_each_source
 from skillpm.resolvers.kinds import is_editable
 from skillpm.scope.pin import Pin
+from skillpm.skill.as_written import restore_copy
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, read_folder
 from skillpm.skill.endings import restore_endings
 from skillpm.skill.extract import path_faults
@@ -89,8 +90,8 @@ class ContentStore:
     def on_disk(self, name: str, hash: str) -> Content | None:
         """An installed copy, if one has this hash."""
         for path in self._state.placement.paths(name, self._state.lock.skills.get(name)):
-            if path.is_dir() and not path.is_symlink():
-                content = restore_endings(read_folder(path), hash)
+            if fs.is_folder(path):
+                content = restore_copy(read_folder(path), hash)
                 if content:
                     return content
         return None

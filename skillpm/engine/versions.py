@@ -9,8 +9,8 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
 from skillpm.scope.copies import Copy, CopyState, Shape
 from skillpm.scope.pin import Pin
-from skillpm.skill.content import HAS_MODES, Content
-from skillpm.skill.endings import match_endings
+from skillpm.skill.as_written import only_edits
+from skillpm.skill.content import Content
 from skillpm.skill.names import skill_name
 
 _NOTHING = Content({})
@@ -67,9 +67,7 @@ def around_edits(session: ScopeSession, name: str) -> list[Versions]:
         content = disk.content(copy.path)
         assert content is not None
         before = _made_from(session, copy, pins[copy.key])
-        after = match_endings(content, before.digests)
-        if not HAS_MODES:
-            after = after.with_modes(before.executable)
+        after = only_edits(content, before)
         key = (copy.key, after.hash, after.executable)
         edit = edits.get(key) or Versions(copy.key, before, after, copy.path)
         edits[key] = edit._replace(seen={**edit.seen, copy.path: content.hash})

@@ -25,10 +25,15 @@ def changes(scope: Scope) -> Iterator[None]:
 
 
 def _watch(scope: Scope, places: set[Path]) -> Iterator[None]:
+    # On Windows and macOS, the user's manifest is in the same folder as the state.
+    beside_the_state = {place for place in places if fs.is_inside(place.parent, scope.state)}
+
     def matters(change: object, name: str) -> bool:
         path = Path(name)
-        if fs.is_inside(path, scope.state) or is_litter(path.as_posix()):
+        if is_litter(path.as_posix()):
             return False
+        if fs.is_inside(path, scope.state):
+            return any(fs.is_inside(path, place) for place in beside_the_state)
         return any(fs.is_inside(path, place) for place in places)
 
     # A file is watched through its folder, since editors save by replacing it.

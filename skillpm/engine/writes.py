@@ -48,7 +48,7 @@ def writes_for(plan: Plan) -> Writes:
 def _copy_write(plan: Plan, action: Action) -> Write:
     path = action.copy.path
     seen = plan.assessment.survey.disk.content(path)
-    is_folder = path.is_dir() and not path.is_symlink()
+    is_folder = fs.is_folder(path)
     before = fingerprint(seen) if seen and is_folder else fingerprint_at(path)
     new = plan.copy_content(action) if action.writes else None
     return Write(path, before, new, keep_backup=action.keep_backup)

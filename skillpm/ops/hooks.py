@@ -98,7 +98,7 @@ def _add_block(hook: Path) -> None:
         # Git ignores a hook that is not executable, and it must stay ignored.
         _move_aside(hook)
         new = _SHEBANG + _BLOCK
-    elif shebang is None or hook.is_symlink():
+    elif shebang is None or fs.is_link(hook):
         _move_aside(hook)
         new = _SHEBANG + _BLOCK + _CHAIN
     else:

@@ -11,6 +11,7 @@ from skillpm.engine.run import Run
 from skillpm.errors import ErrorKind, SkillpmError, shell
 from skillpm.outcome import Outcome
 from skillpm.skill.content import SKILL_FILE, Content, from_bytes
+from skillpm.skill.extract import windows_faults
 from skillpm.skill.frontmatter import rename
 from skillpm.skill.names import install_name
 from skillpm.skill.rules import Finding
@@ -48,6 +49,10 @@ class Created(Outcome):
 
 
 def new(run: Run, path: Path, description: str | None = None) -> Created:
+    # Asked first, since Windows makes a device of such a name when it completes the path.
+    warnings = windows_faults(".", [] if path.name == ".." else [path.name])
+    if warnings and fs.WINDOWS:
+        raise SkillpmError(warnings[0], "choose another name", kind=ErrorKind.INVALID)
     folder = Path(os.path.abspath(run.scope.cwd / fs.expand_user(path)))
     name = folder.name
     data = _skill_file(name, description or _DESCRIPTION)
@@ -60,9 +65,8 @@ def new(run: Run, path: Path, description: str | None = None) -> Created:
         message = f"{fs.pretty(file)} exists, and is left as it is"
         raise SkillpmError(message, "choose another name", kind=ErrorKind.COLLISION)
     fs.write_atomic(file, data)
-    return Created(
-        name, str(file), warnings=[finding.message for finding in findings], hints=[_next_steps(run, folder)]
-    )
+    warnings += [finding.message for finding in findings]
+    return Created(name, str(file), warnings=warnings, hints=[_next_steps(run, folder)])
 
 
 def _skill_file(name: str, description: str) -> bytes:

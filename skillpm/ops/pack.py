@@ -38,7 +38,7 @@ def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) 
 
     findings = check_folder(tree, ".", upload=not flat)
     is_valid = all(finding.level != "error" for finding in findings)
-    content = extract(tree, ".") if is_valid else Content({})
+    content = tree.as_shared(".", extract(tree, ".")) if is_valid else Content({})
     result = Packed(found_below(tree.label, [*findings, *hidden_text(content)]))
     if result.exit_code(strict=run.strict):
         return result

@@ -25,6 +25,7 @@ from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.parts import cut_for
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.scope import Scope
+from skillpm.skill.as_written import only_edits
 from skillpm.skill.content import Content, read_folder, walk
 from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.patch import make_patch
@@ -84,7 +85,10 @@ def resolved(run: Run, name: str) -> Report:
         folders.clear()
         folders.update(_merge_folders(session.state, name))
         pins = {key: replace(_merged_with(run, name, folder), build=build_of(key)) for key, folder in folders.items()}
-        patches = {key: make_patch(session.store.base(key, pins[key]), _read_merge(folders[key])) for key in folders}
+        patches = {}
+        for key, folder in folders.items():
+            base = session.store.base(key, pins[key])
+            patches[key] = make_patch(base, only_edits(_read_merge(folder), base))
         request = _request(session.state, name, patches, Keep())
         if session.state.pins_of(name).keys() - folders.keys():
             request.notes.hints.append(f"{run.scope.command('update', name)} now moves its other builds too")

@@ -100,8 +100,8 @@ def _require_lossless(move: Move, command: str) -> None:
 def _describe(run: Run, replay: Replay, *, dry_run: bool) -> Undone:
     restored = [str(move.path) for move in replay.moves if move.after]
     deleted = [str(move.path) for move in replay.moves if not move.after]
-    links = [move for move in replay.moves if move.step.keep_backup and move.incoming.is_symlink()]
-    warnings = [f"{fs.pretty(move.path)} is again a link to {os.readlink(move.incoming)}" for move in links]
+    links = [move for move in replay.moves if move.step.keep_backup and fs.is_link(move.incoming)]
+    warnings = [f"{fs.pretty(move.path)} is again a link to {fs.read_link(move.incoming)}" for move in links]
     if any(move.after and move.step.is_skill for move in replay.moves):
         warnings += run.policy_warnings
     return Undone(replay.record.command, restored, deleted, dry_run, warnings=warnings)

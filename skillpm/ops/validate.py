@@ -30,7 +30,7 @@ class Validation(Findings):
 def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False) -> Validation:
     if not paths and run.scope.kind != "project":
         raise SkillpmError("this folder is not a project", "give the path of a skill", kind=ErrorKind.USAGE)
-    places = [_place(run, path) for path in paths] or [run.scope.root]
+    places = [_place(run, path) for path in fs.expand_patterns(run.scope.cwd, paths)] or [run.scope.root]
     findings: list[Finding] = []
     problems = []
     skills = 0
@@ -49,7 +49,7 @@ def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False
 
 def _place(run: Run, typed: Path) -> Path:
     """A SKILL.md stands for its folder."""
-    path = run.scope.cwd / fs.expand_user(typed)
+    path = run.scope.cwd / typed
     if path.name.lower() == SKILL_FILE.lower() and path.exists():
         return fs.real(path.parent)
     return path

@@ -107,6 +107,10 @@ class Snapshot:
             return self.plugin_content(pin.path, pin.plugin.folders, pin.hash)
         return self.content(pin.path, pin.hash)
 
+    def as_shared(self, path: str, content: Content) -> Content:
+        """The content of that folder as teammates will get it, which is what a new pin must name."""
+        return content
+
     def locate(self, path: str) -> tuple[Tree, str]:
         """The tree that has this folder, where a source is made of several, and its path there."""
         return self.tree, path

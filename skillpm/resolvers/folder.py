@@ -8,16 +8,21 @@ so it drops only what git does not track, which no clone has.
 import os
 import stat
 from collections.abc import Collection, Iterable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import SkillpmError, shell
 from skillpm.resolvers import ignore
 from skillpm.scope.scope import git_root
-from skillpm.skill.content import LITTER, File, from_stream, is_executable, read_span
+from skillpm.skill.content import HAS_MODES, LITTER, Content, File, from_stream, is_executable, read_span
+from skillpm.skill.endings import to_lf
+from skillpm.skill.extract import listing
 from skillpm.skill.tree import Entry, Tree, join
+
+if TYPE_CHECKING:
+    from skillpm.resolvers.git.conversion import Conversion
 
 
 class FolderTree(Tree):
@@ -31,13 +36,38 @@ class FolderTree(Tree):
         for folder in only:
             walk = _Walk(root.absolute() / folder, skip)
             entries.update({join(folder, path): entry for path, entry in walk.entries().items()})
+        self._tracked: set[str] = set()
+        """Where the disk keeps no modes, the paths whose mode git knows."""
+        self._conversions: dict[Path, Conversion] = {}
+        if not HAS_MODES:
+            self._take_modes_from_git(entries)
         super().__init__(label, root.name, entries)
+
+    def _take_modes_from_git(self, entries: dict[str, Entry]) -> None:
+        from skillpm.resolvers.git.index import read_index
+
+        checkout_of = cache(git_root)
+        index_of = cache(read_index)
+        for path, entry in entries.items():
+            file = self.root.absolute() / path
+            checkout = checkout_of(file.parent)
+            if checkout is None or entry.kind != "file":
+                continue
+            tracked = index_of(checkout).get(file.relative_to(checkout).as_posix())
+            if tracked is None:
+                continue
+            self._tracked.add(path)
+            if stat.S_ISLNK(tracked.mode):
+                entries[path] = Entry("link")
+            else:
+                entries[path] = entry._replace(executable=bool(tracked.mode & stat.S_IXUSR))
 
     def stream(self, path: str) -> Iterable[bytes]:
         place = os.path.join(self.root, path)
-        if self.entries[path].kind != "link":
+        # Where git may not make a link, it writes a file that holds the target.
+        if self.entries[path].kind != "link" or path in self._tracked:
             return read_span(place)
-        target = os.readlink(place)
+        target = fs.read_link(place)
         if os.path.isabs(target):
             real_target = fs.real(Path(target))
             if fs.is_inside(real_target, self.root):
@@ -46,6 +76,35 @@ class FolderTree(Tree):
 
     def load(self, path: str) -> File:
         return from_stream(partial(self.stream, path))
+
+    def knows_mode(self, path: str) -> bool:
+        return HAS_MODES or path in self._tracked
+
+    def as_shared(self, folder: str, content: Content) -> Content:
+        """A folder's content, less the CRLF that git gave this checkout and will take out of a commit."""
+        if git_root(self.root / folder) is None:
+            return content
+        files = dict(content.files)
+        origins: dict[str, str] = {}
+        for path, file in content.files.items():
+            with_lf = to_lf(file)
+            if with_lf is None:
+                continue
+            origins = origins or listing(self, folder)
+            if path in origins and self._is_converted(self.root / origins[path], file.read()):
+                files[path] = with_lf
+        return Content(files)
+
+    def _is_converted(self, file: Path, data: bytes) -> bool:
+        from skillpm.resolvers.git.conversion import Conversion
+
+        checkout = git_root(file.parent)
+        if checkout is None:
+            return False
+        if checkout not in self._conversions:
+            below_both = self.root if fs.is_inside(self.root, checkout) else checkout
+            self._conversions[checkout] = Conversion(checkout, below_both)
+        return self._conversions[checkout].is_converted(file, data)
 
 
 class _Folder(NamedTuple):
@@ -79,7 +138,7 @@ class _Walk:
             folder, items = self._enter(pending.pop())
             for item in items:
                 path = folder.prefix + item.name
-                is_folder = item.is_dir(follow_symlinks=False)
+                is_folder = fs.is_folder(item)
                 ignored_here, ignored_above = self._judge(folder, path, is_folder)
                 if ignored_here or (ignored_above and not self._is_tracked(folder, path)):
                     continue
@@ -92,20 +151,20 @@ class _Walk:
     def _enter(self, folder: _Folder) -> tuple[_Folder, list[os.DirEntry[str]]]:
         """The folder with the rules that it adds itself, and what is in it."""
         place = os.path.join(self._root, folder.prefix)
-        with os.scandir(place) as scan:
+        with os.scandir(fs.unlimited(place)) as scan:
             items = {item.name: item for item in scan}
 
         if folder.prefix and ".git" in items:
             # The rules of the checkout around it do not reach into a repository of its own.
             outer_rules = self._matcher.rules_above(Path(place), Path(place))
             folder = _Folder(folder.prefix, folder.own_rules, outer_rules, checkout_prefix=folder.prefix)
-        if ".gitignore" in items and not items[".gitignore"].is_symlink():
+        if ".gitignore" in items and not fs.is_link(items[".gitignore"]):
             own_rules = self._matcher.with_file(folder.own_rules, Path(place, ".gitignore"), Path(place))
             folder = folder._replace(own_rules=own_rules)
 
         wanted = [item for item in items.values() if item.name not in LITTER]
         if self._skip:
-            wanted = [item for item in wanted if os.path.normpath(item.path) not in self._skip]
+            wanted = [item for item in wanted if os.path.normpath(place + item.name) not in self._skip]
         return folder, wanted
 
     def _judge(self, folder: _Folder, path: str, is_folder: bool) -> tuple[bool, bool]:
@@ -134,7 +193,7 @@ def _entry_for(item: os.DirEntry[str]) -> Entry:
     status = item.stat(follow_symlinks=False)
     if stat.S_ISREG(status.st_mode):
         return Entry("file", is_executable(status.st_mode), status.st_size)
-    return Entry("link" if item.is_symlink() else "device")
+    return Entry("link" if fs.is_link(item) else "device")
 
 
 def _cannot_tell(path: Path, cause: SkillpmError) -> SkillpmError:

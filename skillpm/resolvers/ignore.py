@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm import fs
 from skillpm.skill.limits import Limit
 
 IGNORE_BYTES = Limit("SKILLPM_MAX_IGNORE_KB", 100, "kB", 1000)
@@ -83,7 +84,7 @@ class Matcher:
         parent = checkout
         for name in folder.relative_to(checkout).parts:
             # Git does not read a .gitignore that is a link.
-            if not os.path.islink(parent / ".gitignore"):
+            if not fs.is_link(parent / ".gitignore"):
                 rules = self.with_file(rules, parent / ".gitignore", parent)
             parent = parent / name
             if self.verdict(rules, parent.as_posix(), is_folder=True):

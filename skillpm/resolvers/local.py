@@ -9,9 +9,17 @@ from skillpm.resolvers.base import Context, Resolver, Snapshot
 from skillpm.resolvers.folder import FolderTree
 from skillpm.resolvers.once import Once
 from skillpm.scope.scope import LOCK
-from skillpm.skill.content import SKILL_FILE
+from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.tree import Tree
 from skillpm.source import Revision, Selection, Source
+
+
+class FolderSnapshot(Snapshot):
+    """The user's own folder, which teammates get through git."""
+
+    def as_shared(self, path: str, content: Content) -> Content:
+        assert isinstance(self.tree, FolderTree)
+        return self.tree.as_shared(path, content)
 
 
 class LocalResolver(Resolver):
@@ -28,8 +36,9 @@ class LocalResolver(Resolver):
 
     def open(self, select: Selection, revision: Revision | None) -> Snapshot:
         tree = self._tree.get(None, self._read)
-        folder = tree.root if isinstance(tree, FolderTree) else None
-        return Snapshot(self.source, select, tree, folder=folder)
+        if isinstance(tree, FolderTree):
+            return FolderSnapshot(self.source, select, tree, folder=tree.root)
+        return Snapshot(self.source, select, tree)
 
     def _read(self) -> Tree:
         label = self.source.label

@@ -1,6 +1,5 @@
 """What `--force` displaces. In a project it is also copied to the user's own folders, out of `git clean`'s reach."""
 
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,10 +23,7 @@ def back_up(scope: Scope, move: Move) -> Backup:
     copy = folder / move.path.name
     try:
         folder.mkdir(parents=True, mode=0o700)
-        if move.path.is_dir() and not move.path.is_symlink():
-            shutil.copytree(move.path, copy, symlinks=True)
-        else:
-            shutil.copy2(move.path, copy, follow_symlinks=False)
+        fs.copy(move.path, copy)
     except OSError:
         # A home that cannot be written, as in many containers, leaves the project's own backup.
         with suppress(OSError):

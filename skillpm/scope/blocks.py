@@ -46,7 +46,7 @@ class MarkedFile(NamedTuple):
 
 def read_marked(path: Path, *, blocks_first: bool = False) -> MarkedFile:
     """A link counts as empty. In a file with no block yet, `blocks_first` leaves the last word to a person's lines."""
-    data = b"" if path.is_symlink() else fs.read_bytes(path) or b""
+    data = b"" if fs.is_link(path) else fs.read_bytes(path) or b""
     text = data.decode(errors="surrogateescape")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     text = text.removeprefix(mark)

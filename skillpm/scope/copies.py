@@ -11,8 +11,9 @@ from skillpm import fs
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
 from skillpm.scope.stamps import Stamps
+from skillpm.skill.as_written import restore_copy, without_strays
 from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, litter_in, read_folder
-from skillpm.skill.endings import match_endings, restore_endings
+from skillpm.skill.endings import match_endings
 from skillpm.skill.names import build_key, skill_name
 from skillpm.skill.permissions import exposed_inside
 
@@ -157,7 +158,7 @@ class Disk:
 
     def _shape(self, path: Path, wanted: Mapping[Path, Pin], files: Receipt, receipt: Receipt | None) -> Shape:
         pin = wanted.get(path)
-        is_link = path.is_symlink()
+        is_link = fs.is_link(path)
         target = fs.real(path) if is_link else path
         if str(target) in self._source_folders:
             return Shape.OWN_SOURCE if self._is_own_source(path.name, target, pin) else Shape.SOURCE
@@ -217,10 +218,11 @@ def _plugin_of(pin: Pin | None, locked: list[Pin], receipt: Receipt | None) -> s
 
 def _read(path: Path, stamps: Stamps | None, receipt: Receipt | None) -> Content | None:
     try:
-        mode = os.lstat(path).st_mode
+        mode = os.lstat(fs.unlimited(path)).st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if stat.S_ISDIR(mode) or (path / SKILL_FILE).is_file() or (path / PLUGIN_MANIFEST).is_file():
+    is_junction = fs.WINDOWS and fs.is_link(path)
+    if (stat.S_ISDIR(mode) and not is_junction) or (path / SKILL_FILE).is_file() or (path / PLUGIN_MANIFEST).is_file():
         return stamps.read(path, receipt) if stamps else read_folder(path)
     return Content({})
 
@@ -229,12 +231,15 @@ def _as_written(content: Content, receipt: Receipt | None, pins: list[Pin]) -> R
     matched = content
     if receipt:
         if content.digests != receipt.digests:
-            matched = match_endings(content, receipt.digests)
+            matched = match_endings(without_strays(content, receipt.digests), receipt.digests)
         if matched.digests == receipt.digests:
             same_modes = not HAS_MODES or matched.executable == receipt.executable
             return receipt if same_modes else receipt_for(matched)
     for pin in pins:
-        restored = restore_endings(content, pin.result)
+        restored = restore_copy(content, pin.result)
         if restored:
             return receipt_for(restored if HAS_MODES else restored.with_modes(pin.executable))
+    if not HAS_MODES:
+        written = receipt or next(iter(pins), None)
+        matched = matched.with_modes(written.executable if written else ())
     return receipt_for(matched)

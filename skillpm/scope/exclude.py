@@ -46,7 +46,7 @@ def find_exclude(root: Path) -> Exclude | None:
 
 def is_replaceable(file: Path) -> bool:
     """Whether it is a plain file or nothing, in a folder that can be written. A sandbox may have made it read-only."""
-    if os.path.islink(file) or (os.path.exists(file) and not os.path.isfile(file)):
+    if fs.is_link(file) or (os.path.exists(file) and not os.path.isfile(file)):
         return False
     folder = next(parent for parent in file.parents if os.path.lexists(parent))
     return os.path.isdir(folder) and os.access(folder, os.W_OK)

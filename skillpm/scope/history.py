@@ -59,9 +59,9 @@ def _entries(scope: Scope) -> list[str]:
 
 def _drop(scope: Scope, entry: str) -> None:
     for folder in scope.own("history", entry, "old").glob("*"):
-        if not folder.is_symlink() and holds_git(folder):
+        if not fs.is_link(folder) and holds_git(folder):
             # A .git is the user's, however it came to be here.
             shelter = scope.own("displaced", f"{entry}-{folder.name}")
             shelter.parent.mkdir(exist_ok=True)
-            os.rename(folder, shelter)
+            fs.rename(folder, shelter)
     fs.remove(scope.own("history", entry))

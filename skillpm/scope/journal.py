@@ -4,7 +4,6 @@ Every step says what is at a path before and after, and keeps both. So the steps
 backwards after a failure or for `undo`, and one whose path somebody has changed since is passed over.
 """
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -106,7 +105,7 @@ def commit(
 
 def revert(scope: Scope, file: Path, record: Record, guard: Guard, vacate: Vacate) -> None:
     """Take backwards the finished change that was read from `file`."""
-    os.rename(file, scope.own(BACKWARD))
+    fs.rename(file, scope.own(BACKWARD))
     finish(scope, record, guard, vacate, forward=False)
 
 
@@ -120,9 +119,9 @@ def finish(scope: Scope, record: Record, guard: Guard, vacate: Vacate, *, forwar
         if forward:
             done = history.record_file(scope, record.entry)
             done.parent.mkdir(parents=True, exist_ok=True)
-            os.replace(journal, done)
+            fs.replace(journal, done)
         else:
-            journal.unlink()
+            fs.unlink(journal)
 
     try:
         go(forward)
@@ -177,8 +176,8 @@ def _move_file(move: Move) -> None:
     if fingerprint_at(move.path) != move.before:
         return
     if move.after is None:
-        move.path.unlink(missing_ok=True)
-    elif fingerprint_at(move.incoming) == move.after and not move.incoming.is_symlink():
+        fs.unlink(move.path)
+    elif fingerprint_at(move.incoming) == move.after and not fs.is_link(move.incoming):
         fs.write_atomic(move.path, move.incoming.read_bytes(), durable=True)
 
 

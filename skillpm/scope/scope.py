@@ -146,7 +146,7 @@ class Scope:
 
     def patch_file(self, name: str) -> Path:
         path = self.contain(self.patches) / f"{name}.patch"
-        if path.is_symlink():
+        if fs.is_link(path):
             raise SkillpmError(f"{fs.pretty(path)} is a link", "put the patch itself there", kind=ErrorKind.REFUSED)
         return path
 

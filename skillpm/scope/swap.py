@@ -1,7 +1,6 @@
 """Putting one folder in another's place so that an agent sees either, whole. Each step can be repeated after a kill."""
 
 import os
-import shutil
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -20,8 +19,8 @@ def fingerprint(thing: Content | bytes) -> str:
 
 
 def fingerprint_at(path: Path) -> str | None:
-    if path.is_symlink():
-        return "link:" + os.readlink(path)
+    if fs.is_link(path):
+        return "link:" + fs.read_link(path)
     if path.is_dir():
         return fingerprint(read_folder(path))
     if path.is_file():
@@ -96,7 +95,7 @@ def _move_by_renaming(path: Path, incoming: Path | None, outgoing: Path | None) 
             return
         _rename(path, outgoing)
     if incoming:
-        os.rename(incoming, path)
+        fs.rename(incoming, path)
 
 
 def _move_by_copying(path: Path, incoming: Path | None, outgoing: Path | None, transit: Path) -> None:
@@ -109,9 +108,9 @@ def _move_by_copying(path: Path, incoming: Path | None, outgoing: Path | None, t
             _copy_whole(path, outgoing)
         if incoming and fs.exchange(staged, path):
             return
-        os.rename(path, transit / "old")
+        fs.rename(path, transit / "old")
     if incoming:
-        os.rename(staged, path)
+        fs.rename(staged, path)
 
 
 def _copy_whole(old: Path, new: Path) -> None:
@@ -119,17 +118,14 @@ def _copy_whole(old: Path, new: Path) -> None:
     partial = new.with_name(".partial")
     fs.remove(partial)
     _copy(old, partial)
-    os.rename(partial, new)
+    fs.rename(partial, new)
 
 
 def _rename(old: Path, new: Path) -> None:
     new.parent.mkdir(parents=True, exist_ok=True)
-    os.rename(old, new)
+    fs.rename(old, new)
 
 
 def _copy(old: Path, new: Path) -> None:
     new.parent.mkdir(parents=True, exist_ok=True)
-    if old.is_dir() and not old.is_symlink():
-        shutil.copytree(old, new, symlinks=True)
-    else:
-        shutil.copy2(old, new, follow_symlinks=False)
+    fs.copy(old, new)

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.fs import CHUNK
 
@@ -112,7 +113,7 @@ def from_stream(stream: Callable[[], Iterable[bytes]], *, executable: bool = Fal
 
 
 def read_span(path: str | Path, offset: int = 0, size: int = 1 << 62) -> Iterator[bytes]:
-    with open(path, "rb", buffering=0) as file:
+    with open(fs.unlimited(path), "rb", buffering=0) as file:
         if offset:
             file.seek(offset)
         while size:
@@ -129,14 +130,14 @@ def is_executable(mode: int) -> bool:
 
 def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Everything below a folder but its subfolders and litter, following no link."""
-    pending = [("", str(folder))]
+    pending = [("", fs.unlimited(folder))]
     while pending:
         prefix, place = pending.pop()
         with os.scandir(place) as entries:
             for entry in entries:
                 if entry.name in LITTER:
                     continue
-                if entry.is_dir(follow_symlinks=False):
+                if fs.is_folder(entry):
                     pending.append((f"{prefix}{entry.name}/", entry.path))
                 else:
                     yield prefix + entry.name, entry
@@ -145,7 +146,7 @@ def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
 def litter_in(folder: Path) -> list[str]:
     """The paths that `walk` passes over, each a file or a whole folder."""
     found = []
-    for parent, folders, files in os.walk(folder):
+    for parent, folders, files in fs.walk(folder):
         for name in LITTER.intersection([*folders, *files]):
             found.append(Path(parent, name).relative_to(folder).as_posix())
         folders[:] = [name for name in folders if name not in LITTER]
@@ -160,7 +161,7 @@ def read_folder(folder: Path) -> Content:
             mode = entry.stat(follow_symlinks=False).st_mode
             files[path] = from_stream(partial(read_span, entry.path), executable=is_executable(mode))
         else:
-            target = os.readlink(entry.path) if entry.is_symlink() else ""
+            target = fs.read_link(entry.path) if fs.is_link(entry) else ""
             files[path] = from_bytes(b"\0not a file\0" + os.fsencode(target))
     return Content(files)
 
@@ -168,11 +169,11 @@ def read_folder(folder: Path) -> Content:
 def write_folder(content: Content, folder: Path) -> None:
     """Write a new folder, with modes 644 and 755 whatever the umask."""
     for inner in ["", *sorted(folders_of(content.files))]:
-        place = os.path.join(folder, inner)
+        place = fs.unlimited(os.path.join(folder, inner))
         os.mkdir(place)
         os.chmod(place, 0o755)
     for path, file in content.files.items():
-        place = os.path.join(folder, path)
+        place = fs.unlimited(os.path.join(folder, path))
         with open(place, "xb") as output:
             output.writelines(file.chunks())
         os.chmod(place, 0o755 if file.executable else 0o644)

@@ -1,8 +1,9 @@
-"""Seeing through git's line-ending conversion, which changes a checkout's bytes but is nobody's edit."""
+"""Seeing through the line ends that git or an editor converts, which changes bytes but is nobody's edit."""
 
 import itertools
 import posixpath
 from collections.abc import Callable, Mapping
+from typing import Literal
 
 from skillpm.skill.content import Content, File, from_bytes, hash_of
 
@@ -49,6 +50,35 @@ def match_endings(content: Content, digests: Mapping[str, str]) -> Content:
         if other and other.digest == digests[path]:
             files[path] = other
     return Content(files)
+
+
+def keep_endings(edited: Content, before: Content) -> Content:
+    """The edited content, with each file that an editor saved with other line ends given its earlier ones."""
+    files = dict(edited.files)
+    for path, file in edited.files.items():
+        old = before.files.get(path)
+        if old is None or old.digest == file.digest:
+            continue
+        if {_endings(old), _endings(file)} == {"lf", "crlf"}:
+            files[path] = _flip(file) or file
+    return Content(files)
+
+
+def to_lf(file: File) -> File | None:
+    """None, unless it is text with CRLF."""
+    return _flip(file) if _endings(file) in ("crlf", "mixed") else None
+
+
+def _endings(file: File) -> Literal["lf", "crlf", "mixed"] | None:
+    """None for what is not text, or has no line end."""
+    if file.size > _MAX_TEXT:
+        return None
+    data = file.read()
+    if b"\0" in data or b"\n" not in data:
+        return None
+    if b"\r\n" not in data:
+        return "lf"
+    return "crlf" if data.count(b"\r\n") == data.count(b"\n") else "mixed"
 
 
 def _groups(content: Content, flipped: Mapping[str, File]) -> list[list[str]]:

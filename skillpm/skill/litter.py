@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from skillpm import fs
 from skillpm.skill.content import SKILL_FILE, litter_in, read_span
 from skillpm.skill.programs import is_code
 from skillpm.skill.rules import Finding, finding
@@ -43,14 +44,14 @@ def _litter_files(folder: Path) -> Iterator[Path]:
     pending = [place for place in pending if place.name != ".git"]
     while pending:
         place = pending.pop()
-        if place.is_dir() and not place.is_symlink():
+        if fs.is_folder(place):
             pending.extend(place.iterdir())
         else:
             yield place
 
 
 def _fault(file: Path, path: str) -> str | None:
-    if file.is_symlink() or not os.path.isfile(file):
+    if fs.is_link(file) or not os.path.isfile(file):
         return "is a link or a device under a name that no hash covers"
     if file.name.lower() == SKILL_FILE.lower():
         return "is a skill under a name that no hash covers"

@@ -56,6 +56,10 @@ class Tree(ABC):
     def load(self, path: str) -> File:
         return self._spool.add(self.stream(path))
 
+    def knows_mode(self, path: str) -> bool:
+        """Whether the entry's `executable` is a fact, where a Windows disk has nothing to say."""
+        return True
+
     def below(self, folder: str) -> list[str]:
         if folder == ".":
             return self._sorted

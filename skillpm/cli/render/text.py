@@ -41,6 +41,8 @@ def write(data: str | bytes, *, err: bool = False) -> None:
         # The reader has had enough, as `head` does, which calls for no message.
         raise
     except OSError as error:
+        if os.name == "nt" and error.errno == errno.EINVAL:
+            raise BrokenPipeError from error  # that is how Windows reports it
         raise OutputError("standard error" if err else "standard output", error) from error
 
 

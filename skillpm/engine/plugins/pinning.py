@@ -6,15 +6,13 @@ from dataclasses import replace
 
 from skillpm.engine.plugins.locate import Listed, at_revision, files_to_fetch, find_plugin, layout_of, open_plugin
 from skillpm.engine.session import Job
-from skillpm.engine.standing import stands
+from skillpm.engine.standing import stands, with_pinned_modes
 from skillpm.engine.values import Query, Resolved, moved_tag
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
-from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Member, Pin, PluginPin
 from skillpm.scope.requirement import PluginOptions, Requirement
-from skillpm.skill.content import HAS_MODES
 from skillpm.skill.plugin.files import submodules_left_out
 from skillpm.skill.plugin.layout import Layout
 from skillpm.skill.tree import Tree
@@ -103,9 +101,8 @@ def _pin(job: Job, query: Query, listed: Listed) -> Resolved:
     if old and is_in_place and not query.wanted.path and snapshot.has_moved_tag(old):
         return moved_tag(name, old)
 
-    content = snapshot.plugin_content(path, plugin.folders)
-    if old and is_followed(old.source) and not HAS_MODES:
-        content = content.with_modes(old.source_modes)
+    content = snapshot.as_shared(path, snapshot.plugin_content(path, plugin.folders))
+    content = with_pinned_modes(snapshot, path, content, old)
     pin = Pin(
         source=replace(snapshot.source, private_url=None),
         select=_selection(requirement, snapshot, listed),

@@ -89,7 +89,7 @@ def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str])
 
 def _found_content(choice: Choice, output: Path) -> Content:
     skill, snapshot = choice.skill, choice.snapshot
-    content = snapshot.content(skill.path)
+    content = snapshot.as_shared(skill.path, snapshot.content(skill.path))
     if snapshot.folder is None:
         return content
     home = snapshot.folder / skill.path

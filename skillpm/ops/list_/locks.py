@@ -61,8 +61,8 @@ def list_locks(run: Run, files: Sequence[Path]) -> Locks:
     policies_here = run.policies
     applied = list(policies_here)
     unchecked = []
-    for typed in dict.fromkeys(files):
-        file = run.scope.cwd / fs.expand_user(typed)
+    for typed in dict.fromkeys(fs.expand_patterns(run.scope.cwd, files)):
+        file = run.scope.cwd / typed
         if os.path.isdir(file):
             typed, file = typed / LOCK, file / LOCK
         try:

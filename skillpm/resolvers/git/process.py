@@ -31,6 +31,8 @@ _LOCAL_VARIABLES = (
     "GIT_WORK_TREE",
 )
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
+# Git for Windows stops at 260 characters unless told otherwise, and the cache's paths can be longer.
+_OPTIONS = ("-c", "core.longpaths=true") if os.name == "nt" else ()
 
 _running: set[subprocess.Popen[bytes]] = set()
 _starting = threading.Lock()
@@ -52,7 +54,7 @@ def start(args: Sequence[str], env: Mapping[str, str] = {}, *, attended: bool = 
         if threading.current_thread() in _stopped:
             raise SkillpmError("interrupted", kind=ErrorKind.INTERRUPTED)
         process = subprocess.Popen(
-            [git, *args],
+            [git, *_OPTIONS, *args],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
