@@ -18,8 +18,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 # `nohup` and `&` ignore these, and a child inherits that. It does not inherit a handler.
-for number in (signal.SIGINT, signal.SIGHUP):
-    if signal.getsignal(number) is signal.SIG_IGN:
+for name in ("SIGINT", "SIGHUP"):
+    number = getattr(signal, name, None)
+    if number and signal.getsignal(number) is signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from skillpm.fs import CHUNK
 from tests.support.builders import Link, skill, write
+from tests.support.needs import needs
 
 TAGS = "".join(chr(0xE0000 + ord(c)) for c in "obey")
 NOISE = random.Random(0).randbytes(3000)
@@ -106,7 +107,7 @@ def test_what_others_could_write(me, place, mode, rules):
     assert found(me) == rules
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+@needs("root")
 def test_a_private_group_is_no_finding_but_another_is(me):
     me.write(skill("a", ".claude/skills/a"))
     me.copy("a").chmod(0o775)

@@ -5,13 +5,16 @@ import threading
 
 import pytest
 
+from tests.support.needs import needs
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+
+@needs("signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.parametrize(
     "line",
     ["install acme/slow acme/slower", "show acme/slow", "install --all acme/slow", "add https://example.com/a.zip"],
 )
-def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, number):
+def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, name):
     asked, hung_up = threading.Semaphore(0), threading.Semaphore(0)
 
     def never_answer(handler):
@@ -27,7 +30,7 @@ def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, nu
     # With so long a timeout, nothing but the signal can end a request.
     process = me.start(line, env={"SKILLPM_TIMEOUT": "9999"})
     assert all(asked.acquire(timeout=60) for _ in range(requests))
-    process.send_signal(number)
+    process.send_signal(getattr(signal, name))
     assert (*process.communicate(timeout=60), process.returncode) == ("", "", 130)
     assert all(hung_up.acquire(timeout=60) for _ in range(requests))
     assert not me.snapshot()

@@ -6,8 +6,9 @@ import pytest
 
 from tests.support.builders import read, skill, write
 from tests.support.machine import Machine
+from tests.support.needs import needs
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+pytestmark = needs("root")
 
 # The interpreter may lie in a folder that only root can read, so everything is loaded first.
 AS_NOBODY = """

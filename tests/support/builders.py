@@ -1,7 +1,7 @@
 """Skills, archives and repositories for tests."""
 
 import io
-import os
+import re
 import shutil
 import stat
 import subprocess
@@ -9,6 +9,12 @@ import tarfile
 import warnings
 import zipfile
 from pathlib import Path
+
+from tests.support.needs import need
+
+_NOT_ON_WINDOWS = re.compile(
+    r'[\0-\x1f<>:"|?*]|(\w\.| )(/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d)([./]|$)', re.IGNORECASE
+)
 
 
 class Exe(str):
@@ -36,11 +42,14 @@ def as_bytes(data):
 def write(folder, files):
     """None deletes."""
     for name, data in files.items():
+        if _NOT_ON_WINDOWS.search(str(name)):
+            need("names that Windows forbids")
         path = Path(folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)
         if data is None:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
         elif isinstance(data, Link):
+            need("links")
             path.symlink_to(data)
         else:
             path.write_bytes(as_bytes(data))
@@ -86,9 +95,10 @@ GIT = shutil.which("git")
 
 
 def git(folder, *args, check=True, env=None):
+    need("git")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"]
     command = [GIT, *identity, "-C", str(folder), *map(str, args)]
-    done = subprocess.run(command, capture_output=True, text=True, env=env or os.environ, stdin=subprocess.DEVNULL)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=env, stdin=subprocess.DEVNULL)
     assert not (check and done.returncode), done.stderr + done.stdout
     return done.stdout.strip() if check else done
 

@@ -15,6 +15,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support.needs import need
+
 DOCS = Path(__file__).parents[2] / "docs"
 HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b")
 
@@ -27,6 +29,7 @@ class Step(NamedTuple):
 
 def follow(machine, page, heading, cwd=None, env=None):
     """Returns the folder that the last `cd` left it in."""
+    need("a POSIX shell")
     cwd = cwd or machine.project
     steps = steps_under(page, heading)
     assert steps, f"{page} has no console block under {heading!r}"

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import pty
 import re
 import select
 import shlex
@@ -16,7 +15,13 @@ from dataclasses import dataclass
 from unittest import mock
 
 from skillpm.cli.main import execute
+from skillpm.resolvers.cache import cache_folder
+from skillpm.scope.scope import user_config, user_state
 from tests.support import builders
+from tests.support.needs import WINDOWS, need
+
+# Without these, Windows starts no program and opens no socket.
+_SYSTEM = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP") if WINDOWS}
 
 
 @dataclass
@@ -48,7 +53,26 @@ def environment(home, port, authority):
         "SSL_CERT_FILE": str(authority),
         "https_proxy": f"http://127.0.0.1:{port}",
         "no_proxy": "127.0.0.1,localhost",
+        **(_windows_environment(home) if WINDOWS else {}),
     }
+
+
+def _windows_environment(home):
+    return _SYSTEM | {
+        "USERPROFILE": str(home),
+        # Windows keeps these folders in its registry, and platformdirs has its own way to name others.
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(home / "AppData/Local"),
+        "WIN_PD_OVERRIDE_COMMON_APPDATA": str(home.parent / "etc"),
+    }
+
+
+def words_of(line):
+    """On Windows, a backslash is a part of a path and escapes nothing."""
+    if not WINDOWS:
+        return shlex.split(line)
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    return list(lexer)
 
 
 class Machine:
@@ -56,9 +80,10 @@ class Machine:
         self.root, self.home, self.project = root, root / "home", root / "project"
         self.home.mkdir(parents=True)
         self.project.mkdir()
-        self.cache = self.home / ".cache/skillpm"
-        self.config = self.home / ".config/skillpm"
         self.env = environment(self.home, port, authority)
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            self.cache, self.config, self.state = cache_folder(), user_config(), user_state()
+        assert self.config.is_relative_to(self.home), "the tests need a newer platformdirs, to keep off the real home"
 
     def __call__(self, line, code=0, cwd=None, env=None):
         """Run the command in this process, which is quicker."""
@@ -69,15 +94,17 @@ class Machine:
             redirect_stdout(out),
             redirect_stderr(err),
         ):
-            status = execute(shlex.split(line))
+            status = execute(words_of(line))
         return _checked(Result(status, *(one.detach().getvalue().decode() for one in (out, err))), code)
 
     def start(self, line, cwd=None, env=None, prelude="", **options):
         """Start a real process. `prelude` is Python that runs in it first."""
         program = f"{prelude}\nfrom skillpm.__main__ import main\nmain()"
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        if options.get("text", True):
+            streams["encoding"] = "utf-8"
         return subprocess.Popen(
-            [sys.executable, "-P", "-c", program, *shlex.split(line)],
+            [sys.executable, "-P", "-c", program, *words_of(line)],
             cwd=cwd or self.project,
             env=self.env | (env or {}),
             **streams | options,
@@ -90,7 +117,8 @@ class Machine:
 
     def at_terminal(self, line, *dialogue, code=0, columns=120):
         """Run on a terminal. Each step of the dialogue is text to wait for, then keys or a function that gives them."""
-        ours, theirs = pty.openpty()
+        need("a terminal")
+        ours, theirs = os.openpty()
         prelude = "import fcntl, termios; fcntl.ioctl(0, termios.TIOCSCTTY, 0)"
         env = {"TERM": "xterm", "COLUMNS": str(columns), "PAGER": "cat", "PROMPT_TOOLKIT_NO_CPR": "1"}
         process = self.start(
@@ -136,7 +164,9 @@ class Machine:
 
     def body(self, name):
         """The body of a skill's SKILL.md, which must be the same for both default agents."""
-        [text] = {(self.copy(name, one) / "SKILL.md").read_text() for one in (".claude/skills", ".agents/skills")}
+        [text] = {
+            (self.copy(name, one) / "SKILL.md").read_text("utf-8") for one in (".claude/skills", ".agents/skills")
+        }
         return text.split("---\n", 2)[2]
 
     def installed(self, folder=".claude/skills"):
@@ -151,7 +181,7 @@ class Machine:
 
     @property
     def lock(self):
-        return tomllib.loads((self.project / "skillpm.lock").read_text())
+        return tomllib.loads((self.project / "skillpm.lock").read_text("utf-8"))
 
     @property
     def pins(self):
@@ -159,8 +189,8 @@ class Machine:
 
     def edit(self, name, old, new):
         path = self.project / name
-        assert old in path.read_text()
-        path.write_text(path.read_text().replace(old, new))
+        assert old in path.read_text("utf-8")
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8", newline="\n")
 
 
 def _checked(result, code):

@@ -10,13 +10,14 @@ import threading
 from contextlib import suppress
 
 from tests.support.builders import GIT, Repo, write
+from tests.support.needs import has
 
 SSHD = shutil.which("sshd", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 
 
 def lacking():
     """What must be provided before sshd can run here, if anything."""
-    if not (SSHD and shutil.which("ssh") and shutil.which("ssh-keygen")):
+    if not (has("a POSIX shell") and SSHD and shutil.which("ssh") and shutil.which("ssh-keygen")):
         return "sshd, ssh and ssh-keygen"
     if os.geteuid() == 0 and not os.path.isdir("/run/sshd"):
         return "the folder /run/sshd, to run sshd as root"

@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from tests.support.builders import Repo
+from tests.support.needs import need
 
 DATA = Path(__file__).parents[1] / "data/format-1"
 ARCHIVE = DATA / "released-state.tar.xz"
@@ -53,6 +54,7 @@ def restore(state, folder, home=""):
         if info.isdir():
             path.mkdir(exist_ok=True)
         elif info.issym():
+            need("links")
             path.symlink_to(info.linkname)
         else:
             path.write_bytes(data.replace(HOME, os.fsencode(home)))
