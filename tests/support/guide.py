@@ -3,22 +3,30 @@
 `follow(me, "monorepo.md", "Start a package")` takes the ```console blocks under that heading, runs each line that
 begins with `$ `, and compares what it prints with the lines below it.
 
-A command other than `cd FOLDER` goes to a shell that has `skillpm` on its PATH. It must
-exit 0, unless its line ends in a comment such as `# exits 1`. In the output shown, `…` stands for any text within a
-line and a line of only `…` for any lines, and a commit or hash stands for any other. Runs of spaces count as one.
+A plain `skillpm` command runs in this process, which is quicker. Any other but `cd FOLDER` goes to a shell that has
+`skillpm` on its PATH. It must exit 0, unless its line ends in a comment such as `# exits 1`. In the output shown, `…`
+stands for any text within a line and a line of only `…` for any lines, and a commit or hash stands for any other. Runs
+of spaces count as one.
 """
 
+import io
 import os
 import re
+import shlex
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
+
+from skillpm.cli.main import execute
 
 from tests.support.needs import need
 
 DOCS = Path(__file__).parents[2] / "docs"
 HASH = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,64}\b")
+NEEDS_NO_SHELL = re.compile(r"skillpm( ([\w@:/.,=-]+|'[^']*'))*")
 
 
 class Step(NamedTuple):
@@ -37,7 +45,8 @@ def follow(machine, page, heading, cwd=None, env=None):
         if step.command.startswith("cd "):
             cwd = (cwd / step.command.removeprefix("cd ")).resolve()
             continue
-        code, text = _run(machine, step.command, cwd, env or {})
+        run = _run_in_process if NEEDS_NO_SHELL.fullmatch(step.command) else _run
+        code, text = run(machine, step.command, cwd, env or {})
         text = text.replace(str(machine.home), "~")
         assert code == step.code, f"$ {step.command}\nexit {code}\n{text}"
         assert _matches(step.shown, text), f"{page} shows other output than this:\n$ {step.command}\n{text}"
@@ -65,6 +74,18 @@ def _add_line(steps, line):
     command, _, comment = line.removeprefix("$ ").partition("  # ")
     exits = re.search(r"exits (\d)", comment)
     steps.append(Step(command.strip(), int(exits[1]) if exits else 0, []))
+
+
+def _run_in_process(machine, command, cwd, env):
+    screen = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n", write_through=True)
+    with (
+        mock.patch.dict(os.environ, machine.env | env, clear=True),
+        chdir(cwd),
+        redirect_stdout(screen),
+        redirect_stderr(screen),
+    ):
+        code = execute(shlex.split(command)[1:])
+    return code, screen.detach().getvalue().decode()
 
 
 def _run(machine, command, cwd, env):
