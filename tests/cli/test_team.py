@@ -12,8 +12,7 @@ def keep_both_sides(me, name):
     me.write({name: "".join(line for line in lines if not line.startswith(("<<<<<<<", "=======", ">>>>>>>")))})
 
 
-def test_the_team_guide(machine, server, upstream):
-    """docs/team.md, step by step."""
+def test_teammates_share_patch_merge_and_export_skills(machine, server, upstream):
     one, two, three = machine(), machine(), machine()
     text = "# PDF\n\nUse A4.\n\n## Forms\n\nFill by hand.\n"
     upstream.commit(skill("pdf", body=text) | skill("xlsx") | skill("xml"))
