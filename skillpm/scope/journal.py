@@ -4,6 +4,7 @@ Every step says what is at a path before and after, and keeps both. So the steps
 backwards after a failure or for `undo`, and one whose path somebody has changed since is passed over.
 """
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
