@@ -21,7 +21,6 @@ from typing import NamedTuple
 from unittest import mock
 
 from skillpm.cli.main import execute
-
 from tests.support.needs import need
 
 DOCS = Path(__file__).parents[2] / "docs"
