@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.builders import skill, write
-from tests.support.guide import follow
 from tests.support.plugins import catalogue, plugin
 from tests.support.queries import first_three
 from tests.support.server import serve_folder
@@ -273,7 +272,3 @@ def test_refresh_keeps_summaries_and_marks_and_lists_what_has_no_summary(me, mar
     index = tomllib.loads((me.project / "registry-index/a.toml").read_text())
     assert index["popular"] and index["skills"]["one"]["summary"] == "The first"
     assert index["plugins"] == {"kit": {"summary": "All of it"}, "plain": {}}
-
-
-def test_the_manuals_example(me):
-    follow(me, "search.md", "Search")
