@@ -85,7 +85,7 @@ def test_the_guide_to_reviews(me, repo):
     for heading in ("Read what changed", "Write a pull request's body", "Check that the lock is true"):
         follow(me, "reviews.md", heading)
     repo.git("reset", "-q", "--hard", "HEAD^")
-    follow(me, "reviews.md", "When a pin is not upstream's")
+    follow(me, "reviews.md", "Catch a commit from a fork")
 
 
 def test_the_guide_to_merging_patches(me, repo):
