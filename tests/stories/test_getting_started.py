@@ -64,8 +64,7 @@ def test_a_new_machine_gets_the_old_ones_skills(me, machine, server):
 
 def test_another_installers_skill_is_imported(me):
     entry = {"source": "acme/skills", "sourceType": "github", "skillPath": "skills/pdf/SKILL.md"}
-    me.write(
-        forms("pdf", ".agents/skills") | {"skills-lock.json": json.dumps({"version": 1, "skills": {"pdf": entry}})}
-    )
+    lock = json.dumps({"version": 1, "skills": {"pdf": entry}})
+    me.write(forms("pdf", ".agents/skills") | {"skills-lock.json": lock})
     follow(me, PAGE, "Move in from another installer")
     assert me.manifest["skills"] == {"pdf": "acme/skills"}

@@ -15,7 +15,7 @@ def test_the_index_is_searched_with_no_request(me, server):
 
 
 def test_the_directory_is_asked(me, server):
-    row = {"id": "acme/skills/tides", "name": "tides", "source": "acme/skills", "installs": 1200}
+    row = {"id": "acme/skills/sourdough", "name": "sourdough", "source": "acme/skills", "installs": 1200}
     server.put("https://skills.sh/api/search", json.dumps({"skills": [row]}))
     follow(me, PAGE, "Search beyond the index")
 
