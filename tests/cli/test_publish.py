@@ -16,7 +16,6 @@ def listed(me):
 
 
 def test_from_new_to_a_hosted_catalogue(me, machine, server):
-    """docs/authors.md, step by step."""
     me("new skills/release-notes")
     me("validate --strict")
     hash = me("pack skills/release-notes -o release-notes.skill").out.strip()

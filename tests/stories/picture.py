@@ -20,26 +20,29 @@ STYLES = {
     "36": 'fill="#56d4dd"',
 }
 STYLED = re.compile(r"\x1b\[(\d+)m(.*?)\x1b\[0m")
+# A spinner shows only when a fetch is slow, and is wiped from the screen afterwards.
+PROGRAM = """
+from skillpm.__main__ import main
+from skillpm.cli.render import terminal
+terminal._SPINNER_DELAY += 3600
+main()
+"""
 
 
 def record(machine, command):
-    """The lines that stay on the screen, with their colours."""
+    """The command and the lines that it prints, with their colours."""
     need("a terminal")
-    path = f"{os.path.dirname(sys.executable)}{os.pathsep}{machine.env['PATH']}"
-    env = machine.env | {"PATH": path, "TERM": "xterm", "COLUMNS": str(COLUMNS)}
+    env = machine.env | {"PYTHON": sys.executable, "PROGRAM": PROGRAM, "TERM": "xterm", "COLUMNS": str(COLUMNS)}
+    shell = ["bash", "-c", f'skillpm() {{ "$PYTHON" -P -c "$PROGRAM" "$@"; }}; {command}']
     ours, theirs = os.openpty()
     screen = b""
-    with subprocess.Popen(
-        ["bash", "-c", command], cwd=machine.project, env=env, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs
-    ):
+    with subprocess.Popen(shell, cwd=machine.project, env=env, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs):
         os.close(theirs)
         with suppress(OSError):  # how Linux says that the other end has closed
             while data := os.read(ours, 65536):
                 screen += data
     os.close(ours)
-    # A line of progress is wiped by the next, from the start of the line.
-    lines = [line.rpartition("\r")[2].replace("\x1b[K", "") for line in screen.decode().split("\r\n")]
-    return [f"\x1b[2m$\x1b[0m \x1b[1m{command}\x1b[0m", *filter(None, lines)]
+    return [f"\x1b[2m$\x1b[0m \x1b[1m{command}\x1b[0m", *screen.decode().splitlines()]
 
 
 def draw(recordings):
