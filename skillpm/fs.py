@@ -6,12 +6,15 @@ import shutil
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from skillpm.errors import ErrorKind, SkillpmError
+
+T = TypeVar("T")
 
 CHUNK = 1 << 18
 WINDOWS = os.name == "nt"
@@ -324,3 +327,12 @@ def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[N
         yield
     finally:
         lock.release()
+
+
+def by_folder(values: Mapping[Path, T]) -> dict[Path, dict[str, T]]:
+    """The values by their paths' folders, and then by name. Thousands of `Path.parent` would take far longer."""
+    groups: dict[tuple[str, ...], dict[str, T]] = {}
+    for path, value in values.items():
+        parts = path.parts
+        groups.setdefault(parts[:-1], {})[parts[-1]] = value
+    return {Path(*parts): group for parts, group in groups.items()}

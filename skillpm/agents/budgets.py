@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from skillpm.agents.settings import setting
 from skillpm.agents.survey import Copy
@@ -35,8 +36,7 @@ class _Budget:
     """A file and a key in it. Unless that is false, the agent lists no descriptions, and so cuts none."""
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     """A skill in an agent's list."""
 
     name: str

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.folders import read_folders
@@ -17,7 +18,7 @@ MAX_SUBFOLDERS = 5000
 _PASSED_OVER = {".git", "node_modules"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Copy:
     """A skill's folder, where an agent finds it."""
 
@@ -29,6 +30,8 @@ class Copy:
     """Where `path` leads, if it is a link. Links to one folder share this, so that it is read once."""
     plugin: str = ""
     """The plugin that it is part of."""
+    same_as: "Copy | None" = None
+    """Another with the same bytes, whose SKILL.md is read for both."""
 
     @cached_property
     def content(self) -> Content:
@@ -39,6 +42,8 @@ class Copy:
     @cached_property
     def head(self) -> bytes:
         """The start of its SKILL.md."""
+        if self.same_as:
+            return self.same_as.head
         file = self.known.files.get(SKILL_FILE) if self.known else None
         try:
             chunks = file.stream() if file else read_span(self.path / SKILL_FILE)
@@ -53,11 +58,11 @@ class Copy:
 
     @cached_property
     def declared(self) -> str:
-        return declared_name(self.head)
+        return self.same_as.declared if self.same_as else declared_name(self.head)
 
     @cached_property
     def frontmatter(self) -> Frontmatter:
-        return parse_frontmatter(self.head)
+        return self.same_as.frontmatter if self.same_as else parse_frontmatter(self.head)
 
     @cached_property
     def file_names(self) -> list[str]:
@@ -101,8 +106,7 @@ class Copy:
         return self.declared or self.path.name
 
 
-@dataclass(frozen=True)
-class _Contents:
+class _Contents(NamedTuple):
     copies: list[Copy]
     subfolders: list[Path]
     """The real paths of the folders that are not skills, though they may hold some."""
@@ -114,9 +118,8 @@ class Survey:
     def __init__(self, project: Path | None, planned: Mapping[Path, Content | None] = {}) -> None:
         """`planned` stands in for the disk at the paths that it has; None is a skill that is going."""
         self.project = project
-        self._planned: dict[Path, dict[str, Content | None]] = {}
-        for path, content in planned.items():
-            self._planned.setdefault(path.parent, {})[path.name] = content
+        self._planned = fs.by_folder(planned)
+        self._first_with_hash: dict[str, Copy] = {}
         self._listings: dict[Path, tuple[_Contents, _Contents]] = {}
         """What has no dot before its name, and what has."""
         self._scans: dict[tuple[Path, int, bool], list[Copy]] = {}
@@ -190,8 +193,9 @@ class Survey:
         for name in names:
             path = folder / name
             if name in planned:
-                if planned[name]:
-                    copies.append(Copy(path, scope, planned[name]))
+                content = planned[name]
+                if content:
+                    copies.append(self._planned_copy(path, scope, content))
             elif os.path.isfile(os.path.join(path, SKILL_FILE)):
                 target = self._link_target(path, scope) if is_link[name] else None
                 copies.append(Copy(path, scope, target=target))
@@ -200,6 +204,11 @@ class Survey:
                 if not os.access(path, os.R_OK | os.X_OK):
                     self.unreadable.append(f"could not look in {fs.pretty(path)}: Permission denied")
         return _Contents(copies, list(dict.fromkeys(subfolders)))
+
+    def _planned_copy(self, path: Path, scope: str, content: Content) -> Copy:
+        copy = Copy(path, scope, content, same_as=self._first_with_hash.get(content.hash))
+        self._first_with_hash.setdefault(content.hash, copy)
+        return copy
 
     def _entries(self, folder: Path) -> dict[str, bool]:
         """For each name in a folder but those of plain files, whether it is a link."""

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 
 from skillpm import fs
+from skillpm.engine.abilities import KnownCapabilities
 from skillpm.engine.git_files import vacate
 from skillpm.engine.plan import Plan
 from skillpm.engine.report import Report
@@ -41,6 +42,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
         for merge in writes.merges:
             _start_merge(merge)
         _forget_old_versions(plan)
+        _remember_capabilities(plan)
     with suppress(OSError):  # the worst that follows is that a hook asks again
         _remember_use(plan)
     return replace(
@@ -95,6 +97,14 @@ def _forget_old_versions(plan: Plan) -> None:
         if verdict.arrives and old and is_editable(old.source) and name not in troubled:
             for hash in {old.hash, old.result, *state.written.get(skill_name(name), ())} - pinned:
                 cache.forget(hash)
+
+
+def _remember_capabilities(plan: Plan) -> None:
+    known = KnownCapabilities(plan.job.scope)
+    for key, passed in plan.passed.items():
+        if passed.arrives and passed.can is not None and passed.pin.plugin is None:
+            known.add(key, passed.pin, passed.can)
+    known.save()
 
 
 def _remember_use(plan: Plan) -> None:

@@ -14,7 +14,7 @@ from skillpm.errors import some
 from skillpm.scope.exclude import find_exclude, stale_exclude
 from skillpm.scope.gitfiles import is_ignored_beside, stale_git_files, write_git_files
 from skillpm.scope.manifest import Manifest
-from skillpm.scope.receipts import Receipt
+from skillpm.scope.receipts import Receipt, with_changes
 from skillpm.scope.scope import Scope
 
 
@@ -39,15 +39,17 @@ def git_files(
     scope = state.scope
     if scope.kind != "project":
         return GitFiles({}, [])
-    managed = {path: receipt for path, receipt in {**state.receipts, **changes}.items() if receipt}
+    managed = with_changes(state.receipts, changes)
     personal = {}
+    shared = managed
     if team and find_exclude(scope.root):
         personal = {path: receipt for path, receipt in managed.items() if path not in team.copies}
-    shared = {path: receipt for path, receipt in managed.items() if path not in personal}
+        shared = {path: receipt for path, receipt in managed.items() if path in team.copies}
     if team and not manifest.vendor:
         shared = dict.fromkeys(team.copies, Receipt({}, ())) | shared  # a disabled skill keeps its line
-    folders = {*Placement(scope, manifest).folders(), *(path.parent for path in (*managed, *changes))}
-    for_agents = overrides(scope.root, folders, _most_files(personal if manifest.vendor else managed))
+    most_files = _most_files(managed)
+    folders = {*Placement(scope, manifest).folders(), *most_files, *fs.by_folder(changes)}
+    for_agents = overrides(scope.root, folders, _most_files(personal) if manifest.vendor else most_files)
     if team and not team.is_changing:
         for_agents = _untracked_only(scope.root, for_agents)
     for_git = stale_git_files(scope.root, folders, shared, manifest.vendor, for_agents.generated)
@@ -70,9 +72,9 @@ def git_files(
 
 
 def _most_files(copies: Mapping[Path, Receipt]) -> dict[Path, int]:
-    most: dict[Path, int] = {}
-    for path, receipt in copies.items():
-        most[path.parent] = max(most.get(path.parent, 0), len(receipt.digests))
+    most = {}
+    for folder, receipts in fs.by_folder(copies).items():
+        most[folder] = max(len(receipt.digests) for receipt in receipts.values())
     return most
 
 

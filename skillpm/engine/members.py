@@ -14,7 +14,7 @@ from skillpm.engine.state import read_state
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 from skillpm.resolvers import cache
-from skillpm.scope.manifest import parse_manifest
+from skillpm.scope.manifest import parse_members
 from skillpm.scope.members import find_members, is_listed, roots_above
 from skillpm.scope.scope import MANIFEST, STATE, Scope, with_wider
 
@@ -132,10 +132,10 @@ def _is_set_aside(workspace: Workspace, folder: Path) -> bool:
 
 
 def _patterns(scope: Scope) -> tuple[str, ...]:
-    """A manifest with a mistake has none here. The command on that project reports the mistake."""
+    """A manifest that cannot be read has none here. The command on that project reports the mistake."""
     try:
         manifest = scope.contain(scope.team.manifest)
-        return parse_manifest(fs.read_bytes(manifest), fs.pretty(scope.team.manifest)).members
+        return parse_members(fs.read_bytes(manifest), fs.pretty(scope.team.manifest))
     except SkillpmError:
         return ()
 

@@ -19,7 +19,6 @@ class Keep(NamedTuple):
     """Copies that may be replaced because all that is in them has been recorded, each with the hash that it had."""
 
 
-@dataclass(frozen=True)
 class Update:
     """Move to what upstream has now. A person at a terminal reviews it first."""
 
@@ -36,7 +35,6 @@ class Install(NamedTuple):
     recorded: Mapping[Path, str] = {}
 
 
-@dataclass(frozen=True)
 class Remove:
     """Take it out, even if another skill needs it."""
 
@@ -53,7 +51,7 @@ class Mode(Enum):
     """No pin may come, go or move."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Request:
     command: str
     goals: Mapping[str, Goal] | None = None

@@ -50,7 +50,7 @@ class Trigger(Enum):
     WATCH = auto()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     scope: Scope
     ui: UI = field(default_factory=UI)
@@ -66,7 +66,7 @@ class Run:
     """What fetches from other hosts for all of those."""
     refreshes_policies: bool = False
     """Whether a fetched policy is asked for again even within the hour."""
-    fetched_policies: Once[Policy] = field(default_factory=Once, compare=False)
+    fetched_policies: Once[Policy] = field(default_factory=Once)
     """Shared with the runs that are made from this one."""
 
     @property

@@ -21,7 +21,7 @@ from skillpm.scope.scope import Scope
 from skillpm.source import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Session:
     run: Run
     fetcher: Fetcher
@@ -32,7 +32,7 @@ class Session:
         return self.run.scope
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class ScopeSession(Session):
     """A session in which the scope's own files have been read."""
 
@@ -43,7 +43,7 @@ class ScopeSession(Session):
         self.trust.admit(name, source, is_locked=name in self.state.lock.skills)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Job(ScopeSession):
     request: Request
     below: "Job | None" = None

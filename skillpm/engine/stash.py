@@ -20,7 +20,8 @@ def stashed_skills(state: State) -> set[str]:
         return set()
     wanted = {path: pin.result for path, pin in state.placement.wanted(state.lock.skills).items()}
     installed = {path: receipt.hash for path, receipt in state.receipts.items()}
-    return {copy.name for copy in state.copies() if wanted.get(copy.path) != installed.get(copy.path)}
+    copies = state.copies(state.disk(state.lock.skills))
+    return {copy.name for copy in copies if wanted.get(copy.path) != installed.get(copy.path)}
 
 
 def _is_stashed() -> bool:

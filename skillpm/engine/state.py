@@ -195,10 +195,9 @@ class State:
             system=self.scope.kind == "system",
         )
 
-    def copies(self) -> list[Copy]:
+    def copies(self, disk: Disk) -> list[Copy]:
         """Each copy that the lock wants or a receipt records."""
-        pins = self.lock.skills
-        return self.disk(pins).survey(self.placement.wanted(pins), self.receipts)
+        return disk.survey(self.placement.wanted(self.lock.skills), self.receipts)
 
     def _homes_of_copies(self, pins: Mapping[str, Pin]) -> list[tuple[str, Path]]:
         homes = []

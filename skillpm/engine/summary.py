@@ -83,7 +83,9 @@ def _changes(plan: Plan) -> list[Change]:
         if outcome == "updated" and old == new and plan.job.placement.is_disabled(name, new):
             outcome = "disabled"
         folders = tuple(str(action.copy.path) for action in actions)
-        changes.append(_with_details(plan, Change(name, outcome, origin(old), origin(new), folders), actions))
+        before = origin(old)
+        after = before if new is old else origin(new)
+        changes.append(_with_details(plan, Change(name, outcome, before, after, folders), actions))
     return changes
 
 

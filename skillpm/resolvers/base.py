@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from skillpm.skill.plugin.membership import Membership
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Context:
     """What the resolvers of one run share."""
 
@@ -55,7 +55,7 @@ class Context:
         return web
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
     """A source as it is at one moment."""
 

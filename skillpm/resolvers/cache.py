@@ -19,14 +19,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm import fs
+from skillpm.scope.memo import MEMOS
 from skillpm.scope.scope import user_cache
-from skillpm.scope.stamps import STAMPS
 from skillpm.skill.content import Content, from_stream, read_span
 from skillpm.skill.limits import Limit
 
 USED = "used"
 """The part that has the folders which `use` gives to an agent."""
-PARTS = ("skills", "git", "downloads", "indexes", USED, STAMPS)
+PARTS = ("skills", "git", "downloads", "indexes", USED, MEMOS)
 CACHE_BYTES = Limit("SKILLPM_MAX_CACHE_MB", 2000, "MB", 10**6)
 
 _MARKER_NAME = os.urandom(8).hex()

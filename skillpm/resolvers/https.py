@@ -38,7 +38,7 @@ class OutlyingFile(SiteFile):
     lock_version = 2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class SiteSnapshot(Snapshot):
     tree: "Site"
 

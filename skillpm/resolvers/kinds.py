@@ -1,29 +1,34 @@
 """The kinds of source. A new one is a new row, and the layers above ask only what the row's class says."""
 
+import importlib
+from functools import cache
 from pathlib import Path
+from typing import cast
 
 from skillpm.resolvers.base import Resolver
-from skillpm.resolvers.git.resolver import GitResolver
-from skillpm.resolvers.https import HttpsResolver
-from skillpm.resolvers.libraries.npm import NpmResolver
-from skillpm.resolvers.libraries.python import PythonResolver
-from skillpm.resolvers.local import LocalResolver
 from skillpm.scope.lock import parse_lock
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.tables import Table
 from skillpm.source import Revision, Source
 
-_KINDS: dict[str, type[Resolver]] = {
-    "git": GitResolver,
-    "local": LocalResolver,
-    "npm": NpmResolver,
-    "python": PythonResolver,
-    "url": HttpsResolver,
+# A kind's module is imported when a source of that kind is first met.
+_KINDS = {
+    "git": "skillpm.resolvers.git.resolver:GitResolver",
+    "local": "skillpm.resolvers.local:LocalResolver",
+    "npm": "skillpm.resolvers.libraries.npm:NpmResolver",
+    "python": "skillpm.resolvers.libraries.python:PythonResolver",
+    "url": "skillpm.resolvers.https:HttpsResolver",
 }
 
 
+@cache
+def _class_of(kind: str) -> type[Resolver]:
+    module, _, name = _KINDS[kind].partition(":")
+    return cast(type[Resolver], getattr(importlib.import_module(module), name))
+
+
 def resolver_type(source: Source) -> type[Resolver]:
-    return _KINDS[source.kind]
+    return _class_of(source.kind)
 
 
 def is_editable(source: Source) -> bool:
@@ -57,7 +62,7 @@ def editable_path(source: Source, base: Path) -> Path | None:
 
 
 def installed_sources(kind: str, base: Path) -> list[Source]:
-    return _KINDS[kind].installed(base)
+    return _class_of(kind).installed(base)
 
 
 def read_revision(source: Source, entry: Table) -> Revision:

@@ -128,10 +128,12 @@ class Disk:
             self._homes[name] = home
             self._source_folders.update(map(str, (home, *home.parents)))
         self._contents: dict[Path, Content | None] = {}
+        self._links: set[Path] = set()
+        """Among the paths that have been read."""
 
     def content(self, path: Path) -> Content | None:
         if path not in self._contents:
-            self._contents[path] = _read(path, self._stamps, self._receipts.get(path))
+            self._contents[path] = self._read(path)
         return self._contents[path]
 
     def survey(self, wanted: Mapping[Path, Pin], others: Iterable[Path] = ()) -> list[Copy]:
@@ -140,6 +142,21 @@ class Disk:
         if self._stamps:
             self._stamps.save()
         return [copy for copy in copies if copy.pin or copy.receipt or copy.is_link_to_copy]
+
+    def _read(self, path: Path) -> Content | None:
+        try:
+            mode = os.lstat(fs.unlimited(path)).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        is_link = stat.S_ISLNK(mode) or (fs.WINDOWS and fs.is_link(path))
+        if is_link:
+            self._links.add(path)
+        is_folder = stat.S_ISDIR(mode) and not is_link
+        if not (is_folder or (path / SKILL_FILE).is_file() or (path / PLUGIN_MANIFEST).is_file()):
+            return Content({})
+        if self._stamps is None:
+            return read_folder(path)
+        return self._stamps.read(path, self._receipts.get(path))
 
     def _look(self, path: Path, wanted: Mapping[Path, Pin]) -> Copy:
         pin = wanted.get(path)
@@ -158,7 +175,7 @@ class Disk:
 
     def _shape(self, path: Path, wanted: Mapping[Path, Pin], files: Receipt, receipt: Receipt | None) -> Shape:
         pin = wanted.get(path)
-        is_link = fs.is_link(path)
+        is_link = path in self._links
         target = fs.real(path) if is_link else path
         if str(target) in self._source_folders:
             return Shape.OWN_SOURCE if self._is_own_source(path.name, target, pin) else Shape.SOURCE
@@ -214,17 +231,6 @@ def _plugin_of(pin: Pin | None, locked: list[Pin], receipt: Receipt | None) -> s
     if pin is None and locked:
         pin = next((old for old in locked if receipt and old.result == receipt.hash), locked[0])
     return pin.part.plugin if pin and pin.part else None
-
-
-def _read(path: Path, stamps: Stamps | None, receipt: Receipt | None) -> Content | None:
-    try:
-        mode = os.lstat(fs.unlimited(path)).st_mode
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    is_junction = fs.WINDOWS and fs.is_link(path)
-    if (stat.S_ISDIR(mode) and not is_junction) or (path / SKILL_FILE).is_file() or (path / PLUGIN_MANIFEST).is_file():
-        return stamps.read(path, receipt) if stamps else read_folder(path)
-    return Content({})
 
 
 def _as_written(content: Content, receipt: Receipt | None, pins: list[Pin]) -> Receipt:

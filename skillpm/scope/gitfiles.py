@@ -31,8 +31,7 @@ def stale_git_files(
     `generated` are other files of skillpm's, which a `.gitignore` beside them covers along with itself.
     """
     receipts_in: dict[Path, dict[str, Receipt]] = {folder: {} for folder in folders}
-    for path, receipt in managed.items():
-        receipts_in.setdefault(path.parent, {})[path.name] = receipt
+    receipts_in.update(fs.by_folder(managed))
 
     stale = {}
     for folder, receipts in receipts_in.items():

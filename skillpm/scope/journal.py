@@ -14,7 +14,7 @@ from skillpm import fs
 from skillpm.errors import SkillpmError
 from skillpm.scope import history
 from skillpm.scope.backup import Backup, back_up
-from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts, render_receipts
+from skillpm.scope.receipts import RECEIPTS, Receipt, parse_receipts, receipt_for, render_receipts, with_changes
 from skillpm.scope.record import Move, Record, Step, render_record, vouch_for
 from skillpm.scope.scope import Scope
 from skillpm.scope.stamps import Stamps
@@ -92,13 +92,15 @@ def commit(
         for write, move in zip(writes, moves, strict=True):
             _stage(write, move)
         backups = [back_up(scope, move) for move in moves if move.step.keep_backup]
+        staged = {move.path: move.incoming.lstat() for move in moves if move.after}
         vouch_for(scope, record)
-        _stamp_staged(scope, writes, moves)
         fs.write_atomic(scope.own(FORWARD), render_record(scope, record), durable=True)
+        staged_ns = scope.own(FORWARD).stat().st_ctime_ns
     except BaseException:
         _tidy(scope)
         raise
     finish(scope, record, lambda move: True, vacate, forward=True)
+    _stamp_copies(scope, writes, staged, staged_ns)
     with suppress(OSError):
         history.drop_oldest(scope, most_history)
     return backups
@@ -144,15 +146,12 @@ def _stage(write: Write, move: Move) -> None:
         fs.write_atomic(move.outgoing, write.path.read_bytes())
 
 
-def _stamp_staged(scope: Scope, writes: Sequence[Write], moves: Sequence[Move]) -> None:
-    """Nobody can have edited them yet, so the next run need not read them."""
+def _stamp_copies(scope: Scope, writes: Sequence[Write], staged: Mapping[Path, os.stat_result], staged_ns: int) -> None:
+    """So that the next run need not read them."""
     stamps = Stamps(scope)
-    with suppress(OSError):
-        os.utime(scope.state)
-        now = scope.state.stat().st_ctime_ns
-        for write, move in zip(writes, moves, strict=True):
-            if isinstance(write.new, Content):
-                stamps.add_staged(move.incoming, write.path, write.new.hash, now)
+    for write in writes:
+        if isinstance(write.new, Content):
+            stamps.add_written(write.path, receipt_for(write.new), staged[write.path], staged_ns)
     stamps.save()
 
 
@@ -185,7 +184,7 @@ def _move_file(move: Move) -> None:
 def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> Mapping[Path, Receipt]:
     file = scope.own(RECEIPTS)
     current = parse_receipts(scope, fs.read_bytes(file))
-    updated = {path: receipt for path, receipt in {**current, **changes}.items() if receipt}
+    updated = with_changes(current, changes)
     if updated != current:
         fs.write_atomic(file, render_receipts(scope, updated), durable=True)
     return updated

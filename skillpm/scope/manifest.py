@@ -73,6 +73,10 @@ def parse_policy(data: bytes | None, file: str) -> Policy | None:
     return read_policy(top.table("policy"))
 
 
+def parse_members(data: bytes | None, file: str) -> tuple[str, ...]:
+    return _member_patterns(_top(data, file))
+
+
 def parse_shared_policy(data: bytes, file: str) -> Policy:
     """Of a manifest that `from` names. One with no policy is more likely the wrong file than meant to allow all."""
     top = _top(data, file)

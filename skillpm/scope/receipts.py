@@ -1,6 +1,7 @@
 """Receipts: what skillpm last wrote where. They tell a stale copy from an edited one."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,7 +11,7 @@ from typing import Any
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.scope import Scope
-from skillpm.skill.content import Content, hash_of, is_skill_or_plugin
+from skillpm.skill.content import Content, folders_of, hash_of, is_skill_or_plugin
 from skillpm.skill.names import check_name
 
 VERSION = 1
@@ -26,12 +27,27 @@ class Receipt:
     def hash(self) -> str:
         return hash_of(self.digests)
 
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of its files and of the folders that hold them."""
+        return sorted([*self.digests, *folders_of(self.digests)])
+
 
 Receipts = Mapping[Path, Receipt]
 
 
 def receipt_for(content: Content) -> Receipt:
     return Receipt(content.digests, content.executable)
+
+
+def with_changes(receipts: Receipts, changes: Mapping[Path, Receipt | None]) -> dict[Path, Receipt]:
+    changed = dict(receipts)
+    for path, receipt in changes.items():
+        if receipt:
+            changed[path] = receipt
+        else:
+            changed.pop(path, None)
+    return changed
 
 
 def encode_receipts(scope: Scope, receipts: Mapping[Path, Receipt | None]) -> dict[str, Any]:
@@ -45,13 +61,23 @@ def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
     """Raises ValueError, TypeError, KeyError or AttributeError for what skillpm did not write."""
     contain = cache(lambda folder: scope.contain(scope.root / folder))
     receipts: dict[Path, Receipt | None] = {}
+    # A skill's copies are mostly alike, and then share one receipt.
+    latest: dict[str, tuple[Any, Receipt | None]] = {}
     for key, row in rows.items():
-        path = Path(key)
-        receipt = row and Receipt(dict(row["files"]), tuple(row["executable"]))
-        if receipt and not (is_skill_or_plugin(receipt.digests) and receipt.hash):
-            raise ValueError(f"{key} is not a skill")
-        receipts[contain(path.parent) / check_name(path.name, RECEIPTS)] = receipt or None
+        folder, name = os.path.split(key)
+        if name not in latest or latest[name][0] != row:
+            latest[check_name(name, RECEIPTS)] = row, _decode_receipt(key, row)
+        receipts[contain(folder) / name] = latest[name][1]
     return receipts
+
+
+def _decode_receipt(key: str, row: Any) -> Receipt | None:
+    if not row:
+        return None
+    receipt = Receipt(dict(row["files"]), tuple(row["executable"]))
+    if not (is_skill_or_plugin(receipt.digests) and receipt.hash):
+        raise ValueError(f"{key} is not a skill")
+    return receipt
 
 
 def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 MAX_SIZE = 64_000
@@ -34,18 +33,18 @@ def load_mapping(text: str) -> dict[str, Any]:
     return YamlReader().read(text)
 
 
-@dataclass
 class YamlReader:
     """Builds values from the parser's events, so that depth and aliases are bounded before they cost anything.
 
     A text may use the anchors of those that were read before it.
     """
 
-    allow_repeated_keys: bool = False
-    double_quoted: list[tuple[int, str]] = field(default_factory=list)
-    """The line and the value of each scalar that can have escapes."""
-    _anchors: dict[str, tuple[Any, int]] = field(default_factory=dict)
-    _values: int = 0
+    def __init__(self, *, allow_repeated_keys: bool = False) -> None:
+        self.allow_repeated_keys = allow_repeated_keys
+        self.double_quoted: list[tuple[int, str]] = []
+        """The line and the value of each scalar that can have escapes."""
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
 
     def read(self, text: str) -> dict[str, Any]:
         import yaml

@@ -5,10 +5,9 @@ import os
 import re
 import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import SkillpmError
@@ -44,13 +43,13 @@ class File(NamedTuple):
         return next(iter(self.stream()), b"")
 
 
-@dataclass(frozen=True)
 class Content:
-    files: Mapping[str, File]
-    """By path inside the skill, with forward slashes."""
+    def __init__(self, files: Mapping[str, File]) -> None:
+        self.files: Final = files
+        """By path inside the skill, with forward slashes."""
 
     @cached_property
-    def digests(self) -> dict[str, str]:
+    def digests(self) -> Mapping[str, str]:
         return {path: file.digest for path, file in self.files.items()}
 
     @cached_property

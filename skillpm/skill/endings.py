@@ -35,7 +35,7 @@ def restore_endings(content: Content, wanted: str) -> Content | None:
         for mix in itertools.combinations(groups, number):
             changed = {path: flipped[path] for path in itertools.chain(*mix)}
             digests = {path: file.digest for path, file in changed.items()}
-            if hash_of(content.digests | digests) == wanted:
+            if hash_of({**content.digests, **digests}) == wanted:
                 return Content({**content.files, **changed})
     return None
 

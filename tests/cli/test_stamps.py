@@ -2,10 +2,12 @@
 
 import os
 import sys
+import time
 
 import pytest
 
-from skillpm.scope import stamps
+from skillpm.scope import journal, stamps
+from tests.support.builders import skill
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps no time of a file's last change")
 
@@ -58,16 +60,51 @@ def test_a_file_added_or_deleted_is_seen(settled, change):
     assert "edited" in settled("list").out
 
 
+def test_a_file_added_to_an_empty_folder_is_seen(settled):
+    (settled.copy("pdf") / "notes").mkdir()
+    settled("sync")
+    settled.write({".claude/skills/pdf/notes/mine.md": "mine\n"})
+    assert "edited" in settled("list").out
+
+
 def test_a_file_that_has_just_changed_gets_no_stamp(me, upstream, monkeypatch):
     """On a filesystem with a coarse clock it could change again and keep its times."""
     monkeypatch.setattr(stamps, "_COARSEST_CLOCK_NS", 3600 * 10**9)
     me("install acme/skills -s pdf")
     me("cache clean")
     me("sync")
-    assert not list(me.cache.glob("stamps/*"))
+    assert not list(me.cache.glob("memos/*-stamps-*"))
 
 
 def test_damaged_stamps_cost_only_a_reading(settled):
-    [file] = (settled.cache / "stamps").iterdir()
+    [file] = settled.cache.glob("memos/*-stamps-*")
     file.write_text("[1, 2")
     assert "READ" in settled.spawn("sync", prelude=SPY).err
+
+
+def test_list_tells_what_the_files_can_do_whatever_the_lock_says(me):
+    me.write(skill("tool", "tool", files={"run.sh": "#!/bin/sh\n"}))
+    me("install ./tool")
+    lock = me.project / "skillpm.lock"
+    lock.write_text(lock.read_text().replace('can = ["scripts"]', "can = []"))
+    assert me.pins["tool"]["can"] == []
+    for command in ("list", "cache clean", "list"):
+        assert me("list --json").json["skills"][0]["can"] == ["scripts"]
+        me(command)
+    me.write({"tool/run.sh": None})
+    me("sync")
+    assert me("list --json").json["skills"][0]["can"] == []
+
+
+def test_an_edit_made_just_before_the_move_is_not_stamped_as_the_new_version(settled, upstream, monkeypatch):
+    vouch_for = journal.vouch_for
+
+    def edit_meanwhile(*args):
+        edit_and_hide(settled.copy("pdf") / "SKILL.md")
+        time.sleep(0.02)  # longer than a tick of the filesystem's clock
+        vouch_for(*args)
+
+    upstream.commit(skill("pdf", body="six\n"))
+    monkeypatch.setattr(journal, "vouch_for", edit_meanwhile)
+    settled("update")
+    assert "edited" in settled("list").out

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import find_agent, read_folders
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.view import View
+from skillpm.engine.abilities import KnownCapabilities
 from skillpm.engine.members import with_outer
 from skillpm.engine.run import Run
 from skillpm.engine.state import State, read_state
@@ -19,7 +21,10 @@ from skillpm.errors import SkillpmError
 from skillpm.ops.list_.plugins import plugin_row
 from skillpm.ops.list_.rows import Listed, Status, disabled_row, skill_rows
 from skillpm.outcome import Outcome, problem
+from skillpm.scope.copies import Copy as InstalledCopy
+from skillpm.scope.copies import Shape
 from skillpm.scope.pin import Pin
+from skillpm.skill.content import Content
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,12 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     agents = [find_agent(id) for id in agent_ids] or state.placement.agents_in_play()
     dirs = [] if agent_ids else state.placement.dirs()
     read = {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}
-    statuses, disabled, warnings = _known(state, read)
+    statuses, contents, disabled, warnings = _known(state, read)
     if agent_ids:
         disabled = [(row, paths) for row, paths in disabled if any(path.parent in read for path in paths)]
         statuses = {path: status for path, status in statuses.items() if path.parent in read}
 
-    survey = Survey(project)
+    survey = Survey(project, contents)
     copies = {copy.path: copy for folder in dirs for copy in survey.scan(folder, run.scope.kind)}
     views = [View(agent, survey) for agent in agents]
     for view in views:
@@ -70,16 +75,22 @@ def _skills_and_plugins(
             plugins.setdefault((status.scope, status.root, status.plugin_name), {})[path] = status
     places = {path for parts in plugins.values() for path in parts}
     rest = {path: status for path, status in statuses.items() if path not in places}
-    alone = {path: copy for path, copy in copies.items() if path not in places and places.isdisjoint(path.parents)}
+    alone = {path: copy for path, copy in copies.items() if not _is_inside(path, places)}
     rows = skill_rows(alone, rest, views, warnings)
     rows += [plugin_row(name, parts, views, warnings) for (_, _, name), parts in plugins.items()]
     return rows
+
+
+def _is_inside(path: Path, places: set[Path]) -> bool:
+    return bool(places) and not places.isdisjoint([path, *path.parents])
 
 
 class _Known(NamedTuple):
     """What the locks say."""
 
     statuses: dict[Path, Status]
+    contents: dict[Path, Content]
+    """Of the skills that are as locked, which need not be read again."""
     disabled: list[tuple[Listed, list[Path]]]
     """Each with the places that it would have."""
     warnings: list[str]
@@ -87,7 +98,7 @@ class _Known(NamedTuple):
 
 def _known(state: State, read: Collection[Path]) -> _Known:
     """In this scope, the projects above it and the wider scopes. `read` are the folders that agents read here."""
-    known = _Known({}, [], [])
+    known = _Known({}, {}, [], [])
     _add_scope(known, state, None)
     for scope in with_outer(state.scope)[1:]:
         try:
@@ -109,10 +120,27 @@ def _add_scope(known: _Known, state: State, root: str | None) -> None:
     placement = state.placement
     for name in state.manifest.skills.keys() - state.lock.skills.keys():
         known.statuses.update(dict.fromkeys(placement.paths(name, None), status(name, "unlocked")))
-    for copy in state.copies():
-        if copy.pin or copy.found:
-            plugin = state.lock.skills[copy.name] if copy.pin and copy.plugin else None
-            known.statuses[copy.path] = status(copy.name, copy.state.value, copy.pin, plugin)
+    disk = state.disk(state.lock.skills)
+    capabilities = KnownCapabilities(state.scope)
+    for copy in state.copies(disk):
+        if not (copy.pin or copy.found):
+            continue
+        plugin = state.lock.skills[copy.name] if copy.pin and copy.plugin else None
+        found = status(copy.name, copy.state.value, copy.pin, plugin)
+        content = disk.content(copy.path)
+        if copy.pin and content and _is_exactly_as_locked(copy, content):
+            known.contents[copy.path] = content
+            with suppress(OSError):  # its row tries again, and says why
+                found = found._replace(can=capabilities.of(copy.key, copy.pin, content))
+        known.statuses[copy.path] = found
+    capabilities.save()
     for name, pin in placement.disabled(state.lock.skills).items():
         if pin.build is None:
             known.disabled.append((disabled_row(name, status(name, "disabled", pin)), placement.paths(name, pin)))
+
+
+def _is_exactly_as_locked(copy: InstalledCopy, content: Content) -> bool:
+    """A plain skill in a folder of its own, with not even other line ends."""
+    if copy.pin is None or copy.plugin or copy.found is None or copy.found.shape is not Shape.FOLDER:
+        return False
+    return (content.hash, content.executable) == (copy.pin.result, copy.pin.executable)

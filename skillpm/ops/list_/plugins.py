@@ -25,7 +25,7 @@ def plugin_row(name: str, parts: Mapping[Path, Status], views: Sequence[View], w
     whole = next((content for path, content in contents.items() if not parts[path].member), None)
     skills = _skills_of(parts, views)
     row = replace(
-        new_row(name, replace(status, pin=status.plugin), "", None, warnings),
+        new_row(name, status._replace(pin=status.plugin), "", None, warnings),
         description=text_in(manifest_of(whole), "description") if whole else "",
         folders=sorted(map(str, parts)),
         can=plugin_capabilities(contents.values()),
@@ -61,7 +61,7 @@ def _skills_of(parts: Mapping[Path, Status], views: Sequence[View]) -> list[List
         status = min(statuses.values(), key=lambda status: _GRAVEST_FIRST.index(status.state))
         copy = next((Copy(path, status.scope) for path in statuses if path.is_dir()), None)
         description = copy.frontmatter.text("description") if copy else ""
-        rows.append(new_row(name, replace(status, pin=None, plugin=None), description, copy, []))
+        rows.append(new_row(name, status._replace(pin=None, plugin=None), description, copy, []))
         rows[-1].folders.extend(map(str, statuses))
         row_at.update(dict.fromkeys(statuses, rows[-1]))
     add_readers(row_at, views)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.survey import Copy
@@ -54,8 +55,7 @@ class Listed:
     """For a skill of a project above this one, the way there, such as `../..`."""
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(NamedTuple):
     scope: str
     state: str
     pin: Pin | None = None
@@ -63,6 +63,8 @@ class Status:
     """For a copy of a plugin or of one of its skills, the plugin's own."""
     is_personal: bool = False
     root: str | None = None
+    can: tuple[str, ...] | None = None
+    """Where that is known already."""
 
     @property
     def plugin_name(self) -> str | None:
@@ -99,7 +101,7 @@ def disabled_row(name: str, status: Status) -> Listed:
     if status.pin.plugin is None:
         return row
     members = status.pin.plugin.included
-    skills = [new_row(member.name, replace(status, pin=None), "", None, []) for member in members]
+    skills = [new_row(member.name, status._replace(pin=None), "", None, []) for member in members]
     return replace(row, holds=count(len(members), "skill"), skills=skills)
 
 
@@ -124,11 +126,6 @@ def add_verdict(row: Listed, id: str, obstacle: Obstacle | None, *, is_shadowed:
 
 
 def new_row(name: str, status: Status, description: str, copy: Copy | None, warnings: list[str]) -> Listed:
-    try:
-        can = capabilities(copy.content) if copy else ()
-    except OSError as error:
-        can = ()
-        warnings.append(f"capabilities could not be worked out: {problem(error).message}")
     return Listed(
         name=name,
         scope=status.scope,
@@ -139,9 +136,21 @@ def new_row(name: str, status: Status, description: str, copy: Copy | None, warn
         agents=[],
         shadowed_for=[],
         refused_by=[],
-        can=can,
+        can=_capabilities(status, copy, warnings),
         tokens=token_cost(name, copy.frontmatter) if copy else None,
         pinned=status.pin is not None and is_fixed(status.pin),
         personal=status.is_personal,
         root=status.root,
     )
+
+
+def _capabilities(status: Status, copy: Copy | None, warnings: list[str]) -> tuple[str, ...]:
+    if copy is None:
+        return ()
+    if status.can is not None:
+        return status.can
+    try:
+        return capabilities(copy.content)
+    except OSError as error:
+        warnings.append(f"capabilities could not be worked out: {problem(error).message}")
+        return ()

@@ -45,7 +45,7 @@ class SubmoduleCommit(Commit):
         return {"commit": self.commit, "submodule": address, "submodule-commit": self.submodule_commit}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GitSnapshot(Snapshot):
     repository: AnyRepository = field(kw_only=True)
     exported: bool = field(kw_only=True)

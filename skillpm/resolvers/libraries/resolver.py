@@ -36,7 +36,6 @@ class Library(NamedTuple):
     """Those below the root that may hold skills."""
 
 
-@dataclass(frozen=True)
 class LibrarySnapshot(Snapshot):
     def still_has(self, revision: Revision) -> bool:
         return revision == self.revision
