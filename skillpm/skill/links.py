@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cache
 from urllib.parse import unquote
 
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, folders_of
@@ -19,7 +20,7 @@ _NOT_BUNDLED = re.compile(r"^([A-Za-z][\w+.-]{0,30}:|[/~]|www\.|$)|[{<$]")
 
 def check_links(head: Frontmatter, content: Content) -> Iterator[Finding]:
     existing = {".", *content.files, *folders_of(content.files)}
-    mentioned = {posixpath.basename(word) for word in set(re.findall(r"[\w./-]+", head.body))}
+    mentioned = cache(lambda: _file_names_in(head.body))
     room = MARKDOWN_BYTES.value
     queue = [SKILL_FILE]
     seen = {SKILL_FILE}
@@ -43,7 +44,7 @@ def check_links(head: Frontmatter, content: Content) -> Iterator[Finding]:
             elif place not in seen and place in content.files and place.endswith(".md"):
                 seen.add(place)
                 queue.append(place)
-                if path != SKILL_FILE and posixpath.basename(place) not in mentioned:
+                if path != SKILL_FILE and posixpath.basename(place) not in mentioned():
                     yield finding("deep-reference", path, line, f"{place} is reached only through another file")
 
 
@@ -74,6 +75,10 @@ def _why_absent(reference: Reference, name: str, skills: set[str], content: Cont
         if skill == name and inside in content.files:
             return "exists for only some agents, and in one scope"
     return None
+
+
+def _file_names_in(text: str) -> set[str]:
+    return {posixpath.basename(word) for word in set(re.findall(r"[\w./-]+", text))}
 
 
 def _markdown(head: Frontmatter, content: Content, path: str) -> str:
