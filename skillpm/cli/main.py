@@ -9,11 +9,8 @@ from typing import Annotated, NamedTuple
 import typer
 
 from skillpm import __version__
-from skillpm.cli.options import OutputFlags, expand_flag_groups
-from skillpm.cli.present import finish
 from skillpm.cli.render.text import OutputError, say
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome, problem
 
 
 class _Command(NamedTuple):
@@ -28,7 +25,7 @@ class _Command(NamedTuple):
         return " " in self.functions
 
 
-# Only the module of the command that is run gets imported.
+# Only the module of the command that is run gets imported, and --version needs none.
 _COMMANDS = {
     "install": _Command("install", "install", "Install and change"),
     "use": _Command("use", "use", "Install and change"),
@@ -137,6 +134,10 @@ def _unstorable(error: UnicodeEncodeError) -> SkillpmError:
 
 
 def _report(error: SkillpmError | OSError, *, as_json: bool) -> int:
+    from skillpm.cli.options import OutputFlags
+    from skillpm.cli.present import finish
+    from skillpm.outcome import Outcome, problem
+
     return finish(Outcome(problems=[problem(error)]), OutputFlags(json=as_json))
 
 
@@ -195,6 +196,8 @@ def _build_app(first_word: str) -> typer.Typer:
 
 
 def _add_command(app: typer.Typer, name: str) -> None:
+    from skillpm.cli.options import expand_flag_groups
+
     command = _COMMANDS[_ALIASES.get(name, name)]
     module = importlib.import_module(f"skillpm.cli.{command.module}")
     if not command.has_subcommands:

@@ -29,6 +29,15 @@ from skillpm.syntax import LOCAL, NAME, as_repository, narrow, parse_source
 EVERY = "*"
 _NOT_THAT_KIND = (ErrorKind.UNREACHABLE, ErrorKind.NOT_A_SKILL, ErrorKind.POLICY, ErrorKind.FAILED)
 """The failures that leave open whether an address is another kind of source."""
+_NEEDED_TO_INSTALL = (
+    "yaml",
+    "tomlkit",
+    "skillpm.engine.briefing",
+    "skillpm.engine.plugins.left_out",
+    "skillpm.scope.manifest_editor",
+    "skillpm.skill.plugin.membership",
+)
+"""Modules to import while the network is being waited for."""
 
 
 @dataclass(frozen=True)
@@ -167,9 +176,8 @@ def choose(
             with suppress(SkillpmError, OSError):  # met again below, in the order of the command line
                 _fetch_likely(_open_to_choose(session, typed, words), _words(typed, words))
 
-    for_each_source(
-        [((typed.repository or typed).source, typed) for typed in sources], fetch_ahead, preload=["yaml", "tomlkit"]
-    )
+    by_source = [((typed.repository or typed).source, typed) for typed in sources]
+    for_each_source(by_source, fetch_ahead, preload=_NEEDED_TO_INSTALL)
     choices = []
     notes = Outcome()
     absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}

@@ -53,7 +53,8 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
         for query in queries:
             results[query.requirement.name] = _ask(job, query)
 
-    for_each_source([(source, query) for source, query in queries if not query.requirement.plugin], ask)
+    for_skills = [(source, query) for source, query in queries if not query.requirement.plugin]
+    for_each_source(for_skills, ask, preload=["yaml"])
     return results | _ask_for_plugins(job, [query for _, query in queries if query.requirement.plugin])
 
 
