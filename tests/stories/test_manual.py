@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.support.guide import DOCS
+from tests.support.guide import DOCS, blocks_in
 
 ROOT = DOCS.parent
 PAGES = [ROOT / "README.md", ROOT / "registry-index/README.md", *sorted(DOCS.glob("*.md"))]
@@ -101,6 +101,6 @@ def test_every_shell_example_is_run_by_a_test(page):
 
 @pytest.mark.parametrize("name", ["libraries.md", "monorepo.md", "plugins.md"])
 def test_a_guides_manifest_is_valid(me, name):
-    [manifest] = [block.content for _, block in blocks(DOCS / name) if block.info == "toml"]
+    [manifest] = blocks_in(name, "toml")
     me.write({"skillpm.toml": manifest})
     assert me("list").err == ""

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.stories.examples import example
-from tests.support.guide import follow
+from tests.support.guide import blocks_in, follow
 
 PAGE = "needs.md"
 
@@ -30,3 +30,9 @@ def test_linked_skills_are_offered(me):
 def test_doctor_finds_a_missing_skill_and_program(me):
     me("install acme/skills -s slides deploy")
     follow(me, PAGE, "Find out why a skill does not work")
+
+
+def test_a_declared_variable_is_missed(me):
+    [frontmatter] = blocks_in(PAGE, "yaml")
+    me.write(example("deploy", extra=frontmatter))
+    assert "SERVICE_TOKEN" in me("install ./skills/deploy").err

@@ -1,10 +1,11 @@
 """docs/team.md. Its merges are in test_reviews.py."""
 
 import pytest
+import yaml
 
 from tests.stories.examples import example
 from tests.support.builders import read, skill
-from tests.support.guide import follow
+from tests.support.guide import DOCS, blocks_in, follow
 
 PAGE = "team.md"
 
@@ -55,3 +56,10 @@ def test_sets_come_from_a_source_and_from_a_lock(me, machine, server, repo):
     server.repo("acme/starter", read(starter.project, without=(".skillpm", ".agents", ".claude")))
     follow(me, PAGE, "Share a set of skills between repositories")
     assert me.installed() == ["deploy", "pdf", "triage"]
+
+
+def test_the_pre_commit_example_names_hooks_that_exist():
+    [config] = blocks_in(PAGE, "yaml")
+    [repo] = yaml.safe_load(config)["repos"]
+    offered = yaml.safe_load((DOCS.parent / ".pre-commit-hooks.yaml").read_text("utf-8"))
+    assert {hook["id"] for hook in repo["hooks"]} <= {hook["id"] for hook in offered}

@@ -66,6 +66,10 @@ def steps_under(page, heading):
     return steps
 
 
+def blocks_in(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (DOCS / page).read_text("utf-8"))
+
+
 def _add_line(steps, line):
     if not line.startswith("$ "):
         steps[-1].shown.append(line)
