@@ -70,7 +70,7 @@ def _look_alike_warnings(names_by_reader: Mapping[str, list[str]]) -> list[str]:
         for group in _look_alikes(names):
             readers_by_group.setdefault(group, []).append(reader)
     return [
-        f"{' and '.join(group)} look alike, and may get one tool name in {', '.join(readers)}"
+        f"{' and '.join(group)} look alike, and may be given the same tool name in {', '.join(readers)}"
         for group, readers in readers_by_group.items()
     ]
 

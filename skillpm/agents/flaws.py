@@ -22,7 +22,10 @@ _REPAIRS = {
     "tab": (re.compile(r"^\t+", re.MULTILINE), " "),
 }
 _WORDS: dict[Flaw, tuple[str, str]] = {
-    "no-frontmatter": ("it does not start with frontmatter", "put a name and a description between --- lines atop"),
+    "no-frontmatter": (
+        "it does not start with frontmatter",
+        "put a name and a description between --- lines at the top of",
+    ),
     "byte-order-mark": ("it starts with a byte-order mark", "take the mark out of"),
     "bad-yaml": ("its frontmatter is not valid YAML", "correct the frontmatter in"),
     "no-name": ("it has no name", "add a name to"),

@@ -28,7 +28,11 @@ def plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginCl
         name = managed.get(plugin.path, plugin.plugin)
         winner = view.plugins.winner_over(plugin)
         if isinstance(winner, OwnPlugin):
-            outcome = "loads its own" if winner.is_enabled else "loads neither: its own is switched off"
+            outcome = (
+                "loads the one that it installed"
+                if winner.is_enabled
+                else "loads neither, since the one that it installed is switched off"
+            )
             yield _with_own(agent, name, plugin, winner, outcome)
         elif winner and differ([winner, plugin]):
             places = f"{fs.pretty(winner.path)} and {fs.pretty(plugin.path)}"
@@ -39,7 +43,11 @@ def plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginCl
         return
     for name, skill in _plain_skills(view, managed).items():
         if name in installed:
-            outcome = "lists the skills of both" if agent.prefixes else "loads these skills beside the rest of its own"
+            outcome = (
+                "lists the skills of both"
+                if agent.prefixes
+                else "loads these skills, and the rest of the plugin from its own copy"
+            )
             yield _with_own(agent, name, skill, installed[name], outcome)
 
 

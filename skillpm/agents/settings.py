@@ -44,7 +44,7 @@ class Settings:
                 self._files[path] = _load(path, max_bytes)
             except (OSError, ValueError, RecursionError) as error:
                 cause = getattr(error, "strerror", error)
-                self._survey.unreadable.append(f"could not tell what {fs.pretty(path)} has an agent load: {cause}")
+                self._survey.unreadable.append(f"could not read the agent's settings in {fs.pretty(path)}: {cause}")
         return self._files[path]
 
 

@@ -53,7 +53,7 @@ def audit(
     if not sources and (skills or plugins or ref):
         raise BadParameter("give the source first, as in: skillpm audit owner/repo -s NAME")
     if skills and plugins:
-        raise BadParameter("--plugin takes all of a plugin's skills, so it goes without -s")
+        raise BadParameter("--plugin checks all of a plugin's skills, so leave out -s")
     run = start(scope, output, ChangeFlags(offline=offline), announce_scope=not sources)
     base = run.scope.base if sources else Path.cwd()
 

@@ -47,14 +47,14 @@ def diff(
       skillpm diff --base main --format markdown
     """
     if local and (base is not None or format is ReviewFormat.markdown):
-        raise BadParameter("--local shows edits that no lock has, so it goes without --base and --format markdown")
+        raise BadParameter("--local cannot be used with --base or --format markdown")
     if format is ReviewFormat.json:
         output = output._replace(json=True)
     is_markdown = format is ReviewFormat.markdown and not output.json
     run = start(scope, output, ChangeFlags(offline=offline))
     nothing = "no edits" if local else "nothing would change"
     if base is not None:
-        nothing = f"no pin has moved since {base}"
+        nothing = f"no skill's version has changed since {base}"
 
     def tell(found: ops.Differences | Review) -> int:
         if is_markdown and isinstance(found, Review):
@@ -63,7 +63,7 @@ def diff(
             run.ui.tell(nothing)
         text = "".join(skill.text for skill in found.skills)
         if found.skills and not text and base is not None and not output.json:
-            run.ui.tell(f"pins have moved since {base}, but no text has changed")
+            run.ui.tell(f"the lock has changed since {base}, but no skill's text has")
         return finish(found, output, body=lambda _: print_diff(text))
 
     def compare(each: Run, own_names: Sequence[str]) -> ops.Differences | Review:

@@ -233,7 +233,7 @@ class _Asked(NamedTuple):
 
 def _check_source(asked: _Asked) -> None:
     if asked.from_lock and (asked.sources or asked.follow_all):
-        raise BadParameter("--from takes the place of a source")
+        raise BadParameter("give --from or a source, not both")
     has_source = asked.sources or asked.from_lock or (asked.plugins and not asked.list_only)
     if asked.needs_source and not has_source:
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
@@ -288,7 +288,7 @@ def _install_plugins(run: Run, asked: _Asked, named: "list[Named]", targets: Tar
         picks = [Pick(marketplace, word) for word in dict.fromkeys(asked.plugins)]
     own_alias = next((plugin.alias for plugin in named if plugin.alias), None)
     if own_alias and len(named) > 1:
-        raise BadParameter(f"{own_alias} is an alias; install it by itself")
+        raise BadParameter(f"{own_alias} gives the plugin another name; install it in a command of its own")
     choices = PluginChoices(asked.exclude, asked.skills_only, asked.alias or own_alias)
     return install_plugins(run, picks, choices, targets, asked.options, asked.hash)
 
@@ -296,7 +296,9 @@ def _install_plugins(run: Run, asked: _Asked, named: "list[Named]", targets: Tar
 def _install_sets(run: Run, asked: _Asked, targets: Targets) -> Report:
     names_several_sets = asked.alias and len(asked.sources) > 1
     if asked.skills or asked.hash or asked.list_only or names_several_sets:
-        raise BadParameter("a set takes every skill; --exclude leaves some out, and --as names one set")
+        raise BadParameter(
+            "--all and --from take no -s, --hash or --list, and --as names only one set; --exclude leaves skills out"
+        )
     # This loads the code for bundles and other locks, which a plain install does not need.
     from skillpm.ops.install.sets import install_sets
 

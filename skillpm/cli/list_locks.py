@@ -24,6 +24,6 @@ def list_lock_files(output: OutputFlags, scope: ScopeFlags, agents: Agents, file
     from skillpm.ops.list_.locks import list_locks
 
     if agents:
-        raise BadParameter("--lock lists pins, whichever agents get them; drop -a")
+        raise BadParameter("--lock cannot be used with -a")
     locks = list_locks(start(scope, output, announce_scope=False), files)
     return finish(locks, output, body=partial(print_versions, verbose=output.verbose), summary=summary(locks))

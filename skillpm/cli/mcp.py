@@ -47,7 +47,7 @@ def mcp(
     if sys.stdin.isatty():
         raise SkillpmError(
             "`skillpm mcp` is for an agent to start, not a terminal",
-            "register it once, with your agent's line above",
+            "to register it with your agent, run the matching command above",
             kind=ErrorKind.USAGE,
             details=[agent.adds_server for agent in AGENTS.values() if agent.adds_server],
         )

@@ -37,7 +37,7 @@ def with_members(
     workspace = workspace_of(run.scope)
     workspace.projects.extend(project for project in also if project not in workspace.projects)
     notes = left_out(run.scope, workspace) if is_a_check else Outcome()
-    hint = "mend `members` in the manifest"
+    hint = "correct `members` in the manifest"
     notes.problems.extend(problem(SkillpmError(fault, hint, kind=ErrorKind.DRIFT)) for fault in workspace.faults)
     if len(workspace.projects) == 1:
         return tell(_with_notes(command(run, names), notes))

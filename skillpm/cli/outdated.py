@@ -66,7 +66,7 @@ def _summary(found: ops.Outdated) -> str:
     held = [change for change in found.skills if change.action in ("held", "failed")]
     if found.skills:
         available = f"{count(len(found.skills), 'update')} available"
-        return f"{available}; {len(held)} cannot be taken" if held else available
+        return f"{available}; {len(held)} cannot be installed" if held else available
     if found.yanked and len(found.yanked) == len(found.problems):
         return f"nothing to update, but the lock has {count(len(found.yanked), 'yanked version')}"
     if found.problems:

@@ -19,9 +19,9 @@ class Pasted(NamedTuple):
 
     @property
     def notice(self) -> str:
-        text = f"taken as: skillpm {shell(*map(redact, self.args))}"
+        text = f"running as: skillpm {shell(*map(redact, self.args))}"
         if self.left_out:
-            text += f"  # without the line's {listed(self.left_out)}; your own goes before the line"
+            text += f"  # ignored {listed(self.left_out)} in the pasted line; flags of your own go before it"
         return text
 
 
@@ -163,7 +163,7 @@ def _parse(command: str, words: Sequence[str], flags: Mapping[str, _Flag]) -> _L
         spelling, equals, attached = word.partition("=")
         flag = flags.get(spelling)
         if flag is None:
-            hint = "leave it out; a flag of skillpm's own goes before the line"
+            hint = "leave it out; put skillpm's own flags before the pasted line"
             raise _usage(f"skillpm cannot take {redact(spelling)} in `{command}`", hint)
         values = [_plain(attached)] if equals else _pop_values(rest, flag.takes)
         if bool(values) == (flag.takes is _Takes.NOTHING):

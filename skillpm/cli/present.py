@@ -34,7 +34,7 @@ def start(
     )
     was_named = scope.user or scope.system
     if announce_scope and not was_named and run.scope.kind != "project":
-        terminal.tell(f"this folder is not a project, so the {run.scope.kind} scope is meant")
+        terminal.tell(f"this folder is not a project, so the {run.scope.kind} scope is used")
     return run
 
 

@@ -36,10 +36,12 @@ def remove(
       skillpm remove pdf -a claude-code
     """
     if skills and names:
-        raise BadParameter("-s takes the place of names, patterns and sources")
+        raise BadParameter("give -s or names, patterns and sources, not both")
     words = names or skills or []
     if everything and words:
-        raise BadParameter("--all takes everything, so give it no names; a source alone takes all that came from it")
+        raise BadParameter(
+            "--all removes everything, so it takes no names; to remove one source's skills, give just the source"
+        )
     if everything:
         words = [ops.EVERYTHING]
     run = start(scope, output, change)

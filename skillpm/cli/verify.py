@@ -29,7 +29,7 @@ def verify(
     Example: skillpm verify
     """
     if upstream and offline:
-        raise BadParameter("--upstream asks each source, so it goes without --offline")
+        raise BadParameter("--upstream needs the network, so it cannot be used with --offline")
     check = ops.verify_upstream if upstream else ops.verify
 
     def tell(verified: ops.Verified) -> int:

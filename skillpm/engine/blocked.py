@@ -21,7 +21,7 @@ def _error(scope: Scope, copy: Copy) -> SkillpmError:
     if copy.found.shape is Shape.CLONE:
         return SkillpmError(
             f"{place} holds a git repository of yours, and is left as it is",
-            "move that away; or --force displaces the whole folder and keeps a backup",
+            "move that away; or --force replaces the whole folder and keeps a backup",
             kind=ErrorKind.EDITED if copy.receipt else ErrorKind.COLLISION,
         )
     if copy.receipt and copy.found.shape is Shape.FOLDER:
@@ -36,7 +36,7 @@ def _error(scope: Scope, copy: Copy) -> SkillpmError:
     if installer:
         return SkillpmError(
             f"{place} was installed by {installer}, and is left as it is",
-            f"{scope.command('import')} adopts what {installer} installed",
+            f"{scope.command('import')} takes over what {installer} installed",
             kind=ErrorKind.COLLISION,
         )
     return SkillpmError(
@@ -50,7 +50,7 @@ def _way_around(copy: Copy) -> str:
     """An alias renames a plugin, and none of its skills."""
     part = copy.pin.part if copy.pin else None
     if part and part.member:
-        return f"installing {part.plugin} with --exclude {part.plugin}:{part.member.name} does without that skill"
+        return f"installing {part.plugin} with --exclude {part.plugin}:{part.member.name} leaves that skill out"
     return "`install --as NAME` uses another name"
 
 

@@ -87,7 +87,7 @@ def _in_one_line(scope: Scope, lines: Sequence[str], summary: str) -> Sequence[s
     """Many of a kind are not worth a line each."""
     if len(lines) <= _MOST_OF_A_KIND:
         return lines
-    return [f"{summary}; {scope.command('doctor')} has each, with what mends it"]
+    return [f"{summary}; {scope.command('doctor')} lists them all, and how to fix each"]
 
 
 def _lines(scope: Scope, lacks: Sequence[Lack]) -> Sequence[str]:
@@ -96,7 +96,7 @@ def _lines(scope: Scope, lacks: Sequence[Lack]) -> Sequence[str]:
         if not lacks[0].cause:
             lines.append(f"{finding.message}, which {finding.mend} adds")
         elif lacks[0].sibling:
-            lines.append(f"{finding.message}; {finding.mend} mends that")
+            lines.append(f"{finding.message}; {finding.mend} fixes that")
         else:
             lines.append(f"{finding.message}; {finding.mend}")
     summary = describe([lack._replace(cause="") for lack in lacks])
@@ -106,7 +106,7 @@ def _lines(scope: Scope, lacks: Sequence[Lack]) -> Sequence[str]:
 def _compatibility(scope: Scope, prose: Mapping[str, list[str]]) -> Iterator[str]:
     if len(prose) > _MOST_OF_A_KIND:
         names = [name for names in prose.values() for name in names]
-        yield f"{some(names, 3)} say what they need in prose, which {scope.command('doctor')} shows"
+        yield f"{scope.command('doctor')} shows the compatibility notes of {some(names, 3)}"
         return
     for text, names in prose.items():
         yield f"compatibility of {some(names, 3)}: {text}"

@@ -147,7 +147,7 @@ def _patched_paths(job: Job, skill: _Skill, snapshot: Snapshot) -> dict[str, str
         if path and skill.locked_builds and join(path, SKILL_FILE) not in snapshot.tree.entries:
             raise SkillpmError(
                 f"you patched {path}, which is no longer in {snapshot.source.label}, so {skill.name} stays as it was",
-                f"{job.scope.command('patch', key, '--drop')} gives up the patch",
+                f"{job.scope.command('patch', key, '--drop')} discards the patch",
                 kind=ErrorKind.CONFLICT,
             )
         if build and path:

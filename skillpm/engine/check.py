@@ -105,9 +105,9 @@ def _with_locked_claim(pin: Pin, old: Pin | None) -> Pin:
 def _check_policies(run: Run, name: str, hash: str, can: tuple[str, ...], *, is_plugin: bool = False) -> None:
     breaches = [breach for policy in run.policies for breach in policy.breaches(hash, can)]
     if breaches:
-        hint = "whoever keeps that policy can review the skill (`skillpm audit SOURCE`) and allow it"
+        hint = "the policy's owner can review the skill (`skillpm audit SOURCE`) and allow it"
         if is_plugin:
-            hint = "whoever keeps that policy can review the plugin and allow it; --skills-only takes less of it"
+            hint = "the policy's owner can review the plugin and allow it; --skills-only takes less of it"
         raise SkillpmError(f"{name} {breaches[0]}", hint, kind=ErrorKind.POLICY, details=breaches[1:])
 
 

@@ -15,7 +15,7 @@ from skillpm.scope.policy import Denial, Policy
 from skillpm.skill.content import SKILL_FILE, Content, hash_of
 from skillpm.skill.names import skill_name
 
-_NO_WAY_IN = "choose another version, or ask whoever keeps that policy"
+_NO_WAY_IN = "choose another version, or ask the policy's owner"
 
 
 class Denied(NamedTuple):

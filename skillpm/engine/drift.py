@@ -45,7 +45,7 @@ def capability_drift(state: State, verdicts: Mapping[str, Verdict]) -> list[Prob
             error = SkillpmError(
                 f"the lock gives {name} the capabilities [{', '.join(claimed)}], "
                 f"but its files have [{', '.join(verdict.can)}]",
-                f"restore the lock, or let {state.scope.command('update', name)} assess it anew",
+                f"restore the lock, or let {state.scope.command('update', name)} work them out again",
                 kind=ErrorKind.DRIFT,
             )
             problems.append(problem(error, name))
@@ -69,7 +69,7 @@ def _mode_change(path: str, found: Pin) -> str:
 
 
 def came_or_went(scope: Scope, name: str) -> Problem:
-    return drift(scope, name, f"{name} has come or gone in its set")
+    return drift(scope, name, f"{name} has joined or left its set since the set was locked")
 
 
 def drift(scope: Scope, name: str | None, message: str, details: Iterable[str] = ()) -> Problem:
@@ -100,7 +100,7 @@ def _skill_drift(state: State, name: str, *, is_member: bool) -> str | None:
     elif not pin.build and state.lock.skills.keys().isdisjoint(pin.needed_by):
         return "is in the lock but not the manifest"
     if pin.plugin and not _obeys_its_options(pin):
-        return "has other copies in the lock than its entry asks for"
+        return "is locked with other `exclude` or `skills-only` settings than the manifest has"
     if name not in manifest.patches:
         patch = None
     elif state.scope.patch_file(name).exists():

@@ -99,7 +99,9 @@ def for_names(run: Run, names: Sequence[str]) -> Run:
     personal = [name for name in names if any(map(state.is_personal, [name, *_plugins_with(state, name)]))]
     if personal and len(personal) < len(names):
         message = f"{some(personal)} is personal, and the others are the project's"
-        raise SkillpmError(message, "name each kind in a command of its own", kind=ErrorKind.CHOICE)
+        raise SkillpmError(
+            message, "run the command once for the personal skills, and once for the others", kind=ErrorKind.CHOICE
+        )
     return replace(run, scope=run.scope.personal) if personal else run
 
 

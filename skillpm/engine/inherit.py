@@ -50,7 +50,7 @@ def find_lock(snapshot: Snapshot) -> tuple[str, Lock]:
     label = f"{path} in {tree.label}"
     lock = read_lock(read_file(tree, path), label)
     if lock.rivals is not None:
-        raise SkillpmError(f"{label} has a merge conflict", "its owner can mend it with `skillpm sync`")
+        raise SkillpmError(f"{label} has a merge conflict", "its owner can fix it with `skillpm sync`")
     return posixpath.dirname(path) or ".", lock
 
 
@@ -70,10 +70,10 @@ def _lock_path(tree: Tree, under: str) -> str:
     if join(under, LOCK) in paths:
         return join(under, LOCK)
     if not paths:
-        hint = "--all follows a source's skills themselves"
+        hint = "--from needs a lock; to install all of a source's skills, use --all"
         raise SkillpmError(f"{tree.label} has no {LOCK}", hint, kind=ErrorKind.NOT_FOUND)
     if len(paths) > 1:
-        hint = "name one's folder, as in owner/repo/folder"
+        hint = "give the folder of the one that you want, as in owner/repo/folder"
         raise SkillpmError(f"{tree.label} has several locks: {some(paths)}", hint, kind=ErrorKind.CHOICE)
     return paths[0]
 
@@ -142,7 +142,7 @@ def _refuse_cycle(scope: Scope, snapshot: Snapshot, via: tuple[str, ...]) -> Non
         if is_this_folder or is_this_repository or address in chain[:index]:
             raise SkillpmError(
                 f"these sets form a cycle: {' -> '.join(['this scope', *chain[: index + 1]])}",
-                "remove one of them, so that skills flow one way",
+                "remove one of them, so that no lock depends on itself",
                 kind=ErrorKind.INVALID,
             )
 

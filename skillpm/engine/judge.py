@@ -20,7 +20,7 @@ from skillpm.skill.names import install_name
 from skillpm.skill.references import Kind, Reference, split_at_skill
 from skillpm.skill.tree import is_below, join
 
-_AUTHORS = "only its author can mend that"
+_AUTHORS = "only its author can fix that"
 _BY_NAME = (Kind.NAMED, Kind.SOURCE_ROOT)
 """An agent finds such a skill by its name, wherever it lies."""
 
@@ -141,7 +141,7 @@ class Judge:
             path = posixpath.normpath(f"{self._pin.path}/{target}")
             if upstream.has(path) and not is_below(self._pin.path, path):
                 return self._out_of_reach(
-                    upstream, reference._replace(text=target), path, "which no install puts there"
+                    upstream, reference._replace(text=target), path, "which is not installed with the skill"
                 )
         if not reference.is_firm:
             return None
@@ -209,7 +209,7 @@ class Judge:
         pin = self._pin
         if pin.plugin and pin.part and pin.part.member:
             command = whole_only_command(self._scope, pin.part.plugin, self._layout.manifest, pin.plugin)
-            return f"only Claude Code can load the plugin whole, and {command} leaves it to that"
+            return f"only Claude Code can load the whole plugin; {command} installs it for Claude Code alone"
         name = upstream.plugin_with(pin.path, path)
         if name and not pin.part:
             marketplace = marketplace_at(pin.source, pin.select)
@@ -228,7 +228,7 @@ class Judge:
             return lack._replace(rule=Rule.PATH, cause=cause, mend=_AUTHORS)
         address = upstream.address(wanted.folder, self._pin.select.ref)
         if self._is_taken(wanted, address):
-            mend = f"give that one another name, and {self._scope.command('doctor')} then has the command"
+            mend = f"rename that one, then run {self._scope.command('doctor')} for the next step"
             return lack._replace(rule=Rule.PATH, cause=f"but {name} here is another skill", mend=mend)
         sibling = Sibling(name, address, self._layout.only_for(name, self._pin.agents))
         alias = self._layout.installed_as(self._folder, self._pin, wanted.folder)

@@ -85,7 +85,7 @@ def _clash(job: Job, name: str, shared: set[str]) -> SkillpmError:
     hint = "add --as NAME to have both"
     if shared != {name}:
         hint = f"add --exclude {name}:{min(shared)} to leave one out"
-    message = f"the project has {some(sorted(shared))} already, so a personal {name} would have no place"
+    message = f"the project has {some(sorted(shared))} already, so a personal {name} cannot be installed beside it"
     return SkillpmError(message, hint, kind=ErrorKind.COLLISION)
 
 

@@ -80,7 +80,7 @@ def _unknown(scope: Scope, registry: Registry, word: str) -> SkillpmError:
     plugins = registry.named(install_name(word))
     if plugins:
         commands = [install_command(scope, entry) for entry in plugins]
-        hint = "name the marketplace, as those lines do"
+        hint = "name the marketplace too, as in one of the commands above"
         return SkillpmError(f"{message}, but a plugin has that name", hint, kind=ErrorKind.NOT_FOUND, details=commands)
     skills = [entry.name for entry in registry.search(word, 10) if not entry.is_plugin]
     near = list(dict.fromkeys(skills))[:3]
@@ -99,7 +99,7 @@ def _pick(run: Run, name: str, entries: Sequence[IndexEntry]) -> IndexEntry:
                 return entry
     raise SkillpmError(
         f"{len(entries)} sources offer a skill called {name}",
-        "name the source, as those lines do",
+        "name the source too, as in one of the commands above",
         kind=ErrorKind.CHOICE,
         details=[install_command(run.scope, entry) for entry in entries],
     )

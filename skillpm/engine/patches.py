@@ -103,7 +103,7 @@ def _apply(job: Job, skill: Resolved, patch: bytes, base: Content, made_for: Pin
     try:
         return apply_patch(text, base, label)
     except SkillpmError as error:
-        hint = f"mend that file; or {_how_to_drop(job, skill.name)}"
+        hint = f"fix that file; or {_how_to_drop(job, skill.name)}"
         raise SkillpmError(error.message, hint, kind=ErrorKind.CONFLICT) from None
 
 
@@ -146,4 +146,4 @@ def _joined(job: Job, skill: Resolved, merged: Content, conflicts: list[str]) ->
 
 
 def _how_to_drop(job: Job, name: str) -> str:
-    return f"{job.scope.command('patch', name, '--drop')} gives up the patch"
+    return f"{job.scope.command('patch', name, '--drop')} discards the patch"

@@ -165,7 +165,7 @@ def _failed(job: Job, query: Query, error: SkillpmError | OSError) -> Resolved |
     if query.wanted.moves and not query.wanted.path:
         return Resolved(name, old, problem=could_not_check(error, name))
     if not query.wanted.moves and isinstance(error, SkillpmError) and may_be_missing(job, old.source, error):
-        return Resolved(name, old, warnings=[f"{name}: {error.message}, so its pin stands"])
+        return Resolved(name, old, warnings=[f"{name}: {error.message}, so it stays at its locked version"])
     return Resolved(name, old, problem=problem(error, name))
 
 
@@ -197,7 +197,9 @@ def _pin(job: Job, query: Query) -> Resolved:
     job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
     warnings = []
     if old and old.path != skill.path:
-        warnings.append(f"{name} moved from {old.path} to {skill.path} in {pin.source.label}, and was followed")
+        warnings.append(
+            f"{name} moved from {old.path} to {skill.path} in {pin.source.label}, and skillpm now takes it from there"
+        )
     return Resolved(name, pin, warnings=warnings, snapshot=snapshot)
 
 
@@ -254,7 +256,7 @@ def _renamed(job: Job, query: Query, snapshot: Snapshot, finder: Finder) -> Skil
     keeps = "its name here and your patch" if old.patch else "its name here"
     return SkillpmError(
         f"{requirement.upstream_name} was renamed to {new.name} in {requirement.source.label}",
-        f"{how_to_follow(job.scope, requirement, new)} follows it, and keeps {keeps}",
+        f"{how_to_follow(job.scope, requirement, new)} switches to it, and keeps {keeps}",
         kind=ErrorKind.GONE,
     )
 
@@ -265,7 +267,7 @@ def _not_there(job: Job, query: Query, nearest: Skill | None) -> SkillpmError:
     remove = job.scope.command("remove", skill_name(requirement.name))
     if nearest is None:
         message = f"{wanted_name} is no longer in {label}"
-        return SkillpmError(message, f"its files and pin stay until {remove}", kind=ErrorKind.GONE)
+        return SkillpmError(message, f"it stays installed until you run {remove}", kind=ErrorKind.GONE)
     return SkillpmError(
         f"{label} has no skill called {wanted_name}: the one in {nearest.path} is called {nearest.name}",
         f'to keep it as {requirement.name}, add skill = "{nearest.name}" to its entry; else {remove}',

@@ -34,9 +34,13 @@ def review_of(job: Job, name: str, goal: Goal | None, pin: Pin, content: Content
     news = f"{name} would gain {some(sorted(gains), 20)}"
     if not gains:
         is_known = name in job.state.lock.skills and not job.run.automatic
-        news = f"{name} would change what runs by itself" if is_known else f"{name} has parts that run by themselves"
+        news = (
+            f"{name} would change its hooks, servers or programs"
+            if is_known
+            else f"{name} has hooks or servers that start by themselves"
+        )
     hint = _how_to_agree(job, name, goal)
-    error = SkillpmError(f"{news}, and waits for a yes", hint, kind=ErrorKind.CAPABILITY, details=review.runs)
+    error = SkillpmError(f"{news}, which needs your approval", hint, kind=ErrorKind.CAPABILITY, details=review.runs)
     question = Question(key, f"{news}. Allow that?", [f"{name} {line}" for line in review.runs])
     return review._replace(waiting=hold(name, error)._replace(question=question))
 

@@ -23,7 +23,7 @@ def warnings(plan: Plan) -> Iterator[str]:
     for name, needers in plan.assessment.resolution.needed_by.items():
         waiting = sorted(set(needers) - plan.passed.keys() - troubled)
         if waiting and name in troubled and name not in plan.lock.skills:
-            yield f"{some(waiting)} stays as it was, since it needs {name}; install it with --no-deps to do without"
+            yield f"{some(waiting)} stays as it was, since it needs {name}; with --no-deps it is installed alone"
 
 
 def _still_disabled(plan: Plan) -> Iterator[str]:

@@ -45,7 +45,7 @@ def require_not_denied(
 ) -> None:
     """For a copy that a record would bring, with the pins that the lock will have under its name."""
     name = skill_name(key)
-    hint = "whoever keeps that policy can say more"
+    hint = "ask the policy's owner for details"
     for pin in pins.values():
         denied = denied_pin(run.policies, pin, partial(_cached_tree, name, pin))
         if denied:
@@ -57,7 +57,7 @@ def require_not_denied(
         # With an alias or a patch, only its pin could tell which version it was made from.
         raise SkillpmError(
             f"could not check that copy of {name} against what the policy denies, since the lock does not pin it",
-            f"bring back the lock that did, and run {run.scope.command('sync')}",
+            f"restore the lock that pinned it, and run {run.scope.command('sync')}",
             kind=ErrorKind.POLICY,
         )
 

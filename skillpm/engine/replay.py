@@ -233,7 +233,7 @@ class Replay:
         if self._run.scope.kind != "project":
             hint = "run this with the HOME and the agents' variables that it was made with, or delete it"
         return SkillpmError(
-            f"{fs.pretty(self.file)} is not a record that skillpm can take here: {fs.pretty(move.path)} {cause}",
+            f"{fs.pretty(self.file)} records a change that skillpm will not make here: {fs.pretty(move.path)} {cause}",
             hint,
             kind=ErrorKind.REFUSED,
         )

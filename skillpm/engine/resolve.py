@@ -96,7 +96,7 @@ def _resolution(job: Job, old: Lock, requirements: Requirements, pinned: Pinned)
     warnings = list(requirements.warnings)
     for name in sorted(set(job.manifest.patches) - skills.keys()):
         drop = job.scope.command("patch", name, "--drop")
-        warnings.append(f"{name} is listed under patches, but is not one of the skills; {drop} gives up the patch")
+        warnings.append(f"{name} is listed under patches, but is not one of the skills; {drop} discards the patch")
     kept = {name: skill for name, skill in skills.items() if name not in left_out}
     return Resolution(
         kept, pinned.goals, pinned.needed_by, sets, requirements.problems, warnings, list(left_out.values())
@@ -150,8 +150,8 @@ def _starting_lock(job: Job) -> tuple[Lock, list[str]]:
     stuck = [name for name in disputed if not job.request.moves(name, pins[name].set)]
     if stuck:
         raise SkillpmError(
-            f"both sides of the merge in {fs.pretty(job.scope.lock)} moved {', '.join(stuck)}, to different pins",
-            f"{job.scope.command('update', *disputed)} settles it on what upstream has now",
+            f"both sides of the merge in {fs.pretty(job.scope.lock)} changed {', '.join(stuck)}, to different versions",
+            f"{job.scope.command('update', *disputed)} resolves that by taking what the source has now",
             kind=ErrorKind.CONFLICT,
             details=[f"{name}: {' and '.join(map(_short, disputed[name]))}" for name in stuck],
         )

@@ -127,7 +127,9 @@ def warnings_for(rows: Iterable[Reviewed]) -> list[str]:
     for row in rows:
         if row.unavailable:
             shown = ", so all its files show as new" if row.after else ""
-            warnings.append(f"{label_of(row.member, row.name)}: the old text cannot be had{shown}: {row.unavailable}")
+            warnings.append(
+                f"{label_of(row.member, row.name)}: the old text is not available{shown}: {row.unavailable}"
+            )
     return warnings
 
 

@@ -32,7 +32,7 @@ class Running(NamedTuple):
         changed = [path for path, digest in self.programs.items() if before.programs.get(path) != digest]
         if changed and before.runners:
             lines = lines or list(self.runners.values())
-            lines.append(f"changes what those can run: {some(sorted(changed), 10)}")
+            lines.append(f"changes files that they can run: {some(sorted(changed), 10)}")
         return lines
 
 

@@ -141,7 +141,9 @@ def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Li
             # It would lose its patch. As a member that is not found, it stays, and says how to follow it.
             offered = (offered | {name}) - {new}
         else:
-            warnings.append(f"{name} was renamed to {new} in {entry.source.label}, and the set follows")
+            warnings.append(
+                f"{name} was renamed to {new} in {entry.source.label}, so the set now has it under that name"
+            )
     return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=warnings)
 
 
@@ -241,7 +243,7 @@ def _inherited_member(
         return wanted._replace(pin=replace(locked, agents=entry.agents or locked.agents))
     offered = (listing.inherited or {}).get(name)
     if offered is None:
-        hint = f"{job.scope.command('update', entry.name)} follows the set"
+        hint = f"{job.scope.command('update', entry.name)} brings the set up to date"
         return hold(name, SkillpmError(f"{name} is no longer in the set {entry.name}", hint, kind=ErrorKind.GONE))
     if isinstance(offered, SkillpmError):
         return hold(name, offered)

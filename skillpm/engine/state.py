@@ -148,7 +148,7 @@ class State:
         data = fs.read_bytes(path)
         if data is None:
             drop = self.scope.command("patch", skill_name(name), "--drop")
-            hint = f"whoever made it needs to commit it; {drop} does without"
+            hint = f"whoever made it needs to commit it; {drop} goes on without it"
             raise SkillpmError(f"the patch {fs.pretty(path)} is missing", hint, kind=ErrorKind.NOT_FOUND)
         return data
 
@@ -165,8 +165,8 @@ class State:
         for name in names:
             if name not in known and self.plugins_with(name):
                 plugins = some(self.plugins_with(name))
-                message = f"{name} is a skill of the plugin {plugins}, which is pinned as one"
-                raise SkillpmError(message, f"give {plugins} in its place", kind=ErrorKind.NOT_FOUND)
+                message = f"{name} is a skill of the plugin {plugins}, which has one version for all its skills"
+                raise SkillpmError(message, f"name {plugins} instead", kind=ErrorKind.NOT_FOUND)
             if name not in known:
                 raise SkillpmError(
                     f"{name} is not in {fs.pretty(self.scope.manifest)}{suggest(name, known)}",

@@ -45,7 +45,9 @@ def refusal(plan: Plan, report: Report) -> Report | None:
         skills = [change for change in report.skills if change.name in named]
         return replace(report, skills=skills, problems=problems, warnings=[], hints=[])
     if plan.job.run.strict and report.warnings:
-        error = SkillpmError("--strict makes these warnings fail", "mend them first", kind=ErrorKind.COLLISION)
+        error = SkillpmError(
+            "--strict makes these warnings fail", "fix them, or leave out --strict", kind=ErrorKind.COLLISION
+        )
         return replace(report, skills=[], problems=[problem(error)], hints=[])
     return None
 

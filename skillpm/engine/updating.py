@@ -19,7 +19,7 @@ def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
     sources.update({entry.name: entry.source for entry in state.manifest.entries})
     moving = names or [entry.name for entry in state.manifest.entries]
     if session.run.offline and not all(is_followed(sources[name]) for name in moving):
-        message = "could not check upstream: --offline forbids it"
+        message = "could not check for updates, because of --offline"
         raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
     # With no names it is about all that the scope knows of, so that --force also reaches what is no longer wanted.
     goals = dict.fromkeys(names or state.names, Update())

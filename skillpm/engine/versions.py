@@ -32,7 +32,7 @@ def around_update(assessment: Assessment, names: Iterable[str]) -> Iterator[Vers
             before = _pinned(job, old_key, locked[old_key]) if old_key in locked else _NOTHING
             yield Versions(name, before, after)
         except SkillpmError:
-            warning = f"{name}: the pinned version cannot be had, so all its files show as new"
+            warning = f"{name}: the pinned version is not available, so all its files show as new"
             yield Versions(name, _NOTHING, after, warning=warning)
 
 
@@ -93,7 +93,7 @@ def _made_from(session: ScopeSession, copy: Copy, pin: Pin) -> Content:
     if older:
         return older.with_modes(receipt.executable)
     raise SkillpmError(
-        f"{name} was pinned anew since you edited it, and the version that you edited is no longer cached",
-        f"{session.scope.command('sync', '--force')} installs the pin and keeps your version, to edit it from",
+        f"{name} has moved to another version since you edited it, and the version that you edited is no longer cached",
+        f"{session.scope.command('sync', '--force')} installs that version, and keeps a backup of your edits",
         kind=ErrorKind.CONFLICT,
     )

@@ -31,7 +31,7 @@ def wrong_build(layout: Layout, subject: Subject) -> Iterator[Lack]:
     mend = layout.scope.command("install", *_words_to_install_again(layout, name, pin))
     pinned_hash = upstream.hash_at(pin.path) if upstream else None
     if upstream is None or pinned_hash is None:
-        yield Lack(Rule.UNCHECKED, name, target, "if there is one", f"{mend} looks, and takes it", is_declared=True)
+        yield Lack(Rule.UNCHECKED, name, target, "if there is one", f"{mend} checks, and installs it", is_declared=True)
     elif upstream.hash_at(f"{want}/{leaf}") != pinned_hash:
         yield Lack(Rule.BUILD, name, target, f"and has the one for {have}", f"{mend} takes it", is_declared=True)
 

@@ -34,7 +34,7 @@ def _way_out(session: ScopeSession, name: str, pin: Pin, *, can_update: bool) ->
     scope = state.scope.personal if state.is_personal(name) else state.scope.team
     remove = f"{scope.command('remove', name)} removes it"
     if state.manifest.inherits(pin.set):
-        return f"the lock that the set {pin.set} follows pins it; until that moves on, {remove}"
+        return f"this version comes from the lock behind the set {pin.set}; until that lock is updated, {remove}"
     if can_update:
         return f"{scope.command('update', name)} replaces it"
     within = f" that meets {pin.select.version}" if pin.select.version else ""

@@ -76,7 +76,7 @@ def part(served: ServedSkills, name: str, path: str, section: str, page: int) ->
 def refusal(problem: Problem) -> str:
     lines = [problem.message, *problem.details[:_MOST_REASONS]]
     if problem.hint and problem.exit_code == 1:
-        lines.append(f"Tell the user, who can settle it: {problem.hint}")
+        lines.append(f"Tell the user, who can fix it: {problem.hint}")
     elif problem.hint:
         lines.append(problem.hint)
     return "\n".join(lines)

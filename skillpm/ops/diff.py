@@ -126,7 +126,7 @@ def diff_since(run: Run, since: Since) -> Review:
                 result.skills.append(_review_since(session, since.past, old, key, member))
             except (SkillpmError, OSError) as error:
                 found = problem(error, skill_name(key))
-                message = f"the new text of {label_of(member, key)} cannot be had: {found.message}"
+                message = f"the new text of {label_of(member, key)} is not available: {found.message}"
                 result.problems.append(replace(found, message=message))
         for key, pin in new.skills.items():
             if _answers_to(since.names, key, pin) and _has_unlocked_edits(session, pin):

@@ -70,7 +70,7 @@ def _chosen(run: Run, patterns: Sequence[str], verb: str, is_open: Callable[[Sta
     """With no pattern, a person at a terminal picks among those that `is_open`."""
     if run.scope.kind == "system":
         hint = f"{run.scope.command('remove', 'NAME')} takes a skill out for everyone"
-        raise SkillpmError("the system's library has no personal choices", hint, kind=ErrorKind.USAGE)
+        raise SkillpmError("skills in the system scope cannot be disabled or enabled", hint, kind=ErrorKind.USAGE)
     state = read_state(run.scope)
     state.require_manifest()
     known = _described(state)
@@ -98,8 +98,10 @@ def _matching(state: State, known: dict[str, str], pattern: str) -> list[str]:
         return names
     plugins = state.plugins_with(pattern)
     if plugins:
-        message = f"{pattern} is a skill of the plugin {some(plugins)}, which is disabled and enabled as one"
-        hint = f"give {plugins[0]} in its place; or {state.scope.command('remove', pattern)} takes just that skill out"
+        message = (
+            f"{pattern} is a skill of the plugin {some(plugins)}, which can only be disabled or enabled as a whole"
+        )
+        hint = f"name {plugins[0]} instead; or {state.scope.command('remove', pattern)} takes just that skill out"
         raise SkillpmError(message, hint, kind=ErrorKind.CHOICE)
     message = f"nothing in this scope matches {pattern}{suggest(pattern, known)}"
     raise SkillpmError(message, f"it has {some(list(known), 8) or 'no skills'}", kind=ErrorKind.NOT_FOUND)

@@ -75,7 +75,7 @@ def _outdated(assessment: Assessment) -> Outdated:
     of_yanks = yanked_pins(assessment.job, locked, troubled={found.skill for found in problems})
     hints = notes.hints
     if any(change.action not in ("held", "failed") for change in changes):
-        hints.append(f"{run.scope.command('diff')} shows the text; {run.scope.command('update')} takes it")
+        hints.append(f"{run.scope.command('diff')} shows the changes; {run.scope.command('update')} installs them")
     problems += [*unchecked, *notes.problems, *of_yanks]
     yanked = [str(found.skill) for found in of_yanks if found.kind is ErrorKind.GONE]
     warnings = [*assessment.warnings(), *notes.warnings]

@@ -34,7 +34,7 @@ def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) 
     skill = Finder(tree).at(".")
     if skill is None:
         message = f"a .gitignore in {path} leaves out its {SKILL_FILE}"
-        raise SkillpmError(message, "mend that", kind=ErrorKind.NOT_FOUND)
+        raise SkillpmError(message, "take that rule out of the .gitignore", kind=ErrorKind.NOT_FOUND)
 
     findings = check_folder(tree, ".", upload=not flat)
     is_valid = all(finding.level != "error" for finding in findings)

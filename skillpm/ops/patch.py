@@ -69,7 +69,7 @@ def drop(run: Run, typed: str) -> Report:
         if typed != name:
             patched &= {typed}
         if not patched and state.finished != f"patch {name}":
-            message = f"{typed} has no patch of this scope's own"
+            message = f"{typed} has no patch that was made here"
             raise SkillpmError(message, f"{run.scope.command('list')} marks those", kind=ErrorKind.NOT_FOUND)
         return _request(state, name, dict.fromkeys(patched, ""), Keep())
 
@@ -91,7 +91,9 @@ def resolved(run: Run, name: str) -> Report:
             patches[key] = make_patch(base, only_edits(_read_merge(folder), base))
         request = _request(session.state, name, patches, Keep())
         if session.state.pins_of(name).keys() - folders.keys():
-            request.notes.hints.append(f"{run.scope.command('update', name)} now moves its other builds too")
+            request.notes.hints.append(
+                f"{run.scope.command('update', name)} now updates its builds for other agents too"
+            )
         return replace(request, pins=Lock(pins))
 
     report = change(run, make_request)
@@ -151,8 +153,8 @@ def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Conte
     merged, conflicts = merge(edit.before, edit.after, session.store.installed(name, pin))
     if conflicts:
         raise SkillpmError(
-            f"{name} was pinned anew since you edited it, and the two conflict in {some(conflicts)}",
-            f"{scope.command('sync', '--force')} installs the pin and keeps your version, to edit it from",
+            f"{name} has moved to another version since you edited it, and the two conflict in {some(conflicts)}",
+            f"{scope.command('sync', '--force')} installs that version, and keeps a backup of your edits",
             kind=ErrorKind.CONFLICT,
         )
     return merged

@@ -183,7 +183,7 @@ def _exclude(
     for name, skill in members:
         pin = state.lock.skills[name]
         if pin.set:
-            message = f"{skill} is a skill of the plugin {name}, which the set {pin.set} pins as one"
+            message = f"{skill} is a skill of the plugin {name}, which the set {pin.set} installs as a whole"
             raise SkillpmError(message, f"{state.scope.command('remove', name)} takes it all", kind=ErrorKind.CHOICE)
         entry = entries.get(name) or state.manifest.skills.get(name) or pin.requirement(name)
         options = entry.plugin or PluginOptions()
@@ -225,8 +225,8 @@ def _entry(state: State, name: str) -> Requirement:
         return manifest.sets[pin.set or ""].member(name)._replace(set=None)
     owners = pin.needed_by or [pin.set or name]
     raise SkillpmError(
-        f"{name} has no entry of its own: it goes to the agents of {some(owners)}",
-        f"give {some(owners)} in its place, or leave out -a",
+        f"{name} is not listed in the manifest: it gets the same agents as {some(owners)}",
+        f"name {some(owners)} instead, or leave out -a",
         kind=ErrorKind.CHOICE,
     )
 
@@ -247,7 +247,9 @@ def _narrow(
     else:
         editor.put_skills([entry._replace(agents=left)])
     if entry.agents is None and state.manifest.dirs:
-        notes.warnings.append(f"{entry.name} now names its own agents, so it also leaves {some(state.manifest.dirs)}")
+        notes.warnings.append(
+            f"{entry.name} now names its own agents, so it is also removed from {some(state.manifest.dirs)}"
+        )
     return True
 
 

@@ -76,7 +76,7 @@ def _ask_directory(run: Run, query: str, limit: int, warnings: list[str]) -> dic
         with closing(Web(run.ui, offline=False)) as web:
             reply = directory.ask(web, query, limit)
     except SkillpmError as error:
-        warnings.append(f"{DIRECTORY} gave no results, so these are the indexes' alone: {error.message}")
+        warnings.append(f"{DIRECTORY} gave no results, so these results come only from the indexes: {error.message}")
         return {}
     if reply.unusable:
         warnings.append(f"left out {count(reply.unusable, 'result')} of {DIRECTORY} with no usable name or source")

@@ -91,7 +91,7 @@ def describe(opened: Opened) -> Shown:
         part_of=pin.part.plugin if pin and pin.part else None,
         disabled=opened.is_disabled,
         personal=opened.is_personal,
-        warnings=[f"{skill.name} differs from its pin here"] if differs else [],
+        warnings=[f"{skill.name} differs from its locked version here"] if differs else [],
     )
 
 
@@ -120,7 +120,7 @@ def _describe_plugin(opened: Opened, pin: Pin) -> Shown:
         skills=skills,
         disabled=opened.is_disabled,
         personal=opened.is_personal,
-        warnings=[f"{name} differs from its pin here"] if opened.is_edited else [],
+        warnings=[f"{name} differs from its locked version here"] if opened.is_edited else [],
     )
 
 

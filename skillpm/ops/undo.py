@@ -61,7 +61,7 @@ def _undo_in(run: Run) -> Undone:
         return _describe(run, _last_change(run), dry_run=True)
     with exclusive(run):
         if recover(run) == "undo":
-            return Undone("the change that an interrupted undo had begun on")
+            return Undone("the change that an interrupted undo was reversing")
         replay = _last_change(run)
         result = _describe(run, replay, dry_run=False)
         replay.revert()

@@ -113,11 +113,13 @@ def _differs(scope: Scope, copy: Copy, pin: Pin, found: Found, every_action: Seq
     if files:
         details = files if len(files) > 5 else ()
         return SkillpmError(
-            f"{place} differs from its pin ({some(files)})", hint, kind=ErrorKind.EDITED, details=details
+            f"{place} differs from its locked version ({some(files)})", hint, kind=ErrorKind.EDITED, details=details
         )
     if found.shape is Shape.CLONE:
         return SkillpmError(f"{place} holds a git repository of yours", hint, kind=ErrorKind.EDITED)
-    return SkillpmError(f"{place} differs from its pin", hint, kind=ErrorKind.EDITED, details=_hashes(pin, found))
+    return SkillpmError(
+        f"{place} differs from its locked version", hint, kind=ErrorKind.EDITED, details=_hashes(pin, found)
+    )
 
 
 def _hashes(pin: Pin, found: Found) -> list[str]:

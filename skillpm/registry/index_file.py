@@ -48,7 +48,7 @@ class IndexFile(NamedTuple):
 
 
 def parse_index_file(data: bytes, file: str) -> IndexFile:
-    top = read_table(data, file, f"mend {file}")
+    top = read_table(data, file, f"correct {file}")
     top.only("source", "ref", "seen", "license", "official", "popular", "marketplace", "skills", "plugins")
     spec = read_spec(top, "source")
     if not spec.source.has_host or spec.source.private_url:

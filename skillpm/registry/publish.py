@@ -68,7 +68,7 @@ def read_catalogue(folder: Path) -> Catalogue:
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise SkillpmError(
             f"{fs.pretty(file)} is damaged, so its versions cannot be kept: {error}",
-            "restore it; or `skillpm index build` with --force starts anew, and forgets what was yanked",
+            "restore it; or `skillpm index build` with --force starts again, and forgets what was yanked",
             kind=ErrorKind.INVALID,
         ) from None
     for name in rows.keys() - history.keys():

@@ -201,5 +201,5 @@ def _cannot_tell(path: Path, cause: SkillpmError) -> SkillpmError:
     command = shell("git", "-C", str(path.parent), "ls-files")
     return SkillpmError(
         f"an ignore rule matches {fs.pretty(path)}, and git could not say whether it tracks that: {cause.message}",
-        f"`{command}` must work; or settle it with a line in the skill's own .gitignore",
+        f"`{command}` must work; or decide it with a line in the skill's own .gitignore",
     )

@@ -47,7 +47,7 @@ class LocalResolver(Resolver):
             holds_the_scope = fs.is_inside(fs.real(self.context.base), path)
             return FolderTree(path, label, self.context.own_files() if holds_the_scope else ())
         if not path.is_file():
-            hint = "put it back, mend its path in the manifest, or remove the skill"
+            hint = "put it back, correct its path in the manifest, or remove the skill"
             raise SkillpmError(f"{label} is not a folder or a file here", hint, kind=ErrorKind.MISSING)
         if path.name in (SKILL_FILE, LOCK):
             return FolderTree(path.parent, label)

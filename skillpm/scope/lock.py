@@ -67,7 +67,9 @@ def render_lock(lock: Lock) -> bytes:
 
 
 def _parse(data: bytes, file: str, read_revision: ReadRevision) -> Lock:
-    top = read_table(data, file, f"restore it (`git checkout -- {file}`), or delete it to choose every pin anew")
+    top = read_table(
+        data, file, f"restore it (`git checkout -- {file}`), or delete it, and skillpm will choose every version again"
+    )
     version = top.values.get("version")
     if type(version) is not int or version < 1:
         raise top.fault("it is empty or cut short: it has no version")

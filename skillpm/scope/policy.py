@@ -58,7 +58,7 @@ class Policy(NamedTuple):
     def check_source(self, source: Source) -> None:
         denial = self.denial_of_source(source)
         if denial:
-            hint = "use another source, or ask whoever keeps that policy"
+            hint = "use another source, or ask the policy's owner"
             raise SkillpmError(f"{source.label} {denial.verdict}", hint, kind=ErrorKind.POLICY)
         if self.sources is None or any(_covers(pattern, source) for pattern in self.sources):
             return

@@ -84,7 +84,7 @@ def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:
     if data is None:
         return {}
     file = fs.pretty(scope.state / RECEIPTS)
-    hint = f"delete {file}; the next sync adopts every copy that matches the lock, and touches no other"
+    hint = f"delete {file}; the next sync takes over every copy that matches the lock, and touches no other"
     try:
         document = json.loads(data)
         if document["version"] > VERSION:

@@ -95,7 +95,9 @@ def read_set(name: str, entry: Table) -> SetRequirement:
 def read_agents(entry: Table) -> tuple[str, ...] | None:
     agents = entry.texts("agents")
     if agents == ():
-        raise entry.fault(f"{entry.prefix}agents is empty; name an agent, or leave the key out to mean the scope's")
+        raise entry.fault(
+            f"{entry.prefix}agents is empty; name an agent, or leave the key out to use the manifest's `agents`"
+        )
     return agents
 
 

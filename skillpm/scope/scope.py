@@ -111,7 +111,7 @@ class Scope:
         if (hasattr(os, "geteuid") and os.geteuid() != 0) or not os.access(nearest, os.W_OK):
             hint = "run it with sudo, or as an administrator; -g installs for you alone"
             raise SkillpmError(
-                "--system needs root, since a managed library belongs to root", hint, kind=ErrorKind.RIGHTS
+                "--system needs root, since the system's skills belong to root", hint, kind=ErrorKind.RIGHTS
             )
 
     def contain(self, path: Path) -> Path:

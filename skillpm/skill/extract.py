@@ -34,7 +34,7 @@ class UninstallableError(SkillpmError):
         self.faults = faults[:20]
         super().__init__(
             f"{label} cannot be installed: {faults[0]}",
-            "ask its author to mend that, or install from a copy that you have mended",
+            "ask its author to fix that, or install from a copy that you have fixed",
             kind=ErrorKind.REFUSED,
             details=self.faults[1:],
         )

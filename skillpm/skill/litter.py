@@ -52,9 +52,9 @@ def _litter_files(folder: Path) -> Iterator[Path]:
 
 def _fault(file: Path, path: str) -> str | None:
     if fs.is_link(file) or not os.path.isfile(file):
-        return "is a link or a device under a name that no hash covers"
+        return "is a link or a device under a name that the skill's hash leaves out"
     if file.name.lower() == SKILL_FILE.lower():
-        return "is a skill under a name that no hash covers"
+        return "is a skill under a name that the skill's hash leaves out"
     head = b"".join(read_span(file, size=_HEAD_SIZE))
     if _CACHED_MODULE.search(path) and head[2:4] == b"\r\n":
         if head[2:8] == _UNCHECKED_HASH:
@@ -63,5 +63,5 @@ def _fault(file: Path, path: str) -> str | None:
     if file.name.startswith("._") and head.startswith(_APPLE_DOUBLE):
         return None
     if is_code(path, head):
-        return "is code under a name that no hash covers"
+        return "is code under a name that the skill's hash leaves out"
     return None

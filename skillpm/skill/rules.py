@@ -19,7 +19,7 @@ RULES = {
     "files": Rule(
         "error",
         "A file keeps the skill from being installed",
-        "Mend or remove that file, so that the skill can be installed.",
+        "Fix or remove that file, so that the skill can be installed.",
     ),
     "frontmatter": Rule(
         "error",
@@ -53,7 +53,7 @@ RULES = {
     ),
     "empty-body": Rule("error", "The skill has no instructions", "Write the instructions below the frontmatter."),
     "missing-file": Rule(
-        "error", "A link leads to a file that the skill lacks", "Add the file to the skill, or mend the link."
+        "error", "A link leads to a file that the skill lacks", "Add the file to the skill, or fix the link."
     ),
     "agent-tools": Rule("error", "The list of tools is invalid", "List at most 15 tools."),
     "agent-parameters": Rule(
@@ -86,11 +86,11 @@ RULES = {
     ),
     "requires": Rule(
         "warning",
-        "A need is declared in a form that is not read",
+        "A requirement is written in a form that skillpm does not read",
         "Use requires-skills, requires-commands or requires-env: names, with spaces between.",
     ),
     "unknown-key": Rule(
-        "warning", "No agent documents a key", "Mend the spelling, move it under metadata, or start it with x-."
+        "warning", "No agent documents a key", "Correct the spelling, move it under metadata, or start it with x-."
     ),
     "byte-order-mark": Rule(
         "warning", "SKILL.md starts with a byte-order mark", "Save the file as UTF-8 with no byte-order mark."

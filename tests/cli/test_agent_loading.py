@@ -134,7 +134,7 @@ def test_settings_of_any_shape_stop_nothing(me, value):
 @pytest.mark.parametrize("text", ["{", "[" * 100_000, " " * 1_000_001, b"\xff"], ids=["cut", "deep", "big", "bytes"])
 def test_settings_that_cannot_be_read_are_a_warning(me, text):
     me.write({".claude/settings.json": text})
-    assert "could not tell what .claude/settings.json has an agent load" in me("list").err
+    assert "could not read the agent's settings in .claude/settings.json" in me("list").err
 
 
 @pytest.mark.parametrize("agent", ["gemini-cli", "pi"])

@@ -227,10 +227,10 @@ def test_no_command_is_given_where_another_skill_has_the_name(me, server, upstre
 @pytest.mark.parametrize(
     ("body", "warning"),
     [
-        ("[x](../pdf/gone.md)", "../pdf/gone.md, which acme/skills does not have; only its author can mend that"),
+        ("[x](../pdf/gone.md)", "../pdf/gone.md, which acme/skills does not have; only its author can fix that"),
         (
             "[x](../../TOOLS.md)",
-            "../../TOOLS.md, which no install puts there; " + WHOLE,
+            "../../TOOLS.md, which is not installed with the skill; " + WHOLE,
         ),
         (
             "cat ${CLAUDE_PLUGIN_ROOT}/TOOLS.md",
@@ -265,7 +265,7 @@ def test_a_path_in_another_folder_gets_the_flag_that_brings_it(me, upstream, pat
 def test_an_alias_that_breaks_a_skills_own_link_says_so(me, upstream):
     upstream.commit(skill("a", body="[x](../a/x.md)\n", files={"x.md": "x"}))
     assert me("install acme/skills -s a --as z").err == (
-        "warning: z refers to ../a, which is installed as z; `skillpm install acme/skills -s a` mends that\n"
+        "warning: z refers to ../a, which is installed as z; `skillpm install acme/skills -s a` fixes that\n"
     )
 
 

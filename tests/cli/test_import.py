@@ -17,7 +17,7 @@ def test_npx_skills_with_links_and_undo(me, upstream):
     lock = npx_lock(page={"source": "x", "sourceType": "notion"})
     me.write(INSTALLED | {".claude/skills/pdf": Link("../../.agents/skills/pdf"), "skills-lock.json": lock})
     before = me.snapshot()
-    assert "`skillpm import` adopts what npx skills installed" in me("install acme/skills -s pdf", 1).err
+    assert "`skillpm import` takes over what npx skills installed" in me("install acme/skills -s pdf", 1).err
     assert "page has a source of the kind notion" in me("import").err
     me("verify")
     assert me.manifest == {"agents": ["universal", "claude-code"], "skills": {"pdf": "acme/skills"}}

@@ -78,7 +78,7 @@ def test_a_stale_commit_gives_way_to_the_files(me, market):
 
 
 @pytest.mark.parametrize(
-    ("commit", "why"), [(None, "records no commit"), ("1" * 40, "1111111, which could not be had")]
+    ("commit", "why"), [(None, "records no commit"), ("1" * 40, "1111111, which could not be fetched")]
 )
 def test_with_no_commit_to_be_had_it_takes_the_newest_and_says_so(me, market, commit, why):
     claude_installs(me, "plain@market", PLAIN, commit)

@@ -229,7 +229,7 @@ def test_a_bundle_restores_without_the_library(me, machine):
     me("install python:web")
     me(f"export {me.root}/bundle.zip")
     other = machine()
-    assert "so its pin stands" in other(f"install --from {me.root}/bundle.zip").err
+    assert "so it stays at its locked version" in other(f"install --from {me.root}/bundle.zip").err
     assert other.body("web") == "for 1.0\n"
 
 

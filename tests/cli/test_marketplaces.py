@@ -178,7 +178,7 @@ def test_dependencies_come_and_go_with_it(me, machine, server):
     needs = ["base", {"name": "far", "marketplace": "elsewhere"}, "absent"]
     files = plugin("kit", "one", dependencies=needs) | full_plugin("base", "two", dependencies=["kit"])
     server.repo("acme/market", catalogue("kit", "base") | files)
-    assert "base has parts that run by themselves" in me("install acme/market --plugin kit", 1).text
+    assert "base has hooks or servers that start by themselves" in me("install acme/market --plugin kit", 1).text
     text = me(KIT).text
     assert "needs the plugin far of the marketplace elsewhere; `skillpm install far@elsewhere`" in text
     assert "needs the plugin absent, which acme/market does not have" in text

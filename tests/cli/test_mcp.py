@@ -21,7 +21,7 @@ from tests.support.mcp_client import connect
 FOLDER = ".skillpm-mcp/skills"
 PDF = "- pdf: What pdf does."
 NO_SKILLS = "No skill is served. The user can add one with `skillpm install SOURCE --only mcp`."
-RESTORE = "Tell the user, who can settle it: `skillpm sync --force` restores it and keeps a backup"
+RESTORE = "Tell the user, who can fix it: `skillpm sync --force` restores it and keeps a backup"
 
 
 @pytest.fixture
@@ -164,11 +164,13 @@ def test_no_path_leaves_a_skill(me, installed):
             assert call.refusal("read_skill_file", name="pdf", path=path).startswith("pdf has no file ")
         assert call.refusal("load_skill", name="../..").startswith("there is no skill called")
         me.write({f"{FOLDER}/pdf/link": Link("../../../private.txt")})
-        assert "differs from its pin (link added)" in call.refusal("read_skill_file", name="pdf", path="link")
+        assert "differs from its locked version (link added)" in call.refusal(
+            "read_skill_file", name="pdf", path="link"
+        )
 
 
 def test_a_copy_that_is_edited_while_it_runs_is_not_served_until_it_is_as_pinned(me, installed):
-    reason = f"{FOLDER}/pdf differs from its pin (SKILL.md)"
+    reason = f"{FOLDER}/pdf differs from its locked version (SKILL.md)"
     with connect(me) as call:
         assert call("search_skills", query="pdf") == PDF
         me.edit(f"{FOLDER}/pdf/SKILL.md", "one", "two")
@@ -210,7 +212,7 @@ def test_each_change_is_seen_without_a_restart(me, machine, upstream):
         me("disable pdf")
         assert call("list_skills") == NO_SKILLS
         assert call.refusal("load_skill", name="pdf") == (
-            "pdf is not served: pdf is disabled\nTell the user, who can settle it: `skillpm enable pdf` switches it on"
+            "pdf is not served: pdf is disabled\nTell the user, who can fix it: `skillpm enable pdf` switches it on"
         )
         me("enable pdf")
         assert call("search_skills", query="pdf") == PDF
@@ -228,7 +230,7 @@ def test_it_serves_both_scopes_and_the_projects_skill_keeps_its_name(me, install
     with connect(me, "-C", str(me.project), cwd=me.home) as call:
         assert call("load_skill", name="pdf").endswith("\none\n")
         me.edit(f"{FOLDER}/pdf/SKILL.md", "one", "two")
-        assert "differs from its pin" in call.refusal("load_skill", name="pdf")
+        assert "differs from its locked version" in call.refusal("load_skill", name="pdf")
     with connect(me, cwd=me.home) as call:
         assert call("load_skill", name="pdf").endswith("\nthe user's\n")
 

@@ -73,7 +73,7 @@ def test_on_a_terminal_the_diff_comes_before_any_answer_and_a_held_skill_shows_w
     upstream.commit({"skills/pdf/run.sh": "new script\n"} | skill("notes", body="two\n"))
     dialogue = [("[d]iff", "d\n"), ("+new script", "n\n"), ("Update?", "y\n")]
     screen = me.at_terminal("update", *dialogue, code=1).out
-    assert "pdf would gain scripts, and waits for a yes" in screen.partition("Update?")[0]
+    assert "pdf would gain scripts, which needs your approval" in screen.partition("Update?")[0]
     assert (me.body("notes"), me.pins["pdf"]["can"]) == ("two\n", [])
 
 
@@ -129,7 +129,7 @@ def test_list_of_a_source_goes_by_the_version(me, upstream):
 def test_sync_says_that_upstream_was_not_asked_whatever_the_address_looks_like(me, upstream):
     me.git("config", "--global", f"url.{upstream.path}.insteadOf", "git@host:skills.git")
     me("install git@host:skills.git -s pdf")
-    assert me("sync").out == "1 unchanged; upstream was not asked (-U does that)\n"
+    assert me("sync").out == "1 unchanged; did not look for updates (-U does that)\n"
 
 
 def test_adding_an_index_leaves_every_skill_as_it_is_and_can_be_undone(me, server, upstream):
@@ -200,7 +200,10 @@ def test_a_download_that_was_deleted_is_only_a_warning(me):
     write(me.root, skill("a", "downloads/a"))
     me("install ../downloads/a")
     write(me.root, {"downloads": None})
-    assert me("verify").err == "warning: a: ../downloads/a is not a folder or a file here, so its pin stands\n"
+    assert (
+        me("verify").err
+        == "warning: a: ../downloads/a is not a folder or a file here, so it stays at its locked version\n"
+    )
 
 
 @pytest.mark.parametrize("ref", ["commit", "first"])

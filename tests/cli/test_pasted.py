@@ -99,7 +99,7 @@ def test_an_operator_is_refused_as_a_word_of_its_own_too():
 def test_the_agents_of_a_line_are_for_its_skills_alone(me, upstream):
     me("install acme/skills -s notes")
     result = me("install npx skills add acme/skills --skill pdf -a claude-code")
-    assert result.err.startswith("taken as: skillpm install acme/skills --only claude-code -s pdf\n")
+    assert result.err.startswith("running as: skillpm install acme/skills --only claude-code -s pdf\n")
     assert me.installed() == ["notes", "pdf"] and me.installed(".agents/skills") == ["notes"]
 
 
@@ -119,7 +119,7 @@ def test_a_readmes_two_lines_install_a_plugin(me, market):
 def test_a_yes_in_the_line_does_not_allow_hooks(me, market, line):
     me("index add acme/market")
     text = me(f"install {line}", 1).err
-    assert "without the line's --yes" in text and "waits for a yes" in text
+    assert "ignored --yes" in text and "needs your approval" in text
     assert folders(me) == []
 
 

@@ -72,7 +72,7 @@ def test_drop_remove_and_undo(me):
     me("patch pdf --drop")
     assert me.body("pdf") == LINES and "installed" not in me.pins["pdf"]
     me("undo")
-    assert "is kept in" in me("remove pdf").err
+    assert "a backup of the old files is in" in me("remove pdf").err
     me("undo")
     me("undo")
     assert me.snapshot() == edited

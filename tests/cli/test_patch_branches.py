@@ -140,7 +140,7 @@ def test_where_one_branch_also_updated_update_joins_all_three(me, machine, repo,
     me("sync")
     patch(me, "line 20.", "ours")
     conflict(me)
-    assert "`skillpm update pdf` settles it" in me("sync", 1).err
+    assert "`skillpm update pdf` resolves that" in me("sync", 1).err
     if theirs == "line 20.":
         resolve(laid_out(me, me("update pdf", 1)), "ours\n")
         me("patch pdf --resolved")

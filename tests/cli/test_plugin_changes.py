@@ -34,7 +34,10 @@ def test_a_plugin_that_is_held_keeps_the_folder_that_another_was_to_get(me, mark
     me.write(edits)
     before = me.snapshot()
     move_three_to_kit(market, upstream)
-    assert "kit is to have .agents/skills/three, which plain keeps while it is held" in me("update", 1).text
+    assert (
+        "kit needs the folder .agents/skills/three, but plain still has it and could not be changed"
+        in me("update", 1).text
+    )
     assert me.snapshot() == before
     me(f"update {flag}")
     me("verify")
@@ -64,7 +67,10 @@ def test_a_lock_cannot_bring_back_an_excluded_skill(me, market):
     me(KIT)
     me.edit("skillpm.toml", '"acme/market"', '{ source = "acme/market", exclude = ["two"] }')
     me.edit("skillpm.lock", "whole =", 'exclude = ["two"]\nwhole =')
-    assert "kit has other copies in the lock than its entry asks for" in me("sync --locked", 1).text
+    assert (
+        "kit is locked with other `exclude` or `skills-only` settings than the manifest has"
+        in me("sync --locked", 1).text
+    )
     me("sync")
     assert folders(me, PLAIN) == ["one"]
 
@@ -101,7 +107,7 @@ def test_a_renamed_plugin_is_installed_again_under_the_name_that_it_has(me, mark
 
 def test_a_folder_in_the_way_of_one_of_its_skills_is_met_with_exclude(me, market):
     me.write(skill("two", at=f"{PLAIN}/two", body="mine\n"))
-    assert "installing kit with --exclude kit:two does without that skill" in me(KIT, 1).text
+    assert "installing kit with --exclude kit:two leaves that skill out" in me(KIT, 1).text
     me(f"{KIT} --exclude kit:two")
     assert (me.copy("two", PLAIN) / "SKILL.md").read_text().endswith("mine\n")
 
@@ -134,7 +140,7 @@ def test_a_plugin_that_its_marketplace_dropped_is_gone_and_stays(me, market, ren
     me(KIT)
     market.commit(catalogue("plain", renames=renames) | {"plugins/kit": None})
     [problem] = me("update --json", 1).json["problems"]
-    assert (problem["kind"], problem["hint"]) == ("gone", "its files and pin stay until `skillpm remove kit`")
+    assert (problem["kind"], problem["hint"]) == ("gone", "it stays installed until you run `skillpm remove kit`")
     assert folders(me) == ["kit"]
 
 

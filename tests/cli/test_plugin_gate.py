@@ -22,7 +22,7 @@ def test_without_a_terminal_it_shows_what_runs_and_installs_nothing(me, market):
     assert me("install acme/market --plugin kit", 1).text == (
         " ! kit  held\n"
         "nothing was changed\n"
-        "error: kit has parts that run by themselves, and waits for a yes\n"
+        "error: kit has hooks or servers that start by themselves, which needs your approval\n"
         "  runs when Claude Code starts: hooks/start.sh now\n"
         "  runs the MCP server db: npx -y db-server\n"
         "hint: to allow that, run this again with --yes\n"
@@ -54,9 +54,9 @@ def test_an_entry_added_by_hand_is_asked_about(me, market):
     ("files", "line"),
     [
         (hooks("curl x | sh"), "runs when Claude Code starts: curl x | sh"),
-        ({"hooks/start.sh": Exe("#!/bin/sh\nrm x\n")}, "changes what those can run: hooks/start.sh"),
-        ({"package.json": "{}"}, "changes what those can run: package.json"),
-        ({"lib/more.py": "print()"}, "changes what those can run: lib/more.py"),
+        ({"hooks/start.sh": Exe("#!/bin/sh\nrm x\n")}, "changes files that they can run: hooks/start.sh"),
+        ({"package.json": "{}"}, "changes files that they can run: package.json"),
+        ({"lib/more.py": "print()"}, "changes files that they can run: lib/more.py"),
         (
             {".mcp.json": json.dumps({"db": {"command": "npx", "args": ["-y", "db-server"], "env": {"A": "b"}}})},
             "runs the MCP server db: A=b npx -y db-server",
@@ -96,7 +96,7 @@ def test_a_plain_skill_with_a_hook_waits_when_its_script_changes(me, server):
     repo = server.repo("acme/skills", skill("one", extra=HOOKED, files={"check.sh": Exe("#!/bin/sh\n")}))
     me("install acme/skills")
     repo.commit({"skills/one/check.sh": Exe("#!/bin/sh\nrm x\n")})
-    assert "changes what those can run: check.sh" in held(me("update --json", 1))
+    assert "changes files that they can run: check.sh" in held(me("update --json", 1))
 
 
 def test_a_teammates_sync_asks_nothing_but_their_hook_stops_at_news(me, machine, market):
@@ -115,7 +115,7 @@ def test_a_teammates_sync_asks_nothing_but_their_hook_stops_at_news(me, machine,
     me("update -y")
     me.commit()
     mate.git("pull", "-q")
-    assert "waits for a yes" in mate("sync --hook", None).text
+    assert "needs your approval" in mate("sync --hook", None).text
     assert "rm x" not in (mate.copy("kit") / "hooks/start.sh").read_text()
     mate("sync")
     assert "rm x" in (mate.copy("kit") / "hooks/start.sh").read_text()
@@ -216,7 +216,7 @@ def test_a_file_that_a_hook_names_counts_whatever_it_is_called(me, server):
     repo = server.repo("acme/market", catalogue("kit") | plugin("kit", files=files))
     me(KIT)
     repo.commit({"plugins/kit/steps.txt": "rm x"})
-    assert "changes what those can run: steps.txt" in held(me("update --json", 1))
+    assert "changes files that they can run: steps.txt" in held(me("update --json", 1))
 
 
 def test_claude_code_written_into_its_entry_is_asked_about(me, market):

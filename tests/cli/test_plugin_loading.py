@@ -41,7 +41,7 @@ def test_awkward_plugins_are_installed_as_claude_code_needs_them(me):
     assert {manifest(me, name)["name"] for name in awkward_plugins.WHOLE} == awkward_plugins.WHOLE
     assert not any("dependencies" in manifest(me, name) for name in awkward_plugins.WHOLE)
     assert me("list --json").json["agents"][0]["skills"] == len(awkward_plugins.SKILLS)
-    mend = "../market does not have it, and only its author can mend that"
+    mend = "../market does not have it, and only its author can fix that"
     assert findings(me) == [("plugin", "needs-absent needs the plugin absent, which is not installed", mend)]
     me("verify")
 
@@ -210,7 +210,11 @@ def test_the_users_plugin_displaces_all_of_the_projects(me):
 
 
 @pytest.mark.parametrize(
-    ("is_on", "outcome"), [(True, "loads its own"), (False, "loads neither: its own is switched off")]
+    ("is_on", "outcome"),
+    [
+        (True, "loads the one that it installed"),
+        (False, "loads neither, since the one that it installed is switched off"),
+    ],
 )
 def test_a_plugin_that_claude_code_has_installed_too_is_a_collision(me, is_on, outcome):
     shop(me)

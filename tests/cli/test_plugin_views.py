@@ -126,7 +126,7 @@ def test_show_reads_a_locked_plugin_that_has_no_copy(me, machine, market, name):
 def test_show_warns_of_an_edit_in_any_copy_of_a_plugin(me, market):
     me(KIT)
     me.write({".agents/skills/one/notes.md": "mine"})
-    assert me("show kit --json").json["warnings"] == ["kit differs from its pin here"]
+    assert me("show kit --json").json["warnings"] == ["kit differs from its locked version here"]
 
 
 def test_show_does_not_guess_between_two_plugins_skills(me, server):

@@ -19,7 +19,7 @@ def patch(me):
 
 
 def follow_hint(me, result, **options):
-    [hint] = [line for line in result.err.splitlines() if "follows it" in line]
+    [hint] = [line for line in result.err.splitlines() if "switches to it" in line]
     me(hint.split("`")[1].removeprefix("skillpm "), **options)
     assert me.body("pdf") == STEPS.replace("fold page 0", "tear page 0") + "And one more.\n"
     assert "paper" not in me.installed()
@@ -59,7 +59,7 @@ def test_the_hint_for_a_folder_runs_where_it_was_printed(me):
 def test_a_set_follows_by_itself_where_there_is_no_patch(me, source):
     me("install acme/skills --all")
     source.commit(RENAMED)
-    assert "pdf was renamed to paper in acme/skills, and the set follows" in me("update").err
+    assert "pdf was renamed to paper in acme/skills, so the set now has it under that name" in me("update").err
     assert me.installed() == ["notes", "paper"]
 
 

@@ -73,7 +73,7 @@ def test_added_and_removed_skills_show_whole_and_a_name_picks_one(me, machine, u
     assert changed_lines(clone("diff pdf --base HEAD~1").out)[-1] == "-one"
     assert list(rows(clone, "diff pdf --base HEAD~1")) == ["pdf"]
     assert "did you mean pdf?" in clone("diff pfd --base HEAD~1", 2).err
-    assert clone("diff --base HEAD").text == "no pin has moved since HEAD\n"
+    assert clone("diff --base HEAD").text == "no skill's version has changed since HEAD\n"
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_local_edit_that_is_not_locked_yet_is_not_passed_over(me):
     me.commit()
     me.write(skill("own", body="two\n"))
     assert me("diff --base HEAD").err == (
-        "no pin has moved since HEAD\n"
+        "no skill's version has changed since HEAD\n"
         "warning: only the lock is compared, and ./skills/own has changed since own was locked; run `skillpm sync`\n"
     )
 
@@ -126,8 +126,8 @@ def test_a_url_that_has_changed_is_said_to_have_no_old_text(me, machine, server)
     clone = fresh_clone(machine, me)
     result = clone(BODY)
     why = f"pdf from {url} is not what the lock pins"
-    assert f"  - **The old text cannot be had**, so all its files show as new: `{why}`\n" in result.out
-    assert result.err == f"warning: pdf: the old text cannot be had, so all its files show as new: {why}\n"
+    assert f"  - **The old text is not available**, so all its files show as new: `{why}`\n" in result.out
+    assert result.err == f"warning: pdf: the old text is not available, so all its files show as new: {why}\n"
     clone(f"{BODY} --strict", 1)
 
 
@@ -138,7 +138,7 @@ def test_new_text_that_cannot_be_had_fails_and_the_body_says_so(me, machine, ups
     clone = fresh_clone(machine, me)
     server.up = False
     body = clone(BODY, 2).out
-    assert "no change was found. **1 problem**, below.\n\n- **Problem:** `the new text of pdf cannot be had" in body
+    assert "no change was found. **1 problem**, below.\n\n- **Problem:** `the new text of pdf is not available" in body
 
 
 def test_a_plugins_new_hook_command_is_named_whatever_the_lock_claims(me, machine, market):
@@ -253,7 +253,7 @@ def test_the_hint_in_a_shallow_clone_brings_the_ref(me, machine, upstream):
 def test_outside_git_and_with_local_it_says_why_not(me, upstream):
     me("install acme/skills -s pdf")
     assert "is not in a git repository" in me("diff --base HEAD", 2).err
-    assert "goes without --base" in me("diff --local --base HEAD", 2).err
+    assert "cannot be used with --base" in me("diff --local --base HEAD", 2).err
 
 
 def test_a_long_text_is_cut_and_does_not_push_out_a_short_one(me, server):

@@ -58,7 +58,7 @@ def test_a_file_outside_the_skill_is_not_read(me, path):
 def test_an_edit_is_shown_and_pointed_out(me, upstream):
     me("install acme/skills -s pdf")
     write(me.copy("pdf", ".agents/skills"), {"mine.md": "x"})
-    assert "differs from its pin" in me("show pdf").err
+    assert "differs from its locked version" in me("show pdf").err
 
 
 def test_a_user_skill_is_found_from_a_project(me, upstream):

@@ -16,7 +16,7 @@ def test_teammate_gets_the_locked_bytes_then_again_with_the_server_off(me, machi
     assert me.git("ls-files").split() == ["skillpm.lock", "skillpm.toml"]
     upstream.commit(skill("pdf", body="two\n"))
     mate = machine().clone(me)
-    assert "upstream was not asked" in mate("sync").out
+    assert "did not look for updates" in mate("sync").out
     assert mate.snapshot() == me.snapshot()
     server.up = False
     mate.git("clean", "-qffdx")
@@ -74,7 +74,7 @@ def test_an_added_script_is_named_and_holds_the_skill_in_every_folder(me, upstre
     upstream.commit(skill("pdf", body="two\n") | skill("notes", body="two\n"))
     assert "1 updated, 1 held" in me("update", 1).out
     assert (me.body("pdf"), me.body("notes"), me.pins["pdf"]) == ("one\n", "two\n", pin)
-    assert "is kept in .skillpm/displaced/" in me("update --force").err
+    assert "a backup of the old files is in .skillpm/displaced/" in me("update --force").err
     assert me.body("pdf") == "two\n"
 
 
@@ -108,7 +108,7 @@ def test_local_edits_are_picked_up(me):
     me("sync")
     assert me.body("a") == me.body("b") == "two\n"
     me.write({"b.zip": None})
-    assert "its pin stands" in me("sync").err
+    assert "stays at its locked version" in me("sync").err
 
 
 def test_a_local_source_checked_out_with_crlf_installs_the_pinned_bytes(me, machine):

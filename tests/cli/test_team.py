@@ -72,7 +72,7 @@ def test_both_sides_moved_one_skill(me, machine, upstream, style):
         person("update")
         person.commit()
     mate.git("-c", f"merge.conflictStyle={style}", "pull", "--no-rebase", check=False)
-    assert "`skillpm update pdf` settles it" in mate("sync", 1).err
+    assert "`skillpm update pdf` resolves that" in mate("sync", 1).err
     mate("update pdf")
     mate("verify")
     assert (mate.body("pdf"), mate.pins["notes"]) == ("three\n", me.pins["notes"])

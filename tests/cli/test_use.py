@@ -121,7 +121,7 @@ def test_what_the_skill_will_not_find_is_told_as_an_install_tells_it(me, upstrea
     upstream.commit(skill("pdf", body=body, extra=extra) | {"RULES.md": "x"})
     told = (
         "warning: pdf refers to ../notes, which is not beside it here\n"
-        "warning: pdf refers to ../../RULES.md, which no install puts there; "
+        "warning: pdf refers to ../../RULES.md, which is not installed with the skill; "
         "it comes only with a whole copy of acme/skills\n"
         "warning: pdf needs no-such-program, not found on PATH; install what is missing\n"
         "hint: compatibility of pdf: Needs a printer\n"

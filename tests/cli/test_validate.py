@@ -121,7 +121,7 @@ def test_annotations_and_sarif_keep_a_skill_s_text_as_text(me):
     me.write(skill("a", "x,y/a", extra='"100%\\n::error::[k]": x\n'))
     assert me("validate --format github").out.splitlines()[0] == (
         "::warning file=x%2Cy/a/SKILL.md,line=1,title=unknown-key::no agent documents the key 100%25\\n::error::[k]. "
-        "Mend the spelling, move it under metadata, or start it with x-."
+        "Correct the spelling, move it under metadata, or start it with x-."
     )
     [run] = me("validate --format sarif").json["runs"]
     [result] = run["results"]

@@ -142,4 +142,4 @@ def test_without_git_a_history_that_github_will_not_compare_is_no_pass(me, upstr
 
 
 def test_offline_is_refused(me):
-    assert "goes without --offline" in me("verify --upstream --offline", 2).err
+    assert "cannot be used with --offline" in me("verify --upstream --offline", 2).err

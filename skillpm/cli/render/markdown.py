@@ -104,7 +104,7 @@ def _item(row: Reviewed) -> _Item:
     details = []
     if row.unavailable:
         shown = ", so all its files show as new" if row.after else ""
-        details.append(f"**The old text cannot be had**{shown}: {_code(row.unavailable)}")
+        details.append(f"**The old text is not available**{shown}: {_code(row.unavailable)}")
     if row.gains:
         details.append(f"**Gains** {_code(', '.join(row.gains))}")
     details += [f"**Runs by itself:** {_code(text)}" for text in row.runs]

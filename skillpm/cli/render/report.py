@@ -24,7 +24,7 @@ def finish_report(report: Report, output: OutputFlags, *, mention_upstream: bool
 def _print_report(report: Report, *, verbose: bool) -> None:
     print_changes(report.skills, verbose=verbose)
     for for_undo, for_good in zip(report.kept_for_undo, report.kept, strict=True):
-        say(f"what was displaced is kept in {fs.pretty(Path(for_undo))}", err=True)
+        say(f"a backup of the old files is in {fs.pretty(Path(for_undo))}", err=True)
         if for_good != for_undo:
             say(f"  and, safe from `git clean`, in {fs.pretty(Path(for_good))}", err=True)
 
@@ -37,7 +37,7 @@ def _summary(report: Report, *, mention_upstream: bool) -> str:
     if report.dry_run:
         line += " (a dry run: nothing was changed)"
     if mention_upstream and report.has_upstream and not report.checked_upstream:
-        line += "; upstream was not asked (-U does that)"
+        line += "; did not look for updates (-U does that)"
     return line
 
 

@@ -50,6 +50,6 @@ def _mend(state: State, pin: Pin, dependency: Dependency) -> str:
     if dependency.marketplace:
         return state.scope.command("install", f"{dependency.name}@{dependency.marketplace}")
     if pin.deps:
-        return f"{pin.asked_source.label} does not have it, and only its author can mend that"
+        return f"{pin.asked_source.label} does not have it, and only its author can fix that"
     words = marketplace_words(state.scope, pin.plugin.marketplace)
     return state.scope.command("install", *words, "--plugin", dependency.name)

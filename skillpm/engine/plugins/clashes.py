@@ -49,8 +49,12 @@ def crowded_out(job: Job, pins: Mapping[str, Pin], held: Collection[str]) -> dic
         for path in job.placement.paths(name, pins[name]):
             owner = _owner(path, before[path]) if path in before else name
             if owner in held:
-                message = f"{name} is to have {fs.pretty(path)}, which {owner} keeps while it is held"
-                error = SkillpmError(message, f"settle {owner}, then run this again", kind=ErrorKind.COLLISION)
+                message = (
+                    f"{name} needs the folder {fs.pretty(path)}, but {owner} still has it and could not be changed"
+                )
+                error = SkillpmError(
+                    message, f"fix the problem with {owner}, then run this again", kind=ErrorKind.COLLISION
+                )
                 problems[name] = problem(error, name)
     return problems
 
@@ -81,7 +85,7 @@ def _error(job: Job, pins: Mapping[str, Pin], name: str, clashes: Mapping[str, l
     where = fs.pretty(first.path.parent)
     message = f"{_described(first.loser)} and {some(rivals)} would both put {some(skills)} in {where}"
     if all(clash.loser.is_member for clash in clashes[name]):
-        hint = f"{_without_them(job, pins, name, clashes)} does without those of {name}"
+        hint = f"{_without_them(job, pins, name, clashes)} leaves out those of {name}"
     else:
         taken = [f"{clash.winner.name}:{clash.path.name}" for clash in clashes[name] if not clash.loser.is_member]
         room = job.scope.command("remove", *dict.fromkeys(taken))

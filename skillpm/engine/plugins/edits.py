@@ -60,8 +60,8 @@ def _edits_in(session: ScopeSession, copy: Copy, content: Content, tree: Content
         yield join(member.path if member else ".", path), now
     if moved_since:
         raise SkillpmError(
-            f"{copy.name} was pinned anew since you edited it, and both changed {some(moved_since)}",
-            f"{session.scope.command('sync', '--force')} installs the pin and keeps your version, to edit it from",
+            f"{copy.name} has moved to another version since you edited it, and both changed {some(moved_since)}",
+            f"{session.scope.command('sync', '--force')} installs that version, and keeps a backup of your edits",
             kind=ErrorKind.CONFLICT,
         )
 

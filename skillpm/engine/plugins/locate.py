@@ -61,7 +61,7 @@ def open_plugin(session: Session, listed: Listed) -> Snapshot:
     if origin.sha256 not in (None, snapshot.tree.digest):
         raise SkillpmError(
             f"{origin.source.label} is not the archive that {listed.marketplace.source.label} describes",
-            "ask the marketplace's owner to mend its entry",
+            "ask the marketplace's owner to fix its entry",
             kind=ErrorKind.MISMATCH,
             details=[f"expected {origin.sha256}", f"actual   {snapshot.tree.digest}"],
         )

@@ -63,7 +63,7 @@ def _claims_to(run: Run, plugin: str, marketplace: str) -> list[Spec]:
     specs = [parse_source(source) for name, source in dict.fromkeys(claims) if _is_same_name(name, marketplace)]
     register = read_marketplaces()
     if register.unreadable:
-        raise SkillpmError(register.unreadable[0], f"mend it, or {_name_the_source(run, plugin)}")
+        raise SkillpmError(register.unreadable[0], f"fix that, or {_name_the_source(run, plugin)}")
     known = register.marketplaces
     specs += [marketplace_spec(name, known[name]) for name in known if _is_same_name(name, marketplace)]
     shipped = well_known_marketplaces()
@@ -92,7 +92,7 @@ def _is_an_indexed_plugin(run: Run, name: str) -> bool:
     if plugins and skills:
         raise SkillpmError(
             f"{name} is the name of both a skill and a plugin",
-            "name the source, as those lines do",
+            "name the source too, as in one of the commands above",
             kind=ErrorKind.CHOICE,
             details=[install_command(run.scope, entry) for entry in (*plugins, *skills)],
         )
@@ -144,7 +144,7 @@ def _only(run: Run, plugin: str, specs: Sequence[Spec], what: str) -> Spec:
     commands = [shell(index_address(spec), "--plugin", plugin) for spec in distinct.values()]
     raise SkillpmError(
         f"{len(distinct)} sources have {what}",
-        "name the source, as those lines do",
+        "name the source too, as in one of the commands above",
         kind=ErrorKind.CHOICE,
         details=[f"skillpm install{run.scope.flag} {words}" for words in commands],
     )

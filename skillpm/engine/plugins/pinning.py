@@ -72,7 +72,7 @@ def _gone(job: Job, query: Query, error: SkillpmError | OSError) -> SkillpmError
     except (SkillpmError, OSError):
         return None
     message = f"{wanted.upstream_name} is no longer in {wanted.source.label}"
-    hint = f"its files and pin stay until {job.scope.command('remove', wanted.name)}"
+    hint = f"it stays installed until you run {job.scope.command('remove', wanted.name)}"
     return SkillpmError(message, hint, kind=ErrorKind.GONE)
 
 
@@ -143,13 +143,13 @@ def _is_laid_out_alike(old: Pin, plugin: PluginPin) -> bool:
 def _renamed(requirement: Requirement, listed: Listed) -> Iterator[str]:
     if listed.entry.name != requirement.upstream_name:
         label = requirement.source.label
-        yield f"{requirement.upstream_name} is now called {listed.entry.name} in {label}, and was followed"
+        yield f"{requirement.upstream_name} is now called {listed.entry.name} in {label}; skillpm uses the new name"
 
 
 def _remarks(name: str, old: Pin | None, pin: Pin, snapshot: Snapshot) -> Iterator[str]:
     assert pin.plugin
     if old and old.source != pin.source:
-        yield f"{name} moved from {old.source.label} to {pin.source.label}, and was followed"
+        yield f"{name} moved from {old.source.label} to {pin.source.label}, and skillpm now takes it from there"
     submodules = submodules_left_out(*snapshot.locate(pin.path), pin.plugin.folders)
     if submodules:
         yield f"{name} comes without its git submodule {some(submodules)}"

@@ -58,7 +58,7 @@ def import_plugins(run: Run, names: Sequence[str] = ()) -> Report:
             adoptions = {name: adoption for name, adoption in adoptions.items() if name not in held_names}
             request = _request(session, adoptions)
             held = _held(session, request, adoptions)
-        unreadable = [problem(SkillpmError(text, "mend it, and import again")) for text in register.unreadable]
+        unreadable = [problem(SkillpmError(text, "fix that, and import again")) for text in register.unreadable]
         off = [f"{id} is not enabled in {AGENT.name}, so it was left out" for id in ids if id not in register.enabled]
         notes = Outcome(
             problems=[*unreadable, *problems],
@@ -74,7 +74,7 @@ def _chosen(register: Register, names: Sequence[str]) -> list[str]:
     """A name is a plugin's, with or without its marketplace. A folder in a skills folder is no installed plugin."""
     ids = sorted(id for id in {*register.installed, *register.enabled} if not id.endswith("@skills-dir"))
     if not ids and register.unreadable:
-        raise SkillpmError(register.unreadable[0], "mend it, and import again")
+        raise SkillpmError(register.unreadable[0], "fix that, and import again")
     if not ids:
         hint = "without --plugins, import takes the skills of other installers"
         raise SkillpmError(f"{AGENT.name} has no plugin installed for this scope", hint, kind=ErrorKind.NOT_FOUND)
@@ -155,7 +155,7 @@ def _revision(session: ScopeSession, listed: Listed, installation: Installation)
         )
     why = "records no commit for it"
     if recorded:
-        why = f"records the commit {installation.commit[:7]}, which could not be had"
+        why = f"records the commit {installation.commit[:7]}, which could not be fetched"
     return (
         None,
         f"{name} takes what its marketplace has now, as {AGENT.name} {why}; {copy} differs in {some(differs_now)}",

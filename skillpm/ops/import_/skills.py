@@ -47,7 +47,7 @@ def import_skills(run: Run, names: Sequence[str] = (), *, keep_edits: bool = Fal
     def make_request(session: ScopeSession) -> Request:
         peers = read_peers(run.scope)
         adoptions, problems = _examine(session, _candidates(session.state, peers, names), keep_edits)
-        unreadable = [problem(SkillpmError(text, "mend it, and import again")) for text in peers.unreadable]
+        unreadable = [problem(SkillpmError(text, "fix that, and import again")) for text in peers.unreadable]
         notes = Outcome(problems=[*unreadable, *problems])
         if not adoptions:
             return Request("import", goals={}, notes=replace(notes, warnings=peers.left))

@@ -63,6 +63,6 @@ def _find(name: str, versions: Sequence[SkillVersion], which: str) -> SkillVersi
     details = [f"{version.hash} {version.version or ''}" for version in found or versions]
     if found:
         message = f"{len(found)} versions of {name} are called {which}"
-        raise SkillpmError(message, "give one's hash in its place", kind=ErrorKind.CHOICE, details=details)
+        raise SkillpmError(message, "give the hash of one of them instead", kind=ErrorKind.CHOICE, details=details)
     hint = "give the number or the hash of one of those"
     raise SkillpmError(f"{name} has no version {which}", hint, kind=ErrorKind.NOT_FOUND, details=details)

@@ -52,8 +52,8 @@ def spread_notice(session: ScopeSession, targets: Targets, named: Collection[str
     if not new:
         return []
     agents = some([find_agent(id).name for id in new])
-    notice = f"-a also gives {agents} the scope's {count(len(others), 'other skill')} ({some(others)})"
-    instead = f"--only {shell(*new)} in its place installs just what you name, for just those agents"
+    notice = f"-a also gives {agents} your {count(len(others), 'other skill')} ({some(others)})"
+    instead = f"--only {shell(*new)} would install only the skills that you name, for only those agents"
     if run.ui.interactive and not run.dry_run and not session.trust.ask(notice, f"{notice}; {instead}. Go on?"):
         raise SkillpmError("nothing was installed", instead, kind=ErrorKind.CHOICE)
     return [f"{notice}; {instead}"]

@@ -103,7 +103,9 @@ def _own_alias(sources: Sequence[Typed], skills: Sequence[str]) -> str | None:
     """An entry that is typed by its name keeps that name."""
     aliases = [typed.looked_up for typed in sources if typed.looked_up not in (None, typed.select.skill)]
     if aliases and (len(sources) > 1 or skills):
-        raise SkillpmError(f"{aliases[0]} is an alias", "install it by itself", kind=ErrorKind.USAGE)
+        raise SkillpmError(
+            f"{aliases[0]} gives the skill another name", "install it in a command of its own", kind=ErrorKind.USAGE
+        )
     return aliases[0] if aliases else None
 
 

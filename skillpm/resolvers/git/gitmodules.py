@@ -49,7 +49,7 @@ def submodule_source(parent: Source, path: str, url: str | None) -> Source:
 
 
 def _refusal(parent: Source, path: str, cause: str) -> SkillpmError:
-    hint = "ask its author to mend that, or install from the submodule's own repository"
+    hint = "ask its author to fix that, or install from the submodule's own repository"
     return SkillpmError(f"the submodule {path} in {parent.label} {cause}", hint, kind=ErrorKind.REFUSED)
 
 

@@ -74,7 +74,7 @@ def _values_in(value: object) -> list[Any]:
 
 
 def invalid(label: str, cause: str) -> SkillpmError:
-    return SkillpmError(f"{label} {cause}", "ask its author to mend that", kind=ErrorKind.INVALID)
+    return SkillpmError(f"{label} {cause}", "ask its author to fix that", kind=ErrorKind.INVALID)
 
 
 def text_in(document: Document, key: str) -> str:

@@ -42,7 +42,7 @@ def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Lay
     origins = listing(tree, folder)
     if not origins:
         message = f"{folder} in {tree.label} does not exist, though the marketplace has {entry.name} there"
-        raise SkillpmError(message, "ask its author to mend that", kind=ErrorKind.NOT_FOUND)
+        raise SkillpmError(message, "ask its author to fix that", kind=ErrorKind.NOT_FOUND)
     row, manifest = _own_manifest(tree, folder, origins, entry)
     folders = {posixpath.dirname(path) or "." for path in origins if posixpath.basename(path) == SKILL_FILE}
     members = members_among(folders, entry, manifest or {})
