@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, limits, peers, released, scale, search, serving, stress
+from tests.benchmarks import chart, everyday, limits, peers, released, scale, search, serving, stress
 from tests.benchmarks.lab import Failed, Lab
 from tests.benchmarks.tools import OTHER_INSTALLERS
 
@@ -22,7 +22,7 @@ PARTS = {
 
 
 def parse_options():
-    parts = ["peers", "scale", *PARTS]
+    parts = ["peers", "everyday", "scale", *PARTS]
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repos", type=Path, help="a folder of bare copies, OWNER/NAME.git; else they are generated")
@@ -31,7 +31,7 @@ def parse_options():
         nargs="*",
         choices=[*OTHER_INSTALLERS, "released"],
         default=list(OTHER_INSTALLERS),
-        help=f"`released` is skillpm at {released.COMMIT}, which the scale part is then compared with too",
+        help=f"`released` is skillpm at {released.COMMIT}, which `everyday` and `scale` are then compared with too",
     )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chart", type=Path, help="write the comparison to this SVG file")
@@ -54,6 +54,8 @@ def run_part(part, lab, options):
         results = peers.run(lab, options.repos, ["skillpm", *options.peers])
         if options.chart:
             options.chart.write_text(chart.draw(results))
+    elif part == "everyday":
+        everyday.run(lab, options.repos, "released" in options.peers)
     elif part == "scale":
         scale.many(lab, ["skillpm", "released"] if "released" in options.peers else ["skillpm"])
     else:

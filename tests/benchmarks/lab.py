@@ -64,7 +64,7 @@ class Lab:
         machine.git("init", "-q")
         return machine
 
-    def measure(self, machine, line, *, cwd=None, code=0, cap=0):
+    def measure(self, machine, line, *, cwd=None, codes=(0,), cap=0):
         os.sync()
         self.server.reset()
         self.link.received, report = 0, self.root / "cost.json"
@@ -80,7 +80,7 @@ class Lab:
         )
         seconds, memory, status = json.loads(report.read_text())
         print(f"{seconds:7.2f} s  {line[:70]}", file=sys.stderr)
-        if status != code:
+        if status not in codes:
             raise Failed(f"`{line[:200]}` exited {status}: {done.stdout[-600:]}")
         return Cost(seconds, memory, self.link.received, len(self.server.seen), done.stdout)
 

@@ -68,7 +68,7 @@ def limits(lab):
         costs = []
         for _ in range(lab.runs):
             shutil.rmtree(machine.cache, ignore_errors=True)
-            costs.append(lab.measure(machine, f"skillpm {line}", code=code, cap=500 * 10**6))
+            costs.append(lab.measure(machine, f"skillpm {line}", codes=(code,), cap=500 * 10**6))
             require(sign in costs[-1].text, f"{what}: {costs[-1].text}")
         rows.append([what, median(costs).cell])
     table(["Input, under a 500 MB cap", "Refused in"], *rows)

@@ -1,11 +1,11 @@
-"""The same six jobs, by skillpm and by each peer that is on PATH."""
+"""The same jobs, by skillpm and by each peer that is on PATH."""
 
 import shutil
 import sys
 
 from tests.benchmarks import repos
 from tests.benchmarks.lab import Failed, median, require, table, take_turns
-from tests.benchmarks.tools import OTHER_INSTALLERS, TOOLS
+from tests.benchmarks.tools import OTHER_INSTALLERS, TOOLS, git_url, shorthand
 from tests.support.builders import git, write
 
 JOBS = (
@@ -17,15 +17,23 @@ JOBS = (
     "Update, nothing new",
 )
 LARGE, SMALL, COLD, SECOND, IDLE, UPDATE = JOBS
+PLUGIN = "A whole plugin"
+_BOTH_FOLDERS = (".agents/skills", ".claude/skills")
+_LONG = 10
+"""A job that takes more seconds than this is timed only once."""
 
 
 def run(lab, folder, names):
     team = repos.serve(lab.server, folder)
-    runners = [Runner(lab, name, team) for name in names if shutil.which(name)]
+    runners = []
+    for name in filter(shutil.which, names):
+        ways = (shorthand, git_url) if name in OTHER_INSTALLERS else (shorthand,)
+        runners += [Runner(lab, name, team, address) for address in ways]
     for number in range(lab.runs):
         take_turns([runner.jobs() for runner in runners], number)
-    results = {runner.name: runner.medians() for runner in runners}
+    results = _better_ways(runners)
     _print_table(results)
+    _print_ways(runners)
     absent = sorted(set(names) - set(results))
     if absent:
         print(f"Not on PATH: {', '.join(absent)}\n")
@@ -34,20 +42,45 @@ def run(lab, folder, names):
     return results
 
 
+def _better_ways(runners):
+    """For each tool and job, the cost of its quicker way to name a repository. None if it failed both ways."""
+    results = {}
+    for runner in runners:
+        best = results.setdefault(runner.name, {})
+        for job, cost in runner.medians().items():
+            costs = filter(None, [cost, best.get(job)])
+            best[job] = min(costs, key=lambda one: one.seconds, default=None)
+    return results
+
+
+def _print_ways(runners):
+    columns = {"Job": [*JOBS, PLUGIN]}
+    for runner in runners:
+        if runner.name in OTHER_INSTALLERS:
+            costs = runner.medians()
+            columns[f"{runner.name}, {runner.address.__name__}"] = [_cell(costs, job) for job in columns["Job"]]
+    if len(columns) > 1:
+        table(list(columns), *zip(*columns.values(), strict=True))
+
+
 def _print_table(results):
-    columns = {"Job": JOBS}
+    jobs = [*JOBS, PLUGIN]
+    columns = {"Job": jobs}
     for name, costs in results.items():
-        columns[name] = [_cell(costs[job]) for job in JOBS]
+        columns[name] = [_cell(costs, job) for job in jobs]
     ours = results["skillpm"]
     others = [costs for name, costs in results.items() if name in OTHER_INSTALLERS]
     if others:
-        columns["Times faster"] = [_times_faster(ours[job], [costs[job] for costs in others]) for job in JOBS]
+        columns["Times faster"] = [_times_faster(ours[job], [costs.get(job) for costs in others]) for job in jobs]
     if "released" in results:
-        columns["skillpm / released"] = [_ratio(ours[job], results["released"][job]) for job in JOBS]
+        columns["skillpm / released"] = [_ratio(ours[job], results["released"].get(job)) for job in jobs]
     table(list(columns), *zip(*columns.values(), strict=True))
 
 
-def _cell(cost):
+def _cell(costs, job):
+    if job not in costs:
+        return ""
+    cost = costs[job]
     return f"{cost.seconds:.2f} s, {cost.received / 1e6:.2f} MB" if cost else "failed"
 
 
@@ -71,23 +104,29 @@ def _print_details(lab, costs):
 class Runner:
     """One tool's runs. A job that failed once has None among its costs, and is not tried again."""
 
-    def __init__(self, lab, name, team):
-        self.lab, self.name, self.team = lab, name, team
+    def __init__(self, lab, name, team, address):
+        self.lab, self.name, self.team, self.address = lab, name, team, address
         self.tool = TOOLS[name]
         self.costs = {job: [] for job in JOBS}
+        if self.tool.add_plugin:
+            self.costs[PLUGIN] = []
         self.committed = self._set_up_team()
 
     def jobs(self):
         """Do each job once, and pause after each."""
-        tool = self.tool
         for job, repo in ((LARGE, repos.LARGE), (SMALL, repos.SMALL)):
             picks = self.team[repo][:1]
-            machine = self._machine(tool.start)
-            folders = [machine.project / ".agents/skills", machine.project / ".claude/skills"]
-            self._time(job, machine, tool.add(repo, picks), machine.project, picks, folders)
+            self._time_in_new_project(job, self.tool.add(self.address(repo), picks), picks, _BOTH_FOLDERS)
             yield
-        if not self.committed:
-            return
+        if self.tool.add_plugin:
+            line = self.tool.add_plugin(self.address(repos.SMALL))
+            self._time_in_new_project(PLUGIN, line, self.team[repos.SMALL], [".agents/skills"])
+        yield
+        if self.committed and not self._is_settled(COLD):
+            yield from self._team_jobs()
+
+    def _team_jobs(self):
+        tool = self.tool
         everything = [pick for picks in self.team.values() for pick in picks]
         machine = self._machine(self.committed)
         second = write(machine.root / "second", self.committed)
@@ -98,8 +137,16 @@ class Runner:
             (IDLE, tool.sync, second),
             (UPDATE, tool.update, second),
         ):
-            self._time(job, machine, line, project, everything, [project / folder for folder in tool.restored])
+            self._time(job, machine, line, project, everything, tool.restored)
             yield
+
+    def _time_in_new_project(self, job, line, picks, folders):
+        if not self._is_settled(job):
+            machine = self._machine(self.tool.start)
+            self._time(job, machine, line, machine.project, picks, folders)
+
+    def _is_settled(self, job):
+        return any(cost is None or cost.seconds > _LONG for cost in self.costs[job])
 
     def medians(self):
         return {job: median(found) if found and all(found) else None for job, found in self.costs.items()}
@@ -109,7 +156,7 @@ class Runner:
         machine = self._machine(self.tool.start)
         try:
             for repo, picks in self.team.items():
-                self.lab.measure(machine, self.tool.add(repo, picks))
+                self.lab.measure(machine, self.tool.add(self.address(repo), picks))
         except Failed as error:
             print(f"{self.name}: setting up the team: {error}", file=sys.stderr)
             return None
@@ -125,7 +172,7 @@ class Runner:
             return
         try:
             cost = self.lab.measure(machine, line, cwd=project)
-            wrong = [path for folder in folders for path in repos.faults(folder, picks)]
+            wrong = [path for folder in folders for path in repos.faults(project / folder, picks)]
             require(not wrong, f"{len(wrong)} files are missing or altered, such as {wrong[:3]}")
         except Failed as error:
             print(f"{self.name}: {job}: {error}", file=sys.stderr)

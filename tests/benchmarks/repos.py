@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from tests.support.builders import git, skill
+from tests.support.plugins import catalogue, plugin
 
 LARGE, SMALL = "github/awesome-copilot", "obra/superpowers"
 # Skills, and megabytes of other files.
@@ -68,4 +69,6 @@ def _generate(server, repo, skills, megabytes):
         body, *more = (noise.randbytes(2000).hex(" ", 4) for _ in range(4))
         name = f"{repo.partition('/')[0].lower()}-{index}"
         files |= skill(name, body=body, files={f"references/{number}.md": text for number, text in enumerate(more)})
+    if repo == SMALL:
+        files |= catalogue({"name": "superpowers", "source": "./"}) | plugin("superpowers", at="")
     server.repo(repo, files).git("repack", "-adq")

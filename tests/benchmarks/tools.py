@@ -1,12 +1,13 @@
 """How each installer is asked for the same jobs. A pick is a repository, a skill's name and its path."""
 
+import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
 
 class Tool(NamedTuple):
     add: Callable[[str, list], str]
-    """The command that adds these picks of one repository."""
+    """The command that adds these picks of the repository at an address."""
     restore: str
     sync: str
     update: str
@@ -15,16 +16,32 @@ class Tool(NamedTuple):
     start: dict[str, str] | None = None
     """Files that it needs before its first command."""
     restored: tuple[str, ...] = (".agents/skills", ".claude/skills")
+    add_plugin: Callable[[str], str] | None = None
+    """The command that adds a repository as a whole plugin."""
+
+
+def shorthand(repo):
+    return repo
+
+
+def git_url(repo):
+    return f"https://github.com/{repo}.git"
 
 
 def _names(picks):
     return " ".join(pick.name for pick in picks)
 
 
-def _apm_add(repo, picks):
+def _apm_add(address, picks):
+    if "://" in address:
+        return _apm_install([f"{{git: {address}, path: {pick.path}}}" for pick in picks])
+    return _apm_install([f"{address}/{pick.path}" for pick in picks])
+
+
+def _apm_install(entries):
     """Through its manifest: given a package as an argument, it first asks GitHub's REST API, which is not served."""
-    entries = " ".join(f"{repo}/{pick.path}" for pick in picks)
-    return f"""sh -c 'printf "  - %s\\n" {entries} >> apm.yml && exec apm install'"""
+    script = f'printf "  - %s\\n" {shlex.join(entries)} >> apm.yml && exec apm install'
+    return shlex.join(["sh", "-c", script])
 
 
 def _skillpm(program):
@@ -61,6 +78,13 @@ OTHER_INSTALLERS = {
         "apm update --yes",
         ("apm.yml", "apm.lock.yaml"),
         {"apm.yml": "name: team\nversion: 1.0.0\ntargets: [claude, codex]\ndependencies:\n  apm:\n"},
+        add_plugin=lambda address: _apm_install([address]),
     ),
 }
-TOOLS = {"skillpm": _skillpm("skillpm"), "released": _skillpm("released"), **OTHER_INSTALLERS}
+TOOLS = {
+    "skillpm": _skillpm("skillpm")._replace(
+        add_plugin=lambda address: f"skillpm install {address} --plugin superpowers -a claude-code codex -y"
+    ),
+    "released": _skillpm("released"),
+    **OTHER_INSTALLERS,
+}
