@@ -4,4 +4,4 @@ Imports run one way: cli | api -> ops -> engine -> registry -> agents -> resolve
 docs/architecture.md has the map.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
