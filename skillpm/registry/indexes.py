@@ -171,9 +171,13 @@ def index_address(spec: Spec) -> str:
     return source.label + path + ref
 
 
+def shipped_entries() -> list[IndexEntry]:
+    return list(_local_index(_shipped()).load())
+
+
 def well_known_marketplaces() -> dict[str, Spec]:
     """By name, those of the shipped index."""
-    sources = {entry.marketplace: entry.source for entry in _local_index(_shipped()).load()}
+    sources = {entry.marketplace: entry.source for entry in shipped_entries()}
     return {name: parse_source(source) for name, source in sources.items() if name}
 
 

@@ -82,6 +82,9 @@ ENDINGS = (
 )
 """Each is a pattern and what replaces it, and they apply in turn."""
 
+UNSPACED = "[\u3040-\u30ff\u4e00-\u9fff]"
+"""Chinese and Japanese have no spaces, so each of their characters counts as a word."""
+
 _WORD = re.compile(r"[^\W_]+(?:\+\+|#)?")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -90,6 +93,7 @@ def words_of(text: str) -> list[str]:
     """In lower case, and without accents."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
+        text = re.sub(UNSPACED, r" \g<0> ", text)
     return _WORD.findall(text.lower())
 
 

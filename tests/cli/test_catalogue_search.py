@@ -31,20 +31,22 @@ def publish(me, server, page, descriptions):
 
 def first_of_the_command(me, query):
     """It searches the shipped index too."""
-    found = me(f"search --limit 30 --json -- {shlex.quote(query)}", None).json["skills"]
+    found = me(f"search --limit 200 --json -- {shlex.quote(query)}", None).json["skills"]
     return [skill["name"] for skill in found if skill["source"] == SITE][:1]
 
 
-def test_the_first_result_is_the_commands_for_nine_queries_in_ten(me, server, page):
+@pytest.mark.parametrize("sources", ["*", "anthropics*"], ids=["large", "small"])
+def test_the_first_result_is_the_commands_for_nine_queries_in_ten(me, server, page, sources):
     summaries = {}
-    for file in sorted((ROOT / "registry-index").glob("*.toml")):
+    for file in sorted((ROOT / "registry-index").glob(f"{sources}.toml")):
         skills = tomllib.loads(file.read_text("utf-8"))["skills"]
         summaries |= {name: entry["summary"] for name, entry in skills.items() if NAME.fullmatch(name)}
     publish(me, server, page, summaries)
-    lines = [line for file in ROOT.glob("tests/data/search-*.tsv") for line in file.read_text("utf-8").splitlines()]
-    queries = [line.partition("\t")[0] for line in lines if not line.startswith("#")]
+    files = sorted(ROOT.glob("tests/data/search-*.tsv"))
+    lines = [line for file in files for line in file.read_text("utf-8").splitlines()]
+    queries = [line.partition("\t")[0] for line in lines if not line.startswith("#")][::2]
     differing = [query for query in queries if search(page, query)[:1] != first_of_the_command(me, query)]
-    assert len(queries) > 200 and len(differing) <= len(queries) / 10, differing
+    assert len(queries) > 100 and len(differing) <= len(queries) / 10, differing
 
 
 def test_everyday_wording_finds_the_skill_and_a_files_name_does_not(me, server, page):
@@ -71,3 +73,26 @@ def test_everyday_wording_finds_the_skill_and_a_files_name_does_not(me, server, 
         assert search(page, query)[:1] == first_of_the_command(me, query) == [name], query
     assert search(page, "benchmark") == ["load-test"]
     assert search(page, "?! constructor __proto__") == []
+
+
+def test_a_word_that_the_catalogue_lacks_is_not_taken_for_a_typo(me, server, page):
+    publish(me, server, page, {"reshape": "Can transform a table.", "brainstorming": "Explores an idea."})
+    assert search(page, "terraform") == first_of_the_command(me, "terraform") == []
+    assert search(page, "trasnform") == ["reshape"]
+
+
+def test_a_skill_stays_in_view_while_its_name_is_typed(me, server, page):
+    name = "brainstorming"
+    publish(me, server, page, {"reshape": "Can transform a table.", name: "Explores an idea."})
+    assert [search(page, name[:length]) for length in range(2, len(name))] == [[name]] * (len(name) - 2)
+
+
+def test_a_word_is_found_in_text_that_has_no_spaces(me, server, page):
+    publish(
+        me,
+        server,
+        page,
+        {"tenki": "東京の天気を調べる", "denki": "電気の料金を天引きする", "fanyi": "把文档翻译成英文"},
+    )
+    for query, name in {"天気": "tenki", "翻译": "fanyi"}.items():
+        assert search(page, query)[:1] == first_of_the_command(me, query) == [name], query

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from skillpm.registry import ranking, words
+from skillpm.registry.indexes import shipped_entries
 
 
 def search_data(documents: Iterable[ranking.Document]) -> str:
@@ -18,9 +20,23 @@ def search_data(documents: Iterable[ranking.Document]) -> str:
         "related": words.RELATED,
         "plurals": _for_javascript(words.PLURALS),
         "endings": _for_javascript(words.ENDINGS),
+        "unspaced": words.UNSPACED,
         "skills": [[_words(document.name), _words(document.text)] for document in documents],
+        "shipped": _shipped_words(),
     }
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _shipped_words() -> dict[str, object]:
+    """The command ranks a catalogue together with the shipped index, which tells it what is rare and what is a typo.
+
+    Without it, a catalogue with no word `terraform` would take that for `transform`.
+    """
+    documents = [entry.document for entry in shipped_entries()]
+    counts: Counter[str] = Counter()
+    for document in documents:
+        counts.update(set(words.words_of(f"{document.name} {document.text} {document.source}")))
+    return {"size": len(documents), "counts": dict(sorted(counts.items()))}
 
 
 def _words(text: str) -> str:

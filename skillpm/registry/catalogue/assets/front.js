@@ -13,7 +13,8 @@
     status.textContent = all;
     if (query) {
       ranker ??= new Ranker(DATA.skills);
-      shown = ranker.rank(query).map((position) => cards[position]);
+      const ranked = ranker.rank(query);
+      shown = (ranked.length ? ranked : ranker.begun(query)).map((position) => cards[position]);
       status.textContent = shown.length ? `${shown.length.toLocaleString("en")} of ${all}` : "No skill matches";
     }
     // The list itself is reordered, so that the Tab key follows what is seen.

@@ -1,5 +1,7 @@
 // registry/ranking.py, method for method, for skills that all have one source. Its numbers come with the page.
 const NUMBERS = DATA.numbers;
+// How many entries of the shipped index have each word.
+const SHIPPED = new Map(Object.entries(DATA.shipped.counts));
 
 class Ranker {
   constructor(skills) {
@@ -10,7 +12,7 @@ class Ranker {
     this.familySizes = new Map();
     for (const family of this.families) this.familySizes.set(family, (this.familySizes.get(family) ?? 0) + 1);
     this.everything = this.wholes.join("|");
-    this.vocabulary = new Set(this.everything.split(" "));
+    this.vocabulary = new Set([...this.everything.split(" "), ...SHIPPED.keys()]);
     this.vocabulary.delete("|");
     this.vocabulary.delete("");
     this.sortedWords = [...this.vocabulary].sort();
@@ -37,6 +39,14 @@ class Ranker {
     }));
     merits.sort((a, b) => b.isNamed - a.isNamed || b.hasAll - a.hasAll || b.total - a.total || a.position - b.position);
     return merits.map((merit) => merit.position);
+  }
+
+  // The page's own: for a word that is still being typed, such as "brain" on the way to "brainstorming".
+  begun(query) {
+    const starts = wordsOf(query).map((word) => ` ${word}`);
+    if (!starts.length) return [];
+    const having = (fields) => [...fields.keys()].filter((at) => starts.every((start) => fields[at].includes(start)));
+    return [...new Set([...having(this.names), ...having(this.wholes)])];
   }
 
   terms(words) {
@@ -125,7 +135,8 @@ class Ranker {
 
   scores(term) {
     const positions = [...this.wholes.keys()].filter((position) => bestForm(term, this.wholes[position]) > 0);
-    let rarity = Math.log(1 + this.wholes.length / (positions.length + 5));
+    const shipped = [...term.forms.keys()].reduce((sum, form) => sum + (SHIPPED.get(form) ?? 0), 0);
+    let rarity = Math.log(1 + (this.wholes.length + DATA.shipped.size) / (positions.length + shipped + 5));
     if (term.isVague) rarity *= NUMBERS.VAGUE;
     return positions.map((position) => [position, rarity * this.fit(position, term)]);
   }

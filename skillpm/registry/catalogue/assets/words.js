@@ -5,9 +5,10 @@ const COMMON_WORDS = new Set(DATA.common);
 const VAGUE_WORDS = new Set(DATA.vague);
 const PLURALS = compiled(DATA.plurals);
 const ENDINGS = compiled(DATA.endings);
+const UNSPACED = new RegExp(DATA.unspaced, "g");
 
 function wordsOf(text) {
-  const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
+  const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replace(UNSPACED, " $& ");
   return plain.toLowerCase().match(/[\p{L}\p{N}]+(?:\+\+|#)?/gu) ?? [];
 }
 
