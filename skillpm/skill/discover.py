@@ -110,7 +110,8 @@ class Finder:
                 chosen = self.choose(rivals)
             except SkillpmError as error:
                 if error.kind is ErrorKind.CHOICE:
-                    self._warn(f"skipped: {error.message}; {error.hint}")
+                    option = shell("-s", path_word(self.best(rivals)[0]))
+                    self._warn(f"skipped: {error.message}; `skillpm install` takes one by its path, as in {option}")
                 elif error.kind in _UNUSABLE:
                     self._warn(f"skipped: {error.message}")
                 else:

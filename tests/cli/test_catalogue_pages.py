@@ -55,10 +55,17 @@ def test_what_markdown_would_hide_is_shown(me, body):
     assert "secret" in words(me, "a", "article")
 
 
+def test_a_number_is_neither_dropped_nor_changed(me):
+    me.write(skill("a", body="| a |\n|---|\n| b | 10.0.0.7 |\n\n1. one\n7. seven\n"))
+    me(BUILD)
+    assert "10.0.0.7" in words(me, "a", "article")
+    assert '<li value="7">seven' in html(me, "a")
+
+
 def test_a_link_that_is_labelled_with_its_target_is_still_rendered(me):
     me.write(skill("a", body="1. **Read** [`b.md`](b.md).\n", files={"b.md": "x"}))
     me(BUILD)
-    assert re.search(r'<li><strong>Read</strong> <a href="a_\w+.html"', html(me, "a"))
+    assert re.search(r'<li value="1"><strong>Read</strong> <a href="a_\w+.html"', html(me, "a"))
 
 
 def test_hidden_characters_are_spelt_out_and_emoji_are_not(me):
@@ -117,6 +124,13 @@ def test_a_file_or_a_link_in_the_place_of_the_pages_folder_stops_the_build(me, t
     before = me.snapshot()
     assert "site/skill is not a plain folder" in me(f"{BUILD} --force", 1).err
     assert me.snapshot() == before
+
+
+def test_a_warning_about_two_skills_of_one_name_says_whose_option_it_names(me):
+    me.write(skill("a", "skills/x/a", body="One.") | skill("a", "skills/y/a", body="Two.") | skill("b"))
+    assert "`skillpm install` takes one by its path, as in -s x/a" in me(BUILD).err
+    me("install ./skills -s x/a")
+    assert me.body("a").strip() == "One."
 
 
 def test_a_catalogue_of_the_released_version_gets_pages(me):

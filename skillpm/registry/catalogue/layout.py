@@ -34,8 +34,8 @@ _PAGE = """<!doctype html>
 </html>
 """
 _GET_SKILLPM = """<details class="get"><summary>How to get skillpm</summary>
-<p>It needs Python 3.11 or later. In a clone of its repository, run <code>uv tool install .</code> or
-<code>pipx install .</code> With the repository's URL, <code>uv tool install git+URL</code> needs no clone.</p>
+<p>It needs Python 3.11 or later. Run <code>uv tool install .</code> or <code>pipx install .</code> in a clone of its
+repository. With the repository's URL, <code>uv tool install git+URL</code> needs no clone.</p>
 <p>Do not install it by its bare name: on the public package indexes, that is somebody else's.</p>
 {more}</details>"""
 ADDRESS_NOTE = '<p id="no-address" class="note">In place of ADDRESS, put the HTTPS address of this catalogue.</p>'

@@ -21,7 +21,8 @@ from skillpm.skill.limits import MARKDOWN_BYTES
 # The parser can take quadratic time within one paragraph.
 _LONGEST_PARAGRAPH = 10_000
 _SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_LETTERS = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_ITEM_NUMBER = re.compile(r'<li value="(\d+)">')
 _TAG = re.compile(r"<[^>]*>")
 
 
@@ -77,8 +78,8 @@ def _as_written(lines: Sequence[str]) -> str:
 
 
 def _shows_all(source: str, html: str) -> bool:
-    shown = unescape(_TAG.sub(" ", html))
-    has_all_words = Counter(_LETTERS.findall(source)) <= Counter(_LETTERS.findall(shown))
+    shown = unescape(_TAG.sub(" ", _ITEM_NUMBER.sub(r" \1 ", html)))
+    has_all_words = Counter(_WORD.findall(source)) <= Counter(_WORD.findall(shown))
     return has_all_words and html.count("<mark ") >= len(HIDDEN.findall(source))
 
 
@@ -88,7 +89,7 @@ def _anchor(title: str) -> str:
 
 
 class _Renderer:
-    """Writes every tag itself. The only attributes that come from the text are a checked address and an anchor."""
+    """Writes every tag itself. The only attributes from the text are a number, a checked address and an anchor."""
 
     def __init__(self, path: str, pages: Mapping[str, str]) -> None:
         self.references: dict[str, Any] = {}
@@ -124,8 +125,8 @@ class _Renderer:
                 return self._link_endings.pop()
             case "image":
                 return f'<span class="image">Image: {visible(token.content)}{_target(token, "src")}</span>'
-            case "ordered_list_open":
-                return f'<ol start="{int(token.attrs.get("start", 1))}">'
+            case "list_item_open" if token.info:
+                return f'<li value="{int(token.info)}">'
             case "table_open":
                 return '<div class="wide" tabindex="0"><table>'
             case "table_close":
