@@ -97,6 +97,7 @@ def _run(argv: Sequence[str]) -> int:
         code = app(args, prog_name="skillpm", standalone_mode=False)
         return int(code or 0)
     except typer.Abort:
+        typer.echo(err=True)  # ends the line of the question
         return 130
     except typer.TyperException as error:
         command = f"skillpm {args[0]}" if args[0] in _COMMANDS else "skillpm"

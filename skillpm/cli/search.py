@@ -98,13 +98,14 @@ def _offer(skills: list[ops.Match], flags: list[str]) -> int:
         if answer in ("", "q"):
             return 0
         if answer not in numbered:
+            say(f"no result has that number; the last is {len(skills)}", err=True)
             continue
         skill = numbered[answer]
         action = _ask(f"{skill.name}: [r]ead, [i]nstall, or Enter to go back")
-        if action.startswith("r"):
+        if action in ("r", "read"):
             _read(skill, flags)
             action = _ask(f"{skill.name}: [i]nstall, or Enter to go back")
-        if action.startswith("i"):
+        if action in ("i", "install"):
             say((skill.command, "dim"), err=True)
             return _run("install", skill, flags)
 

@@ -83,6 +83,25 @@ def test_enter_leaves_the_results(me, server):
     assert not server.seen and not me.snapshot()
 
 
+def test_a_plugin_that_is_read_from_the_results_fits_the_terminal(me, server):
+    files = {"skills/one/SKILL.md": f"---\nname: one\ndescription: {'Very long. ' * 20}\n---\n"}
+    server.repo("anthropics/skills", catalogue("document-skills") | plugin("document-skills", files=files))
+    dialogue = [("Type a number", "1\r"), ("[r]ead", "r\r"), ("[i]nstall, or", "\r"), ("Type a number", "\r")]
+    screen = me.at_terminal("search document skills -n 1", *dialogue, columns=60).out
+    [line] = [line for line in screen.splitlines() if "Very long" in line]
+    assert len(line) < 60
+
+
+def test_an_answer_that_was_not_offered_installs_nothing(me, server):
+    dialogue = [("Type a number", "99\r"), ("the last is 3", "1\r"), ("[r]ead", "info\r"), ("Type a number", "\r")]
+    me.at_terminal("search pdf -n 3", *dialogue)
+    assert not server.seen and not me.snapshot()
+
+
+def test_breaking_off_a_question_ends_its_line(me):
+    assert me.at_terminal("search pdf", ("Type a number", "\x04"), code=130).out.endswith("\n")
+
+
 def test_a_plugin_of_the_shipped_index_is_found_and_installed_by_its_command(me, server):
     server.repo("anthropics/skills", catalogue("document-skills") | plugin("document-skills", "one"))
     [found] = me("search document skills -n 1 --json").json["skills"]

@@ -37,7 +37,8 @@ def print_skill(shown: Shown) -> None:
     say()
     table([[(label, "dim"), text] for label, text in _fact_rows(shown) + _field_rows(shown)])
     _print_runs(shown.runs)
-    _print_list("skills", [(skill.name, shorten(one_line(skill.description), 72)) for skill in shown.skills])
+    skills = [(skill.name, shorten(one_line(skill.description), 72)) for skill in shown.skills]
+    _print_list("skills", skills, cut=True)
     _print_list("sections", _section_rows(shown))
     _print_list("files", _file_rows(shown))
 
@@ -111,11 +112,11 @@ def _file_rows(shown: Shown) -> list[_Row]:
     return rows
 
 
-def _print_list(title: str, rows: Sequence[_Row]) -> None:
+def _print_list(title: str, rows: Sequence[_Row], *, cut: bool = False) -> None:
     if not rows:
         return
     say()
     say((title, "dim"))
-    table([[name, (amount, "dim")] for name, amount in rows[:_MOST_ROWS]], indent="  ")
+    table([[name, (amount, "dim")] for name, amount in rows[:_MOST_ROWS]], indent="  ", cut=cut)
     if len(rows) > _MOST_ROWS:
         say((f"  and {len(rows) - _MOST_ROWS:,} more, which --json lists", "dim"))
