@@ -229,7 +229,7 @@ def _read_personal(scope: Scope) -> tuple[bytes | None, bytes | None] | None:
     if scope.kind == "system":
         return None
     data = fs.read_bytes(scope.manifest), fs.read_bytes(scope.lock)
-    return data if any(data) else None
+    return None if data == (None, None) else data
 
 
 def read_manifest(data: bytes | None, file: str, *, is_personal: bool = False) -> Manifest:

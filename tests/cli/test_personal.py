@@ -50,6 +50,19 @@ def test_a_disabled_skill_has_no_copy_and_sync_does_not_put_it_back(me, team):
     assert_clean(me)
 
 
+@pytest.mark.parametrize(
+    ("choose", "take_back"),
+    [("disable pdf", "enable pdf"), ("install me/tools -s diary --personal", "remove diary --personal")],
+)
+def test_a_choice_can_be_made_again_after_the_last_one_was_taken_back(me, team, mine, choose, take_back):
+    me(choose)
+    chosen = me.installed()
+    me(take_back)
+    me(choose)
+    assert me.installed() == chosen != ["notes", "pdf"]
+    assert_clean(me)
+
+
 def test_a_disabled_skill_keeps_its_patch_and_its_pin_moves_with_the_team(me, team, upstream):
     me.edit(".claude/skills/pdf/SKILL.md", "one", "one\nmine")
     me("patch pdf")
