@@ -8,24 +8,20 @@ from typing import NamedTuple
 from skillpm import fs
 from skillpm.agents.folders import install_folders
 from skillpm.agents.table import MCP
-from skillpm.engine.actions import Action, Verb
-from skillpm.engine.check import check
-from skillpm.engine.load import load_in_place
-from skillpm.engine.request import Mode, Request
+from skillpm.engine.as_installed import action_on, breaches
+from skillpm.engine.members import with_outer
 from skillpm.engine.run import Run
-from skillpm.engine.session import Session, in_scope, open_fetcher, start_job
+from skillpm.engine.session import Session, in_scope, open_fetcher
 from skillpm.engine.state import State, read_state
-from skillpm.engine.survey import Surveyed
 from skillpm.engine.trust import Trust
-from skillpm.engine.values import Held, Resolution, Resolved, Verdict
 from skillpm.errors import ErrorKind, SkillpmError, suggest
 from skillpm.library import Library
 from skillpm.ops.verify import fault
 from skillpm.outcome import Problem, problem
-from skillpm.scope.copies import CopyState, Disk
+from skillpm.scope.copies import Disk
 from skillpm.scope.pin import Pin
 from skillpm.scope.policy import Policy
-from skillpm.scope.scope import Scope, find_scope, with_wider
+from skillpm.scope.scope import Scope, find_scope
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.names import skill_name, tool_name
@@ -52,7 +48,7 @@ class _Place(NamedTuple):
 
 
 class ServedSkills:
-    """What `skillpm mcp` serves in a folder: the project's skills, then the user's. Use it from one thread."""
+    """What `skillpm mcp` serves in a folder: the project's skills, its root's, the user's. For one thread."""
 
     def __init__(self, directory: str | os.PathLike[str] = ".") -> None:
         self._directory = fs.real(Path(directory))
@@ -91,7 +87,7 @@ class ServedSkills:
         return {other.path: other.pin for other in beside if other.pin.plugin is place.pin.plugin}
 
     def _refresh(self) -> None:
-        scopes = with_wider(find_scope("project", self._directory))
+        scopes = with_outer(find_scope("project", self._directory))
         readings = [_read(scope) for scope in scopes if scope.kind != "system"]
         if readings == self._readings:
             return
@@ -181,32 +177,21 @@ def _examine(state: State, wanted: Mapping[Path, Pin]) -> dict[str, LoadedSkill 
     pins = {key: pin for key, pin in state.lock.skills.items() if skill_name(key) in names}
     disk = Disk(state.receipts, pins, state.homes(pins), stamps=None, system=False)
     found: dict[str, LoadedSkill | Problem] = {}
-    actions = []
+    copies = []
     for path, pin in wanted.items():
         try:
-            [copy] = disk.survey({path: pin})
-            actions.append(Action(copy, Verb.KEEP if copy.state is CopyState.OK else Verb.BLOCK))
+            copies += disk.survey({path: pin})
         except (SkillpmError, OSError) as error:
             found[path.name] = problem(error, path.name)
-    verdicts = _by_policy(state, pins, Surveyed(actions, disk, tracked=(), focus=None))
-    for action in actions:
-        path = action.copy.path
-        verdict = verdicts[action.key]
-        breach = verdict.problem if isinstance(verdict, Held) else None
-        refusal = fault(state.scope, action, ()) or breach
-        found[path.name] = refusal or _opened(LoadedSkill(path.name, disk.content(path) or path))
-    return found
-
-
-def _by_policy(state: State, pins: Mapping[str, Pin], survey: Surveyed) -> Mapping[str, Verdict]:
     run = _offline(state.scope)
-    skills = {key: Resolved(key, pin) for key, pin in pins.items()}
-    resolution = Resolution(skills, goals={}, needed_by={}, sets={}, problems=(), warnings=())
     # Not open_session, which trims the cache.
     with open_fetcher(run) as fetcher:
-        job = start_job(in_scope(Session(run, fetcher, Trust(run)), state), Request("mcp", mode=Mode.LOCKED))
-        contents = load_in_place(survey, skills) if run.policies else {}
-        return check(job, resolution, contents)
+        breached = breaches(in_scope(Session(run, fetcher, Trust(run)), state), pins, disk, copies)
+    for copy in copies:
+        path = copy.path
+        refusal = fault(state.scope, action_on(copy), ()) or breached.get(copy.key)
+        found[path.name] = refusal or _opened(LoadedSkill(path.name, disk.content(path) or path))
+    return found
 
 
 def _opened(skill: LoadedSkill) -> LoadedSkill | Problem:

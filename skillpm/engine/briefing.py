@@ -9,6 +9,7 @@ from skillpm.agents.folders import read_folders
 from skillpm.agents.survey import Survey
 from skillpm.engine.diagnosis import Diagnosis, Finding, describe, diagnose, findings, of_agents
 from skillpm.engine.lacks import Lack, Layout, Rule, Subject
+from skillpm.engine.personal import choices_in
 from skillpm.engine.plan import Plan
 from skillpm.engine.siblings import Sibling
 from skillpm.engine.upstream import Upstreams, offline_session
@@ -41,7 +42,8 @@ def briefing(plan: Plan, planned: Mapping[Path, Content | None]) -> Outcome:
 def linked_siblings(plan: Plan, planned: Mapping[Path, Content | None]) -> list[Sibling]:
     """Less those that are declared, which come by themselves unless --no-deps keeps them out."""
     lacks = _diagnose_plan(plan, planned).lacks
-    return [lack.sibling for lack in lacks if lack.sibling and lack.rule is Rule.SKILL and not lack.is_declared]
+    linked = [lack.sibling for lack in lacks if lack.sibling and lack.rule is Rule.SKILL and not lack.is_declared]
+    return [sibling for sibling in linked if sibling.is_personal == plan.job.scope.is_personal]
 
 
 def _diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagnosis:
@@ -60,7 +62,8 @@ def _diagnose_plan(plan: Plan, planned: Mapping[Path, Content | None]) -> Diagno
     bystanders = [subject for subject in subjects if subject.path not in changed and subject.pin.source in sources]
     with offline_session(job.run) as session:
         wanted = job.placement.wanted(plan.lock.skills)
-        layout = Layout(job.scope, job.manifest, job.placement, wanted, planned, Upstreams(session, opened))
+        choices = choices_in(job.placement, plan.lock, plan.layers()[0].lock)
+        layout = Layout(job.scope, job.manifest, job.placement, wanted, planned, Upstreams(session, opened), choices)
         diagnosis = diagnose(layout, [subject for subject in subjects if subject.path in changed])
         broken = [lack for lack in diagnose(layout, bystanders).lacks if lack.rule is Rule.ALIAS]
     return diagnosis._replace(lacks=[*diagnosis.lacks, *broken])

@@ -51,7 +51,12 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
     old = job.state.lock.skills.get(name)
     moved = skill.pin != old
     pin = _with_locked_claim(skill.pin, old)
-    job.run.check_pin(pin)
+    try:
+        job.run.check_pin(pin)
+    except SkillpmError as error:
+        if moved or not job.is_disabled(name, pin):
+            raise
+        return Passed(pin, warnings=[f"{skill_name(name)} is disabled, and {error.message}"])
     if loaded is None:
         return Passed(pin)
 

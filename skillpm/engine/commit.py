@@ -19,10 +19,12 @@ from skillpm.scope import consent, journal
 from skillpm.scope.gitfiles import write_git_files
 from skillpm.scope.lock import render_lock
 from skillpm.scope.pin import Lock
+from skillpm.scope.scope import MANIFEST
 from skillpm.skill.content import write_folder
 from skillpm.skill.names import skill_name
 from skillpm.source import Source
 
+PERSONAL_NOTE = "personal"
 MERGE_PIN = "merge"
 """The name of the one pin in the lock that lies beside a merge."""
 
@@ -35,6 +37,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
     """The scope must be held, unless there is nothing to write."""
     job = plan.job
     backups = []
+    of_a_move = []
     if writes:
         _cache_new_versions(plan)
         backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts, vacate, job.run.batch)
@@ -43,6 +46,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
             _start_merge(merge)
         _forget_old_versions(plan)
         _remember_capabilities(plan)
+        of_a_move = _personal_left_behind(plan)
     with suppress(OSError):  # the worst that follows is that a hook asks again
         _remember_use(plan)
     return replace(
@@ -50,7 +54,7 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
         applied=True,
         kept=[str(backup.for_good) for backup in backups],
         kept_for_undo=[str(backup.for_undo) for backup in backups],
-        warnings=[*report.warnings, *writes.git_files.warnings, *_ignored_by_git(plan, writes)],
+        warnings=[*report.warnings, *writes.git_files.warnings, *_ignored_by_git(plan, writes), *of_a_move],
     )
 
 
@@ -138,12 +142,37 @@ def _brought_without_their_sources(plan: Plan) -> list[str]:
     return [pins[name].source.location for name, home in plan.job.state.homes(pins) if not home.exists()]
 
 
+def _personal_left_behind(plan: Plan) -> list[str]:
+    """Personal files are kept by the project's path. A note in the project says where they were before a move."""
+    job = plan.job
+    if job.scope.kind != "project":
+        return []
+    folder = job.scope.personal.manifest.parent
+    note = job.scope.own(PERSONAL_NOTE)
+    noted = (fs.read_bytes(note) or b"").decode(errors="replace")
+    if noted == folder.name or not (noted or job.layers):
+        return []
+    with suppress(OSError):
+        fs.write_atomic(note, folder.name.encode())
+    if not noted.isalnum() or not os.path.isfile(folder.with_name(noted) / MANIFEST):
+        return []
+    return [
+        "this project has moved, and your personal skills, patches and choices have not; "
+        f"to have them here, copy {fs.pretty(folder.with_name(noted))} to {fs.pretty(folder)} "
+        f"and run {job.scope.team.command('sync')}"
+    ]
+
+
 def _ignored_by_git(plan: Plan, writes: Writes) -> list[str]:
     """A vendored skill must be committed whole, and some ignore rules outrank skillpm's own."""
     job = plan.job
     if not job.manifest.vendor or job.scope.kind != "project":
         return []
     written = [path for path, receipt in writes.receipts.items() if receipt]
+    if written and job.layers:
+        team = plan.layers()[0]
+        teams_copies = team.job.placement.places(team.lock.skills)
+        written = [path for path in written if path in teams_copies]
     if not written:
         return []
     from skillpm.resolvers.git.checkout import ignored_files

@@ -62,6 +62,7 @@ def diagnose(layout: Layout, subjects: Iterable[Subject]) -> Diagnosis:
         lacks += _on_this_machine(subject.name, reading.needs, programs)
         if reading.compatibility and subject.name not in compatibility.setdefault(reading.compatibility, []):
             compatibility[reading.compatibility].append(subject.name)
+    lacks = [_unless_disabled(layout, lack) for lack in lacks]
     return Diagnosis(_once_each(_for_all_agents(layout, lacks)), compatibility)
 
 
@@ -150,6 +151,16 @@ def _read(content: Content) -> _Reading:
     return _Reading(references(content), declared_needs(head), prose)
 
 
+def _unless_disabled(layout: Layout, lack: Lack) -> Lack:
+    """No install brings back a skill that is disabled."""
+    name = lack.sibling.name if lack.sibling else lack.target.rpartition("@")[2]
+    disabled = layout.choices.disabled.get(name)
+    if lack.rule is not Rule.SKILL or disabled is None:
+        return lack
+    mend = f"{layout.scope.command('enable', disabled)} brings it back"
+    return lack._replace(cause="which you have disabled", mend=mend, sibling=None)
+
+
 def _for_all_agents(layout: Layout, lacks: Sequence[Lack]) -> Iterator[Lack]:
     """Where skills for different agents want one sibling, a command for each would undo the other's."""
     wanted: dict[str, dict[tuple[str, ...] | None, None]] = {}
@@ -176,7 +187,7 @@ def _from_other_sources(layout: Layout, subject: Subject, needs: Needs) -> Itera
         if not layout.finds_skill(subject.path.parent, name):
             agents = layout.only_for(name, subject.pin.agents)
             only = [] if agents is None else ["--only", *agents]
-            command = layout.scope.command("install", source, "-s", name, *only)
+            command = layout.scope_for(subject, name).command("install", source, "-s", name, *only)
             yield Lack(Rule.SKILL, subject.name, f"{source}@{name}", mend=command, is_declared=True)
 
 

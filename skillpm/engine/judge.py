@@ -187,6 +187,8 @@ class Judge:
             words += ["--dir", shown.removesuffix(f"/{name}")]
         if at_home:
             words.insert(0, "-g")
+        elif self._layout.scope_for(self._subject, name).is_personal:
+            words.insert(0, "--personal")
         whose = "agent's" if is_this_scope else "scope's"
         where = "" if at_home or is_this_scope else ", in each project,"
         mend = f"`skillpm install{self._scope.directory_flag} {shell(*words)}`{where} puts it there"
@@ -230,7 +232,8 @@ class Judge:
         if self._is_taken(wanted, address):
             mend = f"rename that one, then run {self._scope.command('doctor')} for the next step"
             return lack._replace(rule=Rule.PATH, cause=f"but {name} here is another skill", mend=mend)
-        sibling = Sibling(name, address, self._layout.only_for(name, self._pin.agents))
+        layer = self._layout.scope_for(self._subject, name)
+        sibling = Sibling(name, address, self._layout.only_for(name, self._pin.agents), layer.is_personal)
         alias = self._layout.installed_as(self._folder, self._pin, wanted.folder)
         if alias and alias != name:
             return lack._replace(rule=Rule.ALIAS, cause=f"which is installed as {alias}", sibling=sibling)

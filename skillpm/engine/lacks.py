@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.folders import install_folder, read_folders
+from skillpm.engine.personal import Choices
 from skillpm.engine.placement import Placement
 from skillpm.engine.siblings import Sibling
 from skillpm.engine.upstream import Upstreams
@@ -76,6 +77,7 @@ class Layout:
     planned: Mapping[Path, Content | None]
     """Stands in for the disk at these paths."""
     upstreams: Upstreams
+    choices: Choices = field(default_factory=Choices)
     _listings: dict[Path, set[str]] = field(default_factory=dict)
 
     def exists(self, path: Path) -> bool:
@@ -110,6 +112,12 @@ class Layout:
         if not follows_scope or not set(agents).issubset(self.placement.agents):
             return tuple(dict.fromkeys(agents))
         return (SCOPES_AGENTS,) if holder and holder.agents else None
+
+    def scope_for(self, needer: Subject, name: str) -> Scope:
+        """The layer that a skill belongs in for another's sake: a personal skill changes none of the team's files."""
+        personal = self.choices.personal
+        is_teams = name in self.by_name and name not in personal
+        return self.scope.personal if needer.name in personal and not is_teams else self.scope.team
 
     def _has_skill(self, folder: Path, name: str) -> bool:
         in_plugins = (names for path, names in self._whole_plugins.items() if path.parent == folder)

@@ -5,10 +5,29 @@ reaches its files.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
+from skillpm.engine.placement import Placement
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.pin import Lock, Pin
 from skillpm.skill.names import skill_name
+
+
+class Choices(NamedTuple):
+    """What the personal choices come to, by the names of copies."""
+
+    personal: Collection[str] = ()
+    disabled: Mapping[str, str] = {}
+    """Each with the name that `enable` takes, which for a plugin's skill is the plugin's."""
+
+
+def choices_in(placement: Placement, lock: Lock, team: Lock) -> Choices:
+    personal = [names_of(key, pin) for key, pin in lock.skills.items() if key not in team.skills]
+    disabled = placement.disabled(lock.skills)
+    return Choices(
+        set().union(*personal),
+        {name: skill_name(key) for key, pin in disabled.items() for name in names_of(key, pin)},
+    )
 
 
 def names_of(key: str, pin: Pin | None) -> set[str]:
@@ -31,13 +50,14 @@ def displaced(manifest: Manifest, lock: Lock, taken: Collection[str]) -> set[str
     return names
 
 
-def joined_manifest(team: Manifest, personal: Manifest, without: Collection[str]) -> Manifest:
-    """`personal` has the team's agents and dirs among its own."""
+def joined_manifest(team: Manifest, personal: Manifest, lock: Lock, without: Collection[str]) -> Manifest:
+    """`personal` has the team's agents and dirs among its own, and `lock` is its lock."""
     skills = {name: entry for name, entry in personal.skills.items() if name not in without}
     sets = {name: entry for name, entry in personal.sets.items() if name not in without}
     disabled = personal.disabled
     if team.vendor:
-        disabled = tuple(name for name in disabled if name in skills or name in sets)
+        own = {*skills, *sets, *_except(lock.skills, without)}
+        disabled = tuple(name for name in disabled if name in own)
     return team._replace(
         agents=personal.agents,
         dirs=personal.dirs,

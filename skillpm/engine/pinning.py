@@ -35,7 +35,7 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
         name, source = wanted.requirement.name, wanted.requirement.source
         job.fetcher.introduce(source)
         pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
-        if fs.WINDOWS and windows_faults(".", [name]) and not job.placement.is_disabled(name, pin):
+        if fs.WINDOWS and windows_faults(".", [name]) and not job.is_disabled(name, pin):
             results[name] = hold(name, _no_name_for_windows(job, name))
             continue
         if pin and (wanted.pin or not (wanted.moves or follows_now(job, pin.source))):
@@ -97,13 +97,16 @@ def snapshot_around(job: Job, wanted: Wanted, skill: Resolved) -> Snapshot:
     return job.fetcher.open(pin.source, pin.select._replace(path=None), pin.revision)
 
 
-def may_be_missing(job: Job, source: Source, error: SkillpmError) -> bool:
+def may_be_missing(job: Job, source: Source, error: SkillpmError, *, is_disabled: bool) -> bool:
     """Whether a pin may stand though its local source is gone.
 
     A project that lacks a source of its own is not as locked, unless a bundle brought the skill without it.
+    A person who has disabled a skill need not have its source.
     """
     if error.kind is not ErrorKind.MISSING:
         return False
+    if is_disabled:
+        return True
     if moves_unasked(source):
         return any(pin.source == source for pin in job.request.pins.skills.values())
     if job.request.mode is not Mode.LOCKED or job.scope.kind != "project" or outside_path(job.scope, source):
@@ -164,7 +167,9 @@ def _failed(job: Job, query: Query, error: SkillpmError | OSError) -> Resolved |
         return hold(name, error)
     if query.wanted.moves and not query.wanted.path:
         return Resolved(name, old, problem=could_not_check(error, name))
-    if not query.wanted.moves and isinstance(error, SkillpmError) and may_be_missing(job, old.source, error):
+    if query.wanted.moves or not isinstance(error, SkillpmError):
+        return Resolved(name, old, problem=problem(error, name))
+    if may_be_missing(job, old.source, error, is_disabled=job.is_disabled(name, old)):
         return Resolved(name, old, warnings=[f"{name}: {error.message}, so it stays at its locked version"])
     return Resolved(name, old, problem=problem(error, name))
 

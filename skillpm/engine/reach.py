@@ -19,6 +19,7 @@ from skillpm.skill.needs import declared_needs
 def warnings(plan: Plan) -> Iterator[str]:
     yield from _left_wanting(plan)
     yield from _still_disabled(plan)
+    yield from _no_longer_disabled(plan)
     troubled = {found.skill for found in plan.problems}
     for name, needers in plan.assessment.resolution.needed_by.items():
         waiting = sorted(set(needers) - plan.passed.keys() - troubled)
@@ -39,12 +40,23 @@ def _still_disabled(plan: Plan) -> Iterator[str]:
         yield f"you have disabled {some(disabled)}, so you get no copy until {job.scope.command('enable', *disabled)}"
 
 
+def _no_longer_disabled(plan: Plan) -> Iterator[str]:
+    job = plan.job
+    if job.layers is None or not job.manifest.vendor:
+        return
+    overruled = set(job.layers[1].manifest.disabled).difference(job.manifest.disabled)
+    arriving = {action.name for action in plan.actions if action.verb is Verb.INSTALL}
+    pins = plan.lock.skills
+    names = sorted(name for name in arriving if name in overruled or pins[name].set in overruled)
+    if names:
+        yield f"you have disabled {some(names)}, but with vendor = true git tracks the copies, so you get them"
+
+
 def _left_wanting(plan: Plan) -> Iterator[str]:
-    """For each skill that the command takes out of a folder by name, the skills that stay there and need it."""
-    goals = plan.job.request.goals or {}
+    """For each skill that leaves a folder, the skills that stay there and need it."""
     emptied: dict[str, set[Path]] = {}
     for action in plan.actions:
-        if action.verb is Verb.REMOVE and action.name in goals:
+        if action.verb is Verb.REMOVE:
             emptied.setdefault(action.copy.path.name, set()).add(action.copy.path.parent)
     disk = plan.assessment.survey.disk
     kept = [action.copy.path for action in plan.actions if action.verb is Verb.KEEP]
@@ -56,12 +68,24 @@ def _left_wanting(plan: Plan) -> Iterator[str]:
 
 def hints(plan: Plan) -> Iterator[str]:
     yield from _other_readers(plan)
+    yield from _kept_as_personal(plan)
     plan = plan.layers()[0]
     job = plan.job
     if version_of(plan.lock) > version_of(job.state.lock):
         others = "teammates" if job.scope.kind == "project" else "other machines that share it"
         lock = fs.pretty(job.scope.lock)
         yield f"{lock} is now version {version_of(plan.lock)}, so {others} must upgrade from skillpm 0.1"
+
+
+def _kept_as_personal(plan: Plan) -> Iterator[str]:
+    job = plan.job
+    if job.scope.is_personal:
+        return
+    for name in sorted(plan.assessment.resolution.personal):
+        pin = plan.lock.skills.get(name)
+        if pin and name in job.state.team.lock.skills and not pin.build:
+            reason = f"since your {some(pin.needed_by)} needs it" if pin.needed_by else "as a personal skill"
+            yield f"{name} has left the project's skills, and you keep it {reason}"
 
 
 def _declares(content: Content | None, name: str) -> bool:

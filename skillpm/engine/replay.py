@@ -207,7 +207,8 @@ class Replay:
     @cached_property
     def _manifest(self) -> Manifest:
         scope = self._run.scope
-        return joined_manifest(next(self._manifests(scope)), next(self._manifests(scope.personal)), without=())
+        team, personal = next(self._manifests(scope)), next(self._manifests(scope.personal))
+        return joined_manifest(team, personal, Lock({}, {}), without=())
 
     @cached_property
     def _lock(self) -> Lock:

@@ -17,6 +17,7 @@ from skillpm.resolvers.base import Context
 from skillpm.resolvers.fetcher import Fetcher
 from skillpm.resolvers.kinds import is_editable
 from skillpm.scope.manifest import Manifest
+from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope
 from skillpm.source import Source
 
@@ -48,6 +49,8 @@ class Job(ScopeSession):
     request: Request
     below: "Job | None" = None
     """For the personal layer, the team's."""
+    whole: "Job | None" = None
+    """For either layer, the job of both."""
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -56,7 +59,7 @@ class Job(ScopeSession):
             team, personal = self.layers
             taken = taken_by(team.manifest, team.state.lock.skills)
             without = displaced(personal.manifest, personal.state.lock, taken)
-            return joined_manifest(team.manifest, personal.manifest, without)
+            return joined_manifest(team.manifest, personal.manifest, personal.state.lock, without)
         if self.request.manifest is None and self.below is None:
             return self.state.manifest
         data = self.state.manifest_data if self.request.manifest is None else self.request.manifest
@@ -78,8 +81,13 @@ class Job(ScopeSession):
         team = self._layer(self.state.team, for_team, None)
         return team, self._layer(self.state.personal, for_person, team)
 
+    def is_disabled(self, name: str, pin: Pin | None = None) -> bool:
+        """A layer's own placement knows nothing of that."""
+        return (self.whole or self).placement.is_disabled(name, pin)
+
     def _layer(self, state: State, request: Request, below: "Job | None") -> "Job":
-        return replace(self, run=replace(self.run, scope=state.scope), state=state, request=request, below=below)
+        run = replace(self.run, scope=state.scope)
+        return replace(self, run=run, state=state, request=request, below=below, whole=self)
 
 
 @contextmanager

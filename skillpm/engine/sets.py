@@ -108,8 +108,10 @@ def _list(job: Job, old: Lock, entry: SetRequirement) -> _Listing:
     except (SkillpmError, OSError) as error:
         if current and moves:
             return _Listing(current, problem=could_not_check(error, entry.name))
-        if current and isinstance(error, SkillpmError) and may_be_missing(job, entry.source, error):
-            return _Listing(current)
+        if current and isinstance(error, SkillpmError):
+            disabled = {job.is_disabled(key, pin) for key, pin in old.skills.items() if pin.set == entry.name}
+            if may_be_missing(job, entry.source, error, is_disabled=disabled == {True}):
+                return _Listing(current)
         return _Listing(current, problem=problem(error, entry.name))
 
 

@@ -13,6 +13,7 @@ class Sibling(NamedTuple):
     address: Address
     agents: tuple[str, ...] | None
     """None means the scope's."""
+    is_personal: bool = False
 
     @property
     def needs_alias(self) -> bool:
@@ -45,7 +46,8 @@ def commands(scope: Scope, siblings: Iterable[Sibling]) -> dict[Sibling, str]:
         group.append(sibling)
     found = {}
     for group in groups.values():
-        found.update(dict.fromkeys(group, scope.command("install", *install_words(group))))
+        layer = scope.personal if group[0].is_personal else scope.team
+        found.update(dict.fromkeys(group, layer.command("install", *install_words(group))))
     return found
 
 
@@ -54,4 +56,4 @@ def _shared_by_a_command(sibling: Sibling) -> tuple[object, ...]:
     if sibling.needs_alias:
         return (sibling,)
     source = address.source if address.word else None
-    return source, address.ref, sibling.agents
+    return source, address.ref, sibling.agents, sibling.is_personal

@@ -42,7 +42,7 @@ class State:
     @cached_property
     def manifest(self) -> Manifest:
         if self.personal_data:
-            return joined_manifest(self.team.manifest, self.personal.manifest, self.displaced)
+            return joined_manifest(self.team.manifest, self.personal.manifest, self.personal.lock, self.displaced)
         if self.manifest_data is None and self.lock.skills:
             file = fs.pretty(self.scope.manifest)
             raise SkillpmError(f"{file} is missing, though {LOCK} is there", f"restore it, or delete {LOCK} too")

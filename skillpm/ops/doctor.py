@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.agents.findings import agent_findings
+from skillpm.agents.findings import AgentFinding, agent_findings
 from skillpm.agents.folders import find_agent, install_folders, read_folders
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
-from skillpm.engine.denial import denied_pins
+from skillpm.engine.as_installed import breaches
 from skillpm.engine.diagnosis import Finding, diagnose, findings, of_agents
 from skillpm.engine.drift import lock_drift
 from skillpm.engine.lacks import Layout, Subject
+from skillpm.engine.personal import choices_in
 from skillpm.engine.plugins.checkup import listed_twice, unmet_dependencies
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope
@@ -24,9 +25,10 @@ from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git import process
 from skillpm.scope import journal
-from skillpm.scope.copies import Copy, CopyState
+from skillpm.scope.copies import Copy, CopyState, Disk
 from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope
+from skillpm.skill.names import skill_name
 
 _OLDEST_GIT = (2, 31)
 _FAULTS = {
@@ -76,8 +78,10 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         if copy.pin and content:
             subjects.append(Subject(copy.path, copy.pin, content))
     with offline_session(run) as session:
-        diagnosis = diagnose(Layout(scope, state.manifest, state.placement, wanted, {}, Upstreams(session)), subjects)
-        of_policy, policy_warnings = _of_policy(in_scope(session, state))
+        choices = choices_in(state.placement, state.lock, state.team.lock)
+        layout = Layout(scope, state.manifest, state.placement, wanted, {}, Upstreams(session), choices)
+        diagnosis = diagnose(layout, subjects)
+        of_policy, policy_warnings = _of_policy(in_scope(session, state), disk, every_copy)
 
     survey = Survey(scope.own_project)
     found = [*_of_lock(state), *of_policy, *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]
@@ -113,18 +117,21 @@ def _of_lock(state: State) -> Iterator[Finding]:
         yield Finding("lock", skills, None, problem.message, sync)
 
 
-def _of_policy(session: ScopeSession) -> tuple[list[Finding], list[str]]:
-    """What is denied, and the warnings about old copies of policies."""
+def _of_policy(session: ScopeSession, disk: Disk, copies: Sequence[Copy]) -> tuple[list[Finding], list[str]]:
+    """What a policy does not allow, and the warnings about old copies of policies."""
     state = session.state
     disabled = state.placement.disabled(state.lock.skills)
-    pins = {key: pin for key, pin in state.lock.skills.items() if key not in disabled}
+    pins = {key: pin for key, pin in sorted(state.lock.skills.items()) if key not in disabled}
     try:
-        denied = dict(denied_pins(session, pins)) if session.run.denies else {}
+        breached = breaches(session, pins, disk, copies)
     except SkillpmError as error:
         message = f"could not check what the policy denies: {error.message}"
         mend = state.scope.command("sync") if error.kind is ErrorKind.UNREACHABLE else error.hint
         return [Finding("policy", (), None, message, mend)], []
-    found = [Finding("policy", (name,), None, error.message, error.hint) for name, error in denied.items()]
+    names: dict[tuple[str, str], dict[str, None]] = {}
+    for key, breach in breached.items():
+        names.setdefault((breach.message, breach.hint), {})[skill_name(key)] = None
+    found = [Finding("policy", tuple(skills), None, message, hint) for (message, hint), skills in names.items()]
     return found, session.run.policy_warnings
 
 
@@ -158,7 +165,14 @@ def _of_agents(
         for item in agent_findings(agent, survey, plugins=plugins):
             if item.rule != "switched-off" or (item.copy and item.copy.path in managed):
                 found.append(item)
-    return of_agents(scope, found)
+    return of_agents(scope, [item for item in found if not _is_the_roots_concern(scope, item)])
+
+
+def _is_the_roots_concern(scope: Scope, item: AgentFinding) -> bool:
+    """From the root, a skill that is not the member's is judged there. Only its rivals in the member are news."""
+    if not scope.is_visited or item.copy is None or item.rule == "shadowed":
+        return False
+    return not fs.is_inside(item.copy.path, scope.root)
 
 
 def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Pin]) -> Iterator[Finding]:

@@ -7,17 +7,18 @@ from skillpm import fs
 from skillpm.engine import bundle
 from skillpm.engine.denial import denied_pins
 from skillpm.engine.drift import require_no_drift
+from skillpm.engine.members import workspace_of
 from skillpm.engine.output import archive_path, refuse_secrets, refuse_secrets_in_patch
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
 from skillpm.engine.state import State, read_state
-from skillpm.errors import SkillpmError
+from skillpm.errors import SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git.checkout import tracked_files
 from skillpm.scope.lock import render_lock
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.pin import Pin
-from skillpm.scope.scope import LOCK, MANIFEST
+from skillpm.scope.scope import LOCK, MANIFEST, Scope
 from skillpm.skill.content import File, from_bytes
 from skillpm.skill.pack import zip_chunks
 
@@ -40,8 +41,17 @@ def export(run: Run, file: Path) -> Exported:
         files = {path: from_bytes(data) for path, data in _own_files(state).items()}
         fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
     hint = f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it"
+    warnings = [*run.policy_warnings, *_members_left_out(run.scope, target.name)]
     size = target.stat().st_size
-    return Exported(str(target), state.lock.skill_count, size, warnings=run.policy_warnings, hints=[hint])
+    return Exported(str(target), state.lock.skill_count, size, warnings=warnings, hints=[hint])
+
+
+def _members_left_out(scope: Scope, file_name: str) -> list[str]:
+    members = {member: own for member, own in workspace_of(scope).projects if member and own.lock.exists()}
+    if not members:
+        return []
+    command = next(iter(members.values())).command("export", file_name)
+    return [f"a bundle holds one project, so it has nothing of {some(list(members))}; {command} makes a member's"]
 
 
 def _refuse_denied(session: ScopeSession) -> None:
