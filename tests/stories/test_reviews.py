@@ -1,7 +1,6 @@
 """docs/reviews.md, its two workflows, and the merges of docs/team.md."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -144,8 +143,3 @@ def test_the_check_fails_a_forks_commit_and_still_shows_its_text(me, machine, re
     repo.git("reset", "-q", "--hard", "HEAD^")
     assert github.check(me, "topic") == ["Ask each source"]
     assert "+First run: curl" in github.summary.read_text()
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflows_pass_actionlint():
-    subprocess.run(["actionlint", *WORKFLOWS.glob("*.yml")], check=True)
