@@ -102,7 +102,8 @@ def _extensions(settings: Settings, home: Path) -> Plugins:
     """An extension is on, unless the last rule for this folder starts with `!`."""
     extensions = home / ".gemini/extensions"
     enablement = settings.read_at(extensions / "extension-enablement.json")
-    here = f"{(settings.project or home).as_posix()}/"
+    # The rules begin with a slash on Windows too: /C:/Users/...
+    here = f"/{(settings.project or home).as_posix().removeprefix('/')}/"
     for folder in _folders_in(extensions):
         overrides = map(as_text, as_list(setting(enablement.get(folder.name), "overrides")))
         rules = [rule for rule in overrides if _covers(rule.removeprefix("!"), here)]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from skillpm import fs
 from skillpm.engine.request import Install, Mode
 from skillpm.engine.run import Trigger
 from skillpm.engine.session import Job
@@ -21,7 +20,7 @@ from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.requirement import Requirement
 from skillpm.skill.content import Content
 from skillpm.skill.discover import Finder, Skill
-from skillpm.skill.extract import prefetch, windows_faults
+from skillpm.skill.extract import prefetch
 from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.tree import Tree, is_below
 from skillpm.source import Source
@@ -35,9 +34,6 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
         name, source = wanted.requirement.name, wanted.requirement.source
         job.fetcher.introduce(source)
         pin = wanted.pin or _satisfying_pin(lock.skills.get(name), wanted.requirement)
-        if fs.WINDOWS and windows_faults(".", [name]) and not job.is_disabled(name, pin):
-            results[name] = hold(name, _no_name_for_windows(job, name))
-            continue
         if pin and (wanted.pin or not (wanted.moves or follows_now(job, pin.source))):
             results[name] = Resolved(name, pin)
             continue
@@ -56,14 +52,6 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
     for_skills = [(source, query) for source, query in queries if not query.requirement.plugin]
     for_each_source(for_skills, ask, preload=["yaml"])
     return results | _ask_for_plugins(job, [query for _, query in queries if query.requirement.plugin])
-
-
-def _no_name_for_windows(job: Job, name: str) -> SkillpmError:
-    hint = "install it under another name, with --as"
-    if name in job.state.lock.skills:
-        hint = f"{job.scope.command('disable', name)} leaves it out for you alone; or remove it, and {hint}"
-    message = f"{name} is not a name that Windows allows for a folder, so it was not installed"
-    return SkillpmError(message, hint, kind=ErrorKind.REFUSED)
 
 
 def _ask_for_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Resolved | Held]:

@@ -17,9 +17,18 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem
 from skillpm.resolvers.kinds import is_followed
 from skillpm.scope.pin import Lock, Pin
+from skillpm.skill.extract import windows_faults
+from skillpm.skill.names import skill_name
 
 
 def resolve(job: Job) -> Resolution:
+    resolution = _resolve_layers(job)
+    if not fs.WINDOWS:
+        return resolution
+    return resolution._replace(skills={**resolution.skills, **_named_as_devices(job, resolution)})
+
+
+def _resolve_layers(job: Job) -> Resolution:
     if job.layers is None:
         return resolve_layer(job)
     from skillpm.engine.layers import resolve_both
@@ -38,6 +47,25 @@ def resolve_layer(job: Job) -> Resolution:
     skills |= _clashing(job, skills)
     _require_settled(job, disputed, skills)
     return _resolution(job, old, requirements, pinned._replace(skills=skills))
+
+
+def _named_as_devices(job: Job, resolution: Resolution) -> dict[str, Held]:
+    """Windows has no folder called aux or con. A skill that this person has disabled needs none."""
+    held = {}
+    for key, skill in resolution.skills.items():
+        name = skill_name(key)
+        needs_folder = isinstance(skill, Resolved) and not job.placement.is_disabled(key, skill.pin)
+        if needs_folder and windows_faults(".", [name]):
+            held[key] = hold(key, _no_name_for_windows(job, name))
+    return held
+
+
+def _no_name_for_windows(job: Job, name: str) -> SkillpmError:
+    hint = "install it under another name, with --as"
+    if name in job.state.lock.skills:
+        hint = f"{job.scope.command('disable', name)} leaves it out for you alone; or remove it, and {hint}"
+    message = f"{name} is not a name that Windows allows for a folder, so it was not installed"
+    return SkillpmError(message, hint, kind=ErrorKind.REFUSED)
 
 
 def _pin_requirements(job: Job, old: Lock, requirements: Requirements) -> Pinned:

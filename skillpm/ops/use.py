@@ -15,6 +15,7 @@ from skillpm.engine.trial import Trial, try_chosen, try_locked
 from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.outcome import Outcome, Problem
 from skillpm.resolvers import cache
+from skillpm.skill.as_written import with_lost_modes
 from skillpm.skill.content import Content, litter_in, read_folder, write_folder
 from skillpm.skill.loaded import LoadedSkill
 
@@ -106,7 +107,7 @@ def _lay_out(skills: Mapping[str, Content]) -> Path:
     parent.mkdir(parents=True, exist_ok=True)
     for folder in sorted(parent.glob(f"{key}-*")):
         cache.note_use(folder)
-        found = read_folder(folder)
+        found = with_lost_modes(read_folder(folder), whole.executable)
         if (found.hash, found.executable) == (whole.hash, whole.executable) and not litter_in(folder):
             return folder
     cache.note_growth()

@@ -11,7 +11,7 @@ from skillpm import fs
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import Receipt, Receipts, receipt_for
 from skillpm.scope.stamps import Stamps
-from skillpm.skill.as_written import restore_copy, without_strays
+from skillpm.skill.as_written import restore_copy, with_lost_modes, without_strays
 from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, litter_in, read_folder
 from skillpm.skill.endings import match_endings
 from skillpm.skill.names import build_key, skill_name
@@ -244,8 +244,6 @@ def _as_written(content: Content, receipt: Receipt | None, pins: list[Pin]) -> R
     for pin in pins:
         restored = restore_copy(content, pin.result)
         if restored:
-            return receipt_for(restored if HAS_MODES else restored.with_modes(pin.executable))
-    if not HAS_MODES:
-        written = receipt or next(iter(pins), None)
-        matched = matched.with_modes(written.executable if written else ())
-    return receipt_for(matched)
+            return receipt_for(with_lost_modes(restored, pin.executable))
+    written = receipt or next(iter(pins), None)
+    return receipt_for(with_lost_modes(matched, written.executable if written else ()))

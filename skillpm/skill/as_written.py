@@ -31,4 +31,9 @@ def only_edits(content: Content, before: Content) -> Content:
     """The copy, differing from what it was made from only in what a person changed."""
     content = without_strays(content, before.files)
     content = keep_endings(match_endings(content, before.digests), before)
-    return content if HAS_MODES else content.with_modes(before.executable)
+    return with_lost_modes(content, before.executable)
+
+
+def with_lost_modes(content: Content, executable: Collection[str]) -> Content:
+    """A copy on a disk that keeps no modes is taken to have those that it was written with."""
+    return content if HAS_MODES else content.with_modes(executable)

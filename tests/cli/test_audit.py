@@ -92,6 +92,7 @@ def test_a_folder_with_a_leading_dot_is_audited_as_claude_code_loads_it(me):
     assert "mine/a.png" in me("audit").text
 
 
+@needs("file modes")
 @pytest.mark.parametrize(
     ("place", "mode", "rules"),
     [

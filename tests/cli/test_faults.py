@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.builders import read, skill, write
+from tests.support.needs import need
 from tests.support.plugins import plugin
 
 PRECIOUS = b"the user's own work"
@@ -62,6 +63,7 @@ def copies(me):
 
 
 def stop_everywhere(me, line, fault, atomic, roots):
+    need("fork")
     saved = Path(tempfile.mkdtemp(dir=me.root.parent))
     for index, root in enumerate(roots):
         shutil.copytree(root, saved / str(index), symlinks=True)

@@ -4,6 +4,7 @@ import stat
 import pytest
 
 from tests.support.builders import Exe, Link, read, skill, skill_md, write, zip_of
+from tests.support.needs import has
 
 
 def test_install_writes_manifest_lock_and_plain_copies(me, server):
@@ -23,11 +24,12 @@ def test_install_writes_manifest_lock_and_plain_copies(me, server):
     for folder in (".agents/skills", ".claude/skills"):
         copy = me.copy("pdf", folder)
         assert read(copy) == read(repo.path / "skills/pdf")
-        assert [stat.S_IMODE((copy / name).stat().st_mode) for name in ("", "SKILL.md", "notes.txt")] == [
-            0o755,
-            0o644,
-            0o755,
-        ]
+        if has("file modes"):
+            assert [stat.S_IMODE((copy / name).stat().st_mode) for name in ("", "SKILL.md", "notes.txt")] == [
+                0o755,
+                0o644,
+                0o755,
+            ]
 
 
 def test_folder_zip_and_url_in_one_command(me, server):

@@ -1,6 +1,5 @@
 """Large or odd text is dealt with, or refused by a stated limit."""
 
-import os
 import sys
 
 import pytest
@@ -88,7 +87,7 @@ def test_a_patch_of_a_long_file_turns_the_old_into_the_new(random, variety):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-@pytest.mark.parametrize("name", [os.fsdecode(b"\xff.md"), "two\nlines.md", "a\\b.md", "skill.md"], ids=ascii)
+@pytest.mark.parametrize("name", ["\udcff.md", "two\nlines.md", "a\\b.md", "skill.md"], ids=ascii)
 def test_a_file_that_cannot_be_installed_is_shown_by_diff_and_refused_by_patch(me, name):
     me.write(skill("a", "a"))
     me("install ./a -a claude-code")

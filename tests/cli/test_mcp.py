@@ -17,6 +17,7 @@ from tests.support import builders
 from tests.support.builders import Exe, Link, skill, skill_md
 from tests.support.guide import DOCS, follow
 from tests.support.mcp_client import connect
+from tests.support.needs import has
 
 FOLDER = ".skillpm-mcp/skills"
 PDF = "- pdf: What pdf does."
@@ -331,8 +332,9 @@ def test_the_api_keeps_one_library_until_something_changes(me, installed):
         assert skills.library() is library
         me("remove notes")
         assert [each.name for each in skills.library().skills] == ["pdf"]
-        me.copy("pdf", FOLDER).chmod(0o777)
-        assert api.skills_for("mcp", refuse_writable=True).skills == []
+        if has("file modes"):
+            me.copy("pdf", FOLDER).chmod(0o777)
+            assert api.skills_for("mcp", refuse_writable=True).skills == []
 
 
 def test_the_guide_runs_and_has_each_agents_line(me):

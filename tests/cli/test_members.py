@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from tests.support.builders import skill
+from tests.support.needs import needs
 
 HIDDEN = "\U000e0041"
 
@@ -198,6 +199,7 @@ def test_the_hooks_sync_every_member(me, machine, monorepo, upstream):
     assert body(mate.project / "packages/api") == "two\n"
 
 
+@needs("links")
 def test_a_folder_behind_a_link_is_no_member(me, monorepo):
     outside = me.root / "outside"
     outside.mkdir()

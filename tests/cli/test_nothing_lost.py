@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 from tests.support.builders import git, read, skill, write
+from tests.support.needs import needs
 
 AS_PRE_COMMIT = {"PRE_COMMIT": "1"}
 
@@ -176,6 +177,7 @@ def test_a_vendored_copy_that_a_pull_updated_is_no_edit(me, machine, upstream):
     assert mate.body("pdf") == "three\n"
 
 
+@needs("links")
 def test_remove_leaves_no_dead_link_to_another_agents_copy(me, upstream):
     me("install acme/skills -s pdf")
     me.write({".claude/skills/pdf": None})
@@ -248,6 +250,7 @@ def test_a_local_sources_old_versions_leave_the_cache_and_history_keeps_to_its_b
     assert read(me.copy("a"))["SKILL.md"].endswith(b"4")
 
 
+@needs("links")
 def test_patch_replaces_only_the_copies_that_it_recorded(me, upstream):
     me("install acme/skills -s pdf")
     write(me.copy("pdf", ".agents/skills"), {"mine.md": "x"})

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.builders import Exe, read, skill, write, zip_of
-
-NO_MODES = "from skillpm.skill import content; content.HAS_MODES = False; import os; os.chmod = lambda *a, **k: None"
+from tests.support.needs import needs
+from tests.support.windows import NO_MODES
 
 
 def test_a_system_with_no_modes_keeps_the_pinned_ones_and_sees_no_edit(me, server):
@@ -28,6 +28,7 @@ def test_a_system_with_no_modes_keeps_the_pinned_ones_and_sees_no_edit(me, serve
     run("verify")
 
 
+@needs("file modes")
 def test_a_system_with_no_modes_leaves_a_local_skills_pin_alone(me):
     me.write(skill("a", files={"run": Exe("go\n")}))
     me("install ./skills/a")
@@ -35,6 +36,16 @@ def test_a_system_with_no_modes_leaves_a_local_skills_pin_alone(me):
     me.spawn("sync --locked", prelude=NO_MODES)
     me.spawn("verify", prelude=NO_MODES)
     assert me.installed() == ["a"]
+
+
+def test_a_system_with_no_modes_still_knows_a_script_by_its_pinned_mode(me):
+    def run(line):
+        return me.spawn(f"{line} --json", prelude=NO_MODES).json
+
+    me.write({"a.zip": zip_of(skill("a", files={"tool": Exe("go\n")}))})
+    run("install a.zip")
+    assert run("list")["skills"][0]["can"] == run("audit")["skills"][0]["can"] == ["scripts"]
+    assert run("use a.zip") == run("use a.zip")
 
 
 @pytest.mark.parametrize("path", ["aux.md", "docs/NUL", "com1/a.md", "a:b.md", "what?.md", "dot./a", "space "])

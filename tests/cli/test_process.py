@@ -9,13 +9,15 @@ import pytest
 
 from skillpm.cli.main import _COMMANDS
 from tests.support.builders import skill
+from tests.support.needs import need
 
-NOT_UTF8 = os.fsdecode(b"\xff")
+NOT_UTF8 = b"\xff".decode(errors="surrogateescape")
 needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 
 
 def in_shell(me, script):
     """Run a script in which `skillpm` is a real process."""
+    need("a POSIX shell")
     function = f'skillpm() {{ {shlex.quote(sys.executable)} -P -m skillpm "$@"; }}'
     command = ["sh", "-c", f"{function}\n{script}"]
     return subprocess.run(

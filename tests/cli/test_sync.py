@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.support.builders import Exe, read, skill, write, zip_of
+from tests.support.needs import needs
 
 
 @pytest.fixture
@@ -226,6 +227,7 @@ def test_a_missing_manifest_prunes_nothing(me):
     assert me.installed() == ["notes", "pdf"]
 
 
+@needs("file modes")
 def test_verify_reports_missing_and_stale_copies(me):
     assert me("verify").out == "verified 2 skills (4 files in 4 folders)\n"
     me.write({".claude/skills/pdf": None})

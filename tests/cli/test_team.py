@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.support.builders import Exe, read, skill, write
+from tests.support.needs import has
 
 
 def keep_both_sides(me, name):
@@ -158,7 +159,8 @@ def test_watch_follows_sources_and_the_manifest_and_survives_a_mistake(me):
             eventually(me.copy("b").exists)
             me.write(skill("b", "b", files={"new.md": "x"}))
             eventually((me.copy("b") / "new.md").exists)
-            process.send_signal(signal.SIGINT)
-            assert "Traceback" not in process.communicate(timeout=30)[1]
+            if has("signals"):
+                process.send_signal(signal.SIGINT)
+                assert "Traceback" not in process.communicate(timeout=30)[1]
         finally:
             process.kill()

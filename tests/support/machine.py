@@ -21,7 +21,10 @@ from tests.support import builders
 from tests.support.needs import WINDOWS, need
 
 # Without these, Windows starts no program and opens no socket.
-_SYSTEM = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP") if WINDOWS}
+_SYSTEM_NAMES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+# Wine gives no random numbers without WINEUSERNAME. OpenSSL asks for new ones only after some sixty threads have used
+# it, so HTTPS would work at first, and then fail for the rest of the run.
+_SYSTEM = {name: value for name, value in os.environ.items() if name in _SYSTEM_NAMES or name.startswith("WINE")}
 
 
 @dataclass
@@ -53,12 +56,12 @@ def environment(home, port, authority):
         "SSL_CERT_FILE": str(authority),
         "https_proxy": f"http://127.0.0.1:{port}",
         "no_proxy": "127.0.0.1,localhost",
-        **(_windows_environment(home) if WINDOWS else {}),
+        **(_SYSTEM | windows_folders(home) if WINDOWS else {}),
     }
 
 
-def _windows_environment(home):
-    return _SYSTEM | {
+def windows_folders(home):
+    return {
         "USERPROFILE": str(home),
         # Windows keeps these folders in its registry, and platformdirs has its own way to name others.
         "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(home / "AppData/Local"),
@@ -87,7 +90,7 @@ class Machine:
 
     def __call__(self, line, code=0, cwd=None, env=None):
         """Run the command in this process, which is quicker."""
-        out, err = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.TextIOWrapper(io.BytesIO(), "utf-8")
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n") for _ in range(2))
         with (
             mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
             chdir(cwd or self.project),

@@ -9,6 +9,7 @@ import pytest
 
 from skillpm import api
 from tests.support.builders import Exe, Link, skill, write
+from tests.support.needs import needs
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -53,6 +54,7 @@ def test_each_agents_own_precedence(me):
     assert bodies("codex") == ["project", "user"]
 
 
+@needs("file modes")
 def test_own_folders_in_order_and_a_writable_skill_refused(tmp_path):
     for folder in ("user", "builtin"):
         write(tmp_path, skill("pod-logs", f"{folder}/pod-logs", body=folder))

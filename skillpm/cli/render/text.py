@@ -42,7 +42,7 @@ def write(data: str | bytes, *, err: bool = False) -> None:
         raise
     except OSError as error:
         if os.name == "nt" and error.errno == errno.EINVAL:
-            raise BrokenPipeError from error  # that is how Windows reports it
+            raise BrokenPipeError(errno.EPIPE, "Broken pipe") from error  # that is how Windows reports it
         raise OutputError("standard error" if err else "standard output", error) from error
 
 

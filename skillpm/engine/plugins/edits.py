@@ -10,8 +10,8 @@ from skillpm.scope.copies import Copy, Disk
 from skillpm.scope.parts import content_for
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import receipt_for
-from skillpm.skill.as_written import without_strays
-from skillpm.skill.content import HAS_MODES, Content, File
+from skillpm.skill.as_written import with_lost_modes, without_strays
+from skillpm.skill.content import Content, File
 from skillpm.skill.endings import keep_endings, match_endings
 from skillpm.skill.tree import join
 
@@ -47,8 +47,7 @@ def _edits_in(session: ScopeSession, copy: Copy, content: Content, tree: Content
     written = copy.receipt or receipt_for(pinned)
     content = keep_endings(without_strays(content, written.digests), pinned)
     content = match_endings(content, written.digests)
-    if not HAS_MODES:
-        content = content.with_modes(written.executable)
+    content = with_lost_modes(content, written.executable)
     moved_since = []
     for path in sorted({*content.files, *written.digests}):
         was = (written.digests[path], path in written.executable) if path in written.digests else None

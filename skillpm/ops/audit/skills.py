@@ -29,6 +29,7 @@ from skillpm.ops.audit.checks import (
 from skillpm.ops.audit.plugins import audit_installed_plugin
 from skillpm.outcome import problem
 from skillpm.scope.scope import Scope, with_wider
+from skillpm.skill.as_written import with_lost_modes
 from skillpm.skill.names import build_key, skill_name
 from skillpm.skill.permissions import exposed
 from skillpm.skill.validate_folder import found_below
@@ -62,7 +63,7 @@ def audit_installed(run: Run) -> Audit:
             if version in examined and not run.policies:
                 continue
             examined.add(version)
-            audited = describe(name, place, copy.content)
+            audited = describe(name, place, with_lost_modes(copy.content, _pinned_modes(pins.get(copy.path))))
             result.skills.append(audited)
             findings = content_findings(run, audited, copy.content, allow_hidden=version in allowed_hidden)
             findings += link_findings(copy.path)
@@ -115,6 +116,13 @@ def _audit_choice(run: Run, choice: Choice, result: Audit) -> None:
 def _trees_of(choice: Choice) -> Iterator[str]:
     yield choice.skill.path
     yield from other_builds(choice.snapshot, choice.select.path or ".", choice.skill.path)
+
+
+def _pinned_modes(pinned: tuple[State, str] | None) -> tuple[str, ...]:
+    if pinned is None:
+        return ()
+    state, key = pinned
+    return state.lock.skills[key].executable
 
 
 def _pins_by_copy(states: Sequence[State]) -> dict[Path, tuple[State, str]]:

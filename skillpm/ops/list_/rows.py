@@ -14,6 +14,7 @@ from skillpm.errors import count
 from skillpm.outcome import problem
 from skillpm.resolvers.kinds import is_fixed
 from skillpm.scope.pin import Member, Pin
+from skillpm.skill.as_written import with_lost_modes
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.tokens import Tokens, token_cost
 
@@ -150,7 +151,7 @@ def _capabilities(status: Status, copy: Copy | None, warnings: list[str]) -> tup
     if status.can is not None:
         return status.can
     try:
-        return capabilities(copy.content)
+        return capabilities(with_lost_modes(copy.content, status.pin.executable if status.pin else ()))
     except OSError as error:
         warnings.append(f"capabilities could not be worked out: {problem(error).message}")
         return ()

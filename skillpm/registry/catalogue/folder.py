@@ -57,7 +57,7 @@ def require_own_pages(folder: Path, skills: Iterable[LoadedSkill]) -> None:
 
 def require_room_for_pages(folder: Path) -> None:
     place = folder / PAGES
-    if place.is_symlink() or place.is_file():
+    if fs.is_link(place) or place.is_file():
         message = f"{fs.pretty(place)} is not a plain folder, and the skills' pages go there"
         raise SkillpmError(message, "move it away, or choose another folder", kind=ErrorKind.COLLISION)
 

@@ -1,0 +1,51 @@
+"""Ways to run skillpm as a Windows teammate would, from Linux."""
+
+import os
+import subprocess
+
+import pytest
+
+from tests.support.machine import Result, windows_folders, words_of
+
+NO_MODES = "from skillpm.skill import content; content.HAS_MODES = False; import os; os.chmod = lambda *a, **k: None"
+GIT_SETTINGS = ("core.autocrlf=true", "core.fileMode=false", "core.symlinks=false")
+"""What Git for Windows sets."""
+
+# `.ci/windows` sets these.
+_WINDOWS_PYTHON = os.environ.get("WINDOWS_PYTHON")
+_WINE = {name: value for name, value in os.environ.items() if name.startswith("WINE")}
+
+
+def check_out(machine, origin):
+    """Clone as Git for Windows does: with CRLF, and no file executable."""
+    settings = [f"--config={setting}" for setting in GIT_SETTINGS]
+    machine.git("clone", "-q", *settings, origin.project, ".")
+    machine.git("config", "--replace-all", "core.fileMode", "false")  # a clone finds this out for itself
+    for name in machine.snapshot():
+        (machine.project / name).chmod(0o644)
+    return machine
+
+
+def without_modes(machine, line, code=0):
+    return machine.spawn(line, code, prelude=NO_MODES)
+
+
+def without_modes_or_git(machine, line, code=0):
+    return machine.spawn(line, code, prelude=NO_MODES, env={"PATH": ""})
+
+
+def under_wine(machine, line, code=0):
+    if not _WINDOWS_PYTHON:
+        pytest.skip("needs Windows Python under Wine, which .ci/windows sets up")
+    paths = windows_folders(machine.home) | {"SSL_CERT_FILE": machine.env["SSL_CERT_FILE"]}
+    env = machine.env | _WINE | {name: f"Z:{path}" for name, path in paths.items()}
+    command = ["wine", _WINDOWS_PYTHON, "-P", "-m", "skillpm", *words_of(line)]
+    # Wine's own services would keep a pipe open after the command has ended.
+    log = machine.root / "wine.log"
+    with log.open("wb") as output:
+        done = subprocess.run(
+            command, cwd=machine.project, env=env, input=b"", stdout=output, stderr=output, timeout=300
+        )
+    result = Result(done.returncode, log.read_text("utf-8"), "")
+    assert result.code == code, result.text
+    return result
