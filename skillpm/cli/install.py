@@ -21,10 +21,10 @@ from skillpm.cli.options import (
 from skillpm.cli.present import as_personal, finish, start
 from skillpm.cli.render.offers import print_offers, summary_of
 from skillpm.cli.render.report import finish_report
-from skillpm.engine.choose import typed_source
 from skillpm.engine.report import Report
 from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
+from skillpm.engine.typed import typed_source
 from skillpm.ops.install import skills as ops
 from skillpm.ops.install.entries import EntryOptions
 from skillpm.ops.install.offers import list_offers, names_no_library

@@ -1,6 +1,8 @@
 """Skills with `metadata.internal: true`, which are installed only when they are named."""
 
-from skillpm.errors import SkillpmError
+from collections.abc import Sequence
+
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.base import Snapshot
 from skillpm.scope.scope import Scope
 from skillpm.skill.content import SKILL_FILE
@@ -9,12 +11,12 @@ from skillpm.source import Selection, Source
 
 
 def is_listed_as_internal(snapshot: Snapshot, skill: Skill) -> bool:
-    """As far as finding the skill has told."""
+    """Whether the skill is known to be internal without downloading it."""
     return snapshot.finder.is_internal(skill)
 
 
 def is_internal(snapshot: Snapshot, skill: Skill) -> bool:
-    """A source's own index does not say, so there this downloads the skill."""
+    """Whether the skill is internal. A source with an index of its own does not say, so its skill is downloaded."""
     if snapshot.descriptions is None:
         return is_listed_as_internal(snapshot, skill)
     try:
@@ -33,3 +35,8 @@ def left_out_notice(scope: Scope, source: Source, select: Selection, skill: Skil
     elif select.ref:
         words += ["--ref", select.ref]
     return f"{skill.name} is internal, and was left out; {scope.command('install', *words)} installs it"
+
+
+def only_internal_error(notices: Sequence[str]) -> SkillpmError:
+    message = "nothing was chosen, since an internal skill is installed only when it is named"
+    return SkillpmError(message, notices[0], kind=ErrorKind.CHOICE, details=notices[1:20])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.agents.survey import Survey
-from skillpm.engine.choose import choose, typed_source
+from skillpm.engine.choose import choose
 from skillpm.engine.members import with_outer
 from skillpm.engine.plugins.adding import Pick
 from skillpm.engine.plugins.lookup import named_plugin
@@ -15,6 +15,7 @@ from skillpm.engine.plugins.reading import copies_in_place, joined, read_offered
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
 from skillpm.engine.state import State, read_state
+from skillpm.engine.typed import typed_source
 from skillpm.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.resolvers import cache
 from skillpm.scope.parts import content_for, cut_for, member_pins

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from skillpm import fs
 from skillpm.agents.folders import find_agent, install_folder, install_folders
 from skillpm.agents.table import AGENTS, MCP
-from skillpm.engine.choose import spell_path
 from skillpm.engine.state import State
+from skillpm.engine.typed import spell_path
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.scope.manifest import parse_manifest
 from skillpm.scope.scope import Scope

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.engine.choose import Choice, Typed, choose, fetch_descriptions, open_typed, typed_source
+from skillpm.engine.choose import Choice, choose
+from skillpm.engine.picking import fetch_descriptions
 from skillpm.engine.report import Origin, origin
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
 from skillpm.engine.targets import Targets, check_targets, typed_hash
 from skillpm.engine.trial import Trial, try_chosen, try_locked
+from skillpm.engine.typed import Typed, open_typed, typed_source
 from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.outcome import Outcome, Problem
 from skillpm.resolvers import cache

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from skillpm import fs
-from skillpm.engine.choose import EVERY, Typed, open_typed
 from skillpm.engine.plugins.locate import Listed, find_plugin, layout_of, open_plugin
 from skillpm.engine.request import Goal, Install, Remove
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
+from skillpm.engine.typed import EVERY, Typed, open_typed
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.scope.manifest_editor import ManifestEditor

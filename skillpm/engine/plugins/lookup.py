@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from skillpm.agents.claude_plugins import marketplace_spec, read_marketplaces
-from skillpm.engine.choose import Typed, from_entry, spell_path
 from skillpm.engine.lookup import complete_registry, install_command, named_indexes, own_entry
 from skillpm.engine.plugins.adding import Pick
 from skillpm.engine.run import Run
 from skillpm.engine.session import open_fetcher
+from skillpm.engine.typed import Typed, from_entry, spell_path
 from skillpm.errors import ErrorKind, SkillpmError, shell, suggest
 from skillpm.registry.indexes import index_address, well_known_marketplaces
 from skillpm.resolvers.kinds import editable_path

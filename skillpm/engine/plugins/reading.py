@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.engine.choose import EVERY, Typed, open_typed
 from skillpm.engine.plugins.copies import measured
 from skillpm.engine.plugins.locate import find_plugin, layout_of, open_plugin
 from skillpm.engine.session import Session
 from skillpm.engine.state import State
+from skillpm.engine.typed import EVERY, Typed, open_typed
 from skillpm.scope.pin import Member, Pin, PluginPin
 from skillpm.skill.content import PLUGIN_MANIFEST, Content
 from skillpm.skill.tree import join

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine.abilities import capabilities_of
-from skillpm.engine.choose import typed_source
 from skillpm.engine.denial import denied_pin
 from skillpm.engine.plugins.copies import from_copies, shipped
 from skillpm.engine.plugins.reading import InPlace, copies_in_place, offered_names, read_offered
 from skillpm.engine.run import Run
 from skillpm.engine.session import open_session
 from skillpm.engine.state import State
+from skillpm.engine.typed import typed_source
 from skillpm.errors import SkillpmError
 from skillpm.ops.audit.checks import (
     Audit,

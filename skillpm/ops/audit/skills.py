@@ -11,10 +11,11 @@ from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.engine.builds import other_builds
-from skillpm.engine.choose import EVERY, Choice, choose, typed_source
+from skillpm.engine.choose import Choice, choose
 from skillpm.engine.run import Run
 from skillpm.engine.session import open_session
 from skillpm.engine.state import State, read_state
+from skillpm.engine.typed import EVERY, typed_source
 from skillpm.errors import SkillpmError
 from skillpm.ops.audit.checks import (
     Audit,

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.claude_plugins import AGENT, Installation, Register, marketplace_spec, read_register
-from skillpm.engine.choose import open_typed
 from skillpm.engine.flow import assess, change, with_answers
 from skillpm.engine.plan import make_plan
 from skillpm.engine.plugins.adding import Pick, PluginChoices, add_plugins
@@ -19,6 +18,7 @@ from skillpm.engine.request import Install, Request
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.targets import Targets, edit_targets
+from skillpm.engine.typed import open_typed
 from skillpm.errors import ErrorKind, SkillpmError, shell, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.kinds import read_revision

@@ -8,7 +8,6 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.agents.peer_copies import as_upstream_had_it
 from skillpm.agents.peers import Peers, PeerSkill, agent_folders, read_peers
-from skillpm.engine.choose import spell_path
 from skillpm.engine.flow import change
 from skillpm.engine.report import Report
 from skillpm.engine.request import Install, Request
@@ -16,6 +15,7 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State, tracked_paths
 from skillpm.engine.targets import Targets, edit_targets
+from skillpm.engine.typed import spell_path
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.base import Snapshot

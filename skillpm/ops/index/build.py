@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.engine.choose import EVERY, Choice, Typed, choose, open_typed, typed_source
+from skillpm.engine.choose import Choice, choose
 from skillpm.engine.drift import require_no_drift
 from skillpm.engine.inherit import read_other_lock
 from skillpm.engine.output import refuse_secrets
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
+from skillpm.engine.typed import EVERY, Typed, open_typed, typed_source
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 from skillpm.registry.catalogue.folder import require_own_pages, require_room_for_pages

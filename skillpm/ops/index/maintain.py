@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from skillpm import fs
-from skillpm.engine.choose import Typed, typed_source
 from skillpm.engine.run import Run
 from skillpm.engine.session import open_session
+from skillpm.engine.typed import Typed, typed_source
 from skillpm.engine.values import could_not_check
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, Problem, problem

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from skillpm import fs
-from skillpm.engine.choose import typed_source
 from skillpm.engine.flow import change
 from skillpm.engine.lookup import index_reader, install_command, named_indexes
 from skillpm.engine.request import Request
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State, read_manifest, read_state
+from skillpm.engine.typed import typed_source
 from skillpm.errors import ErrorKind, SkillpmError, count, some
 from skillpm.outcome import Outcome, problem
 from skillpm.registry.indexes import index_address

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillpm.engine.choose import Choice, choose, typed_source
+from skillpm.engine.choose import Choice, choose
 from skillpm.engine.flow import assess
 from skillpm.engine.notices import planned_copies
 from skillpm.engine.plan import make_plan
 from skillpm.engine.request import Request
 from skillpm.engine.session import ScopeSession
+from skillpm.engine.typed import typed_source
 from skillpm.errors import count, some
 from skillpm.ops.install.entries import EntryOptions
 from skillpm.scope.requirement import Requirement

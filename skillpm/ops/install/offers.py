@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from skillpm.engine.choose import fetch_descriptions, open_typed, plugins_of, typed_source
+from skillpm.engine.picking import fetch_descriptions, plugins_of
 from skillpm.engine.run import Run
 from skillpm.engine.session import Session, open_session
+from skillpm.engine.typed import open_typed, typed_source
 from skillpm.errors import ErrorKind, SkillpmError, count, from_os
 from skillpm.outcome import Outcome
 from skillpm.resolvers.base import Snapshot

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from skillpm.engine.bundle import MARKER
-from skillpm.engine.choose import open_typed, typed_source
 from skillpm.engine.flow import change
 from skillpm.engine.report import Report
 from skillpm.engine.request import Install, Mode, Request
@@ -12,6 +11,7 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
 from skillpm.engine.targets import Targets, edit_targets
+from skillpm.engine.typed import open_typed, typed_source
 from skillpm.ops.install.bundle import restore_request
 from skillpm.ops.install.entries import EntryOptions, spread_notice
 from skillpm.ops.install.warnings import source_warnings

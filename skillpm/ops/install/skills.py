@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from skillpm import fs
-from skillpm.engine.choose import Choice, Typed, choose, installable, typed_source
+from skillpm.engine.choose import Choice, choose, installable
 from skillpm.engine.flow import change
 from skillpm.engine.report import Report
 from skillpm.engine.request import Install, Mode, Request
@@ -14,6 +14,7 @@ from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State
 from skillpm.engine.targets import Targets, check_targets, edit_targets, typed_hash
+from skillpm.engine.typed import Typed, typed_source
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.ops.install.entries import EntryOptions, spread_notice
 from skillpm.ops.install.linked import Linked, linked_skills

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from skillpm.engine.choose import Typed
 from skillpm.engine.trust import outside_path
+from skillpm.engine.typed import Typed
 from skillpm.resolvers.kinds import resolver_type
 from skillpm.scope.scope import Scope
 

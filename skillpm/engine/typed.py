@@ -1,0 +1,171 @@
+"""A source as it was typed on the command line: parsing it, spelling it for a manifest, and opening it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from skillpm import fs
+from skillpm.engine.run import Run
+from skillpm.engine.session import Session
+from skillpm.engine.state import read_state
+from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.base import Snapshot
+from skillpm.resolvers.kinds import editable_path
+from skillpm.scope.requirement import Requirement
+from skillpm.scope.scope import Scope, git_root
+from skillpm.skill.names import install_name
+from skillpm.source import Selection, Source, Spec
+from skillpm.syntax import LOCAL, NAME, as_repository, narrow, parse_source
+
+EVERY = "*"
+"""The word for all of a source's skills or plugins."""
+_MAY_BE_ANOTHER_KIND = (ErrorKind.UNREACHABLE, ErrorKind.NOT_A_SKILL, ErrorKind.POLICY, ErrorKind.FAILED)
+"""The failures that leave open whether an address is another kind of source."""
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A source from the command line, spelt as the scope's manifest would hold it."""
+
+    source: Source
+    select: Selection
+    indexed_path: str | None = None
+    """Where an index last saw `select.skill`, which may be stale."""
+    repository: Spec | None = None
+    """What else the address may mean. The snapshot has the source that it turned out to be."""
+    looked_up: str | None = None
+    """The name that was typed, where the address came from a file, so that nobody has agreed to it by typing it."""
+
+    @property
+    def readings(self) -> list[Spec]:
+        """The sources that the address may mean, in the order to try them.
+
+        A page of a repository is tried as that repository first: a raw SKILL.md would come without the files beside it.
+        """
+        plain = Spec(self.source, self.select)
+        if self.repository is None:
+            return [plain]
+        repository = narrow(self.repository, version=self.select.version)
+        if repository.select.ref_and_path:
+            return [repository, plain]
+        return [plain, repository]
+
+
+def typed_source(
+    run: Run, text: str, ref: str | None = None, version: str | None = None, *, names: bool = False
+) -> Typed:
+    """Parse a source. With `names`, a bare name is looked up in the manifest and then in the indexes."""
+    if names and NAME.fullmatch(text):
+        return _from_name(run, text, ref, version)
+    spec = _parse_from_cwd(run.scope, text)
+    repository = as_repository(text)
+    if repository and _must_be_a_repository(repository, ref, version):
+        spec, repository = repository, None
+    if repository and any(entry.source == spec.source for entry in read_state(run.scope).manifest.entries):
+        repository = None  # an earlier install has settled which kind of source it is
+    spec = _narrowed(spec, ref, version)
+    return Typed(spec.source, spec.select, repository=repository)
+
+
+def _from_name(run: Run, name: str, ref: str | None, version: str | None) -> Typed:
+    from skillpm.engine.lookup import look_up, own_entry
+
+    own = own_entry(run, install_name(name))
+    if own and own.plugin:
+        hint = f"give the source that has it, {own.source.label}"
+        raise SkillpmError(f"{own.name} is a plugin here, and not a skill", hint, kind=ErrorKind.USAGE)
+    if own:
+        return from_entry(own, ref, version)
+    spec, indexed_path = look_up(run, name)
+    spec = _narrowed(spec, ref, version)
+    return Typed(spec.source, spec.select, indexed_path)
+
+
+def _must_be_a_repository(repository: Spec, ref: str | None, version: str | None) -> bool:
+    """Whether the command asks for something that only a repository has."""
+    if ref or repository.select.skill:
+        return True
+    return bool(version) and repository.select != Selection()
+
+
+def _narrowed(spec: Spec, ref: str | None, version: str | None) -> Spec:
+    if version and (ref or spec.select.ref):
+        raise _ref_and_range_error()
+    return narrow(spec, ref=ref, version=version)
+
+
+def from_entry(entry: Requirement, ref: str | None, version: str | None) -> Typed:
+    """The source of a manifest's entry. A ref or a range that is typed takes the place of the entry's."""
+    if ref and version:
+        raise _ref_and_range_error()
+    select = entry.select._replace(skill=entry.upstream_name)
+    if ref or version:
+        select = select._replace(ref=None, version=None)
+    spec = narrow(Spec(entry.source, select), ref=ref, version=version)
+    return Typed(spec.source, spec.select, looked_up=entry.name)
+
+
+def spell_path(scope: Scope, path: Path) -> str:
+    """The path as this scope's manifest should hold it: relative, under `~`, or absolute."""
+    # A user's manifest that is linked into a dotfiles repository travels with that repository.
+    travels_along = fs.is_inside(path, git_root(scope.base) or scope.base)
+    is_for_a_team = scope.kind == "project" and not scope.is_personal
+    if travels_along or (is_for_a_team and path.drive == scope.root.drive):
+        relative = Path(os.path.relpath(path, scope.base)).as_posix()
+        return relative if relative.partition("/")[0] in (".", "..") else f"./{relative}"
+    home = fs.real(Path.home())
+    if fs.is_inside(path, home):
+        return Path("~", path.relative_to(home)).as_posix()
+    return path.as_posix()
+
+
+def open_typed(session: Session, typed: Typed, words: Sequence[str] = ()) -> Snapshot:
+    """Open the first reading of the address that works.
+
+    A version range is met by the tags of the first skill in `words`, if it has any of its own.
+    """
+    readings = typed.readings
+    if typed.looked_up:
+        session.trust.admit(typed.looked_up, typed.source, is_locked=False)
+    else:
+        session.trust.note_typed(typed.source)
+    try:
+        return _open_reading(session, readings[0], words)
+    except SkillpmError as error:
+        if len(readings) == 1 or error.kind not in _MAY_BE_ANOTHER_KIND:
+            raise
+        first = error
+    try:
+        return _open_reading(session, readings[1], words)
+    except SkillpmError as error:
+        details = [*first.details, error.message]
+        raise SkillpmError(first.message, first.hint, kind=first.kind, details=details) from None
+
+
+def _open_reading(session: Session, spec: Spec, words: Sequence[str]) -> Snapshot:
+    source, select = spec
+    if select.version and words and not select.skill:
+        select = select._replace(skill=install_name(words[0]) or None)
+    try:
+        return session.fetcher.open(source, select)
+    except SkillpmError as error:
+        if source.github and (session.scope.cwd / source.github).is_dir():
+            error.hint = f"owner/repo means GitHub; for the folder here, write ./{source.github}"
+        raise
+
+
+def _parse_from_cwd(scope: Scope, text: str) -> Spec:
+    spec = parse_source(text)
+    path = editable_path(spec.source, scope.cwd)
+    if path is None or not LOCAL.match(spec.source.location):
+        return spec
+    if path.exists():
+        return parse_source(spell_path(scope, path))
+    if text.endswith(".skill") and text.count("/") == 1 and text[0].isalnum():
+        return parse_source(f"github:{text}")
+    raise SkillpmError(f"{text} does not exist", "check the path", kind=ErrorKind.NOT_FOUND)
+
+
+def _ref_and_range_error() -> SkillpmError:
+    return SkillpmError("a version range and a ref cannot both be given", "keep one", kind=ErrorKind.USAGE)
