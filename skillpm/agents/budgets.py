@@ -75,25 +75,32 @@ def listing_tokens(view: View) -> int:
 
 
 def over_budget(view: View, asked: Sequence[Copy] | None = None) -> Iterator[str]:
-    """A warning for each of the agent's limits that its skills pass.
+    """A warning for each of the agent's limits that its skills exceed.
 
     With `asked`, only those copies' descriptions are reported, and the others are read only until the budget is spent.
     """
     budget = _budget(view)
     if not budget.total:
         return
+    yield from _description_warnings(view, budget, view.loaded() if asked is None else asked)
+    yield from _total_warnings(view, budget, stop_early=asked is not None)
+
+
+def _description_warnings(view: View, budget: _Budget, copies: Iterable[Copy]) -> Iterator[str]:
+    limit = budget.per_description
+    if not limit:
+        return
+    too_long = [row.name for row in _rows(view, budget, copies) if len(row.description) > limit]
+    if too_long:
+        yield f"{view.agent.name} cuts the description of {some(too_long)} at {limit:,} characters"
+
+
+def _total_warnings(view: View, budget: _Budget, *, stop_early: bool) -> Iterator[str]:
     name = view.agent.name
-
-    if budget.per_description:
-        rows = _rows(view, budget, view.loaded() if asked is None else asked)
-        too_long = [row.name for row in rows if len(row.description) > budget.per_description]
-        if too_long:
-            yield f"{name} cuts the description of {some(too_long)} at {budget.per_description:,} characters"
-
     size = count = 0
     at_least = ""
     for row in _whole_list(view, budget):
-        if asked is not None and size > budget.total:
+        if stop_early and size > budget.total:
             at_least = "at least "
             break
         size += len(row.name + row.description[: budget.per_description] + row.path)
@@ -108,6 +115,7 @@ def over_budget(view: View, asked: Sequence[Copy] | None = None) -> Iterator[str
 
 
 def budget_mend(view: View) -> str:
+    """Advice for getting back under the agent's budget."""
     budget = _budget(view)
     mend = "shorten descriptions, or remove the skills that it does not need"
     if budget.variable:
@@ -118,7 +126,7 @@ def budget_mend(view: View) -> str:
 
 
 def _budget(view: View) -> _Budget:
-    """As the environment and the agent's settings have it."""
+    """The agent's budget, as changed by its settings and environment variables."""
     budget = _BUDGETS.get(view.agent.id, _UNKNOWN)
     if budget.names_only:
         file, key = budget.names_only
@@ -132,7 +140,9 @@ def _budget(view: View) -> _Budget:
 
 def _whole_list(view: View, budget: _Budget) -> Iterator[_Row]:
     yield from _rows(view, budget, view.loaded())
-    for plugin in view.plugins.loaded() if budget.lists_commands else ():
+    if not budget.lists_commands:
+        return
+    for plugin in view.plugins.loaded():
         for name, frontmatter in _commands(plugin):
             yield from _row(budget, f"{plugin.plugin}:{name}", frontmatter, "")
 

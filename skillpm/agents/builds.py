@@ -12,7 +12,7 @@ def build_for(agent: Agent) -> str | None:
 
 @cache
 def build_folders() -> dict[str, str]:
-    """By the name of a build, the folder of a source that holds it. A plain `skills/` is nobody's build."""
+    """By the name of a build, the folder of a source that holds it. A plain `skills/` is not a build."""
     folders = {agent.project for agent in AGENTS.values()}
     for agent in AGENTS.values():
         rows = [row.partition(":") for row in agent.reads]

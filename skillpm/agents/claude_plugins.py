@@ -27,13 +27,13 @@ class Register(NamedTuple):
     marketplaces: dict[str, dict[str, Any]]
     """By name, the table that says where each is."""
     installed: dict[str, list[Installation]]
-    """By PLUGIN@MARKETPLACE, those that count here, the one for this project first."""
+    """By PLUGIN@MARKETPLACE, the installations that apply to this project. The user-wide one is last."""
     enabled: set[str]
     unreadable: list[str]
 
 
 def read_marketplaces() -> Register:
-    """Just the marketplaces, so that no other file of Claude Code's needs to be sound."""
+    """Read only the known marketplaces, so that damage to Claude Code's other files does not matter."""
     survey = Survey(None)
     known = Settings(AGENT, survey).read_at(plugins_folder() / "known_marketplaces.json")
     sources = {name: as_table(as_table(record).get("source")) for name, record in known.items()}
@@ -44,7 +44,8 @@ def read_register(project: Path | None) -> Register:
     survey = Survey(project)
     settings = Settings(AGENT, survey)
     switches: dict[str, Any] = {}
-    for file in AGENT.switch.files if AGENT.switch else ():
+    settings_files = AGENT.switch.files if AGENT.switch else ()
+    for file in settings_files:
         switches |= as_table(settings.read(file).get("enabledPlugins"))
     plugins = as_table(settings.read_at(plugins_folder() / "installed_plugins.json").get("plugins"))
     installed = {id: _installations(records, project) for id, records in plugins.items()}

@@ -15,7 +15,7 @@ def collisions(
 ) -> list[str]:
     """Warnings of different skills with one name, of names that look alike, and of places that could not be read.
 
-    `plugins` has the copies of plugins that are skillpm's, each with the plugin's name.
+    `plugins` maps the path of each plugin copy that skillpm manages to the plugin's name.
     """
     warnings = []
     names_by_reader: dict[str, list[str]] = {}
@@ -33,7 +33,7 @@ def collisions(
 
 
 def _clash_warnings(agent: Agent, survey: Survey, clashing: Mapping[str, list[Copy]]) -> list[str]:
-    """A copy that the agent would not load anyway is no rival."""
+    """Warn of name clashes, leaving out the copies that the agent would not load anyway."""
     from skillpm.agents.view import View
 
     view = View(agent, survey, trusting=True)

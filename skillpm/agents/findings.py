@@ -1,4 +1,4 @@
-"""What stands between an agent and its skills, and what mends it."""
+"""Why an agent will not load or read a skill, and how to fix that."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
@@ -32,15 +32,16 @@ class AgentFinding:
 def agent_findings(
     agent: Agent, survey: Survey, paths: Collection[Path] | None = None, plugins: Mapping[Path, str] = {}
 ) -> list[AgentFinding]:
-    """With `paths`, only the copies there, and their rivals, are looked into. A budget counts every skill.
+    """The agent's problems with its skills and plugins.
 
-    `plugins` has the copies of plugins that are skillpm's, each with the plugin's name.
+    With `paths`, only the copies there and their rivals are checked. A budget always counts every skill.
+    `plugins` maps the path of each plugin copy that skillpm manages to the plugin's name.
     """
     view = View(agent, survey)
     wanted = None if paths is None else set(paths)
     copies = [copy for copy in view.found if wanted is None or _is_within(copy.path, wanted)]
-    findings = [finding for copy in copies for finding in _findings(view, copy, plugins)]
-    for finding in _of_plugins(view, plugins):
+    findings = [finding for copy in copies for finding in _skill_findings(view, copy, plugins)]
+    for finding in _plugin_findings(view, plugins):
         if wanted is None or (finding.copy and _is_within(finding.copy.path, wanted)):
             findings.append(finding)
     asked = None if paths is None else view.usable(copies)
@@ -53,7 +54,7 @@ def _is_within(path: Path, folders: set[Path]) -> bool:
     return path in folders or not folders.isdisjoint(path.parents)
 
 
-def _of_plugins(view: View, managed: Mapping[Path, str]) -> Iterator[AgentFinding]:
+def _plugin_findings(view: View, managed: Mapping[Path, str]) -> Iterator[AgentFinding]:
     for plugin in view.plugins.found.values():
         obstacle = view.plugins.obstacle(plugin)
         if obstacle:
@@ -67,8 +68,8 @@ def _not_loaded(agent: Agent, copy: Copy, obstacle: Obstacle) -> AgentFinding:
     return AgentFinding(obstacle.rule, agent, copy, message, obstacle.mend)
 
 
-def _findings(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
-    """Less what holds for all of its plugin, which is told once."""
+def _skill_findings(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
+    """The problems of one skill. If its whole plugin is not loaded, that is reported for the plugin instead."""
     agent = view.agent
     plugin = view.plugins.holding(copy)
     if plugin and (view.plugins.obstacle(plugin) or view.plugins.winner_over(plugin)):
@@ -85,15 +86,18 @@ def _findings(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[A
 
 
 def _shadows(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
-    """The copy that wins has no finding."""
+    """Findings for different skills that have this copy's name. A copy that wins over its rivals is not reported."""
     agent = view.agent
     name = copy.name_for(agent)
     rivals = view.rivals(copy)
     contenders = rivals[:1] if agent.clash == "first-wins" else rivals
     others = [rival for rival in contenders if differ([rival, copy])]
-    if others and not (copy.scope == "plugin" and copy.plugin == managed_name(others[0].path, plugins)):
-        mend = f"remove or rename one of {fs.pretty(others[0].path)} and {fs.pretty(copy.path)}"
-        yield AgentFinding("shadowed", agent, copy, clash_warning(agent, name, rivals), mend)
+    if others:
+        # plugin_clashes reports a plugin that both skillpm and the agent have installed.
+        is_same_plugin = copy.scope == "plugin" and copy.plugin == managed_name(others[0].path, plugins)
+        if not is_same_plugin:
+            mend = f"remove or rename one of {fs.pretty(others[0].path)} and {fs.pretty(copy.path)}"
+            yield AgentFinding("shadowed", agent, copy, clash_warning(agent, name, rivals), mend)
     for namesake in view.namesakes_in_plugins(copy):
         if namesake.plugin != plugins.get(copy.path) and differ([namesake, copy]):
             message = f"{agent.name} also loads {namesake.name_for(agent)}, which differs from {fs.pretty(copy.path)}"

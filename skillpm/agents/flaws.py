@@ -1,4 +1,4 @@
-"""The flaws in a SKILL.md for which agents refuse a skill. The table says which agent minds which."""
+"""The flaws in a SKILL.md for which agents refuse a skill. The agent table says which agent refuses which."""
 
 import codecs
 import re
@@ -21,7 +21,7 @@ _REPAIRS = {
     "bracket": (re.compile(_KEY + r"[\[{@`][^\n]*", re.MULTILINE), r"\1 text"),
     "tab": (re.compile(r"^\t+", re.MULTILINE), " "),
 }
-_WORDS: dict[Flaw, tuple[str, str]] = {
+_REASON_AND_FIX: dict[Flaw, tuple[str, str]] = {
     "no-frontmatter": (
         "it does not start with frontmatter",
         "put a name and a description between --- lines at the top of",
@@ -45,7 +45,7 @@ def refusal(agent: Agent, copy: Copy) -> Obstacle | None:
         return None
     for flaw in _flaws(agent, copy):
         if flaw in minded:
-            reason, edit = _WORDS[flaw]
+            reason, edit = _REASON_AND_FIX[flaw]
             return Obstacle("refused", reason, f"{edit} {fs.pretty(copy.path / SKILL_FILE)}")
     return None
 
@@ -78,7 +78,7 @@ def _flaws(agent: Agent, copy: Copy) -> Iterator[Flaw]:
 
 
 def _is_repaired(agent: Agent, copy: Copy) -> bool:
-    """Whether the frontmatter is valid but for the mistakes that this agent gets past."""
+    """Whether the frontmatter is valid YAML once the mistakes that this agent tolerates are corrected."""
     _, block = loose_block(copy.head.decode(errors="replace"))
     for repair in agent.repairs:
         mistake, replacement = _REPAIRS[repair]

@@ -11,12 +11,12 @@ from skillpm.agents.table import Agent, TrustFiles
 from skillpm.scope.exclude import find_exclude
 from skillpm.scope.scope import git_root
 
-# That file also holds what the agent remembers of each project.
+# The file of trust decisions can be large, since it also holds what the agent remembers of each project.
 _MAX_RECORD_BYTES = 100_000_000
 
 
 def distrust(settings: Settings) -> Obstacle | None:
-    """An agent that is not on this machine has had no chance to ask."""
+    """An obstacle if the agent is installed on this machine and does not trust the project yet."""
     agent, project = settings.agent, settings.project
     if not agent.trust or not project or not is_present(agent, project):
         return None
@@ -26,12 +26,16 @@ def distrust(settings: Settings) -> Obstacle | None:
 
 
 def plugin_distrust(settings: Settings) -> Obstacle | None:
-    """For the plugins in a project's skills folder. One answer holds for a whole repository, worktrees included."""
+    """An obstacle if the agent does not trust the project enough to load the plugins in its skills folder.
+
+    The agent keeps one decision for a whole repository, worktrees included.
+    """
     agent, project = settings.agent, settings.project
     if not agent.plugin_trust or not project:
         return None
     usual, moved = agent.plugin_trust
-    file = settings.path(moved if os.environ.get(agent.home[0], "").strip() else usual)
+    is_home_moved = bool(os.environ.get(agent.home[0], "").strip())
+    file = settings.path(moved if is_home_moved else usual)
     if file is None or not os.path.isfile(file):
         return None  # it has never run here
     decisions = as_table(settings.read_at(file, _MAX_RECORD_BYTES).get("projects"))

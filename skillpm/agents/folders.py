@@ -144,7 +144,7 @@ def _is_this_platform(place: str) -> bool:
 
 
 def expand(agent: Agent, template: str, project: Path | None) -> str | None:
-    """A path from the table as it is here. None if it needs a project or a variable, and there is none."""
+    """Turn a path template from the agent table into a path. None if it needs a project or variable that is missing."""
     first, _, rest = template.partition("/")
     if first == "{user}":
         start = str(_user_folder(agent) or "")

@@ -16,17 +16,11 @@ from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE
 
 
 def found_by(settings: Settings, survey: Survey) -> list[Copy]:
-    """Highest precedence first."""
+    """Every skill that the agent finds, highest precedence first."""
     agent = settings.agent
     copies: list[Copy] = []
     for scope, folder in read_folders(agent, survey.project):
-        here = []
-        for copy in survey.scan(folder, scope, agent.depth, dotted=agent.dotted):
-            here += _with_inner_skills(agent, copy)
-        for plugin in plugins_in(settings, survey, folder, scope) if agent.prefixes else ():
-            here = [_as_part_of(agent, plugin, copy) for copy in here]
-            here += plugin_skills(settings, survey, plugin)
-        copies += here
+        copies += _skills_in(settings, survey, folder, scope)
     for own in own_plugins(settings):
         if own.folder:
             copies += plugin_skills(settings, survey, Copy(own.folder, "plugin", plugin=own.name))
@@ -37,19 +31,34 @@ def found_by(settings: Settings, survey: Survey) -> list[Copy]:
     return list(by_path.values())
 
 
+def _skills_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> list[Copy]:
+    agent = settings.agent
+    copies = []
+    for copy in survey.scan(folder, scope, agent.depth, dotted=agent.dotted):
+        copies += _with_inner_skills(agent, copy)
+    if agent.prefixes:
+        for plugin in plugins_in(settings, survey, folder, scope):
+            copies = [_as_part_of(agent, plugin, copy) for copy in copies]
+            copies += plugin_skills(settings, survey, plugin)
+    return copies
+
+
 def plugins_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> Iterator[Copy]:
-    """Those that lie right in a skills folder. One may be a skill as well."""
+    """The plugins directly inside a skills folder. A plugin may also be a skill."""
     skills = survey.scan(folder, scope, dotted=settings.agent.dotted)
-    for copy in (*skills, *(Copy(path, scope) for path in survey.subfolders(folder, scope))):
+    other_folders = [Copy(path, scope) for path in survey.subfolders(folder, scope)]
+    for copy in skills + other_folders:
         manifest = _manifest(settings, copy)
         if manifest is not None:
             yield replace(copy, plugin=as_text(manifest.get("name")) or copy.path.name)
 
 
 def plugin_skills(settings: Settings, survey: Survey, plugin: Copy) -> Iterator[Copy]:
-    """Those in `skills/`, and at each path that its manifest adds: one skill, or a folder of them."""
-    added = (_manifest(settings, plugin) or {}).get("skills")
-    paths = list(filter(None, map(as_text, ["skills", added, *as_list(added)])))
+    """A plugin's skills: those in `skills/`, and those at the paths that its manifest lists."""
+    manifest = _manifest(settings, plugin) or {}
+    added = manifest.get("skills")  # one path, or a list of them
+    texts = [as_text(path) for path in ["skills", added, *as_list(added)]]
+    paths = [text for text in texts if text]
     skills = _planned_at(plugin, paths) if plugin.known else _on_disk_at(survey, plugin, paths)
     return (replace(skill, scope=plugin.scope, plugin=plugin.plugin) for skill in skills)
 
@@ -66,18 +75,23 @@ def _with_inner_skills(agent: Agent, copy: Copy) -> list[Copy]:
 
 def _is_in_reach(agent: Agent, inner: Copy, outer: Copy) -> bool:
     steps = inner.path.relative_to(outer.path).parts
-    return len(steps) < agent.depth and (agent.dotted or not any(step.startswith(".") for step in steps))
+    if len(steps) >= agent.depth:
+        return False
+    return agent.dotted or not any(step.startswith(".") for step in steps)
 
 
 def _as_part_of(agent: Agent, plugin: Copy, skill: Copy) -> Copy:
-    """An agent that takes plugins whole loads the SKILL.md at the top of one as a plain skill."""
+    """Mark the skill as the plugin's, if it lies inside it.
+
+    An agent that takes plugins whole is the exception: it loads a SKILL.md at the top of one as a plain skill.
+    """
     if agent.takes_plugins or not fs.is_inside(skill.path, plugin.path):
         return skill
     return replace(skill, plugin=plugin.plugin)
 
 
 def _manifest(settings: Settings, copy: Copy) -> dict[str, Any] | None:
-    """None if the folder is no plugin."""
+    """The folder's plugin manifest, or None if it is not a plugin."""
     if not copy.known:
         is_plugin = os.path.isfile(os.path.join(copy.path, PLUGIN_MANIFEST))
         return settings.read_at(copy.path / PLUGIN_MANIFEST) if is_plugin else None

@@ -16,7 +16,7 @@ from skillpm.scope.scope import git_root
 from skillpm.skill.content import SKILL_FILE, folders_of
 
 
-class Hidden:
+class IgnoreFiles:
     """The ignore files of one agent, each read once."""
 
     def __init__(self, ignoring: Ignoring, survey: Survey, agent: Agent) -> None:
@@ -24,7 +24,7 @@ class Hidden:
         self._ignoring = ignoring
         self._survey = survey
         self._rules: dict[Path, Rules] = {}
-        self._own_rules: dict[Path, set[str]] = {}
+        self._skillpm_rules: dict[Path, set[str]] = {}
         """By folder, what skillpm's blocks ignore there. A pattern for each of thousands of skills would be slow."""
 
     def obstacle(self, copy: Copy) -> Obstacle | None:
@@ -38,13 +38,20 @@ class Hidden:
             return None
 
     def _top(self, copy: Copy) -> Path | None:
-        """Where the ignore files that count for this copy start."""
+        """The highest folder whose ignore files apply to this copy."""
         if self._ignoring.hides == "skills":
-            # A plugin in one of the agent's folders has a `skills` of its own.
-            read = [folder for folder in copy.path.parents if folder in self._skills_folders]
-            return next(iter(read or [folder for folder in copy.path.parents if folder.name == "skills"]), None)
+            return self._skills_folder_of(copy)
         project = self._survey.project
-        return project if project and copy.scope == "project" and fs.is_inside(copy.path, project) else None
+        if project and copy.scope == "project" and fs.is_inside(copy.path, project):
+            return project
+        return None
+
+    def _skills_folder_of(self, copy: Copy) -> Path | None:
+        # The agent's folders come first, since a plugin inside one has a `skills` folder of its own.
+        for folder in copy.path.parents:
+            if folder in self._skills_folders:
+                return folder
+        return next((folder for folder in copy.path.parents if folder.name == "skills"), None)
 
     def _obstacle(self, copy: Copy, top: Path) -> Obstacle | None:
         names = [SKILL_FILE]
@@ -58,18 +65,22 @@ class Hidden:
         line = f"!/{copy.path.relative_to(top).as_posix()}/"
         mend = f"add the lines {line} and {line}** at the end of {fs.pretty(override)}"
         if self._lacks_override(copy, rules):
-            reason = f"skillpm's .gitignore hides {self._what(names)}"
+            reason = f"skillpm's .gitignore hides {self._describe(names)}"
             if can_override(override, self._survey.project):
                 mend = "`skillpm sync`"
             return Obstacle("unreadable", reason, mend)
         if not self._is_folder_hidden(copy, top, rules):
             names = _hidden_files(copy, names, rules)
-        return Obstacle("unreadable", f"an ignore file hides {self._what(names)}", mend) if names else None
+        if not names:
+            return None
+        return Obstacle("unreadable", f"an ignore file hides {self._describe(names)}", mend)
 
     def _lacks_override(self, copy: Copy, rules: Rules) -> bool:
-        """A plan that has this copy brings the override too."""
-        for folder in () if copy.known else (copy.path, *copy.path.parents):
-            if f"/{folder.name}/" in self._own_rules.get(folder.parent, ()):
+        """Whether skillpm's .gitignore hides the copy, and the agent's own ignore file does not undo that."""
+        if copy.known:
+            return False  # the plan that writes this copy writes the override too
+        for folder in (copy.path, *copy.path.parents):
+            if f"/{folder.name}/" in self._skillpm_rules.get(folder.parent, ()):
                 return Matcher().verdict(self._overrides(rules), folder.as_posix(), is_folder=True) is None
         return False
 
@@ -82,7 +93,7 @@ class Hidden:
     def _overrides(self, rules: Rules) -> Rules:
         return tuple(file for file in rules if file.path.name == self._ignoring.override)
 
-    def _what(self, names: list[str]) -> str:
+    def _describe(self, names: list[str]) -> str:
         return "it" if self._ignoring.hides == "skills" else f"its {some(names, 3)}"
 
     def _rules_in(self, folder: Path, top: Path) -> Rules:
@@ -101,7 +112,7 @@ class Hidden:
         if not os.path.isfile(path):
             return rules
         file = read_marked(path)
-        self._own_rules[base] = {rule for block in file.blocks.values() for rule in block}
+        self._skillpm_rules[base] = {rule for block in file.blocks.values() for rule in block}
         data = file.render({})
         if len(data) > IGNORE_BYTES.value:
             raise IGNORE_BYTES.exceeded(str(path))

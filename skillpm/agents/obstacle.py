@@ -10,3 +10,4 @@ class Obstacle:
     reason: str
     """A clause, in which `it` is the skill."""
     mend: str
+    """How to fix it."""

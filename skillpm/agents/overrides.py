@@ -1,4 +1,4 @@
-"""The lines that show skillpm's copies to an agent that obeys `.gitignore`, in the ignore file of that agent's own.
+"""Rules in an agent's own ignore file that let it see the copies which skillpm's `.gitignore` hides.
 
 They name no skill, so a file that git tracks seldom changes. They undo only rules for whole folders, so a person's rule
 for a file such as `.env` still holds.
@@ -26,13 +26,13 @@ class Overrides(NamedTuple):
 
 
 def overrides(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]) -> Overrides:
-    """For a project's skills folders, of which `ignored` has those where git ignores copies.
+    """Work out the override files for a project's skills folders.
 
-    Its values are the most files that a copy there has.
+    `ignored` maps each folder where git ignores copies to the number of files in its largest copy.
     """
     stale = {}
     generated = []
-    for path, rules in _wanted(root, folders, ignored).items():
+    for path, rules in _wanted_rules(root, folders, ignored).items():
         if not is_replaceable(path):
             continue
         file = read_marked(path, blocks_first=True)
@@ -62,37 +62,45 @@ def can_override(path: Path, root: Path | None) -> bool:
 
 
 def generated_overrides(root: Path, folders: Collection[Path]) -> list[Path]:
-    """Those on disk that have no line but skillpm's."""
-    files = {path: read_marked(path) for path in _wanted(root, folders, {}) if os.path.isfile(path)}
+    """The override files on disk that contain only skillpm's lines."""
+    files = {path: read_marked(path) for path in _wanted_rules(root, folders, {}) if os.path.isfile(path)}
     return [path for path, file in files.items() if file.blocks and not file.has_other_text]
 
 
-def _wanted(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]) -> dict[Path, list[str]]:
-    """They are written whether or not the agent is here yet, since it may come after the last sync."""
+def _wanted_rules(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]) -> dict[Path, list[str]]:
+    """The rules for each override file. Every agent counts, since one may be installed after the last sync."""
     # A skill that is only a SKILL.md has no other file to hide.
-    at_risk = {"skills": set(ignored), "files": {folder for folder, most_files in ignored.items() if most_files > 1}}
+    with_other_files = {folder for folder, most_files in ignored.items() if most_files > 1}
     wanted: dict[Path, list[str]] = {}
     for agent in AGENTS.values():
         if agent.ignoring is None:
             continue
-        hidden = at_risk[agent.ignoring.hides]
-        read = [folder for folder in _project_folders(agent, root) if fs.real(folder) in hidden]
-        real = [fs.real(folder) for folder in read]
         if agent.ignoring.hides == "skills":
+            hidden = [fs.real(folder) for folder in _project_folders(agent, root, among=ignored)]
             for folder in folders:
-                wanted[folder / agent.ignoring.override] = ["!/*/"] if folder in real else []
+                wanted[folder / agent.ignoring.override] = ["!/*/"] if folder in hidden else []
         else:
-            rules = [rule for folder in (*read, *real) for rule in _rules_down_to(folder.relative_to(root))]
-            wanted[root / agent.ignoring.override] = list(dict.fromkeys(rules))
+            hidden = _project_folders(agent, root, among=with_other_files)
+            wanted[root / agent.ignoring.override] = _root_rules(root, hidden)
     return wanted
 
 
-def _project_folders(agent: Agent, root: Path) -> list[Path]:
+def _project_folders(agent: Agent, root: Path, *, among: Collection[Path]) -> list[Path]:
+    """The folders that the agent reads in the project, if their real paths are in `among`."""
     rows = [row.partition(":") for row in agent.reads]
-    return [root / template for place, _, template in rows if place in ("project", "parents")]
+    folders = [root / template for place, _, template in rows if place in ("project", "parents")]
+    return [folder for folder in folders if fs.real(folder) in among]
+
+
+def _root_rules(root: Path, folders: list[Path]) -> list[str]:
+    """Rules that un-ignore each folder, both by its own path and by its real path."""
+    rules = []
+    for folder in [*folders, *map(fs.real, folders)]:
+        rules += _rules_down_to(folder.relative_to(root))
+    return list(dict.fromkeys(rules))
 
 
 def _rules_down_to(folder: Path) -> list[str]:
-    """Nothing can be brought back from inside a folder that is itself ignored."""
+    """Un-ignore a folder's skills and each folder above them, since a rule has no effect inside an ignored folder."""
     rules = [f"!/{pattern_for(step)}/" for step in (*reversed(folder.parents[:-1]), folder)]
     return [*rules, f"!/{pattern_for(folder)}/*/"]

@@ -22,29 +22,29 @@ class OwnPlugin(NamedTuple):
     folder: Path | None
     """None where only its settings name it."""
     words: tuple[str, ...]
-    """What the agent's command for removing it takes."""
+    """The arguments for the agent's uninstall command."""
     is_enabled: bool = True
     also_named_in: Path | None = None
-    """A file of settings that the command leaves as it is."""
+    """A settings file that will still name the plugin after that command."""
 
 
 Plugins = Iterator[OwnPlugin]
 
 
 def own_plugins(settings: Settings) -> Plugins:
-    """Those that are switched on."""
+    """The agent's own plugins that are switched on."""
     return (plugin for plugin in installed_plugins(settings) if plugin.is_enabled)
 
 
 def installed_plugins(settings: Settings) -> Plugins:
-    """Those that are switched off are among them only where they can still keep another from loading."""
+    """The agent's own plugins. One that is switched off is included only if it can still block another."""
     home = settings.path("{home}")
     if settings.agent.plugins and home:
         yield from _READERS[settings.agent.plugins](settings, home)
 
 
 def _registered(settings: Settings, home: Path) -> Plugins:
-    """It is the entry in the settings that takes a name. Old versions linger, so the register says which counts."""
+    """Claude Code's plugins: the settings name them, and installed_plugins.json says which folder is current."""
     register = as_table(settings.read_at(plugins_folder() / "installed_plugins.json").get("plugins"))
     for id, (is_enabled, file) in plugin_switches(settings).items():
         name, _, marketplace = as_text(id).partition("@")
@@ -52,10 +52,9 @@ def _registered(settings: Settings, home: Path) -> Plugins:
         if record:
             scope = as_text(record.get("scope"))
             flags = ("--scope", scope) if scope in ("project", "local") else ()
-            is_its_own_file = file == settings.path(_SETTINGS_OF_SCOPE.get(scope, _SETTINGS_OF_SCOPE["user"]))
-            yield OwnPlugin(
-                name, Path(record["installPath"]), (id, *flags), is_enabled, None if is_its_own_file else file
-            )
+            scope_file = settings.path(_SETTINGS_OF_SCOPE.get(scope, _SETTINGS_OF_SCOPE["user"]))
+            also_named_in = None if file == scope_file else file
+            yield OwnPlugin(name, Path(record["installPath"]), (id, *flags), is_enabled, also_named_in)
         elif marketplace in settings.read_at(plugins_folder() / "known_marketplaces.json"):
             yield OwnPlugin(name, None, (id,), is_enabled, file)
 
@@ -68,6 +67,7 @@ def _record_for_here(settings: Settings, records: object) -> dict[str, Any] | No
 
 
 def _cached(settings: Settings, home: Path) -> Plugins:
+    """Codex's plugins: config.toml names them, and the newest version in the cache is used."""
     for id, options in as_table(settings.read_at(home / "config.toml").get("plugins")).items():
         name, _, marketplace = as_text(id).partition("@")
         versions = _folders_in(home / "plugins/cache" / marketplace / name)
@@ -76,30 +76,46 @@ def _cached(settings: Settings, home: Path) -> Plugins:
 
 
 def _enabled(settings: Settings, home: Path) -> Plugins:
-    """A marketplace that is a folder on this machine is read in place."""
-    for record in map(as_table, as_list(settings.read_at(home / "config.json").get("installedPlugins"))):
+    """Copilot's plugins: those installed directly, then those enabled from a marketplace."""
+    yield from _installed_directly(settings, home)
+    yield from _enabled_from_marketplaces(settings, home)
+
+
+def _installed_directly(settings: Settings, home: Path) -> Plugins:
+    records = as_list(settings.read_at(home / "config.json").get("installedPlugins"))
+    for record in map(as_table, records):
         folder = as_text(record.get("cache_path"))
         if folder and record.get("enabled") and not record.get("marketplace"):
             name = as_text(record.get("name"))
             yield OwnPlugin(name, Path(folder), (name,))
 
+
+def _enabled_from_marketplaces(settings: Settings, home: Path) -> Plugins:
     marketplaces = as_table(settings.read_at(home / "settings.json").get("extraKnownMarketplaces"))
     for id, (is_enabled, _) in plugin_switches(settings).items():
         name, _, marketplace = as_text(id).partition("@")
         if not is_enabled or not name:
             continue
         local = as_text(setting(marketplaces.get(marketplace), "source.path"))
-        if not local:
+        if local:
+            # A marketplace that is a folder on this machine is read in place.
+            for folder in _listed_folders(settings, Path(local), name):
+                yield OwnPlugin(name, folder, (id,))
+        else:
             yield OwnPlugin(name, home / "installed-plugins" / marketplace / name, (id,))
-            continue
-        for catalogue in (".github/plugin/marketplace.json", ".claude-plugin/marketplace.json"):
-            for entry in map(as_table, as_list(settings.read_at(Path(local, catalogue)).get("plugins"))):
-                if entry.get("name") == name and as_text(entry.get("source")):
-                    yield OwnPlugin(name, Path(local, entry["source"]), (id,))
+
+
+def _listed_folders(settings: Settings, marketplace: Path, name: str) -> Iterator[Path]:
+    """The folders that a local marketplace's catalogues give for the plugin of this name."""
+    for catalogue in (".github/plugin/marketplace.json", ".claude-plugin/marketplace.json"):
+        entries = as_list(settings.read_at(marketplace / catalogue).get("plugins"))
+        for entry in map(as_table, entries):
+            if entry.get("name") == name and as_text(entry.get("source")):
+                yield marketplace / entry["source"]
 
 
 def _extensions(settings: Settings, home: Path) -> Plugins:
-    """An extension is on, unless the last rule for this folder starts with `!`."""
+    """Gemini CLI's extensions. One is on unless the last rule that covers this folder starts with `!`."""
     extensions = home / ".gemini/extensions"
     enablement = settings.read_at(extensions / "extension-enablement.json")
     # The rules begin with a slash on Windows too: /C:/Users/...
@@ -112,13 +128,15 @@ def _extensions(settings: Settings, home: Path) -> Plugins:
 
 
 def _packages(settings: Settings, home: Path) -> Plugins:
+    """Pi's packages: the project's, then the user's."""
     for base in filter(None, (settings.path(".pi"), home)):
         for entry in as_list(settings.read_at(base / "settings.json").get("packages")):
             source = as_text(entry) or as_text(as_table(entry).get("source"))
             if source and as_table(entry).get("skills") != []:
                 folder = _package_folder(source, base)
                 word = source if source.startswith(("npm:", "git:", "https:")) else str(folder)
-                yield OwnPlugin(folder.name, folder, (word,) if base == home else (word, "-l"))
+                flags = () if base == home else ("-l",)
+                yield OwnPlugin(folder.name, folder, (word, *flags))
 
 
 def _package_folder(source: str, base: Path) -> Path:
@@ -131,10 +149,12 @@ def _package_folder(source: str, base: Path) -> Path:
 
 
 def plugin_switches(settings: Settings) -> dict[str, tuple[bool, Path | None]]:
-    """By id, whether it is on and which file says so. Those are the files that switch skills off."""
-    switches = {}
+    """For each plugin id in the agent's `enabledPlugins` settings, whether it is on and which file says so."""
     switch = settings.agent.switch
-    for file in switch.files if switch else ():
+    if switch is None:
+        return {}
+    switches = {}
+    for file in switch.files:
         for id, value in as_table(settings.read(file).get("enabledPlugins")).items():
             switches[id] = (bool(value), settings.path(file))
     return switches

@@ -1,4 +1,4 @@
-"""A copy that another installer made, less what that installer is known to do to every skill."""
+"""Undoing the changes that another installer makes to every skill, so that its copy can be compared with upstream."""
 
 import posixpath
 
@@ -27,7 +27,7 @@ def as_upstream_had_it(copy: Content, tool: str, upstream: Content) -> Content:
 
 
 def _unstamped(data: bytes) -> tuple[object, ...]:
-    """A SKILL.md's meaning, without the keys in which `gh skill` records its source."""
+    """A SKILL.md's fields and body, without the keys in which `gh skill` records its source."""
     head = parse_frontmatter(data)
     fields = dict(head.fields)
     metadata = fields.pop("metadata", None) or {}

@@ -30,12 +30,12 @@ class PeerSkill:
 class Peers:
     skills: list[PeerSkill]
     left: list[str]
-    """What they have that is not a skill."""
+    """A description of each thing in their locks that cannot be imported as a skill."""
     unreadable: list[str]
 
 
 _Entry = PeerSkill | str
-"""A skill, or words for something else that a lock has."""
+"""A skill, or a description of something else in a lock."""
 
 
 @dataclass(frozen=True)
@@ -154,8 +154,7 @@ def _apm(lock: Any, path: Path) -> Iterator[_Entry]:
     for entry in lock["dependencies"] or ():
         source = _apm_source(entry, path)
         files = [file.split("/") for file in entry.get("deployed_files") or ()]
-        names = [parts[parts.index("skills") + 1] for parts in files if "skills" in parts[:-1]]
-        for name in dict.fromkeys(names):
+        for name in _skill_names(files):
             yield PeerSkill(
                 "apm",
                 name,
@@ -170,6 +169,12 @@ def _apm(lock: Any, path: Path) -> Iterator[_Entry]:
     dependencies = _manifest_beside(path, "apm.yml").get("dependencies") or {}
     if dependencies.get("mcp"):
         yield "its MCP servers"
+
+
+def _skill_names(files: list[list[str]]) -> list[str]:
+    """The distinct names that follow `skills` in these paths, each given as its parts."""
+    names = [parts[parts.index("skills") + 1] for parts in files if "skills" in parts[:-1]]
+    return list(dict.fromkeys(names))
 
 
 def _apm_source(entry: Any, lock: Path) -> str:

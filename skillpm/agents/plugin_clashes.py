@@ -22,37 +22,45 @@ class PluginClash(NamedTuple):
 
 
 def plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
-    """`managed` has each copy that skillpm made of a plugin or of one of its skills, with the plugin's name."""
+    """`managed` maps each copy that skillpm made of a plugin, or of one of its skills, to the plugin's name."""
+    yield from _whole_plugin_clashes(view, managed)
+    yield from _plain_skill_clashes(view, managed)
+
+
+def _whole_plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
+    """Plugins in the agent's skills folders that lose to another plugin of the same name."""
     agent = view.agent
     for plugin in view.plugins.found.values():
         name = managed.get(plugin.path, plugin.plugin)
         winner = view.plugins.winner_over(plugin)
         if isinstance(winner, OwnPlugin):
-            outcome = (
-                "loads the one that it installed"
-                if winner.is_enabled
-                else "loads neither, since the one that it installed is switched off"
-            )
-            yield _with_own(agent, name, plugin, winner, outcome)
+            if winner.is_enabled:
+                outcome = "loads the one that it installed"
+            else:
+                outcome = "loads neither, since the one that it installed is switched off"
+            yield _clash_with_own(agent, name, plugin, winner, outcome)
         elif winner and differ([winner, plugin]):
             places = f"{fs.pretty(winner.path)} and {fs.pretty(plugin.path)}"
             message = f"the plugin {plugin.plugin} differs between {places}; {agent.name} loads the first"
             yield PluginClash(name, plugin, message, f"remove or rename one of {places}")
+
+
+def _plain_skill_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
+    """Plugins that skillpm installed as plain skills, and that the agent has also installed itself."""
     installed = {own.name: own for own in own_plugins(view.settings)}
     if installed.keys().isdisjoint(managed.values()):
         return
+    if view.agent.prefixes:
+        outcome = "lists the skills of both"
+    else:
+        outcome = "loads these skills, and the rest of the plugin from its own copy"
     for name, skill in _plain_skills(view, managed).items():
         if name in installed:
-            outcome = (
-                "lists the skills of both"
-                if agent.prefixes
-                else "loads these skills, and the rest of the plugin from its own copy"
-            )
-            yield _with_own(agent, name, skill, installed[name], outcome)
+            yield _clash_with_own(view.agent, name, skill, installed[name], outcome)
 
 
 def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, Copy]:
-    """For each plugin that the agent meets as skills only, one of them."""
+    """One skill of each plugin that the agent sees only as plain skills, by the plugin's name."""
     skills: dict[str, Copy] = {}
     for copy in view.usable(view.found):
         name = managed_name(copy.path, managed)
@@ -62,10 +70,11 @@ def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, Copy]:
 
 
 def managed_name(path: Path, managed: Mapping[Path, str]) -> str | None:
+    """The name of the managed plugin that is at this path or above it."""
     return next((managed[folder] for folder in (path, *path.parents) if folder in managed), None)
 
 
-def _with_own(agent: Agent, name: str, copy: Copy, own: OwnPlugin, outcome: str) -> PluginClash:
+def _clash_with_own(agent: Agent, name: str, copy: Copy, own: OwnPlugin, outcome: str) -> PluginClash:
     folder = fs.pretty(copy.path.parent)
     message = f"the plugin {name} is in {folder}, and {agent.name} has installed it too, so it {outcome}"
     steps = []

@@ -24,9 +24,11 @@ class PluginFolders:
 
     @cached_property
     def found(self) -> dict[Path, Copy]:
-        """Highest precedence first. Empty for an agent that takes no plugin whole."""
+        """The plugins by path, highest precedence first. Empty for an agent that takes no plugin whole."""
+        if not self._agent.takes_plugins:
+            return {}
         plugins: dict[Path, Copy] = {}
-        for scope, folder in read_folders(self._agent, self._survey.project) if self._agent.takes_plugins else ():
+        for scope, folder in read_folders(self._agent, self._survey.project):
             for plugin in plugins_in(self._settings, self._survey, folder, scope):
                 plugins.setdefault(plugin.path, plugin)
         return plugins
@@ -38,7 +40,7 @@ class PluginFolders:
         return next((self.found[folder] for folder in skill.path.parents if folder in self.found), None)
 
     def obstacle(self, plugin: Copy) -> Obstacle | None:
-        """What keeps the agent from loading it, rivals aside."""
+        """Why the agent cannot load this plugin, apart from a clash of names."""
         id = f"{plugin.plugin}@skills-dir"
         is_on, file = plugin_switches(self._settings).get(id, (True, None))
         if file and not is_on:
@@ -54,7 +56,7 @@ class PluginFolders:
         return None if self._trusting else self._distrust
 
     def winner_over(self, plugin: Copy) -> OwnPlugin | Copy | None:
-        """The one of its name that is taken instead. An installed one wins even while it is switched off."""
+        """The plugin of the same name that wins over this one. The agent's own wins even while it is switched off."""
         for installed in self._installed:
             if installed.name == plugin.plugin:
                 return installed
@@ -62,9 +64,11 @@ class PluginFolders:
         return None if first.path == plugin.path else first
 
     def is_shadowed(self, plugin: Copy) -> bool:
-        """Losing to the very same files is no loss."""
+        """Whether another plugin wins over this one. An identical copy does not count."""
         winner = self.winner_over(plugin)
-        return differ([winner, plugin]) if isinstance(winner, Copy) else winner is not None
+        if isinstance(winner, Copy):
+            return differ([winner, plugin])
+        return winner is not None
 
     def loaded(self) -> list[Copy]:
         return [plugin for plugin in self.found.values() if not self.obstacle(plugin) and not self.winner_over(plugin)]

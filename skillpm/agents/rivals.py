@@ -1,4 +1,4 @@
-"""Skills that an agent knows by one name."""
+"""Rivals: skills that an agent knows by the same name."""
 
 from collections.abc import Iterable, Sequence
 
@@ -27,6 +27,7 @@ def loaded_by(agent: Agent, copies: Iterable[Copy]) -> list[Copy]:
 
 
 def differ(copies: Sequence[Copy]) -> bool:
+    """Whether the copies have different files. One that cannot be read counts as different."""
     if len(copies) < 2 or len(set(copies)) < 2:
         return False
     try:
@@ -38,7 +39,10 @@ def differ(copies: Sequence[Copy]) -> bool:
 
 
 def _is_cut_from(copy: Copy, copies: Sequence[Copy]) -> bool:
-    """A plugin that is itself a skill differs from that skill's plain copy only by the folder of its manifest."""
+    """Whether the copy equals the largest of `copies`, with or without its `.claude-plugin` folder.
+
+    That folder is all that tells a plugin which is itself a skill from that skill's plain copy.
+    """
     whole = max(copies, key=lambda each: len(each.content.files)).content.digests
     plain = {path: digest for path, digest in whole.items() if not path.startswith(".claude-plugin/")}
     return copy.content.digests in (whole, plain)

@@ -37,7 +37,7 @@ class Settings:
         return self.read_at(path) if path else {}
 
     def read_at(self, path: Path, max_bytes: int = _MAX_BYTES) -> dict[str, Any]:
-        """Empty if it is absent. One that cannot be read is empty too, and the survey says so."""
+        """Parse a settings file. Empty if it is absent or unreadable; the survey records an unreadable one."""
         if path not in self._files:
             self._files[path] = {}
             try:
@@ -64,7 +64,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def as_text(value: Any) -> str:
-    """Only what can be part of a path."""
+    """The value if it is a printable string, and so safe to use in a path. Otherwise empty."""
     return value if isinstance(value, str) and value.isprintable() else ""
 
 
@@ -82,4 +82,6 @@ def _load(path: Path, max_bytes: int) -> dict[str, Any]:
     if path.stat().st_size > max_bytes:
         raise ValueError(f"it is over {max_bytes:,} bytes")
     data = path.read_bytes()
-    return tomllib.loads(data.decode("utf-8-sig")) if path.suffix == ".toml" else parse_json(data)
+    if path.suffix == ".toml":
+        return tomllib.loads(data.decode("utf-8-sig"))
+    return parse_json(data)

@@ -25,7 +25,7 @@ class Copy:
     path: Path
     scope: str
     known: Content | None = None
-    """Stands in for what is on disk."""
+    """The content that a plan will write here. It is used in place of what is on disk."""
     target: "Copy | None" = None
     """Where `path` leads, if it is a link. Links to one folder share this, so that it is read once."""
     plugin: str = ""
@@ -53,7 +53,7 @@ class Copy:
 
     @property
     def is_skill(self) -> bool:
-        """A plan can hold a whole plugin, which is no skill itself."""
+        """False for a planned copy of a whole plugin that has no SKILL.md at its top."""
         return not self.known or SKILL_FILE in self.known.files
 
     @cached_property
@@ -75,13 +75,13 @@ class Copy:
             return []
 
     def inner_skills(self) -> list["Copy"]:
-        """Those that lie inside this one, such as examples."""
+        """The skills nested inside this one, such as examples."""
         ending = f"/{SKILL_FILE}"
         folders = sorted(name.removesuffix(ending) for name in self.file_names if name.endswith(ending))
         return [Copy(self.path / folder, self.scope, self._known_below(f"{folder}/")) for folder in folders]
 
     def outermost_skills(self) -> list["Copy"]:
-        """Those inside this one that lie in no other."""
+        """The nested skills that are not inside another nested skill."""
         skills = {inner.path: inner for inner in self.inner_skills()}
         return [inner for path, inner in skills.items() if skills.keys().isdisjoint(path.parents)]
 
@@ -92,7 +92,7 @@ class Copy:
         return Content({name.removeprefix(prefix): file for name, file in files.items() if name.startswith(prefix)})
 
     def name_for(self, agent: Agent) -> str:
-        """Empty where the agent drops a skill that has no name."""
+        """The name that the agent knows this skill by. Empty if the agent needs a declared name and there is none."""
         name = self.bare_name_for(agent)
         if self.plugin and agent.prefixes:
             return f"{self.plugin}:{name}"
@@ -116,19 +116,19 @@ class Survey:
     """Finds the skills in folders, and lists no folder twice."""
 
     def __init__(self, project: Path | None, planned: Mapping[Path, Content | None] = {}) -> None:
-        """`planned` stands in for the disk at the paths that it has; None is a skill that is going."""
+        """`planned` overrides the disk at the paths that it has. None there means a skill that will be removed."""
         self.project = project
         self._planned = fs.by_folder(planned)
         self._first_with_hash: dict[str, Copy] = {}
         self._listings: dict[Path, tuple[_Contents, _Contents]] = {}
-        """What has no dot before its name, and what has."""
+        """By folder: the entries whose names do not start with a dot, and those whose names do."""
         self._scans: dict[tuple[Path, int, bool], list[Copy]] = {}
         self._link_targets: dict[Path, Copy] = {}
         self.unreadable: list[str] = []
         """A sentence for each place that may hold skills which were not found."""
 
     def seen_by(self, agent: Agent) -> list[Copy]:
-        """What is in its skills folders, whether or not it loads it. Highest precedence first."""
+        """The skills in the agent's folders, whether or not it loads them. Highest precedence first."""
         copies = []
         for scope, folder in read_folders(agent, self.project):
             for copy in self.scan(folder, scope, agent.depth, dotted=agent.dotted):

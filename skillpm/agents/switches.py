@@ -16,7 +16,7 @@ class Switches:
     def __init__(self, settings: Settings) -> None:
         self._agent = settings.agent
         self._values: list[tuple[Path, str, Any]] = []
-        """Each file that has the setting, with its scope and the value. The first has the last word."""
+        """Each file that has the setting, with its scope and the value. Highest precedence first."""
         switch = self._agent.switch
         if switch is None:
             return
@@ -24,7 +24,8 @@ class Switches:
             file = settings.path(template)
             value = setting(settings.read(template), switch.key)
             if file and value:
-                self._values.append((file, "user" if template.startswith("{home}") else "project", value))
+                scope = "user" if template.startswith("{home}") else "project"
+                self._values.append((file, scope, value))
 
     def obstacle(self, copy: Copy) -> Obstacle | None:
         switch = self._agent.switch
@@ -43,12 +44,15 @@ class Switches:
 
 
 def _names(value: Any, name: str, copy: Copy) -> bool | None:
-    return True if name.lower() in [as_text(item).lower() for item in as_list(value)] else None
+    disabled = [as_text(item).lower() for item in as_list(value)]
+    return True if name.lower() in disabled else None
 
 
 def _states(value: Any, name: str, copy: Copy) -> bool | None:
     state = as_table(value).get(name)
-    return None if state is None or copy.plugin else bool(state == "off")
+    if state is None or copy.plugin:
+        return None
+    return bool(state == "off")
 
 
 def _rules(value: Any, name: str, copy: Copy) -> bool | None:

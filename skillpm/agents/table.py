@@ -27,7 +27,7 @@ class Switch(NamedTuple):
     form: Literal["names", "states", "rules", "permissions", "patterns"]
     key: str
     files: tuple[str, ...]
-    """The last has the last word."""
+    """A later file overrides an earlier one."""
 
 
 class TrustFiles(NamedTuple):
@@ -79,7 +79,7 @@ class Agent(NamedTuple):
     """Whether it also looks in folders whose names start with a dot."""
     refuses: tuple[Flaw, ...] = ()
     repairs: tuple[Literal["colon", "bracket", "tab"], ...] = ()
-    """The mistakes in YAML that it gets past, though it refuses others."""
+    """The mistakes in YAML that it tolerates, though it refuses others."""
     switch: Switch | None = None
     trust: TrustFiles | None = None
     ignoring: Ignoring | None = None

@@ -1,4 +1,4 @@
-"""What one agent makes of the skills that it finds. Nothing is read until it is asked about."""
+"""Which skills one agent finds and loads, and why it skips the others. Files are read only when needed."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 from skillpm.agents.flaws import refusal
 from skillpm.agents.folder_trust import distrust
 from skillpm.agents.found import found_by
-from skillpm.agents.ignoring import Hidden
+from skillpm.agents.ignoring import IgnoreFiles
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.plugin_folders import PluginFolders
 from skillpm.agents.rivals import by_name, differ
@@ -18,43 +18,45 @@ from skillpm.agents.table import Agent
 
 class View:
     def __init__(self, agent: Agent, survey: Survey, *, trusting: bool = False) -> None:
-        """`trusting` takes it that the agent will be told to trust the project."""
+        """With `trusting`, assume that the agent trusts the project."""
         self.agent = agent
         self.settings = Settings(agent, survey)
         self.plugins = PluginFolders(self.settings, survey, trusting=trusting)
         self._survey = survey
         self._distrust = None if trusting else distrust(self.settings)
         self._switches = Switches(self.settings)
-        self._hidden = Hidden(agent.ignoring, survey, agent) if agent.ignoring else None
+        self._ignore_files = IgnoreFiles(agent.ignoring, survey, agent) if agent.ignoring else None
         self._obstacles: dict[Copy, Obstacle | None] = {}
 
     @cached_property
     def found(self) -> list[Copy]:
-        """Highest precedence first."""
+        """Every skill that the agent finds, loaded or not, highest precedence first."""
         return found_by(self.settings, self._survey)
 
     def obstacle(self, copy: Copy) -> Obstacle | None:
-        """What keeps the agent from loading this copy, rivals aside."""
+        """Why the agent cannot load this copy, apart from a clash of names."""
         if copy not in self._obstacles:
-            obstacle = self._of_its_plugin(copy) or refusal(self.agent, copy)
-            self._obstacles[copy] = obstacle or self._switches.obstacle(copy) or self._unseen(copy)
+            self._obstacles[copy] = self._first_obstacle(copy)
         return self._obstacles[copy]
 
     def unreadable_files(self, copy: Copy) -> Obstacle | None:
-        """What keeps it from reading the other files of a copy that it loads."""
+        """Why the agent cannot read the other files of a skill that it loads."""
         return self._ignored(copy, "files")
 
     def usable(self, copies: Iterable[Copy]) -> list[Copy]:
         return [copy for copy in copies if not self.obstacle(copy) and not self._is_in_a_losing_plugin(copy)]
 
     def loaded(self) -> Iterator[Copy]:
-        """What it lists. Where there is no telling which rival that is, the first stands for it."""
+        """The skills that the agent lists. If it is not known which of several rivals it picks, the first is given."""
         for copies in self._by_name.values():
             usable = self.usable(copies)
-            yield from usable if self.agent.clash == "keep-all" else usable[:1]
+            if self.agent.clash == "keep-all":
+                yield from usable
+            else:
+                yield from usable[:1]
 
     def rivals(self, copy: Copy) -> list[Copy]:
-        """The usable copies of its name, itself among them."""
+        """The usable copies that have this copy's name, including itself."""
         return self.usable(self._by_name.get(copy.name_for(self.agent), ()))
 
     def is_shadowed(self, copy: Copy) -> bool:
@@ -64,7 +66,7 @@ class View:
         return self.agent.clash == "first-wins" and differ([*self.rivals(copy)[:1], copy])
 
     def namesakes_in_plugins(self, copy: Copy) -> list[Copy]:
-        """Those that it loads as well, as PLUGIN:SKILL."""
+        """The skills in plugins that have this copy's name. The agent loads them too, as PLUGIN:SKILL."""
         if copy.plugin or not self.agent.prefixes:
             return []
         return self.usable(self._in_plugins.get(copy.name_for(self.agent), ()))
@@ -81,7 +83,7 @@ class View:
                 names.setdefault(copy.bare_name_for(self.agent), []).append(copy)
         return names
 
-    def _of_its_plugin(self, copy: Copy) -> Obstacle | None:
+    def _plugin_obstacle(self, copy: Copy) -> Obstacle | None:
         plugin = self.plugins.holding(copy)
         return self.plugins.obstacle(plugin) if plugin else None
 
@@ -89,12 +91,15 @@ class View:
         plugin = self.plugins.holding(copy)
         return plugin is not None and self.plugins.winner_over(plugin) is not None
 
-    def _unseen(self, copy: Copy) -> Obstacle | None:
+    def _first_obstacle(self, copy: Copy) -> Obstacle | None:
+        obstacle = self._plugin_obstacle(copy) or refusal(self.agent, copy) or self._switches.obstacle(copy)
+        if obstacle:
+            return obstacle
         if self._distrust and copy.scope == "project":
             return self._distrust
         return self._ignored(copy, "skills")
 
     def _ignored(self, copy: Copy, hides: str) -> Obstacle | None:
-        if self._hidden and self.agent.ignoring and self.agent.ignoring.hides == hides:
-            return self._hidden.obstacle(copy)
+        if self._ignore_files and self.agent.ignoring and self.agent.ignoring.hides == hides:
+            return self._ignore_files.obstacle(copy)
         return None

@@ -14,7 +14,7 @@ from skillpm.source import Source
 from skillpm.syntax import parse_source
 
 SOURCE = Source("url", "https://skills.sh/api/search")
-_MOST = 50
+_MAX_RESULTS = 50
 
 
 class Listing(NamedTuple):
@@ -30,14 +30,14 @@ class Reply(NamedTuple):
 
 
 def ask(web: Web, query: str, limit: int) -> Reply:
-    parameters = urlencode({"q": query, "limit": min(limit, _MOST)})
+    parameters = urlencode({"q": query, "limit": min(limit, _MAX_RESULTS)})
     data = web.ask_once(replace(SOURCE, private_url=f"{SOURCE.location}?{parameters}"), INDEX_BYTES)
     rows = None
     with suppress(ValueError, KeyError, TypeError, RecursionError):
         rows = json.loads(data)["skills"]
     if not isinstance(rows, list):
         raise SkillpmError("its reply is not the list of skills that was expected", kind=ErrorKind.INVALID)
-    read = [_listing(row) for row in rows[:_MOST]]
+    read = [_listing(row) for row in rows[:_MAX_RESULTS]]
     return Reply([listing for listing in read if listing], read.count(None))
 
 
@@ -53,4 +53,6 @@ def _listing(row: object) -> Listing | None:
         return None
     if not source.has_host or source.private_url:
         return None
-    return Listing(install_name(name), source.label, installs if type(installs) is int else None)
+    if type(installs) is not int:
+        installs = None
+    return Listing(install_name(name), source.label, installs)

@@ -19,7 +19,7 @@ class Pointer(NamedTuple):
     keywords: str = ""
     license: str = UNKNOWN_LICENSE
     description: str = ""
-    """Its author's."""
+    """From the skill's own frontmatter."""
     summary: str = ""
     """One line, written for the index."""
 
@@ -50,11 +50,7 @@ class IndexFile(NamedTuple):
 def parse_index_file(data: bytes, file: str) -> IndexFile:
     top = read_table(data, file, f"correct {file}")
     top.only("source", "ref", "seen", "license", "official", "popular", "marketplace", "skills", "plugins")
-    spec = read_spec(top, "source")
-    if not spec.source.has_host or spec.source.private_url:
-        raise top.fault("source must be an address that others can reach, with no credential in it")
-    if spec.select.path or spec.select.skill or spec.select.ref_and_path:
-        raise top.fault("source must be a whole repository or site; each skill has its own path")
+    spec = _read_source(top)
     seen = top.values.get("seen")
     if type(seen) is not datetime.date:
         raise top.fault("seen must be a date with no quotes, as in seen = 2026-01-31")
@@ -82,6 +78,15 @@ def render_index_file(index: IndexFile) -> bytes:
     if index.plugins:
         lines += ["", "[plugins]", *(_render_plugin(plugin) for plugin in sorted(index.plugins))]
     return "\n".join([*lines, ""]).encode(errors="replace")
+
+
+def _read_source(top: Table) -> Spec:
+    spec = read_spec(top, "source")
+    if not spec.source.has_host or spec.source.private_url:
+        raise top.fault("source must be an address that others can reach, with no credential in it")
+    if spec.select.path or spec.select.skill or spec.select.ref_and_path:
+        raise top.fault("source must be a whole repository or site; each skill has its own path")
+    return spec
 
 
 def _read_pointer(name: str, entry: Table, usual_license: str) -> Pointer:

@@ -23,7 +23,7 @@ from skillpm.skill.plugin.formats import CATALOGUES, as_list
 from skillpm.source import Selection, Source, Spec
 from skillpm.syntax import parse_source
 
-_WHAT_IT_IS = (
+_NO_INDEX_HINT = (
     "an index is a plugin marketplace, a folder of .toml files, one such file, "
     "or a site that `skillpm index build` made"
 )
@@ -90,10 +90,14 @@ class IndexReader(NamedTuple):
             return _source_index(self.fetcher.open(Source("local", str(path)), Selection()), str(path))
         if path:
             return _local_index(path)
+        return self._read_remote(spec)
+
+    def _read_remote(self, spec: Spec) -> Index:
+        """Use the cached copy if it is fresh, or if the source cannot be read."""
         # An earlier release, which knows no plugins, keeps its copy under the plain address.
         place = place_for("indexes", f"2 {index_address(spec)}")
         cached = recall_answer(place)
-        if cached and self._may_use(place):
+        if cached and self._may_use_cache(place):
             return _cached_index(cached)
         cached = cached or recall_answer(place_for("indexes", index_address(spec)))
         if cached and self.offline:
@@ -111,7 +115,7 @@ class IndexReader(NamedTuple):
         remember_answer(place, cached)
         return _cached_index(cached)
 
-    def _may_use(self, place: Path) -> bool:
+    def _may_use_cache(self, place: Path) -> bool:
         return self.offline or (not self.refresh and is_fresh(place))
 
 
@@ -138,7 +142,8 @@ class Registry:
         for position in ranker.rank(query):
             entry = self._entries[position]
             is_described_plugin = entry.is_plugin and entry.about
-            found.setdefault((entry.name, entry.about if is_described_plugin else str(position)), entry)
+            identity = entry.about if is_described_plugin else str(position)
+            found.setdefault((entry.name, identity), entry)
             if len(found) == limit:
                 break
         return list(found.values())
@@ -147,7 +152,7 @@ class Registry:
         return [entry for entry in self._entries if entry.name == name]
 
     def plugins(self) -> list[IndexEntry]:
-        """Those of the indexes that were added, and not of the shipped one."""
+        """The plugins in the indexes that the user added. The shipped index is left out."""
         return [entry for index in self._added for entry in index.load() if entry.is_plugin]
 
     @cached_property
@@ -176,7 +181,7 @@ def shipped_entries() -> list[IndexEntry]:
 
 
 def well_known_marketplaces() -> dict[str, Spec]:
-    """By name, those of the shipped index."""
+    """The marketplaces in the shipped index, by name."""
     sources = {entry.marketplace: entry.source for entry in shipped_entries()}
     return {name: parse_source(source) for name, source in sources.items() if name}
 
@@ -190,9 +195,8 @@ def _source_index(snapshot: Snapshot, address: str) -> Index:
     if snapshot.descriptions is not None:
         entries = [IndexEntry(name, label, name, description=text) for name, text in snapshot.descriptions.items()]
         return Index(_digest(json.dumps(entries).encode()), lambda: entries)
-    tree, under = snapshot.tree, snapshot.select.path or "."
-    depth = 0 if under == "." else under.count("/") + 1
-    paths = [path for path in tree.below(under) if path.endswith(".toml") and path.count("/") == depth]
+    tree = snapshot.tree
+    paths = _toml_files(snapshot)
     tree.prefetch([*paths, *snapshot.marketplace.catalogue_paths])
     plugins = list(_plugins(snapshot, address))
     files = {path: tree.file(path).read() for path in paths}
@@ -200,8 +204,9 @@ def _source_index(snapshot: Snapshot, address: str) -> Index:
         # A marketplace's repository may have other .toml files, such as pyproject.toml.
         files = {path: data for path, data in files.items() if _INDEX_KEY.search(data)}
     if not files and not plugins:
-        nothing = SkillpmError(f"{label} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
-        raise next(iter(snapshot.marketplace.faults), nothing)
+        if snapshot.marketplace.faults:
+            raise snapshot.marketplace.faults[0]
+        raise SkillpmError(f"{label} has no index", _NO_INDEX_HINT, kind=ErrorKind.NOT_FOUND)
     version = _digest(b" ".join([*files.values(), json.dumps(plugins).encode()]))
 
     def load() -> Iterator[IndexEntry]:
@@ -212,8 +217,15 @@ def _source_index(snapshot: Snapshot, address: str) -> Index:
     return Index(version, load)
 
 
+def _toml_files(snapshot: Snapshot) -> list[str]:
+    """The .toml files directly inside the selected folder."""
+    under = snapshot.select.path or "."
+    depth = 0 if under == "." else under.count("/") + 1
+    return [path for path in snapshot.tree.below(under) if path.endswith(".toml") and path.count("/") == depth]
+
+
 def _plugins(snapshot: Snapshot, address: str) -> Iterator[IndexEntry]:
-    """Each has the marketplace for its source, so that wherever its entry leads is checked when it is installed."""
+    """An entry for each listed plugin. Its source is the marketplace, so that an install checks where it leads."""
     marketplace = snapshot.marketplace
     for entry in marketplace.listed.values():
         if entry.origin is None:
@@ -227,7 +239,7 @@ def _plugins(snapshot: Snapshot, address: str) -> Iterator[IndexEntry]:
 def _local_index(top: Path) -> Index:
     paths = [top] if top.is_file() else sorted(path for path in top.glob("*.toml") if path.is_file())
     if not paths:
-        raise SkillpmError(f"{fs.pretty(top)} has no index", _WHAT_IT_IS, kind=ErrorKind.NOT_FOUND)
+        raise SkillpmError(f"{fs.pretty(top)} has no index", _NO_INDEX_HINT, kind=ErrorKind.NOT_FOUND)
     version = hashlib.sha256(__version__.encode())
     for path in paths:
         if path.stat().st_size > INDEX_BYTES.value:
@@ -257,7 +269,7 @@ def _entries(data: bytes, file: str) -> Iterator[IndexEntry]:
 
 
 def _shipped() -> Path:
-    """Inside the package in a wheel, and beside it in a clone."""
+    """The folder of the shipped index: inside the package in a wheel, and beside it in a clone."""
     package = Path(__file__).parents[1]
     inside = package / "registry-index"
     return inside if inside.is_dir() else package.parent / "registry-index"

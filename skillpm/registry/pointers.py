@@ -10,7 +10,7 @@ from skillpm.skill.tree import Tree, join
 
 
 def refreshed(old: IndexFile, snapshot: Snapshot, *, descriptions: bool) -> IndexFile:
-    """Summaries, keywords and marks are kept, since somebody chose them."""
+    """The index file, updated from its source. Summaries, keywords and flags are kept, since a person chose them."""
     entries: list[Pointer | PluginPointer] = [*old.skills, *old.plugins]
     descriptions = descriptions or any(entry.description for entry in entries)
     new = old._replace(seen=datetime.date.today(), skills=_skills(old, snapshot, descriptions))
@@ -61,7 +61,7 @@ def _license_files(tree: Tree, folders: set[str]) -> dict[str, str | None]:
 
 
 def _license(field: str, folder: str, terms: Mapping[str, str | None]) -> str | None:
-    """A skill that has terms of its own is not under its repository's."""
+    """A skill's licence. Its own field or licence file comes before the repository's."""
     declared = licenses.declared_license(field)
     if declared:
         return declared

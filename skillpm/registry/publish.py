@@ -35,9 +35,9 @@ class Published:
 
 class Catalogue(NamedTuple):
     listed: Sequence[str]
-    """The skills that it offers, as far as they have a version that is not yanked."""
+    """The skills that it lists. One is offered only if it has a version that is not yanked."""
     history: History
-    """Also of those that it no longer offers."""
+    """Every skill's versions, including skills that are no longer listed."""
 
     def current(self, name: str) -> SkillVersion | None:
         return next((version for version in self.history.get(name, ()) if version.yanked is None), None)
@@ -56,7 +56,7 @@ def require_publishable(skill: LoadedSkill) -> None:
 
 
 def read_catalogue(folder: Path) -> Catalogue:
-    """What earlier builds left in a folder. One with no history starts it with the versions that it lists."""
+    """Read what earlier builds left in a folder. A skill with no history starts one from its listed version."""
     file = folder / INDEX
     data = fs.read_bytes(file)
     if data is None:
@@ -75,13 +75,17 @@ def read_catalogue(folder: Path) -> Catalogue:
         with suppress(SkillpmError, OSError):  # it is another tool's entry
             history[name] = [_version_of_row(folder, name, rows[name])]
     listed = [name for name in rows if name in history and site.NAME.fullmatch(name)]
+    return Catalogue(list(dict.fromkeys(listed + _withdrawn(folder, history))), history)
+
+
+def _withdrawn(folder: Path, history: History) -> list[str]:
+    """The skills that still have a page, though all of their versions are yanked."""
     all_yanked = [name for name, versions in history.items() if all(version.yanked for version in versions)]
-    withdrawn = [name for name in all_yanked if site.NAME.fullmatch(name) and has_skill_page(folder, name)]
-    return Catalogue(list(dict.fromkeys(listed + withdrawn)), history)
+    return [name for name in all_yanked if site.NAME.fullmatch(name) and has_skill_page(folder, name)]
 
 
 def add_skills(folder: Path, earlier: Catalogue, skills: Sequence[LoadedSkill]) -> tuple[Catalogue, list[str]]:
-    """Write their archives. Gives the catalogue that lists just these, and warnings."""
+    """Write the skills' archives. Returns a catalogue that lists only these skills, and any warnings."""
     history = dict(earlier.history)
     warnings = []
     for skill in skills:
@@ -91,16 +95,18 @@ def add_skills(folder: Path, earlier: Catalogue, skills: Sequence[LoadedSkill]) 
             warnings.append(f"{skill.name} {same.label} was yanked, so it is not offered again: {same.yanked}")
             continue
         new = _write_archive(skill, folder)
-        if same is None and new.version and any(version.version == new.version for version in versions):
+        is_number_taken = bool(new.version) and any(version.version == new.version for version in versions)
+        if same is None and is_number_taken:
             warnings.append(f"{skill.name} {new.version} was published before with other files; raise metadata.version")
         history[skill.name] = [new, *(version for version in versions if version.hash != new.hash)]
     return Catalogue([skill.name for skill in skills], history), warnings
 
 
 def write_site(folder: Path, title: str | None, state: Catalogue, *, only: str | None = None) -> list[Published]:
-    """The index and, given a title, the pages. Both are made from the archives, which must be there.
+    """Write the index and, given a title, the pages. Both are made from the archives, which must be there.
 
-    `only` names the one skill that has changed. The others then keep their pages, as does whoever else put one there.
+    `only` names the one skill that has changed. The other skills' pages are then kept.
+    So are pages that skillpm did not make.
     """
     offered = {name: state.current(name) for name in state.listed}
     versions = {name: version for name, version in offered.items() if version}

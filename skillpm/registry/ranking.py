@@ -82,12 +82,12 @@ class Ranker:
         needed = sum(not term.is_vague for term in terms)
         name = _spaced(query)
 
-        def merit(position: int) -> tuple[bool, bool, float]:
+        def sort_key(position: int) -> tuple[bool, bool, float]:
             found = matches[position]
             has_all = sum(not match.term.is_vague for match in found) == needed
             return self._names[position] == name, has_all, self._total(position, found)
 
-        return sorted(sorted(matches), key=merit, reverse=True)
+        return sorted(sorted(matches), key=sort_key, reverse=True)
 
     def _terms(self, words: list[str]) -> list[_Term]:
         uncommon = [word for word in self._with_compounds(words) if word not in COMMON_WORDS]
@@ -122,16 +122,13 @@ class Ranker:
         return forms
 
     def _known_forms(self, word: str) -> dict[str, float]:
-        forms: dict[str, float] = {}
-        one, root = singular(word), stem(word)
-        for groups, fit in ((RELATED, _RELATED), (SYNONYMS, _SYNONYM)):
-            for group in groups:
-                if word in group or one in group:
-                    forms |= {form + ending: fit for form in group for ending in ("", "s")}
+        """The words and phrases in the documents that can stand for this word, each with how well it fits."""
+        singular_form, root = singular(word), stem(word)
+        forms = _synonyms_and_related(word)
         for known in self._beginning_with(root[: max(len(root) - 2, 2)]):
-            if singular(known) == one:
+            if singular(known) == singular_form:
                 forms[known] = 1
-            elif stem(known) == root or self._is_compound(known, one):
+            elif stem(known) == root or self._is_compound(known, singular_form):
                 forms.setdefault(known, _SAME_STEM)
         for at in range(2, len(word) - 1):
             if {word[:at], word[at:]} <= self._vocabulary:
@@ -139,7 +136,7 @@ class Ranker:
         return {form: fit for form, fit in forms.items() if self._occurs(form)}
 
     def _is_compound(self, word: str, start: str) -> bool:
-        """As `dockerfile` is of `docker`."""
+        """Whether the word is `start` followed by another known word, as `dockerfile` is `docker` and `file`."""
         rest = word.removeprefix(start)
         return word != rest and min(len(start), len(rest)) >= 4 and rest in self._vocabulary
 
@@ -149,7 +146,7 @@ class Ranker:
         return sorted(self._beginning_with(word), key=len)[:3]
 
     def _corrections(self, word: str) -> list[str]:
-        """The words that it is with two letters swapped, else the nearest one."""
+        """Guesses at a typo: the known words that two swapped letters would give, else the closest known word."""
         if len(word) < 3:
             return []
         import difflib
@@ -159,7 +156,7 @@ class Ranker:
         return sorted(swapped & self._vocabulary) or difflib.get_close_matches(word, alike, n=1, cutoff=0.75)
 
     def _scores(self, term: _Term) -> dict[int, float]:
-        """By position, for each document that has the word."""
+        """The term's score in each document that has it, by the document's position."""
         positions = set().union(*(self._having(form) for form in term.forms))
         rarity = math.log(1 + len(self._documents) / (len(positions) + 5))
         if term.is_vague:
@@ -178,19 +175,30 @@ class Ranker:
 
     def _total(self, position: int, matches: list[_Match]) -> float:
         terms = [match.term for match in matches]
+        score = sum(match.score for match in matches)
+        return score * (1 + self._gain(position, terms)) * self._weight(position, terms)
+
+    def _gain(self, position: int, terms: list[_Term]) -> float:
+        """The bonus for terms that cover the name, come early in the text, or stand next to each other."""
         name = [word for word in self._names[position].split() if word not in COMMON_WORDS]
         named = sum(any(word in term.forms for term in terms) for word in name)
-        opening = f" {' '.join(self._texts[position].split(maxsplit=_EARLY_WORDS)[:_EARLY_WORDS])} "
+        first_words = self._texts[position].split(maxsplit=_EARLY_WORDS)[:_EARLY_WORDS]
+        opening = f" {' '.join(first_words)} "
         early = sum(_best_form(term, opening) > 0 for term in terms)
         phrases = sum(_are_neighbours(first, second, self._wholes[position]) for first, second in pairwise(terms))
-        gain = _WHOLE_NAME * named / max(len(name), 1) + _EARLY * early / len(terms) + _PHRASE * phrases
+        return _WHOLE_NAME * named / max(len(name), 1) + _EARLY * early / len(terms) + _PHRASE * phrases
+
+    def _weight(self, position: int, terms: list[_Term]) -> float:
+        """The document's weight, lowered if it is in a large family that the query does not name."""
         weight = self._documents[position].weight
         family = self._family(position)
-        if self._family_sizes[family] >= _FAMILY_SIZE and not any(family[1] in term.forms for term in terms):
+        _, first_word = family
+        if self._family_sizes[family] >= _FAMILY_SIZE and not any(first_word in term.forms for term in terms):
             weight *= _OTHER_FAMILY
-        return sum(match.score for match in matches) * (1 + gain) * weight
+        return weight
 
     def _family(self, position: int) -> tuple[str, str]:
+        """The document's source, and the first word of its name."""
         return self._sources[position], self._names[position][1:].partition(" ")[0]
 
     @cached_property
@@ -214,6 +222,16 @@ class Ranker:
     @cached_property
     def _vocabulary(self) -> set[str]:
         return set(self._everything.split()) - {"|"}
+
+
+def _synonyms_and_related(word: str) -> dict[str, float]:
+    """The words that share a group with this one in the word tables, and their plurals, each with how well it fits."""
+    forms: dict[str, float] = {}
+    for groups, fit in ((RELATED, _RELATED), (SYNONYMS, _SYNONYM)):
+        for group in groups:
+            if word in group or singular(word) in group:
+                forms |= {form + ending: fit for form in group for ending in ("", "s")}
+    return forms
 
 
 def _spaced(text: str) -> str:

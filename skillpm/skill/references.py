@@ -57,9 +57,12 @@ class Reference(NamedTuple):
     text: str
     """As a message shows it."""
     targets: tuple[str, ...]
-    """The paths that it may mean, from where its kind starts, likelier first; or a skill, and its plugin or file."""
+    """For SOURCE_ROOT, a skill's name and a path in it. For NAMED, a skill's name and its plugin's.
+
+    For the other kinds, the paths that it may mean, the likeliest first.
+    """
     is_firm: bool
-    """Whether its form shows that it is meant. Any other may be an example, and counts only if its target is real."""
+    """Whether it is clearly a real reference. If not, it may be an example, and counts only if its target exists."""
     file: str
     line: int
 
@@ -75,14 +78,14 @@ class _Text:
         self.is_markdown = file.endswith(".md")
 
     def before(self, position: int, most: int = _CONTEXT) -> str:
-        """On the same line."""
+        """The text before this position, on the same line."""
         return self.text[max(0, position - most) : position].rpartition("\n")[2]
 
     def after(self, position: int) -> str:
         return self.text[position : position + _CONTEXT].partition("\n")[0]
 
     def is_in_block(self, position: int) -> bool:
-        """Whether it is in a script, or in a block of code."""
+        """Whether this position is in a script, or in a fenced code block."""
         return not self.is_markdown or bisect(self._fences, position) % 2 == 1
 
     def reference(self, position: int, kind: Kind, text: str, *targets: str, is_firm: bool = False) -> Reference:
@@ -108,17 +111,23 @@ class _Text:
 
 
 def references(content: Content) -> list[Reference]:
-    """Each once, where it is first made."""
+    """Each distinct reference, at its first mention. A firm mention is preferred to an earlier one that is not."""
     own = {".", *content.files, *folders_of(content.files)}
     found: dict[tuple[Kind, tuple[str, ...]], Reference] = {}
-    for reference in filter(None, islice(_mentions(content, own), _MAX_MENTIONS)):
+    for reference in islice(_mentions(content, own), _MAX_MENTIONS):
+        if reference is None:
+            continue
         key = (reference.kind, reference.targets)
         if key not in found or (reference.is_firm and not found[key].is_firm):
             found[key] = reference
-    # A skill that names one of its files in several agents' folders is listing where to look.
-    times_named = Counter(_file_meant(reference) for reference in found.values())
-    listed = {file for file, times in times_named.items() if file and times > 1}
-    return [reference for reference in found.values() if _file_meant(reference) not in listed]
+    return _without_search_paths(list(found.values()))
+
+
+def _without_search_paths(found: list[Reference]) -> list[Reference]:
+    """Drop a file that is named in several agents' folders, since the skill is then only listing where to look."""
+    times_named = Counter(_file_meant(reference) for reference in found)
+    repeated = {file for file, times in times_named.items() if file and times > 1}
+    return [reference for reference in found if _file_meant(reference) not in repeated]
 
 
 def split_at_skill(path: str) -> tuple[str, str, str]:
@@ -129,13 +138,14 @@ def split_at_skill(path: str) -> tuple[str, str, str]:
 
 
 def _file_meant(reference: Reference) -> tuple[str, str] | None:
+    """For a path in an agent's folder, the skill's name and the path inside it."""
     if reference.kind not in (Kind.PROJECT_FOLDER, Kind.HOME_FOLDER):
         return None
     return split_at_skill(reference.targets[0])[1:]
 
 
 def _mentions(content: Content, own: set[str]) -> Iterator[Reference | None]:
-    """None for each that turns out to be nothing, so that it counts towards the limit."""
+    """A reference for each match of a pattern. A false match gives None, so that it counts towards the limit."""
     for path in sorted(content.files, key=lambda path: (path != SKILL_FILE, path)):
         file = content.files[path]
         if not path.endswith((".md", *_SCRIPTS)) or file.size > _MAX_FILE_BYTES:
@@ -153,7 +163,7 @@ def _upward(text: _Text, match: re.Match[str], own: set[str]) -> Reference | Non
     before = text.before(match.start(), 120)
     if re.match(r"[\w./]", before[-1:]) and not _VARIABLE.search(before):
         return None
-    written = _tidy(match[0])
+    written = _normalise_path(match[0])
     if posixpath.basename(written) == "..":
         return None
     beside_file = posixpath.normpath(posixpath.join(posixpath.dirname(text.file), written))
@@ -163,12 +173,12 @@ def _upward(text: _Text, match: re.Match[str], own: set[str]) -> Reference | Non
     targets = [path for path in dict.fromkeys([beside_file, written]) if path.startswith("../")]
     if not targets:
         return None
-    is_firm = beside_file in targets and _is_meant(text, match, written)
+    is_firm = beside_file in targets and _is_firm_path(text, match, written)
     return text.reference(match.start(), Kind.UPWARD, targets[0], *targets, is_firm=is_firm)
 
 
-def _is_meant(text: _Text, match: re.Match[str], path: str) -> bool:
-    """A link that is no example in code, or a Markdown file that the prose names."""
+def _is_firm_path(text: _Text, match: re.Match[str], path: str) -> bool:
+    """Whether the path is the target of a link outside code, or a Markdown file that the prose names in backticks."""
     if text.is_in_block(match.start()):
         return False
     before = text.before(match.start())
@@ -179,7 +189,7 @@ def _is_meant(text: _Text, match: re.Match[str], path: str) -> bool:
 
 
 def _in_plugin(text: _Text, match: re.Match[str]) -> Reference | None:
-    path = _tidy(match[1])
+    path = _normalise_path(match[1])
     if path.startswith((".", "/")) and not re.match(r"\.\w", path):
         return None
     return text.reference(match.start(), Kind.PLUGIN_ROOT, f"{PLUGIN_ROOT}/{path}", path)
@@ -189,11 +199,12 @@ def _in_agent_folder(text: _Text, match: re.Match[str]) -> Reference | None:
     folder = _AGENT_FOLDER.search(text.before(match.start(), 70))
     if folder is None:
         return None
-    path = _tidy(folder[2] + match[0])
+    path = _normalise_path(folder[2] + match[0])
     # With no file after it, the folder is named as a place to install to.
     if not split_at_skill(path)[2]:
         return None
-    if folder[1]:
+    is_in_home = bool(folder[1])
+    if is_in_home:
         return text.reference(match.start(), Kind.HOME_FOLDER, f"~/{path}", path)
     return text.reference(match.start(), Kind.PROJECT_FOLDER, path, path)
 
@@ -201,7 +212,7 @@ def _in_agent_folder(text: _Text, match: re.Match[str]) -> Reference | None:
 def _from_root(text: _Text, match: re.Match[str]) -> Reference | None:
     if not _PATH_START.search(text.before(match.start(), 3)):
         return None
-    name, _, inside = _tidy(match[0]).removeprefix("skills/").partition("/")
+    name, _, inside = _normalise_path(match[0]).removeprefix("skills/").partition("/")
     if not inside or name == "..":
         return None
     return text.reference(match.start(), Kind.SOURCE_ROOT, f"skills/{name}", name, inside)
@@ -213,12 +224,13 @@ def _named(text: _Text, match: re.Match[str]) -> Reference | None:
         return None
     name = match[1].rstrip("-")
     line = text.before(match.start()) + text.after(match.end())
-    is_firm = bool(plugin[1]) or "skill" in line.lower()
-    return text.reference(match.start(), Kind.NAMED, f"{plugin[2]}:{name}", name, plugin[2], is_firm=is_firm)
+    slash, plugin_name = plugin.groups()
+    is_firm = bool(slash) or "skill" in line.lower()
+    return text.reference(match.start(), Kind.NAMED, f"{plugin_name}:{name}", name, plugin_name, is_firm=is_firm)
 
 
-def _tidy(written: str) -> str:
-    """Less the full stop of its sentence."""
+def _normalise_path(written: str) -> str:
+    """Decode and normalise a path from the text, dropping a full stop that ends the sentence."""
     path = unquote(written)
     if not path.endswith("/.."):
         path = path.rstrip(".")

@@ -37,7 +37,7 @@ class PageWriter:
                 path.unlink()
 
     def _write(self, path: Path, data: bytes) -> None:
-        """A page that has not changed keeps its date, so that an upload can pass over it."""
+        """Write a page only if it has changed, so that an upload can skip the others by their dates."""
         if fs.read_bytes(path) == data:
             return
         if self._replace or not _is_somebody_elses(self._folder, path):
@@ -45,7 +45,7 @@ class PageWriter:
 
 
 def require_own_pages(folder: Path, skills: Iterable[LoadedSkill]) -> None:
-    """That a build would replace no page but skillpm's."""
+    """Raise if a build would replace a page that skillpm did not make."""
     paths = [folder / FRONT]
     for skill in skills:
         paths += [folder / PAGES / name for name in _page_names(skill)]
@@ -63,7 +63,7 @@ def require_room_for_pages(folder: Path) -> None:
 
 
 def own_title(folder: Path) -> str | None:
-    """The catalogue's. None where the folder has no page that skillpm made."""
+    """The catalogue's title. None if the folder has no page that skillpm made."""
     if _has_own_front_page(folder):
         return _find(_TITLE_OF_FRONT, folder / FRONT)
     titles = (_find(_TITLE_OF_SKILL, path) for path in _own_pages(folder) if "_" not in path.name)
@@ -89,8 +89,9 @@ def _own_pages(folder: Path) -> Iterable[Path]:
 def _is_somebody_elses(folder: Path, path: Path) -> bool:
     if not fs.read_bytes(path):
         return False
-    # An earlier release's front page has no signature.
-    return not (_has_own_front_page(folder) if path == folder / FRONT else _is_signed(path))
+    if path == folder / FRONT:
+        return not _has_own_front_page(folder)  # an earlier release's front page has no signature
+    return not _is_signed(path)
 
 
 def _is_signed(path: Path) -> bool:

@@ -66,4 +66,6 @@ def _shortened(text: str) -> str:
         return text
     start = text[:_CARD_LETTERS]
     whole_words = start.rpartition(" ")[0]
-    return (whole_words if len(whole_words) > _CARD_LETTERS / 2 else start) + "…"
+    if len(whole_words) > _CARD_LETTERS / 2:
+        return f"{whole_words}…"
+    return f"{start}…"

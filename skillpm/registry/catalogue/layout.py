@@ -51,7 +51,7 @@ def skill_page_name(name: str) -> str:
 
 
 def file_page_name(name: str, path: str) -> str:
-    """Has no part of the path, since some servers run `x.php.html`, and some disks take `A` for `a`."""
+    """The name of a file's page. The path is hashed, since some servers run `x.php.html` and some disks ignore case."""
     digest = hashlib.sha256(path.encode(errors="surrogatepass")).hexdigest()
     return f"{name}_{digest[:16]}.html"
 

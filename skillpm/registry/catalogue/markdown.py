@@ -63,7 +63,7 @@ def render_markdown(text: str, path: str, pages: Mapping[str, str]) -> str:
 
 
 def _top_blocks(tokens: Sequence[Token]) -> Iterator[tuple[int, int, Sequence[Token]]]:
-    """Each with its first line, and the line after its last."""
+    """Each top-level block: its first line, the line after its last, and its tokens."""
     first = 0
     for index, token in enumerate(tokens):
         if token.level == 0 and token.nesting <= 0:
@@ -149,7 +149,7 @@ class _Renderer:
         return f'<{_heading_tag(token)} id="{escape(anchor)}">'
 
     def _open_link(self, token: Token, label: str) -> str:
-        """Its target follows it, but out of sight where the label already says it."""
+        """Start a link. Its target is shown after it, unless the label already is the target."""
         target = str(token.attrs["href"])
         ending = _target(token, "href")
         if label == target and "title" not in token.attrs:
@@ -173,7 +173,7 @@ class _Renderer:
 
 
 def _heading_tag(token: Token) -> str:
-    """The first two levels are the page's own."""
+    """The tag for a heading, two levels down, since the page itself uses h1 and h2."""
     return f"h{min(int(token.tag[1]) + 2, 6)}"
 
 

@@ -120,7 +120,7 @@ def _needs(skill: LoadedSkill, offered: Collection[str]) -> str:
     lines = [f"{kind}: {', '.join(items)}" for kind, items in kinds.items() if items]
     if head.text("compatibility"):
         lines.append(visible(head.text("compatibility")))
-    return "".join(f"<p>{line}</p>" for line in lines or ["It declares none."])
+    return _paragraphs(lines or ["It declares none."])
 
 
 def _needed_skill(name: str, offered: Collection[str]) -> str:
@@ -138,7 +138,11 @@ def _license(skill: LoadedSkill, pages: Mapping[str, str]) -> str:
         link = f'<a href="{pages[path]}">{visible(path)}</a>'
         known = recognise_license(skill.content.files[path].head)
         lines.append(f"{link}, which reads like {known}" if known else link)
-    return "".join(f"<p>{line}</p>" for line in lines or ["It states none."])
+    return _paragraphs(lines or ["It states none."])
+
+
+def _paragraphs(lines: list[str]) -> str:
+    return "".join(f"<p>{line}</p>" for line in lines)
 
 
 def _file_item(skill: LoadedSkill, path: str, pages: Mapping[str, str]) -> str:

@@ -23,7 +23,7 @@ HIDDEN = re.compile(
 
 
 def visible(text: str) -> str:
-    """For between tags, not for an attribute."""
+    """Escape text for use between tags, and spell out its hidden characters. Not safe for an attribute."""
     return HIDDEN.sub(_mark, escape(text, quote=False))
 
 
@@ -37,7 +37,7 @@ def numbered(text: str) -> str:
 
 
 def readable_text(path: str, file: File) -> str | None:
-    """None for a file that is binary, or too large for a page. SKILL.md is neither, whatever is in it."""
+    """The file's text, or None if it is binary or too large for a page. SKILL.md is always shown."""
     is_optional = path != SKILL_FILE
     if is_optional and file.size > LARGEST_SHOWN:
         return None

@@ -1,4 +1,4 @@
-"""`.gitmodules`: where each submodule is. It is a stranger's file, and never leads to this machine."""
+"""Reading `.gitmodules`. The file is untrusted, so an address on this machine is refused."""
 
 import re
 from dataclasses import replace
@@ -17,7 +17,7 @@ _ADDRESS = re.compile(r"(?P<server>\w+://[^/]*/|[^/:]+:)(?P<path>.*)")
 
 
 def read_gitmodules(data: bytes) -> dict[str, str]:
-    """The URL of each path. It is read without git, since GitHub is."""
+    """The URL of each submodule, by path. Parsed here because a GitHub source can be read without git."""
     sections: dict[str, dict[str, str]] = {}
     settings: dict[str, str] = {}
     for line in data.decode("utf-8-sig", errors="replace").splitlines():
@@ -54,7 +54,7 @@ def _refusal(parent: Source, path: str, cause: str) -> SkillpmError:
 
 
 def _from_parent(location: str, url: str) -> str:
-    """As git does it: the parent's address counts as a folder. Its server never changes."""
+    """Resolve a relative URL as git does, with the parent's address as a folder. The server never changes."""
     parent = _ADDRESS.fullmatch(location)
     assert parent
     parts = parent["path"].rstrip("/").split("/")
@@ -69,17 +69,20 @@ def _from_parent(location: str, url: str) -> str:
 def _repository_at(address: str) -> Source | None:
     if address.startswith(("github:", "gitlab:")):
         return None  # to git, these are hosts
-    is_web = address.startswith(("https://", "http://"))
+    if address.startswith(("https://", "http://")):
+        address = f"git+{address}"
     try:
-        source, select = parse_source(f"git+{address}" if is_web else address)
+        source, select = parse_source(address)
     except SkillpmError:
         return None
     is_plain = source.kind == "git" and source.has_host and select == Selection()
-    return source if is_plain and ".." not in source.location.split("/") else None
+    if not is_plain or ".." in source.location.split("/"):
+        return None
+    return source
 
 
 def _with_login_of(parent: Source, source: Source) -> Source:
-    """A login that was typed for the parent goes to the parent's server alone."""
+    """Give the submodule the login from the parent's URL, but only if both are on the same server."""
     if source.private_url or not parent.private_url or origin_of(source.location) != origin_of(parent.location):
         return source
     login = urlsplit(parent.private_url).netloc.rpartition("@")[0]

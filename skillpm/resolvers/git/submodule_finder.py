@@ -11,8 +11,8 @@ from skillpm.skill.discover import Finder, Skill
 from skillpm.skill.names import install_name
 from skillpm.skill.tree import is_below, join
 
-_HOMES = frozenset({"skills", "plugins"})
-_MOST = 200
+_USUAL_FOLDERS = frozenset({"skills", "plugins"})
+_MAX_SUBMODULES = 200
 
 
 class SubmoduleFinder(Finder):
@@ -31,15 +31,18 @@ class SubmoduleFinder(Finder):
         return finder_for(self.tree, folder)
 
     def find(self, word: str) -> Skill:
-        """Of the submodules, only one whose folder the word names is contacted."""
+        """Find a skill by path or name. A submodule is fetched only if the word names its folder."""
         if self.is_path(word):
-            skill = next(filter(None, map(self.at, self.places(word))), None)
-            if skill:
-                return skill
+            for place in self.places(word):
+                skill = self.at(place)
+                if skill:
+                    return skill
         try:
             return self._own.find(word)
         except SkillpmError as error:
-            skill = self._in_submodules(install_name(word)) if error.kind is ErrorKind.NOT_FOUND else None
+            if error.kind is not ErrorKind.NOT_FOUND:
+                raise
+            skill = self._in_submodules(install_name(word))
             if skill is None:
                 raise
             return skill
@@ -63,7 +66,7 @@ class SubmoduleFinder(Finder):
 
     def _in_submodules(self, name: str) -> Skill | None:
         namesakes = [path for path in self._submodules if install_name(posixpath.basename(path)) == name]
-        for path in namesakes[:_MOST]:
+        for path in namesakes[:_MAX_SUBMODULES]:
             self.tree.mount(path)
         rivals = self._by_name(path for path in self._submodules if path in self.tree.mounted).get(name)
         if rivals:
@@ -76,7 +79,8 @@ class SubmoduleFinder(Finder):
         for path in submodules:
             is_one_skill = join(path, SKILL_FILE) in self.tree.entries
             try:
-                skills = list(self._read([path] if is_one_skill else Finder(self.tree, path).folders))
+                folders = [path] if is_one_skill else Finder(self.tree, path).folders
+                skills = list(self._read(folders))
             except SkillpmError as error:
                 self._skip(path, error.message)
                 continue
@@ -86,22 +90,24 @@ class SubmoduleFinder(Finder):
 
     @cached_property
     def _submodules(self) -> list[str]:
-        """Less test data, and those that are a part of a skill."""
+        """The submodules' paths, except those in test data or inside a skill."""
         skill_folders = set(self.folders)
         below = [path for path in sorted(self.tree.commits) if is_below(path, self.under)]
         return [path for path in below if self._is_visible(path, skill_folders)]
 
     def _offered_submodules(self) -> list[str]:
-        """Those that lie where skills do. A theme or a vendored library is not fetched just to be sure."""
+        """The submodules that lie where skills usually do, so that a theme or a vendored library is not fetched."""
         beside_a_skill = {posixpath.dirname(folder) for folder in self.folders if folder != self.under}
         offered = []
         for path in self._submodules:
-            is_at_home = not _HOMES.isdisjoint(path.split("/")) or posixpath.dirname(path) in beside_a_skill
-            if is_at_home or not self.folders:
+            is_among_skills = (
+                not _USUAL_FOLDERS.isdisjoint(path.split("/")) or posixpath.dirname(path) in beside_a_skill
+            )
+            if is_among_skills or not self.folders:
                 offered.append(path)
-        for path in offered[_MOST:]:
-            self._skip(path, f"only {_MOST} are read at once; {shell('-s', f'./{path}')} reads this one")
-        return offered[:_MOST]
+        for path in offered[_MAX_SUBMODULES:]:
+            self._skip(path, f"only {_MAX_SUBMODULES} are read at once; {shell('-s', f'./{path}')} reads this one")
+        return offered[:_MAX_SUBMODULES]
 
     def _try_mount(self, path: str) -> bool:
         try:

@@ -20,7 +20,7 @@ from skillpm.source import Revision, Source
 
 
 class Submodules:
-    """Those of one source, for the length of a run."""
+    """One source's submodules, each fetched at most once in a run."""
 
     def __init__(self, source: Source, context: Context) -> None:
         self._source = source
@@ -42,10 +42,10 @@ class Submodules:
         )
 
     def prefetch(self, parent: Tree, folders: list[str]) -> None:
-        """One batch for each submodule."""
+        """Fetch these folders' files, in one batch for each submodule."""
         tree = self._superproject(parent)
         for folder in folders:
-            with suppress(SkillpmError):  # met again, for just that skill
+            with suppress(SkillpmError):  # raised again when that one skill is read
                 tree.mount(folder)
         prefetch(tree, folders)
 
@@ -62,9 +62,10 @@ class Submodules:
         return repository
 
     def _superproject(self, parent: Tree) -> Superproject:
-        return self._superprojects.get(
-            parent, lambda: Superproject(self._source, parent, _commits(parent), self._fetch)
-        )
+        def create() -> Superproject:
+            return Superproject(self._source, parent, _commits(parent), self._fetch)
+
+        return self._superprojects.get(parent, create)
 
     def _fetch(self, pointer: Pointer) -> Tree:
         repository = self.repository(pointer.source)

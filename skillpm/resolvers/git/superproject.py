@@ -25,7 +25,7 @@ class Superproject(Tree):
     def __init__(
         self, source: Source, parent: Tree, commits: Mapping[str, str], fetch: Callable[[Pointer], Tree]
     ) -> None:
-        """`commits` has each submodule's, by its path."""
+        """`commits` maps each submodule's path to its commit."""
         super().__init__(parent.label, parent.name, parent.entries)
         self.parent = parent
         self.commits = commits
@@ -43,7 +43,7 @@ class Superproject(Tree):
     def pointers_to(self, source: Source) -> list[Pointer]:
         pointers = []
         for submodule in self.commits:
-            with suppress(SkillpmError):  # reported to whoever asks for that one
+            with suppress(SkillpmError):  # raised again if that submodule is used
                 pointers.append(self.pointer(submodule))
         return [pointer for pointer in pointers if pointer.source == source]
 
@@ -57,7 +57,7 @@ class Superproject(Tree):
         self.add_entries({join(submodule, inner): entry for inner, entry in tree.entries.items()})
 
     def locate(self, path: str) -> tuple[Tree, str]:
-        """The one repository's tree that has this path, and the path there."""
+        """The tree of the repository that has this path, and the path within that tree."""
         submodule = self.holder(path)
         if submodule is None:
             return self.parent, path

@@ -37,11 +37,12 @@ class NpmResolver(LibraryResolver):
             for package in [*folder.glob("[!@.]*"), *folder.glob("@*/*")]:
                 if (package / "package.json").is_file() and _skill_folders(package):
                     names.add(package.relative_to(folder).as_posix())
-        return list(filter(None, (library_source("npm", name) for name in sorted(names))))
+        sources = [library_source("npm", name) for name in sorted(names)]
+        return [source for source in sources if source]
 
 
 def _node_modules(base: Path, wanted: str) -> list[Path]:
-    """The nearest first, as Node searches them."""
+    """The project's node_modules folders, the nearest first, as Node searches them."""
     folders = [folder / "node_modules" for folder in folders_to_search(base)]
     found = [folder for folder in folders if folder.is_dir()]
     if not found:

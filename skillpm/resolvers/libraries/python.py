@@ -42,12 +42,15 @@ class PythonResolver(LibraryResolver):
         return sorted(set(sources), key=lambda source: source.location)
 
     @classmethod
-    def own_places(cls, base: Path) -> list[Path]:
-        return [*super().own_places(base), *_active_environment()]
+    def trusted_folders(cls, base: Path) -> list[Path]:
+        return [*super().trusted_folders(base), *_active_environment()]
 
 
 def _environment(base: Path, wanted: str) -> Path:
-    """The project's own comes first, since pre-commit and others set VIRTUAL_ENV to the one that skillpm runs in."""
+    """The virtual environment to read.
+
+    The project's .venv comes first, since pre-commit and others set VIRTUAL_ENV to the one that skillpm runs in.
+    """
     candidates = [*(folder / ".venv" for folder in folders_to_search(base)), *_active_environment()]
     for folder in candidates:
         if folder.is_dir():
@@ -65,12 +68,19 @@ def _active_environment() -> list[Path]:
 
 
 def _distributions(environment: Path) -> list[Path]:
+    """The .dist-info folder of each installed distribution."""
+    folders = [info for site in _site_packages(environment) for info in site.glob("*.dist-info")]
+    return sorted(info for info in folders if (info / "METADATA").is_file())
+
+
+def _site_packages(environment: Path) -> set[Path]:
     sites = {fs.real(site) for pattern in _SITE_PACKAGES for site in environment.glob(pattern)}
     # An environment that was made again with another Python keeps the old one's folder.
     python = re.search(r"^version(?:_info)? *= *(\d+\.\d+)", read_text(environment / "pyvenv.cfg"), re.MULTILINE)
-    current = {site for site in sites if python and site.parent.name.removesuffix("t").endswith(python[1])}
-    folders = [info for site in current or sites for info in site.glob("*.dist-info")]
-    return sorted(info for info in folders if (info / "METADATA").is_file())
+    if python is None:
+        return sites
+    current = {site for site in sites if site.parent.name.removesuffix("t").endswith(python[1])}
+    return current or sites
 
 
 def _source_of(info: Path) -> Source | None:
@@ -95,13 +105,14 @@ def _read(source: Source, info: Path) -> Library:
 
 
 def _recorded(info: Path, ending: str) -> list[str]:
-    """The files in site-packages that were installed with it, and whose names end so."""
+    """The paths in the distribution's RECORD that have this ending and are inside site-packages."""
     import csv
 
     paths = []
     for line in read_text(info / "RECORD").splitlines():
         if ending in line and len(line) < csv.field_size_limit() and not CONTROL.search(line):
-            paths.append(posixpath.normpath(next(csv.reader([line]))[0].replace("\\", "/")))
+            row = next(csv.reader([line]))
+            paths.append(posixpath.normpath(row[0].replace("\\", "/")))
     return [path for path in paths if path.endswith(ending) and not path.startswith(("/", "../"))]
 
 
@@ -126,7 +137,7 @@ def _import_root(info: Path, project: Path) -> Path:
 
 
 def _packages(source: Source, root: Path, *, is_flat: bool) -> list[str]:
-    """What a wheel would hold. Beside the packages of a flat project lie the skills that it uses itself."""
+    """The folders that a wheel would hold. In a flat layout the others may hold skills that the project only uses."""
     namespace = source.library.partition("-")[0]
     packages = []
     for folder in sorted(root.iterdir()):

@@ -33,7 +33,7 @@ class Library(NamedTuple):
     root: Path
     """A real path."""
     folders: Sequence[str]
-    """Those below the root that may hold skills."""
+    """The folders that may hold skills, relative to the root."""
 
 
 class LibrarySnapshot(Snapshot):
@@ -54,8 +54,8 @@ class LibraryResolver(Resolver):
         """Raises if it is not installed for the project at `base`."""
 
     @classmethod
-    def own_places(cls, base: Path) -> list[Path]:
-        """Where a library may lie with nobody being asked."""
+    def trusted_folders(cls, base: Path) -> list[Path]:
+        """The folders in which a library is read without asking the user."""
         return folders_to_search(base)
 
     @staticmethod
@@ -64,12 +64,12 @@ class LibraryResolver(Resolver):
 
     @classmethod
     def local_path(cls, source: Source, base: Path) -> Path | None:
-        """Only for one that lies elsewhere: a link or an editable install may have come with a clone."""
+        """The library's path if it is outside the trusted folders, where a link from a clone could have led."""
         try:
             root = cls.find(source, base).root
         except (SkillpmError, OSError):
             return None  # opening it says why
-        if any(fs.is_inside(root, place) for place in cls.own_places(base)):
+        if any(fs.is_inside(root, place) for place in cls.trusted_folders(base)):
             return None
         return root
 
@@ -116,7 +116,7 @@ def folders_to_search(base: Path) -> list[Path]:
 
 
 def read_text(file: Path) -> str:
-    """Nothing, unless it is a plain file."""
+    """The file's text. Empty if it is missing or not a regular file."""
     return file.read_bytes().decode("utf-8-sig", errors="replace") if file.is_file() else ""
 
 

@@ -38,9 +38,9 @@ SET_ASIDE_DEPENDENCIES = "x-skillpm-dependencies"
 class Dependency(NamedTuple):
     name: str
     version: str
-    """A range as npm writes them, or empty."""
+    """A version range in npm's syntax, or empty."""
     marketplace: str
-    """Empty means the plugin's own."""
+    """Empty means the marketplace of the plugin that has this dependency."""
 
 
 def manifest_of(content: Content) -> Document:
@@ -52,17 +52,18 @@ def manifest_of(content: Content) -> Document:
 
 
 def files_of(content: Content, kind: Kind) -> list[str]:
-    return among(content.files, manifest_of(content), kind)
+    return paths_of_kind(content.files, manifest_of(content), kind)
 
 
-def among(paths: Iterable[str], manifest: Document, kind: Kind) -> list[str]:
+def paths_of_kind(paths: Iterable[str], manifest: Document, kind: Kind) -> list[str]:
+    """The paths that are components of this kind, in the places that the manifest names or the usual folder."""
     places = list(_places(manifest.get(kind.key))) or [kind.folder]
     paths = [path for path in paths if path.lower().endswith(kind.ending)]
     return sorted(path for path in paths if any(is_below(path.lower(), place.lower()) for place in places))
 
 
 def counted(content: Content) -> list[str]:
-    """Such as `3 commands`, for each kind that it has."""
+    """A phrase such as `3 commands` for each kind of component that the plugin has."""
     numbers = {kind.noun: len(files_of(content, kind)) for kind in KINDS}
     return [count(number, noun) for noun, number in numbers.items() if number]
 

@@ -10,7 +10,7 @@ from skillpm.skill.limits import INDEX_BYTES
 from skillpm.skill.tree import Tree
 
 Document = dict[str, Any]
-_MOST_LEVELS = 64
+_MAX_DEPTH = 64
 
 
 class Format(NamedTuple):
@@ -22,7 +22,7 @@ class Format(NamedTuple):
 
 
 CLAUDE = Format("Claude Code", (".claude-plugin/marketplace.json",), PLUGIN_MANIFEST)
-# Where a source has several, the earlier row has the say.
+# Where a source has several, the earlier row wins.
 FORMATS = (
     CLAUDE,
     Format(
@@ -54,16 +54,16 @@ def parse_document(data: bytes, label: str) -> Document:
 
 
 def parse_json(data: bytes, label: str) -> Any:
-    """What it gives is shallow enough to be walked and written again."""
+    """Parse JSON, and refuse any that is nested too deeply to be walked or dumped safely."""
     try:
         value = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise invalid(label, f"is not valid JSON: {error}") from None
     level = [value]
-    for _ in range(_MOST_LEVELS):
+    for _ in range(_MAX_DEPTH):
         level = [inner for outer in level for inner in _values_in(outer)]
     if level:
-        raise invalid(label, f"is nested more than {_MOST_LEVELS} levels deep")
+        raise invalid(label, f"is nested more than {_MAX_DEPTH} levels deep")
     return value
 
 
@@ -78,13 +78,13 @@ def invalid(label: str, cause: str) -> SkillpmError:
 
 
 def text_in(document: Document, key: str) -> str:
-    """Empty where the key is absent, or holds anything but text."""
+    """The stripped string at this key. Empty if the key is absent or not a string."""
     value = document.get(key)
     return value.strip() if isinstance(value, str) else ""
 
 
 def as_list(value: object) -> list[Any]:
-    """Many keys take one thing or a list of them."""
+    """Wrap a single value in a list, since many keys take either."""
     if value is None:
         return []
     return value if isinstance(value, list) else [value]

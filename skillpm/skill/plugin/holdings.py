@@ -1,4 +1,4 @@
-"""What a plugin holds, in a few words, and what that lets it do."""
+"""Short descriptions of what a plugin contains, and its capabilities."""
 
 import posixpath
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ _SERVERS = "mcp.json"
 
 
 def in_words(skills: int, whole: Content | None) -> str:
-    """Such as `14 skills, 1 hook`. `whole` is None where only its skills are installed."""
+    """A summary such as `14 skills, 1 hook`. `whole` is None if only the plugin's skills are installed."""
     extras = besides_skills(whole) if whole else []
     if extras and not skills:
         return ", ".join(extras)
@@ -24,7 +24,7 @@ def in_words(skills: int, whole: Content | None) -> str:
 
 
 def besides_skills(tree: Content) -> list[str]:
-    """Such as `3 commands` and `1 hook`."""
+    """Phrases such as `3 commands` and `1 hook`, for the plugin's parts that are not skills."""
     foreign = _in_other_formats(tree)
     tree = Content({path: file for path, file in tree.files.items() if path not in foreign})
     return [*components.counted(tree), *runners.counted(runners.of_plugin(tree))]
@@ -37,7 +37,7 @@ def for_other_agents(tree: Content) -> list[str]:
 
 
 def _in_other_formats(tree: Content) -> dict[str, str]:
-    """The files of hooks and servers that Claude Code passes over, each in a few words."""
+    """A description of each hooks or servers file that Claude Code ignores, by path."""
     files = {}
     if _HOOKS in tree.files and _has_cursors_events(tree.files[_HOOKS].read()):
         files[_HOOKS] = "hooks in Cursor's format"
@@ -49,7 +49,7 @@ def _in_other_formats(tree: Content) -> dict[str, str]:
 
 
 def _has_cursors_events(data: bytes) -> bool:
-    """Those are spelt `sessionStart`, and Claude Code's `SessionStart`."""
+    """Whether a hooks file is in Cursor's format, which spells `sessionStart` for Claude Code's `SessionStart`."""
     try:
         events = parse_document(data, _HOOKS).get("hooks")
     except SkillpmError:
@@ -58,7 +58,7 @@ def _has_cursors_events(data: bytes) -> bool:
 
 
 def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:
-    """False where it has nothing but skills that stay inside their folders."""
+    """Whether the plugin has more than skills, or a skill that refers to files outside its own folder."""
     if besides_skills(tree):
         return True
     outward = (Kind.UPWARD, Kind.PLUGIN_ROOT)
@@ -66,7 +66,7 @@ def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:
 
 
 def plugin_capabilities(copies: Iterable[Content]) -> tuple[str, ...]:
-    """Those of a skill, and those of the parts that only a plugin has."""
+    """The capabilities of these copies, including those from parts that only a plugin has."""
     found: set[str] = set()
     for copy in copies:
         found.update(capabilities(copy))

@@ -15,7 +15,7 @@ from skillpm.skill.plugin.formats import CLAUDE, FORMATS, Document, Format, as_l
 from skillpm.skill.plugin.marketplace import Entry
 from skillpm.skill.tree import Tree, join
 
-_DEFAULT = "skills"
+_SKILLS_FOLDER = "skills"
 _COMPONENT_KEYS = (
     *("commands", "agents", "hooks", "mcpServers", "lspServers", "outputStyles", "workflows", "monitors"),
     *("userConfig", "channels", "dependencies"),
@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     skills: Mapping[str, str]
     """By name, each one's folder in the plugin."""
     manifest: str | None
-    """None where the plugin's own will do."""
+    """The text of a generated manifest. None if the plugin's own needs no change."""
     format: Format
     doubles: Mapping[str, str] = {}
     """By folder, the name of each skill that is left out because another has that name."""
@@ -46,25 +46,38 @@ def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Lay
     row, manifest = _own_manifest(tree, folder, origins, entry)
     folders = {posixpath.dirname(path) or "." for path in origins if posixpath.basename(path) == SKILL_FILE}
     members = members_among(folders, entry, manifest or {})
-    tree.prefetch(origins[join(member, SKILL_FILE)] for member in members)
-    skills: dict[str, str] = {}
-    doubles = {}
-    for member in members:
-        declared = declared_name(tree.file(origins[join(member, SKILL_FILE)]).head)
-        name = install_name(declared) or install_name(posixpath.basename(member)) or entry.name
-        if name in skills:
-            doubles[member] = name
-        else:
-            skills[name] = member
+    skill_files = {member: origins[join(member, SKILL_FILE)] for member in members}
+    skills, doubles = _name_skills(tree, skill_files, entry.name)
+
     own = manifest if row is CLAUDE else None
-    generated = _generated(entry, own, manifest or {}, skills.values(), alias)
+    base = _minimal_manifest(entry, manifest or {}) if own is None else own
+    generated = _completed_manifest(base, entry, skills.values(), alias)
     text = None if generated == own else json.dumps(generated, indent=2) + "\n"
     return Layout(dict(sorted(skills.items())), text, row, doubles)
 
 
+def _name_skills(tree: Tree, skill_files: Mapping[str, str], plugin: str) -> tuple[dict[str, str], dict[str, str]]:
+    """`Layout.skills` and `Layout.doubles`, given the path of each member's SKILL.md in the tree."""
+    tree.prefetch(skill_files.values())
+    skills: dict[str, str] = {}
+    doubles = {}
+    for member, path in skill_files.items():
+        declared = declared_name(tree.file(path).head)
+        name = install_name(declared) or install_name(posixpath.basename(member)) or plugin
+        if name in skills:
+            doubles[member] = name
+        else:
+            skills[name] = member
+    return skills, doubles
+
+
 def _own_manifest(tree: Tree, folder: str, paths: Collection[str], entry: Entry) -> tuple[Format, Document | None]:
-    """One that Claude Code's catalogue lists is Claude Code's, whatever manifests it has for other agents."""
-    for row in [CLAUDE] if entry.format is CLAUDE else FORMATS:
+    """The plugin's format and its manifest, if it has one.
+
+    A plugin in a Claude Code catalogue has that format, whatever manifests it has for other agents.
+    """
+    formats = (CLAUDE,) if entry.format is CLAUDE else FORMATS
+    for row in formats:
         if row.manifest in paths:
             manifest = read_document(tree, join(folder, row.manifest))
             _require_known_schema(row, manifest, f"{join(folder, row.manifest)} in {tree.label}")
@@ -84,21 +97,22 @@ def members_among(folders: Collection[str], entry: Entry, manifest: Document) ->
     by_entry = skill_places(entry.keys)
     if "skills" in manifest and entry.keys.get("strict") is False:
         by_entry = []  # the two disagree, and the manifest wins
-    picks_some = entry.shares_root and not {".", _DEFAULT}.intersection(by_entry)
+    picks_some = entry.shares_root and not {".", _SKILLS_FOLDER}.intersection(by_entry)
     if picks_some and _skills_at(folders, by_entry):
         return _skills_at(folders, [*by_entry, *skill_places(manifest)])
-    members = _skills_at(folders, [_DEFAULT, *skill_places(manifest), *by_entry])
+    members = _skills_at(folders, [_SKILLS_FOLDER, *skill_places(manifest), *by_entry])
     is_one_skill = not members and "." in folders
     return ["."] if is_one_skill else members
 
 
 def skill_places(document: Document) -> list[str]:
+    """The normalised paths under the `skills` key of a manifest or a catalogue entry."""
     texts = [value for value in as_list(document.get("skills")) if isinstance(value, str)]
     return [posixpath.normpath(text.replace("\\", "/").removesuffix(SKILL_FILE)) for text in texts]
 
 
 def _skills_at(folders: Collection[str], places: Iterable[str]) -> list[str]:
-    """Each place is one skill, or a folder of skills."""
+    """The skill folders at these places. A place is one skill, or a folder of skills."""
     children: dict[str, list[str]] = {}
     for folder in sorted(folders):
         if folder != ".":
@@ -107,29 +121,41 @@ def _skills_at(folders: Collection[str], places: Iterable[str]) -> list[str]:
     for place in dict.fromkeys(places):
         if place in folders:
             found.append(place)
-        if place not in folders or place == _DEFAULT:
+        if place not in folders or place == _SKILLS_FOLDER:
             found += children.get(place, [])
     return list(dict.fromkeys(found))
 
 
-def _generated(
-    entry: Entry, own: Document | None, described: Document, members: Iterable[str], alias: str | None
-) -> Document:
-    """The plugin's own manifest for Claude Code, with whatever only the marketplace or another format says."""
-    if own is None:
-        about = {key: text_in(described, key) or text_in(entry.keys, key) for key in ("description", "version")}
-        manifest: Document = {"name": entry.name, **{key: text for key, text in about.items() if text}}
-    else:
-        manifest = dict(own)
+def _minimal_manifest(entry: Entry, other_manifest: Document) -> Document:
+    """A Claude Code manifest for a plugin that has none, from its manifest in another format or its catalogue entry."""
+    manifest: Document = {"name": entry.name}
+    for key in ("description", "version"):
+        text = text_in(other_manifest, key) or text_in(entry.keys, key)
+        if text:
+            manifest[key] = text
+    return manifest
+
+
+def _completed_manifest(base: Document, entry: Entry, members: Iterable[str], alias: str | None) -> Document:
+    """`base` with the alias, the components that only the catalogue names, and the skills that would be missed."""
+    manifest = dict(base)
     if alias:
         manifest["name"] = alias
-    for key in _COMPONENT_KEYS if entry.format is CLAUDE else ():
-        if key in entry.keys:
-            manifest.setdefault(key, entry.keys[key])
-    members = sorted(members)
-    found = _skills_at(members, [_DEFAULT, *skill_places(manifest)])
-    unfound = ["./" if member == "." else f"./{member}" for member in members if member not in found]
-    is_one_skill = members == ["."] and "skills" not in manifest
-    if unfound and not is_one_skill:
-        manifest["skills"] = [*as_list(manifest.get("skills")), *unfound]
+    if entry.format is CLAUDE:
+        for key in _COMPONENT_KEYS:
+            if key in entry.keys:
+                manifest.setdefault(key, entry.keys[key])
+    unlisted = _unlisted_skills(manifest, sorted(members))
+    if unlisted:
+        manifest["skills"] = [*as_list(manifest.get("skills")), *unlisted]
     return manifest
+
+
+def _unlisted_skills(manifest: Document, members: list[str]) -> list[str]:
+    """The paths to add to the manifest's `skills`, so that Claude Code finds every member."""
+    is_one_skill = members == ["."] and "skills" not in manifest
+    if is_one_skill:
+        return []
+    found = _skills_at(members, [_SKILLS_FOLDER, *skill_places(manifest)])
+    missed = [member for member in members if member not in found]
+    return ["./" if member == "." else f"./{member}" for member in missed]

@@ -18,7 +18,7 @@ def loadable(copy: Content, tree: Content) -> Content:
 
 
 def _without_lost_skills(manifest: Document, copy: Content, tree: Content) -> Document:
-    """Claude Code reports an error for each listed path that is not there."""
+    """Drop the listed skills that the copy lacks, since Claude Code reports an error for each."""
     lost = {*tree.files, *folders_of(tree.files)} - {*copy.files, *folders_of(copy.files)}
     listed = as_list(manifest.get("skills"))
     kept = [place for place in listed if not (isinstance(place, str) and posixpath.normpath(place) in lost)]
@@ -30,10 +30,11 @@ def _without_lost_skills(manifest: Document, copy: Content, tree: Content) -> Do
 
 
 def _with_dependencies_set_aside(manifest: Document) -> Document:
-    """Claude Code disables a plugin whose dependency it cannot find.
+    """Rename the `dependencies` key, since Claude Code disables a plugin whose dependency it cannot find.
 
-    It finds none that came as plain skills, nor one in a skills folder that is named with its marketplace.
+    It does not find one that was installed as plain skills, nor one in a skills folder if the name has a marketplace.
     """
     if not manifest.get("dependencies"):
         return manifest
-    return {SET_ASIDE_DEPENDENCIES if key == "dependencies" else key: value for key, value in manifest.items()}
+    new_names = {"dependencies": SET_ASIDE_DEPENDENCIES}
+    return {new_names.get(key, key): value for key, value in manifest.items()}

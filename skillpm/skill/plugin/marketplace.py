@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     """All that the catalogue says of it."""
     description: str = ""
     refusal: str = ""
-    """A clause that follows its name."""
+    """Why it is refused, worded to follow its name in a message."""
     shares_root: bool = False
     """Whether its folder is the marketplace's own, which other plugins may have too."""
 
@@ -33,7 +33,7 @@ class Marketplace:
         self.tree = tree
         self.root = _root_for(under)
         self.faults: list[SkillpmError] = []
-        """Of the files that have been read so far. One that is broken does not hide the others' plugins."""
+        """The errors in the files read so far. They are collected so that one broken file does not hide the rest."""
 
     @property
     def catalogue_paths(self) -> list[str]:
@@ -69,15 +69,17 @@ class Marketplace:
         entry = self.listed.get(name)
         if entry is None and not self.faults:
             entry = self._with_manifests.get(name)
+        if entry is None and self.faults:
+            raise self.faults[0]
         if entry is None:
-            raise self.faults[0] if self.faults else self._unknown(word)
+            raise self._unknown(word)
         if entry.origin is None:
             hint = "install it with the agent's own command, or from a copy that you have fetched and read"
             raise SkillpmError(f"{name} in {self.tree.label} {entry.refusal}", hint, kind=ErrorKind.REFUSED)
         return entry
 
     def may_have(self, word: str) -> bool:
-        """False only where all of it could be read, and the name is not there."""
+        """Whether the plugin may be here. False only if every file could be read, and none has the name."""
         try:
             self.find(word)
         except SkillpmError as error:
@@ -85,7 +87,7 @@ class Marketplace:
         return True
 
     def leads_to(self, name: str, entry: Entry) -> bool:
-        """Whether that is the entry's name, or once was."""
+        """Whether `name` is the entry's name, or was renamed to it."""
         try:
             return self._current_name(name) == entry.name
         except SkillpmError:
@@ -117,10 +119,14 @@ class Marketplace:
         catalogues = []
         for row in FORMATS:
             for path in (join(self.root, path) for path in row.catalogues):
-                document = self._read(path) if path in self.tree.entries else None
-                if document is not None and isinstance(document.get("plugins"), list):
+                if path not in self.tree.entries:
+                    continue
+                document = self._read(path)
+                if document is None:
+                    continue
+                if isinstance(document.get("plugins"), list):
                     catalogues.append((row, document))
-                elif document is not None:
+                else:
                     self.faults.append(invalid(f"{path} in {self.tree.label}", "has no list of plugins"))
         return catalogues
 
@@ -140,14 +146,16 @@ class Marketplace:
 
     @cached_property
     def _with_manifests(self) -> dict[str, Entry]:
-        """Of two with one name, the one nearer the top."""
+        """The plugins that have a manifest in the source. Of two with one name, the one nearer the top wins."""
         found = self._manifest_paths()
         self.tree.prefetch(join(folder, row.manifest) for folder, row in found)
         entries: dict[str, Entry] = {}
         for folder, row in found:
             is_described = any(entry.origin == Origin(folder) for entry in entries.values())
-            manifest = None if is_described else self._read(join(folder, row.manifest))
-            if manifest is None or (row.schema and not _is_of_family(manifest, row.schema)):
+            if is_described:
+                continue
+            manifest = self._read(join(folder, row.manifest))
+            if manifest is None or (row.schema and not _follows_schema(manifest, row.schema)):
                 continue
             folder_name = self.tree.name if folder == "." else posixpath.basename(folder)
             name = install_name(text_in(manifest, "name")) or install_name(folder_name)
@@ -155,11 +163,14 @@ class Marketplace:
         return entries
 
     def _manifest_paths(self) -> list[tuple[str, Format]]:
+        """The folder and format of each plugin manifest, shallowest first."""
         found = []
         for path in self.tree.below(self.root):
             row = next((row for row in FORMATS if f"/{path}".endswith(f"/{row.manifest}")), None)
-            folder = path.removesuffix(row.manifest).rstrip("/") or "." if row else None
-            if row and folder and is_below(folder, self.root):
+            if row is None:
+                continue
+            folder = path.removesuffix(row.manifest).rstrip("/") or "."
+            if is_below(folder, self.root):
                 found.append((folder, row))
         return sorted(found, key=lambda pair: (pair[0] != ".", pair[0].count("/"), FORMATS.index(pair[1])))
 
@@ -174,7 +185,7 @@ class Marketplace:
 
 
 def _root_for(under: str) -> str:
-    """People also give the address of a catalogue or a manifest, or of the folder that holds it."""
+    """The marketplace's root, even if `under` points at a catalogue, a manifest or the folder that holds one."""
     for path in (*CATALOGUES, *(row.manifest for row in FORMATS)):
         for ending in filter(None, (path, posixpath.dirname(path))):
             if f"/{under}".endswith(f"/{ending}"):
@@ -182,6 +193,6 @@ def _root_for(under: str) -> str:
     return under
 
 
-def _is_of_family(manifest: Document, schema: str) -> bool:
-    """Whether it names any version of that schema."""
+def _follows_schema(manifest: Document, schema: str) -> bool:
+    """Whether the manifest's `$schema` is any version of this schema."""
     return text_in(manifest, "$schema").startswith(schema.rsplit("/", 2)[0])

@@ -24,16 +24,16 @@ class Membership:
         self._members: dict[str, set[str]] = {}
 
     def files_to_read(self, skills: Iterable[str]) -> list[str]:
-        """All that is read for these skills' folders, so that it can come in the same request as they do."""
+        """The catalogues and manifests needed for these skill folders, so that one request can fetch them all."""
         manifests = {join(folder, CLAUDE.manifest) for skill in skills for folder in folders_up_from(skill)}
         return [*self._marketplace.describing_paths, *sorted(manifests.intersection(self._tree.entries))]
 
     def plugins_of(self, skill: str) -> list[Entry]:
-        """The nearest first."""
+        """The plugins that have this skill, the nearest first."""
         return [entry for entry in self._above(skill) if skill in self._skills_of(entry)]
 
     def plugins_around(self, folder: str) -> list[Entry]:
-        """Those whose folder holds this one, less those that share the root and list other skills."""
+        """The plugins whose folder holds this one, except those that share the root and list only other skills."""
         around = []
         for entry in self._above(folder):
             places = skill_places(entry.keys) if entry.shares_root else []
@@ -42,13 +42,13 @@ class Membership:
         return around
 
     def besides_skills(self, entry: Entry) -> list[str]:
-        """Such as `3 commands` and `hooks`. What runs is not counted, since that would take its files."""
+        """Phrases such as `3 commands` and `hooks`. Hooks and servers get no number, which would need their files."""
         folder = folder_of(entry)
         described = {**entry.keys, **self._manifest(entry)}
         paths = [posixpath.relpath(path, folder) for path in self._tree.below(folder)]
         found = []
         for component in components.KINDS:
-            number = len(components.among(paths, described, component))
+            number = len(components.paths_of_kind(paths, described, component))
             if number:
                 found.append(count(number, component.noun))
         for runner in runners.KINDS:
@@ -89,7 +89,7 @@ def folder_of(entry: Entry) -> str:
 
 
 def folders_up_from(folder: str) -> list[str]:
-    """It, and each above it."""
+    """The folder and each of its parents, ending with `.`."""
     folders = [folder]
     while folders[-1] != ".":
         folders.append(posixpath.dirname(folders[-1]) or ".")

@@ -24,17 +24,19 @@ class Origin(NamedTuple):
     path: str
     """From the root of the source that has it."""
     source: Source | None = None
-    """None where that is the marketplace's own."""
+    """None if the plugin is in the same source as the marketplace."""
     ref: str | None = None
     sha256: str | None = None
     """Of an archive."""
 
 
 def read_origin(value: object, marketplace: Source, root: str, plugin_root: str) -> Origin:
-    """From an entry's `source`. An error's message goes after the plugin's name."""
+    """Parse a catalogue entry's `source`. An error's message is worded to follow the plugin's name."""
     if isinstance(value, str):
-        is_bare = "/" not in value and value != "."
-        return _inside(root, f"{plugin_root or '.'}/{value}" if is_bare else value)
+        is_bare_name = "/" not in value and value != "."
+        if is_bare_name:
+            return _inside(root, f"{plugin_root or '.'}/{value}")
+        return _inside(root, value)
     if not isinstance(value, dict):
         raise _refusal("has no source")
     kind = text_in(value, "source")
@@ -57,21 +59,22 @@ def _inside(root: str, path: str) -> Origin:
 
 def _repository(value: Document, marketplace: Source) -> Origin:
     address = text_in(value, "url") or text_in(value, "repo")
-    # With or without `.git`, it is a repository.
-    spec = _elsewhere(f"git+{address}" if address.startswith(("https://", "http://")) else address, marketplace)
+    if address.startswith(("https://", "http://")):
+        address = f"git+{address}"  # with or without `.git`, it is a repository
+    spec = _remote_spec(address, marketplace)
     if not spec.source.has_refs:
         raise _refusal(f"is at {spec.source.label}, which is not a repository")
     sha = text_in(value, "sha").lower()
     if sha and not COMMIT.fullmatch(sha):
         raise _refusal(f"has the sha {sha!r}, which is not 40 hex digits")
     ref = sha or text_in(value, "ref") or spec.select.ref
-    narrow(spec, ref=ref)
+    narrow(spec, ref=ref)  # called only for its checks of the ref
     path = _inside(spec.select.path or ".", text_in(value, "path") or ".").path
     return Origin(path, spec.source, ref)
 
 
 def _archive(value: Document, marketplace: Source) -> Origin:
-    spec = _elsewhere(text_in(value, "url"), marketplace)
+    spec = _remote_spec(text_in(value, "url"), marketplace)
     sha256 = text_in(value, "sha256").lower()
     if sha256 and not _SHA256.fullmatch(sha256):
         raise _refusal(f"has the sha256 {sha256!r}, which is not 64 hex digits")
@@ -80,15 +83,15 @@ def _archive(value: Document, marketplace: Source) -> Origin:
     return Origin(".", spec.source, sha256=sha256 or None)
 
 
-def _elsewhere(address: str, marketplace: Source) -> Spec:
+def _remote_spec(address: str, marketplace: Source) -> Spec:
     try:
         spec = parse_source(address)
     except SkillpmError as error:
         raise _refusal(f"cannot be fetched: {error.message}") from None
     source = spec.source
     # A server on this machine is within reach only of a marketplace that is on it too.
-    is_far = marketplace.has_host and not marketplace.is_loopback
-    if not source.has_host or (is_far and source.is_loopback):
+    is_marketplace_remote = marketplace.has_host and not marketplace.is_loopback
+    if not source.has_host or (is_marketplace_remote and source.is_loopback):
         raise _refusal(f"is at {source.label}, which is on this machine")
     if source.private_url:
         raise _refusal(f"is at {source.label}, with a credential in its address")

@@ -6,20 +6,20 @@ from typing import NamedTuple
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.tree import is_below
 
-_DESCRIPTION = ".claude-plugin"
+_MANIFEST_FOLDER = ".claude-plugin"
 
 
 class Cut(NamedTuple):
     """How one copy is cut from the tree."""
 
     folder: str | None
-    """Of the one skill. None is the whole plugin."""
+    """The folder of the one skill that is copied. None means the whole plugin."""
     kept: Collection[str]
     dropped: Collection[str]
     """The folders of the skills that are excluded."""
 
     def paths(self, paths: Iterable[str]) -> dict[str, str]:
-        """Those of the tree's paths that the copy has, by what they are called there."""
+        """Map each path in the copy to its path in the plugin's tree."""
         folder = self.folder or "."
         start = 0 if folder == "." else len(folder) + 1
         return {path[start:]: path for path in paths if is_below(path, folder) and self._has(path)}
@@ -34,12 +34,13 @@ class Cut(NamedTuple):
 
     def _has(self, path: str) -> bool:
         # With its manifest, a skill at the plugin's root would be the plugin all over again.
-        if self.folder == "." and is_below(path, _DESCRIPTION):
+        if self.folder == "." and is_below(path, _MANIFEST_FOLDER):
             return False
         if path == SKILL_FILE:
             return "." not in self.dropped
-        losers = [folder for folder in self.dropped if folder != "." and is_below(path, folder)]
-        if not losers:
+        dropped_above = [folder for folder in self.dropped if folder != "." and is_below(path, folder)]
+        if not dropped_above:
             return True
-        innermost = max(losers, key=len)
+        # A kept skill may be nested inside an excluded one.
+        innermost = max(dropped_above, key=len)
         return any(is_below(path, folder) and is_below(folder, innermost) for folder in self.kept)

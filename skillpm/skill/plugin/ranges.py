@@ -1,4 +1,4 @@
-"""A range of versions as npm writes it, which is how a plugin names those of another, in skillpm's own spelling."""
+"""Translating npm's version ranges, in which plugins declare their dependencies, into skillpm's syntax."""
 
 import re
 
@@ -6,7 +6,7 @@ _PART = re.compile(r"(\^|~|[<>]=?|=)?\s*v?(\d+)(?:\.(\d+|[x*]))?(?:\.(\d+|[x*]))
 
 
 def from_npm(text: str) -> str | None:
-    """None for one that has no such spelling, as with `||`."""
+    """The range in skillpm's syntax. None if that cannot express it, as with `||`."""
     text = re.sub(r"^(\S+) +- +(\S+)$", r">=\1 <=\2", text.strip())
     if text in ("", "*", "x"):
         return "*"
@@ -23,8 +23,7 @@ def _translated(match: re.Match[str]) -> str:
         low += ".dev0" if suffix[1].isdigit() else suffix
     is_partial = len(numbers) < 3
     if operator == "^":
-        first_nonzero = next((index for index, number in enumerate(numbers) if number), len(numbers) - 1)
-        return f">={low},<{_next(numbers[: first_nonzero + 1])}"
+        return f">={low},<{_next(_through_first_nonzero(numbers))}"
     if operator == "~":
         return f">={low},<{_next(numbers[:2])}"
     if operator in (None, "="):
@@ -34,6 +33,13 @@ def _translated(match: re.Match[str]) -> str:
     if is_partial and operator == "<=":
         return f"<{_next(numbers)}"
     return f"{operator}{low}"
+
+
+def _through_first_nonzero(numbers: list[int]) -> list[int]:
+    for index, number in enumerate(numbers):
+        if number:
+            return numbers[: index + 1]
+    return numbers
 
 
 def _next(numbers: list[int]) -> str:

@@ -38,13 +38,14 @@ class Kind(NamedTuple):
     capability: str
     key: str
     files: tuple[str, ...]
-    """Those that are read with no word from the manifest."""
+    """The files that are read even if the manifest does not name them."""
 
 
 HOOK = Kind("hook", "hooks", "hooks", ("hooks/hooks.json",))
+_MCP_SERVER = Kind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json"))
 KINDS = (
     HOOK,
-    Kind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json")),
+    _MCP_SERVER,
     Kind("LSP server", "lsp", "lspServers", (".lsp.json",)),
     Kind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
 )
@@ -54,7 +55,7 @@ _STATUS_LINE = Kind("status line", "hooks", "subagentStatusLine", ())
 class Runner(NamedTuple):
     kind: Kind
     text: str
-    """For a person."""
+    """A description to show to the user."""
     settings: str
     """All that decides what it does, so that no change goes unnoticed."""
 
@@ -64,7 +65,7 @@ def runners(content: Content) -> list[Runner]:
 
 
 def of_plugin(content: Content) -> list[Runner]:
-    """Less those that a skill, a command or a subagent has of its own."""
+    """The plugin's own runners, without those in the frontmatter of a skill, a command or a subagent."""
     # Names are compared in lower case, as macOS and Windows do.
     files = {path.lower(): file for path, file in content.files.items()}
     return list(dict.fromkeys(_of_files(files)))
@@ -102,7 +103,10 @@ def _of_files(files: Mapping[str, File]) -> Iterator[Runner]:
         if isinstance(experimental, dict):
             values += as_list(experimental.get(kind.key))
         for value in values:
-            yield from _in_file(kind, files, value) if isinstance(value, str) else _in_value(kind, value)
+            if isinstance(value, str):
+                yield from _in_file(kind, files, value)
+            else:
+                yield from _in_value(kind, value)
     yield from _status_lines(files, manifest)
 
 
@@ -116,7 +120,9 @@ def _status_lines(files: Mapping[str, File], manifest: Document) -> Iterator[Run
     for settings in every_settings:
         keys = settings.get(_STATUS_LINE.key) if isinstance(settings, dict) else None
         if isinstance(keys, dict):
-            yield Runner(_STATUS_LINE, f"runs for a subagent's status line: {_action(keys)}", _settings(keys))
+            yield Runner(
+                _STATUS_LINE, f"runs for a subagent's status line: {_describe_action(keys)}", _canonical_json(keys)
+            )
 
 
 def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runner]:
@@ -134,29 +140,40 @@ def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runne
         yield from _in_value(kind, value)
 
 
-def _of_frontmatter(content: Content) -> Iterator[Runner]:
+def _prompt_files(content: Content) -> list[str]:
+    """The files whose frontmatter can declare runners: each SKILL.md, and a plugin's commands and subagents."""
     paths = [path for path in content.files if posixpath.basename(path).lower() == SKILL_FILE.lower()]
     if any(path.lower() == PLUGIN_MANIFEST for path in content.files):
         paths += [*files_of(content, COMMANDS), *files_of(content, SUBAGENTS)]
-    for path in sorted(paths):
+    return sorted(paths)
+
+
+def _of_frontmatter(content: Content) -> Iterator[Runner]:
+    for path in _prompt_files(content):
         data = content.files[path].read()
         head = parse_frontmatter(data)
         fields = forgiving_fields(data) if head.faults else head.fields
         if fields is None or head.is_over_limit:
             yield _unreadable(HOOK, path, content.files[path])
             continue
-        for kind in KINDS[:2]:
+        for kind in (HOOK, _MCP_SERVER):
             for runner in _in_value(kind, fields.get(kind.key)):
                 yield runner._replace(text=f"while {path} is in use, {runner.text}")
 
 
 def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
-    """A table may be wrapped in the kind's key. It is read both ways, so that no entry can hide those beside it."""
+    """The runners in a parsed value.
+
+    A table may or may not be wrapped in the kind's key. It is read both ways, so that no entry can hide another.
+    """
     if isinstance(value, list):
         for item in value:
             yield from _in_value(kind, item)
     elif isinstance(value, dict):
-        yield from _hooks(value) if kind is HOOK else _servers(kind, value)
+        if kind is HOOK:
+            yield from _hooks(value)
+        else:
+            yield from _servers(kind, value)
         yield from _in_value(kind, value.get(kind.key))
 
 
@@ -185,34 +202,40 @@ def _hooks(events: Document) -> Iterator[Runner]:
                 when += f" ({matcher})"
             for hook in as_list(group.get("hooks", group)):
                 if _is_action(hook):
-                    yield Runner(HOOK, f"runs {when}: {_action(hook)}", _settings([event, matcher, hook]))
+                    yield Runner(
+                        HOOK, f"runs {when}: {_describe_action(hook)}", _canonical_json([event, matcher, hook])
+                    )
 
 
 def _server(kind: Kind, name: str, keys: Document) -> Runner:
     if keys.get("url") == "" and "command" not in keys:
-        return Runner(kind, f"has no address yet for the {kind.noun} {name}", _settings([name, keys]))
+        return Runner(kind, f"has no address yet for the {kind.noun} {name}", _canonical_json([name, keys]))
     verb = "runs" if "command" in keys else "connects to"
-    return Runner(kind, f"{verb} the {kind.noun} {name}: {_action(keys)}", _settings([name, keys]))
+    return Runner(kind, f"{verb} the {kind.noun} {name}: {_describe_action(keys)}", _canonical_json([name, keys]))
 
 
-def _action(keys: Document) -> str:
+def _describe_action(keys: Document) -> str:
     words = []
     if isinstance(keys.get("env"), dict):
         words += [f"{name}={value}" for name, value in keys["env"].items()]
     words += map(str, as_list(keys.get("command")))
     words += [shell(_shortened(str(word))) for word in as_list(keys.get("args"))]
     for key in _SHOWN_KEYS:
-        if text_in(keys, key):
-            words.append(keys[key] if key == "url" else f"({key}: {keys[key]})")
-    return _shortened(" ".join(words)) or _settings(keys)
+        if not text_in(keys, key):
+            continue
+        if key == "url":
+            words.append(keys[key])
+        else:
+            words.append(f"({key}: {keys[key]})")
+    return _shortened(" ".join(words)) or _canonical_json(keys)
 
 
 def _shortened(text: str) -> str:
-    """Paths in the plugin are shown from its folder."""
+    """Remove `${CLAUDE_PLUGIN_ROOT}/`, so that paths are relative to the plugin."""
     return _ROOT.sub(lambda match: match[1] or "", text)
 
 
-def _settings(value: object) -> str:
+def _canonical_json(value: object) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
