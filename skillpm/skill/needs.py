@@ -9,7 +9,8 @@ from skillpm.skill.names import install_name
 
 _OPENCLAW_KEYS = ("openclaw", "clawdbot", "clawdis")
 _SKILL = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
-_SKILL_ELSEWHERE = re.compile(r"(?P<source>[A-Za-z0-9][\w-]*/[\w.-]+)@(?P<name>\w[\w-]*)")
+REPOSITORY = r"[A-Za-z0-9][\w-]*/\.*[\w-][\w.-]*"  # not all dots: `a/..` would be a folder of this machine
+_SKILL_ELSEWHERE = re.compile(rf"(?P<source>{REPOSITORY})@(?P<name>\w[\w-]*)")
 _MOST = 200
 
 

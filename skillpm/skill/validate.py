@@ -10,6 +10,7 @@ from skillpm.skill.capabilities import tool_list
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter, typed
 from skillpm.skill.links import check_links, check_outside_paths
+from skillpm.skill.needs import REPOSITORY
 from skillpm.skill.rules import Finding, finding
 from skillpm.skill.tokens import estimate_tokens
 
@@ -22,7 +23,7 @@ _VENDOR_KEYS = (
 )
 _PROSE_KEYS = ("description", "when_to_use", "compatibility")
 _REQUIRES = {
-    "requires-skills": (re.compile(r"([A-Za-z0-9][\w-]*/[\w.-]+@)?\w[\w-]*"), "a skill's name, or owner/repo@name"),
+    "requires-skills": (re.compile(rf"({REPOSITORY}@)?\w[\w-]*"), "a skill's name, or owner/repo@name"),
     "requires-commands": (re.compile(r"\w[\w.+-]*"), "a program's name"),
     "requires-env": (re.compile(r"[A-Za-z_]\w*", re.ASCII), "a variable's name"),
 }

@@ -17,6 +17,7 @@ from tests.support.needs import need
 from tests.support.plugins import plugin
 
 PRECIOUS = b"the user's own work"
+MEMBERS = (".", "api")
 
 
 def version(name, body):
@@ -53,13 +54,47 @@ def install_plugin(me):
     return "install ./kit --plugin kit"
 
 
+def update_plugin(me):
+    me(install_plugin(me))
+    me.write(plugin("kit", "one", "two", at="kit", files={"commands/go.md": "Go on.\n"}))
+    return "update -y"
+
+
+def install_with_need(me):
+    needs = "metadata:\n  requires-skills: base\n"
+    me.write(skill("top", "pair/top", extra=needs) | skill("base", "pair/base"))
+    return "install ./pair -s top"
+
+
+def install_personal(me):
+    me.write(version("b", "one"))
+    return "install ./src/b --personal"
+
+
+def disable(me):
+    return "disable a"
+
+
+def update_members(me):
+    me.write({"api/skillpm.toml": ""} | skill("b", "api/src/b"))
+    me("install ./src/b -C api")
+    me.edit("skillpm.toml", "[skills]", 'members = ["api"]\n\n[skills]')
+    me.write(skill("b", "api/src/b", body="two"))
+    return update(me)
+
+
 def undo(me):
     me(install(me))
     return "undo"
 
 
 def copies(me):
-    return {path: read(path) for folder in (".claude", ".agents") for path in (me.project / folder).glob("skills/*/")}
+    folders = [me.project / member / agent for member in MEMBERS for agent in (".claude", ".agents")]
+    return {path: read(path) for folder in folders for path in folder.glob("skills/*/")}
+
+
+def of_member(me, member, found):
+    return {path: files for path, files in found.items() if path.parents[2] == me.project / member}
 
 
 def stop_everywhere(me, line, fault, atomic, roots):
@@ -98,10 +133,15 @@ def stop_everywhere(me, line, fault, atomic, roots):
                 # A change that had begun is finished by any command, with no --force.
                 me("sync", None)
             elif me.snapshot().get("skillpm.lock") != finished.get("skillpm.lock") or now != new:
-                assert now == old, step
+                # Each member is a change of its own: all of it has happened, or none.
+                assert now != new, step
+                for member in MEMBERS:
+                    assert of_member(me, member, now) in (of_member(me, member, old), of_member(me, member, new)), step
                 me(line)
             else:
                 me("sync", 0 if "skillpm.toml" in finished else None)
+            if pending and "api/skillpm.toml" in finished:
+                me(line)  # for the members that had not begun
             assert me.snapshot() == finished, step
             assert not had_precious or any(PRECIOUS in data for data in everything()), step
 
@@ -114,6 +154,14 @@ def test_stopped_at_every_step(me, prepare, fault, atomic):
     me.write(version("a", "one"))
     me("install ./src/a")
     stop_everywhere(me, prepare(me), fault, atomic, [me.root])
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+@pytest.mark.parametrize("prepare", [update_plugin, install_with_need, install_personal, disable, update_members])
+def test_plugins_needs_personal_choices_and_members_stopped_at_every_step(me, prepare, fault):
+    me.write(version("a", "one"))
+    me("install ./src/a")
+    stop_everywhere(me, prepare(me), fault, True, [me.root])
 
 
 def test_stopped_while_undoing_the_first_install(me):

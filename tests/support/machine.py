@@ -144,7 +144,7 @@ class Machine:
 
     def is_pending(self):
         """Whether a change to the project has begun and not ended."""
-        return any(self.project.glob(".skillpm/journal*.json"))
+        return any(self.project.glob("**/.skillpm/journal*.json"))
 
     def write(self, files):
         builders.write(self.project, files)

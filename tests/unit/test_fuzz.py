@@ -1,6 +1,7 @@
 """The parsers, on mangled input: each gives a sound result or an expected error, and what it writes it reads back."""
 
 import json
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,7 @@ from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import Content, from_bytes
 from skillpm.skill.extract import path_faults
 from skillpm.skill.frontmatter import declared_name, parse_frontmatter, rename, typed
+from skillpm.skill.needs import declared_needs
 from skillpm.skill.patch import apply_patch, make_patch
 from skillpm.skill.validate import validate
 from skillpm.source import COMMIT, CONTROL, Selection, Source
@@ -132,6 +134,25 @@ def test_any_skill_file_is_read_checked_and_renamed(text, encoding):
     renamed = parse_frontmatter(rename(data, "other"))
     assert renamed.body == head.body
     assert renamed.text("name") == "other" or "name" not in head.lines or not head.text("name") or head.faults
+
+
+NEEDY = (
+    "---\nname: a\nmetadata:\n  requires-skills: b, c/d acme/tools@e\n  requires-commands: git jq\n---\n",
+    "---\nname: a\nmetadata:\n  openclaw: {requires: {skills: [b], bins: [git], anyBins: [x], env: [KEY]}}\n---\n",
+    "---\nname: a\nrequires: [b, c/d]\ndepends: acme/tools@e\nmetadata:\n  requires-env: KEY\n---\n",
+)
+
+
+@fuzz
+@given(mangled(*NEEDY))
+@example("---\nname: a\nrequires: [acme/..@b, acme/tools@_]\n---\n")
+def test_a_need_is_a_plain_name_and_never_leads_to_this_machine(text):
+    needs = declared_needs(parse_frontmatter(text.encode()))
+    for name in (*needs.skills, *(name for _, name in needs.elsewhere)):
+        assert re.fullmatch(r"\w[\w-]*", name)
+    for repository, _ in needs.elsewhere:
+        assert re.fullmatch(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", repository)
+    assert json.dumps([fault.message for fault in validate(content({"SKILL.md": (text.encode(), False)}), "a")])
 
 
 @st.composite
