@@ -166,3 +166,8 @@ def expand(agent: Agent, template: str, project: Path | None) -> str | None:
 
 def _variable(name: str) -> str:
     return os.environ.get(name, "").strip()
+
+
+def real_read_folders(agents: Iterable[Agent], project: Path | None) -> set[Path]:
+    """Every folder that one of the agents reads, with links followed."""
+    return {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}

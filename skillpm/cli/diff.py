@@ -52,18 +52,14 @@ def diff(
         output = output._replace(json=True)
     is_markdown = format is ReviewFormat.markdown and not output.json
     run = start(scope, output, ChangeFlags(offline=offline))
-    nothing = "no edits" if local else "nothing would change"
-    if base is not None:
-        nothing = f"no skill's version has changed since {base}"
 
     def tell(found: ops.Differences | Review) -> int:
         if is_markdown and isinstance(found, Review):
             return finish(found, output, body=lambda review: write(as_markdown(review)))
-        if not (found.skills or found.problems or output.json):
-            run.ui.tell(nothing)
         text = "".join(skill.text for skill in found.skills)
-        if found.skills and not text and base is not None and not output.json:
-            run.ui.tell(f"the lock has changed since {base}, but no skill's text has")
+        reason = None if text else _why_no_text(found, local, base)
+        if reason and not output.json:
+            run.ui.tell(reason)
         return finish(found, output, body=lambda _: print_diff(text))
 
     def compare(each: Run, own_names: Sequence[str]) -> ops.Differences | Review:
@@ -80,3 +76,13 @@ def diff(
     return with_members(
         run, output, lambda each, _: ops.diff_since(each, since), tell, also=since.members, tell_as_one=True
     )
+
+
+def _why_no_text(found: ops.Differences | Review, local: bool, base: str | None) -> str | None:
+    if found.skills and base is not None:
+        return f"the lock has changed since {base}, but no skill's text has"
+    if found.skills or found.problems:
+        return None
+    if base is not None:
+        return f"no skill's version has changed since {base}"
+    return "no edits" if local else "nothing would change"

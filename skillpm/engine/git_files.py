@@ -40,11 +40,7 @@ def git_files(
     if scope.kind != "project":
         return GitFiles({}, [])
     managed = with_changes(state.receipts, changes)
-    personal = {}
-    shared = managed
-    if team and find_exclude(scope.root):
-        personal = {path: receipt for path, receipt in managed.items() if path not in team.copies}
-        shared = {path: receipt for path, receipt in managed.items() if path in team.copies}
+    shared, personal = _shared_and_personal(scope, managed, team)
     if team and not manifest.vendor:
         shared = dict.fromkeys(team.copies, Receipt({}, ())) | shared  # a disabled skill keeps its line
     most_files = _most_files(managed)
@@ -58,17 +54,34 @@ def git_files(
     stale = {**stale_exclude(scope.root, [*uncovered, *personal]), **for_git, **for_agents.stale}
 
     if run.trigger is Trigger.HOOK:
-        spared = _tracked(scope.root, [*for_git, *for_agents.stale])
-        warnings = [
-            f"git tracks {fs.pretty(path)}, so it was left out of date; {scope.command('sync')} updates it"
-            for path in spared
-        ]
-        return GitFiles({path: data for path, data in stale.items() if path not in spared}, warnings)
-    tracked = [fs.pretty(path) for path in _tracked(scope.root, list(for_agents.stale))]
+        return _leaving_tracked(scope, stale, _tracked(scope.root, [*for_git, *for_agents.stale]))
+    return GitFiles(stale, _reminder_to_commit(_tracked(scope.root, list(for_agents.stale))))
+
+
+def _shared_and_personal(
+    scope: Scope, managed: dict[Path, Receipt], team: Team | None
+) -> tuple[dict[Path, Receipt], dict[Path, Receipt]]:
+    """Personal copies are kept apart only where git has an exclude file to list them in."""
+    if team is None or not find_exclude(scope.root):
+        return managed, {}
+    shared = {path: receipt for path, receipt in managed.items() if path in team.copies}
+    personal = {path: receipt for path, receipt in managed.items() if path not in team.copies}
+    return shared, personal
+
+
+def _leaving_tracked(scope: Scope, stale: Mapping[Path, bytes], tracked: Collection[Path]) -> GitFiles:
+    """A git hook changes no file that git tracks."""
+    sync = scope.command("sync")
+    warnings = [f"git tracks {fs.pretty(path)}, so it was left out of date; {sync} updates it" for path in tracked]
+    return GitFiles({path: data for path, data in stale.items() if path not in tracked}, warnings)
+
+
+def _reminder_to_commit(tracked: Collection[Path]) -> list[str]:
     if not tracked:
-        return GitFiles(stale, [])
+        return []
+    files = some([fs.pretty(path) for path in tracked])
     reason = "skillpm's block there lets an agent read the skills that git ignores"
-    return GitFiles(stale, [f"git tracks {some(tracked)}, so commit the change to it; {reason}"])
+    return [f"git tracks {files}, so commit the change to it; {reason}"]
 
 
 def _most_files(copies: Mapping[Path, Receipt]) -> dict[Path, int]:

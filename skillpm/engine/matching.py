@@ -69,25 +69,24 @@ def by_pattern(state: State, pattern: str) -> Matched:
 def by_source(state: State, text: str) -> Matched:
     """All that came from it. An address that names a skill or a folder there means only that."""
     readings = [spec for spec in (parse_source(text), as_repository(text)) if spec]
-    scope = state.scope
-    skills = []
-    for name in _skills(state):
-        pin = state.lock.skills.get(name)
-        entry = state.manifest.skills.get(name) or state.lock.skills[name].requirement(name)
-        places = [(entry.source, entry.select.path or ".")]
-        if pin:
-            places.append((pin.source, pin.path))
-        for typed in readings:
-            is_named = typed.select.skill is None or install_name(typed.select.skill) == entry.upstream_name
-            if is_named and any(_covers(scope, typed, source, path) for source, path in places):
-                skills.append(name)
-                break
-    sets = []
-    for name, whole in state.manifest.sets.items():
-        path = whole.select.path or "."
-        if any(typed.select.skill is None and _covers(scope, typed, whole.source, path) for typed in readings):
-            sets.append(name)
+    skills = [name for name in _skills(state) if any(_names_skill(state, typed, name) for typed in readings)]
+    sets = [name for name in state.manifest.sets if any(_names_set(state, typed, name) for typed in readings)]
     return Matched(tuple(skills), tuple(sets))
+
+
+def _names_skill(state: State, typed: Spec, name: str) -> bool:
+    entry = state.manifest.skills.get(name) or state.lock.skills[name].requirement(name)
+    if typed.select.skill is not None and install_name(typed.select.skill) != entry.upstream_name:
+        return False
+    if _covers(state.scope, typed, entry.source, entry.select.path or "."):
+        return True
+    pin = state.lock.skills.get(name)
+    return pin is not None and _covers(state.scope, typed, pin.source, pin.path)
+
+
+def _names_set(state: State, typed: Spec, name: str) -> bool:
+    entry = state.manifest.sets[name]
+    return typed.select.skill is None and _covers(state.scope, typed, entry.source, entry.select.path or ".")
 
 
 def _skills(state: State) -> list[str]:

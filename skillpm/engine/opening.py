@@ -130,16 +130,24 @@ def _in_scope(state: State, here: ScopeSession | None, survey: Survey, name: str
         raise SkillpmError(f"{some(plugins)} each have a skill called {name}", some(commands), kind=ErrorKind.CHOICE)
     if plugins:
         return _skill_of(state, here, plugins[0], name)
+    folder = _folder_on_disk(state, survey, name)
+    if folder:
+        wanted = state.placement.wanted(state.pins_of(name))
+        return Opened(LoadedSkill(folder.name, folder), wanted.get(folder, pin))
+    if pin and here:
+        return Opened(LoadedSkill(name, here.store.installed(name, pin)), pin)
+    return None
+
+
+def _folder_on_disk(state: State, survey: Survey, name: str) -> Path | None:
+    """A skill that is not in the lock may be in any folder of this scope that an agent reads."""
     kind = state.scope.kind
     copies = [copy for folder in state.placement.folders() for copy in survey.scan(folder, kind)]
-    if pin is None:
+    if name not in state.lock.skills:
         copies += [copy for agent in state.placement.agents_in_play() for copy in survey.seen_by(agent)]
     for copy in copies:
         if copy.scope == kind and install_name(copy.path.name) == name and not _is_a_roots(state, copy.path):
-            wanted = state.placement.wanted(state.pins_of(name))
-            return Opened(LoadedSkill(copy.path.name, copy.path), wanted.get(copy.path, pin))
-    if pin and here:
-        return Opened(LoadedSkill(name, here.store.installed(name, pin)), pin)
+            return copy.path
     return None
 
 

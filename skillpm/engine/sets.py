@@ -118,35 +118,52 @@ def _list(job: Job, old: Lock, entry: SetRequirement) -> _Listing:
 def _read(job: Job, old: Lock, entry: SetRequirement, snapshot: Snapshot) -> _Listing:
     pin = SetPin(replace(entry.source, private_url=None), entry.select, entry.inherits, snapshot.revision, skills=())
     if entry.inherits:
-        other = read_other_lock(job.scope, snapshot)
-        names = tuple(sorted(key for key in other.skills if not build_of(key)))
-        return _Listing(pin._replace(skills=names, via=other.via), inherited=other.skills)
+        return _read_lock(job, pin, snapshot)
+    return _read_skills(job, old, entry, pin, snapshot)
+
+
+def _read_lock(job: Job, pin: SetPin, snapshot: Snapshot) -> _Listing:
+    other = read_other_lock(job.scope, snapshot)
+    names = tuple(sorted(key for key in other.skills if not build_of(key)))
+    return _Listing(pin._replace(skills=names, via=other.via), inherited=other.skills)
+
+
+def _read_skills(job: Job, old: Lock, entry: SetRequirement, pin: SetPin, snapshot: Snapshot) -> _Listing:
     finder = snapshot.finder
     if not entry.exclude and not is_followed(entry.source):
         prefetch(snapshot.tree, finder.folders)
     paths = {skill.name: skill.path for skill in finder.every()}
-    # A member that can no longer be told from another of its name has not gone.
     before = old.sets[entry.name].skills if entry.name in old.sets else ()
-    offered = {*paths, *finder.named.keys() & before}
-    # Nor has one in a part of the source that could not be read.
-    for name in _locked_members(old, entry):
-        if name in before and any(is_below(old.skills[name].path, folder) for folder in finder.unread):
-            offered.add(name)
-    # One that the set has already stays in it, internal or not.
+    offered = {*paths, *_not_known_to_be_gone(old, entry, snapshot, before)}
+
+    # A skill that the set has already stays in it, internal or not.
     newcomers = [Skill(name, paths[name]) for name in entry.included(paths) if name not in before]
     internal = [skill for skill in newcomers if is_internal(snapshot, skill)]
     offered -= {skill.name for skill in internal}
     warnings = [*finder.warnings, *_internal_notices(job, old, entry, snapshot, internal)]
+
     arrivals = [skill for skill in newcomers if skill.name in offered]
     for name, new in _renamed_members(job, old, entry, snapshot, offered, arrivals).items():
         if name in job.manifest.patches:
             # It would lose its patch. As a member that is not found, it stays, and says how to follow it.
-            offered = (offered | {name}) - {new}
+            offered.add(name)
+            offered.discard(new)
         else:
             warnings.append(
                 f"{name} was renamed to {new} in {entry.source.label}, so the set now has it under that name"
             )
     return _Listing(pin._replace(skills=tuple(sorted(offered))), paths, warnings=warnings)
+
+
+def _not_known_to_be_gone(old: Lock, entry: SetRequirement, snapshot: Snapshot, before: Sequence[str]) -> set[str]:
+    """Members that now share their name with another skill, or lie in a part of the source that could not be read."""
+    finder = snapshot.finder
+    names = finder.named.keys() & before
+    for name in _locked_members(old, entry):
+        is_unread = any(is_below(old.skills[name].path, folder) for folder in finder.unread)
+        if name in before and is_unread:
+            names.add(name)
+    return names
 
 
 def _renamed_members(

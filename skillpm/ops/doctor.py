@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.findings import AgentFinding, agent_findings
-from skillpm.agents.folders import find_agent, install_folders, read_folders
+from skillpm.agents.folders import find_agent, install_folders, real_read_folders
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
@@ -69,14 +69,9 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     disk = state.disk(pins)
     every_copy = disk.survey(wanted, state.receipts)
     if agent_ids:
-        read = {fs.real(folder) for agent in agents for _, folder in read_folders(agent, scope.own_project)}
-        every_copy = [copy for copy in every_copy if copy.path.parent in read]
+        every_copy = _read_by(agents, scope, every_copy)
 
-    subjects = []
-    for copy in every_copy:
-        content = disk.content(copy.path)
-        if copy.pin and content:
-            subjects.append(Subject(copy.path, copy.pin, content))
+    subjects = _subjects(disk, every_copy)
     with offline_session(run) as session:
         choices = choices_in(state.placement, state.lock, state.team.lock)
         layout = Layout(scope, state.manifest, state.placement, wanted, {}, Upstreams(session), choices)
@@ -84,22 +79,51 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         of_policy, policy_warnings = _of_policy(in_scope(session, state), disk, every_copy)
 
     survey = Survey(scope.own_project)
-    found = [*_of_lock(state), *of_policy, *_of_copies(scope, every_copy), *findings(scope, diagnosis.lacks)]
     plugins = state.placement.plugin_copies(pins)
     views = [View(agent, survey, trusting=True) for agent in agents] if plugins else []
-    found += unmet_dependencies(state, subjects, views)
-    found += [*_of_agents(scope, agents, survey, wanted, plugins), *_of_git(state)]
+    found = [
+        *_of_lock(state),
+        *of_policy,
+        *_of_copies(scope, every_copy),
+        *findings(scope, diagnosis.lacks),
+        *unmet_dependencies(state, subjects, views),
+        *_of_agents(scope, agents, survey, wanted, plugins),
+        *_of_git(state),
+    ]
     if MCP in agents:
         found += _unserved(state, survey, wanted)
+
+    pinned = [copy for copy in every_copy if copy.pin]
     return Checkup(
-        skills=len({copy.name for copy in every_copy if copy.pin and not copy.plugin}),
+        skills=len({copy.name for copy in pinned if not copy.plugin}),
         agents=[agent.id for agent in agents],
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
-        plugins=len({copy.plugin for copy in every_copy if copy.pin and copy.plugin}),
-        notes=[*(note for view in views for note in listed_twice(state, wanted, view)), *_of_disabled(state)],
+        plugins=len({copy.plugin for copy in pinned if copy.plugin}),
+        notes=list(_notes(state, wanted, views)),
         warnings=[*policy_warnings, *dict.fromkeys(survey.unreadable)],
     )
+
+
+def _read_by(agents: Sequence[Agent], scope: Scope, copies: Sequence[Copy]) -> list[Copy]:
+    folders = real_read_folders(agents, scope.own_project)
+    return [copy for copy in copies if copy.path.parent in folders]
+
+
+def _subjects(disk: Disk, copies: Sequence[Copy]) -> list[Subject]:
+    """The locked copies that are there to be judged."""
+    subjects = []
+    for copy in copies:
+        content = disk.content(copy.path)
+        if copy.pin and content:
+            subjects.append(Subject(copy.path, copy.pin, content))
+    return subjects
+
+
+def _notes(state: State, wanted: Mapping[Path, Pin], views: Sequence[View]) -> Iterator[str]:
+    for view in views:
+        yield from listed_twice(state, wanted, view)
+    yield from _of_disabled(state)
 
 
 def _of_disabled(state: State) -> Iterator[str]:

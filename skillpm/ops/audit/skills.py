@@ -46,11 +46,7 @@ def audit_installed(run: Run) -> Audit:
     examined: set[tuple[str, str]] = set()
     of_plugins = {path for path, (state, key) in pins.items() if state.lock.skills[key].plugin}
     for state in reversed(states):
-        for name in [name for name, pin in state.lock.skills.items() if pin.plugin]:
-            try:
-                audit_installed_plugin(run, state, name, result)
-            except (SkillpmError, OSError) as error:
-                could_not_check(result, name, name, error)
+        _audit_plugins_of(run, state, result)
     for copy in _visible_copies(run, states, survey):
         if _is_read_with(copy, of_plugins) or copy.path in of_plugins:
             continue
@@ -73,13 +69,19 @@ def audit_installed(run: Run) -> Audit:
             result.findings.extend(found_below(place, findings))
         except (SkillpmError, OSError) as error:
             could_not_check(result, name, place, error)
+    hint = "run the audit as a user who can read all of it, or move away what is no skill"
     for message in dict.fromkeys(survey.unreadable):
-        result.problems.append(
-            problem(
-                SkillpmError(message, "run the audit as a user who can read all of it, or move away what is no skill")
-            )
-        )
+        result.problems.append(problem(SkillpmError(message, hint)))
     return replace(result, findings=list(dict.fromkeys(result.findings)))
+
+
+def _audit_plugins_of(run: Run, state: State, result: Audit) -> None:
+    plugins = [name for name, pin in state.lock.skills.items() if pin.plugin]
+    for name in plugins:
+        try:
+            audit_installed_plugin(run, state, name, result)
+        except (SkillpmError, OSError) as error:
+            could_not_check(result, name, name, error)
 
 
 def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref: str | None = None) -> Audit:

@@ -42,7 +42,10 @@ def linked_skills(session: ScopeSession, draft: Draft, *, take: bool, offer: boo
     if take or not linked:
         return linked
     question = f"This refers to {count(len(linked), 'other skill')} of its source: {some(sorted(linked), 12)}"
-    return linked if run.ui.confirm(f"{question}. Install {'them' if len(linked) > 1 else 'it'} too?") else {}
+    them = "them" if len(linked) > 1 else "it"
+    if run.ui.confirm(f"{question}. Install {them} too?"):
+        return linked
+    return {}
 
 
 def _closure(session: ScopeSession, draft: Draft) -> dict[str, Linked]:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm import fs
 from skillpm.agents.budgets import listing_tokens, over_budget
 from skillpm.agents.collisions import collisions
-from skillpm.agents.folders import find_agent, read_folders
+from skillpm.agents.folders import find_agent, real_read_folders
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.view import View
 from skillpm.engine.abilities import KnownCapabilities
@@ -47,7 +46,7 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     project = run.scope.own_project
     agents = [find_agent(id) for id in agent_ids] or state.placement.agents_in_play()
     dirs = [] if agent_ids else state.placement.dirs()
-    read = {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}
+    read = real_read_folders(agents, project)
     statuses, contents, disabled, warnings = _known(state, read)
     if agent_ids:
         disabled = [(row, paths) for row, paths in disabled if any(path.parent in read for path in paths)]
@@ -59,11 +58,15 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     for view in views:
         copies.update({copy.path: copy for copy in view.found})
         warnings += over_budget(view)
-    of_plugins = {path: status.plugin_name for path, status in statuses.items() if status.plugin_name}
-    skills = _skills_and_plugins(copies, statuses, views, warnings)
-    skills = sorted([*skills, *(row for row, _ in disabled)], key=lambda row: (row.scope, row.name))
+
+    rows = _skills_and_plugins(copies, statuses, views, warnings)
+    rows += [row for row, _ in disabled]
+    rows.sort(key=lambda row: (row.scope, row.name))
     loads = [Load(view.agent.id, len(list(view.loaded())), listing_tokens(view)) for view in views]
-    return Listing(skills, loads, warnings=warnings + collisions(survey, agents, dirs, of_plugins))
+
+    of_plugins = {path: status.plugin_name for path, status in statuses.items() if status.plugin_name}
+    warnings += collisions(survey, agents, dirs, of_plugins)
+    return Listing(rows, loads, warnings=warnings)
 
 
 def _skills_and_plugins(
