@@ -127,6 +127,6 @@ def test_adding_an_agent_says_when_it_spreads_other_skills_and_a_terminal_asks(m
     me.at_terminal("install acme/skills -s notes -a codex", ("Go on?", "n\n"), code=1)
     assert not me.installed(SHARED)
     told = me("install acme/skills -s notes -a codex").err
-    assert "-a also gives Codex the scope's 1 other skill (pdf); --only codex in its place" in told
+    assert "-a also gives Codex your 1 other skill (pdf); --only codex would install only" in told
     assert me.installed(SHARED) == ["notes", "pdf"]
     assert "--only" not in me("install acme/skills -s notes -a cursor").err + me("install -a roo").err
