@@ -109,7 +109,7 @@ def test_on_windows_a_name_that_it_refuses_can_be_disabled(me, machine, server, 
     me("install acme/odd -s aux")
     me.commit()
     mate = machine().clone(me)
-    monkeypatch.setattr("skillpm.engine.pinning.fs", SimpleNamespace(WINDOWS=True))
+    monkeypatch.setattr("skillpm.engine.resolve.fs", SimpleNamespace(WINDOWS=True))
     mate(last_command(mate("sync", None)))
     mate("sync --locked")
 
