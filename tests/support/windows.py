@@ -40,12 +40,10 @@ def under_wine(machine, line, code=0):
     paths = windows_folders(machine.home) | {"SSL_CERT_FILE": machine.env["SSL_CERT_FILE"]}
     env = machine.env | _WINE | {name: f"Z:{path}" for name, path in paths.items()}
     command = ["wine", _WINDOWS_PYTHON, "-P", "-m", "skillpm", *words_of(line)]
-    # Wine's own services would keep a pipe open after the command has ended.
-    log = machine.root / "wine.log"
-    with log.open("wb") as output:
-        done = subprocess.run(
-            command, cwd=machine.project, env=env, input=b"", stdout=output, stderr=output, timeout=300
-        )
-    result = Result(done.returncode, log.read_text("utf-8"), "")
+    # All three streams are pipes: under Wine 8, Python cannot start with a Linux file in their place.
+    done = subprocess.run(
+        command, cwd=machine.project, env=env, input="", capture_output=True, encoding="utf-8", timeout=300
+    )
+    result = Result(done.returncode, done.stdout, done.stderr)
     assert result.code == code, result.text
     return result
