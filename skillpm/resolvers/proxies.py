@@ -4,11 +4,11 @@ httpx would set up every proxy in the environment at once, and fail on one that 
 """
 
 import ipaddress
-import socket
 import ssl
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from urllib.request import getproxies
 
@@ -35,7 +35,7 @@ class ProxyRouter(httpx.BaseTransport):
             if setting not in self._transports:
                 proxy = _read_proxy(setting, self._settings[setting]) if setting else None
                 self._transports[setting] = httpx.HTTPTransport(verify=self._context, proxy=proxy)
-        request.extensions["trace"] = _SocksWatch().trace
+        request.extensions["trace"] = _watch_socks
         return self._transports[setting].handle_request(request)
 
     def close(self) -> None:
@@ -89,28 +89,14 @@ def _read_proxy(setting: str, address: str) -> httpx.Proxy:
     )
 
 
-class _SocksWatch:
-    """Follows a request's SOCKS handshake, for which httpcore has no time limit and translates no error."""
-
-    _timer: threading.Timer
-
-    def trace(self, event: str, details: Mapping[str, Any]) -> None:
-        step, _, stage = event.rpartition(".")
-        if step != "socks.setup_socks5_connection":
-            return
-        if stage == "started":
-            self._timer = threading.Timer(TIMEOUT.value, _hang_up, [details["stream"].get_extra_info("socket")])
-            self._timer.daemon = True
-            self._timer.start()
-            return
-
+def _watch_socks(event: str, details: Mapping[str, Any]) -> None:
+    """Follow a request's SOCKS handshake, for which httpcore has no time limit and translates no error."""
+    if event == "socks.setup_socks5_connection.started":
+        stream = details["stream"]
+        stream.read = partial(stream.read, timeout=TIMEOUT.value)
+    elif event == "socks.setup_socks5_connection.failed":
         from socksio import SOCKSError
 
-        self._timer.cancel()
-        if isinstance(details.get("exception"), SOCKSError):
+        error = details["exception"]
+        if isinstance(error, SOCKSError) or isinstance(error.__cause__, TimeoutError):
             raise httpx.ProxyError("the proxy did not answer as a SOCKS5 proxy")
-
-
-def _hang_up(connection: socket.socket) -> None:
-    with suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
