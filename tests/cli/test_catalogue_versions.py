@@ -100,7 +100,7 @@ def test_hash_reaches_an_earlier_one_in_a_lock_that_the_first_release_reads(me, 
 
 def test_a_yanked_version_is_never_chosen_again(me, team):
     assert team.yank("2.0.0").out == "yanked deploy 2.0.0; the catalogue offers 1.1.0\n"
-    page = (team.machine.project / "site/index.html").read_text()
+    page = (team.machine.project / "site/index.html").read_text("utf-8")
     assert "<title>Ours &amp; more</title>" in page and team.hashes["2.0.0"] not in page
     assert team.publish({})["warnings"] == ["deploy 2.0.0 was yanked, so it is not offered again: leaks a token"]
     assert "2.0.0 was yanked: leaks a token" in me(f"install {SITE} -s deploy --version 2", 2).err

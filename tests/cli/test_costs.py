@@ -52,7 +52,7 @@ def test_following_a_library_that_has_not_changed_starts_and_imports_nothing(me)
     me("install npm:kit -a codex")
     words = set(me.spawn("sync", prelude=SPY).err.split())
     assert "skillpm.ops.sync" in words
-    assert not words & {"PROCESS", "httpx", "yaml", "tomlkit", "rich", "filelock"}
+    assert words & {"PROCESS", "httpx", "yaml", "tomlkit", "rich", "filelock"} == set()
 
 
 def test_sources_are_fetched_side_by_side(me, server):

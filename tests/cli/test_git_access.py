@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.test_costs import SPY
 from tests.support.builders import skill, write
+from tests.support.needs import needs
 
 REFS = "https://github.com/acme/skills.git/info/refs"
 TEXT = {"Content-Type": "text/plain"}
@@ -110,6 +111,7 @@ def test_a_token_that_lacks_single_sign_on(me, server, private):
         (403, b"Your \x1b[2Jaddress is barred", "could not sign in to acme/skills: Your ", "may read the repository"),
     ],
 )
+@needs("git")
 def test_the_reason_is_never_a_bare_remote_line(me, server, status, said, first_line, hint):
     server.put(REFS, lambda handler: handler.reply(status, said, TEXT))
     error = me("install acme/skills", 2).err
@@ -117,6 +119,7 @@ def test_the_reason_is_never_a_bare_remote_line(me, server, status, said, first_
     assert hint in error.splitlines()[-1]
 
 
+@needs("git")
 def test_what_the_server_says_of_a_stale_token_is_shown(me, server):
     def expired(handler):
         said = b"That token has expired." if "Authorization" in handler.headers else b""

@@ -13,6 +13,7 @@ from skillpm.resolvers.http import Web
 from skillpm.resolvers.progress import Progress
 from skillpm.syntax import parse_source
 from tests.support.builders import read, skill, skill_md, tar_of, write, zip_of
+from tests.support.needs import needs
 
 URL = "https://example.com/download"
 ZIP = zip_of(skill("tide", "", body="one\n"))
@@ -59,6 +60,7 @@ def test_update_is_a_conditional_request(me, server):
     assert [seen.status for seen in server.seen] == [304]
 
 
+@needs("the system's check of certificates")
 def test_direct_tls_plain_loopback_and_an_unknown_authority(me, server):
     server.put("https://127.0.0.1/x", ZIP)
     me(f"install https://127.0.0.1:{server.port}/x")
@@ -177,6 +179,7 @@ def test_misbehaving_servers(me, server, behaviour, message):
 
 
 @pytest.mark.parametrize("behaviour", [stall, drip, truncate, redirect("https://github.com/a/b.git/info/refs")])
+@needs("git")
 def test_misbehaving_git_servers(me, server, behaviour):
     server.put("https://github.com/a/b.git/info/refs", behaviour)
     assert "could not fetch a/b" in me("install a/b", 2, env={"SKILLPM_TIMEOUT": "1"}).err

@@ -17,7 +17,7 @@ from tests.support import builders
 from tests.support.builders import Exe, Link, skill, skill_md
 from tests.support.guide import DOCS, follow
 from tests.support.mcp_client import connect
-from tests.support.needs import has
+from tests.support.needs import has, needs
 
 FOLDER = ".skillpm-mcp/skills"
 PDF = "- pdf: What pdf does."
@@ -300,7 +300,7 @@ def test_it_writes_starts_and_contacts_nothing(me, server, installed):
     assert not server.seen
 
 
-@pytest.mark.parametrize("stop", ["input closes", "SIGTERM"])
+@pytest.mark.parametrize("stop", ["input closes", pytest.param("SIGTERM", marks=needs("signals"))])
 def test_standard_output_has_only_the_protocol_and_it_ends_when_told(me, stop):
     process = me.start("mcp", cwd=me.home, stdin=subprocess.PIPE)
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}

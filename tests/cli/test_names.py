@@ -8,6 +8,8 @@ from skillpm.resolvers.folder import FolderTree
 from skillpm.skill.discover import Finder
 from skillpm.skill.frontmatter import rename
 from tests.support.builders import skill, write
+from tests.support.machine import words_of
+from tests.support.needs import WINDOWS
 
 NAMESAKES = skill("one", "src/g1/one") | skill("one", "src/g2/two $x", body="other\n") | skill("one", "src/g3/same")
 
@@ -33,7 +35,8 @@ def test_the_hint_that_chooses_by_path_runs_as_printed(me, folder):
     [problem] = me("install ./src -s t --json", 1).json["problems"]
     assert problem["kind"] == "choice"
     option = problem["hint"].partition("as in ")[2]
-    assert option == shlex.join(["-s", f"./{folder}"])
+    assert words_of(option) == ["-s", f"./{folder}"]
+    assert WINDOWS or option == shlex.join(words_of(option))
     me(f"install ./src {option}")
     assert me.body("t") == "first\n"
 

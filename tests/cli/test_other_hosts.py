@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.builders import skill, skill_md, zip_of
+from tests.support.needs import needs
 
 HOST = "git.example.com"
 URL = f"https://{HOST}/group/repo"
@@ -123,6 +124,7 @@ def test_a_manifest_with_the_plain_address_is_told_how_to_write_it(me, repo):
 
 
 @pytest.mark.parametrize("answers_everything", [False, True])
+@needs("git")
 def test_an_address_that_is_neither_says_what_both_tries_met(me, server, answers_everything):
     if answers_everything:
         server.put(URL, PAGE)

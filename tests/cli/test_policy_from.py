@@ -117,12 +117,10 @@ def test_one_policy_that_many_manifests_name_is_fetched_once(me, server):
     assert len(server.seen) == 1
 
 
-@pytest.mark.parametrize(
-    "address", ["./own", "{project}/own", "file://{project}/own", "http://127.0.0.1:{port}/p.toml"]
-)
+@pytest.mark.parametrize("address", ["./own", "{project}/own", "{url}/own", "http://127.0.0.1:{port}/p.toml"])
 def test_a_fetched_policy_never_leads_to_this_machine(me, server, address):
     me.write({"own/skillpm.toml": LENIENT})
-    address = address.format(project=me.project, port=server.port)
+    address = address.format(project=me.project.as_posix(), url=me.project.as_uri(), port=server.port)
     server.put("https://example.com/policy.toml", f'[policy]\nfrom = "{address}"\n')
     set_policy(me, 'from = "https://example.com/policy.toml"')
     assert "was fetched, so it cannot lead to" in me("sync", 2).err

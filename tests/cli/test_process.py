@@ -9,9 +9,10 @@ import pytest
 
 from skillpm.cli.main import _COMMANDS
 from tests.support.builders import skill
-from tests.support.needs import need
+from tests.support.needs import WINDOWS, need
 
 NOT_UTF8 = b"\xff".decode(errors="surrogateescape")
+NOT_UTF8_AS_SHOWN = r"\xed\xb3\xbf" if WINDOWS else r"\xff"  # on Windows it is half of a UTF-16 pair
 needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 
 
@@ -102,7 +103,7 @@ def test_an_argument_that_cannot_be_stored_is_refused(me, local, line):
     before = me.snapshot()
     [problem] = me.spawn(line.format(NOT_UTF8) + " --json", 2).json["problems"]
     assert problem["kind"] == "usage"
-    assert "\\xff is not UTF-8" in problem["message"]
+    assert f"{NOT_UTF8_AS_SHOWN} is not UTF-8" in problem["message"]
     assert me.snapshot() == before
 
 

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from tests.support.builders import skill, zip_of
+from tests.support.needs import need
 from tests.support.server import Handler, Server
 
 URL = "https://example.com/tide.zip"
@@ -88,6 +89,8 @@ def test_no_proxy_leaves_other_hosts_to_the_proxy(me, server, entries):
     ],
 )
 def test_no_proxy_exempts_what_it_covers(me, server, host, entries, is_direct):
+    if is_direct and host == "127.0.0.1":
+        need("the system's check of certificates")
     server.put(f"https://{host}/tide.zip", ZIP)
     server.up = False  # as a proxy
     env = {"no_proxy": entries.replace("PORT", str(server.port))}

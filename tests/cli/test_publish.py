@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from tests.support.builders import Exe, read, skill
+from tests.support.needs import has
 from tests.support.server import serve_folder
 
 SITE = "https://example.com/team"
@@ -67,7 +68,7 @@ def test_packed_bytes_depend_only_on_the_content(me, machine):
     assert me("pack a --flat -o flat.skill").out.strip() == hash
     assert zipfile.ZipFile(me.project / "flat.skill").namelist() == ["SKILL.md", "run.sh", "z.md"]
     me(f"install a.zip --hash {hash}")
-    assert me.pins["a"]["executable"] == ["run.sh"]
+    assert me.pins["a"].get("executable") == (["run.sh"] if has("file modes") else None)
 
 
 def test_packing_inside_the_skill_twice_gives_one_hash(me):

@@ -69,9 +69,9 @@ def test_json_keeps_its_keys_kinds_and_exit_codes(me, server, tour):
 
 def test_a_lack_of_rights_keeps_its_kind(me, monkeypatch):
     """No tour can provoke this one for root."""
-    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    monkeypatch.setattr(os, "geteuid", lambda: 1000, raising=False)
     me.write(skill("pdf"))
-    [problem] = me("install ./skills/pdf --system -a codex --json", 2).json["problems"]
+    [problem] = me("install ./skills/pdf --system -a claude-code --json", 2).json["problems"]
     assert problem["kind"] == "rights"
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.builders import skill
+from tests.support.needs import needs
 
 STEPS = "".join(f"Step {number} is to fold page {number}.\n" for number in range(12))
 RENAMED = {"skills/pdf": None} | skill("paper", body=STEPS + "And one more.\n", files={"a.md": "a"})
@@ -48,6 +49,7 @@ def test_the_hint_follows_a_renamed_skill_and_keeps_the_patch(me, source, comman
     follow_hint(me, result)
 
 
+@needs("git")
 def test_the_hint_for_a_folder_runs_where_it_was_printed(me):
     me.write(skill("pdf", body=STEPS) | skill("notes") | {"docs/x": ""})
     me("install ./skills -s pdf")

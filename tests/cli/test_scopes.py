@@ -2,6 +2,7 @@ import pytest
 
 from skillpm import __version__
 from tests.support.builders import Link, skill, write
+from tests.support.needs import needs
 
 
 def test_project_root_is_the_nearest_manifest_or_the_git_root(me, upstream):
@@ -66,7 +67,7 @@ def test_identical_copies_do_not_collide(me, upstream):
     assert me("sync --strict").err == ""
 
 
-@pytest.mark.parametrize("other", ["pod_logs", "Pod-Logs"])
+@pytest.mark.parametrize("other", ["pod_logs", pytest.param("Pod-Logs", marks=needs("names that differ only in case"))])
 def test_look_alikes(me, other):
     me.write(skill("pod-logs", "src") | skill(other, f".claude/skills/{other}"))
     assert "look alike" in me("install ./src").err

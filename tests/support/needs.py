@@ -1,5 +1,6 @@
 """What some systems lack. A helper that needs one of these skips the test where it is missing, and says so."""
 
+import ctypes
 import importlib.util
 import os
 import shutil
@@ -35,6 +36,16 @@ def _probe_junction(path):
         path.rmdir()
 
 
+def _tells_case_apart(path):
+    path.touch()
+    if path.with_name(path.name.upper()).exists():
+        path.unlink()
+
+
+def _is_wine():
+    return WINDOWS and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+
 _PROBES = {
     "git": lambda: shutil.which("git"),
     # On Windows, `bash` may be the door to another machine (WSL).
@@ -46,6 +57,9 @@ _PROBES = {
     "named pipes": lambda: hasattr(os, "mkfifo"),
     "names that Windows forbids": lambda: not WINDOWS,
     "the rules of Windows for names and open files": lambda: WINDOWS,
+    "names that differ only in case": lambda: _can(_tells_case_apart),
+    # Wine 8 accepts a certificate from an unknown authority, and refuses one for an IP address.
+    "the system's check of certificates": lambda: not _is_wine(),
     "a terminal": lambda: importlib.util.find_spec("termios"),
     "signals": lambda: hasattr(signal, "SIGHUP"),
     "fork": lambda: hasattr(os, "fork"),

@@ -72,7 +72,7 @@ def switch_off(me, top, agent):
 def trust(me):
     project = str(me.project)
     decisions = {
-        ".claude.json": {"projects": {project: {"hasTrustDialogAccepted": True}}},
+        ".claude.json": {"projects": {me.project.as_posix(): {"hasTrustDialogAccepted": True}}},
         ".gemini/trustedFolders.json": {project: "TRUST_FOLDER"},
         ".pi/agent/trust.json": {project: True},
     }

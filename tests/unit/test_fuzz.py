@@ -30,6 +30,7 @@ from skillpm.skill.patch import apply_patch, make_patch
 from skillpm.skill.validate import validate
 from skillpm.source import COMMIT, CONTROL, Selection, Source
 from skillpm.syntax import as_repository, parse_source
+from tests.support.needs import has
 
 fuzz = settings(max_examples=400)
 STORED = Path(__file__).parents[1] / "data/format-1"
@@ -197,7 +198,8 @@ def test_a_lock_that_is_read_is_written_back_with_the_same_pins(data):
 
 LINES = [b"a\n", b"b\n", b"\n", b"a\r\n", b"\r", b"a", b"\0", b"\xff", b"-- a\n", b"@@ -1 +1 @@\n", b"\\ x\n"]
 _FILE = st.tuples(st.lists(st.sampled_from(LINES), max_size=14).map(b"".join), st.booleans())
-_OTHERS = dict.fromkeys(["a", "a b/c", 'q"', "\u00e9 b", "end "], _FILE)
+_FORBIDDEN_ON_WINDOWS = ['q"', "end "] if has("names that Windows forbids") else []
+_OTHERS = dict.fromkeys(["a", "a b/c", "\u00e9 b", *_FORBIDDEN_ON_WINDOWS], _FILE)
 versions = st.fixed_dictionaries({"SKILL.md": _FILE}, optional=_OTHERS).map(content)
 
 
