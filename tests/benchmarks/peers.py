@@ -154,6 +154,8 @@ class Runner:
     def _set_up_team(self):
         """The files that a team commits, or None if the tool cannot make them."""
         machine = self._machine(self.tool.start)
+        direct = f"http://127.0.0.1:{self.lab.server.port}"  # this is not timed, so it need not wait for the link
+        machine.env |= {"https_proxy": direct, "HTTPS_PROXY": direct}
         try:
             for repo, picks in self.team.items():
                 self.lab.measure(machine, self.tool.add(self.address(repo), picks))

@@ -10,6 +10,8 @@ from tests.support.plugins import catalogue, plugin
 
 LARGE, SMALL = "github/awesome-copilot", "obra/superpowers"
 # Skills, and megabytes of other files.
+PLAIN_HOST = "git.example.com"
+"""It serves the same repositories as github.com."""
 _SIZES = {
     "anthropics/skills": (17, 3),
     SMALL: (14, 0.4),
@@ -38,6 +40,7 @@ def serve(server, folder):
         picks = [pick for pick in _skills(server.root / "github.com" / f"{repo}.git") if pick.name not in taken]
         team[repo] = [picks[index * len(picks) // 8] for index in range(8)]
         taken |= {pick.name for pick in team[repo]}
+    (server.root / PLAIN_HOST).symlink_to("github.com")
     return team
 
 

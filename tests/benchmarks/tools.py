@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tests.benchmarks.repos import PLAIN_HOST
+
 
 class Tool(NamedTuple):
     add: Callable[[str, list], str]
@@ -25,11 +27,17 @@ def shorthand(repo):
 
 
 def git_url(repo):
-    return f"https://github.com/{repo}.git"
+    """Not at github.com, since `skills` would take that for the shorthand."""
+    return f"https://{PLAIN_HOST}/{repo}.git"
 
 
 def _names(picks):
     return " ".join(pick.name for pick in picks)
+
+
+def _dotagents_add(address, picks):
+    prefix = "git:" if "://" in address else ""
+    return f"dotagents add {prefix}{address} {_names(picks)}"
 
 
 def _apm_add(address, picks):
@@ -64,7 +72,7 @@ OTHER_INSTALLERS = {
         restored=(".agents/skills",),  # its restore serves no other folder
     ),
     "dotagents": Tool(
-        lambda repo, picks: f"dotagents add {repo} {_names(picks)}",
+        _dotagents_add,
         "dotagents install",
         "dotagents install",
         "dotagents install",
