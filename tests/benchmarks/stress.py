@@ -60,7 +60,9 @@ def _copies(machine):
 
 
 def _is_pending(machine):
-    return machine.is_pending() or any(machine.project.glob(f"{_MEMBER}/.skillpm/journal*.json"))
+    """It is asked while skillpm runs, so it must not walk the skills' folders, which come and go."""
+    folders = [machine.project, machine.project / _MEMBER]
+    return any(any(folder.glob(".skillpm/journal*.json")) for folder in folders)
 
 
 def _project_to_kill_in(lab):
