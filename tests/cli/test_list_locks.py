@@ -57,7 +57,7 @@ def test_a_manifest_beside_a_lock_gives_its_policy_and_a_lock_with_none_is_named
 
 def test_a_lock_that_cannot_be_read_is_an_error_and_the_others_are_listed(me, locks):
     me.write({"web/skillpm.lock": ""})
-    result = me("list --lock api/skillpm.lock web/skillpm.lock */skillpm.lock", 2)
+    result = me("list --lock api/skillpm.lock web/skillpm.lock gone/*/skillpm.lock", 2)
     assert "web/skillpm.lock: it is empty or cut short" in result.err
     assert "*/skillpm.lock is not a file" in result.err
     assert "2 pins in 1 lock" in result.out
