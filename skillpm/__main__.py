@@ -12,6 +12,7 @@ def main() -> NoReturn:
     # Nearly every object lives until the end, so looking for garbage often, or on the way out, only costs time.
     gc.set_threshold(100_000)
     _treat_signals_as_interrupts()
+    sys.unraisablehook = _repeat_lost_interrupt
     _prepare_streams()
     try:
         # Imported here so that Ctrl-C during start-up gives no traceback.
@@ -31,6 +32,20 @@ def _treat_signals_as_interrupts() -> None:
         number = getattr(signal, name, None)
         if number is not None and signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that arrives during a finalizer, and every import runs one."""
+    if not isinstance(lost.exc_value, KeyboardInterrupt):
+        sys.__unraisablehook__(lost)
+        return
+    import _thread
+    import threading
+
+    # A moment later, or it would be raised in this hook and be dropped again.
+    timer = threading.Timer(0.1, _thread.interrupt_main)
+    timer.daemon = True
+    timer.start()
 
 
 def _prepare_streams() -> None:

@@ -121,4 +121,5 @@ def _wait(thread: threading.Thread, preload: Sequence[str]) -> None:
     if thread.is_alive():
         for module in preload:
             importlib.import_module(module)
-    thread.join()
+    while thread.is_alive():
+        thread.join(0.1)  # a wait with no timeout would not notice every interrupt

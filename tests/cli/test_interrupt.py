@@ -36,6 +36,23 @@ def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, na
     assert not me.snapshot()
 
 
+LOSES_AN_INTERRUPT = """
+import sys
+
+class Finalized:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+sys.addaudithook(lambda event, args: event == "subprocess.Popen" and "fetch" in args[1] and Finalized())
+"""
+
+
+@needs("git")
+def test_ctrl_c_during_a_finalizer_is_not_lost(me, server):
+    server.put("https://github.com/acme/slow.git/info/refs", lambda handler: handler.rfile.read(1))
+    assert me.spawn("install acme/slow", 130, prelude=LOSES_AN_INTERRUPT).text == ""
+
+
 def test_ctrl_c_during_start_up_shows_no_traceback(me):
     hook = "import signal, sys; sys.addaudithook(lambda event, args: args[:1] == ('typer',) and signal.raise_signal(2))"
     assert me.spawn("list", 130, prelude=hook).text == ""
