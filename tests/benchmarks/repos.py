@@ -9,9 +9,9 @@ from tests.support.builders import git, skill
 from tests.support.plugins import catalogue, plugin
 
 LARGE, SMALL = "github/awesome-copilot", "obra/superpowers"
-# Skills, and megabytes of other files.
 PLAIN_HOST = "git.example.com"
 """It serves the same repositories as github.com."""
+# Skills, and megabytes of other files.
 _SIZES = {
     "anthropics/skills": (17, 3),
     SMALL: (14, 0.4),
