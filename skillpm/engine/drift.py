@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from skillpm.engine.patches import patch_hash
 from skillpm.engine.state import State
-from skillpm.engine.values import Passed, Verdict
+from skillpm.engine.values import Held, Loaded, Passed, Verdict
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Problem, problem
 from skillpm.scope.pin import Pin
 from skillpm.scope.scope import LOCK, Scope
+from skillpm.skill.capabilities import core_capabilities
+from skillpm.skill.content import Content
 
 
 def lock_drift(state: State) -> list[Problem]:
@@ -34,12 +36,17 @@ def _layer_drift(state: State) -> list[Problem]:
     return [drift(state.scope, name, f"{name} {cause}") for name, cause in causes.items()]
 
 
-def capability_drift(state: State, verdicts: Mapping[str, Verdict]) -> list[Problem]:
-    """The skills whose `can` in the lock is not what their files were found to have."""
+def capability_drift(
+    state: State, verdicts: Mapping[str, Verdict], contents: Mapping[str, Loaded | Held] | None = None
+) -> list[Problem]:
+    """Return a problem for each skill whose `can` in the lock is not true of its files."""
     problems = []
     for name, verdict in verdicts.items():
         claimed = state.lock.skills[name].can if name in state.lock.skills else None
         if not isinstance(verdict, Passed) or claimed is None or verdict.can is None:
+            continue
+        loaded = contents.get(name) if contents else None
+        if isinstance(loaded, Loaded) and is_true_claim(name, state.lock.skills[name], loaded.content, verdict.can):
             continue
         if set(claimed) != set(verdict.can):
             error = SkillpmError(
@@ -50,6 +57,20 @@ def capability_drift(state: State, verdicts: Mapping[str, Verdict]) -> list[Prob
             )
             problems.append(problem(error, name))
     return problems
+
+
+def is_true_claim(name: str, pin: Pin, content: Content, can: Sequence[str]) -> bool:
+    """Return whether a pin's `can` is what this release or an earlier one finds in its files, which have `can`."""
+    if pin.can is None:
+        return False
+    if set(pin.can) == set(can):
+        return True
+    if pin.plugin is None:
+        return set(pin.can) == core_capabilities(content, as_plugin=False)
+    from skillpm.engine.plugins.copies import every_copy
+
+    copies = every_copy(name, pin, content)
+    return set(pin.can) == {found for copy in copies for found in core_capabilities(copy, as_plugin=True)}
 
 
 def source_changed(scope: Scope, name: str, locked: Pin, found: Pin) -> Problem:

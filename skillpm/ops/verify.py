@@ -71,7 +71,7 @@ def verify(run: Run) -> Verified:
         problems.append(drift(run.scope, None, "an earlier change was interrupted"))
     actions = [action for action in assessment.survey.actions if action.name not in stashed]
     problems += filter(None, (fault(run.scope, action, actions) for action in actions))
-    problems += [*capability_drift(state, assessment.verdicts), *assessment.problems()]
+    problems += [*capability_drift(state, assessment.verdicts, assessment.contents), *assessment.problems()]
     warnings = assessment.warnings()
     if stashed:
         warnings.append(f"{some(sorted(stashed))} was not checked, since pre-commit has set its unstaged change aside")

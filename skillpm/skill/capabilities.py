@@ -8,13 +8,14 @@ from skillpm.skill.audit import hidden_text
 from skillpm.skill.bounded_yaml import YamlError, load_mapping
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
 from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
-from skillpm.skill.programs import is_code
+from skillpm.skill.programs import is_code, is_source_or_recipe
 from skillpm.skill.readings import OPENAI_SETTINGS, text_of, unescape
 
 KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
 
 _KIND_OF_FILE = {PLUGIN_MANIFEST: "plugin", "hooks/hooks.json": "hooks", "mcp.json": "mcp", ".mcp.json": "mcp"}
+_LSP_FILE = ".lsp.json"
 _KIND_OF_KEY = {"hooks": "hooks", "mcpServers": "mcp"}
 # Frontmatter that could not be read could say any of these.
 _ANYTHING = ("hooks", "mcp", "tools:*")
@@ -24,13 +25,31 @@ _MCP_TYPE = re.compile(r"""type["']?: {0,9}["']?mcp""")
 
 
 def capabilities(content: Content) -> tuple[str, ...]:
-    """Each is one of KINDS, or `tools:NAME`."""
+    """Return what these files can do, however they are installed. Each is one of KINDS, or `tools:NAME`."""
+    found = core_capabilities(content, as_plugin=True)
+    if any(map(is_source_or_recipe, content.files)):
+        found.add("scripts")
+    if _LSP_FILE in map(str.lower, content.files):
+        found.add("lsp")
+    if "plugin" in found:
+        found.update(_of_subagents(content))
+    return tuple(sorted(found))
+
+
+def core_capabilities(content: Content, *, as_plugin: bool) -> set[str]:
+    """Return the capabilities that every release has written to a lock, and that no lock may leave out.
+
+    Releases 0.1 and 0.2 found only these, and read a plugin's parts only if it was installed as a plugin.
+    A new rule belongs in `capabilities`, since one that is added here would fail their locks.
+    """
     found = set()
     if hidden_text(content):
         found.add("hidden-text")
     for path, file in content.files.items():
         found.update(_of_file(path.lower(), file))
-    return tuple(sorted(found))
+    if as_plugin and "plugin" in found:
+        found.update(_of_runners_and_commands(content))
+    return found
 
 
 def tool_list(value: object) -> list[str]:
@@ -58,7 +77,25 @@ def _of_file(path: str, file: File) -> Iterator[str]:
         yield "mcp"
     # Some agents also load a skill that lies inside another.
     if posixpath.basename(path) == SKILL_FILE.lower():
-        yield from of_prompt_file(file.read())
+        yield from _of_prompt_file(file.read())
+
+
+def _of_runners_and_commands(plugin: Content) -> Iterator[str]:
+    from skillpm.skill.plugin.components import COMMANDS, files_of
+    from skillpm.skill.plugin.runners import runners
+
+    for runner in runners(plugin):
+        yield runner.kind.capability
+    for path in files_of(plugin, COMMANDS):
+        yield from _of_prompt_file(plugin.files[path].read())
+
+
+def _of_subagents(plugin: Content) -> Iterator[str]:
+    from skillpm.skill.plugin.components import SUBAGENTS, files_of
+
+    for path in files_of(plugin, SUBAGENTS):
+        # No command in a subagent's text is run on load.
+        yield from (name for name in _of_prompt_file(plugin.files[path].read()) if name != "shell")
 
 
 def _of_plugin_manifest(text: str) -> list[str]:
@@ -89,8 +126,8 @@ def _has_mcp_type(value: object) -> bool:
     return any(map(_has_mcp_type, value.values()))
 
 
-def of_prompt_file(data: bytes) -> Iterator[str]:
-    """Of a SKILL.md, or of a plugin's command."""
+def _of_prompt_file(data: bytes) -> Iterator[str]:
+    """Yield the capabilities of a SKILL.md, or of a plugin's command or subagent."""
     head = parse_frontmatter(data)
     if _RUNS_ON_LOAD.search(head.body):
         yield "shell"

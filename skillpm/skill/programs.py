@@ -1,5 +1,6 @@
 """Telling scripts and compiled programs from other files."""
 
+import posixpath
 import re
 
 SCRIPT_ENDINGS = (
@@ -16,6 +17,49 @@ _MAGIC_NUMBERS = (
 )
 _COMPILED = re.compile(b"|".join(_MAGIC_NUMBERS), re.DOTALL)
 
+# These patterns are matched against a whole ending or a whole name, in lower case.
+_LANGUAGE = re.compile(
+    r"""
+    (ba|z|k|c|tc|da|fi|xon)?sh | bats | nu | elv | awk | sed | tcl | expect | command | envrc        # shells
+    | ps[md]?1 | bat | cmd | vb[aes]? | bas | wsf | hta | ahk | au3 | applescript | scpt | jxa       # desktops
+    | [cm]?[jt]sx? | vue | svelte | astro | coffee | elm | purs | res | gs | wat                     # the web
+    | py[wxz]? | rb | rake | gemspec | p[lm] | raku | php | phar | luau? | r | jl | m | sas | wls?   # interpreted
+    | [ch](pp|xx)? | cc | hh | cuh? | mm | ino | asm | s | f | f(77|90|95|03|08) | cob | cbl | pas | ad[abs]
+    | go | rs | zig | nims? | d | v | sv | vhdl? | cr | odin | mojo | swift | dart | gd | hx | sol | move | cairo
+    | java | kts? | scala | sc | groovy | clj[cs]? | bb | csx? | fsx? | apex | abap                  # virtual machines
+    | l?hs | mli? | exs? | erl | escript | gleam | lisp | el | scm | rkt | lean | vim                # functional
+    | sql | tf | bicep | nix | nf | smk | wdl | cwl | glsl | hlsl | wgsl | metal                     # special purposes
+    | ipynb | rmd | qmd | livemd | nb | mlx                                                          # notebooks
+    | mk | mak | just | cmake | ninja | gradle | sbt | bazel | bzl | dockerfile | (cs|fs|vb|vcx)proj # recipes
+    """,
+    re.VERBOSE,
+)
+_RECIPE = re.compile(
+    r"""
+    \.justfile | (taskfile|(docker-)?compose)(\..+)?\.ya?ml | \.pre-commit-config\.yaml | \.?mise\.toml
+    | (package|composer|deno)\.jsonc? | (pyproject|cargo|pixi)\.toml | requirements.*\.txt | setup\.cfg | tox\.ini
+    | cmakelists\.txt | meson\.build | configure(\.ac)? | (pom|build)\.xml | go\.mod | sconstruct | pkgbuild
+    """,
+    re.VERBOSE,
+)
+# Such as `Makefile` and `Dockerfile.dev`.
+_RECIPE_FAMILY = re.compile(
+    r"((gnu)?make|just|docker|container|rake|gem|pod|brew|pip|proc|snake|vagrant|jenkins|earth|tilt)file(\..+)?"
+)
+_INERT_ENDING = re.compile(
+    r"""
+    md | markdown | mdx | txt | rst | adoc | rtf | pdf                          # prose
+    | png | jpe?g | gif | webp | avif | svg | ico | bmp | tiff?                 # pictures
+    | [ot]tf | ttc | woff2? | eot                                               # fonts
+    | json[cl5]? | ndjson | ya?ml | toml | ini | xml | xsd | [ct]sv | parquet   # data
+    | gitkeep | keep | gitignore | gitattributes
+    """,
+    re.VERBOSE,
+)
+_INERT_NAME = re.compile(r"readme|licen[cs]e|copying|notice|authors|changelog|version")
+_TEMPLATE = re.compile(r"\.(template|tmpl|tpl|j2|jinja2?|hbs|example|sample|in)$")
+_PROGRAM_FOLDERS = frozenset({"scripts", "bin"})
+
 
 def is_compiled(head: bytes) -> bool:
     """Going by a file's first bytes."""
@@ -25,3 +69,18 @@ def is_compiled(head: bytes) -> bool:
 def is_code(path: str, head: bytes) -> bool:
     """Going by a file's name and first bytes, whatever its mode."""
     return path.lower().endswith((*SCRIPT_ENDINGS, ".jar")) or head.startswith(b"#!") or is_compiled(head)
+
+
+def is_source_or_recipe(path: str) -> bool:
+    """Return whether a path names source code, a notebook, a build recipe, or an unknown file among programs."""
+    folder, name = posixpath.split(path.lower())
+    name = _TEMPLATE.sub("", name)
+    _, dot, ending = name.rpartition(".")
+    if _RECIPE.fullmatch(name):
+        return True
+    inert = _INERT_ENDING if dot else _INERT_NAME
+    if inert.fullmatch(ending):
+        return False
+    if _RECIPE_FAMILY.fullmatch(name) or (dot and _LANGUAGE.fullmatch(ending)):
+        return True
+    return not _PROGRAM_FOLDERS.isdisjoint(folder.split("/"))

@@ -3,6 +3,8 @@ import pytest
 from tests.support.builders import Exe, skill, zip_of
 
 SCRIPT = {"skills/pdf/run.py": "x"}
+MANIFEST = {".claude-plugin/plugin.json": "{}"}
+SUBAGENT = {"agents/helper.md": "---\nname: helper\ntools: Bash, Read\n---\nSee !`ls`.\n"}
 
 
 @pytest.mark.parametrize(
@@ -23,6 +25,10 @@ SCRIPT = {"skills/pdf/run.py": "x"}
         ({"extra": "x-agent-tools:\n  - logs\n  - {name: pods}\n"}, ["tools:logs", "tools:pods"]),
         ({"files": {"mcp.json": "{}", ".claude-plugin/plugin.json": "{}"}}, ["mcp", "plugin"]),
         ({"files": {"agents/openai.yaml": 'dependencies:\n  tools:\n  - type: "mcp"'}}, ["mcp"]),
+        ({"files": {".lsp.json": "{}"}}, ["lsp"]),
+        ({"files": SUBAGENT}, []),
+        ({"files": MANIFEST | SUBAGENT}, ["plugin", "tools:Bash", "tools:Read"]),
+        ({"files": MANIFEST | {"commands/go.md": "!`ls`"}}, ["plugin", "shell"]),
     ],
 )
 def test_what_a_skill_can_do(me, more, can):
@@ -30,6 +36,28 @@ def test_what_a_skill_can_do(me, more, can):
     me("install a.zip")
     assert me.pins["a"]["can"] == me("list --json").json["skills"][0]["can"] == can
     me("verify")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("scripts/main.go", "src/lib.rs", "App.TSX", "setup.sh.tmpl", "tour.ipynb"),
+        *("Makefile", "justfile", "docker/Dockerfile.dev", "package.json", "CMakeLists.txt"),
+        *("scripts/run", "bin/tool.unheard-of"),
+    ],
+)
+def test_a_policy_against_scripts_covers_every_language_and_recipe(me, path):
+    me.write({"skillpm.toml": '[policy]\nforbid = ["scripts"]\n', "a.zip": zip_of(skill("a", "", files={path: "x"}))})
+    assert "a has scripts, which the policy" in me("install a.zip", 1).err
+    assert not me.installed()
+
+
+def test_prose_pictures_fonts_and_data_are_not_scripts(me):
+    paths = ["LICENSE", "go", "docs/Dockerfile.md", "docs/main.go.md", "genes.fasta", "theme.css", "form.docx"]
+    paths += [f"scripts/{name}" for name in ("README", "notes.md", "a.png", "a.woff2", "a.csv", "a.json", ".gitkeep")]
+    me.write(skill("a", "a", files=dict.fromkeys(paths, "x")))
+    me("install ./a")
+    assert me.pins["a"]["can"] == []
 
 
 def test_it_is_shown_at_install_and_in_list(me):

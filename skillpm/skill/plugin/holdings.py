@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterable
 
 from skillpm.errors import SkillpmError, count
-from skillpm.skill.capabilities import capabilities, of_prompt_file
-from skillpm.skill.content import PLUGIN_MANIFEST, Content
+from skillpm.skill.capabilities import capabilities
+from skillpm.skill.content import Content
 from skillpm.skill.plugin import components, runners
 from skillpm.skill.plugin.formats import as_list, parse_document
 from skillpm.skill.references import Kind, references
@@ -66,12 +66,5 @@ def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:
 
 
 def plugin_capabilities(copies: Iterable[Content]) -> tuple[str, ...]:
-    """The capabilities of these copies, including those from parts that only a plugin has."""
-    found: set[str] = set()
-    for copy in copies:
-        found.update(capabilities(copy))
-        if any(path.lower() == PLUGIN_MANIFEST for path in copy.files):
-            found.update(runner.kind.capability for runner in runners.runners(copy))
-            for path in components.files_of(copy, components.COMMANDS):
-                found.update(of_prompt_file(copy.files[path].read()))
-    return tuple(sorted(found))
+    """Return the capabilities that any of a plugin's copies has."""
+    return tuple(sorted({name for copy in copies for name in capabilities(copy)}))
