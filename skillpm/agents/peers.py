@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from skillpm.agents.table import AGENTS
 from skillpm.errors import SkillpmError
 from skillpm.scope.scope import Scope
 
+_BARE = re.compile(r"\w[\w-]*/[^:]+")
+
 
 @dataclass(frozen=True)
 class PeerSkill:
@@ -24,6 +27,11 @@ class PeerSkill:
     path: str | None = None
     ref: str | None = None
     commit: str | None = None
+
+    @property
+    def lacks_host(self) -> bool:
+        """Whether the source is a bare OWNER/NAME. A reader adds the host where its installer's format implies one."""
+        return bool(_BARE.fullmatch(self.source))
 
 
 @dataclass(frozen=True)
@@ -58,11 +66,22 @@ def read_peers(scope: Scope) -> Peers:
                 for entry in list(lock.read(document, path)):
                     if isinstance(entry, str):
                         left.append(f"{fs.pretty(path)}: {entry}")
+                    elif _checked(entry).lacks_host:
+                        left.append(f"{fs.pretty(path)}: {_without_host(entry)}")
                     else:
-                        skills.append(_checked(entry))
+                        skills.append(entry)
             except _BAD_LOCK as error:
                 unreadable.append(f"{fs.pretty(path)} could not be read: {_cause(error)}")
-    return Peers([*skills, *_gh_skills(scope)], left, unreadable)
+    for skill in _gh_skills(scope):
+        if skill.lacks_host:
+            left.append(f"{skill.tool}: {_without_host(skill)}")
+        else:
+            skills.append(skill)
+    return Peers(skills, left, unreadable)
+
+
+def _without_host(skill: PeerSkill) -> str:
+    return f"{skill.folder} is from {skill.source}, on a host that was not recorded; install it by its full address"
 
 
 def agent_folders(scope: Scope) -> dict[Path, str]:
@@ -147,7 +166,11 @@ def _npx_source(entry: Any, lock: Path) -> str:
     source: str = entry.get("sourceUrl") or entry["source"]
     if kind in ("git", "gitlab") and source.startswith("http") and not source.endswith(".git"):
         return f"git+{source}"
-    return source
+    return _on_github(source) if kind == "github" else source
+
+
+def _on_github(source: str) -> str:
+    return f"github:{source}" if _BARE.fullmatch(source) else source
 
 
 def _apm(lock: Any, path: Path) -> Iterator[_Entry]:
@@ -187,6 +210,7 @@ def _apm_source(entry: Any, lock: Path) -> str:
 
 
 def _dotagents(lock: Any, path: Path) -> Iterator[_Entry]:
+    manifest = _manifest_beside(path, "agents.toml")
     for name, entry in lock.get("skills", {}).items():
         source = entry["source"]
         if source.startswith("path:"):
@@ -195,15 +219,19 @@ def _dotagents(lock: Any, path: Path) -> Iterator[_Entry]:
         yield PeerSkill(
             "dotagents",
             name,
-            entry.get("resolved_url", source),
+            entry.get("resolved_url") or _dotagents_source(source, manifest),
             path=entry.get("resolved_path"),
             ref=entry.get("resolved_ref"),
             commit=entry.get("resolved_commit"),
         )
-    manifest = _manifest_beside(path, "agents.toml")
     for key in ("mcp", "hooks", "subagents", "plugins", "trust"):
         if manifest.get(key):
             yield f"its {key} entries"
+
+
+def _dotagents_source(source: str, manifest: Any) -> str:
+    is_github = manifest.get("defaultRepositorySource", "github") == "github"
+    return _on_github(source) if is_github else source
 
 
 def _agr(lock: Any, path: Path) -> Iterator[_Entry]:
@@ -231,7 +259,7 @@ def _gh_skills(scope: Scope) -> Iterator[PeerSkill]:
     for folder in agent_folders(scope):
         for copy in survey.scan(folder, scope.kind):
             metadata = _gh_metadata(copy)
-            source = metadata.get("github-repo") or metadata.get("local-path")
+            source = _on_github(metadata.get("github-repo", "")) or metadata.get("local-path")
             if not source:
                 continue
             if source.startswith("https://"):

@@ -91,3 +91,10 @@ def test_a_link_to_an_identical_copy_does_not_hold_up_later_updates(me, upstream
     upstream.commit(skill("pdf", body="two\n"))
     me("update")
     assert me.body("pdf") == "two\n" and not me.copy("pdf").is_symlink()
+
+
+@pytest.mark.parametrize("kind", ["git", "gitlab", "well-known"])
+def test_a_record_with_no_host_is_not_looked_for_on_github(me, server, kind):
+    me.write({"skills-lock.json": json.dumps({"skills": {"moor": {"source": "ops/skills", "sourceType": kind}}})})
+    assert "moor is from ops/skills, on a host that was not recorded" in me("import --force", 2).err
+    assert server.seen == []
