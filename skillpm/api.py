@@ -15,6 +15,7 @@ from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
+from skillpm.engine.addresses import without_secrets
 from skillpm.engine.report import Change, Report
 from skillpm.engine.run import Run
 from skillpm.engine.targets import Targets
@@ -69,10 +70,10 @@ def install(
         raise SkillpmError(f"personal is for a project, and this is the {found.kind} scope", kind=ErrorKind.USAGE)
     run = Run(found.personal if personal else found, yes=yes, offline=offline)
     targets = Targets(_listed(agents), _listed(dirs))
-    return _checked(
-        _install.install(
+    with without_secrets([source]) as sources:
+        report = _install.install(
             run,
-            [source],
+            sources,
             skills=_listed(skills),
             targets=targets,
             options=EntryOptions(),
@@ -80,7 +81,7 @@ def install(
             ref=ref,
             hash=hash,
         )
-    )
+    return _checked(report)
 
 
 def sync(

@@ -10,6 +10,7 @@ import typer
 
 from skillpm import __version__
 from skillpm.cli.render.text import OutputError, say
+from skillpm.engine.addresses import without_secrets
 from skillpm.errors import ErrorKind, SkillpmError
 
 
@@ -76,8 +77,11 @@ _ALWAYS_ON = ("--copy", "--full-depth")
 
 def execute(argv: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
+    if os.name == "nt":
+        argv = [_without_single_quotes(word) for word in argv]
     try:
-        return _run(argv)
+        with without_secrets(argv) as public:
+            return _run(public)
     except BrokenPipeError:
         return 1
     except OutputError as error:
@@ -88,8 +92,6 @@ def execute(argv: Sequence[str]) -> int:
 
 
 def _run(argv: Sequence[str]) -> int:
-    if os.name == "nt":
-        argv = [_without_single_quotes(word) for word in argv]
     args = list(argv)
     try:
         args = _normalise(_with_pasted_line(argv)) or ["--help"]

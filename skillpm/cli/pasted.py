@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from skillpm.errors import ErrorKind, SkillpmError, listed, shell
-from skillpm.source import ARCHIVE, CONTROL, redact
+from skillpm.source import ARCHIVE, CONTROL
 from skillpm.syntax import LOCAL, NAME, as_repository, parse_source, split_plugin_id
 
 
@@ -19,7 +19,7 @@ class Pasted(NamedTuple):
 
     @property
     def notice(self) -> str:
-        text = f"running as: skillpm {shell(*map(redact, self.args))}"
+        text = f"running as: skillpm {shell(*self.args)}"
         if self.left_out:
             text += f"  # ignored {listed(self.left_out)} in the pasted line; flags of your own go before it"
         return text
@@ -129,7 +129,7 @@ def _translate(words: Sequence[str]) -> Pasted:
     command = _without_runner(words)
     found = _find_form(command)
     if found is None:
-        raise _usage(f"`{redact(' '.join(words[:3]))} ...` is not a line that skillpm can install from", _KNOWN)
+        raise _usage(f"`{' '.join(words[:3])} ...` is not a line that skillpm can install from", _KNOWN)
     form, name = found
     flags = {**_OWN_FLAGS, **form.flags}
     line = _parse(name, command[len(name.split()) :], flags)
@@ -164,7 +164,7 @@ def _parse(command: str, words: Sequence[str], flags: Mapping[str, _Flag]) -> _L
         flag = flags.get(spelling)
         if flag is None:
             hint = "leave it out; put skillpm's own flags before the pasted line"
-            raise _usage(f"skillpm cannot take {redact(spelling)} in `{command}`", hint)
+            raise _usage(f"skillpm cannot take {spelling} in `{command}`", hint)
         values = [_plain(attached)] if equals else _pop_values(rest, flag.takes)
         if bool(values) == (flag.takes is _Takes.NOTHING):
             cause = "takes no value" if values else "needs a value"
@@ -244,7 +244,7 @@ def _plugin_install(line: _Line) -> list[str]:
         return ["install", plugin, *_scope(line)]
     if not _PLUGIN_NAME.fullmatch(plugin):
         hint = "write PLUGIN@MARKETPLACE, or name its source: skillpm install SOURCE --plugin NAME"
-        raise _usage(f"{redact(plugin)} is not a plugin's name", hint)
+        raise _usage(f"{plugin} is not a plugin's name", hint)
     return ["install", "--plugin", plugin, *_scope(line)]
 
 
@@ -282,7 +282,7 @@ def _skill_installer(line: _Line) -> list[str]:
 def _needs_a_shell(operator: str) -> SkillpmError:
     if not operator.strip():
         return _usage("more than one line was pasted", "paste one line at a time")
-    message = f"the pasted line has {redact(operator)!r}, which only a shell understands, and skillpm runs nothing"
+    message = f"the pasted line has {operator!r}, which only a shell understands, and skillpm runs nothing"
     return _usage(message, "paste one command at a time, with any <placeholder> or variable filled in")
 
 

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillpm.engine.state import State
+from skillpm.engine.typed import stored_readings
 from skillpm.resolvers.kinds import editable_path
 from skillpm.scope.scope import Scope
 from skillpm.skill.names import install_name, skill_name
@@ -68,7 +69,13 @@ def by_pattern(state: State, pattern: str) -> Matched:
 
 def by_source(state: State, text: str) -> Matched:
     """All that came from it. An address that names a skill or a folder there means only that."""
-    readings = [spec for spec in (parse_source(text), as_repository(text)) if spec]
+    public = [spec for spec in (parse_source(text), as_repository(text)) if spec]
+    # A manifest may tell two sources apart by a parameter that is left out of a typed address.
+    exact = _by_readings(state, [spec for spec in stored_readings(text) if spec not in public])
+    return exact if exact.names else _by_readings(state, public)
+
+
+def _by_readings(state: State, readings: list[Spec]) -> Matched:
     skills = [name for name in _skills(state) if any(_names_skill(state, typed, name) for typed in readings)]
     sets = [name for name in state.manifest.sets if any(_names_set(state, typed, name) for typed in readings)]
     return Matched(tuple(skills), tuple(sets))

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm import fs
+from skillpm.engine.addresses import as_typed
 from skillpm.engine.run import Run
 from skillpm.engine.session import Session
 from skillpm.engine.state import read_state
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.base import Snapshot
-from skillpm.resolvers.kinds import editable_path
+from skillpm.resolvers.kinds import editable_path, resolver_type
 from skillpm.scope.requirement import Requirement
 from skillpm.scope.scope import Scope, git_root
 from skillpm.skill.names import install_name
@@ -60,12 +62,53 @@ def typed_source(
         return _from_name(run, text, ref, version)
     spec = _parse_from_cwd(run.scope, text)
     repository = as_repository(text)
+    if as_typed(text) != [text]:
+        spec, repository = _with_secrets(run, text, spec, repository)
     if repository and _must_be_a_repository(repository, ref, version):
         spec, repository = repository, None
     if repository and any(entry.source == spec.source for entry in read_state(run.scope).manifest.entries):
         repository = None  # an earlier install has settled which kind of source it is
     spec = _narrowed(spec, ref, version)
     return Typed(spec.source, spec.select, repository=repository)
+
+
+def stored_readings(text: str) -> list[Spec]:
+    """Parse what was typed as a manifest would, where any parameter but a known credential is part of the address."""
+    readings = []
+    for address in as_typed(text):
+        with suppress(SkillpmError):  # its message would quote the secret
+            readings.append(parse_source(address))
+    return readings
+
+
+def _with_secrets(run: Run, text: str, spec: Spec, repository: Spec | None) -> tuple[Spec, Spec | None]:
+    """Give both readings of a public address what was typed with it, for this run's requests."""
+    address, *others = as_typed(text)
+    if others:
+        message = f"two addresses of {spec.source.label} differ only in what may be a secret, which is not saved"
+        raise SkillpmError(message, f"if it is none, write both in {run.scope.manifest.name}", kind=ErrorKind.USAGE)
+    if not stored_readings(text):
+        raise SkillpmError(f"the part of {text} that may be a secret is not valid in a URL", kind=ErrorKind.INVALID)
+    whole = parse_source(address).source
+    state = read_state(run.scope)
+    known = [entry.source for entry in state.manifest.entries] + [pin.source for pin in state.lock.skills.values()]
+    if whole != spec.source and whole in known:
+        return Spec(whole, spec.select), None
+    if spec.source.kind != "url":
+        return Spec(replace(spec.source, private_url=whole.private_url), spec.select), None
+    spec = Spec(replace(spec.source, private_url=address), spec.select)
+    if repository is None or as_repository(address) is None:
+        return spec, None
+    return spec, Spec(replace(repository.source, private_url=whole.private_url), repository.select)
+
+
+def unsaved_warning(scope: Scope, source: Source) -> str:
+    """Say that a part of the typed address serves this run alone."""
+    way = resolver_type(source).sign_in
+    warning = f"the credential in the address of {source.label} is not saved; later fetches need {way}"
+    if source.kind == "url" and not {"?", ";"}.isdisjoint(source.private_url or ""):
+        warning += f"; to keep a parameter that is no secret, write the whole address in {scope.manifest.name}"
+    return warning
 
 
 def _from_name(run: Run, name: str, ref: str | None, version: str | None) -> Typed:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from skillpm import fs
+from skillpm.engine.addresses import as_typed
 from skillpm.engine.flow import change
 from skillpm.engine.lookup import index_reader, install_command, named_indexes
 from skillpm.engine.request import Request
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.state import State, read_manifest, read_state
-from skillpm.engine.typed import typed_source
+from skillpm.engine.typed import typed_source, unsaved_warning
 from skillpm.errors import ErrorKind, SkillpmError, count, some
 from skillpm.outcome import Outcome, problem
 from skillpm.registry.indexes import index_address
@@ -42,10 +43,12 @@ class IndexesInUse(Outcome):
 
 
 def add(run: Run, text: str) -> Indexes:
-    address = _address(run, text)
+    address, spec = _address(run, text)
     with index_reader(run, refresh=True) as reader:
-        entries = list(reader.read(run.scope.base, parse_source(address)).load())  # so that a bad one is not recorded
-    result = _edit(run, f"index add {address}", lambda state, editor: editor.extend("indexes", [address]))
+        entries = list(reader.read(run.scope.base, spec).load())  # so that a bad one is not recorded
+    result = _edit(run, f"index add {text}", lambda state, editor: editor.extend("indexes", [address]))
+    if spec.source.private_url:
+        result = replace(result, warnings=[unsaved_warning(run.scope, spec.source)])
     plugins = [entry for entry in entries if entry.is_plugin]
     if not plugins:
         return result
@@ -73,7 +76,7 @@ def list_(run: Run) -> IndexesInUse:
 
 
 def remove(run: Run, text: str) -> Indexes:
-    address = _address(run, text)
+    address, _ = _address(run, text)
 
     def drop(state: State, editor: ManifestEditor) -> None:
         known = state.manifest.indexes
@@ -82,15 +85,19 @@ def remove(run: Run, text: str) -> Indexes:
             raise SkillpmError(message, f"it has {some(known) or 'none'}", kind=ErrorKind.NOT_FOUND)
         editor.drop("indexes", address)
 
-    return _edit(run, f"index remove {address}", drop)
+    return _edit(run, f"index remove {text}", drop)
 
 
-def _address(run: Run, text: str) -> str:
+def _address(run: Run, text: str) -> tuple[str, Spec]:
+    """Return the index as the manifest spells it, and as it is to be read in this run."""
     run.scope.require_rights()
-    if text in read_state(run.scope).manifest.indexes:
-        return text
+    for address in as_typed(text):
+        if address in read_state(run.scope).manifest.indexes:
+            return address, parse_source(address)
     typed = typed_source(run, text)
-    return index_address(Spec(typed.source, typed.select))
+    address = index_address(Spec(typed.source, typed.select))
+    source, select = parse_source(address)
+    return address, Spec(replace(source, private_url=typed.source.private_url), select)
 
 
 def _edit(run: Run, command: str, edit: Callable[[State, ManifestEditor], None]) -> Indexes:

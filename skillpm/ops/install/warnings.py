@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from skillpm.engine.trust import outside_path
-from skillpm.engine.typed import Typed
-from skillpm.resolvers.kinds import resolver_type
+from skillpm.engine.typed import Typed, unsaved_warning
 from skillpm.scope.scope import Scope
 
 
@@ -14,6 +13,5 @@ def source_warnings(scope: Scope, sources: Sequence[Typed]) -> list[str]:
         if outside_path(scope, source) and not scope.is_personal:
             warnings.append(f"{source.label} is outside this project, so teammates will not have it")
         if source.private_url:
-            way = resolver_type(source).sign_in
-            warnings.append(f"the credential in the address of {source.label} is not saved; later fetches need {way}")
+            warnings.append(unsaved_warning(scope, source))
     return warnings
