@@ -25,5 +25,7 @@ def _print_undone(undone: ops.Undone) -> None:
     restored = [["restored", fs.pretty(Path(path))] for path in undone.restored]
     deleted = [["deleted", fs.pretty(Path(path))] for path in undone.deleted]
     table(restored + deleted, indent=" ")
+    for backup in undone.kept:
+        say(f"a backup of the patch that this took away is in {fs.pretty(Path(backup))}")
     verb = "would undo" if undone.dry_run else "undid"
     say(f"{verb}: {undone.command}")

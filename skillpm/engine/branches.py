@@ -47,11 +47,11 @@ def join_branches(job: Job, name: str, pin: Pin, patch: bytes) -> tuple[Content,
     if versions is None:
         return None
     ancestor, ours, theirs = (_side(job, name, pin, checkout, version) for version in versions)
-    joined, conflicts = merge(ancestor.content, ours.content, theirs.content, BRANCHES)
+    joined, conflicts, _ = merge(ancestor.content, ours.content, theirs.content, BRANCHES)
     made_for = theirs.pin if ours.pin.upstream == ancestor.pin.upstream else ours.pin
     if made_for.upstream == pin.upstream:
         return joined, conflicts
-    moved, more = merge(job.store.base(name, made_for), joined, job.store.base(name, pin))
+    moved, more, _ = merge(job.store.base(name, made_for), joined, job.store.base(name, pin))
     return moved, list(dict.fromkeys([*conflicts, *more]))
 
 

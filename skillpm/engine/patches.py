@@ -1,7 +1,9 @@
 """Completing a pin with its alias and patch, and carrying a patch over to a new upstream."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.engine.request import Mode
@@ -14,6 +16,12 @@ from skillpm.skill.content import Content, from_bytes
 from skillpm.skill.names import skill_name
 
 
+class _Applied(NamedTuple):
+    content: Content
+    moved: Mapping[str, str] = {}
+    """The new path of each patched file that followed a rename upstream."""
+
+
 def with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
     try:
         return _with_patch(job, skill, old)
@@ -23,6 +31,12 @@ def with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
 
 def patch_hash(patch: bytes | None) -> str | None:
     return None if patch is None else f"sha256:{from_bytes(patch).digest}"
+
+
+def new_files_hints(name: str, base: Content, result: Content) -> list[str]:
+    """Name every file that a patch adds, since a patch is handed to other people."""
+    added = sorted(result.files.keys() - base.files.keys())
+    return [f"the patch of {name} adds {', '.join(added)}"] if added else []
 
 
 def merge_folder(scope: Scope, name: str, pin: Pin) -> Path:
@@ -53,9 +67,14 @@ def _patched(job: Job, skill: Resolved, old: Pin | None, base: Content, patch: b
     upstream_moved = old is not None and old.upstream != pin.upstream
     made_for = old if upstream_moved and name not in job.request.patches else None
     joined = join_branches(job, name, pin, patch)
-    result = _joined(job, skill, *joined) if joined else _apply(job, skill, patch, base, made_for)
-    if isinstance(result, Held):
-        return result
+    applied = _joined(job, skill, *joined) if joined else _apply(job, skill, patch, base, made_for)
+    if isinstance(applied, Held):
+        return applied
+    result = applied.content
+    if applied.moved:
+        moves = some([f"{path} to {new_path}" for path, new_path in applied.moved.items()])
+        warning = f"{name}: upstream moved files, and its patch follows from {moves}"
+        skill = skill._replace(warnings=[*skill.warnings, warning])
     if (result.hash, result.executable) == (base.hash, base.executable):
         warning = f"{name}: upstream now has all that its patch did, so the patch is dropped"
         if joined:
@@ -86,7 +105,7 @@ def _altered(pin: Pin, result: Content, patch: bytes | None) -> Pin:
     )
 
 
-def _apply(job: Job, skill: Resolved, patch: bytes, base: Content, made_for: Pin | None) -> Content | Held:
+def _apply(job: Job, skill: Resolved, patch: bytes, base: Content, made_for: Pin | None) -> _Applied | Held:
     """The patch on `base`, merged three ways if it was made for another pin."""
     from skillpm.skill.patch import apply_patch
 
@@ -101,18 +120,18 @@ def _apply(job: Job, skill: Resolved, patch: bytes, base: Content, made_for: Pin
         else:
             return _merge(job, skill, made_for, old_base, yours, base)
     try:
-        return apply_patch(text, base, label)
+        return _Applied(apply_patch(text, base, label))
     except SkillpmError as error:
         hint = f"fix that file; or {_how_to_drop(job, skill.name)}"
         raise SkillpmError(error.message, hint, kind=ErrorKind.CONFLICT) from None
 
 
-def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Content, base: Content) -> Content | Held:
+def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Content, base: Content) -> _Applied | Held:
     from skillpm.resolvers.git.merge import merge
 
-    merged, conflicts = merge(old_base, yours, base)
+    merged, conflicts, moved = merge(old_base, yours, base)
     if not conflicts:
-        return merged
+        return _Applied(merged, moved)
     scope, name = job.scope, skill.name
     folder = merge_folder(scope, name, old)
     hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', skill_name(name), '--resolved')}"
@@ -130,10 +149,10 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
     return hold(name, error)._replace(merge=Merge(folder, merged, skill.pin))
 
 
-def _joined(job: Job, skill: Resolved, merged: Content, conflicts: list[str]) -> Content | Held:
+def _joined(job: Job, skill: Resolved, merged: Content, conflicts: list[str]) -> _Applied | Held:
     """What two branches' patches come to."""
     if not conflicts:
-        return merged
+        return _Applied(merged)
     scope, name = job.scope, skill.name
     folder = merge_folder(scope, name, job.state.lock.skills.get(name, skill.pin))
     hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', skill_name(name), '--resolved')}"

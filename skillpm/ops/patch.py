@@ -1,7 +1,7 @@
 """`patch`: record a person's edits to an installed skill, finish a conflicted merge of them, or drop them."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from skillpm import fs
 from skillpm.engine.commit import MERGE_PIN
 from skillpm.engine.flow import change, for_names
 from skillpm.engine.output import refuse_secrets_in_patch
-from skillpm.engine.patches import merge_folder
+from skillpm.engine.patches import merge_folder, new_files_hints
 from skillpm.engine.report import Report
 from skillpm.engine.request import Keep, Mode, Request
 from skillpm.engine.run import Run
@@ -21,11 +21,12 @@ from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.outcome import Outcome
 from skillpm.resolvers.git.merge import merge
 from skillpm.resolvers.kinds import read_lock
+from skillpm.scope.backup import keep_copy
 from skillpm.scope.manifest_editor import ManifestEditor
 from skillpm.scope.parts import cut_for
 from skillpm.scope.pin import Lock, Pin
 from skillpm.scope.scope import Scope
-from skillpm.skill.as_written import only_edits
+from skillpm.skill.as_written import editor_files, only_edits
 from skillpm.skill.content import Content, read_folder, walk
 from skillpm.skill.names import build_of, skill_name
 from skillpm.skill.patch import make_patch
@@ -46,11 +47,17 @@ def record(run: Run, typed: str) -> Report:
             notes = Outcome(hints=[f"{name} has no edits that are not recorded"])
             return Request(f"patch {name}", {name: Keep()}, notes=notes)
         patches = {}
+        hints = []
         for key in dict.fromkeys(edit.name for edit in edits):
             yours = _edited_pin(session, pins[key], [edit for edit in edits if edit.name == key])
-            patches[key] = make_patch(session.store.base(key, pins[key]), yours)
+            base = session.store.base(key, pins[key])
+            patches[key] = make_patch(base, yours)
+            hints += new_files_hints(key, base, yours)
         recorded = {path: hash for edit in edits for path, hash in edit.seen.items()}
-        return _request(session.state, name, patches, Keep(recorded))
+        for folder in recorded:
+            receipt = session.state.receipts.get(folder)
+            hints += _left_out_hints(folder, receipt.digests if receipt else ())
+        return _request(session.state, name, patches, Keep(recorded), hints)
 
     return change(run, make_request)
 
@@ -79,6 +86,7 @@ def drop(run: Run, typed: str) -> Report:
 def resolved(run: Run, name: str) -> Report:
     run = for_names(run, [name])
     folders: dict[str, Path] = {}
+    with_editor_files: set[Path] = set()
 
     def make_request(session: ScopeSession) -> Request:
         require_untracked_records(run.scope)
@@ -86,10 +94,16 @@ def resolved(run: Run, name: str) -> Report:
         folders.update(_merge_folders(session.state, name))
         pins = {key: replace(_merged_with(run, name, folder), build=build_of(key)) for key, folder in folders.items()}
         patches = {}
+        hints = []
         for key, folder in folders.items():
             base = session.store.base(key, pins[key])
-            patches[key] = make_patch(base, only_edits(_read_merge(folder), base))
-        request = _request(session.state, name, patches, Keep())
+            yours = _read_merge(folder, base)
+            patches[key] = make_patch(base, yours)
+            left_out = _left_out_hints(folder, base.files)
+            if left_out:
+                with_editor_files.add(folder)
+            hints += [*new_files_hints(key, base, yours), *left_out]
+        request = _request(session.state, name, patches, Keep(), hints)
         if session.state.pins_of(name).keys() - folders.keys():
             request.notes.hints.append(
                 f"{run.scope.command('update', name)} now updates its builds for other agents too"
@@ -97,13 +111,20 @@ def resolved(run: Run, name: str) -> Report:
         return replace(request, pins=Lock(pins))
 
     report = change(run, make_request)
-    if report.applied:
-        for folder in folders.values():
-            fs.remove(folder)
-    return report
+    if not report.applied:
+        return report
+    backups = [str(keep_copy(run.scope, folder)) for folder in sorted(with_editor_files)]
+    for folder in folders.values():
+        fs.remove(folder)
+    return replace(report, kept=[*report.kept, *backups], kept_for_undo=[*report.kept_for_undo, *backups])
 
 
-def _request(state: State, name: str, patches: Mapping[str, str], goal: Keep) -> Request:
+def _left_out_hints(folder: Path, written: Collection[str]) -> list[str]:
+    left_out = editor_files((path for path, _ in walk(folder)), written)
+    return [f"an editor's files in {fs.pretty(folder)} stay out of the patch: {some(left_out)}"] if left_out else []
+
+
+def _request(state: State, name: str, patches: Mapping[str, str], goal: Keep, hints: Sequence[str] = ()) -> Request:
     """An empty patch is dropped."""
     editor = ManifestEditor(state.manifest_data)
     files = {key: patch.encode() for key, patch in patches.items() if patch}
@@ -112,7 +133,7 @@ def _request(state: State, name: str, patches: Mapping[str, str], goal: Keep) ->
             editor.extend("patches", [key])
         else:
             editor.drop("patches", key)
-    notes = Outcome()
+    notes = Outcome(hints=list(hints))
     if files and state.scope.kind == "project" and not state.scope.is_personal:
         notes.hints.append(f"commit {fs.pretty(state.scope.patch_file(name).parent)} with the manifest and the lock")
     manifest = editor.finish()
@@ -150,7 +171,7 @@ def _edited_pin(session: ScopeSession, pin: Pin, edits: list[Versions]) -> Conte
         refuse_secrets_in_patch(name, folder, _as_in_copy(session.state, name, folder, added))
     if edit.before.hash == pin.result:
         return edit.after
-    merged, conflicts = merge(edit.before, edit.after, session.store.installed(name, pin))
+    merged, conflicts, _ = merge(edit.before, edit.after, session.store.installed(name, pin))
     if conflicts:
         raise SkillpmError(
             f"{name} has moved to another version since you edited it, and the two conflict in {some(conflicts)}",
@@ -178,9 +199,9 @@ def _merged_with(run: Run, name: str, folder: Path) -> Pin:
     return pin
 
 
-def _read_merge(folder: Path) -> Content:
+def _read_merge(folder: Path, base: Content) -> Content:
     _require_plain(folder)
-    content = read_folder(folder)
+    content = only_edits(read_folder(folder), base)
     marked = [path for path, file in content.files.items() if _MARKERS.search(file.read())]
     if marked:
         raise SkillpmError(
@@ -202,6 +223,6 @@ def _pins(state: State, name: str) -> dict[str, Pin]:
 
 def _require_plain(folder: Path) -> None:
     for path, entry in walk(folder):
-        if not entry.is_file(follow_symlinks=False):
+        if not entry.is_file(follow_symlinks=False) and not editor_files([path], ()):
             message = f"{path} in {fs.pretty(folder)} is a link or a device, which a patch cannot hold"
             raise SkillpmError(message, "put a plain file in its place", kind=ErrorKind.REFUSED)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine.commit import exclusive
@@ -11,6 +12,7 @@ from skillpm.engine.run import Run
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome
 from skillpm.scope import history, journal
+from skillpm.scope.backup import keep_copy
 from skillpm.scope.record import Move, read_record
 from skillpm.scope.scope import Scope
 from skillpm.scope.swap import fingerprint_at
@@ -22,6 +24,8 @@ class Undone(Outcome):
     restored: list[str] = field(default_factory=list)
     deleted: list[str] = field(default_factory=list)
     dry_run: bool = False
+    kept: list[str] = field(default_factory=list)
+    """The backups of the patches that were deleted or replaced."""
 
 
 def undo(run: Run) -> Undone:
@@ -37,6 +41,7 @@ def undo(run: Run) -> Undone:
         [path for result in results for path in result.restored],
         [path for result in results for path in result.deleted],
         run.dry_run,
+        [path for result in results for path in result.kept],
         warnings=[warning for result in results for warning in result.warnings],
     )
 
@@ -64,8 +69,15 @@ def _undo_in(run: Run) -> Undone:
             return Undone("the change that an interrupted undo was reversing")
         replay = _last_change(run)
         result = _describe(run, replay, dry_run=False)
+        kept = [str(keep_copy(run.scope, patch)) for patch in _patches_taken_away(replay)]
         replay.revert()
-    return result
+    return replace(result, kept=kept)
+
+
+def _patches_taken_away(replay: Replay) -> list[Path]:
+    """Return the patch files that the undo deletes or replaces. One may be the only copy of what a person wrote."""
+    files = [move for move in replay.moves if not move.step.is_skill and move.before]
+    return [move.path for move in files if move.path.suffix == ".patch" and fingerprint_at(move.path) == move.before]
 
 
 def _last_change(run: Run) -> Replay:

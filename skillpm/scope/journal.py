@@ -19,7 +19,8 @@ from skillpm.scope.record import Move, Record, Step, render_record, vouch_for
 from skillpm.scope.scope import Scope
 from skillpm.scope.stamps import Stamps
 from skillpm.scope.swap import Swapper, fingerprint, fingerprint_at
-from skillpm.skill.content import Content, write_folder
+from skillpm.skill.as_written import editor_files
+from skillpm.skill.content import Content, walk, write_folder
 
 FORWARD = "journal.json"
 BACKWARD = "journal-undo.json"
@@ -83,6 +84,7 @@ def commit(
         return []
     most_history = history.HISTORY_BYTES.value
     current = parse_receipts(scope, fs.read_bytes(scope.own(RECEIPTS)))
+    writes = [_keeping_editor_files(write, current.get(write.path)) for write in writes]
     old_receipts = {path: current.get(path) for path in receipts}
     record = Record(history.new_entry(scope), command, [write.step for write in writes], old_receipts, receipts, batch)
     moves = record.moves(scope, forward=True)
@@ -133,6 +135,14 @@ def finish(scope: Scope, record: Record, guard: Guard, vacate: Vacate, *, forwar
         raise
     finally:
         _tidy(scope)
+
+
+def _keeping_editor_files(write: Write, receipt: Receipt | None) -> Write:
+    """Ask for a backup of a copy that has an editor's files. They may hold unsaved text, and history is pruned."""
+    if write.keep_backup or not fs.is_folder(write.path):
+        return write
+    paths = (path for path, _ in walk(write.path))
+    return write._replace(keep_backup=bool(editor_files(paths, receipt.digests if receipt else ())))
 
 
 def _stage(write: Write, move: Move) -> None:

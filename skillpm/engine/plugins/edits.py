@@ -10,8 +10,8 @@ from skillpm.scope.copies import Copy, Disk
 from skillpm.scope.parts import content_for
 from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import receipt_for
-from skillpm.skill.as_written import with_lost_modes, without_strays
-from skillpm.skill.content import Content, File
+from skillpm.skill.as_written import with_lost_modes, without_editor_files
+from skillpm.skill.content import Content, File, folders_of
 from skillpm.skill.endings import keep_endings, match_endings
 from skillpm.skill.tree import join
 
@@ -45,16 +45,18 @@ def _edits_in(session: ScopeSession, copy: Copy, content: Content, tree: Content
     member = copy.pin.part.member
     pinned = content_for(copy.pin, tree)
     written = copy.receipt or receipt_for(pinned)
-    content = keep_endings(without_strays(content, written.digests), pinned)
+    content = keep_endings(without_editor_files(content, written.digests), pinned)
     content = match_endings(content, written.digests)
     content = with_lost_modes(content, written.executable)
     moved_since = []
+    gone_folders = folders_of(written.digests) - folders_of(pinned.files)
     for path in sorted({*content.files, *written.digests}):
         was = (written.digests[path], path in written.executable) if path in written.digests else None
         now, upstream = content.files.get(path), _state_of(pinned.files.get(path))
         if _state_of(now) == was:
             continue
-        if upstream not in (was, _state_of(now)):
+        is_orphan = now is not None and not gone_folders.isdisjoint(folders_of([path]))
+        if is_orphan or upstream not in (was, _state_of(now)):
             moved_since.append(path)
         yield join(member.path if member else ".", path), now
     if moved_since:

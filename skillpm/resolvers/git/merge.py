@@ -8,6 +8,7 @@ from skillpm.resolvers.git import process as git_process
 from skillpm.resolvers.git.errors import GitError
 from skillpm.skill.content import Content, File, from_bytes
 from skillpm.skill.extract import path_faults
+from skillpm.skill.moves import find_moves, with_moves
 
 
 class Sides(NamedTuple):
@@ -19,14 +20,24 @@ class Sides(NamedTuple):
     by_them: str
 
 
+class Merged(NamedTuple):
+    content: Content
+    conflicts: list[str]
+    moved: dict[str, str]
+    """The new path of each file of yours that followed a rename of theirs."""
+
+
 UPSTREAM = Sides("yours", "upstream", "by you", "upstream")
 BRANCHES = Sides("ours", "theirs", "in ours", "in theirs")
 
 
-def merge(base: Content, yours: Content, theirs: Content, sides: Sides = UPSTREAM) -> tuple[Content, list[str]]:
-    """The result, and its conflicts. A text file in conflict has markers; any other is yours."""
+def merge(base: Content, yours: Content, theirs: Content, sides: Sides = UPSTREAM) -> Merged:
+    """Merge both sides' changes, following their renames. A text file in conflict has markers; any other is yours."""
+    moved, orphans = find_moves(base, yours, theirs)
+    base = with_moves(base, moved)
+    yours = with_moves(yours, moved)
     files: dict[str, File] = {}
-    conflicts = []
+    conflicts = [f"{path} (added {sides.by_you}, its folder deleted {sides.by_them})" for path in orphans]
     for path in sorted({*yours.files, *theirs.files}):
         base_file = base.files.get(path)
         your_file = yours.files.get(path)
@@ -39,8 +50,8 @@ def merge(base: Content, yours: Content, theirs: Content, sides: Sides = UPSTREA
 
     faults = path_faults(files)
     if faults:
-        return yours, faults
-    return Content(files), conflicts
+        return Merged(yours, faults, moved)
+    return Merged(Content(files), conflicts, moved)
 
 
 def _merge_file(
