@@ -15,7 +15,7 @@ from skillpm.scope.pin import Member, Pin, PluginPin
 from skillpm.scope.requirement import PluginOptions, Requirement
 from skillpm.skill.plugin.files import submodules_left_out
 from skillpm.skill.plugin.layout import Layout
-from skillpm.skill.tree import Tree
+from skillpm.skill.tree import Tree, join
 from skillpm.source import Selection, Spec
 
 Answer = Resolved | SkillpmError | OSError
@@ -97,7 +97,9 @@ def _pin(job: Job, query: Query, listed: Listed) -> Resolved:
     plugin = _plugin_pin(requirement, layout)
     is_in_place = old is not None and (old.source, old.path) == (snapshot.source, path)
     if old and is_in_place and _is_laid_out_alike(old, plugin) and stands(job, old, snapshot):
-        return Resolved(name, old)
+        # What is left out is no part of the hash, so upstream can add to it while the pin stays.
+        has_moved_on = old.revision != snapshot.revision_of(path)
+        return Resolved(name, old, warnings=list(_too_deep(job, name, old, layout)) if has_moved_on else [])
     if old and is_in_place and not query.wanted.path and snapshot.has_moved_tag(old):
         return moved_tag(name, old)
 
@@ -116,6 +118,7 @@ def _pin(job: Job, query: Query, listed: Listed) -> Resolved:
     job.store.add(pin.source, content)
     job.fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
     warnings = [*_renamed(requirement, listed), *_remarks(name, old, pin, snapshot), *_doubles(name, layout)]
+    warnings += _too_deep(job, name, pin, layout)
     return Resolved(name, pin, warnings=warnings, snapshot=snapshot)
 
 
@@ -153,6 +156,17 @@ def _remarks(name: str, old: Pin | None, pin: Pin, snapshot: Snapshot) -> Iterat
     submodules = submodules_left_out(*snapshot.locate(pin.path), pin.plugin.folders)
     if submodules:
         yield f"{name} comes without its git submodule {some(submodules)}"
+
+
+def _too_deep(job: Job, name: str, pin: Pin, layout: Layout) -> Iterator[str]:
+    if not layout.too_deep:
+        return
+    paths = [f"./{join(pin.path, folder)}" for folder in layout.too_deep]
+    command = job.scope.command("install", pin.source.label, "-s", paths[0])
+    yield (
+        f"{name} comes without {', '.join(layout.too_deep)}: a plugin's skills are not looked for that deep; "
+        f"each can be installed by its path, as in {command}"
+    )
 
 
 def _doubles(name: str, layout: Layout) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.skill.content import SKILL_FILE
+from skillpm.skill.content import SKILL_FILE, folders_of
 from skillpm.skill.extract import listing
 from skillpm.skill.frontmatter import declared_name
 from skillpm.skill.names import install_name
@@ -30,6 +30,8 @@ class Layout(NamedTuple):
     format: Format
     doubles: Mapping[str, str] = {}
     """By folder, the name of each skill that is left out because another has that name."""
+    too_deep: Collection[str] = ()
+    """The folders of the skills that are left out because they lie further down, as in skills/CATEGORY/NAME."""
 
 
 def likely_paths(tree: Tree, folder: str, entry: Entry) -> list[str]:
@@ -53,7 +55,19 @@ def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Lay
     base = _minimal_manifest(entry, manifest or {}) if own is None else own
     generated = _completed_manifest(base, entry, skills.values(), alias)
     text = None if generated == own else json.dumps(generated, indent=2) + "\n"
-    return Layout(dict(sorted(skills.items())), text, row, doubles)
+    too_deep = _too_deep(folders, members, _places_of_skills(folders, entry, manifest or {}))
+    return Layout(dict(sorted(skills.items())), text, row, doubles, too_deep)
+
+
+def _too_deep(folders: Collection[str], members: Collection[str], places: Collection[str]) -> list[str]:
+    """Return the skill folders below these places that are neither a member nor a part of one."""
+    taken = set(members) - {"."}
+    found = []
+    for folder in sorted(set(folders) - set(members)):
+        parents = {".", *folders_of([folder])}
+        if taken.isdisjoint(parents) and not parents.isdisjoint(places):
+            found.append(folder)
+    return found
 
 
 def _name_skills(tree: Tree, skill_files: Mapping[str, str], plugin: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -94,15 +108,19 @@ def _require_known_schema(row: Format, manifest: Document, label: str) -> None:
 
 def members_among(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
     """Of the folders that have a SKILL.md, those that are the plugin's skills."""
+    members = _skills_at(folders, _places_of_skills(folders, entry, manifest))
+    is_one_skill = not members and "." in folders
+    return ["."] if is_one_skill else members
+
+
+def _places_of_skills(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
     by_entry = skill_places(entry.keys)
     if "skills" in manifest and entry.keys.get("strict") is False:
         by_entry = []  # the two disagree, and the manifest wins
     picks_some = entry.shares_root and not {".", _SKILLS_FOLDER}.intersection(by_entry)
     if picks_some and _skills_at(folders, by_entry):
-        return _skills_at(folders, [*by_entry, *skill_places(manifest)])
-    members = _skills_at(folders, [_SKILLS_FOLDER, *skill_places(manifest), *by_entry])
-    is_one_skill = not members and "." in folders
-    return ["."] if is_one_skill else members
+        return [*by_entry, *skill_places(manifest)]
+    return [_SKILLS_FOLDER, *skill_places(manifest), *by_entry]
 
 
 def skill_places(document: Document) -> list[str]:
