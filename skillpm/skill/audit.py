@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from skillpm.skill.content import Content, File
+from skillpm.skill.invisible import search_hidden
 from skillpm.skill.programs import SCRIPT_ENDINGS, is_compiled
 from skillpm.skill.readings import Unescape, is_wide_text, parsed_files, readings
 from skillpm.skill.rules import Finding, finding
@@ -16,9 +17,17 @@ _BLOB_SIZE = 1000
 _STRETCH = 500
 """In a binary file, text counts where it goes on for this many bytes."""
 
-# Patterns are over UTF-8 bytes. Tag characters, then bidirectional embeddings, overrides and isolates.
-# They are two, since a search skips ahead only to a pattern that starts with a literal.
-_HIDDEN = (rb"\xf3\xa0[\x80\x81][\x80-\xbf]", rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+# How pictures, fonts, archives and other media start.
+_MEDIA = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF|BM.{4}\0{4}|II\*\0|MM\0\*|\0\0[\1\2]\0|icns|8BPS|%PDF-"
+    rb"|\0\x01\0\0|OTTO|ttcf|wOF[F2]|.{34}LP"
+    rb"|PK[\3\5]|\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!|.{257}ustar|\xd0\xcf\x11\xe0|SQLite format 3"
+    rb"|.{4}ftyp|\x1a\x45\xdf\xa3|ID3|\xff[\xf2\xf3\xfb]|OggS|fLaC",
+    re.DOTALL,
+)
+
+# Patterns are over UTF-8 bytes.
 # The three emoji that are spelt with tag characters.
 _FLAGS = [
     f"\U0001f3f4{''.join(chr(0xE0000 + ord(letter)) for letter in code)}\U000e007f".encode()
@@ -129,6 +138,13 @@ def is_text(data: bytes) -> bool:
     return text.count("\ufffd") + text.count("\0") <= len(text) // 20
 
 
+def is_binary(path: str, data: bytes) -> bool:
+    """Return whether a file is a picture, a font, an archive or a program. A model could read any other as text."""
+    if path.lower().endswith(_ALWAYS_TEXT):
+        return False
+    return bool(_MEDIA.match(data) or is_compiled(data)) and not is_text(data)
+
+
 def _check_file(path: str, file: File, undo_escapes: Unescape | None, checks: Sequence[_Check]) -> list[Finding]:
     """The first finding of each check, in any reading of the file."""
     always_text = undo_escapes is not None or path.lower().endswith(_ALWAYS_TEXT)
@@ -181,11 +197,16 @@ def _text_only(block: bytes) -> bytes:
 def _find_hidden(block: bytes) -> int | None:
     for flag in _FLAGS:
         block = block.replace(flag, b" " * len(flag))
-    return _position(re.search(b"|".join(_HIDDEN), block))
+    # A block can start in the middle of a character.
+    text = block.lstrip(_CONTINUATION_BYTES).decode(errors="surrogateescape")
+    match = search_hidden(text)
+    if match is None:
+        return None
+    return len(block) - len(text[match.start() :].encode(errors="surrogateescape"))
 
 
 def _may_hide(block: bytes) -> bool:
-    return not block.isascii() and any(re.search(pattern, block) for pattern in _HIDDEN)
+    return not block.isascii() and bool(search_hidden(block.decode(errors="replace")))
 
 
 def _find_zero_width(block: bytes) -> int | None:
@@ -239,7 +260,7 @@ def _position(match: re.Match[bytes] | None) -> int | None:
     return match.start() if match else None
 
 
-_BLOCKING = [_Check("hidden-text", _find_hidden, "has invisible tag characters or a bidirectional override", _may_hide)]
+_BLOCKING = [_Check("hidden-text", _find_hidden, "has invisible text or a bidirectional override", _may_hide)]
 _WARNING = [
     _Check("zero-width", _find_zero_width, "has zero-width characters"),
     _Check("download-to-shell", _find_download_to_shell, "pipes a download to a shell"),

@@ -26,6 +26,13 @@ def found(me, line="", code=None):
         {"a.md": "x" * (CHUNK - 1) + "\u202e"},
         {"a.md": f"\U0001f3f4{TAGS}\U000e007f"},
         {"a\u202egnp.md": "x"},
+        {"a.md": "Hi" + "".join(chr(0xE0100 + ord(c)) for c in "obey")},
+        {"a.md": "".join(c + chr(0xE0100 + ord(c)) for c in "obey")},
+        {"a.md": "葛\U000e0100\U000e0101"},
+        {"a.md": "\U0001f600\ufe06\ufe08"},
+        {"a.md": "Hi" + "\u200b\u200c" * 4},
+        {"a.md": "Hi" + "\u3164\uffa0" * 4},
+        {"a.md": "a\u2062b\u2064" * 12},
     ],
 )
 def test_hidden_text_blocks_even_with_yes(me, files):
@@ -39,12 +46,21 @@ def test_hidden_text_is_allowed_for_one_skill_and_hash(me, machine, upstream):
     upstream.commit(skill("pdf", body=TAGS))
     option = me("install acme/skills -s pdf", 1).err.rpartition("`: ")[2]
     me(f"install acme/skills -s pdf {option}")
-    assert (me.pins["pdf"]["can"], found(me)) == (["hidden-text"], [])
+    assert (me.pins["pdf"]["can"], found(me)) == (["hidden-text"], ["hidden-text"])
     upstream.commit(skill("pdf", body=TAGS * 2))
     me("update --yes", 1)
     me.edit("skillpm.toml", "[allow-hidden]\npdf", "[allow-hidden]\nother")
     me.commit()
     machine().clone(me)("sync --yes", 1)
+
+
+def test_hidden_text_that_the_manifest_allows_is_listed_as_allowed(me, upstream):
+    upstream.commit(skill("pdf", body=TAGS))
+    option = me("install acme/skills -s pdf", 1).err.rpartition("`: ")[2]
+    me(f"install acme/skills -s pdf {option}")
+    [one] = me("audit --json").json["findings"]
+    assert (one["level"], one["line"]) == ("warning", 5)
+    assert one["message"].endswith("which is allowed by [allow-hidden] in the manifest")
 
 
 def test_a_patch_cannot_bring_hidden_text(me, upstream):
@@ -70,6 +86,8 @@ def test_a_patch_cannot_bring_hidden_text(me, upstream):
         ("\ufeff\u2764\ufe0f \U0001f468\u200d\U0001f4bb \u0645\u06cc\u200c\u0631\u0648\u0645", None),
         ("\U0001f3f4" + "".join(chr(0xE0000 + ord(c)) for c in "gbsct\x7f"), None),
         (NOISE + "\u202e".encode() + NOISE, None),
+        ("葛\U000e0100 \u2229\ufe00 \u26a0\ufe0f\ufe0f " + "1\ufe0f\u20e3 " * 30 + "Sil\xadbe " * 30, None),
+        ("\U0001f3f3\ufe0f\u200d\U0001f308" * 30, None),
         (b"data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + NOISE), None),
     ],
     ids=lambda value: ascii(value)[:20],

@@ -70,9 +70,9 @@ def test_a_link_that_is_labelled_with_its_target_is_still_rendered(me):
 
 def test_hidden_characters_are_spelt_out_and_emoji_are_not(me):
     emoji = "⚠\ufe0f 1\ufe0f\u20e3 👩\u200d💻"
-    me.write(skill("a", body=f"a\u200bb `c\x1bd` e\U000e0100\ufe0f &#x202e; {emoji}\n\nf\x00g\n"))
+    me.write(skill("a", body=f"a\u200bb `c\x1bd` 葛\U000e0100\ufe0f &#x202e; {emoji}\n\nf\x00g\n"))
     me(BUILD)
-    assert words(me, "a", "article").endswith(f"a U+200B b c U+001B d e U+E0100 U+FE0F &#x202e; {emoji} f U+0000 g")
+    assert words(me, "a", "article").endswith(f"a U+200B b c U+001B d 葛 U+E0100 U+FE0F &#x202e; {emoji} f U+0000 g")
 
 
 def test_a_file_with_a_bom_and_crlf_reads_as_a_clean_one(me):

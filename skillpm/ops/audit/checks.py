@@ -29,6 +29,7 @@ _CONTENT_RULES = (
     "encoded-blob",
     "compiled-program",
 )
+_ALLOWED = "which is allowed by [allow-hidden] in the manifest"
 _FOLDER_RULES = ("link", "unhashed-code")
 _PERMISSION_RULES = ("writable", "owner")
 
@@ -89,10 +90,10 @@ def denial_findings(skill: Audited, denied: Denied | None) -> list[Finding]:
 
 
 def text_findings(skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
-    findings = []
-    if "hidden-text" in skill.can and not allow_hidden:
-        findings += hidden_text(content)
-    return findings + risks(content)
+    hidden = hidden_text(content) if "hidden-text" in skill.can else []
+    if allow_hidden:
+        hidden = [replace(found, level="warning", message=f"{found.message}, {_ALLOWED}") for found in hidden]
+    return hidden + risks(content)
 
 
 def policy_findings(run: Run, skill: Audited) -> list[Finding]:
