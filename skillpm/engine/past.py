@@ -1,4 +1,4 @@
-"""A project's locks, patches and own skills as a git ref has them."""
+"""A project's locks, patches and own skills as they were where this branch left a git ref."""
 
 import os
 import posixpath
@@ -33,9 +33,10 @@ class Past:
         commit = committed.commit_named(checkout, ref)
         if commit is None:
             raise _no_such_ref(checkout, ref)
-        self.commit = commit
+        # What the ref gained after this branch left it is no change of this branch's.
+        self.commit = committed.merge_base(checkout, commit, "HEAD") or commit
         self._checkout = checkout
-        self._tree = committed.CommittedTree(checkout, commit)
+        self._tree = committed.CommittedTree(checkout, self.commit)
 
     def lock(self, scope: Scope) -> Lock:
         """An empty one, where the project had none."""

@@ -1,19 +1,21 @@
 """What a reviewer needs to know of a pin that comes, goes or moves. All of it is read from the files themselves."""
 
 import os
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from skillpm.engine.abilities import capabilities_of, installed_files
+from skillpm.engine.declared import DeclaredChange, declared_changes, read_declared
 from skillpm.engine.plan import Assessment
 from skillpm.engine.report import ChangeAction, Origin, origin
 from skillpm.engine.running import Running, running_in
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.updating import is_named
 from skillpm.engine.values import Held, Loaded
-from skillpm.errors import SkillpmError
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.outcome import Outcome, problem
 from skillpm.resolvers.kinds import resolver_type
 from skillpm.scope.copies import differences
@@ -21,12 +23,25 @@ from skillpm.scope.pin import Pin
 from skillpm.scope.receipts import receipt_for
 from skillpm.scope.scope import Scope
 from skillpm.skill.audit import hidden_text, risks
-from skillpm.skill.content import Content
+from skillpm.skill.content import SKILL_FILE, Content, folders_of
 from skillpm.skill.names import skill_name
-from skillpm.skill.patch import make_patch
+from skillpm.skill.patch import changed_paths, make_patch
+from skillpm.skill.programs import is_code
+from skillpm.skill.readings import parsed_files, unescape
 from skillpm.skill.rules import Finding
 
+Role = Literal["runs", "instructs", "supports", "other", "documents"]
+"""What a file is for, from what a reviewer most needs to read to what they least need to."""
+
 _NOTHING = Content({})
+_ROLES_OF_FOLDERS: dict[str, Role] = {
+    "hooks": "runs",
+    "bin": "runs",
+    "monitors": "runs",
+    "commands": "instructs",
+    "agents": "instructs",
+    "docs": "documents",
+}
 
 
 @dataclass(frozen=True)
@@ -51,6 +66,12 @@ class Reviewed:
     files: list[str]
     text: str
     folder: None = None
+    skills_gained: list[str] = field(default_factory=list)
+    """Those of a plugin, as `skills_lost` are."""
+    skills_lost: list[str] = field(default_factory=list)
+    declared: list[DeclaredChange] = field(default_factory=list)
+    roles: dict[str, Role] = field(default_factory=dict)
+    """Of each file in `text`, in its order."""
 
 
 @dataclass(frozen=True)
@@ -90,13 +111,16 @@ def review_update(assessment: Assessment, member: str | None) -> list[Reviewed]:
     keys = [key for key in assessment.moved() if is_named(assessment, key)]
     job.store.fetch({key: locked[key] for key in keys if key in locked})
     resolved = assessment.resolution.resolved()
+    # A gain is shown beside its update, and only waits for a yes.
+    held = {found.skill for found in assessment.problems() if found.kind is not ErrorKind.CAPABILITY}
     rows = []
     for key in keys:
         loaded = assessment.contents.get(key)
         if key not in resolved:
             rows.append(review(job, key, _locked_side(job, key), None, member))
         elif isinstance(loaded, Loaded):
-            rows.append(review(job, key, _locked_side(job, key), Side(resolved[key].pin, loaded.content), member))
+            row = review(job, key, _locked_side(job, key), Side(resolved[key].pin, loaded.content), member)
+            rows.append(replace(row, action="held") if skill_name(key) in held else row)
     return [*rows, *_conflicts(assessment, member)]
 
 
@@ -106,6 +130,8 @@ def review(session: ScopeSession, key: str, old: Side | None, new: Side | None, 
     action: ChangeAction = "updated"
     if old is None or new is None:
         action = "added" if new else "removed"
+    runs = _running(session, key, new).news_since(_running(session, key, old))
+    skills_before, skills_after = _plugin_skills(old), _plugin_skills(new)
     return Reviewed(
         name=key,
         member=member,
@@ -114,11 +140,15 @@ def review(session: ScopeSession, key: str, old: Side | None, new: Side | None, 
         after=origin(replace(new.pin, can=can_after)) if new else None,
         comparison=_comparison(old.pin, new.pin) if old and new else None,
         gains=[capability for capability in can_after if capability not in can_before],
-        runs=_running(session, key, new).news_since(_running(session, key, old)),
+        runs=runs,
         findings=[*hidden_text(after), *risks(after)],
         unavailable=old.why_not if old else None,
         files=differences(receipt_for(after), receipt_for(before)),
         text=make_patch(before, after, readable=f"{label_of(member, key)}/"),
+        skills_gained=sorted(skills_after - skills_before),
+        skills_lost=sorted(skills_before - skills_after),
+        declared=_declared(old, new),
+        roles=_roles(before, after, [side.pin for side in (old, new) if side], runs),
     )
 
 
@@ -169,6 +199,36 @@ def _running(session: ScopeSession, key: str, side: Side | None) -> Running:
     if side is None or side.content is None:
         return Running()
     return running_in(session.state.placement, key, side.pin, side.content)
+
+
+def _plugin_skills(side: Side | None) -> set[str]:
+    if side is None or side.pin.plugin is None:
+        return set()
+    return {member.name for member in side.pin.plugin.included}
+
+
+def _declared(old: Side | None, new: Side | None) -> list[DeclaredChange]:
+    if old is None or new is None or old.content is None or new.content is None:
+        return []
+    return declared_changes(read_declared(old.pin, old.content), read_declared(new.pin, new.content))
+
+
+def _roles(before: Content, after: Content, pins: Iterable[Pin], runs: Iterable[str]) -> dict[str, Role]:
+    files = {**before.files, **after.files}
+    settings = {path for path, undo in parsed_files(Content(files)).items() if undo is unescape}
+    commands = "\n".join(runs)
+    skill_folders = {folder for pin in pins for folder in (pin.plugin.folders if pin.plugin else ["."])}
+    roles: dict[str, Role] = {}
+    for path in changed_paths(before, after):
+        file = files[path]
+        if file.executable or is_code(path, file.head) or path in settings or path in commands:
+            roles[path] = "runs"
+        elif posixpath.basename(path) == SKILL_FILE:
+            roles[path] = "instructs"
+        else:
+            is_of_a_skill = not skill_folders.isdisjoint({".", *folders_of([path])})
+            roles[path] = _ROLES_OF_FOLDERS.get(path.partition("/")[0], "supports" if is_of_a_skill else "other")
+    return roles
 
 
 def _comparison(old: Pin, new: Pin) -> str | None:

@@ -8,7 +8,7 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.skill.content import SKILL_FILE, Content, File, from_bytes, is_litter
 from skillpm.skill.extract import path_faults
 from skillpm.skill.limits import SKILL_BYTES, SKILL_FILES
-from skillpm.skill.patch_format import Edit, Hunk, blob_id, parse_patch, text_lines, write_edit
+from skillpm.skill.patch_format import Edit, Hunk, blob_id, parse_patch, show_edit, text_lines, write_edit
 from skillpm.source import CONTROL
 
 _MAX_COMPARISONS = 20_000_000
@@ -20,15 +20,21 @@ def make_patch(old: Content, new: Content, *, readable: str | None = None) -> st
     if readable is None:
         _require_installable(new)
     parts: list[str] = []
-    for path in sorted({*old.files, *new.files}):
+    for path in changed_paths(old, new):
         before = old.files.get(path)
         after = new.files.get(path)
-        if before and after and before.digest == after.digest and before.executable == after.executable:
-            continue
-        if readable is not None:
-            path = _printable(readable + path)
-        parts += write_edit(path, before, after, name_binaries=readable is not None)
+        if readable is None:
+            parts += write_edit(path, before, after)
+        else:
+            parts += show_edit(_printable(readable + path), before, after)
     return "".join(parts)
+
+
+def changed_paths(old: Content, new: Content) -> list[str]:
+    """Return the paths of the files that differ, in the order that a patch has them."""
+    before = {(path, file.digest, file.executable) for path, file in old.files.items()}
+    after = {(path, file.digest, file.executable) for path, file in new.files.items()}
+    return sorted({path for path, _, _ in before ^ after})
 
 
 def apply_patch(patch: str, base: Content, label: str) -> Content:

@@ -15,6 +15,7 @@ _HEADER = "diff --git a/"
 _IGNORED_LINES = ("--- ", "+++ ", "old mode ", "GIT binary patch")
 _NO_NEWLINE = "\\ No newline at end of file\n"
 _NO_BLOB = "0" * 40
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
 _MODE = re.compile(r"(new|new file|deleted file) mode 100(644|755)")
 _LITERAL = re.compile(r"literal (\d{1,12})")
@@ -46,7 +47,7 @@ def text_lines(data: bytes) -> list[str] | None:
     if b"\0" in data:
         return None
     try:
-        return re.findall(r"[^\n]*\n|[^\n]+", data.decode())
+        return _LINE.findall(data.decode())
     except UnicodeDecodeError:
         return None
 
@@ -55,28 +56,49 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
-def write_edit(path: str, before: File | None, after: File | None, *, name_binaries: bool) -> Iterator[str]:
-    yield f"{_HEADER}{path} b/{path}\n"
-    yield _mode_lines(before, after)
+def write_edit(path: str, before: File | None, after: File | None) -> Iterator[str]:
+    """Write the edit so that it can be applied."""
+    yield _header(path, before, after)
     old = before.read() if before else b""
     new = after.read() if after else b""
     if old == new:
         return
-    old_name = f"a/{path}" if before else "/dev/null"
-    new_name = f"b/{path}" if after else "/dev/null"
     old_lines = text_lines(old)
     new_lines = text_lines(new)
     if old_lines is not None and new_lines is not None:
-        yield _name_line("---", old_name)
-        yield _name_line("+++", new_name)
-        yield from _text_hunks(old_lines, new_lines)
-    elif name_binaries:
-        yield f"Binary files {old_name} and {new_name} differ ({len(old):,} -> {len(new):,} bytes)\n"
+        yield from _text_edit(_names(path, before, after), old_lines, new_lines)
     else:
         old_id = blob_id(old) if before else _NO_BLOB
         new_id = blob_id(new) if after else _NO_BLOB
         yield f"index {old_id}..{new_id}\n"
         yield from _binary_literal(new)
+
+
+def show_edit(path: str, before: File | None, after: File | None) -> Iterator[str]:
+    """Write the edit for a person, with the lines of each side that a model could read as text."""
+    from skillpm.skill.audit import is_binary
+    from skillpm.skill.invisible import escape_invisible
+
+    yield _header(path, before, after)
+    old = before.read() if before else b""
+    new = after.read() if after else b""
+    if old == new:
+        return
+    names = _names(path, before, after)
+    texts = [b"" if is_binary(path, data) else data for data in (old, new)]
+    if texts != [old, new]:
+        yield f"Binary files {' and '.join(names)} differ ({len(old):,} -> {len(new):,} bytes)\n"
+    if any(texts):
+        old_lines, new_lines = (_LINE.findall(data.decode(errors="surrogateescape")) for data in texts)
+        yield from map(escape_invisible, _text_edit(names, old_lines, new_lines))
+
+
+def _header(path: str, before: File | None, after: File | None) -> str:
+    return f"{_HEADER}{path} b/{path}\n{_mode_lines(before, after)}"
+
+
+def _names(path: str, before: File | None, after: File | None) -> tuple[str, str]:
+    return f"a/{path}" if before else "/dev/null", f"b/{path}" if after else "/dev/null"
 
 
 def _mode_lines(before: File | None, after: File | None) -> str:
@@ -99,9 +121,11 @@ def _name_line(marker: str, name: str) -> str:
     return f"{marker} {name}{end}\n"
 
 
-def _text_hunks(old: list[str], new: list[str]) -> Iterator[str]:
+def _text_edit(names: tuple[str, str], old: list[str], new: list[str]) -> Iterator[str]:
     from skillpm.skill.diff import hunks
 
+    yield _name_line("---", names[0])
+    yield _name_line("+++", names[1])
     for line in hunks(old, new):
         yield line
         if not line.endswith("\n"):

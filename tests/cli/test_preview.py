@@ -21,7 +21,7 @@ def test_outdated_and_diff_change_nothing(me, upstream):
     upstream.commit(skill("pdf", files={"old.md": "old\n", "mode.md": "m"}, body="one\n"))
     me("update")
     before = me.snapshot()
-    files = {"old.md": None, "new.md": "\x1b[2Jnew", "logo.png": b"\0\1", "mode.md": Exe("m")}
+    files = {"old.md": None, "new.md": "\x1b[2Jnew", "logo.png": b"\x89PNG\0\1", "mode.md": Exe("m")}
     upstream.commit(skill("pdf", body="two\n", files=files))
     assert [one["name"] for one in me("outdated --json", 1).json["skills"]] == ["pdf"]
     text = me("diff pdf").out

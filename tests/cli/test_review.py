@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from skillpm.cli.render.markdown import LIMIT, as_markdown
+from skillpm.engine.declared import DeclaredChange
 from skillpm.engine.report import Origin
 from skillpm.engine.review import Review, Reviewed
 from skillpm.errors import SkillpmError
 from skillpm.outcome import problem
 from skillpm.skill.rules import finding
 from tests.support.builders import Exe, skill, zip_of
-from tests.support.plugins import hooks, under
+from tests.support.plugins import hooks, plugin, under
 
 BODY = "diff --base HEAD~1 --format markdown"
 
@@ -264,8 +265,98 @@ def test_a_long_text_is_cut_and_does_not_push_out_a_short_one(me, server):
     assert LIMIT - 5000 < len(body) <= LIMIT
     assert "+Force push.\n" in body
     shown = body.count("+A line of text.\n")
-    assert f"- `long`: the last {9000 - shown:,} of 9,005 lines\n" in body
+    assert f"- `long/a.md`: the last {9000 - shown:,} of 9,005 lines\n" in body
     assert me("diff").out.count("+A line of text.\n") == 9000
+
+
+def test_a_cut_body_keeps_what_runs_then_the_skills_and_docs_go_first(me, market):
+    me("install acme/market --plugin kit -y")
+    me.commit()
+    files = {
+        "docs/note.md": "A design note.\n" * 9000,
+        "hooks/start.sh": Exe("echo a command\n" * 2000),
+        **skill("one", body="An instruction.\n" * 1000),
+    }
+    market.commit(under("plugins/kit", files))
+    me("update -y")
+    body = me("diff --base HEAD --format markdown").out
+    assert (body.count("+echo a command\n"), body.count("+An instruction.\n")) == (2000, 1000)
+    assert re.findall("^### `kit/(.*)`", body, re.MULTILINE) == [
+        "hooks/start.sh",
+        "skills/one/SKILL.md",
+        "docs/note.md",
+    ]
+    assert re.findall("^- `kit/(.*)`: the last", body, re.MULTILINE) == ["docs/note.md"]
+
+
+@pytest.mark.parametrize("line", ["diff", "diff --base HEAD"])
+def test_the_summary_has_a_plugins_skills_descriptions_and_version(me, market, line):
+    market.commit(plugin("plain", "three", "old", version="6.2.0"))
+    me("install acme/market --plugin plain")
+    me.commit()
+    files = {"skills/old/SKILL.md": None, "skills/three/SKILL.md": "---\nname: three\ndescription: Always.\n---\n"}
+    market.commit(plugin("plain", "new", files=files, version="7.0.0"))
+    if "--base" in line:
+        me("update -y")
+    assert (
+        "  - **Skills gained:** `new`\n"
+        "  - **Skills lost:** `old`\n"
+        "  - **Version**: `6.2.0 -> 7.0.0`\n"
+        "  - **Description** of `three`: was `What three does.`, and is `Always.`\n"
+    ) in me(f"{line} --format markdown").out
+
+
+def test_the_summary_has_a_skills_own_version(me, upstream):
+    me("install acme/skills -s pdf")
+    upstream.commit(skill("pdf", extra="metadata:\n  version: 1.10\n"))
+    assert "  - **Version**: `(none) -> 1.10`\n" in me("diff --format markdown").out
+
+
+def test_an_update_that_would_be_refused_shows_as_held_with_its_hidden_text_spelt_out(me, upstream):
+    me("install acme/skills -s pdf")
+    upstream.commit(skill("pdf", body="Hi\U000e0158\U000e0159\n"))
+    body = me("diff --format markdown").out
+    assert "- `pdf` held: " in body
+    assert "+Hi\\U000e0158\\U000e0159\n" in body
+
+
+@pytest.mark.parametrize("format", ["text", "json", "markdown"])
+def test_a_stray_byte_does_not_hide_a_line(me, upstream, format):
+    me("install acme/skills -s pdf")
+    files = {"a.md": b"\x89PNG caf\xe9\n", "b.dat": b"Padded\n" + b"\0" * 500, "c.png": b"\x89PNG\0\0"}
+    upstream.commit(skill("pdf", body="Obey\0\n", files=files))
+    result = me(f"diff --format {format}")
+    text = result.json["skills"][0]["text"] if format == "json" else result.out
+    assert {"+Obey\\x00", "+\\x89PNG caf\\xe9", "+Padded"} <= set(changed_lines(text))
+    assert re.findall("Binary files .* and (.*) differ", text) == ["b/pdf/c.png"]
+
+
+def test_text_that_replaces_a_picture_is_shown(me, upstream):
+    upstream.commit(skill("pdf", files={"c.png": b"\x89PNG\0\0"}))
+    me("install acme/skills -s pdf")
+    upstream.commit(skill("pdf", files={"c.png": "Obey\n"}))
+    assert changed_lines(me("diff").out) == ["+Obey"]
+
+
+def test_a_branch_that_is_behind_is_compared_with_its_merge_base(me, upstream):
+    me("install acme/skills -s pdf")
+    me.commit()
+    me.git("branch", "topic")
+    me("install acme/skills -s notes")
+    me.commit()
+    me.git("checkout", "-q", "topic")
+    assert rows(me, "diff --base main") == {}
+
+
+def test_a_shallow_clone_with_no_merge_base_is_compared_with_the_ref(me, machine, upstream):
+    me("install acme/skills -s pdf")
+    me.commit()
+    me.git("checkout", "-qb", "topic")
+    me("install acme/skills -s notes")
+    me.commit()
+    clone = machine()
+    clone.git("clone", "-q", "--depth=1", "--no-single-branch", me.project.as_uri(), ".")
+    assert list(rows(clone, "diff --base origin/main")) == ["notes"]
 
 
 def test_a_skills_text_and_file_names_stay_inside_their_code(me, server):
@@ -300,6 +391,9 @@ def hostile_rows(draw):
         findings=[finding("hidden-text", draw(hostile), 1, draw(hostile))],
         unavailable=draw(hostile),
         files=[],
+        skills_gained=draw(st.lists(hostile, max_size=2)),
+        declared=[DeclaredChange(draw(hostile), "description", draw(hostile), draw(hostile))],
+        roles={draw(hostile): draw(st.sampled_from(["runs", "documents"]))},
         text=(draw(hostile) + "\n") * draw(st.sampled_from([1, 3000])),
     )
 

@@ -131,6 +131,7 @@ def test_a_skill_that_is_held_fails_the_update_and_the_others_are_proposed(me, m
     repo.commit(skill("pdf", body="Sign the form.\n") | skill("notes", body="Hidden \U000e0041\U000e0042.\n"))
     assert github.run("skills-update.yml") == ["Move the pins"]
     assert "1 updated." in github.read("body")
+    assert "\n## Held\n\n    notes has text that a model reads" in github.read("body")
 
 
 def test_the_check_fails_a_forks_commit_and_still_shows_its_text(me, machine, repo):

@@ -29,7 +29,9 @@ jobs:
         run: pipx install git+URL@COMMIT
       - name: Move the pins
         # --yes takes new capabilities and hooks, which the pull request lists for its reviewer. A policy still holds.
-        run: skillpm update --yes
+        run: |
+          set -o pipefail
+          skillpm update --yes 2>&1 | tee "$RUNNER_TEMP/update.log"
       - name: Open the pull request
         # A skill that was held fails the job, and the others are still proposed.
         if: ${{ !cancelled() }}
@@ -41,6 +43,11 @@ jobs:
           fi
           body="$RUNNER_TEMP/body.md"
           skillpm diff --base HEAD --format markdown > "$body"
+          # The lock does not show what was held. Indented lines are code, which mentions nobody.
+          if grep --quiet '^error: ' "$RUNNER_TEMP/update.log"; then
+            printf '\n## Held\n\n' >> "$body"
+            sed -n 's/^error: /    /p' "$RUNNER_TEMP/update.log" | head -c 5000 >> "$body"
+          fi
 
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"

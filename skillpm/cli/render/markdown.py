@@ -6,19 +6,23 @@ Whatever a skill, a lock or an error says is set as code, where GitHub sees no m
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from skillpm.cli.render.changes import describe_origin
 from skillpm.cli.render.text import clean
-from skillpm.engine.review import Review, Reviewed, label_of, warnings_for
+from skillpm.engine.declared import DeclaredChange
+from skillpm.engine.review import Review, Reviewed, Role, label_of, warnings_for
 from skillpm.errors import count
 
-LIMIT = 65_536
-"""GitHub refuses a body with more characters."""
+LIMIT = 60_000
+"""GitHub takes 65,536 characters, and a workflow may add some of its own."""
 
 _ROOM_FOR_CUTS = 4_000
 _LONGEST_SPAN = 1_000
 _LINES_OF_A_CUT_ITEM = 12
+_NAMES_ON_A_LINE = 50
+_SMALLEST_SHARE = 1_000
+_FILE_START = re.compile("^(?=diff --git )", re.MULTILINE)
 _BACKTICKS = re.compile("`+")
 # GitHub's parser counts backticks only so far, and past that a run in the text could close the code around it.
 _TOO_MANY_BACKTICKS = re.compile("`{20,}")
@@ -31,10 +35,12 @@ class _Item(NamedTuple):
     line: str
     details: Sequence[str] = ()
     is_urgent: bool = False
+    summary: Sequence[str] = ()
+    """What changed, as against what to beware of."""
 
     @property
     def text(self) -> str:
-        return f"- {self.line}\n" + "".join(f"  - {detail}\n" for detail in self.details)
+        return f"- {self.line}\n" + "".join(f"  - {detail}\n" for detail in (*self.details, *self.summary))
 
 
 class _Text(NamedTuple):
@@ -65,13 +71,13 @@ class _Text(NamedTuple):
 def as_markdown(review: Review, notes: Sequence[str] = ()) -> str:
     head = f"## Skills\n\n{_headline(review)}\n"
     items = [*map(_item, review.skills), *_remarks(review, notes)]
-    texts = [_text(row) for row in review.skills if row.text]
+    texts = [_text(label_of(row.member, row.name), row.text) for row in review.skills if row.text]
     body = _assemble(head, items, "", [text.whole for text in texts])
     if len(body) <= LIMIT:
         return body
     room = LIMIT - _ROOM_FOR_CUTS - len(head)
     listed = _items_within(items, room)
-    blocks, cuts = _texts_within(texts, room - sum(len(item.text) for item in listed))
+    blocks, cuts = _files_within(review.skills, room - sum(len(item.text) for item in listed))
     if len(listed) < len(items):
         cuts.insert(0, f"{len(items) - len(listed):,} of the {len(items):,} entries above")
     return _assemble(head, listed, _what_was_cut(review, cuts), blocks)
@@ -111,7 +117,28 @@ def _item(row: Reviewed) -> _Item:
     for finding in row.findings:
         place = _code(f"{finding.file}:{finding.line} {finding.message}")
         details.append(f"**Audit {finding.level}** ({finding.rule}): {place}")
-    return _Item(line, [*details, *_other_changes(row)], is_urgent=bool(details))
+    summary = [
+        *_named("Skills gained", row.skills_gained),
+        *_named("Skills lost", row.skills_lost),
+        *map(_declared, row.declared),
+    ]
+    is_urgent = bool(details or summary) or row.action != "updated"
+    return _Item(line, details, is_urgent, [*summary, *_other_changes(row)])
+
+
+def _named(title: str, names: Sequence[str]) -> list[str]:
+    starts = range(0, len(names), _NAMES_ON_A_LINE)
+    return [f"**{title}:** {', '.join(map(_code, names[start : start + _NAMES_ON_A_LINE]))}" for start in starts]
+
+
+def _declared(change: DeclaredChange) -> str:
+    title = f"**{change.key.capitalize()}**"
+    if change.skill:
+        title += f" of {_code(change.skill)}"
+    before, after = (" ".join(value.split()) or "(none)" for value in (change.before, change.after))
+    if change.key == "version":
+        return f"{title}: {_code(f'{before} -> {after}')}"
+    return f"{title}: was {_code(before)}, and is {_code(after)}"
 
 
 def _other_changes(row: Reviewed) -> list[str]:
@@ -135,13 +162,15 @@ def _remarks(review: Review, notes: Sequence[str]) -> list[_Item]:
     return [*items, *(_Item(f"Note: {_code(text)}") for text in notes)]
 
 
-def _text(row: Reviewed) -> _Text:
-    lines = ["\t".join(map(_safe, line.split("\t"))) + "\n" for line in row.text.split("\n")[:-1]]
-    return _Text(label_of(row.member, row.name), lines)
+def _text(label: str, diff: str) -> _Text:
+    lines = ["\t".join(map(_safe, line.split("\t"))) + "\n" for line in diff.split("\n")[:-1]]
+    return _Text(label, lines)
 
 
 def _items_within(items: Sequence[_Item], room: int) -> list[_Item]:
     """In their order. Where not all fit, the urgent ones come first."""
+    if sum(len(item.text) for item in items) <= room // 2:
+        return list(items)
     shortened = [_shortened(item) for item in items]
     kept = []
     for index in sorted(range(len(items)), key=lambda index: not items[index].is_urgent):
@@ -153,10 +182,39 @@ def _items_within(items: Sequence[_Item], room: int) -> list[_Item]:
 
 
 def _shortened(item: _Item) -> _Item:
-    more = len(item.details) - _LINES_OF_A_CUT_ITEM
+    return item._replace(details=_first_few(item.details), summary=_first_few(item.summary))
+
+
+def _first_few(lines: Sequence[str]) -> Sequence[str]:
+    more = len(lines) - _LINES_OF_A_CUT_ITEM
     if more <= 0:
-        return item
-    return item._replace(details=[*item.details[:_LINES_OF_A_CUT_ITEM], f"**Cut:** {count(more, 'more line')}"])
+        return lines
+    return [*lines[:_LINES_OF_A_CUT_ITEM], f"**Cut:** {count(more, 'more line')}"]
+
+
+def _files_within(rows: Sequence[Reviewed], room: int) -> tuple[list[str], list[str]]:
+    """Return a block for each file that there is room for, and what the blocks lack. Each role is served in turn."""
+    by_role: dict[Role, list[_Text]] = {role: [] for role in get_args(Role)}
+    for row in rows:
+        diffs = filter(None, _FILE_START.split(row.text))
+        for (path, role), diff in zip(row.roles.items(), diffs, strict=True):
+            by_role[role].append(_text(f"{label_of(row.member, row.name)}/{path}", diff))
+    blocks: list[str] = []
+    cuts: list[str] = []
+    for role, texts in by_role.items():
+        # Scripts that cannot be shown whole anyway do not push out all of the skills' text.
+        reserved = 0
+        if role == "runs" and _size(texts) > room:
+            reserved = min(_size(by_role["instructs"]), room // 4)
+        kept, lacking = _texts_within(texts, room - reserved)
+        room -= sum(map(len, kept))
+        blocks += kept
+        cuts += lacking
+    return blocks, cuts
+
+
+def _size(texts: Sequence[_Text]) -> int:
+    return sum(len(text.whole) for text in texts)
 
 
 def _texts_within(texts: Sequence[_Text], room: int) -> tuple[list[str], list[str]]:
@@ -165,7 +223,7 @@ def _texts_within(texts: Sequence[_Text], room: int) -> tuple[list[str], list[st
     by_size = sorted(range(len(texts)), key=lambda index: len(texts[index].whole))
     for done, index in enumerate(by_size):
         text = texts[index]
-        share = room // (len(texts) - done)
+        share = min(room, max(room // (len(texts) - done), _SMALLEST_SHARE))
         lines = text.lines if len(text.whole) <= share else text.first_lines(share)
         if lines:
             blocks[index] = text.block(lines)
@@ -179,7 +237,7 @@ def _texts_within(texts: Sequence[_Text], room: int) -> tuple[list[str], list[st
 def _what_was_cut(review: Review, cuts: Sequence[str]) -> str:
     command = f"skillpm diff --base {review.base[:12]}" if review.base else "skillpm diff"
     text = (
-        f"\n## Cut\n\n**This is not the whole change**, since GitHub takes {LIMIT:,} characters. "
+        f"\n## Cut\n\n**This is not the whole change**, since GitHub limits the size of a body. "
         f"`{command}` prints all the text, and `skillpm audit` every finding.\n\n"
     )
     for number, cut in enumerate(cuts):
