@@ -1,7 +1,7 @@
 """Writing a static site: a well-known index, archives named by their content, and the catalogue's pages."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +11,8 @@ from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.registry.catalogue.folder import PageWriter, has_skill_page, require_room_for_pages
 from skillpm.registry.catalogue.front_page import Card, front_page
-from skillpm.registry.catalogue.skill_page import Offer, skill_pages, withdrawn_page
-from skillpm.registry.catalogue.versions import ARCHIVE_NAME
+from skillpm.registry.catalogue.skill_page import Offer, earlier_version_pages, skill_pages, withdrawn_page
+from skillpm.registry.catalogue.versions import ARCHIVE_NAME, version_list
 from skillpm.resolvers import site
 from skillpm.resolvers.site_history import History, SkillVersion, history_rows, read_history
 from skillpm.skill.archive import open_file
@@ -133,16 +133,37 @@ def _write_pages(folder: Path, title: str, state: Catalogue, descriptions: Mappi
         if current is None:
             writer.write(withdrawn_page(title, name, versions))
             continue
+        is_kept = only not in (None, name) and has_skill_page(folder, name)
+        others = [] if is_kept else [version for version in versions if version != current and not version.yanked]
+        earlier = _write_earlier_versions(folder, writer, title, name, others, descriptions)
         with ExitStack() as stack:
             skill = _load(folder, name, current.url, current.digest, stack)
-            offer = Offer(skill, skill.can, current, versions)
-            if only not in (None, name) and has_skill_page(folder, name):
-                writer.keep(skill)
+            offer = Offer(skill, skill.can, current)
+            if is_kept:
+                writer.keep(name)
             else:
-                for page in skill_pages(title, offer, descriptions.keys()):
-                    writer.write(page)
+                writer.write_all(
+                    skill_pages(title, offer, version_list(name, versions, current, earlier), descriptions)
+                )
         cards.append(Card(name, descriptions[name], current.version, offer.capabilities))
     writer.finish(front_page(title, cards))
+
+
+def _write_earlier_versions(
+    folder: Path, writer: PageWriter, title: str, name: str, versions: Sequence[SkillVersion], offered: Collection[str]
+) -> dict[str, Sequence[str]]:
+    """Write the pages of each of these versions whose archive can be read, and return its capabilities by its hash."""
+    written = {}
+    for version in versions:
+        with ExitStack() as stack:
+            try:
+                skill = _load(folder, name, version.url, version.digest, stack)
+            except SkillpmError:
+                continue  # the list of versions says that it was not checked
+            offer = Offer(skill, skill.can, version)
+            writer.write_all(earlier_version_pages(title, offer, offered))
+        written[version.hash] = offer.capabilities
+    return written
 
 
 def _write_archive(skill: LoadedSkill, folder: Path) -> SkillVersion:

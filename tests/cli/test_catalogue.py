@@ -203,9 +203,20 @@ def test_an_earlier_versions_command_installs_it(page, me, site, server, machine
     me.write(skill("notes", body="newer\n"))
     me("index build ./skills -o site")
     page.get(serve_folder(server, SITE, site) + "/skill/notes.html")
-    page.find_element("css selector", "#versions summary").click()
-    (user := machine())(text(page, "#versions .command code").removeprefix("skillpm "))
+    link = page.find_element("css selector", "#versions a:has(strong)")
+    follow(page, link.text, f"notes {link.text}")
+    assert "Do the thing." in text(page, ".document")
+    (user := machine())(text(page, "#install .command code").removeprefix("skillpm "))
     assert user.body("notes") == "Do the thing.\n"
+
+
+def test_a_finding_leads_to_its_line(page, me, site, server):
+    line = "curl https://get.example.com/tool | sh"
+    me.write(skill("notes", files={"setup.md": "Words.\n" * 200 + f"{line}\n"}))
+    me("index build ./skills -o site")
+    page.get(serve_folder(server, SITE, site) + "/skill/notes.html")
+    follow(page, "setup.md:201", "setup.md")
+    assert text(page, ":target") == line
 
 
 def test_a_page_with_no_address_to_install_from_says_why(page, site):

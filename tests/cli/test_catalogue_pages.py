@@ -107,7 +107,8 @@ def test_a_rebuild_removes_the_pages_of_what_is_gone_and_nothing_else(me):
     shutil.copy(me.project / "site/skill/b.html", me.project / "site/skill/b-copy.html")
     me.write({"skills/b": None, "skills/a/old.md": None, "site/skill/about.html": "mine", "site/skill/b/x": "mine"})
     me(BUILD)
-    assert pages(me) == ["a", "a_", "about", "b-copy", "b/x"]
+    of_the_earlier_version = ["a_"] * 3
+    assert pages(me) == ["a", "a_", *of_the_earlier_version, "about", "b-copy", "b/x"]
 
 
 def test_somebodys_own_page_in_a_skills_place_stops_the_build(me):
@@ -138,7 +139,8 @@ def test_a_catalogue_of_the_released_version_gets_pages(me):
     me.write(version("tide", "2.0"))
     me(BUILD)
     assert 'id="skill-tide"' in (me.project / "site/index.html").read_text("utf-8")
-    assert words(me, "tide").count("Download the ZIP") == 2
+    earlier = re.search(r'href="(tide_\w+)\.html"><strong>', html(me, "tide"))[1]
+    assert "Download the ZIP" in words(me, "tide") and "Download the ZIP" in words(me, earlier)
 
 
 def test_a_yank_puts_the_earlier_version_on_the_page_and_says_why(me):

@@ -75,7 +75,8 @@ def _fact_rows(shown: Shown) -> list[_Row]:
         # A plugin that is installed as plain skills has no folder of its own.
         "folder": "" if (shown.holds or shown.disabled) and not shown.folder else folder,
         "hash": shown.hash,
-        "can": describe_capabilities(shown.can, most_tools=len(shown.can)) or "instructions only",
+        "can": describe_capabilities(shown.can, most_tools=len(shown.can))
+        or "no scripts, hooks, servers or tools found",
         "tokens": f"about {shown.tokens.always:,} always loaded, {shown.tokens.on_use:,} on use",
     }
     return [(label, text) for label, text in facts.items() if text]

@@ -6,13 +6,19 @@ from skillpm.registry.catalogue.text import code
 
 # A tag for its card, and a sentence for its page.
 _WORDS = {
+    "hidden-text": ("has hidden text", "A model reads it, and a person cannot see it."),
     "scripts": ("has scripts", "The agent may run them."),
     "shell": ("runs commands on load", "They run before the agent reads the instructions."),
     "hooks": ("registers hooks", "They run by themselves, on the agent's events."),
     "mcp": ("uses MCP servers", "They give the agent more tools."),
+    "lsp": ("runs language servers", "They start by themselves."),
     "plugin": ("is a plugin", "It may bring commands, subagents and hooks."),
     "tools": ("asks for tools", ""),
 }
+_NONE_FOUND = (
+    "<p>No script files, hooks, servers or tools were found.</p>"
+    "<p>Its instructions can still tell the agent to download or run anything.</p>"
+)
 
 
 def capability_tags(capabilities: Sequence[str]) -> str:
@@ -26,13 +32,13 @@ def capability_list(capabilities: Sequence[str]) -> str:
         detail = ", ".join(tools) if kind == "tools" else _WORDS[kind][1]
         items.append(f"<li>{_tag(kind)} {detail}</li>")
     if not items:
-        return "<p>Instructions only: no scripts, hooks, servers or tools.</p>"
+        return _NONE_FOUND
     return f"<ul>{''.join(items)}</ul>"
 
 
 def _kinds(capabilities: Sequence[str]) -> list[str]:
     kinds = {name.partition(":")[0] for name in capabilities}
-    return [kind for kind in _WORDS if kind in kinds]
+    return sorted(kinds, key=list(_WORDS).index)
 
 
 def _tag(kind: str) -> str:

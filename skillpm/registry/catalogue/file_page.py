@@ -11,7 +11,7 @@ from skillpm.skill.frontmatter import parse_frontmatter
 from skillpm.skill.loaded import LoadedSkill
 
 _BODY = """<header>
-<nav aria-label="Breadcrumb"><a href="../{front}">{title}</a> / <a href="{skill_page}">{name}</a></nav>
+<nav aria-label="Breadcrumb"><a href="../{front}">{title}</a> / {parent}</nav>
 <h1 class="path">{path}</h1>
 <p class="note">{facts}</p>
 </header>
@@ -20,20 +20,22 @@ _BODY = """<header>
 </main>"""
 
 
-def file_page(title: str, skill: LoadedSkill, path: str, text: str, pages: Mapping[str, str]) -> layout.Page:
+def file_page(
+    title: str, parent: str, skill: LoadedSkill, path: str, text: str, pages: Mapping[str, str]
+) -> layout.Page:
+    """Return a file's page. `parent` is a link to the page of the version that has the file."""
     file = skill.content.files[path]
     facts = [count(len(text.removesuffix("\n").split("\n")), "line"), size(file.size)]
     if file.executable:
         facts.append("executable")
-    content = numbered(text)
+    content = numbered(text, anchors=True)
     # The skill's own page has SKILL.md rendered.
     if path.lower().endswith(".md") and path != SKILL_FILE:
         content = f"<details><summary>As it is written</summary>{content}</details>\n{document(text, path, pages)}"
     body = _BODY.format(
         front=layout.FRONT,
         title=visible(title),
-        skill_page=layout.skill_page_name(skill.name),
-        name=skill.name,
+        parent=parent,
         path=visible(path),
         facts=" · ".join(facts),
         content=content,

@@ -20,20 +20,27 @@ class PageWriter:
         self._folder = folder
         self._replace = replace
         self._kept: set[str] = set()
+        self._kept_skills: set[str] = set()
 
     def write(self, page: Page) -> None:
         self._write(self._folder / PAGES / page.file_name, page.data)
         self._kept.add(page.file_name)
 
-    def keep(self, skill: LoadedSkill) -> None:
-        self._kept.update(_page_names(skill))
+    def write_all(self, pages: Iterable[Page]) -> None:
+        for page in pages:
+            self.write(page)
+
+    def keep(self, name: str) -> None:
+        """Keep all the pages that a skill has."""
+        self._kept_skills.add(name)
 
     def finish(self, front: Page) -> None:
         """Write the front page, and remove skillpm's pages that were neither written nor kept."""
         if self._replace or _has_own_front_page(self._folder):
             self._write(self._folder / FRONT, front.data)
         for path in _own_pages(self._folder):
-            if path.name not in self._kept:
+            skill = path.stem.partition("_")[0]
+            if path.name not in self._kept and skill not in self._kept_skills:
                 path.unlink()
 
     def _write(self, path: Path, data: bytes) -> None:

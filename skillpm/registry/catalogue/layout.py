@@ -50,8 +50,18 @@ def skill_page_name(name: str) -> str:
     return f"{name}.html"
 
 
-def file_page_name(name: str, path: str) -> str:
-    """The name of a file's page. The path is hashed, since some servers run `x.php.html` and some disks ignore case."""
+def version_page_name(name: str, hash: str) -> str:
+    """Return the name of an earlier version's page."""
+    return file_page_name(name, "", hash)
+
+
+def file_page_name(name: str, path: str, hash: str | None = None) -> str:
+    """Return the name of a file's page, in the current version or in the earlier one that has this hash.
+
+    The path is hashed, since some servers run `x.php.html` and some disks ignore case.
+    """
+    if hash:
+        path = f"/{hash}/{path}"
     digest = hashlib.sha256(path.encode(errors="surrogatepass")).hexdigest()
     return f"{name}_{digest[:16]}.html"
 

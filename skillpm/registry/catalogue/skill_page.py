@@ -8,8 +8,9 @@ from skillpm.errors import count, size
 from skillpm.registry.catalogue import layout
 from skillpm.registry.catalogue.capabilities import capability_list
 from skillpm.registry.catalogue.file_page import document, file_page
+from skillpm.registry.catalogue.review import review, skill_link
 from skillpm.registry.catalogue.text import LARGEST_SHOWN, code, readable_text, visible
-from skillpm.registry.catalogue.versions import version_list
+from skillpm.registry.catalogue.versions import checksums, install_command, version_list
 from skillpm.resolvers.site_history import SkillVersion
 from skillpm.skill.content import SKILL_FILE
 from skillpm.skill.frontmatter import parse_frontmatter
@@ -30,8 +31,7 @@ _MAIN = """<nav class="sections" aria-label="On this page">
 </nav>
 <main class="skill" data-root="../">
 <section id="install"><h2>Install</h2>
-{skillpm}
-{npx}
+{commands}
 {address_note}
 {get}
 </section>
@@ -41,6 +41,7 @@ _MAIN = """<nav class="sections" aria-label="On this page">
 <section id="licence"><h2>Licence</h2>{license}</section>
 <section id="context"><h2>Context</h2><p>About {always:,} tokens always, {on_use:,} on use</p></section>
 </div>
+<section id="review"><h2>Before you install</h2>{review}</section>
 <section id="instructions"><h2>Instructions <a href="{source}">SKILL.md as it is written</a></h2>
 {instructions}
 </section>
@@ -52,46 +53,78 @@ _MAIN = """<nav class="sections" aria-label="On this page">
 
 
 class Offer(NamedTuple):
-    """A skill at the version that the catalogue offers."""
+    """A version of a skill that the catalogue has a command for."""
 
     skill: LoadedSkill
     capabilities: Sequence[str]
-    current: SkillVersion
-    versions: Sequence[SkillVersion]
+    version: SkillVersion
 
 
-def skill_pages(title: str, offer: Offer, offered: Collection[str]) -> Iterator[layout.Page]:
-    """The page of each of its text files, and then its own."""
+class _Edition(NamedTuple):
+    """What differs between the current version's page and an earlier one's."""
+
+    page_name: str
+    heading: str
+    hash: str | None
+    """None for the current version, whose pages keep their addresses from one version to the next."""
+    commands: str
+    versions: str
+
+
+def skill_pages(title: str, offer: Offer, versions: str, offered: Collection[str]) -> Iterator[layout.Page]:
+    """Yield the pages of a skill's current version. `versions` is its list of versions, as HTML."""
+    name = offer.skill.name
+    commands = [layout.command("skillpm install", f"-s {name}"), layout.command("npx skills add", f"--skill {name}")]
+    edition = _Edition(layout.skill_page_name(name), name, None, "\n".join(commands), versions)
+    return _pages(title, offer, edition, offered)
+
+
+def earlier_version_pages(title: str, offer: Offer, offered: Collection[str]) -> Iterator[layout.Page]:
+    """Yield the pages of an earlier version, which show its own files beside the command that installs it."""
+    name, version = offer.skill.name, offer.version
+    notice = f'<p>This is an earlier version. <a href="{layout.skill_page_name(name)}">See the current one</a>.</p>'
+    edition = _Edition(
+        page_name=layout.version_page_name(name, version.hash),
+        heading=f"{name} {version.label}",
+        hash=version.hash,
+        commands=notice + install_command(name, version),
+        versions=f'<ul class="versions"><li><strong>{visible(version.label)}</strong>{checksums(version)}</li></ul>',
+    )
+    return _pages(title, offer, edition, offered)
+
+
+def _pages(title: str, offer: Offer, edition: _Edition, offered: Collection[str]) -> Iterator[layout.Page]:
+    """Yield the page of each text file, and then the version's own."""
     skill = offer.skill
-    files = skill.content.files
-    readable = [path for path in skill.files if readable_text(path, files[path]) is not None]
-    pages = {path: layout.file_page_name(skill.name, path) for path in readable}
-    for path in pages:
-        yield file_page(title, skill, path, readable_text(path, files[path]) or "", pages)
-    body = _header(title, skill.name, skill.description) + _main(offer, pages, offered)
-    file_name = layout.skill_page_name(skill.name)
-    yield layout.page(file_name, f"{skill.name} · {title}", body, _STYLES, ["commands.js"])
+    readings = {path: readable_text(path, skill.content.files[path]) for path in skill.files}
+    texts = {path: text for path, text in readings.items() if text is not None}
+    pages = {path: layout.file_page_name(skill.name, path, edition.hash) for path in texts}
+    parent = f'<a href="{edition.page_name}">{visible(edition.heading)}</a>'
+    for path, text in texts.items():
+        yield file_page(title, parent, skill, path, text, pages)
+    body = _header(title, edition.heading, skill.description) + _main(offer, edition, texts, pages, offered)
+    yield layout.page(edition.page_name, f"{edition.heading} · {title}", body, _STYLES, ["commands.js"])
 
 
 def withdrawn_page(title: str, name: str, versions: Sequence[SkillVersion]) -> layout.Page:
     header = _header(title, name, "Every version of this skill was yanked, so it can no longer be installed.")
-    main = f'<main><section id="versions"><h2>Versions</h2>{version_list(name, versions, None)}</section></main>'
+    main = f'<main><section id="versions"><h2>Versions</h2>{version_list(name, versions, None, {})}</section></main>'
     return layout.page(layout.skill_page_name(name), f"{name} · {title}", header + main, _STYLES)
 
 
 def _header(title: str, name: str, lead: str) -> str:
-    return _HEADER.format(front=layout.FRONT, title=visible(title), name=name, lead=visible(lead))
+    return _HEADER.format(front=layout.FRONT, title=visible(title), name=visible(name), lead=visible(lead))
 
 
-def _main(offer: Offer, pages: Mapping[str, str], offered: Collection[str]) -> str:
+def _main(
+    offer: Offer, edition: _Edition, texts: Mapping[str, str], pages: Mapping[str, str], offered: Collection[str]
+) -> str:
     skill = offer.skill
     files = skill.content.files
-    text = readable_text(SKILL_FILE, files[SKILL_FILE]) or ""
     frontmatter_may_run = "hooks" in offer.capabilities or "mcp" in offer.capabilities
     tokens = skill.tokens
     return _MAIN.format(
-        skillpm=layout.command("skillpm install", f"-s {skill.name}"),
-        npx=layout.command("npx skills add", f"--skill {skill.name}"),
+        commands=edition.commands,
         address_note=layout.ADDRESS_NOTE,
         get=layout.how_to_get_skillpm(),
         capabilities=capability_list(offer.capabilities),
@@ -100,10 +133,11 @@ def _main(offer: Offer, pages: Mapping[str, str], offered: Collection[str]) -> s
         always=tokens.always,
         on_use=tokens.on_use,
         source=pages[SKILL_FILE],
-        instructions=document(text, SKILL_FILE, pages, folded=not frontmatter_may_run),
+        review=review(skill, texts, pages, offered),
+        instructions=document(texts[SKILL_FILE], SKILL_FILE, pages, folded=not frontmatter_may_run),
         total=f"{count(len(files), 'file')}, {size(sum(file.size for file in files.values()))}",
         files="".join(_file_item(skill, path, pages) for path in skill.files),
-        versions=version_list(skill.name, offer.versions, offer.current),
+        versions=edition.versions,
     )
 
 
@@ -111,7 +145,7 @@ def _needs(skill: LoadedSkill, offered: Collection[str]) -> str:
     head = parse_frontmatter(skill.read(SKILL_FILE))
     needs = declared_needs(head)
     kinds = {
-        "Skills": [_needed_skill(name, offered) for name in needs.skills],
+        "Skills": [skill_link(name, offered) for name in needs.skills],
         "Skills from elsewhere": [code(f"{source}@{name}") for source, name in needs.elsewhere],
         "Programs": [code(name) for name in needs.commands],
         "One of these programs": [code(name) for name in needs.any_command],
@@ -121,12 +155,6 @@ def _needs(skill: LoadedSkill, offered: Collection[str]) -> str:
     if head.text("compatibility"):
         lines.append(visible(head.text("compatibility")))
     return _paragraphs(lines or ["It declares none."])
-
-
-def _needed_skill(name: str, offered: Collection[str]) -> str:
-    if name in offered:
-        return f'<a href="{layout.skill_page_name(name)}">{name}</a>'
-    return f"{code(name)} (not in this catalogue)"
 
 
 def _license(skill: LoadedSkill, pages: Mapping[str, str]) -> str:

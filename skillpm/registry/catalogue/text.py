@@ -31,8 +31,12 @@ def code(text: str) -> str:
     return f"<code>{visible(text)}</code>"
 
 
-def numbered(text: str) -> str:
-    lines = [f"<span>{visible(line)}\n</span>" for line in text.removesuffix("\n").split("\n")]
+def numbered(text: str, *, anchors: bool = False) -> str:
+    """Return the text with line numbers. With `anchors`, a link can lead to a line, as `#L7`."""
+    lines = []
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+        anchor = f' id="L{number}"' if anchors else ""
+        lines.append(f"<span{anchor}>{visible(line)}\n</span>")
     return f'<pre class="numbered">{"".join(lines)}</pre>'
 
 
