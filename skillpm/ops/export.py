@@ -8,7 +8,7 @@ from skillpm.engine import bundle
 from skillpm.engine.denial import denied_pins
 from skillpm.engine.drift import require_no_drift
 from skillpm.engine.members import workspace_of
-from skillpm.engine.output import archive_path, refuse_secrets, refuse_secrets_in_patch
+from skillpm.engine.output import archive_path, check_pinned_files, refuse_secrets_in_patch
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, in_scope, open_session
 from skillpm.engine.state import State, read_state
@@ -39,9 +39,10 @@ def export(run: Run, file: Path) -> Exported:
         _refuse_denied(session)
         target = archive_path(run, file)
         files = {path: from_bytes(data) for path, data in _own_files(state).items()}
-        fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
+        skill_files, of_files = _skill_files(session)
+        fs.write_atomic(target, zip_chunks(files | skill_files), shared=True)
     hint = f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it"
-    warnings = [*run.policy_warnings, *_members_left_out(run.scope, target.name)]
+    warnings = [*run.policy_warnings, *of_files, *_members_left_out(run.scope, target.name)]
     size = target.stat().st_size
     return Exported(str(target), state.lock.skill_count, size, warnings=warnings, hints=[hint])
 
@@ -69,20 +70,20 @@ def _own_files(state: State) -> dict[str, bytes]:
     return {bundle.MARKER: bundle.FORMAT, MANIFEST: editor.finish(), LOCK: render_lock(state.lock), **patches}
 
 
-def _skill_files(session: ScopeSession) -> dict[str, File]:
+def _skill_files(session: ScopeSession) -> tuple[dict[str, File], list[str]]:
+    """Return the pinned files by their paths in the bundle, and the warnings about them."""
     pins = session.state.lock.skills
-    homes = dict(session.state.homes(pins))
     session.store.fetch(pins)
     files = {}
+    warnings = []
     for name, pin in pins.items():
         content = session.store.source(name, pin)
-        if name in homes:
-            refuse_secrets(name, homes[name], content.files)
+        warnings += check_pinned_files(session.scope, name, pin, content.files)
         if pin.patch:
             _check_patch(session, name, pin)
         for path, file in content.files.items():
             files[f"{bundle.skill_folder(pin.hash)}/{path}"] = file
-    return files
+    return files, warnings
 
 
 def _check_patch(session: ScopeSession, name: str, pin: Pin) -> None:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.engine.findings import Findings, shown_path
-from skillpm.engine.output import archive_path, refuse_secrets
+from skillpm.engine.output import archive_path, git_warnings, refuse_secrets
 from skillpm.engine.run import Run
 from skillpm.engine.state import own_files
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.folder import FolderTree
+from skillpm.resolvers.git.sharing import git_status
 from skillpm.skill.audit import hidden_text
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.discover import Finder
@@ -30,16 +31,21 @@ def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) 
     target = archive_path(run, file or Path(f"{folder.name}.zip"))
     # An archive that an earlier run left in the skill's own folder is no part of the skill.
     earlier = [str(folder / f"{folder.name}{ending}") for ending in (".zip", ".skill")]
-    tree = FolderTree(folder, shown_path(run, folder), {str(target), *earlier, *own_files(run.scope)})
+    skip = {str(target), *earlier, *own_files(run.scope)}
+    label = shown_path(run, folder)
+    status = git_status(folder, FolderTree(folder, label, skip).entries)
+    tree = FolderTree(folder, label, skip | {str(folder / name) for name in status.ignored})
     skill = Finder(tree).at(".")
     if skill is None:
-        message = f"a .gitignore in {path} leaves out its {SKILL_FILE}"
-        raise SkillpmError(message, "take that rule out of the .gitignore", kind=ErrorKind.NOT_FOUND)
+        message = f"a .gitignore or another of git's ignore rules leaves out the {SKILL_FILE} of {path}"
+        raise SkillpmError(message, "take that rule out", kind=ErrorKind.NOT_FOUND)
 
     findings = check_folder(tree, ".", upload=not flat)
     is_valid = all(finding.level != "error" for finding in findings)
     content = tree.as_shared(".", extract(tree, ".")) if is_valid else Content({})
-    result = Packed(found_below(tree.label, [*findings, *hidden_text(content)]))
+    result = Packed(
+        found_below(tree.label, [*findings, *hidden_text(content)]), warnings=git_warnings(skill.name, status)
+    )
     if result.exit_code(strict=run.strict):
         return result
     refuse_secrets(skill.name, folder, content.files)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from skillpm import fs
 from skillpm.errors import SkillpmError, shell
 from skillpm.resolvers import ignore
+from skillpm.resolvers.secrets import refuse_private_files
 from skillpm.scope.scope import git_root
 from skillpm.skill.content import HAS_MODES, LITTER, Content, File, from_stream, is_executable, read_span
 from skillpm.skill.endings import to_lf
@@ -81,7 +82,8 @@ class FolderTree(Tree):
         return HAS_MODES or path in self._tracked
 
     def as_shared(self, folder: str, content: Content) -> Content:
-        """A folder's content, less the CRLF that git gave this checkout and will take out of a commit."""
+        """Return a folder's content without the CRLF that git gave this checkout. Refuse it if a file is private."""
+        refuse_private_files(self.root / folder, content.files)
         if git_root(self.root / folder) is None:
             return content
         files = dict(content.files)

@@ -60,7 +60,7 @@ def test_packed_bytes_depend_only_on_the_content(me, machine):
     me.write(files)
     (other := machine()).write(dict(reversed(files.items())) | {"a/.DS_Store": "litter"})
     os.utime(other.project / "a/z.md", (1, 1))
-    (other.project / "a/z.md").chmod(0o600)
+    (other.project / "a/z.md").chmod(0o640)
     hash = me("pack a").out.strip()
     other("pack a")
     assert (me.project / "a.zip").read_bytes() == (other.project / "a.zip").read_bytes()

@@ -1,6 +1,6 @@
 """`index build`: publish a folder, a repository or a lock as a static site."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from skillpm import fs
 from skillpm.engine.choose import Choice, choose
 from skillpm.engine.drift import require_no_drift
 from skillpm.engine.inherit import read_other_lock
-from skillpm.engine.output import refuse_secrets
+from skillpm.engine.output import check_pinned_files, git_warnings, refuse_secrets
 from skillpm.engine.run import Run
 from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
 from skillpm.engine.typed import EVERY, Typed, open_typed, typed_source
@@ -24,13 +24,17 @@ from skillpm.registry.publish import (
     require_publishable,
     write_site,
 )
+from skillpm.resolvers.git.sharing import GitStatus, git_status
 from skillpm.resolvers.kinds import editable_path
+from skillpm.resolvers.local import FolderSnapshot
 from skillpm.scope.pin import Pin
 from skillpm.scope.requirement import is_included
 from skillpm.scope.scope import LOCK
-from skillpm.skill.content import Content
+from skillpm.skill.content import SKILL_FILE, Content
+from skillpm.skill.extract import listing
 from skillpm.skill.loaded import LoadedSkill
 from skillpm.skill.names import build_of
+from skillpm.skill.tree import join
 
 _Loaders = Mapping[str, Callable[[], Content]]
 
@@ -50,7 +54,7 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
     with open_session(run, reading=True) as session:
         warnings: list[str] = []
         if (typed.select.path or typed.select.ref_and_path or typed.source.location).endswith(LOCK):
-            loaders = _locked(in_scope(session), typed, exclude)
+            loaders = _locked(in_scope(session), typed, exclude, warnings)
         else:
             loaders, warnings = _found(session, typed, folder, exclude)
         if not loaders:
@@ -85,12 +89,30 @@ def _earlier(run: Run, folder: Path) -> Catalogue:
 def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str]) -> tuple[_Loaders, list[str]]:
     choices, notes = choose(session, [typed], [] if typed.select.skill else [EVERY], with_internal=True)
     included = [choice for choice in choices if is_included(choice.skill.name, exclude)]
-    return {choice.skill.name: partial(_found_content, choice, output) for choice in included}, notes.warnings
+    status = _git_status(included, output)
+    loaders = {
+        choice.skill.name: partial(_found_content, choice, output, status.ignored)
+        for choice in included
+        if join(choice.skill.path, SKILL_FILE) not in status.ignored
+    }
+    return loaders, [*notes.warnings, *git_warnings(typed.source.label, status)]
 
 
-def _found_content(choice: Choice, output: Path) -> Content:
+def _git_status(choices: Sequence[Choice], output: Path) -> GitStatus:
+    """Ask git about the files of these skills, which come from one source, if that is a folder of the user's."""
+    if not choices or not isinstance(choices[0].snapshot, FolderSnapshot):
+        return GitStatus(set(), set())
+    tree, root = choices[0].snapshot.tree, choices[0].snapshot.folder
+    assert root
+    paths = [join(choice.skill.path, path) for choice in choices for path in listing(tree, choice.skill.path)]
+    return git_status(root, [path for path in paths if not fs.is_inside(root / path, output)])
+
+
+def _found_content(choice: Choice, output: Path, ignored: Collection[str]) -> Content:
     skill, snapshot = choice.skill, choice.snapshot
-    content = snapshot.as_shared(skill.path, snapshot.content(skill.path))
+    files = snapshot.content(skill.path).files
+    kept = {path: file for path, file in files.items() if join(skill.path, path) not in ignored}
+    content = snapshot.as_shared(skill.path, Content(kept))
     if snapshot.folder is None:
         return content
     home = snapshot.folder / skill.path
@@ -102,7 +124,7 @@ def _found_content(choice: Choice, output: Path) -> Content:
     return Content(files)
 
 
-def _locked(session: ScopeSession, typed: Typed, exclude: Sequence[str]) -> _Loaders:
+def _locked(session: ScopeSession, typed: Typed, exclude: Sequence[str], warnings: list[str]) -> _Loaders:
     """What the lock puts on disk, with its aliases and patches."""
     scope = session.scope
     skills: Mapping[str, Pin | SkillpmError]
@@ -113,13 +135,12 @@ def _locked(session: ScopeSession, typed: Typed, exclude: Sequence[str]) -> _Loa
         skills = read_other_lock(scope, open_typed(session, typed)).skills
     skills = {name: pin for name, pin in skills.items() if is_included(name, exclude) and not build_of(name)}
     session.store.fetch({name: pin for name, pin in skills.items() if isinstance(pin, Pin)})
-    return {name: partial(_locked_content, session, name, pin) for name, pin in skills.items()}
+    return {name: partial(_locked_content, session, name, pin, warnings) for name, pin in skills.items()}
 
 
-def _locked_content(session: ScopeSession, name: str, pin: Pin | SkillpmError) -> Content:
+def _locked_content(session: ScopeSession, name: str, pin: Pin | SkillpmError, warnings: list[str]) -> Content:
     if isinstance(pin, SkillpmError):
         raise pin
     content = session.store.installed(name, pin)
-    for _, home in session.state.homes({name: pin}):
-        refuse_secrets(name, home, content.files)
+    warnings += check_pinned_files(session.scope, name, pin, content.files)
     return content
