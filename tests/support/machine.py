@@ -53,6 +53,8 @@ def environment(home, port, authority):
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_SSH_COMMAND": "false",
         "GIT_SSL_CAINFO": str(authority),
+        # Else each git process reads the system's authorities too, which is most of its time.
+        "GIT_SSL_CAPATH": str(authority.parent),
         "SSL_CERT_FILE": str(authority),
         "https_proxy": f"http://127.0.0.1:{port}",
         "no_proxy": "127.0.0.1,localhost",
