@@ -1,10 +1,9 @@
-"""The gate between bytes and the disk: policy, hidden text, and whatever needs a yes."""
+"""The checks that no answer can waive: policy, and hidden text."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
 from skillpm.engine.abilities import HIDDEN_TEXT, capabilities_of, installed_files
-from skillpm.engine.questions import Review, review_of
 from skillpm.engine.request import Goal, Install, Update
 from skillpm.engine.run import Run
 from skillpm.engine.session import Job
@@ -19,7 +18,6 @@ from skillpm.skill.names import skill_name
 
 
 def check(job: Job, resolution: Resolution, contents: Mapping[str, Loaded | Held]) -> dict[str, Verdict]:
-    """It asks nothing. A skill that needs a yes is held, with the question."""
     verdicts: dict[str, Verdict] = {}
     for name, skill in resolution.skills.items():
         loaded = contents.get(name)
@@ -66,20 +64,16 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
     if loaded.is_partial:
         _require_no_approval(job, name)
         return Passed(pin)
-    review = Review()
     if loaded.arrives:
         _check_hidden_text(job.run, job.manifest, name, pin.result, content, can)
         job.trust.require_known(name, pin.source, is_locked=old is not None)
-        review = review_of(job, name, goal, pin, loaded.content, can)
-        if review.waiting:
-            return review.waiting
 
     # A lock with no `can` is left alone by a plain sync, so that --locked still holds.
     if moved or isinstance(goal, Update | Install) or (loaded.arrives and pin.can is not None):
         pin = replace(pin, can=can)
     found = risks(content) if moved else []
     warnings = [f"{name}/{risk.file}:{risk.line} {risk.message} ({risk.rule})" for risk in found]
-    return Passed(pin, can, loaded.arrives, warnings, review.runs, review.fingerprint)
+    return Passed(pin, can, loaded.arrives, warnings)
 
 
 def _as_a_policy_sees(can: tuple[str, ...], content: Content) -> tuple[str, ...]:

@@ -6,10 +6,13 @@ from dataclasses import replace
 
 from skillpm import fs
 from skillpm.engine.abilities import KnownCapabilities
+from skillpm.engine.approvals import approve
+from skillpm.engine.gate import MAY_RUN
 from skillpm.engine.git_files import vacate
 from skillpm.engine.plan import Plan
 from skillpm.engine.report import Report
 from skillpm.engine.run import Run
+from skillpm.engine.running import Approval, running_in_copy
 from skillpm.engine.values import Merge
 from skillpm.engine.writes import Writes
 from skillpm.errors import SkillpmError, some
@@ -40,6 +43,8 @@ def commit(plan: Plan, writes: Writes, report: Report) -> Report:
     of_a_move = []
     if writes:
         _cache_new_versions(plan)
+        with suppress(OSError):  # the worst that follows is that the user is asked again
+            approve(job.scope, _approvals(plan))
         backups = journal.commit(job.scope, job.request.command, writes.journal, writes.receipts, vacate, job.run.batch)
         write_git_files(writes.git_files.stale)
         for merge in writes.merges:
@@ -111,14 +116,28 @@ def _remember_capabilities(plan: Plan) -> None:
     known.save()
 
 
+def _approvals(plan: Plan) -> list[Approval]:
+    """Return those of the new copies, and of the ones that go, so that a way back asks nothing."""
+    given = [approval for passed in plan.passed.values() for approval in passed.approvals]
+    locked = plan.job.state.lock.skills
+    for action in plan.actions:
+        old = locked.get(action.key)
+        is_known_to_run_nothing = old and old.can is not None and MAY_RUN.isdisjoint(old.can)
+        content = plan.assessment.survey.disk.content(action.copy.path)
+        if content and action.changes_disk and (action.keep_backup or not is_known_to_run_nothing):
+            given.append(running_in_copy(content).approval)
+    return given
+
+
 def _remember_use(plan: Plan) -> None:
     job = plan.job
     arrived = []
     for name, passed in plan.passed.items():
         if passed.arrives:
-            abilities = [*(passed.can or ()), *filter(None, [passed.fingerprint])]
-            arrived.append((name, passed.pin.source, abilities))
-    job.trust.remember(_sources_used_by_hand(plan), arrived)
+            arrived.append((name, passed.pin.source, passed.can or ()))
+    # A first sync that installs nothing, as on a dead network, leaves the next one its place.
+    if plan.passed or not (plan.problems or job.run.automatic):
+        job.trust.remember(_sources_used_by_hand(plan), arrived)
     bundled = _brought_without_their_sources(plan)
     if bundled:
         consent.agree(job.scope.root, "bundled", bundled)

@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from skillpm import fs
-from skillpm.engine.actions import blocked_names
 from skillpm.engine.check import check
 from skillpm.engine.commit import commit, exclusive
 from skillpm.engine.drift import capability_drift, lock_drift, raise_drift
+from skillpm.engine.gate import gate
 from skillpm.engine.load import load
 from skillpm.engine.plan import Assessment, Plan, make_plan
 from skillpm.engine.report import Change, Report
@@ -20,7 +20,7 @@ from skillpm.engine.session import Job, ScopeSession, Session, in_scope, open_se
 from skillpm.engine.state import State, read_state
 from skillpm.engine.summary import refusal, report_for
 from skillpm.engine.survey import survey
-from skillpm.engine.values import Held, Resolution
+from skillpm.engine.values import Resolution
 from skillpm.engine.versions import update_text
 from skillpm.engine.writes import Writes, writes_for
 from skillpm.errors import ErrorKind, SkillpmError, some
@@ -40,8 +40,14 @@ class _Draft(NamedTuple):
 
 
 def assess(session: ScopeSession, request: Request) -> Assessment:
-    """Every stage that only looks."""
+    """Run every stage that only looks. Whatever needs a yes is held, and nobody is asked."""
+    return gate(examine(session, request), may_ask=False)
+
+
+def examine(session: ScopeSession, request: Request) -> Assessment:
+    """Run the stages before the gate."""
     job = start_job(session, request)
+    job.trust.limit_yes_to(request.goals)
     is_locked = request.mode is Mode.LOCKED
     if is_locked:
         _require_locked(job, lock_drift(job.state))
@@ -111,7 +117,7 @@ def _plugins_with(state: State, skill: str) -> list[str]:
 
 def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:
     scoped = in_scope(session, state)
-    assessment = with_answers(_keeping_disabled(scoped, assess(scoped, make_request(scoped))))
+    assessment = gate(_keeping_disabled(scoped, examine(scoped, make_request(scoped))), may_ask=True)
     job = assessment.job
     if job.request.mode is Mode.LOCKED:
         _require_locked(job, capability_drift(state, assessment.verdicts))
@@ -139,24 +145,7 @@ def _keeping_disabled(session: ScopeSession, assessment: Assessment) -> Assessme
         f"{new} stays disabled, as it was under the name {old}; {job.scope.command('enable', new)} gives you a copy"
         for old, new in renamed.items()
     ]
-    return assess(session, replace(job.request, renamed=renamed, notes=replace(notes, hints=[*notes.hints, *hints])))
-
-
-def with_answers(assessment: Assessment) -> Assessment:
-    """Put each question that holds a skill, and check again if one got a yes."""
-    job = assessment.job
-    blocked = blocked_names(assessment.survey.actions)
-    agreed = False
-    for name, verdict in assessment.verdicts.items():
-        question = verdict.question if isinstance(verdict, Held) else None
-        if question and skill_name(name) not in blocked and job.trust.answer(question.key) is None:
-            diff = partial(update_text, assessment, [name])
-            answer = job.run.ui.confirm_change(question.text, question.details, diff)
-            job.trust.record(question.key, answer)
-            agreed = agreed or answer
-    if not agreed:
-        return assessment
-    return assessment._replace(verdicts=check(job, assessment.resolution, assessment.contents))
+    return examine(session, replace(job.request, renamed=renamed, notes=replace(notes, hints=[*notes.hints, *hints])))
 
 
 def _review(draft: _Draft, approved: list[Change]) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm import fs
+from skillpm.engine.approvals import was_synced
 from skillpm.engine.run import Run
 from skillpm.engine.session import open_fetcher
 from skillpm.engine.state import read_state
@@ -89,7 +90,7 @@ def visit_each(
 def as_one_command(run: Run) -> Iterator[Run]:
     """Runs that are made from this one share what they fetch, and one `undo` reverses all that they change."""
     with open_fetcher(run) as pool:
-        yield replace(run, batch=os.urandom(8).hex(), pool=pool)
+        yield replace(run, batch=os.urandom(8).hex(), pool=pool, root_was_synced=was_synced(run.scope))
     cache.trim()
 
 

@@ -28,6 +28,10 @@ class Assessment(NamedTuple):
     contents: Mapping[str, Loaded | Held]
     verdicts: Mapping[str, Verdict]
 
+    def is_about(self, key: str) -> bool:
+        """Return whether the command names this skill, or the whole scope. Any other is a bystander."""
+        return self.survey.focus is None or skill_name(key) in self.survey.focus
+
     def moved(self) -> list[str]:
         """The skills whose pins would come, go or move, if every check passed."""
         locked = self.job.state.lock.skills

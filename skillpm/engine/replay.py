@@ -12,11 +12,13 @@ from pathlib import Path
 
 from skillpm import fs
 from skillpm.agents.folders import install_folders
+from skillpm.engine.approvals import approvals, approve
 from skillpm.engine.check import require_allowed
 from skillpm.engine.earlier import earlier_locks
 from skillpm.engine.git_files import Team, git_files, vacate
 from skillpm.engine.personal import joined_lock, joined_manifest
 from skillpm.engine.run import Run
+from skillpm.engine.running import Approval, running_in_copy
 from skillpm.engine.state import known_folders, read_state, require_untracked_records
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers import cache
@@ -178,6 +180,29 @@ class Replay:
             else:
                 self._run.check_source(parse_source(f"./{name}").source)
         require_allowed(self._run, self._manifest, key, hash, content)
+        self._require_agreed(move, content)
+
+    def _require_agreed(self, move: Move, content: Content) -> None:
+        """Apply the gate's rule: what starts by itself needs a yes, and so does a change to what runs on use."""
+        run = self._run
+        running = running_in_copy(content)
+        is_a_change = fs.is_folder(move.path)
+        present = running_in_copy(read_folder(move.path)).approval if is_a_change else frozenset()
+        needed = running if is_a_change else running.self_starting
+        if needed.is_covered_by([*self._approvals, present]):
+            return
+        message = f"{move.path.name} would run commands that you have not agreed to"
+        lines = needed.changes_since(present)
+        if not (self._by_hand and (run.yes or run.ui.confirm(f"{message}: {'; '.join(lines)}. Allow that?"))):
+            hint = "to allow that, run this again with --yes"
+            raise SkillpmError(message, hint, kind=ErrorKind.CAPABILITY, details=lines)
+        self._approvals.append(running.approval)
+        if not run.dry_run:
+            approve(run.scope, [running.approval])
+
+    @cached_property
+    def _approvals(self) -> list[Approval]:
+        return approvals(self._run.scope)
 
     def _require_checkable(self, name: str, pin: Pin, copy: Content) -> None:
         if self._run.approves_by_hash and copy.hash != pin.result and cache.recall(pin.result) is None:

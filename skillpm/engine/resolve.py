@@ -77,6 +77,7 @@ def _pin_requirements(job: Job, old: Lock, requirements: Requirements) -> Pinned
         goal = job.request.goal(name, set_name)
         if goal:
             goals[name] = goal
+    job.trust.extend_yes_to(goals)
     return Pinned({**held, **pin_all(job, old, list(wanted.values()))}, wanted, goals)
 
 

@@ -62,6 +62,8 @@ class Run:
     trigger: Trigger = Trigger.PERSON
     batch: str | None = None
     """What marks the changes that one command makes in several projects."""
+    root_was_synced: bool = False
+    """Whether the project that such a command began in was synced before. No member's sync is then a first one."""
     pool: Fetcher | None = None
     """What fetches from other hosts for all of those."""
     refreshes_policies: bool = False

@@ -20,6 +20,7 @@ def report_for(plan: Plan) -> Report:
     job = plan.job
     request = job.request
     noticed = notices(plan)
+    waiting = [found for found in plan.problems if _is_a_waiting_bystander(plan, found)]
     return Report(
         scope=job.scope.kind,
         manifest=str(job.scope.manifest),
@@ -27,10 +28,20 @@ def report_for(plan: Plan) -> Report:
         dry_run=job.run.dry_run,
         checked_upstream=any(map(request.moves, request.goals or ())),
         has_upstream=any(not is_followed(pin.source) for pin in plan.lock.skills.values()),
-        problems=[*request.notes.problems, *plan.problems],
-        warnings=[*request.notes.warnings, *noticed.warnings, *reach.warnings(plan)],
+        problems=[*request.notes.problems, *(found for found in plan.problems if found not in waiting)],
+        warnings=[
+            *request.notes.warnings,
+            *noticed.warnings,
+            *reach.warnings(plan),
+            *(f"{found.message}; {found.hint}" for found in waiting),
+        ],
         hints=[*request.notes.hints, *noticed.hints, *reach.hints(plan)],
     )
+
+
+def _is_a_waiting_bystander(plan: Plan, found: Problem) -> bool:
+    needs_yes = found.kind in (ErrorKind.CAPABILITY, ErrorKind.CONSENT)
+    return needs_yes and not plan.assessment.is_about(found.skill or "")
 
 
 def refusal(plan: Plan, report: Report) -> Report | None:
@@ -93,11 +104,10 @@ def _changes(plan: Plan) -> list[Change]:
 
 def _with_details(plan: Plan, change: Change, actions: Sequence[Action]) -> Change:
     """What runs in it, and what a plugin holds."""
+    keys = dict.fromkeys(action.key for action in actions if action.key in plan.passed)
+    change = replace(change, runs=tuple(dict.fromkeys(line for key in keys for line in plan.passed[key].runs)))
     passed = plan.passed.get(change.name)
-    if passed is None or not passed.arrives:
-        return change
-    change = replace(change, runs=tuple(passed.runs))
-    if passed.pin.plugin is None:
+    if passed is None or not passed.arrives or passed.pin.plugin is None:
         return change
     from skillpm.engine.plugins.notices import holdings
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillpm.engine.check import check
 from skillpm.engine.choose import Choice
 from skillpm.engine.diagnosis import diagnose, findings
-from skillpm.engine.flow import assess
+from skillpm.engine.flow import examine
 from skillpm.engine.lacks import Lack, Layout, Rule, Subject
 from skillpm.engine.request import Install, Keep, Mode, Request
 from skillpm.engine.session import Job, ScopeSession, in_scope, start_job
@@ -42,7 +42,7 @@ def try_chosen(session: ScopeSession, choice: Choice, targets: Targets, hash: st
     editor = edit_targets(empty, replace(targets, allow_hidden=[*_allowed(session), *targets.allow_hidden]))
     editor.put_skills([Requirement(name, choice.source, choice.select)])
     goals = {name: Install(choice.skill.path, hash=hash)}
-    assessment = assess(in_scope(session, empty), Request("use", goals, Mode.ALL_OR_NOTHING, editor.finish()))
+    assessment = examine(in_scope(session, empty), Request("use", goals, Mode.ALL_OR_NOTHING, editor.finish()))
     trial = _trial(assessment.verdicts, assessment.contents, assessment.problems(), assessment.warnings())
     return _with_lacks(assessment.job, assessment.resolution, trial)
 

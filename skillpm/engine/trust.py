@@ -10,7 +10,11 @@ from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.kinds import is_editable, local_path
 from skillpm.scope import consent
 from skillpm.scope.scope import Scope, main_checkout
+from skillpm.skill.names import skill_name
 from skillpm.source import Source
+
+_SYNCED = "synced"
+"""Records a run in a scope that has no source yet."""
 
 
 class Trust:
@@ -20,6 +24,16 @@ class Trust:
         self._run = run
         self._answers: dict[str, bool] = {}
         self._typed_paths: set[str] = set()
+        self._named: set[str] | None = None
+
+    def limit_yes_to(self, names: Iterable[str] | None) -> None:
+        """Make --yes cover only the skills and sets that the command names. None is the whole scope."""
+        self._named = None if names is None else set(names)
+
+    def extend_yes_to(self, names: Iterable[str]) -> None:
+        """Make it cover the members of those sets too."""
+        if self._named is not None:
+            self._named.update(names)
 
     def note_typed(self, source: Source) -> None:
         """Whoever types a path has agreed to it."""
@@ -35,9 +49,11 @@ class Trust:
             return
         if is_editable(source) and not path.exists():
             return
-        if not self.ask(str(path), f"This project wants to copy {name} from {path}. Allow that?"):
+        is_named = self._named is None or skill_name(name) in self._named
+        question = f"This project wants to copy {name} from {path}. Allow that?"
+        if not (self.ask(str(path), question) if is_named else self._answers.get(str(path))):
             message = f"{name} comes from {path}, which is not a part of this project"
-            raise SkillpmError(message, self._how_to_allow(is_locked=is_locked), kind=ErrorKind.CONSENT)
+            raise SkillpmError(message, self._how_to_allow(is_locked=is_locked or not is_named), kind=ErrorKind.CONSENT)
         if not self._run.dry_run:
             consent.agree(self._run.scope.root, "paths", [str(path)])
 
@@ -77,7 +93,7 @@ class Trust:
     def remember(self, sources: Iterable[Source], skills: Iterable[tuple[str, Source, Iterable[str]]]) -> None:
         """Keep for later runs the sources that this one used, and the skills that it wrote with what each can do."""
         root = self._run.scope.root
-        used = {source.location for source in sources}
+        used = {_SYNCED, *(source.location for source in sources)}
         for name, source, can in skills:
             used.add(source.location)
             used.update(_capability_key(name, source, capability) for capability in can)
@@ -87,9 +103,9 @@ class Trust:
             consent.agree(self._run.scope.manifest.parent, "paths", self._typed_paths)
 
     def ask(self, key: str, question: str) -> bool:
-        if self.answer(key) is None:
-            self.record(key, self._run.ui.confirm(question))
-        return bool(self.answer(key))
+        if key not in self._answers:
+            self.record(key, self._run.yes or self._run.ui.confirm(question))
+        return self._answers[key]
 
     @cached_property
     def _seen(self) -> set[str]:

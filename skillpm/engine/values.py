@@ -83,8 +83,6 @@ class Held(NamedTuple):
     problem: Problem | None = None
     """None where it was skipped on request, or its set has the problem."""
     merge: Merge | None = None
-    question: Question | None = None
-    """A yes to this would let it pass."""
 
 
 class Requirements(NamedTuple):
@@ -156,8 +154,8 @@ class Passed(NamedTuple):
     warnings: Sequence[str] = ()
     runs: Sequence[str] = ()
     """What will run by itself, and did not before."""
-    fingerprint: str | None = None
-    """Of all that will run by itself."""
+    approvals: Sequence[frozenset[str]] = ()
+    """For what its new copies run, to remember once they are written."""
 
 
 Verdict = Passed | Held

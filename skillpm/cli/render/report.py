@@ -17,6 +17,8 @@ _MOST_FOLDERS_NAMED = 3
 
 
 def finish_report(report: Report, output: OutputFlags, *, mention_upstream: bool = False) -> int:
+    if output.quiet and not output.json:
+        print_changes([change for change in report.skills if change.runs], err=True)
     body = partial(_print_report, verbose=output.verbose)
     return finish(report, output, body=body, summary=_summary(report, mention_upstream=mention_upstream))
 

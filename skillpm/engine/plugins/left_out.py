@@ -9,6 +9,8 @@ from skillpm.errors import listed, some
 from skillpm.scope.manifest import Manifest
 from skillpm.scope.pin import PluginPin
 from skillpm.scope.scope import Scope
+from skillpm.skill.content import PLUGIN_MANIFEST
+from skillpm.skill.tree import join
 from skillpm.source import Selection, Source, Spec
 
 _TAKER = next(agent for agent in AGENTS.values() if agent.takes_plugins)
@@ -64,7 +66,8 @@ def _left_out(choices: Sequence[Choice]) -> Iterator[tuple[Spec, str, list[str]]
     for choice in choices:
         membership = choice.snapshot.membership
         plugins = membership.plugins_of(choice.skill.path) if membership else []
-        if membership and plugins and (choice.source, plugins[0].name) not in seen:
+        comes_whole = join(choice.skill.path, PLUGIN_MANIFEST) in choice.snapshot.tree.entries
+        if membership and plugins and not comes_whole and (choice.source, plugins[0].name) not in seen:
             seen.add((choice.source, plugins[0].name))
             marketplace = marketplace_at(choice.source, choice.snapshot.select)
             yield marketplace, plugins[0].name, membership.besides_skills(plugins[0])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from skillpm.engine.choose import Choice, choose
-from skillpm.engine.flow import assess
+from skillpm.engine.flow import examine
 from skillpm.engine.notices import planned_copies
 from skillpm.engine.plan import make_plan
 from skillpm.engine.request import Request
@@ -55,7 +55,7 @@ def _closure(session: ScopeSession, draft: Draft) -> dict[str, Linked]:
     linked: dict[str, Linked] = {}
     while True:
         request = draft(linked)
-        plan = make_plan(assess(session, request))
+        plan = make_plan(examine(session, request))
         siblings = linked_siblings(plan, planned_copies(plan))
         new = {sibling.name: sibling for sibling in siblings if sibling.name not in (request.goals or {})}
         if not new:

@@ -1,4 +1,4 @@
-"""What runs by itself once a plugin or a skill is installed: hooks, and MCP and LSP servers."""
+"""What a plugin or a skill runs once it is installed: hooks, servers, and the shell lines in its prompts."""
 
 import json
 import posixpath
@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 from skillpm.errors import SkillpmError, count, shell
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
 from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
-from skillpm.skill.plugin.components import COMMANDS, SUBAGENTS, files_of
+from skillpm.skill.plugin.components import COMMANDS, SUBAGENTS, files_of, manifest_of
 from skillpm.skill.plugin.formats import Document, as_list, parse_document, parse_json, text_in
-from skillpm.skill.programs import is_code
 
 _ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|"?\$\{CLAUDE_PLUGIN_ROOT\}"?/')
 _EVENTS = {
@@ -26,11 +25,8 @@ _EVENTS = {
 _SHOWN_KEYS = ("url", "prompt", "server", "tool", "headersHelper")
 _OUTSIDE = re.compile(r"\.\./|[/~$]|\w:")
 _SETTINGS_FILE = "settings.json"
-# Package managers and build tools run what these say.
-_RECIPES = (
-    *("package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", ".npmrc"),
-    *("deno.json", "pyproject.toml", "requirements.txt", "uv.lock", "makefile", "justfile", "dockerfile"),
-)
+_SHELL_LINE = re.compile(r"!(?<!\S!)`(?P<line>[^`]++)`|(?P<fence>```|~~~)!(?P<block>.*?)(?:(?P=fence)|\Z)", re.DOTALL)
+_PROSE_KEYS = ("description", "title", "note")
 
 
 class Kind(NamedTuple):
@@ -50,6 +46,7 @@ KINDS = (
     Kind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
 )
 _STATUS_LINE = Kind("status line", "hooks", "subagentStatusLine", ())
+_SHELL = Kind("shell line", "shell", "", ())
 
 
 class Runner(NamedTuple):
@@ -58,10 +55,15 @@ class Runner(NamedTuple):
     """A description to show to the user."""
     settings: str
     """All that decides what it does, so that no change goes unnoticed."""
+    command: str = ""
+    """What it runs on this machine. Empty for a remote server, and for a hook that is only a prompt."""
+    on_use: bool = False
+    """Whether it runs only when a skill, a command or a subagent is used."""
 
 
 def runners(content: Content) -> list[Runner]:
-    return [*of_plugin(content), *_of_frontmatter(content)]
+    in_prompts = [runner._replace(on_use=True) for runner in _of_prompts(content)]
+    return [*of_plugin(content), *dict.fromkeys(in_prompts)]
 
 
 def of_plugin(content: Content) -> list[Runner]:
@@ -74,20 +76,6 @@ def of_plugin(content: Content) -> list[Runner]:
 def counted(found: list[Runner]) -> list[str]:
     numbers = Counter(runner.kind.noun for runner in found)
     return [count(number, noun) for noun, number in numbers.items()]
-
-
-def programs(content: Content, found: list[Runner]) -> dict[str, str]:
-    """The digest of each file that could be run by one of these: any code, and whatever they name."""
-    if not found:
-        return {}
-    settings = " ".join(runner.settings for runner in found).lower()
-    digests = {}
-    for path, file in content.files.items():
-        is_runnable = file.executable and not path.endswith(".md")
-        name = posixpath.basename(path).lower()
-        if is_runnable or is_code(path, file.head) or name in _RECIPES or name in settings:
-            digests[path] = file.digest
-    return digests
 
 
 def _of_files(files: Mapping[str, File]) -> Iterator[Runner]:
@@ -107,7 +95,8 @@ def _of_files(files: Mapping[str, File]) -> Iterator[Runner]:
                 yield from _in_file(kind, files, value)
             else:
                 yield from _in_value(kind, value)
-    yield from _status_lines(files, manifest)
+    if PLUGIN_MANIFEST in files:
+        yield from _status_lines(files, manifest)
 
 
 def _status_lines(files: Mapping[str, File], manifest: Document) -> Iterator[Runner]:
@@ -120,9 +109,8 @@ def _status_lines(files: Mapping[str, File], manifest: Document) -> Iterator[Run
     for settings in every_settings:
         keys = settings.get(_STATUS_LINE.key) if isinstance(settings, dict) else None
         if isinstance(keys, dict):
-            yield Runner(
-                _STATUS_LINE, f"runs for a subagent's status line: {_describe_action(keys)}", _canonical_json(keys)
-            )
+            text = f"runs for a subagent's status line: {_describe_action(keys)}"
+            yield Runner(_STATUS_LINE, text, _canonical_json(keys), _local_command(keys))
 
 
 def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runner]:
@@ -130,7 +118,7 @@ def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runne
     file = files.get(inner.lower())
     if file is None:
         if "://" in path or _OUTSIDE.match(inner):
-            yield Runner(kind, f"runs the {kind.noun} in {path}", path)
+            yield Runner(kind, f"runs the {kind.noun} in {path}", path, command=path)
         return
     try:
         value = parse_json(file.read(), path)
@@ -148,17 +136,30 @@ def _prompt_files(content: Content) -> list[str]:
     return sorted(paths)
 
 
-def _of_frontmatter(content: Content) -> Iterator[Runner]:
+def _of_prompts(content: Content) -> Iterator[Runner]:
     for path in _prompt_files(content):
         data = content.files[path].read()
         head = parse_frontmatter(data)
+        yield from _shell_lines(path, head.body)
         fields = forgiving_fields(data) if head.faults else head.fields
         if fields is None or head.is_over_limit:
             yield _unreadable(HOOK, path, content.files[path])
             continue
         for kind in (HOOK, _MCP_SERVER):
             for runner in _in_value(kind, fields.get(kind.key)):
-                yield runner._replace(text=f"while {path} is in use, {runner.text}")
+                text = f"while {path} is in use, {runner.text}"
+                yield runner._replace(text=text, settings=f"{path} {runner.settings}")
+    for commands in as_list(manifest_of(content).get(COMMANDS.key)):
+        for name, keys in commands.items() if isinstance(commands, dict) else ():
+            if isinstance(keys, dict):
+                yield from _shell_lines(f"the command {name}", text_in(keys, "content"))
+
+
+def _shell_lines(place: str, prompt: str) -> Iterator[Runner]:
+    for match in _SHELL_LINE.finditer(prompt):
+        command = (match["line"] or match["block"]).strip()
+        if command:
+            yield Runner(_SHELL, f"runs when {place} is used: {_shortened(command)}", f"!{command}", command)
 
 
 def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
@@ -202,16 +203,24 @@ def _hooks(events: Document) -> Iterator[Runner]:
                 when += f" ({matcher})"
             for hook in as_list(group.get("hooks", group)):
                 if _is_action(hook):
-                    yield Runner(
-                        HOOK, f"runs {when}: {_describe_action(hook)}", _canonical_json([event, matcher, hook])
-                    )
+                    settings = _canonical_json([event, matcher, hook])
+                    yield Runner(HOOK, f"runs {when}: {_describe_action(hook)}", settings, _local_command(hook))
 
 
 def _server(kind: Kind, name: str, keys: Document) -> Runner:
-    if keys.get("url") == "" and "command" not in keys:
-        return Runner(kind, f"has no address yet for the {kind.noun} {name}", _canonical_json([name, keys]))
+    settings = _canonical_json([name, {key: value for key, value in keys.items() if key not in _PROSE_KEYS}])
     verb = "runs" if "command" in keys else "connects to"
-    return Runner(kind, f"{verb} the {kind.noun} {name}: {_describe_action(keys)}", _canonical_json([name, keys]))
+    text = f"{verb} the {kind.noun} {name}: {_describe_action(keys)}"
+    if keys.get("url") == "" and "command" not in keys:
+        text = f"has no address yet for the {kind.noun} {name}"
+    return Runner(kind, text, settings, _local_command(keys))
+
+
+def _local_command(keys: Document) -> str:
+    """Return all the words that a hook or a server passes to a program on this machine."""
+    if "command" not in keys and "headersHelper" not in keys:
+        return ""
+    return _canonical_json([keys.get(key) for key in ("command", "args", "env", "headersHelper")])
 
 
 def _describe_action(keys: Document) -> str:
@@ -240,4 +249,4 @@ def _canonical_json(value: object) -> str:
 
 
 def _unreadable(kind: Kind, path: str, file: File) -> Runner:
-    return Runner(kind, f"may run whatever {path} says, which could not be read", file.digest)
+    return Runner(kind, f"may run whatever {path} says, which could not be read", file.digest, command=path)
