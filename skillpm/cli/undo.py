@@ -1,15 +1,22 @@
 """`skillpm undo`."""
 
 from pathlib import Path
+from typing import Annotated
 
 from skillpm import fs
-from skillpm.cli.options import ChangeFlags, DryRun, Offline, OutputFlags, ScopeFlags
+from skillpm.cli.options import ChangeFlags, DryRun, Offline, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say, table
 from skillpm.ops import undo as ops
 
 
-def undo(output: OutputFlags, scope: ScopeFlags, dry_run: DryRun = False, offline: Offline = False) -> int:
+def undo(
+    output: OutputFlags,
+    scope: ScopeFlags,
+    yes: Annotated[bool, flag("-y", "--yes", help="Allow any hook or server that this brings back.")] = False,
+    dry_run: DryRun = False,
+    offline: Offline = False,
+) -> int:
     """Reverse the last change that skillpm made.
 
     It puts back skillpm.toml, skillpm.lock and the installed skills. Run it
@@ -17,7 +24,7 @@ def undo(output: OutputFlags, scope: ScopeFlags, dry_run: DryRun = False, offlin
 
     Example: skillpm undo
     """
-    run = start(scope, output, ChangeFlags(dry_run=dry_run, offline=offline))
+    run = start(scope, output, ChangeFlags(yes=yes, dry_run=dry_run, offline=offline))
     return finish(ops.undo(run), output, body=_print_undone)
 
 

@@ -40,9 +40,8 @@ def capabilities_of(name: str, pin: Pin, content: Content) -> tuple[str, ...]:
     if pin.plugin is None:
         return capabilities(content)
     from skillpm.engine.plugins.copies import every_copy
-    from skillpm.skill.plugin.holdings import plugin_capabilities
 
-    return plugin_capabilities(every_copy(name, pin, content))
+    return tuple(sorted({found for copy in every_copy(name, pin, content) for found in capabilities(copy)}))
 
 
 def installed_files(name: str, pin: Pin, content: Content) -> Content:

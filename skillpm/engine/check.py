@@ -40,7 +40,7 @@ def check(job: Job, resolution: Resolution, contents: Mapping[str, Loaded | Held
 def require_allowed(run: Run, manifest: Manifest, name: str, hash: str, content: Content) -> None:
     """The checks that no answer can waive, for bytes that a recorded change would bring. `hash` is their pin's."""
     can = capabilities(content)
-    _check_policies(run, name, hash, _as_a_policy_sees(can, content))
+    _check_policies(run, name, hash, can)
     _check_hidden_text(run, manifest, name, hash, content, can)
 
 
@@ -60,7 +60,7 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
 
     content = installed_files(name, pin, loaded.content)
     can = capabilities_of(name, pin, loaded.content)
-    _check_policies(job.run, name, pin.result, _as_a_policy_sees(can, content), is_plugin=bool(pin.plugin))
+    _check_policies(job.run, name, pin.result, can, is_plugin=bool(pin.plugin))
     if loaded.is_partial:
         _require_no_approval(job, name)
         return Passed(pin)
@@ -74,15 +74,6 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
     found = risks(content) if moved else []
     warnings = [f"{name}/{risk.file}:{risk.line} {risk.message} ({risk.rule})" for risk in found]
     return Passed(pin, can, loaded.arrives, warnings)
-
-
-def _as_a_policy_sees(can: tuple[str, ...], content: Content) -> tuple[str, ...]:
-    """A skill with a plugin's manifest loads as a plugin, though its `can` in the lock is only a skill's."""
-    if "plugin" not in can:
-        return can
-    from skillpm.skill.plugin.holdings import plugin_capabilities
-
-    return tuple(sorted({*can, *plugin_capabilities([content])}))
 
 
 def _require_no_approval(job: Job, name: str) -> None:

@@ -21,6 +21,8 @@ def report_for(plan: Plan) -> Report:
     request = job.request
     noticed = notices(plan)
     waiting = [found for found in plan.problems if _is_a_waiting_bystander(plan, found)]
+    problems = [found for found in plan.problems if found not in waiting]
+    of_waiting = [f"{found.message}; {found.hint}" for found in waiting]
     return Report(
         scope=job.scope.kind,
         manifest=str(job.scope.manifest),
@@ -28,12 +30,12 @@ def report_for(plan: Plan) -> Report:
         dry_run=job.run.dry_run,
         checked_upstream=any(map(request.moves, request.goals or ())),
         has_upstream=any(not is_followed(pin.source) for pin in plan.lock.skills.values()),
-        problems=[*request.notes.problems, *(found for found in plan.problems if found not in waiting)],
+        problems=[*request.notes.problems, *problems],
         warnings=[
             *request.notes.warnings,
             *noticed.warnings,
             *reach.warnings(plan),
-            *(f"{found.message}; {found.hint}" for found in waiting),
+            *of_waiting,
         ],
         hints=[*request.notes.hints, *noticed.hints, *reach.hints(plan)],
     )

@@ -58,7 +58,9 @@ def test_such_a_folder_is_held_when_it_is_imported(me, server):
     files = skill("kit", "", files=AS_A_PLUGIN)
     server.repo("acme/kit", files)
     record = {"source": "acme/kit", "sourceType": "github", "computedHash": "0"}
-    me.write(under(".agents/skills/kit", files) | {"skills-lock.json": json.dumps({"version": 1, "skills": {"kit": record}})})
+    me.write(
+        under(".agents/skills/kit", files) | {"skills-lock.json": json.dumps({"version": 1, "skills": {"kit": record}})}
+    )
     assert "touch mark" in me("import", 1).text
     assert folders(me) == []
 

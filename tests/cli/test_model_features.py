@@ -46,8 +46,10 @@ class History:
         """By path, the bytes of each file that the user wrote and that no patch holds."""
         self.denied = None
         """The hash of a version that the policy denies."""
-        script = {"hooks/start.sh": Exe('touch "$HOME/ran"\n')}
-        self.repo = server.repo("acme/tools", catalogue("kit") | plugin("kit", files=hooks() | script))
+        self.agreed = set()
+        """Each project, with a version of the hook's script that a yes was given to there."""
+        self.repo = server.repo("acme/tools", catalogue("kit") | plugin("kit", files=hooks()))
+        self.change_the_hook()
         for name in [*SKILLS, "web"]:
             self.publish(name)
         manifest = 'agents = ["codex", "claude-code"]\nmembers = ["api"]\n'
@@ -66,6 +68,12 @@ class History:
         folders = [root / project / folder for project in PROJECTS for folder in FOLDERS]
         files = [file for folder in folders for file in folder.rglob("SKILL.md")]
         return {file.parent.relative_to(root).as_posix(): read(file.parent) for file in files}
+
+    def hook_scripts(self, machine=None):
+        """Each project that has the plugin's hook, with the script that would start there."""
+        root = (machine or self.me).project
+        files = {project: root / project / ".claude/skills/kit/hooks/start.sh" for project in PROJECTS}
+        return {(project, file.read_text()) for project, file in files.items() if file.exists()}
 
     def teams_files(self):
         files = read(
@@ -93,6 +101,7 @@ class History:
         print(result.code, result.text)
         copies = self.copies()
         self.check_nothing_was_lost(line)
+        self.check_nothing_new_starts(line, result)
         if line.startswith(("disable", "enable")) or "--personal" in line:
             assert self.teams_files() == teams
         for path, files in copies.items():
@@ -128,6 +137,15 @@ class History:
                 assert "--force" in line and data in backups, path
                 del self.unrecorded[path]
 
+    def check_nothing_new_starts(self, line, result):
+        """A script that is new to a project was shown, by a command that said yes and was about the plugin."""
+        new = self.hook_scripts() - self.agreed
+        if new:
+            assert " -y" in line
+            assert line.startswith(("sync", "update")) or "kit" in line
+            assert "hooks/start.sh" in result.text
+        self.agreed |= new
+
     def check_an_all_clear(self):
         """It means that no copy is edited or denied, and that there is nothing to restore."""
         if self.run("verify").code:
@@ -142,6 +160,9 @@ class History:
 
     def rarely(self):
         return self.random.random() < 0.25
+
+    def yes(self):
+        return "" if self.rarely() else " -y"
 
     def force(self):
         return " --force" * self.rarely()
@@ -162,6 +183,21 @@ class History:
             self.install_library(self.me)
         else:
             self.repo.commit(gone | under(f"{SKILLS[name]}/{name}", files_of(name, self.newest[name])))
+
+    def change_the_hook(self):
+        print("change the hook")
+        self.repo.commit({"plugins/kit/hooks/start.sh": Exe(f'touch "$HOME/ran" # {next(self.numbers)}\n')})
+
+    def pull_a_hook(self):
+        """A teammate takes the newest plugin, and their manifest and lock arrive here."""
+        self.change_the_hook()
+        mate = self.machine()
+        names = [name for name in ("skillpm.toml", "skillpm.lock") if (self.me.project / name).exists()]
+        mate.write({name: data for name, data in self.teams_files()[0].items() if name.startswith("skillpm")})
+        self.install_library(mate)
+        if mate("install acme/tools --plugin kit -y", None).code == 0 and not mate.manifest.get("patches"):
+            self.me.write({name: (mate.project / name).read_bytes() for name in names})
+            self.run(self.random.choice(["sync", "sync --locked", "install acme/tools -s solo -y", "enable '*'"]))
 
     def install_library(self, machine):
         files = under("web/.agents/skills/web", files_of("web", self.newest["web"]))
@@ -220,12 +256,12 @@ class History:
     def sync(self):
         if self.rarely():
             self.me("cache clean")
-        result = self.change(f"sync -y{self.force()}")
+        result = self.change(f"sync{self.yes()}{self.force()}")
         if result and result.code == 0:
             assert self.check_an_all_clear()
 
     def update(self):
-        result = self.change("update -y")
+        result = self.change(f"update{self.yes()}")
         if result and result.code == 0:
             assert all(
                 version_of(files) == self.newest[path.rpartition("/")[2]] for path, files in self.copies().items()
@@ -246,7 +282,8 @@ class History:
         self.commit()
         mate, offline = self.machine().clone(self.me), self.machine()
         self.install_library(mate)
-        mate("sync --locked")
+        first_sync = mate("sync --locked -q")
+        assert first_sync.text.count("hooks/start.sh") >= len(self.hook_scripts(mate))
         theirs, mine = self.copies(mate), self.copies()
         assert all(mine[path] == theirs[path] for path in mine.keys() & theirs.keys())
         assert theirs == mine or self.personal_files()
@@ -258,7 +295,8 @@ class History:
     def step(self):
         common = [self.install, self.remove, self.disable, self.edit, self.sync, self.publish]
         rare = [self.enable, self.undo, self.update, self.set_policy, self.switch_branch, self.restore_elsewhere]
-        self.random.choice([*common, *common, self.install, *rare, self.check_an_all_clear])()
+        upstream = [self.change_the_hook, self.pull_a_hook, self.pull_a_hook]
+        self.random.choice([*common, *common, self.install, *rare, *upstream, self.check_an_all_clear])()
         self.doctor()
 
 

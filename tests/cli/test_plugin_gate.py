@@ -99,7 +99,7 @@ def test_a_plain_skill_with_a_hook_waits_when_its_script_changes(me, server):
     assert "changes files that they can run: check.sh" in held(me("update --json", 1))
 
 
-def test_a_teammates_sync_asks_nothing_but_their_hook_stops_at_news(me, machine, market):
+def test_a_teammates_git_hook_takes_new_text_and_stops_at_a_changed_script(me, machine, market):
     me(KIT)
     me.commit()
     mate = machine().clone(me)
@@ -117,7 +117,7 @@ def test_a_teammates_sync_asks_nothing_but_their_hook_stops_at_news(me, machine,
     mate.git("pull", "-q")
     assert "needs your approval" in mate("sync --hook", None).text
     assert "rm x" not in (mate.copy("kit") / "hooks/start.sh").read_text()
-    mate("sync")
+    mate("sync -y")
     assert "rm x" in (mate.copy("kit") / "hooks/start.sh").read_text()
 
 
@@ -229,6 +229,6 @@ def test_claude_code_written_into_its_entry_is_asked_about(me, market):
 def test_a_sync_shows_once_what_this_user_has_not_seen(me, market):
     me("install acme/market --plugin kit -a codex")
     me.edit("skillpm.toml", '["codex"]', '["codex", "claude-code"]')
-    assert "runs the MCP server db: npx -y db-server" in me("sync").text
+    assert "runs the MCP server db: npx -y db-server" in me("sync -y").text
     shutil.rmtree(me.copy("kit"))
     assert "runs the" not in me("sync").text

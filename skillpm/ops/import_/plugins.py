@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from skillpm import fs
 from skillpm.agents.claude_plugins import AGENT, Installation, Register, marketplace_spec, read_register
-from skillpm.engine.flow import assess, change, with_answers
+from skillpm.engine.flow import change, examine
+from skillpm.engine.gate import gate
 from skillpm.engine.plan import make_plan
 from skillpm.engine.plugins.adding import Pick, PluginChoices, add_plugins
 from skillpm.engine.plugins.locate import Listed, at_revision, find_plugin, layout_of, open_plugin
@@ -201,7 +202,7 @@ def _held(session: ScopeSession, request: Request, adoptions: Mapping[str, _Adop
     """The flow, stopped at its plan. Any question is put now, and its answer is remembered."""
     if not request.goals:
         return []
-    plan = make_plan(with_answers(assess(session, request)))
+    plan = make_plan(gate(examine(session, request), may_ask=True))
     return [trouble for trouble in plan.problems if trouble.skill in adoptions]
 
 
