@@ -26,7 +26,7 @@ from skillpm.skill.audit import hidden_text, risks
 from skillpm.skill.content import SKILL_FILE, Content, folders_of
 from skillpm.skill.names import skill_name
 from skillpm.skill.patch import changed_paths, make_patch
-from skillpm.skill.programs import is_code
+from skillpm.skill.programs import is_code, is_source_or_recipe
 from skillpm.skill.readings import parsed_files, unescape
 from skillpm.skill.rules import Finding
 
@@ -221,7 +221,8 @@ def _roles(before: Content, after: Content, pins: Iterable[Pin], runs: Iterable[
     roles: dict[str, Role] = {}
     for path in changed_paths(before, after):
         file = files[path]
-        if file.executable or is_code(path, file.head) or path in settings or path in commands:
+        is_program = file.executable or is_code(path, file.head) or is_source_or_recipe(path)
+        if is_program or path in settings or path in commands:
             roles[path] = "runs"
         elif posixpath.basename(path) == SKILL_FILE:
             roles[path] = "instructs"
