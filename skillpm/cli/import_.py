@@ -17,7 +17,7 @@ def import_(
     change: ChangeFlags,
     names: Annotated[list[str] | None, argument("NAME...")] = None,
     keep_edits: Annotated[
-        bool, flag("--keep-edits", help="Where a copy differs from its source, save the difference as a patch.")
+        bool, flag("--keep-edits", help="Where a copy was edited, save the edits as a patch.")
     ] = False,
     plugins: Annotated[bool, flag("--plugins", help="Import Claude Code's enabled plugins instead.")] = False,
 ) -> int:

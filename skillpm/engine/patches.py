@@ -1,6 +1,6 @@
 """Completing a pin with its alias and patch, and carrying a patch over to a new upstream."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +12,13 @@ from skillpm.engine.values import Held, Merge, Resolved, hold
 from skillpm.errors import ErrorKind, SkillpmError, some
 from skillpm.scope.pin import Pin
 from skillpm.scope.scope import Scope
-from skillpm.skill.content import Content, from_bytes
+from skillpm.skill.content import Content, folders_of, from_bytes
 from skillpm.skill.names import skill_name
 
 
 class _Applied(NamedTuple):
     content: Content
-    moved: Mapping[str, str] = {}
-    """The new path of each patched file that followed a rename upstream."""
+    warnings: Sequence[str] = ()
 
 
 def with_patch(job: Job, skill: Resolved, old: Pin | None) -> Resolved | Held:
@@ -71,10 +70,7 @@ def _patched(job: Job, skill: Resolved, old: Pin | None, base: Content, patch: b
     if isinstance(applied, Held):
         return applied
     result = applied.content
-    if applied.moved:
-        moves = some([f"{path} to {new_path}" for path, new_path in applied.moved.items()])
-        warning = f"{name}: upstream moved files, and its patch follows from {moves}"
-        skill = skill._replace(warnings=[*skill.warnings, warning])
+    skill = skill._replace(warnings=[*skill.warnings, *applied.warnings])
     if (result.hash, result.executable) == (base.hash, base.executable):
         warning = f"{name}: upstream now has all that its patch did, so the patch is dropped"
         if joined:
@@ -120,10 +116,15 @@ def _apply(job: Job, skill: Resolved, patch: bytes, base: Content, made_for: Pin
         else:
             return _merge(job, skill, made_for, old_base, yours, base)
     try:
-        return _Applied(apply_patch(text, base, label))
+        result = apply_patch(text, base, label)
     except SkillpmError as error:
         hint = f"fix that file; or {_how_to_drop(job, skill.name)}"
         raise SkillpmError(error.message, hint, kind=ErrorKind.CONFLICT) from None
+    new_folders = sorted(folders_of(result.files) - folders_of(base.files))
+    if made_for and new_folders:
+        warning = f"{skill.name}: its patch adds to {some(new_folders)}, which upstream lacks and may have renamed"
+        return _Applied(result, [warning])
+    return _Applied(result)
 
 
 def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Content, base: Content) -> _Applied | Held:
@@ -131,7 +132,9 @@ def _merge(job: Job, skill: Resolved, old: Pin, old_base: Content, yours: Conten
 
     merged, conflicts, moved = merge(old_base, yours, base)
     if not conflicts:
-        return _Applied(merged, moved)
+        moves = [f"{path} to {new_path}" for path, new_path in moved.items()]
+        warnings = [f"{skill.name}: upstream moved files, and its patch follows from {some(moves)}"] if moves else []
+        return _Applied(merged, warnings)
     scope, name = job.scope, skill.name
     folder = merge_folder(scope, name, old)
     hint = f"edit the files in {fs.pretty(folder)}, then run {scope.command('patch', skill_name(name), '--resolved')}"

@@ -150,3 +150,14 @@ def test_a_plugins_patch_follows_its_renamed_skill(machine, server):
     files = read(me.copy("uno", ".agents/skills"))
     assert b"mine\n" in files["SKILL.md"] and files["ours.md"] == b"ours\n"
     assert me.installed(".agents/skills") == ["uno"]
+
+
+def test_a_rename_with_no_old_version_to_compare_is_warned_of(machine):
+    me = machine()
+    me.write(skill("pdf", "source", files={"refs/guide.md": GUIDE}))
+    me("install ./source")
+    write(me.copy("pdf"), {"refs/ours.md": "ours\n"})
+    me("patch pdf")
+    me("cache clean")
+    (me.project / "source/refs").rename(me.project / "source/docs")
+    assert "its patch adds to refs, which upstream lacks" in me("sync").err

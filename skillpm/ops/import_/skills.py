@@ -9,6 +9,8 @@ from skillpm import fs
 from skillpm.agents.peer_copies import as_upstream_had_it
 from skillpm.agents.peers import Peers, PeerSkill, agent_folders, read_peers
 from skillpm.engine.flow import change
+from skillpm.engine.output import refuse_secrets_in_patch
+from skillpm.engine.patches import new_files_hints
 from skillpm.engine.report import Report
 from skillpm.engine.request import Install, Request
 from skillpm.engine.run import Run
@@ -17,6 +19,7 @@ from skillpm.engine.state import State, tracked_paths
 from skillpm.engine.targets import Targets, edit_targets
 from skillpm.engine.typed import spell_path
 from skillpm.errors import ErrorKind, SkillpmError, some
+from skillpm.ops.import_.origin import Origin, Version, find_origin
 from skillpm.outcome import Outcome, Problem, problem
 from skillpm.resolvers.base import Snapshot
 from skillpm.resolvers.fetcher import for_each_source
@@ -40,6 +43,7 @@ class _Adoption:
     goal: Install
     places: Mapping[Path, str]
     """Where the other installer put it, each with an agent that reads there."""
+    hints: Sequence[str] = ()
     patch: str = ""
 
 
@@ -52,6 +56,7 @@ def import_skills(run: Run, names: Sequence[str] = (), *, keep_edits: bool = Fal
         if not adoptions:
             return Request("import", goals={}, notes=replace(notes, warnings=peers.left))
         notes.warnings.extend(f"not carried over from {text}" for text in peers.left)
+        notes.hints.extend(hint for adoption in adoptions.values() for hint in adoption.hints)
         notes.hints.append("the other installer's own files are as they were; delete them once you no longer use it")
         return _request(session.state, adoptions, notes)
 
@@ -141,21 +146,48 @@ def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, kee
     revision = _recorded_revision(spec.source, peer)
     snapshot = session.fetcher.open(spec.source, spec.select._replace(path=None), revision)
     skill = snapshot.finder.at(spec.select.path or ".") or snapshot.finder.find(spec.select.skill or name)
-    upstream = snapshot.content(skill.path)
+    current = Version(snapshot, skill, snapshot.content(skill.path))
     places = _places(session.scope, name)
     copies = _read_copies(session.scope, places)
-    goal = Install(skill.path, revision, recorded={path: copy.hash for path, copy in copies.items()})
-    adoption = _Adoption(_requirement(name, snapshot, skill), goal, places)
+    if session.run.force and _edited(copies.values(), peer, current.content):
+        return _Adoption(_requirement(name, snapshot, skill), Install(skill.path, revision), places)
 
-    edited = _edited(copies.values(), peer, upstream)
+    origin = find_origin(session, peer, current, list(copies.values()), is_recorded=revision is not None)
+    base = origin.version
+    if base.snapshot is not snapshot:
+        revision = base.snapshot.revision
+    goal = Install(base.skill.path, revision, recorded={path: copy.hash for path, copy in copies.items()})
+    hints = _other_differences(session.scope, name, current, base, copies.values())
+    adoption = _Adoption(_requirement(name, base.snapshot, base.skill), goal, places, hints)
+
+    edited = _edited(copies.values(), peer, base.content)
     if not edited:
         return adoption
-    if session.run.force:
-        return replace(adoption, goal=Install(skill.path, revision))
-    if keep_edits and len(edited) == 1 and skill.name == name:
-        return replace(adoption, patch=make_patch(upstream, edited[0]))
-    why = "it was edited" if revision else f"it was edited or upstream has moved ({peer.tool} records no commit)"
-    raise _differs(name, spec.source, edited, upstream, why)
+    if origin.doubt or not keep_edits or len(edited) > 1 or skill.name != name:
+        raise _differs(session.scope, name, edited, origin)
+    for folder, copy in copies.items():
+        added = (edited[0].files.keys() & copy.files.keys()) - base.content.files.keys()
+        refuse_secrets_in_patch(name, folder, added)
+    hints = [*hints, *new_files_hints(name, base.content, edited[0])]
+    if origin.is_inferred:
+        patch_file = fs.pretty(session.scope.patch_file(name))
+        hints.append(f"{name} was compared with its closest version; check that {patch_file} has only your edits")
+    return replace(adoption, hints=hints, patch=make_patch(base.content, edited[0]))
+
+
+def _other_differences(
+    scope: Scope, name: str, current: Version, base: Version, copies: Iterable[Content]
+) -> list[str]:
+    """Tell of each difference that is no edit."""
+    hints = []
+    if base.skill.path != current.skill.path:
+        hints.append(f"{name} is pinned to {base.skill.path} in its source, which it was copied from")
+    if base.snapshot is not current.snapshot:
+        hints.append(f"{name} is pinned to the older version that you had; {scope.command('update')} moves it on")
+    missing = sorted({path for copy in copies for path in base.content.files.keys() - copy.files.keys()})
+    if missing:
+        hints.append(f"{name} gets {some(missing)} from its source, which the other installer's copy lacked")
+    return hints
 
 
 def _requirement(name: str, snapshot: Snapshot, skill: Skill) -> Requirement:
@@ -184,11 +216,20 @@ def _edited(copies: Iterable[Content], peer: PeerSkill, upstream: Content) -> li
     return list({copy.hash: copy for copy in cleaned if copy.hash != upstream.hash}.values())
 
 
-def _differs(name: str, source: Source, copies: Sequence[Content], upstream: Content, why: str) -> SkillpmError:
-    files = sorted({row for copy in copies for row in differences(receipt_for(copy), receipt_for(upstream))})
+def _differs(scope: Scope, name: str, copies: Sequence[Content], origin: Origin) -> SkillpmError:
+    base = origin.version
+    files = sorted({row for copy in copies for row in differences(receipt_for(copy), receipt_for(base.content))})
+    why = "so it was edited"
+    hint = "--keep-edits records the difference as a patch; --force takes upstream's files and keeps a backup"
+    if origin.doubt:
+        why = f"and your edits cannot be told from upstream's changes, since {origin.doubt}"
+        hint = (
+            f"{scope.command('import', name, '--force')} takes upstream's files and keeps a backup; "
+            f"copy your edits back from that, then run {scope.command('patch', name)}"
+        )
     return SkillpmError(
-        f"{name} was not imported: it differs from {source.label} in {some(files)}, so {why}",
-        "--keep-edits records the difference as a patch; --force takes upstream's files and keeps a backup",
+        f"{name} was not imported: it differs from {base.snapshot.source.label} in {some(files)}, {why}",
+        hint,
         kind=ErrorKind.EDITED,
         details=files if len(files) > 5 else (),
     )
