@@ -52,6 +52,8 @@ class ServedSkills:
 
     def __init__(self, directory: str | os.PathLike[str] = ".") -> None:
         self._directory = fs.real(Path(directory))
+        self._project: Scope | None = None
+        """Where it was started. That project's policies judge the skills of the wider scopes too."""
         self._readings: list[_Reading | Problem] = []
         self._places: dict[str, _Place] = {}
         self._verdicts: dict[str, LoadedSkill | Problem] = {}
@@ -70,7 +72,7 @@ class ServedSkills:
         self._refresh()
         name = self._find(name)
         place = self._places[name]
-        verdicts = _examine(place.state, self._judged_with(place))
+        verdicts = _examine(place.state, self._judged_with(place), self._project)
         if any(_refusal_in(verdict) != _refusal_in(self._verdicts[each]) for each, verdict in verdicts.items()):
             self._verdicts.update(verdicts)
             self._library = self._new_library()
@@ -87,8 +89,8 @@ class ServedSkills:
         return {other.path: other.pin for other in beside if other.pin.plugin is place.pin.plugin}
 
     def _refresh(self) -> None:
-        scopes = with_outer(find_scope("project", self._directory))
-        readings = [_read(scope) for scope in scopes if scope.kind != "system"]
+        self._project = find_scope("project", self._directory)
+        readings = [_read(scope, self._project) for scope in with_outer(self._project) if scope.kind != "system"]
         if readings == self._readings:
             return
         # Emptied first, so that two sets of skills are never in memory at once.
@@ -97,7 +99,8 @@ class ServedSkills:
         self._readings = readings
         for reading in readings:
             if isinstance(reading, Problem):
-                self._scope_problems.append(reading)
+                if reading not in self._scope_problems:  # a policy that cannot be read fails each scope alike
+                    self._scope_problems.append(reading)
                 continue
             try:
                 self._add(reading.state)
@@ -112,7 +115,7 @@ class ServedSkills:
         for name, reason in _unwanted(state, folder, wanted):
             self._unwanted.setdefault(name, problem(reason, name))
         wanted = {path: pin for path, pin in wanted.items() if path.name not in self._places}
-        self._verdicts.update(_examine(state, wanted))
+        self._verdicts.update(_examine(state, wanted, self._project))
         self._places.update({path.name: _Place(path, pin, state) for path, pin in wanted.items()})
 
     def _new_library(self) -> Library:
@@ -139,19 +142,19 @@ class ServedSkills:
         raise SkillpmError(message, kind=ErrorKind.NOT_FOUND, details=[found.message for found in self._scope_problems])
 
 
-def _read(scope: Scope) -> _Reading | Problem:
+def _read(scope: Scope, project: Scope) -> _Reading | Problem:
     try:
         [folder] = install_folders(scope, [MCP.id], ())
         changed_at = folder.stat().st_mtime_ns if folder.exists() else None
         # Less the warning, which tells a cached policy's age and so changes by the minute.
-        policies = [policy._replace(warning="") for policy in _offline(scope).policies]
+        policies = [policy._replace(warning="") for policy in _offline(scope, project).policies]
         return _Reading(read_state(scope), policies, changed_at)
     except (SkillpmError, OSError) as error:
         return problem(error)
 
 
-def _offline(scope: Scope) -> Run:
-    return Run(scope, offline=True, dry_run=True)
+def _offline(scope: Scope, project: Scope | None) -> Run:
+    return Run(scope, offline=True, dry_run=True, started_in=project)
 
 
 def _inside(folder: Path, places: Mapping[Path, Pin]) -> dict[Path, Pin]:
@@ -171,7 +174,7 @@ def _unwanted(state: State, folder: Path, wanted: Collection[Path]) -> Iterator[
             yield file.parent.name, SkillpmError(message, hint, kind=ErrorKind.DRIFT)
 
 
-def _examine(state: State, wanted: Mapping[Path, Pin]) -> dict[str, LoadedSkill | Problem]:
+def _examine(state: State, wanted: Mapping[Path, Pin], project: Scope | None) -> dict[str, LoadedSkill | Problem]:
     """The survey and the check that `verify` makes, for these copies alone. No source is read."""
     names = {pin.part.plugin if pin.part else path.name for path, pin in wanted.items()}
     pins = {key: pin for key, pin in state.lock.skills.items() if skill_name(key) in names}
@@ -183,7 +186,7 @@ def _examine(state: State, wanted: Mapping[Path, Pin]) -> dict[str, LoadedSkill 
             copies += disk.survey({path: pin})
         except (SkillpmError, OSError) as error:
             found[path.name] = problem(error, path.name)
-    run = _offline(state.scope)
+    run = _offline(state.scope, project)
     # Not open_session, which trims the cache.
     with open_fetcher(run) as fetcher:
         breached = breaches(in_scope(Session(run, fetcher, Trust(run)), state), pins, disk, copies)

@@ -51,7 +51,27 @@ def pin_all(job: Job, lock: Lock, skills: Sequence[Wanted]) -> dict[str, Resolve
 
     for_skills = [(source, query) for source, query in queries if not query.requirement.plugin]
     for_each_source(for_skills, ask, preload=["yaml"])
-    return results | _ask_for_plugins(job, [query for _, query in queries if query.requirement.plugin])
+    results |= _ask_for_plugins(job, [query for _, query in queries if query.requirement.plugin])
+    return {name: _with_history_warning(job, result) for name, result in results.items()}
+
+
+def _with_history_warning(job: Job, skill: Resolved | Held) -> Resolved | Held:
+    """Warn if the ref of a new pin leads outside its repository's own history. A policy on sources refuses that."""
+    if isinstance(skill, Held) or skill.snapshot is None or skill.pin.select.ref is None:
+        return skill
+    pin = skill.pin
+    try:
+        if job.fetcher.resolver(pin.source).owns(pin.revision, pin.select.ref):
+            return skill
+        warning = (
+            f"{skill.name} is pinned to {pin.revision.id}, which no branch or tag of {pin.source.label} has in its "
+            "history; it may be a fork's commit"
+        )
+    except (SkillpmError, OSError) as error:
+        warning = (
+            f"could not check that {pin.select.ref} is in the history of {pin.source.label}: {problem(error).message}"
+        )
+    return skill._replace(warnings=[*skill.warnings, warning])
 
 
 def _ask_for_plugins(job: Job, queries: Sequence[Query]) -> dict[str, Resolved | Held]:

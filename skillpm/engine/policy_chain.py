@@ -1,7 +1,7 @@
 """`[policy] from`: the further policies that a manifest's own leads to, on this machine or fetched."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -47,28 +47,28 @@ class PolicyReader(NamedTuple):
         """Each file's policy, the widest first, and after it those that it leads to."""
         links: dict[Path | Spec, Policy] = {}
         for file, policy in policies:
-            permit = partial(_permit, list(links.values()))
+            wider = tuple(found for found in links.values() if found.judges_sources)
             chain = [_Link(policy, fs.real(file))]
             while chain[-1].policy.parent and chain[-1].origin not in links:
                 origin = _next_origin(chain)
-                chain.append(_Link(links.get(origin) or self._read(origin, chain[-1].policy, permit), origin))
+                chain.append(_Link(links.get(origin) or self._read(origin, chain[-1].policy, wider), origin))
             for link in chain:
                 links.setdefault(link.origin, link.policy)
         return list(links.values())
 
-    def _read(self, origin: Path | Spec, named_by: Policy, permit: Callable[[Source], None]) -> Policy:
+    def _read(self, origin: Path | Spec, named_by: Policy, wider: tuple[Policy, ...]) -> Policy:
         try:
             if isinstance(origin, Path):
                 return _local_policy(origin)
-            permit(origin.source)
+            _permit(wider, origin.source)
             with _one_at_a_time:
-                return self.fetched.get(origin, partial(self._fetch, origin, permit))
+                return self.fetched.get((origin, self.refresh), partial(self._fetch, origin, wider))
         except (SkillpmError, OSError) as error:
             cause = problem(error)
             message = f"could not read the policy that {named_by.file} names: {cause.message}"
             raise SkillpmError(message, cause.hint, kind=cause.kind, details=cause.details) from None
 
-    def _fetch(self, spec: Spec, permit: Callable[[Source], None]) -> Policy:
+    def _fetch(self, spec: Spec, wider: tuple[Policy, ...]) -> Policy:
         """A policy that arrives with a mistake fails the run. Only one that does not arrive has a stand-in."""
         label = _label(spec)
         place = place_for("indexes", f"policy {spec.source.location} {spec.select}")
@@ -76,7 +76,7 @@ class PolicyReader(NamedTuple):
         if cached and is_fresh(place) and (self.offline or not self.refresh):
             return parse_shared_policy(cached.data, label)
         try:
-            data = self._download(spec, permit)
+            data = self._download(spec, wider)
         except (SkillpmError, OSError) as error:
             if cached is None:
                 raise
@@ -87,11 +87,19 @@ class PolicyReader(NamedTuple):
         remember_answer(place, Answer("", data))
         return policy
 
-    def _download(self, spec: Spec, permit: Callable[[Source], None]) -> bytes:
+    def _download(self, spec: Spec, wider: tuple[Policy, ...]) -> bytes:
         if self.offline:
             message = f"{_label(spec)} cannot be asked offline"
             raise SkillpmError(message, "run `skillpm sync` once with the network", kind=ErrorKind.UNREACHABLE)
-        context = Context(Path(), self.progress, offline=False, own_files=tuple, in_project=False, permit=permit)
+        context = Context(
+            Path(),
+            self.progress,
+            offline=False,
+            own_files=tuple,
+            in_project=False,
+            permit=partial(_permit, wider),
+            source_policies=lambda: wider,
+        )
         with Fetcher(context) as fetcher:
             return _manifest_in(fetcher.open(spec.source, spec.select))
 

@@ -1,7 +1,7 @@
 """What every command is given: the scope, the common flags, and whoever can be asked."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -70,6 +70,8 @@ class Run:
     """Whether a fetched policy is asked for again even within the hour."""
     fetched_policies: Once[Policy] = field(default_factory=Once)
     """Shared with the runs that are made from this one."""
+    started_in: Scope | None = None
+    """A project inside this scope, whose policies apply as well."""
 
     @property
     def automatic(self) -> bool:
@@ -78,12 +80,17 @@ class Run:
     @cached_property
     def policies(self) -> list[Policy]:
         """The system's, the user's, those of the projects above and its own, as far as they reach this scope."""
-        self.scope.contain(self.scope.team.manifest)
+        scope = self.started_in or self.scope
+        scope.contain(scope.team.manifest)
         folders = system_configs()
-        if self.scope.kind != "system":
+        if scope.kind != "system":
             folders.append(user_config())
-        folders += [*reversed(roots_above(self.scope)), self.scope.root]
+        folders += [*reversed(roots_above(scope)), scope.root]
         return self.policies_of([folder / MANIFEST for folder in dict.fromkeys(folders)])
+
+    def with_fresh_policies(self) -> "Run":
+        """Return the run for a command that may pin something new, and so asks for shared policies again."""
+        return replace(self, refreshes_policies=True)
 
     def policies_of(self, manifests: Sequence[Path]) -> list[Policy]:
         """With those that their `from` leads to."""
@@ -94,6 +101,10 @@ class Run:
         from skillpm.engine.policy_chain import PolicyReader
 
         return PolicyReader(self.ui, self.offline, self.refreshes_policies, self.fetched_policies).with_chains(own)
+
+    @cached_property
+    def source_policies(self) -> tuple[Policy, ...]:
+        return tuple(policy for policy in self.policies if policy.judges_sources)
 
     @property
     def policy_warnings(self) -> list[str]:

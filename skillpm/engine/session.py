@@ -105,7 +105,13 @@ def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
             run.check_source(source)
 
     context = Context(
-        run.scope.base, run.ui, run.offline, lambda: own_files(run.scope), run.scope.kind == "project", permit=permit
+        run.scope.base,
+        run.ui,
+        run.offline,
+        lambda: own_files(run.scope),
+        run.scope.kind == "project",
+        permit=permit,
+        source_policies=lambda: run.source_policies,
     )
     is_shared = run.pool is not None and run.pool.is_offline == run.offline
     return Fetcher(context, run.pool if is_shared else None)

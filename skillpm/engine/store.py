@@ -1,4 +1,8 @@
-"""From pins to bytes: out of this run, else the cache, else an installed copy, else the source."""
+"""From pins to bytes: out of this run, else the cache, else an installed copy, else the source.
+
+Anybody can write a hash beside an allowed address in a lock. So under a policy on sources, files are given out for
+installing only once this machine has seen them at that address. Earlier versions can still be compared and merged.
+"""
 
 from collections.abc import Mapping
 
@@ -26,19 +30,25 @@ class ContentStore:
         self._trust = trust
         self._known: dict[str, Content] = {}
         """By hash, as they are upstream."""
+        self._local_hashes: set[str] = set()
+        """Of what this run has read from the user's own files."""
+        self._permitted: set[Pin] = set()
+        """Those that this run has found at their sources."""
         self._failed: dict[Pin, SkillpmError | OSError] = {}
 
     def add(self, source: Source, content: Content) -> None:
         """A local source changes with every edit, so its bytes are cached only once they are installed."""
         self._known[content.hash] = content
-        if not is_editable(source):
+        if is_editable(source):
+            self._local_hashes.add(content.hash)
+        else:
             cache.remember(content)
 
     def fetch(self, pins: Mapping[str, Pin]) -> None:
         """Get these pins' bytes, sources side by side. A failure is raised when that pin is asked for."""
         lacking = []
         for name, pin in pins.items():
-            if pin in self._failed or self._is_at_hand(name, pin):
+            if pin in self._failed or (self._is_at_hand(name, pin) and self._is_permitted(pin)):
                 continue
             try:
                 self._trust.admit(name, pin.source, is_locked=name in self._state.lock.skills)
@@ -49,7 +59,8 @@ class ContentStore:
 
     def source(self, name: str, pin: Pin) -> Content:
         """The skill as its source has it."""
-        self.fetch({name: pin})
+        if not self._is_at_hand(name, pin):
+            self.fetch({name: pin})
         if pin.hash not in self._known:
             raise self._failed[pin]
         return self._known[pin.hash].with_modes(pin.source_modes)
@@ -71,6 +82,9 @@ class ContentStore:
 
     def installed(self, name: str, pin: Pin, patch: bytes | None = None) -> Content:
         """What belongs on disk. It is always made from the source, so `installed` in a lock cannot swap the bytes."""
+        self.fetch({name: pin})
+        if not self._is_permitted(pin):
+            raise self._failed[pin]
         content = self.base(name, pin)
         if pin.patch:
             file = fs.pretty(self._state.patch_file(name))
@@ -107,6 +121,23 @@ class ContentStore:
         self._known[pin.hash] = content
         return True
 
+    def _is_permitted(self, pin: Pin) -> bool:
+        """Return whether files with the pin's hash may stand in for its source."""
+        policies = self._fetcher.source_policies
+        if not policies or pin in self._permitted or self._fetcher.sightings.is_permitted(pin, policies):
+            return True
+        if is_editable(pin.source) and pin.hash in self._local_hashes:
+            self._record_permitted(pin)
+            return True
+        return False
+
+    def _record_permitted(self, pin: Pin) -> None:
+        policies = self._fetcher.source_policies
+        self._permitted.add(pin)
+        # Offline, no server has said where the address leads.
+        if policies and not (self._fetcher.is_offline and pin.source.has_host):
+            self._fetcher.sightings.add_permitted(pin, policies)
+
     def _restore_all(self, pins: list[tuple[str, Pin]]) -> None:
         """Pins of one source."""
         try:
@@ -117,11 +148,13 @@ class ContentStore:
         resolver.prefetch([pin for _, pin in pins])
         for name, pin in pins:
             try:
+                self._fetcher.require_in_history(pin.source, pin.revision, pin.select.ref)
                 content = resolver.restore(pin)
                 content = restore_endings(content, pin.hash) or content
                 self._expect(name, f"{name} from {pin.source.label}", pin.hash, content.hash)
                 self._fetcher.sightings.add(pin.source, pin.revision, pin.path, content)
                 self.add(pin.source, content)
+                self._record_permitted(pin)
             except (SkillpmError, OSError) as error:
                 self._failed[pin] = error
 

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from skillpm.engine.drift import lock_drift
 from skillpm.engine.flow import change
 from skillpm.engine.report import Report
 from skillpm.engine.request import Mode, Request
 from skillpm.engine.run import Run, Trigger
 from skillpm.engine.session import ScopeSession
 from skillpm.engine.stash import stashed_skills
+from skillpm.engine.state import read_state
 from skillpm.errors import SkillpmError
 from skillpm.resolvers.once import Once
 
@@ -20,6 +22,9 @@ def sync(run: Run, *, locked: bool = False) -> Report:
         mode = Mode.LOCKED if locked else Mode.EACH
         return Request("sync", mode=mode, skip=stashed_skills(session.state))
 
+    has_shared_policy = any(policy.parent for policy in run.policies)
+    if has_shared_policy and not locked and lock_drift(read_state(run.scope)):
+        run = run.with_fresh_policies()
     return change(run, make_request, sees_both=True)
 
 

@@ -46,7 +46,7 @@ def use(
     hash = None if hash is None else typed_hash(hash, "--hash")
     targets = Targets(allow_hidden=allow_hidden)
     check_targets(run.scope, targets)
-    with open_session(replace(run, dry_run=True)) as opened:
+    with open_session(replace(run, dry_run=True, refreshes_policies=True)) as opened:
         session = in_scope(opened)
         pin = session.state.lock.skills.get(text)
         if pin and not (pin.plugin or word or ref or version) and hash in (None, pin.hash):

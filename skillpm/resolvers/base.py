@@ -12,6 +12,7 @@ from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.pin import Pin
+from skillpm.scope.policy import Policy
 from skillpm.scope.tables import Table
 from skillpm.skill.content import SKILL_FILE, Content
 from skillpm.skill.discover import Finder
@@ -38,7 +39,9 @@ class Context:
     in_project: bool = True
     """Whether `base` is a project's folder."""
     permit: Callable[[Source], None] = field(kw_only=True)
-    """Called before a source is contacted, and raises to forbid that."""
+    """Called before any address is contacted, and raises to forbid that."""
+    source_policies: Callable[[], tuple[Policy, ...]] = field(kw_only=True)
+    """Gives the policies that `permit` goes by. With none, it forbids nothing."""
     stack: ExitStack = field(default_factory=ExitStack)
     """Closed when the run ends."""
 
@@ -46,11 +49,16 @@ class Context:
     def project(self) -> Path | None:
         return self.base if self.in_project else None
 
+    @property
+    def git_permit(self) -> Callable[[Source], None] | None:
+        """Return `permit` if it can forbid anything, since showing it git's redirects costs requests."""
+        return self.permit if self.source_policies() else None
+
     @cached_property
     def web(self) -> "Web":
         from skillpm.resolvers.http import Web
 
-        web = Web(self.progress, self.offline)
+        web = Web(self.progress, self.offline, permit=self.permit)
         self.stack.callback(web.close)
         return web
 

@@ -20,6 +20,11 @@ class Login:
     user: str = field(repr=False)
     password: str = field(repr=False)
 
+    @property
+    def is_name_only(self) -> bool:
+        """Return whether this is `NAME@host`, which either picks a stored login or is itself a token."""
+        return not self.password
+
 
 def origin_of(url: str) -> str:
     parts = urlsplit(url)

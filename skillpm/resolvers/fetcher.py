@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Self, TypeVar
 
+from skillpm.errors import ErrorKind, SkillpmError
 from skillpm.resolvers.base import Context, Resolver, Snapshot
 from skillpm.resolvers.kinds import is_editable, resolver_type
 from skillpm.resolvers.once import Once
 from skillpm.resolvers.sightings import Sightings
+from skillpm.scope.policy import Policy
 from skillpm.source import Revision, Selection, Source
 
 T = TypeVar("T")
@@ -22,25 +24,23 @@ class Fetcher:
         """`pool` outlasts this one, and fetches from other hosts for it."""
         self.sightings = Sightings()
         self.is_offline = context.offline
-        self._permit = context.permit
-        self._context = replace(context, permit=lambda source: self._permit(source))
+        self._context = context
         self._pool = pool
+        self._by_policies: dict[tuple[Policy, ...], Fetcher] = {}
         self._with_credentials: dict[Source, Source] = {}
         self._resolvers: Once[Resolver] = Once()
         self._snapshots: Once[Snapshot] = Once()
 
     def __enter__(self) -> Self:
-        if self._pool:
-            self._pool.obey(self._permit)
         return self
 
     def __exit__(self, *details: object) -> None:
         self._context.stack.close()
         self.sightings.save()
 
-    def obey(self, permit: Callable[[Source], None]) -> None:
-        """A pool serves one project after another, and what a source draws on is for the present one to allow."""
-        self._permit = permit
+    @property
+    def source_policies(self) -> tuple[Policy, ...]:
+        return self._context.source_policies()
 
     def introduce(self, source: Source) -> None:
         """A credential that came with one mention of a source serves every other, for this run."""
@@ -54,18 +54,40 @@ class Fetcher:
 
         self.introduce(source)
         if self._pool and source.has_host:
-            self._permit(source)
-            return self._pool.resolver(self._with_credentials.get(source, source))
+            return self._pool.shared_with(self._context).resolver(self._with_credentials.get(source, source))
         return self._resolvers.get(source, make)
 
     def open(self, source: Source, select: Selection, revision: Revision | None = None) -> Snapshot:
         """The source at a revision, or else as it is now."""
         if self._pool and source.has_host:
             self.resolver(source)
-            return self._pool.open(source, select, revision)
+            return self._pool.shared_with(self._context).open(source, select, revision)
         if select.skill and not select.version:
             select = select._replace(skill=None)  # only a range can come to another state for each skill
-        return self._snapshots.get((source, select, revision), lambda: self.resolver(source).open(select, revision))
+        return self._snapshots.get((source, select, revision), lambda: self._open(source, select, revision))
+
+    def shared_with(self, context: Context) -> "Fetcher":
+        """Return the pool's fetcher for a project. Only projects under the same policies share what was fetched."""
+        bound = replace(self._context, permit=context.permit, source_policies=context.source_policies)
+        return self._by_policies.setdefault(context.source_policies(), Fetcher(bound))
+
+    def require_in_history(self, source: Source, revision: Revision, ref: str | None) -> None:
+        """Refuse a revision that a host serves under this address, and that is not the source's own."""
+        policies = self.source_policies
+        if policies and not self.resolver(source).owns(revision, ref):
+            raise SkillpmError(
+                f"the policy in {policies[0].file} does not allow {revision.id}, "
+                f"which no branch or tag of {source.label} has in its history",
+                "it may be a fork's commit, or the history was rewritten; pin a commit of one of its branches or tags",
+                kind=ErrorKind.POLICY,
+            )
+
+    def _open(self, source: Source, select: Selection, revision: Revision | None) -> Snapshot:
+        snapshot = self.resolver(source).open(select, revision)
+        # An earlier revision is also opened just to compare. The store judges one that is to be installed.
+        if revision is None:
+            self.require_in_history(source, snapshot.revision, snapshot.select.ref)
+        return snapshot
 
 
 def for_each_source(

@@ -34,6 +34,13 @@ _MAX_WAIT = 60
 _TRANSIENT_STATUSES = (408, 429, 500, 502, 503, 504)
 _WANTS_TOKEN = (401, 403, 404, 429)
 """How GitHub answers for what is private, and once the allowance for anonymous requests is spent."""
+_GITHUB_HOSTS = ("github.com", "api.github.com")
+_GITHUB_STORAGE_HOSTS = (
+    "objects.githubusercontent.com",
+    "release-assets.githubusercontent.com",
+    "github-releases.githubusercontent.com",
+)
+"""Their paths name no owner, so they count as the repository that sent us there."""
 
 
 class HttpError(SkillpmError):
@@ -62,7 +69,16 @@ class _TransientFailure(Exception):
 
 
 class Web:
-    def __init__(self, progress: Progress, offline: bool, transport: httpx.BaseTransport | None = None) -> None:
+    def __init__(
+        self,
+        progress: Progress,
+        offline: bool,
+        transport: httpx.BaseTransport | None = None,
+        *,
+        permit: Callable[[Source], None] = lambda source: None,
+    ) -> None:
+        """`permit` is asked about every address before it is contacted, and raises to forbid that."""
+        self._permit = permit
         self.offline = offline
         self._progress = progress
         self._transport = transport
@@ -70,7 +86,7 @@ class Web:
     def get(self, source: Source, *, accept: str = "*/*", limit: Limit = DOWNLOAD_BYTES, digest: str = "") -> Download:
         """If a cached copy has `digest`, the server is not asked."""
         cached = downloads.recall(source.location)
-        if cached and (self.offline or cached.digest == digest):
+        if cached and (self.offline or cached.digest == digest) and self._may_reuse(source, cached):
             return cached
         if self.offline:
             raise NotCached(f"{source.location} is not cached", "run without --offline", kind=ErrorKind.UNREACHABLE)
@@ -112,6 +128,21 @@ class Web:
             headers={"User-Agent": f"skillpm/{__version__}", "Accept-Encoding": "identity"},
         )
 
+    def _check_address(self, url: httpx.URL, redirected_from: httpx.URL | None = None) -> None:
+        if redirected_from and redirected_from.host in _GITHUB_HOSTS and url.host in _GITHUB_STORAGE_HOSTS:
+            return
+        self._permit(Source("url", _public_url(url)))
+
+    def _may_reuse(self, source: Source, cached: Download) -> bool:
+        """Return whether a cached copy was asked for at, and came from, addresses that are permitted now."""
+        asked = httpx.URL(source.location)
+        try:
+            self._check_address(asked)
+            self._check_address(httpx.URL(cached.url), asked)
+        except SkillpmError:
+            return False
+        return True
+
     def _download(
         self, source: Source, accept: str, cached: Download | None, limit: Limit, report: Callable[[int], None]
     ) -> Download:
@@ -135,7 +166,7 @@ class Web:
         except httpx.RemoteProtocolError:
             return False  # some servers hang up on anything but GET
         response.close()
-        if response.status_code != 200 or _final_url(response) != cached.url:
+        if response.status_code != 200 or _public_url(response.url) != cached.url:
             return False
         length = response.headers.get("Content-Length")
         if length is not None and length != str(cached.path.stat().st_size):
@@ -146,6 +177,7 @@ class Web:
         """The answer after any redirects and sign-in, with its body unread. The caller closes it."""
         query = httpx.URL(source.private_url or source.location).query
         url = httpx.URL(source.location).copy_with(query=query or None)
+        self._check_address(url)
         with_token = False
         for _ in range(_MAX_REDIRECTS + 2):
             authorization = _authorization(source, url, with_token)
@@ -154,6 +186,7 @@ class Web:
             if response.has_redirect_location:
                 response.close()
                 url = _redirect(url, response.headers["Location"], source.location)
+                self._check_address(url, redirected_from=request.url)
             elif response.status_code in _WANTS_TOKEN and _authorization(source, url, True) != authorization:
                 response.close()
                 with_token = True
@@ -236,6 +269,9 @@ def _authorization(source: Source, url: httpx.URL, with_token: bool) -> dict[str
     """Worked out anew for every hop. The token waits until GitHub wants one, so a stale one does no harm."""
     if source.private_url and origin_of(str(url)) == origin_of(source.location):
         login = login_for(source)
+        stored = _netrc_login(url.host)
+        if login and stored and login.is_name_only and stored.user == login.user:
+            return _basic(stored)
         if login:
             return _basic(login)
 
@@ -288,7 +324,7 @@ def _store(response: httpx.Response, address: str, limit: Limit, report: Callabl
     if last_modified == response.headers.get("Date"):
         last_modified = None
     body = _bounded_body(response, address, limit, report)
-    return downloads.store(address, body, url=_final_url(response), etag=etag, last_modified=last_modified)
+    return downloads.store(address, body, url=_public_url(response.url), etag=etag, last_modified=last_modified)
 
 
 def _bounded_body(response: httpx.Response, label: str, limit: Limit, report: Callable[[int], None]) -> Iterator[bytes]:
@@ -316,6 +352,7 @@ def _ascii_header(response: httpx.Response, name: str) -> str | None:
     return value if value and value.isascii() else None
 
 
-def _final_url(response: httpx.Response) -> str:
-    path = response.url.raw_path.decode().partition("?")[0]
-    return origin_of(str(response.url)) + path
+def _public_url(url: httpx.URL) -> str:
+    """Return the address without its login and query, either of which may be a secret."""
+    path = url.raw_path.decode().partition("?")[0]
+    return origin_of(str(url)) + path

@@ -113,7 +113,7 @@ class HttpsResolver(Resolver):
             try:
                 return earlier_skill(self.context, self.source, revision.file, revision.digest)
             except SkillpmError as error:
-                # The index may still vouch for that file, or have the same bytes elsewhere.
+                # The index may have the same bytes elsewhere.
                 if error.kind is ErrorKind.POLICY and not self._still_lists(pin):
                     raise
         return super().restore(pin)

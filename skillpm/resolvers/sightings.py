@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from skillpm import fs
 from skillpm.scope.pin import Pin
+from skillpm.scope.policy import Policy
 from skillpm.scope.scope import user_state
 from skillpm.skill.content import Content
 from skillpm.source import Revision, Source
@@ -31,6 +33,15 @@ class Sightings:
             self._load(source)[f"{revision.id} {path}"] = _describe(content.hash, content.executable)
             self._unsaved.add(source)
 
+    def is_permitted(self, pin: Pin, policies: Sequence[Policy]) -> bool:
+        """Return whether `add_permitted` has recorded this pin under the same rules."""
+        return _permitted_key(pin, policies) in self._load(pin.source)
+
+    def add_permitted(self, pin: Pin, policies: Sequence[Policy]) -> None:
+        """Record that the pin's bytes came from its source's own history, by addresses that these policies allow."""
+        self._load(pin.source)[_permitted_key(pin, policies)] = ""
+        self._unsaved.add(pin.source)
+
     def save(self) -> None:
         # A sighting that is lost costs a later download, and nothing else.
         with suppress(OSError):
@@ -48,6 +59,14 @@ class Sightings:
 
 def _file(source: Source) -> Path:
     return user_state() / "sightings" / f"{hashlib.sha256(source.location.encode()).hexdigest()[:32]}.json"
+
+
+def _permitted_key(pin: Pin, policies: Sequence[Policy]) -> str:
+    rules = []
+    if pin.source.has_host:  # only a server can lead elsewhere, to an address that other rules would refuse
+        rules = [(policy.sources, [denial.source for denial in policy.deny if denial.source]) for policy in policies]
+    facts = json.dumps([pin.revision.id, pin.archive, pin.path, pin.hash, rules])
+    return f"permitted {hashlib.sha256(facts.encode()).hexdigest()}"
 
 
 def _describe(hash: str, executable: tuple[str, ...]) -> str:

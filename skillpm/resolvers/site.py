@@ -159,8 +159,6 @@ def earlier_skill(context: Context, site: Source, file: str, digest: str, *, ask
         url = _base(site) + file
     elif _FROM_ORIGIN.fullmatch(file):
         url = origin_of(site.location) + file
-        # Only the lock says that this is the site's, and a host may have many owners.
-        context.permit(Source("url", url))
     else:
         raise SkillpmError(f"{file} is not a file of {site.label}", "check the lock", kind=ErrorKind.REFUSED)
     if ask:

@@ -16,7 +16,17 @@ from skillpm.source import LIBRARY_KINDS, Source, Spec, python_name
 
 _LOCAL = "local"
 _EVERY_TOOL = ("tools:all", "tools:inherit", "tools:*")
-_GITHUB_HOSTS = ("www.github.com", "ssh.github.com", "codeload.github.com", "raw.githubusercontent.com")
+# Where GitHub serves OWNER/REPO: each host, and what comes before the owner in the path.
+_GITHUB_PREFIXES = (
+    ["github.com"],
+    ["www.github.com"],
+    ["ssh.github.com"],
+    ["codeload.github.com"],
+    ["raw.githubusercontent.com"],
+    ["media.githubusercontent.com", "media"],
+    ["api.github.com", "repos"],
+)
+_GIST_HOSTS = ("gist.github.com", "gist.githubusercontent.com")
 
 
 class Denial(NamedTuple):
@@ -38,7 +48,9 @@ class Denial(NamedTuple):
         """In any spelling that leads to the same files."""
         if self.source is None:
             return False
-        return _covers(self.source, source) or (source.has_host and _covers(self.source, _plainly_spelt(source)))
+        if _covers(self.source, source):
+            return True
+        return source.has_host and any(_matches(self.source, spelling) for spelling in _as_served(source))
 
 
 class Policy(NamedTuple):
@@ -51,6 +63,10 @@ class Policy(NamedTuple):
     """Its `from`."""
     warning: str = ""
     """For a fetched one, that it is an old copy."""
+
+    @property
+    def judges_sources(self) -> bool:
+        return self.sources is not None or any(denial.source for denial in self.deny)
 
     def denial_of_source(self, source: Source) -> Denial | None:
         return next((denial for denial in self.deny if denial.covers(source)), None)
@@ -154,9 +170,15 @@ def _covers(pattern: str, source: Source) -> bool:
         return _covers_library(pattern, source)
     if pattern == _LOCAL or not source.has_host:
         return pattern == _LOCAL and not source.has_host
-    if _is_for_libraries(pattern):
+    address = _segments(source.location)
+    return _matches(pattern, address) or _matches(pattern, _on_github(address))
+
+
+def _matches(pattern: str, address: Sequence[str]) -> bool:
+    if pattern == _LOCAL or _is_for_libraries(pattern):
         return False
-    wanted, have = _segments(pattern), _segments(source.location)
+    wanted = _segments(pattern)
+    have = list(address)
     if ":" not in wanted[0]:
         have[0] = re.sub(r":\d+$", "", have[0])
     # A server would resolve `..` and so serve another owner's files.
@@ -165,12 +187,24 @@ def _covers(pattern: str, source: Source) -> bool:
     return len(have) >= len(wanted) and all(map(fnmatchcase, have, wanted))
 
 
-def _plainly_spelt(source: Source) -> Source:
-    """As its server would take it: with no `..`, and on GitHub under the one host."""
+def _on_github(address: list[str]) -> list[str]:
+    """Spell any address of a GitHub repository as github.com/OWNER/REPO. Other addresses stay as they are."""
+    for prefix in _GITHUB_PREFIXES:
+        if address[: len(prefix)] == prefix:
+            path = address[len(prefix) :]
+            return ["github.com", *(part.removesuffix(".git") for part in path)]
+    return address
+
+
+def _as_served(source: Source) -> Iterator[list[str]]:
+    """Yield the address as its server would take it, with no port or `..`, and then under its owner on GitHub."""
     host, *parts = _segments(source.location)
     host = re.sub(r"\.?(:\d+)?$", "", host)
     path = posixpath.normpath("/" + "/".join(part.partition(";")[0] for part in parts))
-    return Source(source.kind, f"https://{'github.com' if host in _GITHUB_HOSTS else host}{path}")
+    parts = [part for part in path.split("/") if part]
+    yield [host, *parts]
+    # Only a denial goes by a gist's owner: the id alone finds the gist, so the name proves nothing.
+    yield _on_github(["github.com" if host in _GIST_HOSTS else host, *parts])
 
 
 def _is_for_libraries(pattern: str) -> bool:

@@ -220,14 +220,13 @@ def test_a_signed_address_is_not_kept(me, hub):
 
 
 def test_the_policy_judges_an_address_that_only_the_lock_gives(me, machine, server, hub):
-    me.write({"skillpm.toml": '[policy]\nsources = ["example.com/acme"]\n'})
     me(f"install {PAGE}")
+    me.edit("skillpm.toml", "[skills]", '[policy]\nsources = ["example.com/acme"]\n[skills]')
     me.commit()
-    machine().clone(me)("sync --locked")
     hub("two", "version=2.0.0")
     mate = machine().clone(me)
     server.reset()
-    assert f"does not allow {SITE}{ARCHIVE}?version=1.0.0" in mate("sync", 1).err
+    assert f"does not allow {SITE}{ARCHIVE}" in mate("sync", 1).err
     assert not any(ARCHIVE in url for url in downloads(server)) and not mate.installed()
     mate.edit("skillpm.toml", '"example.com/acme"', '"example.com/acme", "example.com/api/v1/agent-skills/acme"')
     mate("sync")

@@ -68,7 +68,7 @@ def import_plugins(run: Run, names: Sequence[str] = ()) -> Report:
         )
         return replace(request, notes=notes, tells_of_duplicates=True)
 
-    return change(run, make_request)
+    return change(run.with_fresh_policies(), make_request)
 
 
 def _chosen(register: Register, names: Sequence[str]) -> list[str]:

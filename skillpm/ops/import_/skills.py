@@ -60,7 +60,7 @@ def import_skills(run: Run, names: Sequence[str] = (), *, keep_edits: bool = Fal
         notes.hints.append("the other installer's own files are as they were; delete them once you no longer use it")
         return _request(session.state, adoptions, notes)
 
-    return change(run, make_request)
+    return change(run.with_fresh_policies(), make_request)
 
 
 def _candidates(state: State, peers: Peers, names: Sequence[str]) -> dict[str, PeerSkill]:

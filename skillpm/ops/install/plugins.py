@@ -42,4 +42,4 @@ def install_plugins(
         command = " ".join(["install", *added.plugins])
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
 
-    return change(run, make_request)
+    return change(run.with_fresh_policies(), make_request)

@@ -59,7 +59,7 @@ def install_sets(
         notes = Outcome(warnings=source_warnings(run.scope, sources), hints=spread_notice(session, targets, goals))
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
 
-    return change(run, make_request)
+    return change(run.with_fresh_policies(), make_request)
 
 
 def _merged(entry: SetRequirement, sets: Mapping[str, SetRequirement]) -> SetRequirement:

@@ -83,7 +83,7 @@ def install(
         command = " ".join(["install", *goals])
         return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
 
-    return change(run, make_request)
+    return change(run.with_fresh_policies(), make_request)
 
 
 def add_targets(run: Run, targets: Targets) -> Report:

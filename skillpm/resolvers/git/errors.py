@@ -70,6 +70,17 @@ class GitError(SkillpmError):
         reason, *more = _reasons(lines) or [f"git ended with status {status}"]
         super().__init__(reason, details=more)
 
+    @property
+    def is_redirect(self) -> bool:
+        """Return whether git stopped at a redirect, as it does when told to follow none."""
+        return re.search(r"returned error: 30[12378]", self.text) is not None
+
+    @property
+    def traced_location(self) -> str | None:
+        """Return where the server redirected to, if git ran with GIT_TRACE_CURL."""
+        header = re.search(r"(?i)<= Recv header: location: *(\S+)", self.text)
+        return header[1] if header else None
+
     def is_about(self, repository: Path) -> bool:
         """Whether git complains of a file in this repository of ours, whatever went wrong after that."""
         return repository.name in self.text

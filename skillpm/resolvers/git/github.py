@@ -33,7 +33,7 @@ class ArchivedRepository:
         self.source = source
         self._web = web
         self._stack = ExitStack()
-        self._history = KnownHistory(source.location, self._search_history)
+        self.history = KnownHistory(source.location, self._search_history)
         self._trees: dict[str, Tree] = {}
 
     @cached_property
@@ -61,13 +61,13 @@ class ArchivedRepository:
 
     def has_in_history(self, commit: str, tip: str) -> bool:
         """As git.Repository answers it."""
-        found = self._history.has(commit, tip)
+        found = self.history.has(commit, tip)
         return self._web.offline if found is None else found
 
     def any_ref_reaches(self, commit: str) -> bool | None:
         """It takes a request for each, so the first that gets no answer ends the search."""
         for tip in dict.fromkeys(self.refs.values()):
-            found = self._history.has(commit, tip)
+            found = self.history.has(commit, tip)
             if found is not False:
                 return found
         return False

@@ -25,6 +25,11 @@ def is_fixed(location: str, ref: str) -> bool:
     return re.fullmatch(f"{_COMMIT_ID}|({_VERSION})({_SUFFIX})?", ref) is not None
 
 
+def is_branch_or_tag(location: str, ref: str) -> bool:
+    """Return whether the server last gave `ref` as one. A pull request's ref is neither."""
+    return ref in _recall(location)
+
+
 def remember_ref(location: str, ref: str, *, is_tag: bool) -> None:
     _store(location, {**_recall(location), ref: is_tag})
 

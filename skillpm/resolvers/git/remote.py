@@ -2,10 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from urllib.parse import urljoin, urlsplit
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
@@ -16,11 +17,14 @@ from skillpm.resolvers.git import process as git_process
 from skillpm.resolvers.git.errors import NO_ACCESS, Cause, GitError
 from skillpm.resolvers.progress import Progress
 from skillpm.skill.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT
-from skillpm.source import Source
+from skillpm.source import Source, redact
 
 WHOLE_HISTORY = 2**31 - 1
 """The depth that git takes for no limit."""
 
+_MAX_REDIRECTS = 10
+_TRACE_HEADERS = {"GIT_TRACE_CURL": "1", "GIT_TRACE_CURL_NO_DATA": "1"}
+_NO_PROMPTS = {"GIT_ASKPASS": "", "GIT_TERMINAL_PROMPT": "0"}
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f'
 
 
@@ -30,13 +34,29 @@ class _SignIn:
 
     login: Login | None = None
     attended: bool = False
+    user: str | None = field(default=None, repr=False)
+    """Whose stored login the helpers are asked for."""
+    asks_helpers: bool = True
 
 
 class Remote:
     """Its commands raise GitError only for what is not a matter of access or of the network."""
 
-    def __init__(self, source: Source, progress: Progress, offline: bool, project: Path | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        progress: Progress,
+        offline: bool,
+        project: Path | None,
+        permit: Callable[[Source], None] | None,
+    ) -> None:
+        """`permit` is asked about this address and each redirect. Without it, git follows redirects by itself."""
+        if permit:
+            permit(source)
+        self._permit = permit
         self._source = source
+        self._url = source.location
+        """Where the redirects so far have led."""
         self._progress = progress
         self._offline = offline
         self._project = project
@@ -82,7 +102,7 @@ class Remote:
             raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
         while self._failure is None:
             try:
-                return self._attempt(repository, args, stdin, settings)
+                return self._follow_redirects(repository, args, stdin, settings)
             except GitError as error:
                 if error.is_about(repository) or error.cause not in (*NO_ACCESS, Cause.UNREACHABLE):
                     raise
@@ -97,18 +117,63 @@ class Remote:
                 self._failure = error
         raise self._failure
 
-    def _attempt(self, repository: Path, args: Sequence[str], stdin: bytes, settings: Sequence[str]) -> bytes:
+    def _follow_redirects(self, repository: Path, args: Sequence[str], stdin: bytes, settings: Sequence[str]) -> bytes:
+        """Run a command, and run it again at each permitted address that the server redirects to."""
+        for _ in range(_MAX_REDIRECTS + 1):
+            try:
+                return self._attempt(repository, args, stdin, settings)
+            except GitError as error:
+                if self._permit is None or not error.is_redirect:
+                    raise
+                target = self._redirect_target(repository)
+                if target is None:
+                    raise
+                self._permit(Source("git", target))
+                self._url = target
+        message = f"{self._source.label} redirects over {_MAX_REDIRECTS} times"
+        raise SkillpmError(message, "check the address", kind=ErrorKind.UNREACHABLE)
+
+    def _redirect_target(self, repository: Path) -> str | None:
+        """Return the repository that the server redirects to. Git names it only in its trace, which is never shown."""
+        location = None
+        try:
+            self._attempt(repository, ["ls-remote", "skillpm", "HEAD"], b"", (), _TRACE_HEADERS)
+        except GitError as error:
+            location = error.traced_location
+        if location is None:
+            return None
+        asked = redact(self._real_url(repository)).rstrip("/") + "/info/refs"
+        try:
+            target = urlsplit(urljoin(asked, location))
+        except ValueError:
+            return None
+        if target.scheme not in ("https", urlsplit(asked).scheme) or not target.path.endswith("/info/refs"):
+            return None
+        return origin_of(target.geturl()) + target.path.removesuffix("/info/refs")
+
+    def _attempt(
+        self,
+        repository: Path,
+        args: Sequence[str],
+        stdin: bytes,
+        settings: Sequence[str],
+        variables: Mapping[str, str] = {},
+    ) -> bytes:
         sign_in = self._sign_ins[0]
         command = [f"--git-dir={repository}"]
         for setting in (*settings, *self._settings(sign_in)):
             command += ["-c", setting]
-        command += args
 
         # A fetch that misses an object would start another fetch for it, which may miss it too, without end.
-        env = {"GIT_NO_LAZY_FETCH": "1", **self._project_settings}
+        env = {"GIT_NO_LAZY_FETCH": "1", **self._project_settings, **variables}
         if sign_in.login:
             env["SKILLPM_GIT_USER"] = sign_in.login.user
             env["SKILLPM_GIT_PASSWORD"] = sign_in.login.password
+        if sign_in.user:
+            # The name may be a token, so it is kept out of git's arguments and of prompts, which would quote it.
+            command.append(f"--config-env=credential.{origin_of(self._source.location)}.username=SKILLPM_GIT_USER")
+            env |= {"SKILLPM_GIT_USER": sign_in.user, **_NO_PROMPTS}
+        command += args
 
         label = self._source.label
         if sign_in.attended:
@@ -121,7 +186,7 @@ class Remote:
 
     def _settings(self, sign_in: _SignIn) -> list[str]:
         settings = [
-            f"remote.skillpm.url={self._source.location}",
+            f"remote.skillpm.url={self._url}",
             f"core.hooksPath={os.devnull}",
             "protocol.ext.allow=never",
             "maintenance.auto=false",
@@ -131,16 +196,19 @@ class Remote:
             f"http.lowSpeedLimit={MIN_SPEED}",
             f"http.lowSpeedTime={TIMEOUT.value}",
         ]
+        if self._permit:
+            settings.append("http.followRedirects=false")
+        helper = f"credential.{origin_of(self._source.location)}.helper"
+        if not sign_in.asks_helpers:
+            settings.append(f"{helper}=")  # so that they neither store the secret nor erase a login
         if sign_in.login:
             # A helper is asked only when this origin demands a login; a header would follow git through a redirect.
-            # The empty value keeps the user's own helpers from storing the secret.
-            key = f"credential.{origin_of(self._source.location)}.helper"
-            settings += [f"{key}=", f"{key}={_HELPER}"]
+            settings.append(f"{helper}={_HELPER}")
         return settings
 
     def _real_url(self, repository: Path) -> str:
         """The address after the user's `insteadOf` rules. Nothing is contacted."""
-        command = [f"--git-dir={repository}", "-c", f"remote.skillpm.url={self._source.location}"]
+        command = [f"--git-dir={repository}", "-c", f"remote.skillpm.url={self._url}"]
         url = git_process.run([*command, "ls-remote", "--get-url", "skillpm"], env=self._project_settings)
         return url.decode(errors="replace").strip()
 
@@ -172,14 +240,16 @@ class _Watchdog:
 
 
 def _sign_ins_to_try(source: Source, progress: Progress) -> list[_SignIn]:
-    sign_ins = []
     login = login_for(source)
-    if login:
-        sign_ins.append(_SignIn(login))
-    sign_ins.append(_SignIn())
-    if progress.interactive:
-        sign_ins.append(_SignIn(attended=True))
-    return sign_ins
+    typed = [_SignIn(login, asks_helpers=False)] if login else []
+    if login and login.is_name_only:
+        # A helper that is asked with no name may give another account's login, which git erases when it is refused.
+        sign_ins = [_SignIn(user=login.user), *typed, _SignIn(asks_helpers=False)]
+        attended = [_SignIn(user=login.user, attended=True), _SignIn(asks_helpers=False, attended=True)]
+    else:
+        sign_ins = [*typed, _SignIn()]
+        attended = [_SignIn(attended=True)]
+    return sign_ins + attended if progress.interactive else sign_ins
 
 
 def _size(repository: Path) -> int:

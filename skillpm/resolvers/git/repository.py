@@ -32,15 +32,22 @@ _NO_SHALLOW = "whole"
 
 
 class Repository:
-    def __init__(self, source: Source, progress: Progress, offline: bool, project: Path | None = None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        progress: Progress,
+        offline: bool,
+        project: Path | None = None,
+        permit: Callable[[Source], None] | None = None,
+    ) -> None:
         """The user's git settings for `project` apply."""
         self.source = source
         self._offline = offline
         self._path = cache.place_for("git", source.location)
         self._bare = BareRepository(self._path)
-        self._remote = Remote(source, progress, offline, project)
+        self._remote = Remote(source, progress, offline, project, permit)
         self._commit_search = CommitSearch(self._remote)
-        self._history = KnownHistory(source.location, self._search_history)
+        self.history = KnownHistory(source.location, self._search_history)
         self._trees: dict[str, GitTree] = {}
         self._present: set[str] = set()
         """The ids of objects that are known to be in the cache."""
@@ -79,7 +86,7 @@ class Repository:
         If that cannot be told, the answer is no, since a pin is safe at the tip. Offline it is yes, since the tip
         that the cache knows may be the older of the two.
         """
-        found = self._history.has(commit, tip)
+        found = self.history.has(commit, tip)
         return self._offline if found is None else found
 
     def any_ref_reaches(self, commit: str) -> bool | None:

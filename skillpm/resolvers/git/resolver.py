@@ -40,6 +40,7 @@ class GitResolver(Resolver):
         self._exported = bool(source.github) and find_git() is None
         self._repository = self._connect()
         self._tips: Once[str] = Once()
+        self._resolved_refs: set[str | None] = set()
         context.stack.callback(self._repository.close)
 
     @staticmethod
@@ -93,13 +94,15 @@ class GitResolver(Resolver):
     def owns(self, revision: Revision, ref: str | None) -> bool:
         from skillpm.resolvers.git.refs import look_up
 
-        refs = self._repository.refs
         commit = str(revision.id)
+        if self._is_known_tip(commit, ref):
+            return True
+        refs = self._repository.refs
         if commit in refs.values():
             return True
         likely = [look_up(refs, name) for name in (ref or "HEAD", "main", "master")]
         tip = next(filter(None, likely), None)
-        if tip and self._repository.has_in_history(commit, tip):
+        if tip and self._repository.history.has(commit, tip):
             return True
         found = self._repository.any_ref_reaches(commit)
         if found is None:
@@ -132,6 +135,17 @@ class GitResolver(Resolver):
 
         return newer_tag(self.source, select, self._repository.refs, self._find_plugins)
 
+    def _is_known_tip(self, commit: str, ref: str | None) -> bool:
+        """Return whether `ref` is a branch or a tag at this commit, as far as that is known without a request."""
+        from skillpm.resolvers.git.known_refs import is_branch_or_tag
+
+        if ref and (COMMIT.fullmatch(ref) or not is_branch_or_tag(self.source.location, ref)):
+            return False
+        if ref in self._resolved_refs or self.context.offline:
+            with suppress(SkillpmError):
+                return self._tip(Selection(ref=ref))[1] == commit
+        return False
+
     def _tip(self, select: Selection) -> tuple[Selection, str]:
         """The commit that a selection means now, and the selection with its ref filled in."""
         if select.ref_and_path:
@@ -143,6 +157,7 @@ class GitResolver(Resolver):
 
             tag = best_tag(self.source, select, self._repository.refs, self._find_plugins)
             return select._replace(ref=tag), self._repository.refs[f"refs/tags/{tag}"]
+        self._resolved_refs.add(select.ref)
         return select, self._tips.get(select.ref, lambda: self._repository.resolve(select.ref))
 
     def _find_plugins(self, select: Selection, tags: Sequence[str]) -> Sequence[str]:
@@ -169,14 +184,28 @@ class GitResolver(Resolver):
 
         return Submodules(self.source, self.context)
 
+    def _check_gist_owner(self) -> None:
+        """Let the policy judge a gist's owner. Its git address names none, but its page redirects to one."""
+        from skillpm.resolvers.http import HttpError
+
+        try:
+            self.context.web.get(Source("url", self.source.location.removesuffix(".git")))
+        except HttpError as error:
+            if error.status != 404:  # git then reports that there is no such gist
+                raise
+
     def _connect(self) -> AnyRepository:
+        is_gist = self.source.location.startswith("https://gist.github.com/")
+        if is_gist and not self.context.offline and any(policy.deny for policy in self.context.source_policies()):
+            self._check_gist_owner()
         if self._exported:
             from skillpm.resolvers.git.github import ArchivedRepository
 
             return ArchivedRepository(self.source, self.context.web)
         from skillpm.resolvers.git.repository import Repository
 
-        return Repository(self.source, self.context.progress, self.context.offline, self.context.project)
+        context = self.context
+        return Repository(self.source, context.progress, context.offline, context.project, context.git_permit)
 
 
 def _files_of(tree: Tree, pins: Sequence[Pin]) -> list[str]:

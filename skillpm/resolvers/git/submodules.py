@@ -53,12 +53,12 @@ class Submodules:
         return self._repositories.get(source, lambda: self._connect(source))
 
     def _connect(self, source: Source) -> Repository:
-        self._context.permit(source)
         if find_git() is None:
             message = f"{source.label} is a submodule of {self._source.label}, and reading that needs git"
             raise SkillpmError(message, "install git and run the command again", kind=ErrorKind.REFUSED)
-        repository = Repository(source, self._context.progress, self._context.offline, self._context.project)
-        self._context.stack.callback(repository.close)
+        context = self._context
+        repository = Repository(source, context.progress, context.offline, context.project, context.git_permit)
+        context.stack.callback(repository.close)
         return repository
 
     def _superproject(self, parent: Tree) -> Superproject:
