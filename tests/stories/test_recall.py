@@ -25,6 +25,7 @@ def test_a_bad_version_is_published_taken_recalled_and_found(me, server):
     git(work, "clone", "-q", policy.path, "skill-policy")
     for name in ("catalogue", "api", "web"):
         git(work, "init", "-q", name)
+    git(work / "catalogue", "add", "-A")
 
     def read(heading):
         follow(me, PAGE, heading, work)
