@@ -15,6 +15,7 @@ KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "to
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
 
 _KIND_OF_FILE = {PLUGIN_MANIFEST: "plugin", "hooks/hooks.json": "hooks", "mcp.json": "mcp", ".mcp.json": "mcp"}
+_CORE_RUNNERS = frozenset({"hooks", "lsp", "mcp"})
 _LSP_FILE = ".lsp.json"
 _KIND_OF_KEY = {"hooks": "hooks", "mcpServers": "mcp"}
 # Frontmatter that could not be read could say any of these.
@@ -26,13 +27,13 @@ _MCP_TYPE = re.compile(r"""type["']?: {0,9}["']?mcp""")
 
 def capabilities(content: Content) -> tuple[str, ...]:
     """Return what these files can do, however they are installed. Each is one of KINDS, or `tools:NAME`."""
-    found = core_capabilities(content, as_plugin=True)
+    found = core_capabilities(content, as_plugin=False)
     if any(map(is_source_or_recipe, content.files)):
         found.add("scripts")
     if _LSP_FILE in map(str.lower, content.files):
         found.add("lsp")
     if "plugin" in found:
-        found.update(_of_subagents(content))
+        found.update(_of_runners(content), _of_commands(content), _of_subagents(content))
     return tuple(sorted(found))
 
 
@@ -48,7 +49,7 @@ def core_capabilities(content: Content, *, as_plugin: bool) -> set[str]:
     for path, file in content.files.items():
         found.update(_of_file(path.lower(), file))
     if as_plugin and "plugin" in found:
-        found.update(_of_runners_and_commands(content))
+        found.update(_of_runners(content) & _CORE_RUNNERS, _of_commands(content))
     return found
 
 
@@ -80,12 +81,15 @@ def _of_file(path: str, file: File) -> Iterator[str]:
         yield from _of_prompt_file(file.read())
 
 
-def _of_runners_and_commands(plugin: Content) -> Iterator[str]:
-    from skillpm.skill.plugin.components import COMMANDS, files_of
+def _of_runners(plugin: Content) -> set[str]:
     from skillpm.skill.plugin.runners import runners
 
-    for runner in runners(plugin):
-        yield runner.kind.capability
+    return {runner.kind.capability for runner in runners(plugin)}
+
+
+def _of_commands(plugin: Content) -> Iterator[str]:
+    from skillpm.skill.plugin.components import COMMANDS, files_of
+
     for path in files_of(plugin, COMMANDS):
         yield from _of_prompt_file(plugin.files[path].read())
 
@@ -94,8 +98,7 @@ def _of_subagents(plugin: Content) -> Iterator[str]:
     from skillpm.skill.plugin.components import SUBAGENTS, files_of
 
     for path in files_of(plugin, SUBAGENTS):
-        # No command in a subagent's text is run on load.
-        yield from (name for name in _of_prompt_file(plugin.files[path].read()) if name != "shell")
+        yield from _of_prompt_file(plugin.files[path].read())
 
 
 def _of_plugin_manifest(text: str) -> list[str]:

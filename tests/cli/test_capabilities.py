@@ -4,7 +4,7 @@ from tests.support.builders import Exe, skill, zip_of
 
 SCRIPT = {"skills/pdf/run.py": "x"}
 MANIFEST = {".claude-plugin/plugin.json": "{}"}
-SUBAGENT = {"agents/helper.md": "---\nname: helper\ntools: Bash, Read\n---\nSee !`ls`.\n"}
+SUBAGENT = {"agents/helper.md": "---\nname: helper\ntools: Bash, Read\n---\nHelp.\n"}
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,7 @@ SUBAGENT = {"agents/helper.md": "---\nname: helper\ntools: Bash, Read\n---\nSee 
         ({"files": SUBAGENT}, []),
         ({"files": MANIFEST | SUBAGENT}, ["plugin", "tools:Bash", "tools:Read"]),
         ({"files": MANIFEST | {"commands/go.md": "!`ls`"}}, ["plugin", "shell"]),
+        ({"files": dict.fromkeys(MANIFEST, '{"commands": {"go": {"content": "!`ls`"}}}')}, ["plugin", "shell"]),
     ],
 )
 def test_what_a_skill_can_do(me, more, can):

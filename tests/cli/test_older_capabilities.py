@@ -89,6 +89,13 @@ def test_the_lock_passes_and_stays_as_it_is(upgraded, line):
     assert (upgraded.project / "skillpm.lock").read_text("utf-8") == LOCK
 
 
+def test_a_shell_line_in_a_subagent_need_not_be_listed(me):
+    me.write(catalogue("kit") | plugin("kit", "one", files={"agents/helper.md": "!`ls`\n"}))
+    me("install . --plugin kit --yes")
+    me.edit("skillpm.lock", '["plugin", "shell"]', '["plugin"]')
+    me("verify")
+
+
 def test_what_the_installed_files_had_is_no_gain(upgraded):
     upgraded.write({"go/notes.md": "New.\n", "market/plugins/kit/README.md": "New.\n"})
     upgraded("update")
