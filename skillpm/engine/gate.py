@@ -121,10 +121,11 @@ def _described(unseen: Mapping[str, Running], installed: Sequence[Running]) -> l
 
 
 def _new_copies(assessment: Assessment, key: str, actions: Sequence[Action]) -> dict[str, Running]:
+    """Read the copies that are written, and those of another installer's that are taken over as they lie."""
     loaded = assessment.contents[key]
     assert isinstance(loaded, Loaded)
-    written = [action.copy.pin for action in actions if action.writes and action.key == key and action.copy.pin]
-    return running_in_copies(written, loaded.content)
+    new = [action.copy for action in actions if action.key == key and (action.writes or not action.copy.receipt)]
+    return running_in_copies([copy.pin for copy in new if copy.pin], loaded.content)
 
 
 def _in_locked_version(job: Job, key: str) -> list[Running]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.engine.denial import Denied, denied_content, denied_pin, way_out
 from skillpm.engine.findings import Findings
+from skillpm.engine.gate import MAY_RUN
 from skillpm.engine.run import Run
 from skillpm.engine.session import in_scope, open_session
 from skillpm.engine.state import State
@@ -17,7 +18,6 @@ from skillpm.skill.audit import hidden_text, risks, unread_files
 from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, walk
 from skillpm.skill.litter import check_litter
-from skillpm.skill.plugin.holdings import plugin_capabilities
 from skillpm.skill.plugin.runners import runners
 from skillpm.skill.rules import Finding, finding
 
@@ -67,11 +67,8 @@ def empty_audit(run: Run, *, installed: bool) -> Audit:
 
 def describe(name: str, place: str, content: Content) -> Audited:
     can = capabilities(content)
-    runs = [runner.text for runner in runners(content)] if {"hooks", "mcp", "plugin"}.intersection(can) else []
-    is_plugin = "plugin" in can
-    if is_plugin:
-        can = plugin_capabilities([content])
-    return Audited(name, place, content.hash, can, unread_files(content), runs, is_plugin)
+    runs = [runner.text for runner in runners(content)] if MAY_RUN.intersection(can) else []
+    return Audited(name, place, content.hash, can, unread_files(content), runs, "plugin" in can)
 
 
 def could_not_check(result: Audit, name: str, place: str, error: SkillpmError | OSError) -> None:

@@ -30,9 +30,9 @@ from skillpm.ops.audit.checks import (
 )
 from skillpm.scope.pin import Pin
 from skillpm.skill.audit import unread_files
+from skillpm.skill.capabilities import capabilities
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content
 from skillpm.skill.permissions import exposed
-from skillpm.skill.plugin.holdings import plugin_capabilities
 from skillpm.skill.plugin.runners import runners
 from skillpm.skill.validate_folder import found_below
 
@@ -106,7 +106,7 @@ def _files_to_read(copies: Mapping[Path, InPlace], upstream: str, pinned: Conten
 
 def _with_edit(plugin: Audited, copy: Content) -> Audited:
     """An edited copy is no longer what was approved, and may be able to do more."""
-    can = tuple(sorted({*plugin.can, *plugin_capabilities([copy])}))
+    can = tuple(sorted({*plugin.can, *capabilities(copy)}))
     runs = list(dict.fromkeys([*plugin.runs, *(runner.text for runner in runners(copy))]))
     unread = sorted({*plugin.unread, *unread_files(copy)})
     return replace(plugin, hash=copy.hash, can=can, runs=runs, unread=unread)
