@@ -8,7 +8,7 @@ from pathlib import Path
 from skillpm import fs
 from skillpm.engine.commit import MERGE_PIN
 from skillpm.engine.flow import change, for_names
-from skillpm.engine.output import refuse_secrets_in_patch
+from skillpm.engine.output import refuse_secrets, refuse_secrets_in_patch
 from skillpm.engine.patches import merge_folder, new_files_hints
 from skillpm.engine.report import Report
 from skillpm.engine.request import Keep, Mode, Request
@@ -98,6 +98,7 @@ def resolved(run: Run, name: str) -> Report:
         for key, folder in folders.items():
             base = session.store.base(key, pins[key])
             yours = _read_merge(folder, base)
+            refuse_secrets(key, folder, yours.files.keys() - base.files.keys())
             patches[key] = make_patch(base, yours)
             left_out = _left_out_hints(folder, base.files)
             if left_out:

@@ -4,6 +4,7 @@ import base64
 import email.utils
 import netrc
 import os
+import re
 import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -175,8 +176,10 @@ class Web:
 
     def _request(self, method: str, source: Source, headers: Mapping[str, str]) -> httpx.Response:
         """The answer after any redirects and sign-in, with its body unread. The caller closes it."""
-        query = httpx.URL(source.private_url or source.location).query
-        url = httpx.URL(source.location).copy_with(query=query or None)
+        typed = httpx.URL(source.private_url or source.location)
+        url = httpx.URL(source.location).copy_with(query=typed.query or None)
+        if re.search(rb"[;&][^/]*=", typed.raw_path.partition(b"?")[0]):
+            url = url.copy_with(raw_path=typed.raw_path)  # a parameter in the path is as private as one in the query
         self._check_address(url)
         with_token = False
         for _ in range(_MAX_REDIRECTS + 2):

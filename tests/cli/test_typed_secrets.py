@@ -85,3 +85,9 @@ def test_the_python_api_saves_no_secret(me, server):
     assert SECRET in server.seen[0].url
     assert SECRET not in repr(report)
     assert_kept(me)
+
+
+def test_a_parameter_in_the_path_is_sent_and_not_saved(me, server):
+    url = server.put("https://example.com/a.zip;session=hunter2", zip_of(skill("a", "")))
+    assert "hunter2" not in me(f"install '{url}'").text
+    assert me.manifest["skills"] == {"a": "https://example.com/a.zip"}
