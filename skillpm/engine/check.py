@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from skillpm.engine.abilities import HIDDEN_TEXT, capabilities_of, installed_files
+from skillpm.engine.drift import is_true_claim
 from skillpm.engine.request import Goal, Install, Update
 from skillpm.engine.run import Run
 from skillpm.engine.session import Job
@@ -68,8 +69,9 @@ def _judge(job: Job, skill: Resolved, goal: Goal | None, loaded: Loaded | None) 
         _check_hidden_text(job.run, job.manifest, name, pin.result, content, can)
         job.trust.require_known(name, pin.source, is_locked=old is not None)
 
-    # A lock with no `can` is left alone by a plain sync, so that --locked still holds.
-    if moved or isinstance(goal, Update | Install) or (loaded.arrives and pin.can is not None):
+    # A plain sync leaves alone a lock with no `can`, or an earlier release's, so that --locked still holds.
+    is_false = loaded.arrives and pin.can is not None and not is_true_claim(name, pin, loaded.content, can)
+    if moved or isinstance(goal, Update | Install) or is_false:
         pin = replace(pin, can=can)
     found = risks(content) if moved else []
     warnings = [f"{name}/{risk.file}:{risk.line} {risk.message} ({risk.rule})" for risk in found]

@@ -37,7 +37,7 @@ def _layer_drift(state: State) -> list[Problem]:
 
 
 def capability_drift(
-    state: State, verdicts: Mapping[str, Verdict], contents: Mapping[str, Loaded | Held] | None = None
+    state: State, verdicts: Mapping[str, Verdict], contents: Mapping[str, Loaded | Held]
 ) -> list[Problem]:
     """Return a problem for each skill whose `can` in the lock is not true of its files."""
     problems = []
@@ -45,10 +45,8 @@ def capability_drift(
         claimed = state.lock.skills[name].can if name in state.lock.skills else None
         if not isinstance(verdict, Passed) or claimed is None or verdict.can is None:
             continue
-        loaded = contents.get(name) if contents else None
-        if isinstance(loaded, Loaded) and is_true_claim(name, state.lock.skills[name], loaded.content, verdict.can):
-            continue
-        if set(claimed) != set(verdict.can):
+        loaded = contents.get(name)
+        if isinstance(loaded, Loaded) and not is_true_claim(name, state.lock.skills[name], loaded.content, verdict.can):
             error = SkillpmError(
                 f"the lock gives {name} the capabilities [{', '.join(claimed)}], "
                 f"but its files have [{', '.join(verdict.can)}]",

@@ -120,7 +120,7 @@ def _draft(session: Session, state: State, make_request: MakeRequest) -> _Draft:
     assessment = gate(_keeping_disabled(scoped, examine(scoped, make_request(scoped))), may_ask=True)
     job = assessment.job
     if job.request.mode is Mode.LOCKED:
-        _require_locked(job, capability_drift(state, assessment.verdicts))
+        _require_locked(job, capability_drift(state, assessment.verdicts, assessment.contents))
     plan = make_plan(assessment)
     report = report_for(plan)
     refused = refusal(plan, report)

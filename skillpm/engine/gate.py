@@ -11,6 +11,7 @@ from skillpm import fs
 from skillpm.engine.abilities import HIDDEN_TEXT, capabilities_of
 from skillpm.engine.actions import Action, blocked_names
 from skillpm.engine.approvals import approvals, was_synced
+from skillpm.engine.drift import is_true_claim
 from skillpm.engine.plan import Assessment
 from skillpm.engine.request import Goal, Install, Update
 from skillpm.engine.run import Trigger
@@ -66,7 +67,7 @@ def gate(assessment: Assessment, *, may_ask: bool) -> Assessment:
 def _question(assessment: Assessment, key: str, passed: Passed, news: _News) -> Question | None:
     job, can = assessment.job, passed.can or ()
     goal = assessment.resolution.goals.get(key)
-    gains = _unseen(job, key, passed.pin, can) if job.run.automatic else _gains(job, key, goal, passed.pin, can)
+    gains = _unseen(job, key, passed.pin, can) if job.run.automatic else _gains(assessment, key, goal, passed.pin, can)
     if gains:
         text = f"{key} would gain {some(sorted(gains), 20)}"
     elif not news.needs_yes:
@@ -227,8 +228,9 @@ def _unseen(job: Job, name: str, pin: Pin, can: tuple[str, ...]) -> set[str]:
     return unseen
 
 
-def _gains(job: Job, name: str, goal: Goal | None, pin: Pin, can: tuple[str, ...]) -> set[str]:
+def _gains(assessment: Assessment, name: str, goal: Goal | None, pin: Pin, can: tuple[str, ...]) -> set[str]:
     """What the skill can do that nobody has agreed to."""
+    job, loaded = assessment.job, assessment.contents.get(name)
     abilities = set(can) - {HIDDEN_TEXT}  # which has an allowance of its own
     locked = job.state.lock.skills
     old = locked.get(name) or locked.get(skill_name(name))
@@ -238,6 +240,8 @@ def _gains(job: Job, name: str, goal: Goal | None, pin: Pin, can: tuple[str, ...
         comes_unasked = pin.set in job.state.lock.sets or pin.needed_by or pin.build
         is_update = isinstance(goal, Update) or (moves_unasked(pin.source) and not isinstance(goal, Install))
         return abilities if is_update and comes_unasked else set()
+    if old == pin and isinstance(loaded, Loaded) and is_true_claim(name, old, loaded.content, can):
+        return set()
     had = old.can
     if old != pin:
         # The installed copy is a better witness than the lock, which may have been edited to claim more.

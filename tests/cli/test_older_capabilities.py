@@ -83,7 +83,7 @@ def upgraded(me):
     return me
 
 
-@pytest.mark.parametrize("line", ["verify", "sync"])
+@pytest.mark.parametrize("line", ["verify", "sync", "sync --locked"])
 def test_the_lock_passes_and_stays_as_it_is(upgraded, line):
     upgraded(line)
     assert (upgraded.project / "skillpm.lock").read_text("utf-8") == LOCK
@@ -107,3 +107,17 @@ def test_what_the_installed_files_had_is_no_gain(upgraded):
 def test_a_list_that_no_release_wrote_fails(upgraded, old, new):
     upgraded.edit("skillpm.lock", old, new)
     assert upgraded("verify", 1).err.count("but its files have") == 1
+
+
+@pytest.mark.parametrize("line", ["sync", "sync --locked"])
+def test_a_fresh_clone_installs_the_lock_unasked_and_leaves_it(me, line):
+    me.write(SOURCES | {"skillpm.toml": TOML, "skillpm.lock": LOCK})
+    me(line)
+    assert me.installed(".agents/skills") == ["both", "go", "one", "py"]
+    assert (me.project / "skillpm.lock").read_text("utf-8") == LOCK
+
+
+@pytest.mark.parametrize(("old", "new"), FALSE_CLAIMS)
+def test_a_fresh_clone_refuses_a_list_that_no_release_wrote(me, old, new):
+    me.write(SOURCES | {"skillpm.toml": TOML, "skillpm.lock": LOCK.replace(old, new)})
+    assert "but its files have" in me("sync --locked --yes", 1).err
