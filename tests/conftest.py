@@ -1,16 +1,27 @@
+import gc
+import inspect
 import itertools
 import os
 import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import pytest
 import trustme
 from hypothesis import HealthCheck, settings
 
-from tests.support.builders import skill
+from tests.support import direct_git
+from tests.support.builders import GIT, skill
 from tests.support.machine import Machine, environment
+from tests.support.needs import WINDOWS
 from tests.support.plugins import catalogue, full_plugin, plugin
 from tests.support.server import Server, tls_context
+
+# Else each run compiles every test and all of skillpm again.
+sys.dont_write_bytecode = False
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -24,17 +35,66 @@ for name in ("SIGINT", "SIGHUP"):
         signal.signal(number, lambda *_: None)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--https", action="store_true", help="let git skip HTTPS in no test")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from going through the modules and tests again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def needs_https(request):
+    """Return whether git must use HTTPS from the start: the test asks for that, or it reads the server's record."""
+    if request.config.getoption("--https") or request.node.get_closest_marker("https"):
+        return True
+    names = names_in(request.function)
+    helpers = [value for name in names if inspect.isfunction(value := getattr(request.module, name, None))]
+    return "reset" not in names and not {"seen", "sent"}.isdisjoint(names.union(*map(names_in, helpers)))
+
+
+def names_in(function):
+    return set(inspect.unwrap(function).__code__.co_names)
+
+
 @pytest.fixture(scope="session")
 def authority(tmp_path_factory):
     ca, path = trustme.CA(), tmp_path_factory.mktemp("ca") / "ca.pem"
     ca.cert_pem.write_to_path(path)
+    if GIT and not WINDOWS:
+        direct_git.install(GIT, path)
     return path, tls_context(ca)
 
 
+@pytest.fixture(scope="session")
+def delete_later():
+    """Delete folders in another process, since that is mostly a wait for the disk."""
+    if WINDOWS:
+        yield lambda folder: None
+        return
+    command = ["xargs", "-0", "-n", "10", "rm", "-rf"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0) as process:
+        yield lambda folder: process.stdin.write(bytes(folder) + b"\0")
+
+
+@pytest.fixture
+def tmp_path(request, tmp_path_factory, delete_later):
+    """Like pytest's own, but kept only if the test fails. A whole run's folders take a minute to delete at once."""
+    folder = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp(), prefix="test"))
+    failures = request.session.testsfailed
+    yield folder
+    if request.session.testsfailed == failures:
+        delete_later(folder)
+
+
 @pytest.fixture(autouse=True)
-def server(tmp_path, authority):
+def server(request, tmp_path, authority):
     """The server, and an environment in which neither the real home nor another host can be reached."""
     server = Server(tmp_path / "server", authority[1])
+    routes = direct_git.routes_folder(authority[0])
+    if routes.exists() and not needs_https(request):
+        server.allow_direct_git(routes)
     with mock.patch.dict(os.environ, environment(tmp_path / "nobody", server.port, authority[0]), clear=True):
         os.environ["PYTEST_CURRENT_TEST"] = ""
         yield server

@@ -47,7 +47,7 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install -e ".[test]"
       - name: Run the tests, and list why any was skipped
-        run: python -m pytest -rfEs
+        run: python -m pytest -m "slow or not slow" -rfEs
         env:
           # With CI set, a test would fail for want of a browser, sshd or actionlint. The Linux job has those.
           CI: ""

@@ -97,7 +97,7 @@ def of_member(me, member, found):
     return {path: files for path, files in found.items() if path.parents[2] == me.project / member}
 
 
-def stop_everywhere(me, line, fault, atomic, roots):
+def stop_everywhere(me, line, fault, atomic, roots, stride=1):
     need("fork")
     saved = Path(tempfile.mkdtemp(dir=me.root.parent))
     for index, root in enumerate(roots):
@@ -113,15 +113,17 @@ def stop_everywhere(me, line, fault, atomic, roots):
     driver = [sys.executable, "-B", "-m", "tests.support.faults"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(driver, cwd=Path(__file__).parents[2], env=me.env, **pipes) as runner:
-        for step in itertools.count(1):
+        for step in itertools.count(1, stride):
             for index, root in enumerate(roots):
                 shutil.rmtree(root)
                 shutil.copytree(saved / str(index), root, symlinks=True)
             print(json.dumps([str(me.project), fault, step, atomic, shlex.split(line)]), file=runner.stdin, flush=True)
-            status, reached = json.loads(runner.stdout.readline())
+            status, reached, exchanged = json.loads(runner.stdout.readline())
             assert status in (0, 2, 137), step
             if not reached:
                 assert status == 0 and step > 5
+                # Without this, a change to how skillpm calls `exchange` would leave half of the sweeps testing nothing.
+                assert exchanged or all(old[path] == new[path] for path in old.keys() & new.keys())
                 return
             now = copies(me)
             for path in {*old, *new, *now}:
@@ -147,6 +149,17 @@ def stop_everywhere(me, line, fault, atomic, roots):
 
 
 @pytest.mark.parametrize(
+    ("prepare", "fault", "atomic"),
+    [(update, "kill", True), (install, "kill", False), (undo, "full", True), (update_plugin, "one-error", True)],
+)
+def test_stopped_at_every_seventh_step(me, prepare, fault, atomic):
+    me.write(version("a", "one"))
+    me("install ./src/a")
+    stop_everywhere(me, prepare(me), fault, atomic, [me.root], stride=7)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
     ("fault", "atomic"), [("kill", True), ("kill", False), ("full", True), ("full", False), ("one-error", True)]
 )
 @pytest.mark.parametrize("prepare", [install, update, remove, patch, import_, install_plugin, undo])
@@ -156,6 +169,7 @@ def test_stopped_at_every_step(me, prepare, fault, atomic):
     stop_everywhere(me, prepare(me), fault, atomic, [me.root])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["kill", "full"])
 @pytest.mark.parametrize("prepare", [update_plugin, install_with_need, install_personal, disable, update_members])
 def test_plugins_needs_personal_choices_and_members_stopped_at_every_step(me, prepare, fault):
@@ -164,6 +178,7 @@ def test_plugins_needs_personal_choices_and_members_stopped_at_every_step(me, pr
     stop_everywhere(me, prepare(me), fault, True, [me.root])
 
 
+@pytest.mark.slow
 def test_stopped_while_undoing_the_first_install(me):
     me.git("init")
     me.write(version("a", "one"))
@@ -173,12 +188,15 @@ def test_stopped_while_undoing_the_first_install(me):
 
 @pytest.fixture
 def other_filesystem(tmp_path):
-    if not Path("/dev/shm").is_dir() or Path("/dev/shm").stat().st_dev == tmp_path.stat().st_dev:
-        pytest.skip("needs a second filesystem at /dev/shm")
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+    places = [Path("/dev/shm"), Path("/var/tmp")]
+    others = [place for place in places if place.is_dir() and place.stat().st_dev != tmp_path.stat().st_dev]
+    if not others:
+        pytest.skip("needs a second filesystem at /dev/shm or /var/tmp")
+    with tempfile.TemporaryDirectory(dir=others[0]) as folder:
         yield Path(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["kill", "full"])
 def test_with_the_cache_on_another_filesystem(me, other_filesystem, fault):
     me.env["XDG_CACHE_HOME"] = str(other_filesystem)

@@ -7,6 +7,7 @@ import hashlib
 import itertools
 import re
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -55,7 +56,7 @@ class Team(RuleBasedStateMachine):
         self.rewritten = False
         self.has_undone = False
         """An undo may have put edits back."""
-        server.reset()
+        self.asked_before = server.addresses
 
     @initialize(both=st.booleans())
     def start(self, both):
@@ -231,10 +232,12 @@ class Team(RuleBasedStateMachine):
     @invariant()
     def nothing_was_run_and_only_the_source_was_contacted(self):
         assert not (self.me.home / "ran").exists()
-        assert all(seen.url.startswith(f"github.com/{self.source}.git/") for seen in self.server.seen)
+        asked = self.server.addresses - self.asked_before
+        assert all(address.startswith(f"github.com/{self.source}.git/") for address in asked)
 
 
-def test_random_histories_keep_the_promises(machine, server):
+@pytest.mark.parametrize("count", [2, pytest.param(15, marks=pytest.mark.slow)])
+def test_random_histories_keep_the_promises(machine, server, count):
     # Shrinking a history takes minutes, and one of 30 steps can be read as it is.
-    histories = settings(max_examples=15, stateful_step_count=30, phases=[Phase.generate])
+    histories = settings(max_examples=count, stateful_step_count=30, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Team(machine, server), settings=histories)

@@ -110,7 +110,7 @@ class History:
             assert upstreams == {name: as_bytes(data) for name, data in whole.items()}
             assert (path in before[0] and self.has_denied(before[0][path])) or not self.has_denied(files), path
         assert not (self.me.home / "ran").exists()
-        assert all(seen.url.startswith("github.com/acme/tools.git/") for seen in self.server.seen)
+        assert all(address.startswith("github.com/acme/tools.git/") for address in self.server.addresses)
         return result
 
     def change(self, line, project="."):
@@ -300,7 +300,7 @@ class History:
         self.doctor()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
 def test_random_histories_keep_the_promises(machine, server, seed):
     history = History(machine, server, seed)
     for _ in range(30):

@@ -1,6 +1,7 @@
 """Skills, archives and repositories for tests."""
 
 import io
+import os
 import re
 import shutil
 import stat
@@ -58,8 +59,16 @@ def write(folder, files):
 
 
 def read(folder, without=(".git", ".skillpm")):
-    paths = [path for path in Path(folder).rglob("*") if not set(without) & set(path.relative_to(folder).parts)]
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    files = {}
+    for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
+        if entry.name in without:
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            files |= {f"{entry.name}/{name}": data for name, data in read(entry.path, without).items()}
+        elif os.path.isfile(entry):
+            with open(entry, "rb") as file:
+                files[entry.name] = file.read()
+    return files
 
 
 def _entries(files):
@@ -97,7 +106,7 @@ GIT = shutil.which("git")
 def git(folder, *args, check=True, env=None):
     need("git")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"]
-    command = [GIT, *identity, "-C", str(folder), *map(str, args)]
+    command = [GIT, *identity, "-c", "maintenance.auto=false", "-C", str(folder), *map(str, args)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", env=env, stdin=subprocess.DEVNULL)
     assert not (check and done.returncode), done.stderr + done.stdout
     return done.stdout.strip() if check else done
@@ -116,8 +125,14 @@ class Repo:
         write(self.path, files)
         self.git("add", "-Af")
         self.git("-c", "core.autocrlf=false", "commit", "-qm", "change", "--allow-empty")
-        self.head = self.git("rev-parse", "HEAD")
+        self.head = self._read_head()
         return self.head
+
+    def _read_head(self):
+        """A commit leaves its branch in a file of its own, which spares a process."""
+        folder = self.path / ".git"
+        branch = folder / (folder / "HEAD").read_text("utf-8").removeprefix("ref: ").strip()
+        return branch.read_text().strip() if branch.is_file() else self.git("rev-parse", "HEAD")
 
     def git(self, *args):
         return git(self.path, *args)

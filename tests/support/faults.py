@@ -1,17 +1,20 @@
 """Runs one command many times, stopping it at each filesystem step in turn.
 
 A program, so that it can fork a process with no threads: `python -m tests.support.faults`. It reads a step number on
-standard input, and answers with the exit status and whether that step was reached.
+standard input, and answers with the exit status whether that step was reached, and whether `exchange` was called.
 """
 
 import contextlib
 import errno
+import gc
 import importlib
 import io
 import json
 import os
+import pkgutil
 import sys
 
+import skillpm
 from skillpm import fs
 from skillpm.cli.main import execute
 
@@ -35,19 +38,27 @@ def _child(fault, step, atomic, args, reached):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     exchange = fs.exchange
-    fs.exchange = lambda one, other: atomic and (sys.audit("exchange") or exchange(one, other))
+
+    def watched_exchange(one, other):
+        os.write(reached, b"x")
+        return atomic and (sys.audit("exchange") or exchange(one, other))
+
+    fs.exchange = watched_exchange
     sys.addaudithook(hook)
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         return execute(args)
 
 
 def main():
-    import filelock  # noqa: F401 - loaded once, before the forks
+    import ctypes  # noqa: F401 - loaded once, before the forks
+
+    import filelock  # noqa: F401
     import tomlkit  # noqa: F401
     import yaml  # noqa: F401
 
-    for command in ("export", "import_", "install", "patch", "remove", "sync", "undo", "update"):
-        importlib.import_module(f"skillpm.cli.{command}")
+    for module in pkgutil.walk_packages(skillpm.__path__, "skillpm."):
+        importlib.import_module(module.name)
+    gc.disable()  # a collection would make each child copy every page
 
     for line in sys.stdin:
         cwd, *job = json.loads(line)
@@ -64,7 +75,8 @@ def main():
                 os._exit(status)
         os.close(theirs)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        print(json.dumps([status, bool(os.read(ours, 1))]), flush=True)
+        marks = os.read(ours, 4096)
+        print(json.dumps([status, b"!" in marks, b"x" in marks]), flush=True)
         os.close(ours)
 
 

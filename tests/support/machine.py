@@ -17,7 +17,7 @@ from unittest import mock
 from skillpm.cli.main import execute
 from skillpm.resolvers.cache import cache_folder
 from skillpm.scope.scope import user_config, user_state
-from tests.support import builders
+from tests.support import builders, direct_git
 from tests.support.needs import WINDOWS, need
 
 # Without these, Windows starts no program and opens no socket.
@@ -44,6 +44,7 @@ class Result:
 
 def environment(home, port, authority):
     """Every host name leads to the test's own server, so nothing can leave the machine."""
+    programs = direct_git.programs_folder(authority)
     return {
         "PATH": os.environ["PATH"],
         "HOME": str(home),
@@ -58,6 +59,7 @@ def environment(home, port, authority):
         "SSL_CERT_FILE": str(authority),
         "https_proxy": f"http://127.0.0.1:{port}",
         "no_proxy": "127.0.0.1,localhost",
+        **({"GIT_EXEC_PATH": str(programs)} if programs.exists() else {}),
         **(_SYSTEM | windows_folders(home) if WINDOWS else {}),
     }
 

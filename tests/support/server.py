@@ -10,11 +10,13 @@ import socket
 import ssl
 import subprocess
 import threading
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
+from tests.support import direct_git
 from tests.support.builders import GIT, Repo, as_bytes, read
 
 HOSTS = (
@@ -38,20 +40,73 @@ class Seen:
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
+    _route = None
 
     def __init__(self, root, tls, handler=None):
         super().__init__(("127.0.0.1", 0), handler or Handler)
         self.root, self.tls, self.port = root, tls, self.server_address[1]
         self.files = {}
         """By `host/path`: bytes, or a function that takes the handler."""
-        self.logins = {}
-        """The `user:password` or token that each `host/path` prefix demands."""
+        self._logins = {}
         self.up, self.git_v2 = True, True
         self.reset()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self._stopping = False
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def allow_direct_git(self, routes):
+        """Let git skip HTTPS (see direct_git.py), until the test does anything that only HTTPS would show."""
+        self._route = routes / str(self.port)
+        self._route.symlink_to(self.root)
+
+    def require_https(self):
+        if self._route:
+            self._route.unlink()
+            self._route = None
+
+    def __setattr__(self, name, value):
+        if name in ("up", "git_v2", "tls", "files", "RequestHandlerClass"):
+            self.require_https()
+        super().__setattr__(name, value)
+
+    @property
+    def logins(self):
+        """The `user:password` or token that each `host/path` prefix demands."""
+        self.require_https()
+        return self._logins
+
+    @logins.setter
+    def logins(self, logins):
+        self.require_https()
+        self._logins = logins
+
+    @property
+    def seen(self):
+        self._require_full_record()
+        return self._seen
+
+    @property
+    def sent(self):
+        self._require_full_record()
+        return self._sent
+
+    @property
+    def addresses(self):
+        """Count how often each address was asked for, whether over HTTPS or directly."""
+        return Counter([seen.url for seen in self._seen] + self._reached_directly())
+
+    def _reached_directly(self):
+        log = self.root / direct_git.LOG
+        return log.read_text().splitlines() if log.exists() else []
+
+    def _require_full_record(self):
+        assert not self._reached_directly(), "git has skipped HTTPS: mark this test with @pytest.mark.https"
+        self.require_https()
 
     def reset(self):
-        self.seen, self.sent = [], 0
+        self.require_https()
+        (self.root / direct_git.LOG).unlink(missing_ok=True)
+        self._seen, self._sent = [], 0
 
     def repo(self, name, files, host="github.com", filters=True):
         repo = Repo(self.root / host / f"{name}.git", f"https://{host}/{name}.git", filters)
@@ -59,11 +114,21 @@ class Server(ThreadingHTTPServer):
         return repo
 
     def put(self, url, data):
+        if url.endswith(("/info/refs", "/git-upload-pack")):
+            self.require_https()
         self.files[url.partition("://")[2]] = data if callable(data) else as_bytes(data)
         return url
 
+    def _serve(self):
+        while not self._stopping:
+            self.handle_request()
+
     def stop(self):
-        self.shutdown()
+        self.require_https()
+        self._stopping = True
+        with suppress(OSError):
+            socket.create_connection(self.server_address[:2]).close()  # wakes the thread
+        self._thread.join()
         self.server_close()
 
     def handle_error(self, request, client_address):
@@ -98,11 +163,11 @@ class Handler(BaseHTTPRequestHandler):
         path, _, query = self.path.partition("?")
         host = self.headers["Host"].partition(":")[0]
         path = path.removeprefix(f"http://{self.headers['Host']}")  # as a proxy is asked for plain HTTP
-        self.server.seen.append(seen := Seen(host + self.path, dict(self.headers)))
+        self.server._seen.append(seen := Seen(host + self.path, dict(self.headers)))
         self.seen, address, body = seen, host + unquote(path), self._body()
         given = self.headers.get("Authorization", "").partition(" ")
         login = base64.b64decode(given[2]).decode() if given[0] == "Basic" else given[2]
-        if any(address.startswith(prefix) and login != wanted for prefix, wanted in self.server.logins.items()):
+        if any(address.startswith(prefix) and login != wanted for prefix, wanted in self.server._logins.items()):
             return self.reply(401, headers={"WWW-Authenticate": 'Basic realm="test"'})
         if callable(found := self.server.files.get(address)):
             return found(self)
@@ -122,7 +187,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def reply(self, status, body=b"", headers=None):
         self.seen.status = status
-        self.server.sent += len(body)
+        self.server._sent += len(body)
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **(headers or {})}.items():
             self.send_header(name, str(value))
