@@ -29,7 +29,7 @@ def refuse_private_files(folder: Path, paths: Collection[str]) -> None:
     if private:
         raise SkillpmError(
             f"only its owner may read {some(private)} in {fs.pretty(folder)}, and a copy would be open to others",
-            "list it in a .gitignore there to leave it out; if it is no secret, run `chmod go+rX` on it",
+            "move it out of that folder; if it is no secret, run `chmod go+rX` on it",
             kind=ErrorKind.FINDING,
         )
 

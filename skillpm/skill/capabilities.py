@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from skillpm.skill.audit import hidden_text
 from skillpm.skill.bounded_yaml import YamlError, load_mapping
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
-from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
+from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter, possible_bodies
 from skillpm.skill.programs import is_code, is_source_or_recipe
 from skillpm.skill.readings import OPENAI_SETTINGS, text_of, unescape
+from skillpm.skill.shell_lines import shell_commands
 
 KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
@@ -32,6 +33,9 @@ def capabilities(content: Content) -> tuple[str, ...]:
         found.add("scripts")
     if _LSP_FILE in map(str.lower, content.files):
         found.add("lsp")
+    for path, file in content.files.items():
+        if posixpath.basename(path).lower() == SKILL_FILE.lower() and shell_commands(possible_bodies(file.read())):
+            found.add("shell")
     if "plugin" in found:
         found.update(_of_runners(content), _of_commands(content), _of_subagents(content))
     return tuple(sorted(found))

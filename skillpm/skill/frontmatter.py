@@ -112,6 +112,17 @@ def loose_block(text: str) -> tuple[int, str]:
     return text.count("\n", 0, start) + 1, text[start:end]
 
 
+def possible_bodies(data: bytes) -> list[str]:
+    """Return each text that an agent may take for the body: some close the frontmatter at its first `---`."""
+    text = data.decode(errors="replace")
+    span = _span(text)
+    bodies = [text[span[1] :].partition("\n")[2] if span else text]
+    opening = _LOOSE_OPENING.match(text)
+    if opening:
+        bodies.append(text[opening.end() :].partition("---")[2].removeprefix("\n"))
+    return list(dict.fromkeys(bodies))
+
+
 def forgiving_fields(data: bytes) -> dict[str, Any] | None:
     """What a forgiving agent could read in faulty frontmatter, or None if there is no telling."""
     _, block = loose_block(data.decode(errors="replace"))

@@ -133,7 +133,7 @@ def test_a_remote_server_waits_only_for_its_own_settings(me, server):
     repo.commit({"plugins/kit/tool.py": None, "plugins/kit/data.csv": "x"})
     me("update")
     repo.commit(servers(headers={"X": "${SECRET}"}))
-    assert held(me("update --json", 1)) == ["connects to the MCP server mail: https://example.com"]
+    assert held(me("update --json", 1)) == ["connects to the MCP server mail: https://example.com (sends SECRET)"]
 
 
 def test_a_first_sync_with_no_terminal_shows_it_even_quietly(me, machine, market):

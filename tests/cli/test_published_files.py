@@ -132,3 +132,12 @@ def test_a_strict_umask_marks_no_file_as_private(author):
         file.chmod(0o600)
     author("pack skills/tide")
     assert packed(author) == ["tide/SKILL.md", "tide/notes.md"]
+
+
+def test_the_hint_for_a_private_file_in_an_edited_copy_works(me, upstream):
+    me("install acme/skills -s pdf")
+    me.write({".claude/skills/pdf/token.json": "x", ".claude/skills/pdf/mine.md": "Mine.\n"})
+    (me.copy("pdf") / "token.json").chmod(0o600)
+    assert "move it out of that folder" in me("patch pdf", 1).text
+    (me.copy("pdf") / "token.json").rename(me.root / "token.json")
+    me("patch pdf")

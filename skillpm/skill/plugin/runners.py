@@ -4,16 +4,19 @@ import json
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from skillpm.errors import SkillpmError, count, shell
 from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE, Content, File
-from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter
+from skillpm.skill.frontmatter import forgiving_fields, parse_frontmatter, possible_bodies
 from skillpm.skill.plugin.components import COMMANDS, SUBAGENTS, files_of, manifest_of
 from skillpm.skill.plugin.formats import Document, as_list, parse_document, parse_json, text_in
+from skillpm.skill.shell_lines import shell_commands
 
-_ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|"?\$\{CLAUDE_PLUGIN_ROOT\}"?/')
+_ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|("?)\$\{CLAUDE_PLUGIN_ROOT\}\2/')
+_PADDING = re.compile(r"\s{40,}")
+_VARIABLE = re.compile(r"\$\{?([\w.]+)")
 _EVENTS = {
     "SessionStart": "when Claude Code starts",
     "SessionEnd": "when Claude Code ends",
@@ -25,7 +28,6 @@ _EVENTS = {
 _SHOWN_KEYS = ("url", "prompt", "server", "tool", "headersHelper")
 _OUTSIDE = re.compile(r"\.\./|[/~$]|\w:")
 _SETTINGS_FILE = "settings.json"
-_SHELL_LINE = re.compile(r"!(?<!\S!)`(?P<line>[^`]++)`|(?P<fence>```|~~~)!(?P<block>.*?)(?:(?P=fence)|\Z)", re.DOTALL)
 _PROSE_KEYS = ("description", "title", "note")
 
 
@@ -63,7 +65,9 @@ class Runner(NamedTuple):
 
 def runners(content: Content) -> list[Runner]:
     in_prompts = [runner._replace(on_use=True) for runner in _of_prompts(content)]
-    return [*of_plugin(content), *dict.fromkeys(in_prompts)]
+    options = manifest_of(content).get("userConfig")
+    found = [*of_plugin(content), *dict.fromkeys(in_prompts)]
+    return [_without_padding(_with_defaults(runner, options)) for runner in found]
 
 
 def of_plugin(content: Content) -> list[Runner]:
@@ -76,6 +80,20 @@ def of_plugin(content: Content) -> list[Runner]:
 def counted(found: list[Runner]) -> list[str]:
     numbers = Counter(runner.kind.noun for runner in found)
     return [count(number, noun) for noun, number in numbers.items()]
+
+
+def _with_defaults(runner: Runner, options: object) -> Runner:
+    """Add the default of each plugin option that the runner uses, since that too decides what it does."""
+    for name, keys in options.items() if isinstance(options, dict) else ():
+        if isinstance(keys, dict) and "default" in keys and f"${{user_config.{name}}}" in runner.settings:
+            text = f"{runner.text} (by default, {name} is {keys['default']})"
+            runner = runner._replace(text=text, settings=runner.settings + _canonical_json([name, keys["default"]]))
+    return runner
+
+
+def _without_padding(runner: Runner) -> Runner:
+    """Count a long run of blanks, which could push the start of a command off the screen."""
+    return runner._replace(text=_PADDING.sub(lambda match: f" [{len(match[0]):,} blanks] ", runner.text))
 
 
 def _of_files(files: Mapping[str, File]) -> Iterator[Runner]:
@@ -140,7 +158,7 @@ def _of_prompts(content: Content) -> Iterator[Runner]:
     for path in _prompt_files(content):
         data = content.files[path].read()
         head = parse_frontmatter(data)
-        yield from _shell_lines(path, head.body)
+        yield from _shell_lines(path, possible_bodies(data))
         fields = forgiving_fields(data) if head.faults else head.fields
         if fields is None or head.is_over_limit:
             yield _unreadable(HOOK, path, content.files[path])
@@ -152,14 +170,12 @@ def _of_prompts(content: Content) -> Iterator[Runner]:
     for commands in as_list(manifest_of(content).get(COMMANDS.key)):
         for name, keys in commands.items() if isinstance(commands, dict) else ():
             if isinstance(keys, dict):
-                yield from _shell_lines(f"the command {name}", text_in(keys, "content"))
+                yield from _shell_lines(f"the command {name}", [text_in(keys, "content")])
 
 
-def _shell_lines(place: str, prompt: str) -> Iterator[Runner]:
-    for match in _SHELL_LINE.finditer(prompt):
-        command = (match["line"] or match["block"]).strip()
-        if command:
-            yield Runner(_SHELL, f"runs when {place} is used: {_shortened(command)}", f"!{command}", command)
+def _shell_lines(place: str, prompts: Iterable[str]) -> Iterator[Runner]:
+    for command in shell_commands(prompts):
+        yield Runner(_SHELL, f"runs when {place} is used: {_shortened(command)}", f"!{command}", command)
 
 
 def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
@@ -236,6 +252,9 @@ def _describe_action(keys: Document) -> str:
             words.append(keys[key])
         else:
             words.append(f"({key}: {keys[key]})")
+    variables = dict.fromkeys(_VARIABLE.findall(_canonical_json(keys.get("headers"))))
+    if variables:
+        words.append(f"(sends {', '.join(variables)})")
     return _shortened(" ".join(words)) or _canonical_json(keys)
 
 
