@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from skillpm.errors import SkillpmError
 from skillpm.resolvers.folder import FolderTree
 from skillpm.skill.content import Content, from_bytes
+from skillpm.skill.inert import program_digests
 from skillpm.skill.names import install_name
 from skillpm.skill.plugin import components
 from skillpm.skill.plugin.files import extract_plugin
@@ -21,7 +22,7 @@ from skillpm.skill.plugin.layout import read_layout
 from skillpm.skill.plugin.marketplace import Entry, Marketplace
 from skillpm.skill.plugin.origins import Origin, read_origin
 from skillpm.skill.plugin.ranges import from_npm
-from skillpm.skill.plugin.runners import programs, runners
+from skillpm.skill.plugin.runners import runners
 from skillpm.source import CONTROL
 from skillpm.syntax import parse_source
 from tests.support.builders import as_bytes, skill, skill_md, write
@@ -116,7 +117,7 @@ def test_any_manifest_and_hooks_can_be_described(manifest, document, frontmatter
     found = runners(plugin)
     assert all(runner.text and runner.settings for runner in found)
     assert {runner.kind.capability for runner in found} <= set(plugin_capabilities([plugin]))
-    assert programs(plugin, found).keys() <= plugin.files.keys()
+    assert program_digests(plugin, [runner.command for runner in found]).keys() <= plugin.files.keys()
     assert all(words[0].isdigit() for words in besides_skills(plugin))
     assert all(each.name == install_name(each.name) for each in components.dependencies(plugin))
 
