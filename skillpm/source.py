@@ -171,6 +171,7 @@ def redact(text: str) -> str:
         return f"{parameter[1]}=..." if SECRET_PARAMETER.search(parameter[1]) else parameter[0]
 
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    text = re.sub(r"^[^/\s:@]+:[^/\s@]+@(?=[\w.-]+[:/])", "", text)  # an address that lacks its scheme
     return re.sub(r"(?<=[?&])([\w.-]+)=[^&\s'\"]*", hide_secret, text)
 
 

@@ -91,3 +91,9 @@ def test_a_parameter_in_the_path_is_sent_and_not_saved(me, server):
     url = server.put("https://example.com/a.zip;session=hunter2", zip_of(skill("a", "")))
     assert "hunter2" not in me(f"install '{url}'").text
     assert me.manifest["skills"] == {"a": "https://example.com/a.zip"}
+
+
+def test_a_login_is_not_repeated_when_the_address_lacks_its_scheme(me):
+    text = me("install ann:s3cret@example.com/acme/skills.git --offline", 2).text
+    assert "'example.com/acme/skills.git'" in text
+    assert "s3cret" not in text
