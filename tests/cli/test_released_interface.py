@@ -1,6 +1,5 @@
-"""Everything that release 0.1.0 offered is still offered. Additions pass, and any loss fails."""
+"""Everything that releases 0.1.0 and 0.2.0 offered is still offered. Additions pass, and any loss fails."""
 
-import json
 import os
 import re
 
@@ -10,8 +9,17 @@ from skillpm import api
 from tests.support import python_names, stored, tours
 from tests.support.builders import skill
 
-RELEASED = json.loads(stored.INTERFACE.read_bytes())
-COMMANDS = RELEASED["commands"]
+RELEASES = {release: stored.interface(release) for release in stored.DATA}
+
+
+def across_releases(key):
+    """Return each name that any release has under a key of its record."""
+    return sorted({name for released in RELEASES.values() for name in released[key]})
+
+
+def records(key, name):
+    """Return what each release that has the name recorded of it."""
+    return [released[key][name] for released in RELEASES.values() if name in released[key]]
 
 
 def first_unknown_flag(me, words):
@@ -28,36 +36,41 @@ def lost(released, now):
 
 
 # `index` alone only prints its help.
-@pytest.mark.parametrize("command", [command for command in COMMANDS if command != "index"])
+@pytest.mark.parametrize("command", [command for command in across_releases("commands") if command != "index"])
 def test_a_command_keeps_its_flags(me, command):
-    flags = COMMANDS[command]
-    expected = dict.fromkeys(flags["switches"], "--zz-first") | dict.fromkeys(flags["valued"], "--zz-second")
+    expected = {}
+    for flags in records("commands", command):
+        expected |= dict.fromkeys(flags["switches"], "--zz-first") | dict.fromkeys(flags["valued"], "--zz-second")
     assert {flag: first_unknown_flag(me, f"{command} {flag}") for flag in expected} == expected
 
 
-def test_a_flag_keeps_its_choices(me):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_flag_keeps_its_choices(me, release):
     me.write(skill("pdf"))
-    for command, flags in COMMANDS.items():
+    me("install ./skills/pdf")
+    for command, flags in RELEASES[release]["commands"].items():
+        subject = "./skills/pdf" if command in ("audit", "validate") else "pdf"
         for flag, choices in flags["choices"].items():
             for choice in choices:
-                assert me(f"{command} ./skills/pdf {flag} {choice}", code=None).code == 0
+                assert me(f"{command} {subject} {flag} {choice}", code=None).code == 0
 
 
-@pytest.mark.parametrize(("alias", "command"), RELEASED["aliases"].items())
-def test_an_alias_keeps_its_command(me, alias, command):
+@pytest.mark.parametrize("alias", across_releases("aliases"))
+def test_an_alias_keeps_its_command(me, alias):
+    [command] = set(records("aliases", alias))
     assert f"Usage: skillpm {command} " in me(f"{alias} --help").out
 
 
-@pytest.mark.parametrize("flag", RELEASED["ignored by install"])
+@pytest.mark.parametrize("flag", across_releases("ignored by install"))
 def test_install_still_accepts_the_flags_of_npx_skills(me, flag):
     assert first_unknown_flag(me, f"install {flag}") == "--zz-first"
 
 
-@pytest.mark.parametrize("tour", tours.TOURS)
+@pytest.mark.parametrize("tour", [*tours.TOURS, *tours.TOURS_02])
 def test_json_keeps_its_keys_kinds_and_exit_codes(me, server, tour):
     now = tours.answers(tour, me, server)
     losses = {}
-    for line, released in RELEASED["tours"][tour.__name__].items():
+    for line, released in [pair for answers in records("tours", tour.__name__) for pair in answers.items()]:
         answer = now[line]
         found = lost(released["kinds"], answer["kinds"]) + lost(released["keys"], answer["keys"])
         if answer["exit"] != released["exit"]:
@@ -76,22 +89,23 @@ def test_a_lack_of_rights_keeps_its_kind(me, monkeypatch):
 
 
 def test_python_keeps_its_names_parameters_and_members():
-    promised = [fact for fact in RELEASED["python"] if not fact.endswith(" is required")]
+    promised = [fact for fact in across_releases("python") if not fact.endswith(" is required")]
     assert lost(promised, python_names.facts()) == []
 
 
 def test_no_released_python_call_needs_another_argument():
-    released_calls = {fact.partition("(")[0] for fact in RELEASED["python"] if "(" in fact}
-    released_calls |= {fact.removesuffix(" is a method") for fact in RELEASED["python"]}
+    released_calls = {fact.partition("(")[0] for fact in across_releases("python") if "(" in fact}
+    released_calls |= {fact.removesuffix(" is a method") for fact in across_releases("python")}
     required = [fact for fact in python_names.facts() if fact.endswith(" is required")]
-    new = lost(required, RELEASED["python"])
+    new = lost(required, across_releases("python"))
     assert [fact for fact in new if fact.partition("(")[0] in released_calls] == []
 
 
-def test_a_python_report_has_the_keys_of_the_json_as_attributes(me):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_python_report_has_the_keys_of_the_json_as_attributes(me, release):
     me.write(skill("pdf"))
     report = api.install("./skills/pdf", directory=me.project)
-    keys = RELEASED["tours"]["changing"]["sync"]["keys"]
+    keys = RELEASES[release]["tours"]["changing"]["sync"]["keys"]
     for prefix, thing in (("skills[].", report.skills[0]), ("skills[].after.", report.skills[0].after)):
         names = [key.removeprefix(prefix) for key in keys if key.startswith(prefix)]
         assert lost(filter(str.isidentifier, names), dir(thing)) == []

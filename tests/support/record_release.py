@@ -45,7 +45,7 @@ main()
 """
 
 _DESCRIBE_COMMANDS = """
-import json, typer
+import json, sys, typer
 from skillpm.cli import main
 commands = {}
 def describe(command, words):
@@ -58,7 +58,7 @@ def describe(command, words):
     commands[" ".join(words)] = {"switches": switches, "valued": valued, "choices": choices}
     for name, inner in getattr(command, "commands", {}).items():
         describe(inner, [*words, name])
-describe(typer.main.get_command(main._build("")), [])
+describe(typer.main.get_command(getattr(main, sys.argv[1])("")), [])
 print(json.dumps({"commands": commands, "aliases": main._ALIASES, "ignored by install": main._ALWAYS_ON}))
 """
 
@@ -82,9 +82,12 @@ class Released(Machine):
 
 
 class Recorder:
+    prefix = ""
+
     def __init__(self, venv, root):
         self.venv, self.root = venv, root
         self.entries = {}
+        self.placeholders = {}
         authority = trustme.CA()
         authority.cert_pem.write_to_path(root / "ca.pem")
         self.tls = tls_context(authority)
@@ -107,21 +110,23 @@ class Recorder:
         self.keep(state, folder, without=(".skillpm", ".local"))
 
     def _add(self, name, path, top):
+        name = self.prefix + stored.substitute(name.encode(), self.placeholders).decode()
         info, data = tarfile.TarInfo(name), b""
         if path.is_symlink():
             info.type, info.linkname = tarfile.SYMTYPE, os.readlink(path)
         elif path.is_dir():
             info.type = tarfile.DIRTYPE
         else:
-            data = path.read_bytes()
+            data = stored.substitute(path.read_bytes(), self.placeholders)
             if top.name == "home":
                 data = data.replace(bytes(top), stored.HOME)
         assert bytes(self.root) not in data + info.linkname.encode(), f"{name} has a path of this machine"
         info.mode, info.size = path.lstat().st_mode & 0o777, len(data)
+        info.mtime = path.lstat().st_mtime
         self.entries[name] = (info, data)
 
-    def save(self):
-        with tarfile.open(stored.ARCHIVE, "w:xz") as archive:
+    def save(self, folder):
+        with tarfile.open(folder / stored.ARCHIVE, "w:xz") as archive:
             for info, data in self.entries.values():
                 archive.addfile(info, io.BytesIO(data))
 
@@ -241,23 +246,24 @@ def record_sources(recorder, server):
     recorder.keep("web", write(recorder.root / "web", downloads))
 
 
-def record_interface(recorder):
+def describe_interface(recorder, app_builder, all_tours):
     python = [recorder.venv / "bin/python", "-P"]
-    interface = json.loads(subprocess.check_output([*python, "-c", _DESCRIBE_COMMANDS]))
+    interface = json.loads(subprocess.check_output([*python, "-c", _DESCRIBE_COMMANDS, app_builder]))
     interface["python"] = json.loads(subprocess.check_output([*python, python_names.__file__]))
     interface["tours"] = {}
-    for tour in tours.TOURS:
+    for tour in all_tours:
         server = recorder.server()
         interface["tours"][tour.__name__] = tours.answers(tour, recorder.machine(server), server)
-    stored.INTERFACE.write_text(json.dumps(interface, indent=1) + "\n")
+    return interface
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         recorder = Recorder(Path(sys.argv[1]).absolute(), Path(folder).resolve())
         record_state(recorder)
-        recorder.save()
-        record_interface(recorder)
+        recorder.save(stored.DATA["0.1"])
+        interface = describe_interface(recorder, "_build", tours.TOURS)
+        (stored.DATA["0.1"] / stored.INTERFACE).write_text(json.dumps(interface, indent=1) + "\n")
 
 
 if __name__ == "__main__":
