@@ -151,7 +151,7 @@ def _invalid(text: str, cause: str, hint: str = _FORMS) -> SkillpmError:
 def _parse(text: str) -> Spec:
     if LOCAL.match(text):
         return Spec(Source("local", text))
-    if ":" not in text and ("\\" in text or ARCHIVE.search(text)):
+    if ":" not in text and ("\\" in text or ARCHIVE.search(text) or text == "skillpm.lock"):
         return Spec(Source("local", f"./{text}"))
     body, _, fragment = text.partition("#")
     kind, colon, name = text.partition(":")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from skillpm import fs
 from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.resolvers.forks import refuse_commit_download
 from skillpm.resolvers.progress import Progress
 from skillpm.scope.pin import Pin
 from skillpm.scope.policy import Policy
@@ -56,11 +57,24 @@ class Context:
 
     @cached_property
     def web(self) -> "Web":
+        return self._open_web(self._permit_download)
+
+    @cached_property
+    def repository_web(self) -> "Web":
+        """Return the client for a repository's own archives, whose commits are judged by its history."""
+        return self._open_web(self.permit)
+
+    def _open_web(self, permit: Callable[[Source], None]) -> "Web":
         from skillpm.resolvers.http import Web
 
-        web = Web(self.progress, self.offline, permit=self.permit)
+        web = Web(self.progress, self.offline, permit=permit)
         self.stack.callback(web.close)
         return web
+
+    def _permit_download(self, source: Source) -> None:
+        self.permit(source)
+        for policy in self.source_policies():
+            refuse_commit_download(source, policy)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

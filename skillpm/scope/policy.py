@@ -50,7 +50,12 @@ class Denial(NamedTuple):
             return False
         if _covers(self.source, source):
             return True
-        return source.has_host and any(_matches(self.source, spelling) for spelling in _as_served(source))
+        if not source.has_host:
+            return False
+        pattern = _as_meant(self.source)
+        if source.has_refs and any(_lies_in(pattern, spelling) for spelling in _as_served(source)):
+            return True
+        return any(_matches(pattern, spelling) for spelling in _as_served(source))
 
 
 class Policy(NamedTuple):
@@ -113,7 +118,8 @@ def _read_sources(table: Table) -> tuple[str, ...] | None:
 def _require_pattern(table: Table, key: str, pattern: str) -> None:
     starts_with_host = re.search(r"\.|^localhost\b|^\[", _segments(pattern)[0])
     if pattern not in (_LOCAL, "*") and not starts_with_host and not _is_for_libraries(pattern):
-        raise table.fault(f"policy.{key} has {pattern!r}; start it with a host, as in github.com/{pattern}")
+        example = f"github.com/{pattern.removeprefix('github:')}"
+        raise table.fault(f"policy.{key} has {pattern!r}; start it with a host, as in {example}")
 
 
 def _read_deny(table: Table) -> tuple[Denial, ...]:
@@ -194,6 +200,24 @@ def _on_github(address: list[str]) -> list[str]:
             path = address[len(prefix) :]
             return ["github.com", *(part.removesuffix(".git") for part in path)]
     return address
+
+
+def _as_meant(pattern: str) -> str:
+    """Return a denial's pattern without what a pasted address may have besides: a ref, a usual port, GitHub's www."""
+    if pattern == _LOCAL or _is_for_libraries(pattern):
+        return pattern
+    host, *parts = _segments(pattern.partition("#")[0])
+    host = re.sub(r"\.?(:443|:22)?$", "", host)
+    if host in ("www.github.com", "ssh.github.com"):
+        host = "github.com"
+    return "https://" + "/".join([host, *parts])
+
+
+def _lies_in(pattern: str, repository: list[str]) -> bool:
+    """Return whether a denial names a part of this repository. It then denies the whole, rather than nothing."""
+    wanted = _segments(pattern)
+    is_about_downloads = wanted[len(repository) :][:1] == ["releases"]
+    return len(repository) > 1 and wanted[: len(repository)] == repository and not is_about_downloads
 
 
 def _as_served(source: Source) -> Iterator[list[str]]:

@@ -251,3 +251,81 @@ def test_whatever_pins_something_new_asks_for_the_shared_policy_afresh(me, serve
     shared.commit({"skillpm.toml": DENY_STRANGER})
     me.write({"skillpm.toml": manifest + entries})
     assert "is denied by the policy in acme/policy" in me(command, 1).err
+
+
+FILES_OF_A_REF = [
+    "https://api.github.com/repos/acme/skills/zipball/{ref}",
+    "https://codeload.github.com/acme/skills/legacy.zip/{ref}",
+    "https://raw.githubusercontent.com/acme/skills/{ref}/dist/pdf.zip",
+    "https://media.githubusercontent.com/media/acme/skills/{ref}/dist/pdf.zip",
+]
+
+
+@pytest.mark.parametrize("address", FILES_OF_A_REF)
+@pytest.mark.parametrize("ref", ["{commit}", "{commit:.8}", "v1-1-g{commit:.8}", "refs/pull/7/head", "fork:main"])
+def test_a_download_that_may_hold_a_forks_commit_is_refused(me, server, fork_commit, address, ref):
+    target = server.put(address.format(ref=ref.format(commit=fork_commit)), ARCHIVE)
+    url = redirect(server, "https://example.com/acme/pdf.zip", target)
+    me.write({"skillpm.toml": ONLY_ACME})
+    assert "may hold a fork's commit" in me(f"install {url}", 1).err
+    assert not me.installed() and not asked(server, target.removeprefix("https://"))
+
+
+@pytest.mark.parametrize("address", FILES_OF_A_REF)
+@pytest.mark.parametrize("ref", ["main", "refs/tags/2024"])
+def test_a_download_of_a_branch_or_a_tag_installs(me, server, address, ref):
+    target = server.put(address.format(ref=ref), ARCHIVE)
+    me.write({"skillpm.toml": ONLY_ACME})
+    me(f"install {redirect(server, 'https://example.com/acme/pdf.zip', target)}")
+    assert me.installed() == ["pdf"]
+
+
+@pytest.mark.parametrize("first_policy", ["", '[policy]\nsources = ["github.com"]\n'], ids=["none", "looser"])
+def test_a_repository_that_was_cached_through_a_refused_redirect_is_not_used_offline(
+    me, server, stranger, first_policy
+):
+    move_repository(server, "acme/old", "stranger/skills")
+    me.write({"skillpm.toml": first_policy})
+    me("use acme/old -s pdf")
+    me.write({"skillpm.toml": ONLY_ACME})
+    error = me("install acme/old -s pdf --offline", 1 if first_policy else 2).err
+    assert ("does not allow stranger/skills" if first_policy else "through a redirect") in error
+    assert not me.installed()
+
+
+def test_a_repository_that_was_cached_through_an_allowed_redirect_installs_offline(me, server, upstream):
+    move_repository(server, "acme/old", "acme/skills")
+    me.write({"skillpm.toml": ONLY_ACME})
+    me("use acme/old -s pdf")
+    me("install acme/old -s pdf --offline")
+    assert me.body("pdf") == "one\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        ("www.github.com/stranger", 1),
+        ("github.com:443/stranger", 1),
+        ("github.com/stranger/skills#main", 1),
+        ("github.com/stranger/skills/*", 1),
+        ("https://github.com/stranger/skills/tree/main/skills/pdf", 1),
+        ("github.com/stranger/skills-old/pdf", 0),
+        ("github.com/stranger/skills/releases", 0),
+        ("gist.github.com", 0),
+    ],
+)
+def test_a_denial_holds_however_its_address_is_spelt(me, stranger, rule, code):
+    me.write({"skillpm.toml": f'[policy]\ndeny = [{{ source = "{rule}" }}]\n'})
+    assert ("is denied" in me("install stranger/skills -s pdf", code).err) == bool(code)
+
+
+def test_the_hint_for_a_rule_with_no_host_gives_one_that_works(me):
+    me.write({"skillpm.toml": '[policy]\nsources = ["github:acme/skills"]\n'})
+    assert "as in github.com/acme/skills" in me("sync", 2).err
+
+
+def test_a_policy_may_allow_only_githubs_download_host(me, server):
+    url = server.put("https://raw.githubusercontent.com/acme/skills/main/pdf.zip", ARCHIVE)
+    me.write({"skillpm.toml": '[policy]\nsources = ["raw.githubusercontent.com/acme"]\n'})
+    me(f"install {url}")
+    assert me.installed() == ["pdf"]

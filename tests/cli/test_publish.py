@@ -128,3 +128,9 @@ def test_somebodys_own_page_is_kept(me):
     me.write(skill("a") | {"site/index.html": "mine"})
     me("index build ./skills -o site", 1)
     assert read(me.project / "site") == {"index.html": b"mine"}
+
+
+def test_a_lock_is_published_by_its_bare_file_name(me, upstream):
+    me("install acme/skills -s pdf")
+    me("index build skillpm.lock -o site")
+    assert (me.project / "site/skill/pdf.html").is_file()

@@ -23,6 +23,10 @@ WHOLE_HISTORY = 2**31 - 1
 """The depth that git takes for no limit."""
 
 _MAX_REDIRECTS = 10
+_REDIRECTS = "redirects"
+"""A file in the cached repository, with each address that the server last sent us on to."""
+_UNSEEN = "unseen"
+"""Stands in that file for the redirects that git followed by itself."""
 _TRACE_HEADERS = {"GIT_TRACE_CURL": "1", "GIT_TRACE_CURL_NO_DATA": "1"}
 _NO_PROMPTS = {"GIT_ASKPASS": "", "GIT_TERMINAL_PROMPT": "0"}
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f'
@@ -50,13 +54,14 @@ class Remote:
         project: Path | None,
         permit: Callable[[Source], None] | None,
     ) -> None:
-        """`permit` is asked about this address and each redirect. Without it, git follows redirects by itself."""
+        """`permit` is asked about this address and each redirect. Without it, git is left to follow one."""
         if permit:
             permit(source)
         self._permit = permit
         self._source = source
         self._url = source.location
         """Where the redirects so far have led."""
+        self._redirects: list[str] = []
         self._progress = progress
         self._offline = offline
         self._project = project
@@ -88,6 +93,16 @@ class Remote:
         finally:
             if _size(repository) > size_before:
                 cache.note_growth()
+
+    def permit_cached(self, repository: Path) -> None:
+        """Judge the redirects that filled a cached repository, for a run that cannot ask the server."""
+        if self._permit is None:
+            return
+        for address in (fs.read_bytes(repository / _REDIRECTS) or b"").decode(errors="replace").splitlines():
+            if address == _UNSEEN:
+                message = f"{self._source.label} was cached through a redirect that no policy has checked"
+                raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
+            self._permit(Source("git", address))
 
     def explain(self, error: GitError) -> SkillpmError:
         return advice.not_fetched(self._source, self._source.location, error)
@@ -121,17 +136,30 @@ class Remote:
         """Run a command, and run it again at each permitted address that the server redirects to."""
         for _ in range(_MAX_REDIRECTS + 1):
             try:
-                return self._attempt(repository, args, stdin, settings)
+                output = self._attempt(repository, args, stdin, settings)
             except GitError as error:
-                if self._permit is None or not error.is_redirect:
+                if _UNSEEN in self._redirects or not error.is_redirect:
                     raise
+                if self._permit is None:
+                    self._redirects.append(_UNSEEN)
+                    continue
                 target = self._redirect_target(repository)
                 if target is None:
                     raise
                 self._permit(Source("git", target))
                 self._url = target
+                self._redirects.append(target)
+            else:
+                self._note_redirects(repository)
+                return output
         message = f"{self._source.label} redirects over {_MAX_REDIRECTS} times"
         raise SkillpmError(message, "check the address", kind=ErrorKind.UNREACHABLE)
+
+    def _note_redirects(self, repository: Path) -> None:
+        if self._redirects:
+            fs.write_atomic(repository / _REDIRECTS, "\n".join(self._redirects).encode(), shared=True)
+        else:
+            (repository / _REDIRECTS).unlink(missing_ok=True)
 
     def _redirect_target(self, repository: Path) -> str | None:
         """Return the repository that the server redirects to. Git names it only in its trace, which is never shown."""
@@ -196,7 +224,7 @@ class Remote:
             f"http.lowSpeedLimit={MIN_SPEED}",
             f"http.lowSpeedTime={TIMEOUT.value}",
         ]
-        if self._permit:
+        if _UNSEEN not in self._redirects:
             settings.append("http.followRedirects=false")
         helper = f"credential.{origin_of(self._source.location)}.helper"
         if not sign_in.asks_helpers:

@@ -46,6 +46,8 @@ class Repository:
         self._path = cache.place_for("git", source.location)
         self._bare = BareRepository(self._path)
         self._remote = Remote(source, progress, offline, project, permit)
+        if offline:
+            self._remote.permit_cached(self._path)
         self._commit_search = CommitSearch(self._remote)
         self.history = KnownHistory(source.location, self._search_history)
         self._trees: dict[str, GitTree] = {}

@@ -201,7 +201,7 @@ class GitResolver(Resolver):
         if self._exported:
             from skillpm.resolvers.git.github import ArchivedRepository
 
-            return ArchivedRepository(self.source, self.context.web)
+            return ArchivedRepository(self.source, self.context.repository_web)
         from skillpm.resolvers.git.repository import Repository
 
         context = self.context
