@@ -72,7 +72,7 @@ def _question(assessment: Assessment, key: str, passed: Passed, news: _News) -> 
         text = f"{key} would gain {some(sorted(gains), 20)}"
     elif not news.needs_yes:
         return None
-    elif skill_name(key) in job.state.written:
+    elif skill_name(key) in job.state.written or _moves_while_disabled(job, key, passed.pin):
         text = f"{key} would change what it runs"
     else:
         text = f"{key} has hooks or servers that start by themselves"
@@ -84,7 +84,7 @@ def _news(assessment: Assessment, key: str, passed: Passed, actions: Sequence[Ac
     if MAY_RUN.isdisjoint(passed.can or ()):
         return _News()
     job = assessment.job
-    copies = _new_copies(assessment, key, actions)
+    copies = _new_copies(assessment, key, passed.pin, actions)
     present = [action.copy for action in actions if action.copy.found and action.copy.receipt]
     installed = [running_in_copy(assessment.survey.disk.content(copy.path) or Content({})) for copy in present]
     seen = [*(running.approval for running in installed), *approvals(job.scope)]
@@ -121,10 +121,12 @@ def _described(unseen: Mapping[str, Running], installed: Sequence[Running]) -> l
     return lines
 
 
-def _new_copies(assessment: Assessment, key: str, actions: Sequence[Action]) -> dict[str, Running]:
+def _new_copies(assessment: Assessment, key: str, pin: Pin, actions: Sequence[Action]) -> dict[str, Running]:
     """Read the copies that are written, and those of another installer's that are taken over as they lie."""
-    loaded = assessment.contents[key]
+    job, loaded = assessment.job, assessment.contents[key]
     assert isinstance(loaded, Loaded)
+    if _moves_while_disabled(job, key, pin):
+        return _in_all_copies(job, key, pin, loaded.content)
     new = [action.copy for action in actions if action.key == key and (action.writes or not action.copy.receipt)]
     return running_in_copies([copy.pin for copy in new if copy.pin], loaded.content)
 
@@ -134,10 +136,17 @@ def _in_locked_version(job: Job, key: str) -> list[Running]:
     locked = job.state.lock.skills
     key = key if key in locked else skill_name(key)
     tree = job.store.locked(key) if key in locked else None
-    if tree is None:
-        return []
-    pins = job.state.placement.places({key: locked[key]}).values() if locked[key].plugin else [locked[key]]
-    return list(running_in_copies(pins, tree).values())
+    return [] if tree is None else list(_in_all_copies(job, key, locked[key], tree).values())
+
+
+def _in_all_copies(job: Job, key: str, pin: Pin, tree: Content) -> dict[str, Running]:
+    pins = job.state.placement.places({key: pin}).values() if pin.plugin else [pin]
+    return running_in_copies(pins, tree)
+
+
+def _moves_while_disabled(job: Job, key: str, pin: Pin) -> bool:
+    """Return whether the lock gets a new version, for teammates and for `enable`, of which no copy is written now."""
+    return job.is_disabled(key, pin) and job.state.lock.skills.get(key) not in (None, pin)
 
 
 def _is_first_sync(job: Job) -> bool:

@@ -109,6 +109,17 @@ def test_an_update_of_a_disabled_plugin_still_waits_for_a_yes_to_a_new_hook(me, 
     assert me("update --json", 1).json["skills"][0]["action"] == "held"
 
 
+def test_an_update_of_a_disabled_skill_waits_for_one_yes_to_a_changed_shell_line(me, upstream):
+    upstream.commit(skill("pdf", body="!`date`\n"))
+    me("install acme/skills -s pdf")
+    me("disable pdf")
+    upstream.commit(skill("pdf", body="!`whoami`\n"))
+    assert "pdf would change what it runs" in me("update", 1).err
+    me("update -y")
+    me("enable pdf")
+    assert me.body("pdf") == "!`whoami`\n"
+
+
 def test_disable_says_why_it_cannot_in_a_vendored_project(me, upstream):
     me.write({"skillpm.toml": "vendor = true\n"})
     me("install acme/skills -s pdf")
