@@ -167,6 +167,7 @@ def test_a_lock_from_before_builds_were_read_stays_as_it_is_until_its_skill_is_i
     assert first_lines(mate) == ["claude", "agents"]
 
 
+@pytest.mark.https
 def test_identical_mirrors_cost_no_further_request(me, machine, server, upstream):
     upstream.commit(build(CLAUDE, "agents"))
     server.repo("acme/plain", skill("x"))

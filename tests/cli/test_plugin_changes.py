@@ -100,7 +100,8 @@ def test_a_renamed_plugin_is_installed_again_under_the_name_that_it_has(me, mark
     me(KIT)
     renamed = catalogue("tool", renames={"kit": "tool"}) | full_plugin("tool", "one", "two")
     market.commit({"plugins/kit": None} | renamed)
-    assert "tool is here under its earlier name, kit" in me(f"install acme/market --plugin {word} --exclude two").text
+    result = me(f"install acme/market --plugin {word} --exclude two -y")
+    assert "tool is here under its earlier name, kit" in result.text
     assert me.manifest["plugins"] == {"kit": {"source": "acme/market", "exclude": ["two"]}}
     me("update --strict")
 

@@ -58,6 +58,7 @@ def test_a_private_repository_that_was_renamed_within_the_policy_installs(me, se
     assert (me.body("pdf"), me.pins["pdf"]["source"]) == ("one\n", "https://github.com/acme/old.git")
 
 
+@pytest.mark.https
 def test_a_policy_costs_an_ordinary_install_no_request(me, machine, server, upstream):
     machine()("install acme/skills -s pdf")
     without_policy = len(server.seen)

@@ -27,6 +27,7 @@ def test_a_list_has_each_skill_below_its_plugin(me, shop):
     assert {offer["name"]: offer["plugins"] for offer in listed["skills"]}["deploy"] == ["kit"]
 
 
+@pytest.mark.https
 def test_a_list_takes_no_more_requests_for_its_plugins(me, server, shop, upstream):
     me("install acme/skills --list")
     plain = len(server.seen)
@@ -67,6 +68,7 @@ def test_nothing_is_said_of_a_plugin_that_has_only_skills(me, shop):
     assert me("install acme/shop -s notes loose --json").json["hints"] == []
 
 
+@pytest.mark.https
 def test_saying_what_was_left_out_takes_no_request(me, server, shop, upstream):
     me("install acme/skills -s pdf")
     plain = len(server.seen)
