@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.folders import find_agent
 from skillpm.agents.found import plugin_skills, plugins_in
 from skillpm.agents.rivals import loaded_by
@@ -15,19 +14,20 @@ from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
-from skillpm.engine.addresses import without_secrets
-from skillpm.engine.report import Change, Report
-from skillpm.engine.run import Run
-from skillpm.engine.targets import Targets
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.library import Library, admit
+from skillpm.content.loaded import LoadedSkill, Section
+from skillpm.content.tokens import Tokens
+from skillpm.mcp.library import Library, admit
+from skillpm.mcp.served import ServedSkill, ServedSkills
+from skillpm.model.report import Change, Report
 from skillpm.ops import sync as _sync
 from skillpm.ops.install import skills as _install
-from skillpm.ops.install.entries import EntryOptions
-from skillpm.scope.scope import ScopeKind, find_scope
-from skillpm.served import ServedSkill, ServedSkills
-from skillpm.skill.loaded import LoadedSkill, Section
-from skillpm.skill.tokens import Tokens
+from skillpm.ops.install.add import EntryOptions
+from skillpm.ops.run import Run
+from skillpm.ops.select.addresses import without_secrets
+from skillpm.ops.select.targets import Targets
+from skillpm.project.scope import ScopeKind, find_scope
+from skillpm.util import fs
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 __all__ = [
     "Change",

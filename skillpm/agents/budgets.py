@@ -10,9 +10,9 @@ from skillpm.agents.settings import setting
 from skillpm.agents.survey import Copy
 from skillpm.agents.table import MCP
 from skillpm.agents.view import View
-from skillpm.errors import some
-from skillpm.skill.frontmatter import Frontmatter, parse_frontmatter
-from skillpm.skill.tokens import estimate_tokens
+from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
+from skillpm.content.tokens import estimate_tokens
+from skillpm.util.errors import some
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _whole_list(view: View, budget: _Budget) -> Iterator[_Row]:
 
 
 def _commands(plugin: Copy) -> list[tuple[str, Frontmatter]]:
-    from skillpm.skill.plugin.components import COMMANDS, files_of
+    from skillpm.content.plugin.components import COMMANDS, files_of
 
     try:
         content = plugin.content

@@ -8,9 +8,9 @@ from skillpm.agents.folders import expand
 from skillpm.agents.settings import Settings, as_list, as_table, as_text
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.source import Spec
-from skillpm.syntax import narrow, parse_source
+from skillpm.model.source import Spec
+from skillpm.model.syntax import narrow, parse_source
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 AGENT = AGENTS["claude-code"]
 

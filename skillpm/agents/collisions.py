@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.rivals import by_name, differ
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
-from skillpm.skill.names import tool_name
+from skillpm.model.names import tool_name
+from skillpm.util import fs
 
 
 def collisions(

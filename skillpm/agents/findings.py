@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.budgets import budget_mend, over_budget
 from skillpm.agents.collisions import clash_warning
 from skillpm.agents.obstacle import Obstacle
@@ -13,6 +12,7 @@ from skillpm.agents.rivals import differ
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
+from skillpm.util import fs
 
 
 @dataclass(frozen=True)

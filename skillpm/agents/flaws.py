@@ -4,13 +4,13 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from skillpm import fs
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.survey import Copy
 from skillpm.agents.table import Agent, Flaw
-from skillpm.skill.bounded_yaml import YamlError, load_mapping
-from skillpm.skill.content import SKILL_FILE
-from skillpm.skill.frontmatter import loose_block
+from skillpm.content.frontmatter import loose_block
+from skillpm.model.names import SKILL_FILE
+from skillpm.util import fs
+from skillpm.util.yaml import YamlError, load_mapping
 
 _MAX_NAME = 64
 _MAX_DESCRIPTION = 1024

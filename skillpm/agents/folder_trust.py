@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.folders import is_present
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.settings import Settings, as_table, as_text, setting
 from skillpm.agents.table import Agent, TrustFiles
-from skillpm.scope.exclude import find_exclude
-from skillpm.scope.scope import git_root
+from skillpm.project.exclude import find_exclude
+from skillpm.project.scope import git_root
+from skillpm.util import fs
 
 # The file of trust decisions can be large, since it also holds what the agent remembers of each project.
 _MAX_RECORD_BYTES = 100_000_000

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.table import AGENTS, Agent
-from skillpm.errors import ErrorKind, SkillpmError, suggest
-from skillpm.scope.scope import Scope, git_root
+from skillpm.project.scope import Scope, git_root
+from skillpm.util import fs
+from skillpm.util.errors import ErrorKind, SkillpmError, suggest
 
 DEFAULT_AGENTS = ("universal", "claude-code")
 _SYSTEM_AGENTS = ("claude-code", "codex")

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.agents.own_plugins import own_plugins
 from skillpm.agents.settings import Settings, as_list, as_text, parse_json
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
-from skillpm.skill.content import PLUGIN_MANIFEST, SKILL_FILE
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
+from skillpm.util import fs
 
 
 def found_by(settings: Settings, survey: Survey) -> list[Copy]:

@@ -3,17 +3,18 @@
 import os
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.overrides import can_override
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent, Ignoring
-from skillpm.errors import SkillpmError, some
-from skillpm.resolvers.ignore import IGNORE_BYTES, Matcher, Rules, with_patterns
-from skillpm.scope.blocks import read_marked
-from skillpm.scope.scope import git_root
-from skillpm.skill.content import SKILL_FILE, folders_of
+from skillpm.content.files import folders_of
+from skillpm.model.names import SKILL_FILE
+from skillpm.project.blocks import read_marked
+from skillpm.project.scope import git_root
+from skillpm.sources.ignore import IGNORE_BYTES, Matcher, Rules, with_patterns
+from skillpm.util import fs
+from skillpm.util.errors import SkillpmError, some
 
 
 class IgnoreFiles:

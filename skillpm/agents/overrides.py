@@ -9,11 +9,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm import fs
 from skillpm.agents.table import AGENTS, Agent
-from skillpm.scope.blocks import UNNAMED, read_marked, with_block
-from skillpm.scope.exclude import find_exclude, is_replaceable, pattern_for
-from skillpm.skill.content import SKILL_FILE
+from skillpm.model.names import SKILL_FILE
+from skillpm.project.blocks import UNNAMED, read_marked, with_block
+from skillpm.project.exclude import find_exclude, is_replaceable, pattern_for
+from skillpm.util import fs
 
 _USUAL_OWNERS = (".", "../..")
 

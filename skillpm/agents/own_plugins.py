@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillpm import fs
 from skillpm.agents.claude_plugins import plugins_folder
 from skillpm.agents.settings import Settings, as_list, as_table, as_text, setting
+from skillpm.util import fs
 
 _SETTINGS_OF_SCOPE = {
     "user": "{home}/settings.json",

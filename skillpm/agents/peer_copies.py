@@ -2,9 +2,10 @@
 
 import re
 
-from skillpm.skill.as_written import only_edits
-from skillpm.skill.content import SKILL_FILE, Content, File, from_bytes
-from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.content.as_written import only_edits
+from skillpm.content.files import Content, File, from_bytes
+from skillpm.content.frontmatter import parse_frontmatter
+from skillpm.model.names import SKILL_FILE
 
 _ADDED_FILE = {"agr": ".agr.json"}
 _STAMPS_SKILL_FILE = ("gh skill",)

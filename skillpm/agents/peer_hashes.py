@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from skillpm.agents.peers import PeerSkill
-from skillpm.scope.scope import Scope
-from skillpm.skill.content import SKILL_FILE, Content, File
-from skillpm.skill.frontmatter import parse_frontmatter
+from skillpm.content.files import Content, File
+from skillpm.content.frontmatter import parse_frontmatter
+from skillpm.model.names import SKILL_FILE
+from skillpm.project.scope import Scope
 
 TREE_ID = re.compile(r"[0-9a-f]{40}")
 

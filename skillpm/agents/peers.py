@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from skillpm import fs
 from skillpm.agents.folders import install_folder
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import AGENTS
-from skillpm.errors import SkillpmError
-from skillpm.scope.scope import Scope
+from skillpm.project.scope import Scope
+from skillpm.util import fs
+from skillpm.util.errors import SkillpmError
 
 _BARE = re.compile(r"\w[\w-]*/[^:]+")
 

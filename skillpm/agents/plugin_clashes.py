@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm import fs
 from skillpm.agents.own_plugins import OwnPlugin, own_plugins
 from skillpm.agents.rivals import differ
 from skillpm.agents.survey import Copy
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
-from skillpm.errors import shell
+from skillpm.util import fs
+from skillpm.util.errors import shell
 
 
 class PluginClash(NamedTuple):

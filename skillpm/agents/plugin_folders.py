@@ -4,7 +4,6 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.folder_trust import plugin_distrust
 from skillpm.agents.folders import read_folders
 from skillpm.agents.found import plugins_in
@@ -13,6 +12,7 @@ from skillpm.agents.own_plugins import OwnPlugin, installed_plugins, plugin_swit
 from skillpm.agents.rivals import differ
 from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
+from skillpm.util import fs
 
 
 class PluginFolders:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skillpm import fs
 from skillpm.agents.folders import expand
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import Agent
+from skillpm.util import fs
 
 _MAX_BYTES = 1_000_000
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'

@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.agents.table import Agent
-from skillpm.skill.content import SKILL_FILE, Content, read_folder, read_span, walk
-from skillpm.skill.frontmatter import Frontmatter, declared_name, parse_frontmatter
+from skillpm.content.files import Content, read_folder, read_span, walk
+from skillpm.content.frontmatter import Frontmatter, declared_name, parse_frontmatter
+from skillpm.model.names import SKILL_FILE
+from skillpm.util import fs
 
 # A link can lead into a tree of any size. Skills themselves do not count.
 MAX_SUBFOLDERS = 5000

@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from skillpm import fs
 from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.settings import Settings, as_list, as_table, as_text, setting
 from skillpm.agents.survey import Copy
-from skillpm.skill.content import SKILL_FILE
+from skillpm.model.names import SKILL_FILE
+from skillpm.util import fs
 
 
 class Switches:

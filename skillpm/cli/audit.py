@@ -22,10 +22,10 @@ from skillpm.cli.present import start
 from skillpm.cli.render.changes import describe_capabilities
 from skillpm.cli.render.findings import finish_findings
 from skillpm.cli.render.text import Cell, say, table
-from skillpm.errors import some
 from skillpm.ops.audit.checks import Audit
 from skillpm.ops.audit.plugins import audit_plugins
 from skillpm.ops.audit.skills import audit_installed, audit_sources
+from skillpm.util.errors import some
 
 
 def audit(

@@ -7,8 +7,8 @@ from typing import Annotated
 from skillpm.cli.options import OutputFlags, argument
 from skillpm.cli.present import finish
 from skillpm.cli.render.text import say, table
-from skillpm.errors import size
 from skillpm.ops.cache import CacheSize, measure_cache
+from skillpm.util.errors import size
 
 
 class CacheAction(StrEnum):

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from typer import Context
 
-from skillpm.errors import SkillpmError
-from skillpm.scope.scope import ScopeKind, find_scope
-from skillpm.skill.names import skill_name
+from skillpm.model.package import PERSONAL
+from skillpm.project.scope import ScopeKind, find_scope
+from skillpm.util.errors import SkillpmError
 
 if TYPE_CHECKING:
-    from skillpm.engine.state import State
+    from skillpm.project.layers import State
 
 
 def complete_skill(context: Context, incomplete: str) -> list[str]:
@@ -29,7 +29,7 @@ def complete_disabled(context: Context, incomplete: str) -> list[str]:
 def _offer(context: Context, incomplete: str, names_in: "Callable[[State], Iterable[str]]") -> list[str]:
     """From the scope that the flags typed so far mean."""
     # This loads the resolvers, which some commands never need.
-    from skillpm.engine.state import read_state
+    from skillpm.project.layers import read_state
 
     flags = context.params
     kind: ScopeKind = "project"
@@ -39,15 +39,16 @@ def _offer(context: Context, incomplete: str, names_in: "Callable[[State], Itera
         kind = "system"
     try:
         state = read_state(find_scope(kind, Path(flags.get("directory") or ".")))
-        names = names_in(state.personal if flags.get("personal") else state)
+        names = names_in(state.only(PERSONAL) if flags.get("personal") else state)
     except (SkillpmError, OSError):
         return []
     return sorted(name for name in names if name.startswith(incomplete))
 
 
 def _names(state: "State") -> set[str]:
-    return {*map(skill_name, state.lock.skills), *state.lock.sets}
+    return {*state.lock.packages, *state.lock.sets}
 
 
 def _disabled(state: "State") -> set[str]:
-    return {*state.manifest.disabled, *map(skill_name, state.placement.disabled(state.lock.skills))}
+    disabled = state.manifest.disabled
+    return {*disabled, *(name for name, package in state.lock.packages.items() if package.set in disabled)}

@@ -20,9 +20,9 @@ from skillpm.cli.options import (
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.markdown import as_markdown
 from skillpm.cli.render.text import print_diff, write
-from skillpm.engine.review import Review, member_path
-from skillpm.engine.run import Run
 from skillpm.ops import diff as ops
+from skillpm.ops.common.review import Review, member_path
+from skillpm.ops.run import Run
 
 
 def diff(

@@ -10,8 +10,8 @@ from skillpm.cli.options import Agents, ChangeFlags, Offline, OutputFlags, Scope
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import skills_and_plugins
 from skillpm.cli.render.text import Cell, clean, table
-from skillpm.errors import count, some
 from skillpm.ops import doctor as ops
+from skillpm.util.errors import count, some
 
 _NOTE = "note"
 _NARROWEST = 30

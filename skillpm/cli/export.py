@@ -6,8 +6,8 @@ from typing import Annotated
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, argument, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
-from skillpm.errors import count, size
 from skillpm.ops import export as ops
+from skillpm.util.errors import count, size
 
 
 def export(

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from skillpm import fs
 from skillpm.cli.options import (
     ChangeFlags,
     Directory,
@@ -19,10 +18,11 @@ from skillpm.cli.options import (
 )
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import Cell, say, table
-from skillpm.errors import count, some
 from skillpm.ops.index import maintain, subscribe
 from skillpm.ops.index.build import build as build_site
 from skillpm.ops.index.yank import yank as yank_version
+from skillpm.util import fs
+from skillpm.util.errors import count, some
 
 HELP = """Publish a catalogue of skills, or choose where search looks.
 

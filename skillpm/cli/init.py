@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from skillpm import fs
 from skillpm.cli.options import ChangeFlags, Directory, DryRun, OutputFlags, ScopeFlags, agent_option
 from skillpm.cli.present import finish, start
 from skillpm.ops import init as ops
+from skillpm.util import fs
 
 
 def init(

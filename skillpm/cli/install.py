@@ -21,18 +21,17 @@ from skillpm.cli.options import (
 from skillpm.cli.present import as_personal, finish, start
 from skillpm.cli.render.offers import print_offers, summary_of
 from skillpm.cli.render.report import finish_report
-from skillpm.engine.report import Report
-from skillpm.engine.run import Run
-from skillpm.engine.targets import Targets
-from skillpm.engine.typed import typed_source
-from skillpm.ops.install import skills as ops
-from skillpm.ops.install.entries import EntryOptions
+from skillpm.model.report import Report
+from skillpm.model.syntax import NAME, split_plugin_id
+from skillpm.ops.install.add import EntryOptions
 from skillpm.ops.install.offers import list_offers, names_no_library
-from skillpm.ops.sync import sync
-from skillpm.syntax import NAME, split_plugin_id
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import parse_argument
+from skillpm.ops.select.targets import Targets
+from skillpm.ops.sync import add_targets, sync
 
 if TYPE_CHECKING:
-    from skillpm.engine.plugins.lookup import Named
+    from skillpm.ops.select.marketplaces import Named
 
 # The panels of --help.
 _WHO = "Who gets the skills"
@@ -202,7 +201,7 @@ def install(
     if sources:
         return finish_report(_install_skills(run, asked, targets), output)
     if targets != Targets():
-        return finish_report(ops.add_targets(run, targets), output)
+        return finish_report(add_targets(run, targets), output)
     tell = partial(finish_report, output=output, mention_upstream=True)
     return with_members(run, output, lambda each, _: sync(each), tell)
 
@@ -242,7 +241,9 @@ def _check_source(asked: _Asked) -> None:
 
 
 def _install_skills(run: Run, asked: _Asked, targets: Targets) -> Report:
-    return ops.install(
+    from skillpm.ops.install.skills import install
+
+    return install(
         run,
         asked.sources,
         skills=asked.skills,
@@ -265,7 +266,7 @@ def _named_plugins(run: Run, asked: _Asked) -> "list[Named]":
         return []
     found = []
     for text in texts:
-        from skillpm.engine.plugins.lookup import named_plugin
+        from skillpm.ops.select.marketplaces import named_plugin
 
         found.append(named_plugin(run, text, asked.ref, asked.version, is_plugin=not asked.sources))
     named = [plugin for plugin in found if plugin]
@@ -279,12 +280,12 @@ def _install_plugins(run: Run, asked: _Asked, named: "list[Named]", targets: Tar
         raise BadParameter("--plugin takes all of a plugin's skills; --exclude leaves some out")
     if not named and len(asked.sources) != 1:
         raise BadParameter("--plugin goes with one source")
-    from skillpm.engine.plugins.adding import Pick, PluginChoices
     from skillpm.ops.install.plugins import install_plugins
+    from skillpm.ops.select.plugins import Pick, PluginChoices
 
     picks = [plugin.pick for plugin in named]
     if not named:
-        marketplace = typed_source(run, asked.sources[0], asked.ref, asked.version)
+        marketplace = parse_argument(run, asked.sources[0], asked.ref, asked.version)
         picks = [Pick(marketplace, word) for word in dict.fromkeys(asked.plugins)]
     own_alias = next((plugin.alias for plugin in named if plugin.alias), None)
     if own_alias and len(named) > 1:

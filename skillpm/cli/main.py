@@ -10,8 +10,8 @@ import typer
 
 from skillpm import __version__
 from skillpm.cli.render.text import OutputError, say
-from skillpm.engine.addresses import without_secrets
-from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.ops.select.addresses import without_secrets
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 class _Command(NamedTuple):
@@ -138,10 +138,9 @@ def _unstorable(error: UnicodeEncodeError) -> SkillpmError:
 
 def _report(error: SkillpmError | OSError, *, as_json: bool) -> int:
     from skillpm.cli.options import OutputFlags
-    from skillpm.cli.present import finish
-    from skillpm.outcome import Outcome, problem
+    from skillpm.cli.present import fail
 
-    return finish(Outcome(problems=[problem(error)]), OutputFlags(json=as_json))
+    return fail(error, OutputFlags(json=as_json))
 
 
 def _asks_for_json(args: Sequence[str]) -> bool:

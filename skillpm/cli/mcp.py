@@ -7,9 +7,9 @@ from typing import Annotated
 from skillpm.agents.table import AGENTS, MCP
 from skillpm.api import skills_for
 from skillpm.cli.options import Directory, ScopeFlags, flag
-from skillpm.cli.present import print_json
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome
+from skillpm.cli.present import as_document, print_json
+from skillpm.util.diagnostics import Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,11 @@ def mcp(
     scope = ScopeFlags(directory=directory).find()
     if json:
         library = skills_for(MCP.id, directory=scope.cwd)
-        return print_json(_Served(sorted(skill.name for skill in library.skills), list(library.refused)), 0)
+        return print_json(
+            as_document(_Served(sorted(skill.name for skill in library.skills), list(library.refused))), 0
+        )
     try:
-        from skillpm.mcp_server.server import serve
+        from skillpm.mcp.server import serve
     except ImportError as error:
         raise SkillpmError(
             f"`skillpm mcp` needs the extra `mcp`, which is not installed ({error})",

@@ -1,17 +1,17 @@
 """Running a command for a project and its members, and telling the results as one."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from skillpm.cli.options import OutputFlags
-from skillpm.cli.present import finish, print_json
+from skillpm.cli.present import as_document, finish, print_json
 from skillpm.cli.render.text import say
-from skillpm.engine.members import Project, Visit, left_out, visit_each, workspace_of
-from skillpm.engine.report import Report
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError, count
-from skillpm.outcome import Outcome, problem
+from skillpm.model.report import Report
+from skillpm.ops.common.workspace import Project, Visit, left_out, visit_each, workspace_of
+from skillpm.ops.run import Run
+from skillpm.util.diagnostics import Diagnostics, Outcome, failure
+from skillpm.util.errors import ErrorKind, SkillpmError, count
 
 T = TypeVar("T", bound=Outcome)
 Command = Callable[[Run, Sequence[str]], T]
@@ -38,23 +38,23 @@ def with_members(
     workspace.projects.extend(project for project in also if project not in workspace.projects)
     notes = left_out(run.scope, workspace) if is_a_check else Outcome()
     hint = "correct `members` in the manifest"
-    notes.problems.extend(problem(SkillpmError(fault, hint, kind=ErrorKind.DRIFT)) for fault in workspace.faults)
+    notes.diagnostics.extend(failure(SkillpmError(fault, hint, kind=ErrorKind.DRIFT)) for fault in workspace.faults)
     if len(workspace.projects) == 1:
-        return tell(_with_notes(command(run, names), notes))
+        outcome = command(run, names)
+        outcome.diagnostics.extend(notes.diagnostics)
+        return tell(outcome)
     visits = visit_each(run, workspace.projects, command, names)
     if not (output.json or tell_as_one):
         return max(_tell_each(visits, output, tell), finish(notes, output))
     results = [*visits, Visit(None, notes)]
     code = max(visit.outcome.exit_code(strict=output.strict) for visit in results)
-    whole = _joined(results, label_rows=output.json)
+    first = next((visit.outcome for visit in results if type(visit.outcome) is not Outcome), results[0].outcome)
     if output.json:
-        return print_json(whole, code)
-    return max(code, _tell(whole, output, tell))
-
-
-def _with_notes(outcome: T, notes: Outcome) -> T:
-    problems, warnings = [*outcome.problems, *notes.problems], [*outcome.warnings, *notes.warnings]
-    return dataclasses.replace(outcome, problems=problems, warnings=warnings)
+        documents = [(visit.member, as_document(visit.outcome)) for visit in results]
+        return print_json(_joined(as_document(first), documents, label_rows=True), code)
+    values = _joined(vars(first), [(visit.member, vars(visit.outcome)) for visit in results], label_rows=False)
+    values["diagnostics"] = Diagnostics([found for visit in results for found in visit.outcome.diagnostics])
+    return max(code, _tell(dataclasses.replace(first, **values), output, tell))
 
 
 def _tell_each(visits: Iterable[Visit], output: OutputFlags, tell: Callable[[T], int]) -> int:
@@ -84,12 +84,13 @@ def _has_changes(outcome: Outcome) -> bool:
     return is_changed or bool(outcome.hints)
 
 
-def _joined(visits: Sequence[Visit], *, label_rows: bool) -> Outcome:
-    """Lists and tables are joined, and numbers added. Any other value is the root's."""
-    first = next((visit.outcome for visit in visits if type(visit.outcome) is not Outcome), visits[0].outcome)
-    values: dict[str, Any] = {}
-    for key, value in vars(first).items():
-        parts = [(visit.member, vars(visit.outcome)[key]) for visit in visits if key in vars(visit.outcome)]
+def _joined(
+    first: Mapping[str, Any], results: Sequence[tuple[str | None, Mapping[str, Any]]], *, label_rows: bool
+) -> dict[str, Any]:
+    """Join the results' lists and tables, and add up their numbers. Any other value is the first one's."""
+    values = dict(first)
+    for key, value in first.items():
+        parts = [(member, result[key]) for member, result in results if key in result]
         if isinstance(value, bool):
             values[key] = any(part for _, part in parts)
         elif isinstance(value, int):
@@ -98,7 +99,7 @@ def _joined(visits: Sequence[Visit], *, label_rows: bool) -> Outcome:
             values[key] = {_below(member, name): item for member, part in parts for name, item in part.items()}
         elif isinstance(value, list):
             values[key] = _joined_rows(parts, label_rows=label_rows)
-    return dataclasses.replace(first, **values)
+    return values
 
 
 def _joined_rows(parts: Sequence[tuple[str | None, list[Any]]], *, label_rows: bool) -> list[Any]:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from skillpm import fs
 from skillpm.cli.options import Directory, OutputFlags, ScopeFlags, argument, require_utf8, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say
 from skillpm.ops import new as ops
+from skillpm.util import fs
 
 
 def new(

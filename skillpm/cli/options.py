@@ -12,8 +12,8 @@ from typer import Argument, BadParameter, Option
 
 from skillpm.agents.table import AGENTS
 from skillpm.cli.completion import complete_skill
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.scope.scope import Scope, ScopeKind, find_scope
+from skillpm.project.scope import Scope, ScopeKind, find_scope
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 _COMMON = "Common options"
 CHANGE_PANEL = "How to make the change"

@@ -8,10 +8,10 @@ from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import print_changes
 from skillpm.cli.render.markdown import as_markdown
 from skillpm.cli.render.text import say, write
-from skillpm.engine.review import Review, member_path
-from skillpm.engine.run import Run
-from skillpm.errors import count
 from skillpm.ops import outdated as ops
+from skillpm.ops.common.review import Review, member_path
+from skillpm.ops.run import Run
+from skillpm.util.errors import count
 
 
 def outdated(
@@ -42,7 +42,7 @@ def _as_a_body(run: Run, output: OutputFlags, names: Sequence[str]) -> int:
         return ops.outdated_in_full(each, own_names, member_path(run.scope, each.scope))
 
     def print_body(found: ops.OutdatedInFull) -> None:
-        review = Review(found.reviewed, problems=found.problems, warnings=found.warnings)
+        review = Review(found.reviewed, diagnostics=found.diagnostics)
         write(as_markdown(review, _out_of_reach(found)))
 
     return with_members(

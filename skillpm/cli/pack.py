@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-from skillpm import fs
 from skillpm.cli.options import ChangeFlags, Directory, OutputFlags, ScopeFlags, argument, flag, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.findings import print_findings
 from skillpm.cli.render.text import say
-from skillpm.errors import size
 from skillpm.ops import pack as ops
+from skillpm.util import fs
+from skillpm.util.errors import size
 
 
 def pack(

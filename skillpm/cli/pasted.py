@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from skillpm.errors import ErrorKind, SkillpmError, listed, shell
-from skillpm.source import ARCHIVE, CONTROL
-from skillpm.syntax import LOCAL, NAME, as_repository, parse_source, split_plugin_id
+from skillpm.model.source import ARCHIVE, CONTROL
+from skillpm.model.syntax import LOCAL, NAME, as_repository, parse_source, split_plugin_id
+from skillpm.util.errors import ErrorKind, SkillpmError, listed, shell
 
 
 class Pasted(NamedTuple):

@@ -2,17 +2,18 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from typer import BadParameter
 
 from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags
-from skillpm.cli.render.problems import print_problems
+from skillpm.cli.render.problems import print_errors
 from skillpm.cli.render.terminal import Terminal
 from skillpm.cli.render.text import say, write
-from skillpm.engine.run import Run
-from skillpm.outcome import Outcome
+from skillpm.ops.run import Run
+from skillpm.util.diagnostics import Diagnostics, Outcome, failure
+from skillpm.util.errors import SkillpmError
 
 T = TypeVar("T", bound=Outcome)
 
@@ -48,31 +49,35 @@ def finish(outcome: T, output: OutputFlags, *, body: Callable[[T], None] | None 
     """Print the outcome, and return the exit code. `body` comes before any warnings and errors, and `summary` after."""
     code = outcome.exit_code(strict=output.strict)
     if output.json:
-        return print_json(outcome, code)
+        return print_json(as_document(outcome), code)
     if body and not output.quiet:
         body(outcome)
     for warning in outcome.warnings:
         say(("warning: ", "yellow"), warning, err=True)
-    print_problems(outcome.problems)
-    if summary and not output.quiet:
+    print_errors(outcome.diagnostics.errors)
+    if output.quiet:
+        return code
+    if summary:
         say(summary)
-    _print_hints(outcome, quiet=output.quiet)
+    for hint in outcome.hints:
+        say(("hint: ", "cyan"), hint, err=True)
     return code
 
 
-def print_json(outcome: Outcome, code: int) -> int:
-    document = {"ok": code == 0, "exit_code": code, **vars(outcome)}
-    write(json.dumps(document, indent=2, default=_as_json) + "\n")
+def fail(error: SkillpmError | OSError, output: OutputFlags) -> int:
+    """Print an error that ended a command, and return the exit code."""
+    return finish(Outcome(diagnostics=Diagnostics([failure(error)])), output)
+
+
+def as_document(outcome: Outcome) -> dict[str, Any]:
+    """Return an outcome's keys in the JSON output."""
+    own = {key: value for key, value in vars(outcome).items() if key != "diagnostics"}
+    return {"problems": outcome.problems, "warnings": outcome.warnings, "hints": outcome.hints, **own}
+
+
+def print_json(document: Mapping[str, Any], code: int) -> int:
+    write(json.dumps({"ok": code == 0, "exit_code": code, **document}, indent=2, default=_as_json) + "\n")
     return code
-
-
-def _print_hints(outcome: Outcome, *, quiet: bool) -> None:
-    hints = [problem.hint for problem in outcome.problems]
-    if not quiet:
-        hints += outcome.hints
-    for hint in dict.fromkeys(hints):
-        if hint:
-            say(("hint: ", "cyan"), hint, err=True)
 
 
 def _as_json(value: object) -> object:

@@ -3,7 +3,6 @@
 import shutil
 import sys
 import textwrap
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -13,8 +12,8 @@ from typer import BadParameter
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, argument, flag, require_utf8, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import Cell, one_line, say, shorten
-from skillpm.errors import count
 from skillpm.ops import search as ops
+from skillpm.util.errors import count
 
 _LONGEST_SUMMARY = 160
 
@@ -52,7 +51,7 @@ def search(
         return finish(found, output, summary=f"no skill matches; {advice}")
     offers_a_choice = run.ui.interactive and sys.stdout.isatty() and not output.quiet
     if not offers_a_choice:
-        found = replace(found, hints=[f"`{found.skills[0].command}` installs the first"])
+        found.diagnostics.hint(f"`{found.skills[0].command}` installs the first")
     code = finish(found, output, body=partial(_print_matches, numbered=offers_a_choice))
     if offers_a_choice:
         return max(code, _offer(found.skills, _flags(scope, offline)))

@@ -12,9 +12,9 @@ from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, Ref, ScopeFla
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.skill import print_skill
 from skillpm.cli.render.text import print_text, say, write
-from skillpm.engine.opening import open_named
-from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.ops.common.opening import open_named
 from skillpm.ops.show import Part, Shown, describe
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 def show(

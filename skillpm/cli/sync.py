@@ -8,14 +8,14 @@ from typer import BadParameter
 
 from skillpm.cli.members import with_members
 from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag
-from skillpm.cli.present import finish, start
+from skillpm.cli.present import fail, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.terminal import Terminal
-from skillpm.engine.report import Report
-from skillpm.engine.run import Run, Trigger
+from skillpm.model.report import Report
+from skillpm.model.request import Trigger
 from skillpm.ops import sync as ops
+from skillpm.ops.run import Run
 from skillpm.ops.update import update as update_all
-from skillpm.outcome import Outcome, problem
 
 
 def sync(
@@ -69,7 +69,7 @@ def _watch(run: Run, output: OutputFlags) -> int:
     is_first = True
     for result in ops.watch(run):
         if not isinstance(result, Report):
-            finish(Outcome(problems=[problem(result)]), output)
+            fail(result, output)
         elif is_first or _has_news(result):
             finish_report(result, output)
         if is_first:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from skillpm import fs
 from skillpm.cli.options import ChangeFlags, DryRun, Offline, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import say, table
 from skillpm.ops import undo as ops
+from skillpm.util import fs
 
 
 def undo(

@@ -8,8 +8,8 @@ from skillpm.cli.members import with_members
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.changes import skills_and_plugins
-from skillpm.errors import count
 from skillpm.ops import verify as ops
+from skillpm.util.errors import count
 
 
 def verify(

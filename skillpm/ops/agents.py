@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from skillpm import fs
 from skillpm.agents.folders import detect, install_folder
+from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS, Agent
-from skillpm.engine.run import Run
-from skillpm.engine.state import read_state
-from skillpm.outcome import Outcome
-from skillpm.scope.scope import Scope, find_scope
+from skillpm.ops.run import Run
+from skillpm.project.layers import read_state
+from skillpm.project.scope import Scope, find_scope
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class KnownAgents(Outcome):
 
 def list_agents(run: Run) -> KnownAgents:
     scope = run.scope
-    chosen = read_state(scope).placement.agents
+    chosen = Placement(read_state(scope)).agents
     detected = detect(scope.project)
     user_scope = find_scope("user", scope.cwd)
     system_scope = find_scope("system", scope.cwd)

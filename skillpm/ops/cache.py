@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from skillpm import fs
-from skillpm.outcome import Outcome
-from skillpm.resolvers.cache import PARTS, cache_folder, entries_in, remove_entry
+from skillpm.sources.cache import PARTS, cache_folder, entries_in, remove_entry
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome
 
 
 @dataclass(frozen=True)

@@ -1,34 +1,35 @@
 """`doctor`: whether each skill will work here, for each agent. It contacts nothing and changes nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.findings import AgentFinding, agent_findings
 from skillpm.agents.folders import find_agent, install_folders, real_read_folders
+from skillpm.agents.placement import Placement
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
-from skillpm.engine.as_installed import breaches
-from skillpm.engine.diagnosis import Finding, diagnose, findings, of_agents
-from skillpm.engine.drift import lock_drift
-from skillpm.engine.lacks import Layout, Subject
-from skillpm.engine.personal import choices_in
-from skillpm.engine.plugins.checkup import listed_twice, unmet_dependencies
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession, in_scope
-from skillpm.engine.state import State, read_state
-from skillpm.engine.upstream import Upstreams, offline_session
-from skillpm.errors import ErrorKind, SkillpmError, some
-from skillpm.outcome import Outcome
-from skillpm.resolvers.git import process
-from skillpm.scope import journal
-from skillpm.scope.copies import Copy, CopyState, Disk
-from skillpm.scope.pin import Pin
-from skillpm.scope.scope import Scope
-from skillpm.skill.names import skill_name
+from skillpm.doctor.diagnosis import diagnose, findings, of_agents
+from skillpm.doctor.missing_requirements import Finding, Subject, Surroundings
+from skillpm.doctor.plugins import listed_twice, unmet_dependencies
+from skillpm.doctor.upstream import Upstreams
+from skillpm.installer import journal
+from skillpm.installer.copies import Copy, CopyState, Disk
+from skillpm.installer.scan import locked_copies, open_disk
+from skillpm.model.package import Artifact, Package
+from skillpm.ops.common.faults import breaches
+from skillpm.ops.run import Run
+from skillpm.ops.session import ScopeSession, in_scope, offline_session
+from skillpm.project.drift import state_drift
+from skillpm.project.layers import State, read_state
+from skillpm.project.scope import Scope
+from skillpm.sources.git import process
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 _OLDEST_GIT = (2, 31)
 _FAULTS = {
@@ -63,23 +64,24 @@ class Checkup(Outcome):
 def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     scope = run.scope
     state = read_state(scope)
-    agents = [find_agent(id) for id in dict.fromkeys(agent_ids)] or state.placement.agents_in_play()
-    pins = state.lock.skills
-    wanted = state.placement.wanted(pins)
-    disk = state.disk(pins)
-    every_copy = disk.survey(wanted, state.receipts)
+    placement, packages = Placement(state), state.lock.packages
+    agents = [find_agent(id) for id in dict.fromkeys(agent_ids)] or placement.agents_in_play()
+    wanted = placement.wanted(packages.values())
+    disk = open_disk(state)
+    every_copy = locked_copies(state, placement, disk)
     if agent_ids:
         every_copy = _read_by(agents, scope, every_copy)
-
-    subjects = _subjects(disk, every_copy)
-    with offline_session(run) as session:
-        choices = choices_in(state.placement, state.lock, state.team.lock)
-        layout = Layout(scope, state.manifest, state.placement, wanted, {}, Upstreams(session), choices)
-        diagnosis = diagnose(layout, subjects)
-        of_policy, policy_warnings = _of_policy(in_scope(session, state), disk, every_copy)
+    subjects = _subjects(packages, disk, every_copy)
+    with offline_session(run) as offline:
+        session = in_scope(offline, state)
+        surroundings = Surroundings(
+            scope, state.manifest, placement, packages, wanted, {}, Upstreams(session.store, scope)
+        )
+        diagnosis = diagnose(surroundings, subjects)
+        of_policy = _of_policy(session, disk, every_copy)
 
     survey = Survey(scope.own_project)
-    plugins = state.placement.plugin_copies(pins)
+    plugins = placement.plugin_copies(packages.values())
     views = [View(agent, survey, trusting=True) for agent in agents] if plugins else []
     found = [
         *_of_lock(state),
@@ -92,16 +94,16 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     ]
     if MCP in agents:
         found += _unserved(state, survey, wanted)
-
-    pinned = [copy for copy in every_copy if copy.pin]
+    session.diagnostics.warn(*survey.unreadable)
+    kinds = Counter(packages[name].kind for name in {copy.name for copy in every_copy if copy.artifact})
     return Checkup(
-        skills=len({copy.name for copy in pinned if not copy.plugin}),
+        skills=kinds["skill"],
         agents=[agent.id for agent in agents],
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
-        plugins=len({copy.plugin for copy in pinned if copy.plugin}),
-        notes=list(_notes(state, wanted, views)),
-        warnings=[*policy_warnings, *dict.fromkeys(survey.unreadable)],
+        plugins=kinds["plugin"],
+        notes=list(_notes(state, placement, wanted, views)),
+        diagnostics=session.diagnostics,
     )
 
 
@@ -110,60 +112,55 @@ def _read_by(agents: Sequence[Agent], scope: Scope, copies: Sequence[Copy]) -> l
     return [copy for copy in copies if copy.path.parent in folders]
 
 
-def _subjects(disk: Disk, copies: Sequence[Copy]) -> list[Subject]:
-    """The locked copies that are there to be judged."""
+def _subjects(packages: Mapping[str, Package], disk: Disk, copies: Sequence[Copy]) -> list[Subject]:
+    """Return the locked copies that are there to be checked."""
     subjects = []
     for copy in copies:
         content = disk.content(copy.path)
-        if copy.pin and content:
-            subjects.append(Subject(copy.path, copy.pin, content))
+        if copy.artifact and content:
+            subjects.append(Subject(copy.path, packages[copy.name], copy.artifact, content))
     return subjects
 
 
-def _notes(state: State, wanted: Mapping[Path, Pin], views: Sequence[View]) -> Iterator[str]:
+def _notes(state: State, placement: Placement, wanted: Mapping[Path, Artifact], views: Sequence[View]) -> Iterator[str]:
     for view in views:
         yield from listed_twice(state, wanted, view)
-    yield from _of_disabled(state)
-
-
-def _of_disabled(state: State) -> Iterator[str]:
-    names = [name for name, pin in sorted(state.placement.disabled(state.lock.skills).items()) if pin.build is None]
-    if names:
-        yield f"disabled, and so not checked: {some(names)}"
+    disabled = sorted(package.name for package in placement.disabled(state.lock.packages.values()))
+    if disabled:
+        yield f"disabled, and so not checked: {some(disabled)}"
 
 
 def _of_lock(state: State) -> Iterator[Finding]:
     sync = state.scope.command("sync")
     if journal.pending(state.scope):
         yield Finding("lock", (), None, "an earlier change was interrupted", sync)
-    for problem in lock_drift(state):
-        skills = (problem.skill,) if problem.skill in state.names and problem.skill else ()
-        yield Finding("lock", skills, None, problem.message, sync)
+    for error in state_drift(state):
+        skills = (error.package,) if error.package and error.package in state.names else ()
+        yield Finding("lock", skills, None, error.message, sync)
 
 
-def _of_policy(session: ScopeSession, disk: Disk, copies: Sequence[Copy]) -> tuple[list[Finding], list[str]]:
-    """What a policy does not allow, and the warnings about old copies of policies."""
-    state = session.state
-    disabled = state.placement.disabled(state.lock.skills)
-    pins = {key: pin for key, pin in sorted(state.lock.skills.items()) if key not in disabled}
+def _of_policy(session: ScopeSession, disk: Disk, copies: Sequence[Copy]) -> list[Finding]:
+    """Return what a policy does not allow, and warn of policies that are old copies."""
+    locked = sorted(session.state.lock.packages.items())
+    enabled = {name: package for name, package in locked if not session.placement.is_disabled(package)}
     try:
-        breached = breaches(session, pins, disk, copies)
+        breached = breaches(session, enabled, disk, copies)
     except SkillpmError as error:
         message = f"could not check what the policy denies: {error.message}"
-        mend = state.scope.command("sync") if error.kind is ErrorKind.UNREACHABLE else error.hint
-        return [Finding("policy", (), None, message, mend)], []
-    names: dict[tuple[str, str], dict[str, None]] = {}
-    for key, breach in breached.items():
-        names.setdefault((breach.message, breach.hint), {})[skill_name(key)] = None
-    found = [Finding("policy", tuple(skills), None, message, hint) for (message, hint), skills in names.items()]
-    return found, session.run.policy_warnings
+        mend = session.scope.command("sync") if error.kind is ErrorKind.UNREACHABLE else error.hint
+        return [Finding("policy", (), None, message, mend)]
+    session.diagnostics.warn(*session.run.policies.warnings)
+    names: dict[tuple[str, str], list[str]] = {}
+    for name, breach in sorted(breached.items()):
+        names.setdefault((breach.message, breach.hint), []).append(name)
+    return [Finding("policy", tuple(skills), None, message, hint) for (message, hint), skills in names.items()]
 
 
 def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
     groups: dict[tuple[str, str], list[Copy]] = {}
     for copy in every_copy:
-        if copy.state is not CopyState.OK and (copy.pin or copy.found):
-            fault = _FAULTS[copy.state] if copy.pin else "no longer in the lock"
+        if copy.state is not CopyState.OK and (copy.artifact or copy.found):
+            fault = _FAULTS[copy.state] if copy.artifact else "no longer in the lock"
             groups.setdefault((fault, _mend(scope, copy)), []).append(copy)
     for (fault, mend), group in groups.items():
         places = some([fs.pretty(copy.path) for copy in group], 3)
@@ -175,13 +172,13 @@ def _mend(scope: Scope, copy: Copy) -> str:
     if copy.state in (CopyState.MISSING, CopyState.STALE):
         return scope.command("sync")
     force = scope.command("sync", "--force")
-    if copy.state is CopyState.EDITED and copy.pin:
+    if copy.state is CopyState.EDITED and copy.artifact:
         return f"{scope.command('patch', copy.name)} keeps the edit; {force} drops it"
     return f"{force}, which keeps a backup"
 
 
 def _of_agents(
-    scope: Scope, agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Pin], plugins: Mapping[Path, str]
+    scope: Scope, agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Artifact], plugins: Mapping[Path, str]
 ) -> list[Finding]:
     """A skill that the scope does not ask for may be switched off with no harm."""
     found = []
@@ -199,7 +196,7 @@ def _is_the_roots_concern(scope: Scope, item: AgentFinding) -> bool:
     return not fs.is_inside(item.copy.path, scope.root)
 
 
-def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Pin]) -> Iterator[Finding]:
+def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> Iterator[Finding]:
     """Other agents load a skill that was put in their folder by hand."""
     scope = state.scope
     if scope.kind == "system":
@@ -214,7 +211,7 @@ def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Pin]) -> Itera
 
 def _of_git(state: State) -> Iterator[Finding]:
     """Git matters only to skills that come from a repository, and GitHub's can do without it."""
-    remote = {name: pin.source for name, pin in state.lock.skills.items() if pin.source.has_refs and not pin.build}
+    remote = {name: each.pin.source for name, each in state.lock.packages.items() if each.pin.source.has_refs}
     mend = f"install git {_dotted(_OLDEST_GIT)} or later"
     if process.find_git() is None:
         names = tuple(name for name, source in remote.items() if not source.github)

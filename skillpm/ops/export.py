@@ -3,24 +3,25 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine import bundle
-from skillpm.engine.denial import denied_pins
-from skillpm.engine.drift import require_no_drift
-from skillpm.engine.members import workspace_of
-from skillpm.engine.output import archive_path, check_pinned_files, refuse_secrets_in_patch
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession, in_scope, open_session
-from skillpm.engine.state import State, read_state
-from skillpm.errors import SkillpmError, some
-from skillpm.outcome import Outcome
-from skillpm.resolvers.git.checkout import tracked_files
-from skillpm.scope.lock import render_lock
-from skillpm.scope.manifest_editor import ManifestEditor
-from skillpm.scope.pin import Pin
-from skillpm.scope.scope import LOCK, MANIFEST, Scope
-from skillpm.skill.content import File, from_bytes
-from skillpm.skill.pack import zip_chunks
+from skillpm.content.files import File, from_bytes
+from skillpm.content.pack import zip_chunks
+from skillpm.model.edits import Edits
+from skillpm.model.package import TEAM, Pin, PinKey
+from skillpm.ops.common.workspace import workspace_of
+from skillpm.ops.run import Run
+from skillpm.ops.session import ScopeSession, open_scope
+from skillpm.policy.denylist import denied_package, way_out
+from skillpm.policy.publishing import archive_path, check_pinned_files, refuse_secrets_in_patch
+from skillpm.project import bundle
+from skillpm.project.drift import require_no_drift
+from skillpm.project.layers import read_patch
+from skillpm.project.lockfile import render_lock
+from skillpm.project.manifest_writer import render_manifest
+from skillpm.project.scope import LOCK, MANIFEST, Scope
+from skillpm.sources.git.checkout import tracked_files
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,18 @@ class Exported(Outcome):
 
 
 def export(run: Run, file: Path) -> Exported:
-    with open_session(run) as opened:
-        session = in_scope(opened, read_state(run.scope).team)
-        state = session.state
+    with open_scope(run, TEAM) as session:
+        state, diagnostics = session.state, session.diagnostics
         state.require_manifest()
         require_no_drift(state)
         _refuse_denied(session)
-        target = archive_path(run, file)
-        files = {path: from_bytes(data) for path, data in _own_files(state).items()}
-        skill_files, of_files = _skill_files(session)
-        fs.write_atomic(target, zip_chunks(files | skill_files), shared=True)
-    hint = f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it"
-    warnings = [*run.policy_warnings, *of_files, *_members_left_out(run.scope, target.name)]
-    size = target.stat().st_size
-    return Exported(str(target), state.lock.skill_count, size, warnings=warnings, hints=[hint])
+        diagnostics.warn(*run.policies.warnings)
+        target = archive_path(run.scope, file, force=run.force)
+        files = {path: from_bytes(data) for path, data in _own_files(session).items()}
+        fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
+    diagnostics.warn(*_members_left_out(run.scope, target.name))
+    diagnostics.hint(f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it")
+    return Exported(str(target), len(state.lock.packages), target.stat().st_size, diagnostics=diagnostics)
 
 
 def _members_left_out(scope: Scope, file_name: str) -> list[str]:
@@ -56,39 +55,51 @@ def _members_left_out(scope: Scope, file_name: str) -> list[str]:
 
 
 def _refuse_denied(session: ScopeSession) -> None:
-    """The machine that takes the bundle may have no way to hear of the denial."""
-    for _, error in denied_pins(session, session.state.lock.skills):
-        raise SkillpmError(f"nothing was exported, since {error.message}", error.hint, kind=error.kind)
+    """Raise for a denied version, since the machine that takes the bundle may have no way to hear of the denial."""
+    for name, package in sorted(session.state.lock.packages.items()):
+        denied = denied_package(session.run.policies, package, session.store.source)
+        if denied:
+            message = f"nothing was exported, since {denied.message(name)}"
+            raise SkillpmError(message, way_out(session.state, package, denied), kind=ErrorKind.POLICY)
 
 
-def _own_files(state: State) -> dict[str, bytes]:
+def _own_files(session: ScopeSession) -> dict[str, bytes]:
     # The manifest is written anew, since a person's own may hold a credential or a private comment.
-    editor = ManifestEditor(None)
-    editor.extend("agents", state.placement.agents)
-    bundle.copy_entries(editor, state.manifest)
-    patches = {bundle.patch_path(name): state.patch(name) for name, pin in state.lock.skills.items() if pin.patch}
-    return {bundle.MARKER: bundle.FORMAT, MANIFEST: editor.finish(), LOCK: render_lock(state.lock), **patches}
+    state, edits = session.state, Edits()
+    edits.extend("agents", session.placement.agents)
+    bundle.copy_entries(edits, state.manifest)
+    patches = {
+        bundle.patch_path(key): read_patch(state.scope, key) for key, pin in state.lock.pins.items() if pin.patch
+    }
+    return {
+        bundle.MARKER: bundle.FORMAT,
+        MANIFEST: render_manifest(None, edits),
+        LOCK: render_lock(state.lock),
+        **patches,
+    }
 
 
-def _skill_files(session: ScopeSession) -> tuple[dict[str, File], list[str]]:
-    """Return the pinned files by their paths in the bundle, and the warnings about them."""
-    pins = session.state.lock.skills
+def _skill_files(session: ScopeSession) -> dict[str, File]:
+    """Return the pinned files by their paths in the bundle."""
+    pins = session.state.lock.pins
     session.store.fetch(pins)
     files = {}
-    warnings = []
-    for name, pin in pins.items():
-        content = session.store.source(name, pin)
-        warnings += check_pinned_files(session.scope, name, pin, content.files)
+    for key, pin in pins.items():
+        content = session.store.source(key, pin)
+        session.diagnostics.warn(*check_pinned_files(session.scope, str(key), pin, content.files))
         if pin.patch:
-            _check_patch(session, name, pin)
+            _check_patch(session, key, pin)
         for path, file in content.files.items():
             files[f"{bundle.skill_folder(pin.hash)}/{path}"] = file
-    return files, warnings
+    return files
 
 
-def _check_patch(session: ScopeSession, name: str, pin: Pin) -> None:
-    """What git tracks is out already."""
+def _check_patch(session: ScopeSession, key: PinKey, pin: Pin) -> None:
+    """Refuse a patch that would hand out a secret. What git tracks is out already."""
     scope = session.scope
-    if not tracked_files(scope.base, [scope.patch_file(name)]):
-        added = session.store.installed(name, pin).files.keys() - session.store.base(name, pin).files.keys()
-        refuse_secrets_in_patch(name, session.state.placement.paths(name, pin)[0], added)
+    if tracked_files(scope.base, [scope.patch_file(key)]):
+        return
+    added = session.store.installed(key, pin).files.keys() - session.store.base(key, pin).files.keys()
+    places = session.placement.places([session.state.lock.packages[key.name]])
+    copy = next((path for path, artifact in places.items() if artifact.key == key), scope.patch_file(key))
+    refuse_secrets_in_patch(str(key), copy, added)

@@ -6,12 +6,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome
-from skillpm.resolvers.git import process as git_process
-from skillpm.resolvers.git.process import GitError
+from skillpm.ops.run import Run
+from skillpm.sources.git import process as git_process
+from skillpm.sources.git.errors import GitError
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 _HOOKS = ("post-checkout", "post-merge", "post-rewrite")
 _SHELL = re.compile(rb"#!.*\b(ba|da|z)?sh\b.*\n")

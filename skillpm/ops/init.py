@@ -1,24 +1,23 @@
 """`init`: start a manifest in this very folder, and list it among the members of the project above."""
 
 import glob
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.flow import change
-from skillpm.engine.members import as_one_command, member_at
-from skillpm.engine.request import Request
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import read_state
-from skillpm.engine.targets import Targets, edit_targets, typed_agents
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome
-from skillpm.scope.manifest_editor import ManifestEditor
-from skillpm.scope.members import inherited_by, roots_above
-from skillpm.scope.scope import STATE, Scope, git_root, user_config
-
-_EMPTY = b"[skills]\n"
+from skillpm.model.edits import Edits
+from skillpm.model.request import Request
+from skillpm.model.requirement import SECTIONS
+from skillpm.ops.common.workspace import as_one_command, member_at
+from skillpm.ops.pipeline import change
+from skillpm.ops.run import Run
+from skillpm.ops.select.targets import Targets, edit_targets, typed_agents
+from skillpm.ops.session import ScopeSession
+from skillpm.project.scope import STATE, Scope, git_root, user_config
+from skillpm.project.workspace import inherited_by, roots_above
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -33,33 +32,32 @@ class Started(Outcome):
 def init(run: Run, agents: list[str]) -> Started:
     scope = replace(_scope_here(run.scope.cwd), reached_by=run.scope.reached_by)
     targets = Targets(typed_agents(scope, Targets(agents)))
-    is_new = read_state(scope).manifest_data is None
+    is_new = not os.path.lexists(scope.manifest)
     root = None if inherited_by(scope) else _root_of(scope)
 
     def start(session: ScopeSession) -> Request:
-        state = session.state if session.state.manifest_data else replace(session.state, manifest_data=_EMPTY)
-        text = edit_targets(state, targets).finish() if agents else state.manifest_data
-        return _only_the_manifest(session, text)
+        edits = edit_targets(session.state, targets) if agents else Edits()
+        if not session.state.layers[0].manifest_data:
+            edits.put(SECTIONS["skill"], {})
+        return _only_the_manifest(session, edits)
 
     def enlist(session: ScopeSession) -> Request:
-        editor = ManifestEditor(session.state.manifest_data)
-        editor.extend("members", [glob.escape(scope.root.relative_to(session.scope.root).as_posix())])
-        return _only_the_manifest(session, editor.finish())
+        edits = Edits()
+        edits.extend("members", [glob.escape(scope.root.relative_to(session.scope.root).as_posix())])
+        return _only_the_manifest(session, edits)
 
     result = Started(str(scope.manifest), is_new, str(root.manifest) if root else None, run.dry_run)
-    if root and not read_state(root).manifest.members:
-        result.hints.append("skillpm 0.1 does not know `members`, so teammates must upgrade")
     with as_one_command(run) as shared:
-        result.problems.extend(change(replace(shared, scope=scope), start).problems)
+        result.diagnostics.extend(change(replace(shared, scope=scope), start, sees_all=True).diagnostics.errors)
         if root:
-            result.problems.extend(change(replace(shared, scope=root), enlist).problems)
+            result.diagnostics.extend(change(replace(shared, scope=root), enlist, sees_all=True).diagnostics.errors)
     if is_new:
-        result.hints.append(f"{scope.command('install', 'SOURCE')} adds skills here")
+        result.diagnostics.hint(f"{scope.command('install', 'SOURCE')} adds skills here")
     return result
 
 
-def _only_the_manifest(session: ScopeSession, text: bytes | None) -> Request:
-    return Request("init", {}, manifest=text, skip=session.state.names)
+def _only_the_manifest(session: ScopeSession, edits: Edits) -> Request:
+    return Request("init", {}, edits=edits, skip=session.state.names)
 
 
 def _scope_here(folder: Path) -> Scope:

@@ -5,18 +5,18 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.findings import shown_path
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError, shell
-from skillpm.outcome import Outcome
-from skillpm.skill.content import SKILL_FILE, Content, from_bytes
-from skillpm.skill.extract import windows_faults
-from skillpm.skill.frontmatter import rename
-from skillpm.skill.names import install_name
-from skillpm.skill.rules import Finding
-from skillpm.skill.validate import validate
-from skillpm.syntax import LOCAL
+from skillpm.content.extract import windows_faults
+from skillpm.content.files import Content, from_bytes
+from skillpm.content.frontmatter import rename
+from skillpm.content.lint.rules import Finding
+from skillpm.content.lint.validate import validate
+from skillpm.model.names import SKILL_FILE, install_name
+from skillpm.model.syntax import LOCAL
+from skillpm.ops.common.findings import shown_path
+from skillpm.ops.run import Run
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError, shell
 
 _DESCRIPTION = "Say here what the skill does and when to use it, since an agent chooses by this line alone."
 _TEMPLATE = """---
@@ -66,7 +66,7 @@ def new(run: Run, path: Path, description: str | None = None) -> Created:
         raise SkillpmError(message, "choose another name", kind=ErrorKind.COLLISION)
     fs.write_atomic(file, data)
     warnings += [finding.message for finding in findings]
-    return Created(name, str(file), warnings=warnings, hints=[_next_steps(run, folder)])
+    return Created(name, str(file), diagnostics=Diagnostics.of(warnings=warnings, hints=[_next_steps(run, folder)]))
 
 
 def _skill_file(name: str, description: str) -> bytes:

@@ -3,20 +3,22 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.findings import Findings, shown_path
-from skillpm.engine.output import archive_path, git_warnings, refuse_secrets
-from skillpm.engine.run import Run
-from skillpm.engine.state import own_files
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.resolvers.folder import FolderTree
-from skillpm.resolvers.git.sharing import git_status
-from skillpm.skill.audit import hidden_text
-from skillpm.skill.content import SKILL_FILE, Content
-from skillpm.skill.discover import Finder
-from skillpm.skill.extract import extract
-from skillpm.skill.pack import zip_chunks
-from skillpm.skill.validate_folder import check_folder, found_below
+from skillpm.content.discover import Finder
+from skillpm.content.extract import extract
+from skillpm.content.files import Content
+from skillpm.content.lint.audit import hidden_text
+from skillpm.content.lint.validate import check_folder, found_below
+from skillpm.content.pack import zip_chunks
+from skillpm.installer.ownership import own_files
+from skillpm.model.names import SKILL_FILE
+from skillpm.ops.common.findings import Findings, shown_path
+from skillpm.ops.run import Run
+from skillpm.policy.publishing import archive_path, git_warnings, refuse_secrets
+from skillpm.sources.folder import FolderTree
+from skillpm.sources.git.sharing import git_status
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Packed(Findings):
 
 def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) -> Packed:
     folder = _skill_folder(run, path)
-    target = archive_path(run, file or Path(f"{folder.name}.zip"))
+    target = archive_path(run.scope, file or Path(f"{folder.name}.zip"), force=run.force)
     # An archive that an earlier run left in the skill's own folder is no part of the skill.
     earlier = [str(folder / f"{folder.name}{ending}") for ending in (".zip", ".skill")]
     skip = {str(target), *earlier, *own_files(run.scope)}
@@ -44,7 +46,8 @@ def pack(run: Run, path: Path, file: Path | None = None, *, flat: bool = False) 
     is_valid = all(finding.level != "error" for finding in findings)
     content = tree.as_shared(".", extract(tree, ".")) if is_valid else Content({})
     result = Packed(
-        found_below(tree.label, [*findings, *hidden_text(content)]), warnings=git_warnings(skill.name, status)
+        found_below(tree.label, [*findings, *hidden_text(content)]),
+        diagnostics=Diagnostics.of(warnings=git_warnings(skill.name, status)),
     )
     if result.exit_code(strict=run.strict):
         return result

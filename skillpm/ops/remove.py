@@ -3,21 +3,31 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from skillpm import fs
 from skillpm.agents.folders import find_agent, install_folder
-from skillpm.engine.flow import change, for_names
-from skillpm.engine.matching import Matched, by_pattern, by_source, described, is_pattern, is_source, joined
-from skillpm.engine.report import Report
-from skillpm.engine.request import Goal, Keep, Mode, Remove, Request
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import State, read_state
-from skillpm.errors import ErrorKind, SkillpmError, some
-from skillpm.outcome import Outcome
-from skillpm.scope.manifest import parse_manifest
-from skillpm.scope.manifest_editor import ManifestEditor
-from skillpm.scope.requirement import PluginOptions, Requirement, SetRequirement
-from skillpm.skill.names import skill_name
+from skillpm.agents.placement import Placement
+from skillpm.model.edits import Edits
+from skillpm.model.package import PERSONAL, TEAM
+from skillpm.model.report import Report
+from skillpm.model.request import Goal, Keep, Mode, Remove, Request
+from skillpm.model.requirement import PluginOptions, Requirement, SetRequirement
+from skillpm.ops.pipeline import change
+from skillpm.ops.run import Run
+from skillpm.ops.select.installed import (
+    Matched,
+    by_pattern,
+    by_source,
+    described,
+    drop_patches,
+    for_names,
+    is_pattern,
+    is_source,
+    joined,
+)
+from skillpm.ops.session import ScopeSession
+from skillpm.project.layers import State, read_state
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics
+from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 EVERYTHING = "*"
 
@@ -37,11 +47,10 @@ def remove(run: Run, words: Sequence[str], agents: Sequence[str] = ()) -> Report
         matched = joined(_required(state, word, agents) for word in wide)
         skills = [name for name in (*names, *matched.skills) if not _is_a_set(state, name)]
         sets = [*(name for name in names if _is_a_set(state, name)), *matched.sets]
-        editor = ManifestEditor(state.manifest_data)
-        notes = Outcome(hints=list(hints))
-        goals = _take_out(state, editor, joined([Matched(tuple(skills), tuple(sets))]), agents, notes)
-        manifest = editor.finish() if state.manifest_data else None
-        return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=manifest, notes=notes)
+        edits, notes = Edits(), session.diagnostics
+        notes.hint(*hints)
+        goals = _take_out(state, edits, joined([Matched(tuple(skills), tuple(sets))]), agents, notes)
+        return Request(command, goals, Mode.ALL_OR_NOTHING, edits)
 
     return change(run, make_request)
 
@@ -50,7 +59,7 @@ def remove_picked(run: Run, agents: Sequence[str] = ()) -> Report:
     """The picker has the project's skills, or the personal ones with --personal or where there are no others."""
     run = _for_matches(run, [EVERYTHING])
     state = read_state(run.scope)
-    choices = described(state.personal if run.scope.is_personal else state.team)
+    choices = described(state.only(run.scope.layer))
     if not choices:
         raise SkillpmError("there is nothing to remove", kind=ErrorKind.NOT_FOUND)
     picked = run.ui.pick("Which to remove?", choices)
@@ -60,26 +69,26 @@ def remove_picked(run: Run, agents: Sequence[str] = ()) -> Report:
 
 
 def _take_out(
-    state: State, editor: ManifestEditor, chosen: Matched, agents: Sequence[str], notes: Outcome
+    state: State, edits: Edits, chosen: Matched, agents: Sequence[str], notes: Diagnostics
 ) -> dict[str, Goal]:
     members = {} if agents else _members_among(state, chosen.skills)
     others = [name for name in chosen.skills if name not in members]
     state.require_names(name for name in others if agents or name not in state.written)
     staying = [(plugin, skill) for plugin, skill in members.values() if plugin not in others]
-    goals = _exclude(state, editor, sorted(set(staying)), notes)
+    goals = _exclude(state, edits, sorted(set(staying)), notes)
     for name in others:
-        if agents and _narrow(state, editor, _entry(state, name), agents, notes):
+        if agents and _narrow(state, edits, _entry(state, name), agents, notes):
             goals[name] = Keep()
         else:
-            _drop_skill(state, editor, name)
+            _drop_skill(state, edits, name)
             goals[name] = Remove()
     # Sets come last, since a skill that goes is first excluded from its set.
     for name in chosen.sets:
-        if agents and _narrow(state, editor, state.manifest.sets[name], agents, notes):
+        if agents and _narrow(state, edits, state.manifest.sets[name], agents, notes):
             goals[name] = Keep()
         else:
-            editor.drop("sets", name)
-            _drop_patches(state, editor, state.manifest.skills_of_set(name, _offered(state, name)))
+            edits.drop("sets", name)
+            drop_patches(state, edits, state.manifest.skills_of_set(name, _offered(state, name)))
             goals[name] = Remove()
     return goals
 
@@ -109,13 +118,15 @@ def _installed_for(state: State, matched: Matched, agents: Sequence[str]) -> Mat
     """Those that these agents have, less any that only go where a set, a plugin or another skill does."""
 
     def reaches(entry: Requirement | SetRequirement) -> bool:
-        return set(agents).issubset(state.placement.agents_of(entry.agents))
+        return set(agents).issubset(Placement(state).agents_of(entry.agents))
 
     skills = []
     for name in matched.skills:
-        pin = state.lock.skills.get(name)
-        stands_alone = pin and pin.set and pin.set not in matched.sets and not state.manifest.inherits(pin.set)
-        if (name in state.manifest.skills or stands_alone) and reaches(_entry(state, name)):
+        package = state.lock.packages.get(name)
+        stands_alone = (
+            package and package.set and package.set not in matched.sets and not state.manifest.inherits(package.set)
+        )
+        if (name in state.manifest.packages or stands_alone) and reaches(_entry(state, name)):
             skills.append(name)
     return Matched(tuple(skills), tuple(name for name in matched.sets if reaches(state.manifest.sets[name])))
 
@@ -123,9 +134,9 @@ def _installed_for(state: State, matched: Matched, agents: Sequence[str]) -> Mat
 def _for_matches(run: Run, words: Sequence[str]) -> Run:
     """The run, turned to the personal layer if these match there and nothing of the project's."""
     state = read_state(run.scope)
-    if run.scope.is_personal or not state.personal_data:
+    if run.scope.is_personal or not state.is_layered:
         return run
-    if _any_match(state.team, words) or not _any_match(state.personal, words):
+    if _any_match(state.only(TEAM), words) or not _any_match(state.only(PERSONAL), words):
         return run
     return replace(run, scope=run.scope.personal)
 
@@ -138,7 +149,7 @@ def _personal_left(run: Run, words: Sequence[str]) -> list[str]:
     if run.scope.is_personal or not words:
         return []
     state = read_state(run.scope)
-    left = _any_match(state.personal, words) if state.personal_data else []
+    left = _any_match(state.only(PERSONAL), words) if state.is_layered else []
     if not left:
         return []
     return [f"personal skills stay ({some(left)}); {run.scope.personal.command('remove', *left)} takes them out"]
@@ -146,15 +157,13 @@ def _personal_left(run: Run, words: Sequence[str]) -> list[str]:
 
 def remove_personal_agents(run: Run, agents: Sequence[str]) -> Report:
     def make_request(session: ScopeSession) -> Request:
-        data = session.state.manifest_data
-        chosen = parse_manifest(data, fs.pretty(run.scope.manifest), is_personal=True).agents or ()
-        editor = ManifestEditor(data)
+        chosen, edits = session.state.manifest.agents or (), Edits()
         for id in (find_agent(word).id for word in agents):
             if id not in chosen:
                 hint = f"yours are {some(chosen) or 'none'}; the project's are in its own manifest"
                 raise SkillpmError(f"{id} is not one of your personal agents", hint, kind=ErrorKind.NOT_FOUND)
-            editor.drop("agents", id)
-        return Request(" ".join(["remove --personal -a", *agents]), manifest=editor.finish())
+            edits.drop("agents", id)
+        return Request(" ".join(["remove --personal -a", *agents]), edits=edits)
 
     return change(run, make_request)
 
@@ -163,10 +172,10 @@ def _members_among(state: State, names: Sequence[str]) -> dict[str, tuple[str, s
     """The plugin and the skill that each name means, of those that mean a plugin's skill."""
     members = {}
     for name in names:
-        if name in state.manifest.skills or name in state.manifest.sets or name in state.lock.skills:
+        if name in state.manifest.packages or name in state.manifest.sets or name in state.lock.packages:
             continue
         plugin, _, skill = name.rpartition(":")
-        plugins = [other for other in state.plugins_with(skill) if plugin in ("", other)]
+        plugins = [other for other in state.lock.holders_of(skill) if plugin in ("", other)]
         if len(plugins) > 1:
             hint = f"name one, as in {state.scope.command('remove', f'{plugins[0]}:{skill}')}"
             raise SkillpmError(f"{skill} is a skill of each of {some(plugins)}", hint, kind=ErrorKind.CHOICE)
@@ -175,40 +184,33 @@ def _members_among(state: State, names: Sequence[str]) -> dict[str, tuple[str, s
     return members
 
 
-def _exclude(
-    state: State, editor: ManifestEditor, members: Iterable[tuple[str, str]], notes: Outcome
-) -> dict[str, Goal]:
+def _exclude(state: State, edits: Edits, members: Iterable[tuple[str, str]], notes: Diagnostics) -> dict[str, Goal]:
     """A plugin that only another needs gets an entry of its own for that."""
     entries: dict[str, Requirement] = {}
     for name, skill in members:
-        pin = state.lock.skills[name]
-        if pin.set:
-            message = f"{skill} is a skill of the plugin {name}, which the set {pin.set} installs as a whole"
+        package = state.lock.packages[name]
+        if package.set:
+            message = f"{skill} is a skill of the plugin {name}, which the set {package.set} installs as a whole"
             raise SkillpmError(message, f"{state.scope.command('remove', name)} takes it all", kind=ErrorKind.CHOICE)
-        entry = entries.get(name) or state.manifest.skills.get(name) or pin.requirement(name)
+        entry = entries.get(name) or state.manifest.packages.get(name) or package.requirement
         options = entry.plugin or PluginOptions()
         entries[name] = entry._replace(plugin=options._replace(exclude=(*options.exclude, skill)))
-        notes.hints.append(f"{skill} is now excluded from the plugin {name}, in {fs.pretty(state.scope.manifest)}")
-    editor.put_skills(entries.values())
+        notes.hint(f"{skill} is now excluded from the plugin {name}, in {fs.pretty(state.scope.manifest)}")
+    for entry in entries.values():
+        edits.add(entry)
     return dict.fromkeys(entries, Keep())
 
 
 def _is_a_set(state: State, name: str) -> bool:
-    return name in state.manifest.sets and name not in state.manifest.skills and name not in state.lock.skills
+    return name in state.manifest.sets and name not in state.manifest.packages and name not in state.lock.packages
 
 
-def _drop_skill(state: State, editor: ManifestEditor, name: str) -> None:
-    editor.drop_skill(name)
+def _drop_skill(state: State, edits: Edits, name: str) -> None:
+    edits.remove(name)
     for entry in state.manifest.sets.values():
         if name in entry.included(_offered(state, entry.name)):
-            editor.extend("exclude", [name], "sets", entry.name)
-    _drop_patches(state, editor, [name])
-
-
-def _drop_patches(state: State, editor: ManifestEditor, names: Sequence[str]) -> None:
-    for patched in state.manifest.patches:
-        if skill_name(patched) in names:
-            editor.drop("patches", patched)
+            edits.extend("exclude", [name], "sets", entry.name)
+    drop_patches(state, edits, [name])
 
 
 def _offered(state: State, set_name: str) -> Sequence[str]:
@@ -218,12 +220,12 @@ def _offered(state: State, set_name: str) -> Sequence[str]:
 def _entry(state: State, name: str) -> Requirement:
     """The entry that is to name its agents. A member of a set gets one of its own."""
     manifest = state.manifest
-    if name in manifest.skills:
-        return manifest.skills[name]
-    pin = state.lock.skills[name]
-    if pin.set in manifest.sets and not manifest.inherits(pin.set):
-        return manifest.sets[pin.set or ""].member(name)._replace(set=None)
-    owners = pin.needed_by or [pin.set or name]
+    if name in manifest.packages:
+        return manifest.packages[name]
+    package = state.lock.packages[name]
+    if package.set in manifest.sets and not manifest.inherits(package.set):
+        return manifest.sets[package.set or ""].member(name)._replace(set=None)
+    owners = package.required_by or [package.set or name]
     raise SkillpmError(
         f"{name} is not listed in the manifest: it gets the same agents as {some(owners)}",
         f"name {some(owners)} instead, or leave out -a",
@@ -232,24 +234,19 @@ def _entry(state: State, name: str) -> Requirement:
 
 
 def _narrow(
-    state: State, editor: ManifestEditor, entry: Requirement | SetRequirement, agents: Sequence[str], notes: Outcome
+    state: State, edits: Edits, entry: Requirement | SetRequirement, agents: Sequence[str], notes: Diagnostics
 ) -> bool:
     """Whether any agent is left."""
-    current = state.placement.agents_of(entry.agents)
+    current = Placement(state).agents_of(entry.agents)
     for id in agents:
         if id not in current:
             raise _not_for(state, entry.name, id, current)
     left = tuple(id for id in current if id not in agents)
     if not left:
         return False
-    if isinstance(entry, SetRequirement):
-        editor.put_set(entry._replace(agents=left))
-    else:
-        editor.put_skills([entry._replace(agents=left)])
+    edits.add(entry._replace(agents=left))
     if entry.agents is None and state.manifest.dirs:
-        notes.warnings.append(
-            f"{entry.name} now names its own agents, so it is also removed from {some(state.manifest.dirs)}"
-        )
+        notes.warn(f"{entry.name} now names its own agents, so it is also removed from {some(state.manifest.dirs)}")
     return True
 
 

@@ -4,16 +4,16 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillpm.engine.lookup import install_command, open_registry
-from skillpm.engine.run import Run
-from skillpm.engine.state import read_state
-from skillpm.errors import SkillpmError, count
-from skillpm.outcome import Outcome, problem
-from skillpm.registry.indexes import IndexEntry
-from skillpm.resolvers.kinds import editable_path
-from skillpm.scope.scope import Scope, with_wider
-from skillpm.source import Source
-from skillpm.syntax import parse_source
+from skillpm.index.indexes import IndexEntry
+from skillpm.model.source import Source
+from skillpm.model.syntax import parse_source
+from skillpm.ops.run import Run
+from skillpm.ops.select.lookup import install_command, open_registry
+from skillpm.project.layers import read_state
+from skillpm.project.scope import Scope, with_wider
+from skillpm.sources.kinds import editable_path
+from skillpm.util.diagnostics import Diagnostics, Outcome, failure
+from skillpm.util.errors import SkillpmError, count
 
 DIRECTORY = "skills.sh"
 _Identity = tuple[str, Source | Path, bool]
@@ -54,32 +54,31 @@ def search(run: Run, query: str, limit: int, *, refresh: bool = False, online: b
     locked: dict[str, set[_Identity]] = {scope.kind: _locked_skills(scope) for scope in with_wider(run.scope)}
     entries = registry.search(query, limit)
     matches = [_match(run.scope, entry, locked) for entry in entries]
-    warnings = list(registry.warnings)
+    diagnostics = Diagnostics.of(errors=map(failure, registry.unread), warnings=registry.warnings)
     if online:
         shown = {_identity(run.scope, entry) for entry in entries}
-        for entry, installs in _ask_directory(run, query, limit, warnings).items():
+        for entry, installs in _ask_directory(run, query, limit, diagnostics).items():
             if _identity(run.scope, entry) not in shown:
                 known = next((row for row in registry.named(entry.name) if _is_same_skill(row, entry)), entry)
                 matches.append(replace(_match(run.scope, known, locked), directory=DIRECTORY, installs=installs))
-    problems = [problem(error) for error in registry.unread]
-    return Matches(matches, DIRECTORY if online else None, problems=problems, warnings=warnings)
+    return Matches(matches, DIRECTORY if online else None, diagnostics=diagnostics)
 
 
-def _ask_directory(run: Run, query: str, limit: int, warnings: list[str]) -> dict[IndexEntry, int | None]:
+def _ask_directory(run: Run, query: str, limit: int, diagnostics: Diagnostics) -> dict[IndexEntry, int | None]:
     """Each skill, with its number of installs. A failure is only a warning."""
-    from skillpm.registry import directory
-    from skillpm.resolvers.http import Web
+    from skillpm.index import directory
+    from skillpm.sources.http import Web
 
     try:
-        run.check_source(directory.SOURCE)
+        run.policies.check_source(directory.SOURCE)
         run.ui.tell(f"sending your words to {DIRECTORY}")
         with closing(Web(run.ui, offline=False)) as web:
             reply = directory.ask(web, query, limit)
     except SkillpmError as error:
-        warnings.append(f"{DIRECTORY} gave no results, so these results come only from the indexes: {error.message}")
+        diagnostics.warn(f"{DIRECTORY} gave no results, so these results come only from the indexes: {error.message}")
         return {}
     if reply.unusable:
-        warnings.append(f"left out {count(reply.unusable, 'result')} of {DIRECTORY} with no usable name or source")
+        diagnostics.warn(f"left out {count(reply.unusable, 'result')} of {DIRECTORY} with no usable name or source")
     return {IndexEntry(row.name, row.source, ""): row.installs for row in reply.listings[:limit]}
 
 
@@ -110,8 +109,8 @@ def _identity(scope: Scope, entry: IndexEntry) -> _Identity:
 
 def _locked_skills(scope: Scope) -> set[_Identity]:
     return {
-        (pin.select.skill or name, _resolved(scope, pin.asked_source), pin.plugin is not None)
-        for name, pin in read_state(scope).lock.skills.items()
+        (package.pin.select.skill or name, _resolved(scope, package.asked_source), package.plugin is not None)
+        for name, package in read_state(scope).lock.packages.items()
     }
 
 

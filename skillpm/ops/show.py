@@ -5,20 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from skillpm.engine.abilities import capabilities_of
-from skillpm.engine.opening import Opened
-from skillpm.engine.plugins.copies import shipped
-from skillpm.engine.report import Origin, origin
-from skillpm.outcome import Outcome
-from skillpm.scope.parts import cut_for
-from skillpm.scope.pin import Pin
-from skillpm.skill.content import SKILL_FILE
-from skillpm.skill.loaded import LoadedSkill, Section
-from skillpm.skill.plugin.components import manifest_of
-from skillpm.skill.plugin.formats import text_in
-from skillpm.skill.plugin.holdings import in_words
-from skillpm.skill.plugin.runners import runners
-from skillpm.skill.tokens import Tokens
+from skillpm.content.autorun import runners
+from skillpm.content.loaded import LoadedSkill, Section
+from skillpm.content.pinned import PinnedTree
+from skillpm.content.plugin.components import manifest_of
+from skillpm.content.plugin.formats import text_in
+from skillpm.content.plugin.holdings import in_words
+from skillpm.content.tokens import Tokens
+from skillpm.model.names import SKILL_FILE
+from skillpm.model.package import PERSONAL, Package, PinKey
+from skillpm.model.report import Origin, origin, origin_of_artifact
+from skillpm.ops.common.opening import Opened
+from skillpm.util.diagnostics import Diagnostics, Outcome
 
 
 @dataclass(frozen=True)
@@ -71,16 +69,15 @@ class Part(Outcome):
 
 
 def describe(opened: Opened) -> Shown:
-    skill, pin = opened.files, opened.pin
-    if pin and opened.is_plugin:
-        return _describe_plugin(opened, pin)
+    skill, package, artifact = opened.files, opened.package, opened.artifact
+    if package and artifact is None:
+        return _describe_plugin(opened, package)
     content = skill.content
-    differs = pin is not None and pin.result != content.hash
     return Shown(
         name=skill.name,
         description=skill.description,
         fields=skill.fields,
-        origin=origin(pin),
+        origin=origin_of_artifact(package, artifact) if package and artifact else None,
         folder=_folder(skill),
         hash=content.hash,
         can=skill.can,
@@ -88,40 +85,45 @@ def describe(opened: Opened) -> Shown:
         outline=skill.outline,
         files=_files(skill),
         runs=[runner.text for runner in runners(content)],
-        part_of=pin.part.plugin if pin and pin.part else None,
+        part_of=artifact.package if artifact and artifact.is_part else None,
         disabled=opened.is_disabled,
-        personal=opened.is_personal,
-        warnings=[f"{skill.name} differs from its locked version here"] if differs else [],
+        personal=package is not None and package.layer == PERSONAL,
+        diagnostics=_differs(skill.name) if artifact and artifact.hash != content.hash else Diagnostics(),
     )
 
 
-def _describe_plugin(opened: Opened, pin: Pin) -> Shown:
-    assert pin.plugin
-    name, tree = opened.files.name, opened.files.content
+def _describe_plugin(opened: Opened, plugin: Package) -> Shown:
+    name, content = plugin.name, opened.files.content
+    tree = PinnedTree(plugin, PinKey(name), content)
     skills = []
-    for member in pin.plugin.included:
-        skill = LoadedSkill(member.name, cut_for(pin.plugin, member).of(tree))
+    for artifact in plugin.skills.values():
+        skill = LoadedSkill(artifact.name, tree.files_of(artifact))
         if SKILL_FILE in skill.content.files:
-            skills.append(PluginSkill(member.name, skill.description, member.path, skill.tokens))
-    manifest = manifest_of(tree)
+            skills.append(PluginSkill(artifact.name, skill.description, artifact.folder, skill.tokens))
+    manifest = manifest_of(content)
+    has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
     return Shown(
         name=name,
         description=text_in(manifest, "description"),
         fields={key: text for key, text in manifest.items() if isinstance(text, str)},
-        origin=origin(pin),
+        origin=origin(plugin),
         folder=_folder(opened.files),
-        hash=tree.hash if opened.is_edited else pin.result,
-        can=capabilities_of(name, pin, tree),
+        hash=content.hash if opened.is_edited else plugin.pin.installed_hash,
+        can=tree.can,
         tokens=Tokens.total([skill.tokens for skill in skills]),
         outline=[],
         files=_files(opened.files),
-        runs=[runner.text for runner in runners(shipped(name, pin, tree))],
-        holds=in_words(len(skills), tree if pin.plugin.whole else None),
+        runs=[runner.text for runner in runners(tree.shipped)],
+        holds=in_words(len(skills), content if has_whole else None),
         skills=skills,
         disabled=opened.is_disabled,
-        personal=opened.is_personal,
-        warnings=[f"{name} differs from its locked version here"] if opened.is_edited else [],
+        personal=plugin.layer == PERSONAL,
+        diagnostics=_differs(name) if opened.is_edited else Diagnostics(),
     )
+
+
+def _differs(name: str) -> Diagnostics:
+    return Diagnostics.of(warnings=[f"{name} differs from its locked version here"])
 
 
 def _folder(skill: LoadedSkill) -> str | None:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from skillpm.engine.drift import lock_drift
-from skillpm.engine.flow import change
-from skillpm.engine.report import Report
-from skillpm.engine.request import Mode, Request
-from skillpm.engine.run import Run, Trigger
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.stash import stashed_skills
-from skillpm.engine.state import read_state
-from skillpm.errors import SkillpmError
-from skillpm.resolvers.once import Once
+from skillpm.model.report import Report
+from skillpm.model.request import Mode, Request, Trigger
+from skillpm.ops.common.pre_commit import stashed_skills
+from skillpm.ops.pipeline import change
+from skillpm.ops.run import Run
+from skillpm.ops.select.targets import Targets, edit_targets
+from skillpm.ops.session import ScopeSession
+from skillpm.project.drift import state_drift
+from skillpm.project.layers import read_state
+from skillpm.util.errors import SkillpmError
+from skillpm.util.once import Once
 
 
 def sync(run: Run, *, locked: bool = False) -> Report:
@@ -23,14 +24,14 @@ def sync(run: Run, *, locked: bool = False) -> Report:
         return Request("sync", mode=mode, skip=stashed_skills(session.state))
 
     has_shared_policy = any(policy.parent for policy in run.policies)
-    if has_shared_policy and not locked and lock_drift(read_state(run.scope)):
+    if has_shared_policy and not locked and state_drift(read_state(run.scope)):
         run = run.with_fresh_policies()
-    return change(run, make_request, sees_both=True)
+    return change(run, make_request, sees_all=True)
 
 
 def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
     """Goes on until interrupted. A mistake in a file that is being edited is reported, and the watch continues."""
-    from skillpm.engine.watch import changes
+    from skillpm.ops.common.watch import changes
 
     for _ in changes(run.scope):
         try:
@@ -38,3 +39,8 @@ def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
         except (SkillpmError, OSError) as error:
             yield error
         run = replace(run, trigger=Trigger.WATCH, fetched_policies=Once())
+
+
+def add_targets(run: Run, targets: Targets) -> Report:
+    """Sync after adding agents or folders, as `install` with no source does."""
+    return change(run, lambda session: Request("install", edits=edit_targets(session.state, targets)))

@@ -4,18 +4,18 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.commit import exclusive
-from skillpm.engine.members import workspace_of
-from skillpm.engine.replay import Replay, recover
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome
-from skillpm.scope import history, journal
-from skillpm.scope.backup import keep_copy
-from skillpm.scope.record import Move, read_record
-from skillpm.scope.scope import Scope
-from skillpm.scope.swap import fingerprint_at
+from skillpm.installer import history, journal
+from skillpm.installer.backup import keep_copy
+from skillpm.installer.record import Move, read_record
+from skillpm.installer.replay import Replay, Supervisor
+from skillpm.installer.swap import fingerprint_at
+from skillpm.ops.common.workspace import workspace_of
+from skillpm.ops.pipeline import exclusive, recover
+from skillpm.ops.run import Run
+from skillpm.project.scope import Scope
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def undo(run: Run) -> Undone:
         [path for result in results for path in result.deleted],
         run.dry_run,
         [path for result in results for path in result.kept],
-        warnings=[warning for result in results for warning in result.warnings],
+        diagnostics=Diagnostics([diagnostic for result in results for diagnostic in result.diagnostics]),
     )
 
 
@@ -86,7 +86,10 @@ def _last_change(run: Run) -> Replay:
     if not entries:
         hint = f"the last {history.HISTORY} changes are kept"
         raise SkillpmError("there is nothing to undo", hint, kind=ErrorKind.NOT_FOUND)
-    replay = Replay(run, history.record_file(run.scope, entries[0]), forward=False, by_hand=True)
+    supervisor = Supervisor(
+        lambda: run.policies, run.ui, run.trigger, lambda question: run.yes or run.ui.confirm(question), run.dry_run
+    )
+    replay = Replay(run.scope, history.record_file(run.scope, entries[0]), supervisor, forward=False)
     for move in replay.moves:
         replay.check(move)
         _require_lossless(move, replay.record.command)
@@ -115,5 +118,5 @@ def _describe(run: Run, replay: Replay, *, dry_run: bool) -> Undone:
     links = [move for move in replay.moves if move.step.keep_backup and fs.is_link(move.incoming)]
     warnings = [f"{fs.pretty(move.path)} is again a link to {fs.read_link(move.incoming)}" for move in links]
     if any(move.after and move.step.is_skill for move in replay.moves):
-        warnings += run.policy_warnings
-    return Undone(replay.record.command, restored, deleted, dry_run, warnings=warnings)
+        warnings += run.policies.warnings
+    return Undone(replay.record.command, restored, deleted, dry_run, diagnostics=Diagnostics.of(warnings=warnings))

@@ -5,21 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.choose import Choice, choose
-from skillpm.engine.picking import fetch_descriptions
-from skillpm.engine.report import Origin, origin
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession, in_scope, open_session
-from skillpm.engine.targets import Targets, check_targets, typed_hash
-from skillpm.engine.trial import Trial, try_chosen, try_locked
-from skillpm.engine.typed import Typed, open_typed, typed_source
-from skillpm.errors import ErrorKind, SkillpmError, count, shell, some
-from skillpm.outcome import Outcome, Problem
-from skillpm.resolvers import cache
-from skillpm.skill.as_written import with_lost_modes
-from skillpm.skill.content import Content, litter_in, read_folder, write_folder
-from skillpm.skill.loaded import LoadedSkill
+from skillpm.content.as_written import with_lost_modes
+from skillpm.content.files import Content, litter_in, read_folder, write_folder
+from skillpm.content.loaded import LoadedSkill
+from skillpm.model.report import Origin, origin
+from skillpm.ops.common.temporary_install import TemporaryInstall, try_chosen, try_locked
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import SourceArgument, open_argument, parse_argument
+from skillpm.ops.select.skills import Choice, choose, fetch_descriptions
+from skillpm.ops.select.targets import Targets, check_targets, typed_hash
+from skillpm.ops.session import ScopeSession, open_scope
+from skillpm.sources import cache
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostic, Diagnostics, Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
 
 
 @dataclass(frozen=True)
@@ -46,38 +45,37 @@ def use(
     hash = None if hash is None else typed_hash(hash, "--hash")
     targets = Targets(allow_hidden=allow_hidden)
     check_targets(run.scope, targets)
-    with open_session(replace(run, dry_run=True, refreshes_policies=True)) as opened:
-        session = in_scope(opened)
-        pin = session.state.lock.skills.get(text)
-        if pin and not (pin.plugin or word or ref or version) and hash in (None, pin.hash):
-            name, trial = text, try_locked(session, text, targets)
+    with open_scope(replace(run, dry_run=True, refreshes_policies=True)) as session:
+        locked = session.state.lock.packages.get(text)
+        if locked and not (locked.plugin or word or ref or version) and hash in (None, locked.pin.hash):
+            name, trees = text, try_locked(session, text, targets)
         else:
-            choice = _choose_one(session, typed_source(run, text, ref, version, names=True), word)
-            name, trial = choice.skill.name, try_chosen(session, choice, targets, hash)
-        notes = Outcome(problems=[_for_use(run, found) for found in trial.problems], warnings=trial.warnings)
-        if notes.exit_code(strict=run.strict):
-            return notes
-        folder = _lay_out({key: skill.content for key, skill in trial.skills.items()}) / name
-        used = _used(name, folder, trial)
+            choice = _choose_one(session, parse_argument(run, text, ref, version, names=True), word)
+            name, trees = choice.skill.name, try_chosen(session, choice, targets, hash)
+        outcome = Outcome(diagnostics=Diagnostics([_for_use(run, found) for found in session.diagnostics]))
+        if outcome.exit_code(strict=run.strict):
+            return outcome
+        folder = _lay_out({key: tree.content for key, tree in trees.items()}) / name
+        used = _used(name, folder, trees, outcome.diagnostics)
     if not folder.is_dir():
         message = f"the cache is too small to keep the files of {name}"
         raise SkillpmError(message, "raise SKILLPM_MAX_CACHE_MB", kind=ErrorKind.LIMIT)
     return used
 
 
-def _choose_one(session: ScopeSession, typed: Typed, word: str | None) -> Choice:
+def _choose_one(session: ScopeSession, typed: SourceArgument, word: str | None) -> Choice:
     if word is None and not typed.select.skill:
         word = _pick(session, typed)
-    choices, _ = choose(session, [typed], [word] if word else [], with_internal=True)
+    choices = choose(session, [typed], [word] if word else [], Diagnostics(), with_internal=True)
     if len(choices) != 1:
         message = f"use takes one skill, and {some([choice.skill.name for choice in choices])} were chosen"
         raise SkillpmError(message, "name one with -s", kind=ErrorKind.CHOICE)
     return choices[0]
 
 
-def _pick(session: ScopeSession, typed: Typed) -> str | None:
+def _pick(session: ScopeSession, typed: SourceArgument) -> str | None:
     """None where there is nothing to choose between."""
-    snapshot = open_typed(session, replace(typed, select=typed.select._replace(version=None)))
+    snapshot = open_argument(session, replace(typed, select=typed.select._replace(version=None)))
     finder, label = snapshot.finder, snapshot.source.label
     if finder.at(finder.under):
         return None
@@ -93,9 +91,9 @@ def _pick(session: ScopeSession, typed: Typed) -> str | None:
     return picked
 
 
-def _for_use(run: Run, found: Problem) -> Problem:
+def _for_use(run: Run, found: Diagnostic) -> Diagnostic:
     """The gate says which flag to add to an install, and this command takes the same."""
-    if found.kind is not ErrorKind.FINDING or not found.hint:
+    if found.code is not ErrorKind.FINDING or not found.hint:
         return found
     return replace(found, hint=found.hint.replace(run.scope.command("install"), "this command"))
 
@@ -120,10 +118,9 @@ def _lay_out(skills: Mapping[str, Content]) -> Path:
     return folder
 
 
-def _used(name: str, folder: Path, trial: Trial) -> Used:
-    pin, content = trial.skills[name]
-    needs = sorted(trial.skills.keys() - {name})
-    skill = LoadedSkill(name, content)
+def _used(name: str, folder: Path, trees: TemporaryInstall, diagnostics: Diagnostics) -> Used:
+    needs = sorted(trees.keys() - {name})
+    skill = LoadedSkill(name, trees[name].content)
     lines = [
         f"Follow the skill below, which is called {name}. If you have no task for it yet, ask for one.",
         f"Its files are in {folder}",
@@ -132,4 +129,4 @@ def _used(name: str, folder: Path, trial: Trial) -> Used:
     ]
     paragraphs = ["\n".join(lines), skill.description.strip(), skill.body.strip("\r\n")]
     prompt = "\n\n".join(filter(None, paragraphs)).replace("\r\n", "\n") + "\n"
-    return Used(name, origin(pin), str(folder), needs, prompt, warnings=trial.warnings, hints=list(trial.hints))
+    return Used(name, origin(trees[name].package), str(folder), needs, prompt, diagnostics=diagnostics)

@@ -6,20 +6,22 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.findings import Findings, shown_path
-from skillpm.engine.run import Run
-from skillpm.engine.state import read_state
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import problem
-from skillpm.resolvers.folder import FolderTree
-from skillpm.scope.scope import STATE
-from skillpm.skill.archive import open_file
-from skillpm.skill.content import SKILL_FILE
-from skillpm.skill.discover import Finder
-from skillpm.skill.rules import Finding, finding
-from skillpm.skill.tree import Tree
-from skillpm.skill.validate_folder import check_folder, found_below
+from skillpm.agents.placement import Placement
+from skillpm.content.archive import open_file
+from skillpm.content.discover import Finder
+from skillpm.content.lint.rules import Finding, finding
+from skillpm.content.lint.validate import check_folder, found_below
+from skillpm.content.tree import Tree
+from skillpm.installer.scan import open_disk
+from skillpm.model.names import SKILL_FILE
+from skillpm.ops.common.findings import Findings, shown_path
+from skillpm.ops.run import Run
+from skillpm.project.layers import read_state
+from skillpm.project.scope import STATE
+from skillpm.sources.folder import FolderTree
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, failure
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,11 @@ def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False
                 tree = _open(run, place, stack, skip_installed=not paths)
                 result = _check_tree(tree, is_clone=os.path.exists(place / ".git"), upload=upload)
         except (SkillpmError, OSError) as error:
-            problems.append(problem(error))
+            problems.append(failure(error))
             continue
         findings += found_below(tree.label, result.findings)
         skills += result.skills
-    return Validation(list(dict.fromkeys(findings)), skills, problems=problems)
+    return Validation(list(dict.fromkeys(findings)), skills, diagnostics=Diagnostics(problems))
 
 
 def _place(run: Run, typed: Path) -> Path:
@@ -68,10 +70,10 @@ def _open(run: Run, path: Path, stack: ExitStack, *, skip_installed: bool) -> Tr
 
 
 def _installed_copies(run: Run) -> set[Path]:
-    """Less any that is its own source, which is the author's."""
+    """Return the locked copies, less any that is its own source, which is the author's."""
     state = read_state(run.scope)
-    copies = set(state.placement.wanted(state.lock.skills))
-    return copies - {home for _, home in state.homes(state.lock.skills)}
+    packages, disk = state.lock.packages.values(), open_disk(state)
+    return Placement(state).wanted(packages).keys() - {home for package in packages for home in disk.homes(package)}
 
 
 def _check_tree(tree: Tree, *, is_clone: bool, upload: bool) -> Validation:

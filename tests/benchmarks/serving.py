@@ -6,7 +6,7 @@ import statistics
 import time
 from pathlib import Path
 
-from skillpm.registry.words import COMMON_WORDS
+from skillpm.index.words import COMMON_WORDS
 from tests.benchmarks.lab import require, table
 from tests.support.mcp_client import connect
 

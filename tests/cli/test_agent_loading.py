@@ -10,7 +10,7 @@ from skillpm import api
 from skillpm.agents.findings import agent_findings
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS
-from skillpm.skill.content import Content, from_bytes
+from skillpm.content.files import Content, from_bytes
 from tests.support import untidy
 from tests.support.builders import skill, skill_md, write
 

@@ -9,10 +9,9 @@ SHARED = ".agents/skills"
 
 def test_only_sets_the_agents_of_those_entries_alone(me, machine, upstream):
     me("install acme/skills -s pdf")
-    assert me.lock["version"] == 1
     result = me("install acme/skills -s notes --only claude-code")
     assert result.out.splitlines()[0].endswith("(only claude-code)")
-    assert result.err == "hint: skillpm.lock is now version 2, so teammates must upgrade from skillpm 0.1\n"
+    assert result.err == ""
     assert me.manifest["skills"] == {
         "pdf": "acme/skills",
         "notes": {"source": "acme/skills", "agents": ["claude-code"]},

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from skillpm.fs import CHUNK
+from skillpm.util.fs import CHUNK
 from tests.support.builders import Link, skill, write
 from tests.support.needs import needs
 

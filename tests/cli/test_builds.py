@@ -1,5 +1,6 @@
 """A source that ships one skill built for each agent."""
 
+import re
 import shutil
 
 import pytest
@@ -28,7 +29,7 @@ def test_each_folder_gets_its_own_and_a_teammate_the_same(me, machine, upstream,
     result = me(f"install acme/built {line} -a claude-code codex augment --dir bots --json")
     assert first_lines(me, CLAUDE, SHARED, ".augment/skills", "bots") == ["claude", "agents", "agents", "agents"]
     assert [(change["name"], len(change["folders"])) for change in result.json["skills"]] == [("x", 4)]
-    assert me.lock["version"] == 2 and list(me.pins["x"]["builds"]) == ["claude"]
+    assert list(me.pins["x"]["builds"]) == ["claude", "roo"]
     me.commit()
     upstream.commit(build(CLAUDE, "later"))
     mate = machine().clone(me)
@@ -45,9 +46,9 @@ def test_your_own_folders_get_them_too(me, upstream):
 
 
 @pytest.mark.parametrize("by_hand", [False, True])
-def test_one_agent_needs_no_new_lock_and_a_second_gets_its_build_of_the_pinned_commit(me, upstream, by_hand):
+def test_a_second_agent_gets_its_build_of_the_pinned_commit(me, upstream, by_hand):
     me("install acme/built -a claude-code")
-    assert first_lines(me, CLAUDE) == ["claude"] and me.lock["version"] == 1
+    assert first_lines(me, CLAUDE) == ["claude"]
     before = me.snapshot()
     assert me("install acme/built").err == "" and me.snapshot() == before
     upstream.commit(build(SHARED, "later"))
@@ -69,7 +70,7 @@ def test_one_agent_needs_no_new_lock_and_a_second_gets_its_build_of_the_pinned_c
 def test_a_mirror_is_not_a_build(me, upstream, files, expected):
     upstream.commit(files)
     me("install acme/built -s x")
-    assert first_lines(me) == [expected, expected] and me.lock["version"] == 1
+    assert first_lines(me) == [expected, expected]
 
 
 def test_builds_outrank_a_copy_in_another_plain_folder(me, upstream):
@@ -108,9 +109,9 @@ def test_a_change_to_one_build_is_an_update_and_a_gain_there_holds_them_all(me, 
 
 def test_when_the_builds_become_one_so_does_the_lock(me, upstream):
     me("install acme/built")
-    upstream.commit(build(CLAUDE, "agents"))
+    upstream.commit(build(CLAUDE, "agents") | build(".roo/skills", "agents"))
     me("update")
-    assert first_lines(me) == ["agents", "agents"] and me.lock["version"] == 1
+    assert first_lines(me) == ["agents", "agents"] and "builds" not in me.pins["x"]
 
 
 def test_a_patch_belongs_to_the_build_that_was_edited(me, machine, upstream):
@@ -169,7 +170,7 @@ def test_a_lock_from_before_builds_were_read_stays_as_it_is_until_its_skill_is_i
 
 @pytest.mark.https
 def test_identical_mirrors_cost_no_further_request(me, machine, server, upstream):
-    upstream.commit(build(CLAUDE, "agents"))
+    upstream.commit(build(CLAUDE, "agents") | build(".roo/skills", "agents"))
     server.repo("acme/plain", skill("x"))
     me("install acme/plain")
     plain = len(server.seen)
@@ -231,7 +232,7 @@ def test_a_lock_that_is_made_again_keeps_each_build_and_says_which_it_patched(me
     patched(me, CLAUDE, SHARED)
     before = me.snapshot()
     me.write({"skillpm.lock": None})
-    assert f"its patch is taken to be for {SHARED}/x" in me("sync").err
+    assert f"its patch is for {SHARED}/x alone" in me("sync").err
     assert me.snapshot() == before
 
 
@@ -255,6 +256,8 @@ def test_an_audit_of_the_source_reads_every_build(me, upstream):
 @pytest.mark.parametrize("how", ["offline", "clone", "from"])
 def test_an_agent_that_gets_anothers_build_is_told_and_the_command_mends_it(me, machine, upstream, how):
     me("install acme/built -a codex")
+    # An earlier release pinned only the builds of the agents in use.
+    me.write({"skillpm.lock": re.sub(rb"\[skills.x.builds[^#]*", b"", me.snapshot()["skillpm.lock"])})
     if how == "offline":
         shutil.rmtree(me.cache)
         assert f"build for {CLAUDE}" in me("install -a claude-code --offline").err

@@ -3,8 +3,8 @@
 import re
 from html import unescape
 
-from skillpm.registry.catalogue.capabilities import capability_tags
-from skillpm.skill.capabilities import KINDS
+from skillpm.content.capabilities import KINDS
+from skillpm.index.catalogue.capabilities import capability_tags
 from tests.support.builders import read, skill
 
 BUILD = "index build ./skills -o site"

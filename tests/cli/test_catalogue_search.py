@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from skillpm.resolvers.site import NAME
+from skillpm.sources.site import NAME
 from tests.support.browser import chromium, search
 from tests.support.server import serve_folder
 

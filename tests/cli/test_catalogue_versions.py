@@ -56,7 +56,6 @@ def test_a_build_keeps_each_skills_history_and_the_same_files_change_nothing(tea
 def test_version_reaches_an_earlier_one_and_updates_stay_in_its_range(me, machine, team):
     me(f"install {SITE} -s deploy --version 1 --as ship")
     assert me.body("ship") == "deploy 1.1.0\n"
-    assert me.lock["version"] == 2
     assert "ship has 2.0.0, outside its version range" in me("outdated").out
     team.publish(versioned("deploy", "1.2.0"))
     me.commit()
@@ -89,12 +88,11 @@ def test_what_a_skill_needs_is_not_held_to_its_range(me, team):
     me("sync --locked")
 
 
-def test_hash_reaches_an_earlier_one_in_a_lock_that_the_first_release_reads(me, team):
+def test_hash_reaches_an_earlier_one(me, team):
     me(f"install {SITE} -s deploy")
     me(f"install {SITE} -s deploy --hash {team.hashes['1.0.0']}")
     me("sync")
     assert me.body("deploy") == "deploy 1.0.0\n"
-    assert me.lock["version"] == 1
     me(f"install {SITE} -s deploy --version 2 --hash {team.hashes['1.0.0']}", 2)
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillpm import fs
+from skillpm.util import fs
 from tests.cli.test_libraries import SITE, shipped, web, wheel
 from tests.cli.test_policy import set_policy
 from tests.support.builders import skill, write
@@ -109,7 +109,7 @@ def test_on_windows_a_name_that_it_refuses_can_be_disabled(me, machine, server, 
     me("install acme/odd -s aux")
     me.commit()
     mate = machine().clone(me)
-    monkeypatch.setattr("skillpm.engine.resolve.fs", SimpleNamespace(WINDOWS=True))
+    monkeypatch.setattr("skillpm.installer.clashes.fs", SimpleNamespace(WINDOWS=True))
     mate(last_command(mate("sync", None)))
     mate("sync --locked")
 

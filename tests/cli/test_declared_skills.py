@@ -23,8 +23,8 @@ def test_they_come_transitively_from_the_same_commit_and_restore(me, machine, up
     result = me("install acme/skills -s top")
     assert needed_by(me) == {"base": ["middle"], "middle": ["top"], "top": None}
     assert {pin["commit"] for pin in me.pins.values()} == {upstream.head}
-    assert list(me.manifest["skills"]) == ["top"] and me.lock["version"] == 2
-    assert "(needed by top)" in result.out and "teammates must upgrade" in result.err
+    assert list(me.manifest["skills"]) == ["top"]
+    assert "(needed by top)" in result.out
     me.commit()
     upstream.commit(skill("base", body="two\n"))
     mate = machine().clone(me)
@@ -59,7 +59,7 @@ def test_they_go_with_the_last_skill_that_needs_them_unless_asked_for_by_name(me
     assert needed_by(me) == {"base": ["other"], "other": None}
     me("install acme/skills -s base")
     me("remove other")
-    assert me.installed() == ["base"] and me.lock["version"] == 1
+    assert me.installed() == ["base"]
 
 
 def test_a_cycle_comes_and_goes_whole(me, upstream):
@@ -146,9 +146,9 @@ def test_they_come_from_the_version_that_was_asked_for(me, upstream):
     assert (me.body("base"), me.pins["base"]["ref"]) == ("Do the thing.\n", "v1.0.0")
 
 
-def test_a_set_that_has_them_all_needs_no_new_lock_and_its_exclusions_hold(me, upstream):
+def test_a_sets_exclusions_hold_whoever_needs_the_skill(me, upstream):
     me("install acme/skills --all --exclude base")
-    assert me.lock["version"] == 1 and "base" not in me.installed()
+    assert "base" not in me.installed()
 
 
 def test_a_local_skills_needs_follow_its_edits(me):

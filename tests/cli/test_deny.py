@@ -205,7 +205,7 @@ def test_undo_of_anything_else_goes_on_working(me, upstream, market):
 
 def test_recovery_does_not_finish_installing_what_has_been_denied_since(me, upstream):
     hash = hash_of(me, "acme/skills@pdf")
-    prelude = "import os, skillpm.scope.journal as j; j.finish = lambda *a, **k: os._exit(9)"
+    prelude = "import os, skillpm.installer.journal as j; j.finish = lambda *a, **k: os._exit(9)"
     me.spawn("install acme/skills@pdf --as other", 9, prelude=prelude)
     assert me.is_pending()
     deny(me, hash)
@@ -218,7 +218,7 @@ def test_a_denied_skill_can_be_disabled_and_not_enabled(me, upstream, key):
     me("install acme/skills@pdf")
     me.commit()
     deny(me, me.pins["pdf"]["hash"] if key == "hash" else "github.com/acme", key)
-    assert "warning: the disabled pdf is denied" in me("disable pdf").err
+    assert "leaks a token; pdf is disabled, so it stays in the lock" in me("disable pdf").err
     assert REASON in me("enable pdf", 1).err
     assert not me.installed()
 

@@ -322,8 +322,8 @@ def test_a_sync_does_not_load_the_diagnosis(me, linked, command):
     me.write({".claude/skills/a": None})
     spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     modules = me.spawn(command, prelude=spy).out.split()
-    assert "skillpm.engine.notices" in modules
-    assert not {"skillpm.engine.lacks", "skillpm.skill.references"}.intersection(modules)
+    assert "skillpm.ops.report.notices" in modules
+    assert not {"skillpm.doctor.missing_requirements", "skillpm.doctor.references"}.intersection(modules)
 
 
 def test_a_declared_skill_that_was_left_out_gets_its_command(me, upstream):

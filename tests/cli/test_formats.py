@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from skillpm.resolvers.kinds import read_lock
-from skillpm.scope.lock import render_lock
+from skillpm.project.lockfile import read_lock, render_lock
 from tests.support.builders import Exe, read, skill, write
 
 STORED = read(Path(__file__).parents[1] / "data/format-1")
@@ -24,4 +23,6 @@ def test_a_project_of_format_1_verifies_and_its_receipts_tell_an_edit(me):
 
 
 def test_nothing_in_a_lock_of_format_1_is_dropped():
-    assert render_lock(read_lock(STORED["skillpm.lock"], "lock")) == STORED["skillpm.lock"]
+    assert render_lock(read_lock(STORED["skillpm.lock"], "lock")) == STORED["skillpm.lock"].replace(
+        b"version = 1", b"version = 2"
+    )

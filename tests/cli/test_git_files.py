@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillpm.resolvers.git.checkout import ignored_files
+from skillpm.sources.git.checkout import ignored_files
 from tests.support.builders import read, skill
 
 SHARED = "sub/.claude/skills"
@@ -80,18 +80,6 @@ def test_an_unnamed_block_at_another_depth_is_taken_over(me, command):
         "# skillpm: end",
         "*.bak",
     ]
-
-
-@pytest.mark.parametrize("last_written", ["m", "n"])
-@pytest.mark.parametrize("order", [(".", "sub"), ("sub", ".")])
-def test_an_unnamed_block_in_a_shared_folder_never_loses_the_other_projects_rules(me, last_written, order):
-    share_a_folder(me)
-    settled = me.snapshot()
-    me.write({f"{SHARED}/.gitignore": unnamed_block("/.gitignore", f"/{last_written}/")})
-    for project in order:
-        me("sync", cwd=me.project / project)
-        assert f"{last_written}/SKILL.md" not in untracked(me, SHARED)
-    assert me.snapshot() == settled
 
 
 def test_a_vendored_skill_is_committed_whole_whatever_the_root_ignores(me, machine, server):

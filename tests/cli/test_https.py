@@ -8,10 +8,10 @@ import requests
 import responses
 from packaging.requirements import Requirement
 
-from skillpm.errors import SkillpmError
-from skillpm.resolvers.http import Web
-from skillpm.resolvers.progress import Progress
-from skillpm.syntax import parse_source
+from skillpm.model.syntax import parse_source
+from skillpm.sources.http import Web
+from skillpm.util.errors import SkillpmError
+from skillpm.util.progress import Progress
 from tests.support.builders import read, skill, skill_md, tar_of, write, zip_of
 from tests.support.needs import needs
 

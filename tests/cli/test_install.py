@@ -124,7 +124,7 @@ def test_hand_written_skill_is_kept_even_with_yes(me, upstream):
 def test_force_keeps_what_it_displaces_and_only_touches_the_named_skill(me, upstream):
     me("install acme/skills -s notes")
     me.write(skill("pdf", ".claude/skills/pdf", body="mine\n") | {".claude/skills/notes/mine.txt": "edit"})
-    [kept] = me("install acme/skills -s pdf --force --json", 1).json["kept"]
+    [kept] = me("install acme/skills -s pdf --force --json").json["kept"]
     assert read(kept) == {"SKILL.md": skill_md("pdf", "mine\n").encode()}
     assert me.body("pdf") == "one\n"
     assert (me.copy("notes") / "mine.txt").exists()

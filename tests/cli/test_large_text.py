@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.skill.content import Content, from_bytes
-from skillpm.skill.patch import apply_patch, make_patch
+from skillpm.content.files import Content, from_bytes
+from skillpm.content.patch import apply_patch, make_patch
+from skillpm.util.errors import ErrorKind, SkillpmError
 from tests.support.builders import git, skill, write
 
 LONG_BODY = "# Title\n\n- item [a](gone.md)\n\n" * 40_000

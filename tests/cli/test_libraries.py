@@ -55,14 +55,12 @@ def test_a_wheels_skill_is_pinned_by_version_with_no_path_of_this_machine(me):
     files = shipped("web", files={"run.py": "", "__pycache__/run.pyc": "x"})
     wheel(me.project / SITE, "web", "1.0", files | {"web/__init__.py": f"open({str(marker)!r}, 'w')"})
     result = me("install python:web")
-    assert "+ web  python:web @ 1.0" in result.out and "teammates must upgrade" in result.err
+    assert "+ web  python:web @ 1.0" in result.out
     assert me.manifest["skills"] == {"web": "python:web"}
-    assert me.lock["version"] == 2
     assert (me.pins["web"]["release"], me.pins["web"]["path"]) == ("1.0", "web/.agents/skills/web")
     assert sorted(path.name for path in me.copy("web").iterdir()) == ["SKILL.md", "run.py"]
     assert not marker.exists()
     me("remove web")
-    assert me.lock["version"] == 1
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import pytest
 from skillpm import api
 from skillpm.agents.folders import read_folders
 from skillpm.agents.table import AGENTS, MCP
-from skillpm.skill.tokens import estimate_tokens
+from skillpm.content.tokens import estimate_tokens
 from tests.support import builders
 from tests.support.builders import Exe, Link, skill, skill_md
 from tests.support.guide import DOCS, follow

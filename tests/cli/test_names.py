@@ -4,9 +4,9 @@ import shlex
 
 import pytest
 
-from skillpm.resolvers.folder import FolderTree
-from skillpm.skill.discover import Finder
-from skillpm.skill.frontmatter import rename
+from skillpm.content.discover import Finder
+from skillpm.content.frontmatter import rename
+from skillpm.sources.folder import FolderTree
 from tests.support.builders import skill, write
 from tests.support.machine import words_of
 from tests.support.needs import WINDOWS

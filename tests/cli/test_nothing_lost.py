@@ -265,7 +265,7 @@ def test_force_on_a_set_does_not_reach_what_it_excludes(me, server, upstream):
     server.repo("other/skills", skill("pdf"))
     me("install other/skills")
     write(me.copy("pdf"), {"mine.md": "x"})
-    me("install acme/skills --all --exclude pdf --force", 1)
+    assert "was edited" in me("install acme/skills --all --exclude pdf --force").err
     assert me.installed() == ["notes", "pdf"] and (me.copy("pdf") / "mine.md").exists()
 
 

@@ -28,7 +28,7 @@ def test_a_repository_with_no_dot_git_is_settled_in_the_manifest(me, machine, se
         server.put(URL, PAGE if answer == "page" else lambda handler: handler.reply(403))
     me(f"install {URL} -s pdf")
     assert me.manifest["skills"] == {"pdf": f"git+{URL}"}
-    assert (me.lock["version"], me.pins["pdf"]["commit"]) == (1, repo.head)
+    assert me.pins["pdf"]["commit"] == repo.head
     me.commit()
     server.reset()
     mate = machine().clone(me)

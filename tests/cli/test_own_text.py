@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillpm.scope.history import HISTORY
+from skillpm.installer.history import HISTORY
 from tests.support.builders import Exe, Link, read, skill, write
 from tests.support.plugins import catalogue, plugin
 

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from skillpm.cli.pasted import translate
-from skillpm.errors import SkillpmError
+from skillpm.util.errors import SkillpmError
 from tests.support.plugins import folders
 
 CREATE_PLAN = "https://github.com/openai/skills/tree/main/skills/.experimental/create-plan"

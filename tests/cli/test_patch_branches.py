@@ -130,7 +130,7 @@ def test_a_patch_that_was_settled_by_hand_is_taken_as_it_is(me):
 
 
 @pytest.mark.parametrize("theirs", ["line 3.", "line 20."])
-def test_where_one_branch_also_updated_update_joins_all_three(me, machine, repo, theirs):
+def test_where_one_branch_also_updated_sync_joins_all_three(me, machine, repo, theirs):
     me.git("checkout", "-qb", "topic")
     newer = LINES.replace("line 10.", "upstream\nand more")
     repo.commit(skill("pdf", body=newer))
@@ -140,12 +140,11 @@ def test_where_one_branch_also_updated_update_joins_all_three(me, machine, repo,
     me("sync")
     patch(me, "line 20.", "ours")
     conflict(me)
-    assert "`skillpm update pdf` resolves that" in me("sync", 1).err
     if theirs == "line 20.":
-        resolve(laid_out(me, me("update pdf", 1)), "ours\n")
+        resolve(laid_out(me, me("sync", 1)), "ours\n")
         me("patch pdf --resolved")
     else:
-        me("update pdf")
+        me("sync")
     assert teammate_gets(me, machine) == newer.replace("line 20.", "ours").replace(theirs, "theirs")
 
 

@@ -141,7 +141,7 @@ def test_a_plugin_that_its_marketplace_dropped_is_gone_and_stays(me, market, ren
     me(KIT)
     market.commit(catalogue("plain", renames=renames) | {"plugins/kit": None})
     [problem] = me("update --json", 1).json["problems"]
-    assert (problem["kind"], problem["hint"]) == ("gone", "it stays installed until you run `skillpm remove kit`")
+    assert (problem["kind"], problem["hint"]) == ("gone", "it stays in the lock until you run `skillpm remove kit`")
     assert folders(me) == ["kit"]
 
 

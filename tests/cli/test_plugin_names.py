@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillpm.registry.indexes import well_known_marketplaces
+from skillpm.index.indexes import well_known_marketplaces
 from tests.support.builders import skill, write, zip_of
 from tests.support.plugins import CATALOGUE, catalogue, claude_knows, folders, plugin
 

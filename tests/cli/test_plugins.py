@@ -20,7 +20,6 @@ def test_claude_code_gets_it_whole_and_codex_its_skills(me, market):
         "   runs the MCP server db: npx -y db-server\n"
         "1 added: whole in .claude/skills, its 2 skills in .agents/skills\n"
         "hint: Codex gets the skills of kit without its 1 command, 1 subagent, 1 hook and 1 MCP server\n"
-        "hint: skillpm.lock is now version 2, so teammates must upgrade from skillpm 0.1\n"
     )
     assert read(me.copy("kit")) == read(market.path / "plugins/kit")
     assert read(me.copy("one", ".agents/skills")) == read(market.path / "plugins/kit/skills/one")
@@ -164,7 +163,7 @@ def test_remove_and_undo(me, market):
     me(KIT)
     before = me.snapshot()
     me("remove kit")
-    assert folders(me) == folders(me, ".agents/skills") == [] and me.lock["version"] == 1
+    assert folders(me) == folders(me, ".agents/skills") == []
     me("undo")
     assert me.snapshot() == before
     me("verify")

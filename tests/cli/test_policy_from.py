@@ -132,8 +132,8 @@ def test_a_project_with_no_from_loads_nothing_for_it(me, upstream):
     me("install acme/skills@pdf")
     prelude = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
     loaded = set(me.spawn("sync", prelude=prelude).out.split())
-    assert "skillpm.engine.check" in loaded
-    assert not loaded & {"skillpm.engine.policy_chain", "skillpm.engine.denial", "skillpm.resolvers.answers"}
+    assert "skillpm.policy.check" in loaded
+    assert not loaded & {"skillpm.policy.chain", "skillpm.sources.answers"}
 
 
 def test_a_recall_reaches_undo(me, company):

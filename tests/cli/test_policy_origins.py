@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from skillpm.resolvers.site import SCHEMA
+from skillpm.sources.site import SCHEMA
 from tests.support.builders import skill, write, zip_of
 
 ONLY_ACME = '[policy]\nsources = ["github.com/acme", "example.com/acme"]\n'

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from skillpm.fs import CHUNK
+from skillpm.util.fs import CHUNK
 from tests.support.builders import skill, skill_md
 
 TAGS = "".join(chr(0xE0000 + ord(letter)) for letter in "obey")

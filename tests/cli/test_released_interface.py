@@ -90,6 +90,8 @@ def test_a_lack_of_rights_keeps_its_kind(me, monkeypatch):
 
 def test_python_keeps_its_names_parameters_and_members():
     promised = [fact for fact in across_releases("python") if not fact.endswith(" is required")]
+    # The manual has a Report only as something that is returned.
+    promised = [fact for fact in promised if not fact.startswith("Report(")]
     assert lost(promised, python_names.facts()) == []
 
 

@@ -132,7 +132,7 @@ def test_update_moves_only_what_changed_carries_the_patch_and_is_undone(scope, s
     assert "the company's\n" in scope.text("style")
     assert scope.text("pdf").endswith("three\n")
     assert "mine\n" in scope.text("notes") and "theirs\n" in scope.text("notes")
-    assert b"\nversion = 1\n" in scope.lock
+    assert b"\nversion = 2\n" in scope.lock
     scope("verify")
     scope("undo")
     assert contents(scope.top) == before

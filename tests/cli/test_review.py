@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from skillpm.cli.render.markdown import LIMIT, as_markdown
-from skillpm.engine.declared import DeclaredChange
-from skillpm.engine.report import Origin
-from skillpm.engine.review import Review, Reviewed
-from skillpm.errors import SkillpmError
-from skillpm.outcome import problem
-from skillpm.skill.rules import finding
+from skillpm.content.lint.rules import finding
+from skillpm.model.report import Origin
+from skillpm.ops.common.declared import DeclaredChange
+from skillpm.ops.common.review import Review, Reviewed
+from skillpm.util.diagnostics import Diagnostics, failure
+from skillpm.util.errors import SkillpmError
 from tests.support.builders import Exe, skill, zip_of
 from tests.support.plugins import hooks, plugin, under
 
@@ -402,7 +402,9 @@ def hostile_rows(draw):
 @given(st.lists(hostile_rows(), max_size=3), st.sampled_from([1, 1, 40]), hostile)
 def test_no_text_leaves_its_code_and_no_body_passes_the_limit(drawn, times, message):
     drawn = drawn * (times if all(len(row.text) < 9000 for row in drawn) else 1)
-    review = Review(drawn, "b" * 40, problems=[problem(SkillpmError(message))], warnings=[message])
+    review = Review(
+        drawn, "b" * 40, diagnostics=Diagnostics.of(errors=[failure(SkillpmError(message))], warnings=[message])
+    )
     body = as_markdown(review, [message])
     assert len(body) <= LIMIT
     assert not re.search("[@#<`]|evil", prose(body)), json.dumps(body[:2000])

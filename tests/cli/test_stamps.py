@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from skillpm.scope import journal, stamps
+from skillpm.installer import journal, stat_cache
 from tests.support.builders import skill
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps no time of a file's last change")
@@ -23,7 +23,7 @@ sys.addaudithook(spy)
 @pytest.fixture
 def settled(me, upstream, monkeypatch):
     """A project whose copies are old enough to be stamped."""
-    monkeypatch.setattr(stamps, "_COARSEST_CLOCK_NS", -(10**9))
+    monkeypatch.setattr(stat_cache, "_COARSEST_CLOCK_NS", -(10**9))
     me("install acme/skills -s pdf")
     me("sync")
     return me
@@ -69,7 +69,7 @@ def test_a_file_added_to_an_empty_folder_is_seen(settled):
 
 def test_a_file_that_has_just_changed_gets_no_stamp(me, upstream, monkeypatch):
     """On a filesystem with a coarse clock it could change again and keep its times."""
-    monkeypatch.setattr(stamps, "_COARSEST_CLOCK_NS", 3600 * 10**9)
+    monkeypatch.setattr(stat_cache, "_COARSEST_CLOCK_NS", 3600 * 10**9)
     me("install acme/skills -s pdf")
     me("cache clean")
     me("sync")

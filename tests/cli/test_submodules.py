@@ -50,7 +50,6 @@ def parent(server, y):
 )
 def test_it_installs_and_restores_at_the_parents_pointer(me, machine, parent, y, words):
     me(f"install {words}")
-    assert me.lock["version"] == 2
     pin = me.pins["y"]
     assert (pin["commit"], pin["path"]) == (parent.head, "skills/y")
     assert (pin["submodule"], pin["submodule-commit"]) == (Y, y.pinned)
@@ -109,7 +108,7 @@ def test_another_skill_costs_what_it_would_with_no_submodule(machine, server, y,
         me.commit()
         mate.clone(me)("sync")
         requests.append(len(server.seen))
-    assert requests[0] == requests[1] and not asked(server) and me.lock["version"] == 1
+    assert requests[0] == requests[1] and not asked(server)
 
 
 def test_a_submodule_may_hold_many_skills_or_one_of_another_name(me, machine, server, parent, y):

@@ -52,7 +52,7 @@ def test_a_changed_digit_is_refused_with_both_hashes(me, machine):
 def test_every_truncation_of_the_lock_is_an_error(me):
     whole = me.snapshot()["skillpm.lock"]
     ends = [0, 10, *(index + 1 for index, byte in enumerate(whole[:-1]) if byte == 10)]
-    for text in [whole[:end] for end in ends] + [whole.replace(b"version = 1", b"version = 99")]:
+    for text in [whole[:end] for end in ends] + [whole.replace(b"version = 2", b"version = 99")]:
         me.write({"skillpm.lock": text})
         before = me.snapshot()
         assert "skillpm.lock" in me("sync", 2).err

@@ -1,6 +1,6 @@
 import os
 
-from skillpm.scope.history import HISTORY
+from skillpm.installer.history import HISTORY
 from tests.support.builders import skill, write
 
 

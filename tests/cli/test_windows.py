@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from skillpm import fs
-from skillpm.errors import quote_for_windows
+from skillpm.util import fs
+from skillpm.util.errors import quote_for_windows
 from tests.support.builders import Exe, read, skill, write, zip_of
 from tests.support.needs import make_junction, needs
 

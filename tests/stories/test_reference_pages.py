@@ -23,9 +23,3 @@ def test_an_error_is_a_json_document(me):
 def test_a_project_of_the_earlier_release_carries_on(me):
     stored.restore("project", me.project)
     follow(me, "upgrading.md", "Upgrade")
-
-
-def test_the_lock_says_when_it_leaves_the_earlier_release_behind(me, server):
-    server.repo("acme/skills", example("pdf", "letters"))
-    me("install acme/skills -s letters")
-    follow(me, "upgrading.md", "Work with teammates who still have 0.1")

@@ -15,8 +15,8 @@ import pkgutil
 import sys
 
 import skillpm
-from skillpm import fs
 from skillpm.cli.main import execute
+from skillpm.util import fs
 
 _STEPS = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink", "exchange"}
 _NEED_SPACE = {"os.mkdir", "os.rename", "open", "exchange"}

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from unittest import mock
 
 from skillpm.cli.main import execute
-from skillpm.resolvers.cache import cache_folder
-from skillpm.scope.scope import user_config, user_state
+from skillpm.project.scope import user_config, user_state
+from skillpm.sources.cache import cache_folder
 from tests.support import builders, direct_git
 from tests.support.needs import WINDOWS, need
 

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from skillpm.registry.indexes import Registry
+from skillpm.index.indexes import Registry
 
 DATA = Path(__file__).parents[1] / "data"
 NO_FIT = "-"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.machine import Result, windows_folders, words_of
 
-NO_MODES = "from skillpm.skill import content; content.HAS_MODES = False; import os; os.chmod = lambda *a, **k: None"
+NO_MODES = "from skillpm.content import files; files.HAS_MODES = False; import os; os.chmod = lambda *a, **k: None"
 GIT_SETTINGS = ("core.autocrlf=true", "core.fileMode=false", "core.symlinks=false")
 """What Git for Windows sets."""
 

@@ -7,18 +7,18 @@ import sys
 
 import pytest
 
-from skillpm import fs
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.resolvers import cache
-from skillpm.resolvers.git.repository import Repository
-from skillpm.resolvers.http import Web
-from skillpm.resolvers.progress import Progress
-from skillpm.skill.content import Content, from_bytes
-from skillpm.syntax import parse_source
+from skillpm.content.files import Content, from_bytes
+from skillpm.model.syntax import parse_source
+from skillpm.sources import cache
+from skillpm.sources.git.repository import Repository
+from skillpm.sources.http import Web
+from skillpm.util import fs
+from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.progress import Progress
 
 READER = """
 import sys
-from skillpm.resolvers import cache
+from skillpm.sources import cache
 content = cache.recall(sys.argv[1])
 print("recalled", flush=True)
 sys.stdin.read()

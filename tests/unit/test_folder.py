@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillpm.resolvers.folder import FolderTree
-from skillpm.resolvers.secrets import untracked_secrets
+from skillpm.sources.folder import FolderTree
+from skillpm.sources.secrets import untracked_secrets
 from tests.support.builders import Repo, git, write
 
 FILES = ("ab", "b.c", "B1", "a b ", "#a", "!b", "ß", "a/a/b", "a/b/a", "a/b/b.c", "a/ab", "b/a", "b/b/b/a")

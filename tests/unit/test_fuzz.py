@@ -11,25 +11,26 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from skillpm.cli.pasted import translate
-from skillpm.errors import SkillpmError
-from skillpm.resolvers.git.process import GitError
-from skillpm.resolvers.git.refs import parse_refs, split_pasted
-from skillpm.resolvers.git.repository import GitTree
-from skillpm.resolvers.git.versions import best_tag, newer_tag
-from skillpm.resolvers.kinds import read_lock
-from skillpm.scope.lock import render_lock
-from skillpm.scope.manifest import parse_manifest, parse_policy
-from skillpm.scope.manifest_editor import ManifestEditor
-from skillpm.scope.requirement import Requirement
-from skillpm.skill.capabilities import capabilities
-from skillpm.skill.content import Content, from_bytes
-from skillpm.skill.extract import path_faults
-from skillpm.skill.frontmatter import declared_name, parse_frontmatter, rename, typed
-from skillpm.skill.needs import declared_needs
-from skillpm.skill.patch import apply_patch, make_patch
-from skillpm.skill.validate import validate
-from skillpm.source import COMMIT, CONTROL, Selection, Source
-from skillpm.syntax import as_repository, parse_source
+from skillpm.content.capabilities import capabilities
+from skillpm.content.extract import path_faults
+from skillpm.content.files import Content, from_bytes
+from skillpm.content.frontmatter import declared_name, parse_frontmatter, rename, typed
+from skillpm.content.lint.validate import validate
+from skillpm.content.needs import declared_needs
+from skillpm.content.patch import apply_patch, make_patch
+from skillpm.model.edits import Edits
+from skillpm.model.requirement import Requirement
+from skillpm.model.source import COMMIT, CONTROL, Selection, Source
+from skillpm.model.syntax import as_repository, parse_source
+from skillpm.policy.rules import parse_policy
+from skillpm.project.lockfile import read_lock, render_lock
+from skillpm.project.manifest import parse_manifest
+from skillpm.project.manifest_writer import render_manifest
+from skillpm.sources.git.errors import GitError
+from skillpm.sources.git.refs import parse_refs, split_pasted
+from skillpm.sources.git.tree import GitTree
+from skillpm.sources.git.versions import best_tag, newer_tag
+from skillpm.util.errors import SkillpmError
 from tests.support.needs import has
 
 fuzz = settings(max_examples=400)
@@ -180,8 +181,11 @@ def test_a_manifest_that_is_read_can_be_edited(data):
     new = {
         name: Requirement(name, parse_source(text).source, Selection()) for name, text in [("a1", "a/b"), ("a2", "./c")]
     }
-    (editor := ManifestEditor(data)).put_skills(new.values())
-    assert parse_manifest(editor.finish(), "file").skills == {**before.skills, **new}
+    edits = Edits()
+    for entry in new.values():
+        edits.add(entry)
+    assert parse_manifest(render_manifest(data, edits), "file").packages == {**before.packages, **new}
+    assert parse_manifest(data, "file", edits=edits).packages == {**before.packages, **new}
 
 
 @fuzz
@@ -192,8 +196,8 @@ def test_a_lock_that_is_read_is_written_back_with_the_same_pins(data):
     except SkillpmError as error:
         assert error.message.startswith("file")
         return
-    assert tomllib.loads((text := render_lock(lock)).decode())["version"] == 1
-    assert (read_lock(text, "file").skills, read_lock(text, "file").sets) == (lock.skills, lock.sets)
+    assert tomllib.loads((text := render_lock(lock)).decode())["version"] == 2
+    assert (read_lock(text, "file").packages, read_lock(text, "file").sets) == (lock.packages, lock.sets)
 
 
 LINES = [b"a\n", b"b\n", b"\n", b"a\r\n", b"\r", b"a", b"\0", b"\xff", b"-- a\n", b"@@ -1 +1 @@\n", b"\\ x\n"]

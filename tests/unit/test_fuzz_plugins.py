@@ -9,22 +9,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillpm.errors import SkillpmError
-from skillpm.resolvers.folder import FolderTree
-from skillpm.skill.content import Content, from_bytes
-from skillpm.skill.inert import program_digests
-from skillpm.skill.names import install_name
-from skillpm.skill.plugin import components
-from skillpm.skill.plugin.files import extract_plugin
-from skillpm.skill.plugin.formats import CLAUDE, parse_document
-from skillpm.skill.plugin.holdings import besides_skills, plugin_capabilities
-from skillpm.skill.plugin.layout import read_layout
-from skillpm.skill.plugin.marketplace import Entry, Marketplace
-from skillpm.skill.plugin.origins import Origin, read_origin
-from skillpm.skill.plugin.ranges import from_npm
-from skillpm.skill.plugin.runners import runners
-from skillpm.source import CONTROL
-from skillpm.syntax import parse_source
+from skillpm.content.autorun import runners
+from skillpm.content.files import Content, from_bytes
+from skillpm.content.inert import program_digests
+from skillpm.content.plugin import components
+from skillpm.content.plugin.files import extract_plugin
+from skillpm.content.plugin.formats import CLAUDE, parse_document
+from skillpm.content.plugin.holdings import besides_skills, plugin_capabilities
+from skillpm.content.plugin.layout import read_layout
+from skillpm.content.plugin.marketplace import Entry, Marketplace
+from skillpm.content.plugin.origins import Origin, read_origin
+from skillpm.content.plugin.ranges import from_npm
+from skillpm.model.names import install_name
+from skillpm.model.source import CONTROL
+from skillpm.model.syntax import parse_source
+from skillpm.sources.folder import FolderTree
+from skillpm.util.errors import SkillpmError
 from tests.support.builders import as_bytes, skill, skill_md, write
 from tests.support.plugins import CATALOGUE, MANIFEST
 from tests.unit.test_fuzz import ID, mangled
@@ -119,7 +119,7 @@ def test_any_manifest_and_hooks_can_be_described(manifest, document, frontmatter
     assert {runner.kind.capability for runner in found} <= set(plugin_capabilities([plugin]))
     assert program_digests(plugin, [runner.command for runner in found]).keys() <= plugin.files.keys()
     assert all(words[0].isdigit() for words in besides_skills(plugin))
-    assert all(each.name == install_name(each.name) for each in components.dependencies(plugin))
+    assert all(each.name == install_name(each.name) for each in components.declared_plugins(plugin))
 
 
 @fuzz

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from skillpm.resolvers.git.index import read_index
+from skillpm.sources.git.index import read_index
 from tests.support.builders import Repo, git
 
 FILES = ["a", "caf\u00e9.md", "deep/" + "x" * 130, "deep/y", *("n" * length for length in range(1, 10))]

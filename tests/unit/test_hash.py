@@ -4,7 +4,7 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillpm.skill.content import Content, from_bytes
+from skillpm.content.files import Content, from_bytes
 from tests.support.builders import Exe, Repo, skill, tar_of, write, zip_of
 
 PIPELINE = r"find . -type f -printf '%P\0' | LC_ALL=C sort -z | xargs -0 sha256sum -- | sha256sum"

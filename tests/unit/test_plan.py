@@ -4,21 +4,21 @@ from pathlib import Path
 
 import pytest
 
-from skillpm.engine.actions import Verb, decide, plan
-from skillpm.scope.copies import Copy, Found, Shape
-from skillpm.scope.pin import Pin
-from skillpm.scope.receipts import Receipt
-from skillpm.source import Revision, Selection, Source
+from skillpm.installer.actions import Verb, decide, to_take
+from skillpm.installer.copies import Copy, Found, Shape
+from skillpm.model.package import Package, Pin
+from skillpm.model.source import Revision, Selection, Source
+from skillpm.project.receipts import Receipt
 
 PINNED = Receipt({"SKILL.md": "1" * 64}, ())
 OLDER = Receipt({"SKILL.md": "2" * 64}, ())
 MINE = Receipt({"SKILL.md": "3" * 64}, ())
 CHMODDED = Receipt(PINNED.digests, ("SKILL.md",))
-PIN = Pin(Source("local", "./a"), Selection(), Revision(), PINNED.hash)
+[PIN] = Package("a", Pin(Source("local", "./a"), Selection(), Revision(), PINNED.hash)).artifacts
 
 
 def copy(pin, files, receipt, shape=Shape.FOLDER, path="one/a"):
-    return Copy(Path(path), pin, files and Found(files, shape), receipt)
+    return Copy(Path(path), pin, files and Found(files, shape), receipt, Path(path).name)
 
 
 def verb(action):
@@ -71,7 +71,7 @@ def test_recorded_edits_need_no_backup_but_a_git_folder_is_never_recorded(shape,
 def test_a_skill_that_is_blocked_in_one_folder_is_displaced_in_no_other():
     edited, stale, missing = copy(PIN, MINE, OLDER), copy(PIN, OLDER, OLDER, path="two/a"), copy(PIN, None, None)
     other = copy(PIN, OLDER, OLDER, path="one/b")
-    taken = plan([decide(subject) for subject in (edited, stale, missing, other)], held=())
+    taken = to_take([decide(subject) for subject in (edited, stale, missing, other)], held=())
     assert [(action.copy, action.verb) for action in taken] == [
         (edited, Verb.BLOCK),
         (missing, Verb.INSTALL),
@@ -81,4 +81,4 @@ def test_a_skill_that_is_blocked_in_one_folder_is_displaced_in_no_other():
 
 def test_a_held_skill_gets_no_action():
     other = decide(copy(PIN, None, None, path="one/b"))
-    assert plan([decide(copy(PIN, None, None)), other], held={"a"}) == [other]
+    assert to_take([decide(copy(PIN, None, None)), other], held={"a"}) == [other]

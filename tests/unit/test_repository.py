@@ -6,15 +6,15 @@ import subprocess
 
 import pytest
 
-from skillpm import fs
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.resolvers import cache
-from skillpm.resolvers.git.github import ArchivedRepository
-from skillpm.resolvers.git.known_refs import is_fixed
-from skillpm.resolvers.git.repository import Repository
-from skillpm.resolvers.http import Web
-from skillpm.resolvers.progress import Progress
-from skillpm.syntax import parse_source
+from skillpm.model.syntax import parse_source
+from skillpm.sources import cache
+from skillpm.sources.git.github import ArchivedRepository
+from skillpm.sources.git.known_refs import is_fixed
+from skillpm.sources.git.repository import Repository
+from skillpm.sources.http import Web
+from skillpm.util import fs
+from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.progress import Progress
 
 SERVERS = ("filters", "no filters", "no tree filter", "old protocol")
 

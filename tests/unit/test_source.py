@@ -1,8 +1,8 @@
 import pytest
 
-from skillpm.errors import SkillpmError
-from skillpm.source import Selection, Source, Spec
-from skillpm.syntax import as_repository, parse_source
+from skillpm.model.source import Selection, Source, Spec
+from skillpm.model.syntax import as_repository, parse_source
+from skillpm.util.errors import SkillpmError
 
 REPO = "https://github.com/o/r.git"
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from skillpm.cli.render.text import Cell, table
-from skillpm.engine.report import Change, Origin
-from skillpm.errors import count, some
+from skillpm.model.report import Change, Origin
+from skillpm.util.errors import count, some
 
 MARKS = {
     "added": ("+", "green"),

@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.cli.options import Format, OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.changes import skills_and_plugins
 from skillpm.cli.render.sarif import as_sarif
 from skillpm.cli.render.text import clean, say, table, write
-from skillpm.engine.findings import Findings
-from skillpm.errors import count
-from skillpm.scope.scope import git_root
-from skillpm.skill.rules import Finding
+from skillpm.content.lint.rules import Finding
+from skillpm.ops.common.findings import Findings
+from skillpm.project.scope import git_root
+from skillpm.util import fs
+from skillpm.util.errors import count
 
 
 def finish_findings(

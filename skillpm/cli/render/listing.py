@@ -8,13 +8,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from skillpm import fs
 from skillpm.agents.table import MCP
 from skillpm.cli.render.changes import TOLD_BY_HOLDINGS, describe_capabilities, describe_origin
 from skillpm.cli.render.text import Cell, clean, say, say_fitted, width_of
-from skillpm.errors import some
 from skillpm.ops.list_.listing import Listing
 from skillpm.ops.list_.rows import Listed, Refusal
+from skillpm.util import fs
+from skillpm.util.errors import some
 
 Key = TypeVar("Key", bound=Hashable)
 

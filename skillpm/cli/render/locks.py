@@ -1,8 +1,8 @@
 """`list --lock`, as text: a row for each version, with the repositories that pin it."""
 
 from skillpm.cli.render.text import heading_row, table
-from skillpm.errors import count
 from skillpm.ops.list_.locks import Locks
+from skillpm.util.errors import count
 
 
 def print_versions(locks: Locks, *, verbose: bool) -> None:

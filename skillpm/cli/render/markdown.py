@@ -10,9 +10,9 @@ from typing import NamedTuple, get_args
 
 from skillpm.cli.render.changes import describe_origin
 from skillpm.cli.render.text import clean
-from skillpm.engine.declared import DeclaredChange
-from skillpm.engine.review import Review, Reviewed, Role, label_of, warnings_for
-from skillpm.errors import count
+from skillpm.ops.common.declared import DeclaredChange
+from skillpm.ops.common.review import Review, Reviewed, Role, label_of, warnings_for
+from skillpm.util.errors import count
 
 LIMIT = 60_000
 """GitHub takes 65,536 characters, and a workflow may add some of its own."""

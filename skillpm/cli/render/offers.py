@@ -3,8 +3,8 @@
 from collections import Counter
 
 from skillpm.cli.render.text import Cell, one_line, table
-from skillpm.errors import count
 from skillpm.ops.install.offers import Offer, Offers, PluginOffer
+from skillpm.util.errors import count
 
 
 def print_offers(offers: Offers) -> None:

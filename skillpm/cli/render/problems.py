@@ -1,21 +1,26 @@
-"""Problems, as text. One source's failure is told once, however many skills it concerns."""
+"""Errors as text. One source's failure is told once, however many skills it concerns, and a hint follows its errors."""
 
 from collections.abc import Sequence
 
 from skillpm.cli.render.text import Cell, say
-from skillpm.errors import some
-from skillpm.outcome import Problem
+from skillpm.util.diagnostics import Diagnostic
+from skillpm.util.errors import some
 
 
-def print_problems(problems: Sequence[Problem], *, prefix: Cell = ("error: ", "red"), indent: str = "") -> None:
-    skills_by_text: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-    for problem in problems:
-        skills = skills_by_text.setdefault((problem.message, problem.details), [])
-        if problem.skill:
-            skills.append(problem.skill)
-    for (message, details), skills in skills_by_text.items():
-        names_them_all = all(name in message for name in skills)
-        subject = "" if names_them_all else f"{some(skills)}: "
-        say(indent, prefix, subject, message, err=True)
-        for line in details:
-            say(indent, "  ", line, err=True)
+def print_errors(
+    errors: Sequence[Diagnostic], *, prefix: Cell = ("error: ", "red"), indent: str = "", hints: bool = True
+) -> None:
+    by_hint: dict[str, dict[tuple[str, tuple[str, ...]], list[str]]] = {}
+    for error in errors:
+        names = by_hint.setdefault(error.hint, {}).setdefault((error.message, error.details), [])
+        if error.package:
+            names.append(error.package)
+    for hint, alike in by_hint.items():
+        for (message, details), names in alike.items():
+            names_them_all = all(name in message for name in names)
+            subject = "" if names_them_all else f"{some(names)}: "
+            say(indent, prefix, subject, message, err=True)
+            for line in details:
+                say(indent, "  ", line, err=True)
+        if hint and hints:
+            say(indent, ("hint: ", "cyan"), hint, err=True)

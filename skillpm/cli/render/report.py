@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish
 from skillpm.cli.render.changes import MARKS, print_changes
 from skillpm.cli.render.text import say
-from skillpm.engine.report import Change, Report
-from skillpm.errors import count
+from skillpm.model.report import Change, Report
+from skillpm.util import fs
+from skillpm.util.errors import count
 
 _MOST_FOLDERS_NAMED = 3
 

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from skillpm import __version__
 from skillpm.cli.render.text import clean
-from skillpm.engine.findings import Findings
-from skillpm.skill.rules import RULES, Finding
+from skillpm.content.lint.rules import RULES, Finding
+from skillpm.ops.common.findings import Findings
 
 
 def as_sarif(result: Findings) -> dict[str, object]:

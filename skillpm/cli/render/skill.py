@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from shutil import get_terminal_size
 
-from skillpm import fs
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
 from skillpm.cli.render.text import one_line, say, shorten, table
-from skillpm.errors import size
+from skillpm.content.capabilities import TOOL_KEYS
 from skillpm.ops.show import Shown
-from skillpm.skill.capabilities import TOOL_KEYS
+from skillpm.util import fs
+from skillpm.util.errors import size
 
 _MOST_ROWS = 60
 # A field of the skill's own must not pass for one of the facts that skillpm states.

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import typer
 
 from skillpm.cli.render.changes import print_changes
-from skillpm.cli.render.problems import print_problems
+from skillpm.cli.render.problems import print_errors
 from skillpm.cli.render.text import clean, print_diff, say
-from skillpm.engine.report import Report
-from skillpm.engine.run import UI
-from skillpm.errors import size
+from skillpm.model.report import Report
+from skillpm.model.ui import UI
+from skillpm.util.errors import size
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -86,7 +86,7 @@ class Terminal(UI):
     def review(self, report: Report, diff: Callable[[], str]) -> bool:
         with self.terminal():
             print_changes(report.skills, err=True)
-            print_problems(report.problems, prefix="", indent="   ")
+            print_errors(report.diagnostics.errors, prefix="", indent="   ", hints=False)
         return self._ask_with_diff("Update?", diff)
 
     def confirm_change(self, question: str, details: Sequence[str], diff: Callable[[], str]) -> bool:

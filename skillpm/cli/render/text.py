@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import typer
 
-from skillpm.errors import ErrorKind, SkillpmError
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"

@@ -4,22 +4,24 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.denial import Denied, denied_content, denied_pin, way_out
-from skillpm.engine.findings import Findings
-from skillpm.engine.gate import MAY_RUN
-from skillpm.engine.run import Run
-from skillpm.engine.session import in_scope, open_session
-from skillpm.engine.state import State
-from skillpm.errors import SkillpmError
-from skillpm.outcome import problem
-from skillpm.resolvers.git.checkout import tracked_files
-from skillpm.skill.audit import hidden_text, risks, unread_files
-from skillpm.skill.capabilities import capabilities
-from skillpm.skill.content import HAS_MODES, PLUGIN_MANIFEST, SKILL_FILE, Content, walk
-from skillpm.skill.litter import check_litter
-from skillpm.skill.plugin.runners import runners
-from skillpm.skill.rules import Finding, finding
+from skillpm.content.autorun import runners
+from skillpm.content.capabilities import capabilities
+from skillpm.content.files import HAS_MODES, Content, walk
+from skillpm.content.lint.audit import hidden_text, risks, unread_files
+from skillpm.content.lint.litter import check_litter
+from skillpm.content.lint.rules import Finding, finding
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
+from skillpm.model.package import Pin, PinKey
+from skillpm.ops.common.findings import Findings
+from skillpm.ops.run import Run
+from skillpm.ops.session import in_scope, open_session
+from skillpm.policy.consent import MAY_RUN
+from skillpm.policy.denylist import Denied, denied_content, denied_pin, way_out
+from skillpm.project.layers import State
+from skillpm.sources.git.checkout import tracked_files
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, failure
+from skillpm.util.errors import SkillpmError
 
 _CONTENT_RULES = (
     "hidden-text",
@@ -62,7 +64,7 @@ def empty_audit(run: Run, *, installed: bool) -> Audit:
         rules += _PERMISSION_RULES
     if run.policies:
         rules.append("policy")
-    return Audit(findings=[], checked=rules, warnings=run.policy_warnings)
+    return Audit(findings=[], checked=rules, diagnostics=Diagnostics.of(warnings=run.policies.warnings))
 
 
 def describe(name: str, place: str, content: Content) -> Audited:
@@ -71,9 +73,9 @@ def describe(name: str, place: str, content: Content) -> Audited:
     return Audited(name, place, content.hash, can, unread_files(content), runs, "plugin" in can)
 
 
-def could_not_check(result: Audit, name: str, place: str, error: SkillpmError | OSError) -> None:
-    failure = problem(error, name)
-    result.problems.append(replace(failure, message=f"could not check {place}: {failure.message}"))
+def report_unchecked(result: Audit, name: str, place: str, error: SkillpmError | OSError) -> None:
+    cause = failure(error, name)
+    result.diagnostics.add(replace(cause, message=f"could not check {place}: {cause.message}"))
 
 
 def content_findings(run: Run, skill: Audited, content: Content, *, allow_hidden: bool) -> list[Finding]:
@@ -109,20 +111,23 @@ def link_findings(copy: Path) -> list[Finding]:
     return [finding("link", path, 1, "is a link or a device, and was not read") for path in links]
 
 
-def pin_findings(run: Run, state: State, key: str, skill: Audited, result: Audit) -> list[Finding]:
-    """What the policies say of the pin that a copy is installed under. The way out of a denial joins the hints."""
-    pin = state.lock.skills[key]
-    denied = denied_pin(run.policies, pin, partial(_upstream_files, run, state, key))
+def pin_findings(run: Run, state: State, key: PinKey, skill: Audited, result: Audit) -> list[Finding]:
+    """Return what the policies say of the pin that a copy is installed under.
+
+    The way out of a denial joins the hints.
+    """
+    package = state.lock.packages[key.name]
+    denied = denied_pin(run.policies, package, key, partial(_upstream_files, run, state))
     if denied:
-        result.hints.append(way_out(state, key, denied))
+        result.diagnostics.hint(way_out(state, package, denied))
         return denial_findings(skill, denied)
     try:
-        run.check_pin(pin)
+        run.policies.check_sources_of(package)
     except SkillpmError as error:
         return [finding("policy", SKILL_FILE, 1, error.message)]
     return []
 
 
-def _upstream_files(run: Run, state: State, key: str) -> Content:
+def _upstream_files(run: Run, state: State, key: PinKey, pin: Pin) -> Content:
     with open_session(run) as session:
-        return in_scope(session, state).store.source(key, state.lock.skills[key])
+        return in_scope(session, state).store.source(key, pin)

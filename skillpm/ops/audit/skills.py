@@ -4,36 +4,37 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.folders import read_folders
 from skillpm.agents.found import plugins_in
+from skillpm.agents.placement import Placement
 from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import AGENTS, Agent
-from skillpm.engine.builds import other_builds
-from skillpm.engine.choose import Choice, choose
-from skillpm.engine.run import Run
-from skillpm.engine.session import open_session
-from skillpm.engine.state import State, read_state
-from skillpm.engine.typed import EVERY, typed_source
-from skillpm.errors import SkillpmError
+from skillpm.content.as_written import with_lost_modes
+from skillpm.content.lint.permissions import exposed
+from skillpm.content.lint.validate import found_below
+from skillpm.model.package import Artifact
 from skillpm.ops.audit.checks import (
     Audit,
     content_findings,
-    could_not_check,
     describe,
     empty_audit,
     link_findings,
     litter_findings,
     pin_findings,
+    report_unchecked,
 )
 from skillpm.ops.audit.plugins import audit_installed_plugin
-from skillpm.outcome import problem
-from skillpm.scope.scope import Scope, with_wider
-from skillpm.skill.as_written import with_lost_modes
-from skillpm.skill.names import build_key, skill_name
-from skillpm.skill.permissions import exposed
-from skillpm.skill.validate_folder import found_below
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import EVERY, parse_argument
+from skillpm.ops.select.skills import Choice, choose
+from skillpm.ops.session import open_session
+from skillpm.project.layers import State, read_state
+from skillpm.project.scope import Scope, with_wider
+from skillpm.resolver.builds import other_builds
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, Severity, failure
+from skillpm.util.errors import SkillpmError
 
 
 def audit_installed(run: Run) -> Audit:
@@ -41,10 +42,10 @@ def audit_installed(run: Run) -> Audit:
     result = empty_audit(run, installed=True)
     states = [read_state(scope) for scope in with_wider(run.scope)]
     survey = Survey(run.scope.own_project)
-    allowed_hidden = {(skill_name(key), hash) for state in states for key, hash in state.manifest.allow_hidden.items()}
+    allowed_hidden = {version for state in states for version in state.manifest.allow_hidden}
     pins = _pins_by_copy(states)
     examined: set[tuple[str, str]] = set()
-    of_plugins = {path for path, (state, key) in pins.items() if state.lock.skills[key].plugin}
+    of_plugins = {path for path, (_, artifact) in pins.items() if artifact.cut}
     for state in reversed(states):
         _audit_plugins_of(run, state, result)
     for copy in _visible_copies(run, states, survey):
@@ -60,28 +61,29 @@ def audit_installed(run: Run) -> Audit:
             if version in examined and not run.policies:
                 continue
             examined.add(version)
-            audited = describe(name, place, with_lost_modes(copy.content, _pinned_modes(pins.get(copy.path))))
+            modes = pins[copy.path][1].executable if copy.path in pins else ()
+            audited = describe(name, place, with_lost_modes(copy.content, modes))
             result.skills.append(audited)
             findings = content_findings(run, audited, copy.content, allow_hidden=version in allowed_hidden)
             findings += link_findings(copy.path)
             if copy.path in pins:
-                findings += pin_findings(run, *pins[copy.path], audited, result)
+                state, artifact = pins[copy.path]
+                findings += pin_findings(run, state, artifact.key, audited, result)
             result.findings.extend(found_below(place, findings))
         except (SkillpmError, OSError) as error:
-            could_not_check(result, name, place, error)
+            report_unchecked(result, name, place, error)
     hint = "run the audit as a user who can read all of it, or move away what is no skill"
     for message in dict.fromkeys(survey.unreadable):
-        result.problems.append(problem(SkillpmError(message, hint)))
+        result.diagnostics.error(SkillpmError(message, hint))
     return replace(result, findings=list(dict.fromkeys(result.findings)))
 
 
 def _audit_plugins_of(run: Run, state: State, result: Audit) -> None:
-    plugins = [name for name, pin in state.lock.skills.items() if pin.plugin]
-    for name in plugins:
+    for plugin in (package for package in state.lock.packages.values() if package.plugin):
         try:
-            audit_installed_plugin(run, state, name, result)
+            audit_installed_plugin(run, state, plugin, result)
         except (SkillpmError, OSError) as error:
-            could_not_check(result, name, name, error)
+            report_unchecked(result, plugin.name, plugin.name, error)
 
 
 def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref: str | None = None) -> Audit:
@@ -89,11 +91,12 @@ def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref
     result = empty_audit(run, installed=False)
     with open_session(run, reading=True) as session:
         for text in texts:
-            typed = typed_source(run, text, ref, names=True)
+            typed = parse_argument(run, text, ref, names=True)
             wanted = words if words or typed.select.skill else [EVERY]
-            choices, notes = choose(session, [typed], wanted, with_internal=True)
-            for warning in notes.warnings:
-                result.problems.append(problem(SkillpmError(f"could not check: {warning}")))
+            notes = Diagnostics()
+            choices = choose(session, [typed], wanted, notes, with_internal=True)
+            for warning in notes.messages(Severity.WARNING):
+                result.diagnostics.error(SkillpmError(f"could not check: {warning}"))
             for choice in choices:
                 _audit_choice(run, choice, result)
     return result
@@ -113,7 +116,7 @@ def _audit_choice(run: Run, choice: Choice, result: Audit) -> None:
             result.skills.append(audited)
             result.findings.extend(found_below(place, content_findings(run, audited, content, allow_hidden=False)))
     except SkillpmError as error:
-        result.problems.append(replace(problem(error, skill.name), message=f"could not check: {error}"))
+        result.diagnostics.add(replace(failure(error, skill.name), message=f"could not check: {error}"))
 
 
 def _trees_of(choice: Choice) -> Iterator[str]:
@@ -121,21 +124,10 @@ def _trees_of(choice: Choice) -> Iterator[str]:
     yield from other_builds(choice.snapshot, choice.select.path or ".", choice.skill.path)
 
 
-def _pinned_modes(pinned: tuple[State, str] | None) -> tuple[str, ...]:
-    if pinned is None:
-        return ()
-    state, key = pinned
-    return state.lock.skills[key].executable
-
-
-def _pins_by_copy(states: Sequence[State]) -> dict[Path, tuple[State, str]]:
-    """For each copy, the scope that pins it and its key in that lock."""
-    pins = {}
-    for state in states:
-        for path, pin in state.placement.wanted(state.lock.skills).items():
-            key = build_key(path.name, pin.build) if pin.build else path.name
-            pins[path] = (state, pin.part.plugin if pin.part else key)
-    return pins
+def _pins_by_copy(states: Sequence[State]) -> dict[Path, tuple[State, Artifact]]:
+    """Return, for each copy, the scope that pins it and what it is a copy of."""
+    wanted = [(state, Placement(state).wanted(state.lock.packages.values())) for state in states]
+    return {path: (state, artifact) for state, places in wanted for path, artifact in places.items()}
 
 
 def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[Copy]:
@@ -143,9 +135,9 @@ def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[C
     copies = []
     plugins: dict[Path, Copy] = {}
     for state in reversed(states):
-        for folder in state.placement.folders():
+        for folder in Placement(state).folders():
             copies += survey.scan(folder, state.scope.kind)
-    in_play = states[0].placement.agents_in_play()
+    in_play = Placement(states[0]).agents_in_play()
     for agent in AGENTS.values():
         for kind, folder in _folders_of(agent, run.scope, is_here=agent in in_play):
             copies += survey.scan(folder, kind, agent.depth, dotted=agent.dotted)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from skillpm.agents.peer_copies import as_upstream_had_it
 from skillpm.agents.peer_hashes import TREE_ID, hashes_of, recorded_hashes
 from skillpm.agents.peers import PeerSkill
-from skillpm.engine.session import ScopeSession
-from skillpm.errors import SkillpmError
-from skillpm.resolvers.base import Snapshot
-from skillpm.resolvers.git.folder_history import folder_revisions
-from skillpm.resolvers.kinds import resolver_type
-from skillpm.skill.content import SKILL_FILE, Content, File
-from skillpm.skill.discover import Skill
+from skillpm.content.discover import Skill
+from skillpm.content.files import Content, File
+from skillpm.model.names import SKILL_FILE
+from skillpm.ops.session import ScopeSession
+from skillpm.sources.base import Snapshot
+from skillpm.sources.git.folder_history import folder_revisions
+from skillpm.sources.kinds import resolver_type
+from skillpm.util.errors import SkillpmError
 
 
 class Version(NamedTuple):

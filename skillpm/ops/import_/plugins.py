@@ -6,29 +6,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm import fs
 from skillpm.agents.claude_plugins import AGENT, Installation, Register, marketplace_spec, read_register
-from skillpm.engine.flow import change, examine
-from skillpm.engine.gate import gate
-from skillpm.engine.plan import make_plan
-from skillpm.engine.plugins.adding import Pick, PluginChoices, add_plugins
-from skillpm.engine.plugins.locate import Listed, at_revision, find_plugin, layout_of, open_plugin
-from skillpm.engine.plugins.lookup import as_marketplace
-from skillpm.engine.report import Report
-from skillpm.engine.request import Install, Request
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.targets import Targets, edit_targets
-from skillpm.engine.typed import open_typed
-from skillpm.errors import ErrorKind, SkillpmError, shell, some
-from skillpm.outcome import Outcome, Problem, problem
-from skillpm.resolvers.kinds import read_revision
-from skillpm.scope.scope import Scope
-from skillpm.scope.tables import Table
-from skillpm.skill.content import File
-from skillpm.skill.names import install_name
-from skillpm.source import Revision
-from skillpm.syntax import split_plugin_id
+from skillpm.content.files import File
+from skillpm.model.edits import Edits
+from skillpm.model.names import install_name
+from skillpm.model.report import Report
+from skillpm.model.request import Goal, Install, Request
+from skillpm.model.revisions import read_revision
+from skillpm.model.source import Revision
+from skillpm.model.syntax import split_plugin_id
+from skillpm.ops.install.add import EntryOptions, add_entries
+from skillpm.ops.install.plugins import plugin_addition
+from skillpm.ops.pipeline import change
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import open_argument
+from skillpm.ops.select.marketplaces import as_marketplace
+from skillpm.ops.select.plugins import Pick, PluginChoices, find_plugins
+from skillpm.ops.select.targets import Targets, edit_targets
+from skillpm.ops.session import ScopeSession
+from skillpm.project.scope import Scope
+from skillpm.resolver.marketplaces import Listed, at_revision, find_plugin, layout_of, open_plugin
+from skillpm.util import fs
+from skillpm.util.diagnostics import failure
+from skillpm.util.errors import ErrorKind, SkillpmError, shell, some
+from skillpm.util.toml import Table
 
 
 class _Adoption(NamedTuple):
@@ -48,27 +49,33 @@ def import_plugins(run: Run, names: Sequence[str] = ()) -> Report:
     register = read_register(run.scope.own_project)
     ids = _chosen(register, names)
 
-    def make_request(session: ScopeSession) -> Request:
-        adoptions, problems = _examine(session, register, [id for id in ids if id in register.enabled])
-        request = _request(session, adoptions)
-        held = _held(session, request, adoptions)
-        # One that is held must stay out of the manifest, or a sync would pin it at some other commit.
-        while held:
-            problems += held
-            held_names = {trouble.skill for trouble in held}
-            adoptions = {name: adoption for name, adoption in adoptions.items() if name not in held_names}
-            request = _request(session, adoptions)
-            held = _held(session, request, adoptions)
-        unreadable = [problem(SkillpmError(text, "fix that, and import again")) for text in register.unreadable]
-        off = [f"{id} is not enabled in {AGENT.name}, so it was left out" for id in ids if id not in register.enabled]
-        notes = Outcome(
-            problems=[*unreadable, *problems],
-            warnings=[adoption.warning for adoption in adoptions.values() if adoption.warning],
-            hints=[*request.notes.hints, *off, *_how_to_remove_duplicates(run, register, adoptions)],
-        )
-        return replace(request, notes=notes, tells_of_duplicates=True)
+    adoptions: dict[str, _Adoption] = {}
 
-    return change(run.with_fresh_policies(), make_request)
+    def make_request(session: ScopeSession) -> Request:
+        diagnostics = session.diagnostics
+        diagnostics.extend(failure(SkillpmError(text, "fix that, and import again")) for text in register.unreadable)
+        diagnostics.hint(
+            *(f"{id} is not enabled in {AGENT.name}, so it was left out" for id in ids if id not in register.enabled)
+        )
+        adoptions.clear()
+        edits = Edits()
+        goals: dict[str, Goal] = {}
+        for id in [id for id in ids if id in register.enabled]:
+            try:
+                goals |= _adopt(session, register, id, edits, adoptions)
+            except (SkillpmError, OSError) as error:
+                cause = failure(error)
+                diagnostics.add(replace(cause, message=f"{id} was not imported: {cause.message}"))
+        if edits:
+            edits = edit_targets(session.state, Targets([AGENT.id])) + edits
+        return Request("import", goals, edits=edits, tells_of_duplicates=True)
+
+    report = change(run.with_fresh_policies(), make_request)
+    held = {error.package for error in report.diagnostics.errors}
+    taken = {name: adoption for name, adoption in adoptions.items() if name not in held}
+    report.diagnostics.warn(*(adoption.warning for adoption in taken.values() if adoption.warning))
+    report.diagnostics.hint(*_how_to_remove_duplicates(run, register, taken))
+    return report
 
 
 def _chosen(register: Register, names: Sequence[str]) -> list[str]:
@@ -87,34 +94,31 @@ def _chosen(register: Register, names: Sequence[str]) -> list[str]:
     return [id for id in ids if not names or spellings[id].intersection(names)]
 
 
-def _examine(
-    session: ScopeSession, register: Register, ids: Sequence[str]
-) -> tuple[dict[str, _Adoption], list[Problem]]:
-    adoptions: dict[str, _Adoption] = {}
-    problems = []
-    for id in ids:
-        try:
-            name, adoption = _adoption(session, register, id)
-            if name in adoptions:
-                hint = f"{session.scope.command('install', id, '--as', f'{name}-2')} takes it under another name"
-                raise SkillpmError(f"{adoptions[name].id} has that name too", hint, kind=ErrorKind.COLLISION)
-            _request(session, {name: adoption})  # so that a name which is taken stops no other plugin
-            adoptions[name] = adoption
-        except (SkillpmError, OSError) as error:
-            cause = problem(error)
-            problems.append(replace(cause, message=f"{id} was not imported: {cause.message}"))
-    return adoptions, problems
+def _adopt(
+    session: ScopeSession, register: Register, id: str, edits: Edits, adoptions: dict[str, _Adoption]
+) -> dict[str, Goal]:
+    """Add one plugin to the edits and the adoptions, and return its goals."""
+    name, adoption = _adoption(session, register, id)
+    if name in adoptions:
+        hint = f"{session.scope.command('install', id, '--as', f'{name}-2')} takes it under another name"
+        raise SkillpmError(f"{adoptions[name].id} has that name too", hint, kind=ErrorKind.COLLISION)
+    found = find_plugins(session, [adoption.pick], PluginChoices()) if adoption.is_new else {}
+    goal = Install(revision=adoption.revision)
+    additions = [plugin_addition(session, *each, goal, PluginChoices(), EntryOptions()) for each in found.items()]
+    goals = add_entries(session, edits, additions)
+    adoptions[name] = adoption
+    return goals
 
 
 def _adoption(session: ScopeSession, register: Register, id: str) -> tuple[str, _Adoption]:
     """With the name that it has, or will have, in the manifest."""
     pick = _pick(session, register, id)
-    for name, entry in session.state.manifest.skills.items():
+    for name, entry in session.state.manifest.packages.items():
         is_the_same = (entry.source, entry.upstream_name) == (pick.marketplace.source, install_name(pick.word))
-        if entry.plugin and is_the_same and name in session.state.lock.skills:
+        if entry.plugin and is_the_same and name in session.state.lock.packages:
             return name, _Adoption(id, pick, is_new=False)
-    snapshot = open_typed(session, pick.marketplace)
-    listed = find_plugin(session, snapshot.source, snapshot.select, pick.word)
+    snapshot = open_argument(session, pick.marketplace)
+    listed = find_plugin(session.fetcher, snapshot.source, snapshot.select, pick.word)
     revision, warning = _revision(session, listed, register.installed[id][0])
     return listed.entry.name, _Adoption(id, pick, revision, warning)
 
@@ -142,7 +146,7 @@ def _revision(session: ScopeSession, listed: Listed, installation: Installation)
     differed_then = None
     if recorded:
         with suppress(SkillpmError):  # a commit can go; if the source itself has, that is met again below
-            differed_then = _differences(session, at_revision(session, listed, recorded), folder)
+            differed_then = _differences(session, at_revision(session.fetcher, listed, recorded), folder)
     if differed_then == []:
         return recorded, ""
     differs_now = _differences(session, listed, folder)
@@ -173,8 +177,8 @@ def _recorded_revision(listed: Listed, installation: Installation) -> Revision |
 
 def _differences(session: ScopeSession, listed: Listed, folder: Path) -> list[str]:
     """The plugin's files that the folder does not have. What else it holds, such as node_modules, does not count."""
-    session.admit(listed.entry.name, listed.source)
-    snapshot = open_plugin(session, listed)
+    session.store.admit(listed.entry.name, listed.source)
+    snapshot = open_plugin(session.fetcher, listed)
     content = snapshot.plugin_content(listed.origin.path, list(layout_of(snapshot, listed).skills.values()))
     return [path for path, file in sorted(content.files.items()) if not _has(folder / path, file)]
 
@@ -184,26 +188,6 @@ def _has(path: Path, file: File) -> bool:
     if not path.is_file() or path.stat().st_size > 2 * file.size:
         return False
     return path.read_bytes().replace(b"\r\n", b"\n") == file.read().replace(b"\r\n", b"\n")
-
-
-def _request(session: ScopeSession, adoptions: Mapping[str, _Adoption]) -> Request:
-    new = {name: adoption for name, adoption in adoptions.items() if adoption.is_new}
-    if not new:
-        return Request("import", goals={})
-    editor = edit_targets(session.state, Targets([AGENT.id]))
-    notes = Outcome()
-    picks = [adoption.pick for adoption in new.values()]
-    added = add_plugins(session, editor, picks, PluginChoices(), lambda entry, current: entry, notes)
-    goals = {name: Install(path, new[name].revision) for name, path in added.plugins.items()}
-    return Request("import", {**added.goals, **goals}, manifest=editor.finish(), notes=notes)
-
-
-def _held(session: ScopeSession, request: Request, adoptions: Mapping[str, _Adoption]) -> list[Problem]:
-    """The flow, stopped at its plan. Any question is put now, and its answer is remembered."""
-    if not request.goals:
-        return []
-    plan = make_plan(gate(examine(session, request), may_ask=True))
-    return [trouble for trouble in plan.problems if trouble.skill in adoptions]
 
 
 def _how_to_remove_duplicates(run: Run, register: Register, adoptions: Mapping[str, _Adoption]) -> Iterator[str]:

@@ -5,36 +5,40 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillpm import fs
 from skillpm.agents.peer_copies import as_upstream_had_it
 from skillpm.agents.peers import Peers, PeerSkill, agent_folders, read_peers
-from skillpm.engine.flow import change
-from skillpm.engine.output import refuse_secrets_in_patch
-from skillpm.engine.patches import new_files_hints
-from skillpm.engine.report import Report
-from skillpm.engine.request import Install, Request
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import State, tracked_paths
-from skillpm.engine.targets import Targets, edit_targets
-from skillpm.engine.typed import spell_path
-from skillpm.errors import ErrorKind, SkillpmError, some
+from skillpm.content.discover import Skill
+from skillpm.content.files import Content, read_folder
+from skillpm.content.patch import make_patch
+from skillpm.installer.copies import differences
+from skillpm.installer.ownership import tracked_paths
+from skillpm.model.names import install_name
+from skillpm.model.package import PinKey
+from skillpm.model.report import Report
+from skillpm.model.request import Install, Request
+from skillpm.model.requirement import Requirement
+from skillpm.model.revisions import read_revision
+from skillpm.model.source import Revision, Source, Spec
+from skillpm.model.syntax import narrow, parse_source
 from skillpm.ops.import_.origin import Origin, Version, find_origin
-from skillpm.outcome import Outcome, Problem, problem
-from skillpm.resolvers.base import Snapshot
-from skillpm.resolvers.fetcher import for_each_source
-from skillpm.resolvers.kinds import editable_path, read_revision
-from skillpm.scope.copies import differences
-from skillpm.scope.receipts import receipt_for
-from skillpm.scope.requirement import Requirement
-from skillpm.scope.scope import Scope
-from skillpm.scope.tables import Table
-from skillpm.skill.content import Content, read_folder
-from skillpm.skill.discover import Skill
-from skillpm.skill.names import install_name
-from skillpm.skill.patch import make_patch
-from skillpm.source import Revision, Source, Spec
-from skillpm.syntax import narrow, parse_source
+from skillpm.ops.install.add import Addition, add_entries
+from skillpm.ops.pipeline import change
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import spell_path
+from skillpm.ops.select.targets import Targets, edit_targets
+from skillpm.ops.session import ScopeSession
+from skillpm.policy.publishing import refuse_secrets_in_patch
+from skillpm.project.layers import State
+from skillpm.project.receipts import receipt_for
+from skillpm.project.scope import Scope
+from skillpm.resolver.patches import new_files_hints
+from skillpm.sources.base import Snapshot
+from skillpm.sources.fetcher import for_each_source
+from skillpm.sources.kinds import editable_path
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostic, failure
+from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.toml import Table
 
 
 @dataclass(frozen=True)
@@ -49,16 +53,18 @@ class _Adoption:
 
 def import_skills(run: Run, names: Sequence[str] = (), *, keep_edits: bool = False) -> Report:
     def make_request(session: ScopeSession) -> Request:
+        diagnostics = session.diagnostics
         peers = read_peers(run.scope)
-        adoptions, problems = _examine(session, _candidates(session.state, peers, names), keep_edits)
-        unreadable = [problem(SkillpmError(text, "fix that, and import again")) for text in peers.unreadable]
-        notes = Outcome(problems=[*unreadable, *problems])
+        candidates = _candidates(session.state, peers, names)
+        diagnostics.extend(failure(SkillpmError(text, "fix that, and import again")) for text in peers.unreadable)
+        adoptions = _examine(session, candidates, keep_edits)
         if not adoptions:
-            return Request("import", goals={}, notes=replace(notes, warnings=peers.left))
-        notes.warnings.extend(f"not carried over from {text}" for text in peers.left)
-        notes.hints.extend(hint for adoption in adoptions.values() for hint in adoption.hints)
-        notes.hints.append("the other installer's own files are as they were; delete them once you no longer use it")
-        return _request(session.state, adoptions, notes)
+            diagnostics.warn(*peers.left)
+            return Request("import", goals={})
+        diagnostics.warn(*(f"not carried over from {text}" for text in peers.left))
+        diagnostics.hint(*(hint for adoption in adoptions.values() for hint in adoption.hints))
+        diagnostics.hint("the other installer's own files are as they were; delete them once you no longer use it")
+        return _request(session, adoptions)
 
     return change(run.with_fresh_policies(), make_request)
 
@@ -73,24 +79,24 @@ def _candidates(state: State, peers: Peers, names: Sequence[str]) -> dict[str, P
         hint = "it reads what npx skills, gh skill, apm, dotagents and agr record; -g looks at your own skills"
         message = peers.unreadable[0] if peers.unreadable else "there is nothing to import here"
         raise SkillpmError(message, hint, details=peers.left)
-    ours = {*state.manifest.skills, *state.lock.skills}
+    ours = {*state.manifest.packages, *state.lock.packages}
     return {name: known[name] for name in sorted(names or known) if name not in ours}
 
 
-def _request(state: State, adoptions: Mapping[str, _Adoption], notes: Outcome) -> Request:
+def _request(session: ScopeSession, adoptions: Mapping[str, _Adoption]) -> Request:
+    state = session.state
     places = {path: agent for adoption in adoptions.values() for path, agent in adoption.places.items()}
     agents = sorted(dict.fromkeys(places.values()), key=lambda agent: agent != "universal")
-    editor = edit_targets(state, Targets(agents))
-    editor.put_skills(adoption.requirement for adoption in adoptions.values())
-    patches = {name: adoption.patch.encode() for name, adoption in adoptions.items() if adoption.patch}
+    edits = edit_targets(state, Targets(agents))
+    goals = add_entries(session, edits, [Addition(each.requirement, each.goal) for each in adoptions.values()])
+    patches = {PinKey(name): adoption.patch.encode() for name, adoption in adoptions.items() if adoption.patch}
     if patches:
-        editor.extend("patches", patches)
+        edits.extend("patches", map(str, patches))
     committed = sorted(tracked_paths(state.scope, places))
     if committed and not state.manifest.vendor:
-        editor.put("vendor", True)
-        notes = replace(notes, hints=[*notes.hints, _how_to_stop_committing(state.scope, committed)])
-    goals = {name: adoption.goal for name, adoption in adoptions.items()}
-    return Request("import", goals, manifest=editor.finish(), patches=patches, notes=notes)
+        edits.put("vendor", True)
+        session.diagnostics.hint(_how_to_stop_committing(state.scope, committed))
+    return Request("import", goals, edits=edits, patches=patches)
 
 
 def _how_to_stop_committing(scope: Scope, copies: Sequence[Path]) -> str:
@@ -101,29 +107,28 @@ def _how_to_stop_committing(scope: Scope, copies: Sequence[Path]) -> str:
     )
 
 
-def _examine(
-    session: ScopeSession, peers: Mapping[str, PeerSkill], keep_edits: bool
-) -> tuple[dict[str, _Adoption], list[Problem]]:
+def _examine(session: ScopeSession, peers: Mapping[str, PeerSkill], keep_edits: bool) -> dict[str, _Adoption]:
     adoptions: dict[str, _Adoption] = {}
-    problems: dict[str, Problem] = {}
+    errors: dict[str, Diagnostic] = {}
     specs: dict[str, Spec] = {}
     for name, peer in peers.items():
         try:
             spec = _spec(session.scope, peer)
-            session.admit(name, spec.source)
+            session.store.admit(name, spec.source)
             specs[name] = spec
         except (SkillpmError, OSError) as error:
-            problems[name] = problem(error, name)
+            errors[name] = failure(error, name)
 
     def examine(names: list[str]) -> None:
         for name in names:
             try:
                 adoptions[name] = _adoption(session, name, peers[name], specs[name], keep_edits)
             except (SkillpmError, OSError) as error:
-                problems[name] = problem(error, name)
+                errors[name] = failure(error, name)
 
     for_each_source([(spec.source, name) for name, spec in specs.items()], examine)
-    return dict(sorted(adoptions.items())), [problems[name] for name in sorted(problems)]
+    session.diagnostics.extend(errors[name] for name in sorted(errors))
+    return dict(sorted(adoptions.items()))
 
 
 def _spec(scope: Scope, peer: PeerSkill) -> Spec:
@@ -170,7 +175,7 @@ def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, kee
         refuse_secrets_in_patch(name, folder, added)
     hints = [*hints, *new_files_hints(name, base.content, edited[0])]
     if origin.is_inferred:
-        patch_file = fs.pretty(session.scope.patch_file(name))
+        patch_file = fs.pretty(session.scope.patch_file(PinKey(name)))
         hints.append(f"{name} was compared with its closest version; check that {patch_file} has only your edits")
     return replace(adoption, hints=hints, patch=make_patch(base.content, edited[0]))
 

@@ -5,36 +5,30 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.choose import Choice, choose
-from skillpm.engine.drift import require_no_drift
-from skillpm.engine.inherit import read_other_lock
-from skillpm.engine.output import check_pinned_files, git_warnings, refuse_secrets
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession, Session, in_scope, open_session
-from skillpm.engine.typed import EVERY, Typed, open_typed, typed_source
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome, problem
-from skillpm.registry.catalogue.folder import require_own_pages, require_room_for_pages
-from skillpm.registry.publish import (
-    Catalogue,
-    Published,
-    add_skills,
-    read_catalogue,
-    require_publishable,
-    write_site,
-)
-from skillpm.resolvers.git.sharing import GitStatus, git_status
-from skillpm.resolvers.kinds import editable_path
-from skillpm.resolvers.local import FolderSnapshot
-from skillpm.scope.pin import Pin
-from skillpm.scope.requirement import is_included
-from skillpm.scope.scope import LOCK
-from skillpm.skill.content import SKILL_FILE, Content
-from skillpm.skill.extract import listing
-from skillpm.skill.loaded import LoadedSkill
-from skillpm.skill.names import build_of
-from skillpm.skill.tree import join
+from skillpm.content.extract import listing
+from skillpm.content.files import Content
+from skillpm.content.loaded import LoadedSkill
+from skillpm.index.catalogue.folder import require_own_pages, require_room_for_pages
+from skillpm.index.publish import Catalogue, Published, add_skills, read_catalogue, require_publishable, write_site
+from skillpm.model.names import SKILL_FILE
+from skillpm.model.package import TEAM, Package, PinKey
+from skillpm.model.requirement import is_included
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument, parse_argument
+from skillpm.ops.select.skills import Choice, choose
+from skillpm.ops.session import ScopeSession, Session, in_scope, open_session
+from skillpm.policy.publishing import check_pinned_files, git_warnings, refuse_secrets
+from skillpm.project.drift import require_no_drift
+from skillpm.project.layers import read_state
+from skillpm.project.scope import LOCK
+from skillpm.resolver.inherit import read_other_lock
+from skillpm.sources.git.sharing import GitStatus, git_status
+from skillpm.sources.kinds import editable_path
+from skillpm.sources.local import FolderSnapshot
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, Outcome, failure
+from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.paths import join
 
 _Loaders = Mapping[str, Callable[[], Content]]
 
@@ -48,33 +42,35 @@ class Built(Outcome):
 def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequence[str] = ()) -> Built:
     """All or nothing, since a skill that is left out looks to its users as if it had been withdrawn."""
     folder = fs.real(run.scope.cwd / fs.expand_user(output))
-    typed = typed_source(run, text)
+    typed = parse_argument(run, text)
     require_room_for_pages(folder)
     earlier = _earlier(run, folder)
     with open_session(run, reading=True) as session:
-        warnings: list[str] = []
+        diagnostics = Diagnostics()
         if (typed.select.path or typed.select.ref_and_path or typed.source.location).endswith(LOCK):
-            loaders = _locked(in_scope(session), typed, exclude, warnings)
+            loaders = _locked(in_scope(session, read_state(run.scope).only(TEAM)), typed, exclude, diagnostics)
         else:
-            loaders, warnings = _found(session, typed, folder, exclude)
+            loaders = _found(session, typed, folder, exclude, diagnostics)
         if not loaders:
             raise SkillpmError(f"there is no skill to publish in {text}", "check --exclude", kind=ErrorKind.NOT_FOUND)
-        skills, problems = [], []
+        skills, errors = [], []
         for name in sorted(loaders):
             try:
                 skills.append(LoadedSkill(name, loaders[name]()))
                 require_publishable(skills[-1])
             except (SkillpmError, OSError) as error:
-                problems.append(problem(error, name))
-        if problems:
+                errors.append(failure(error, name))
+        if errors:
             hint = "nothing was written; --exclude NAME leaves a skill out"
-            return Built(str(folder), [], problems=problems, hints=[hint])
+            return Built(str(folder), [], diagnostics=Diagnostics.of(errors=errors, hints=[hint]))
         if not run.force:
             require_own_pages(folder, skills)
         catalogue, of_versions = add_skills(folder, earlier, skills)
     published = write_site(folder, title or "Agent Skills", catalogue)
     hint = "put that folder, with its .well-known, on any HTTPS host; keep it between builds, so that old locks restore"
-    return Built(str(folder), published, warnings=[*warnings, *of_versions], hints=[hint])
+    diagnostics.warn(*of_versions)
+    diagnostics.hint(hint)
+    return Built(str(folder), published, diagnostics=diagnostics)
 
 
 def _earlier(run: Run, folder: Path) -> Catalogue:
@@ -86,8 +82,10 @@ def _earlier(run: Run, folder: Path) -> Catalogue:
         raise
 
 
-def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str]) -> tuple[_Loaders, list[str]]:
-    choices, notes = choose(session, [typed], [] if typed.select.skill else [EVERY], with_internal=True)
+def _found(
+    session: Session, typed: SourceArgument, output: Path, exclude: Sequence[str], diagnostics: Diagnostics
+) -> _Loaders:
+    choices = choose(session, [typed], [] if typed.select.skill else [EVERY], diagnostics, with_internal=True)
     included = [choice for choice in choices if is_included(choice.skill.name, exclude)]
     status = _git_status(included, output)
     loaders = {
@@ -95,7 +93,8 @@ def _found(session: Session, typed: Typed, output: Path, exclude: Sequence[str])
         for choice in included
         if join(choice.skill.path, SKILL_FILE) not in status.ignored
     }
-    return loaders, [*notes.warnings, *git_warnings(typed.source.label, status)]
+    diagnostics.warn(*git_warnings(typed.source.label, status))
+    return loaders
 
 
 def _git_status(choices: Sequence[Choice], output: Path) -> GitStatus:
@@ -124,23 +123,23 @@ def _found_content(choice: Choice, output: Path, ignored: Collection[str]) -> Co
     return Content(files)
 
 
-def _locked(session: ScopeSession, typed: Typed, exclude: Sequence[str], warnings: list[str]) -> _Loaders:
-    """What the lock puts on disk, with its aliases and patches."""
+def _locked(session: ScopeSession, typed: SourceArgument, exclude: Sequence[str], diagnostics: Diagnostics) -> _Loaders:
+    """Return what the lock puts on disk, with its aliases and patches."""
     scope = session.scope
-    skills: Mapping[str, Pin | SkillpmError]
+    packages: Mapping[str, Package | SkillpmError]
     if editable_path(typed.source, scope.base) == fs.real(scope.lock):
         require_no_drift(session.state)
-        skills = session.state.lock.skills
+        packages = session.state.lock.packages
     else:
-        skills = read_other_lock(scope, open_typed(session, typed)).skills
-    skills = {name: pin for name, pin in skills.items() if is_included(name, exclude) and not build_of(name)}
-    session.store.fetch({name: pin for name, pin in skills.items() if isinstance(pin, Pin)})
-    return {name: partial(_locked_content, session, name, pin, warnings) for name, pin in skills.items()}
+        packages = read_other_lock(scope, open_argument(session, typed)).packages
+    packages = {name: package for name, package in packages.items() if is_included(name, exclude)}
+    session.store.fetch({PinKey(name): each.pin for name, each in packages.items() if isinstance(each, Package)})
+    return {name: partial(_locked_content, session, package, diagnostics) for name, package in packages.items()}
 
 
-def _locked_content(session: ScopeSession, name: str, pin: Pin | SkillpmError, warnings: list[str]) -> Content:
-    if isinstance(pin, SkillpmError):
-        raise pin
-    content = session.store.installed(name, pin)
-    warnings += check_pinned_files(session.scope, name, pin, content.files)
+def _locked_content(session: ScopeSession, package: Package | SkillpmError, diagnostics: Diagnostics) -> Content:
+    if isinstance(package, SkillpmError):
+        raise package
+    content = session.store.installed(PinKey(package.name), package.pin)
+    diagnostics.warn(*check_pinned_files(session.scope, package.name, package.pin, content.files))
     return content

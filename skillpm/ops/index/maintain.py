@@ -5,18 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.run import Run
-from skillpm.engine.session import open_session
-from skillpm.engine.typed import Typed, typed_source
-from skillpm.engine.values import could_not_check
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.outcome import Outcome, Problem, problem
-from skillpm.registry.index_file import IndexFile, parse_index_file, render_index_file
-from skillpm.registry.pointers import refreshed
-from skillpm.resolvers.fetcher import for_each_source
-from skillpm.skill.names import install_name
-from skillpm.source import Spec
+from skillpm.index.index_file import IndexFile, parse_index_file, render_index_file
+from skillpm.index.pointers import refreshed
+from skillpm.model.names import install_name
+from skillpm.model.source import Spec
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import SourceArgument, parse_argument
+from skillpm.ops.session import open_session
+from skillpm.sources.fetcher import for_each_source
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostic, Diagnostics, Outcome, could_not_check, failure
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def check(run: Run, folder: Path) -> Indexed:
     files, problems = _read_folder(run, folder)
     if not files and not problems:
         raise SkillpmError(f"{folder} has no .toml file", "give the folder of an index", kind=ErrorKind.NOT_FOUND)
-    return replace(_totals(files), problems=problems)
+    return replace(_totals(files), diagnostics=Diagnostics(problems))
 
 
 def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: bool = False) -> Indexed:
@@ -51,8 +50,7 @@ def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: 
         return check(run, folder)
     to_rebuild = _files_for(run, folder, files, texts) if texts else dict(files)
     changes: list[IndexChange] = []
-    problems: list[Problem] = []
-    warnings: list[str] = []
+    diagnostics = Diagnostics()
 
     def rebuild(paths: list[Path]) -> None:
         for path in paths:
@@ -63,17 +61,17 @@ def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: 
                 if not run.dry_run:
                     fs.write_atomic(path, render_index_file(new))
             except (SkillpmError, OSError) as error:
-                failure = could_not_check(error, old.spec.source.label)
-                problems.append(replace(failure, hint="the entries of such a source stay as they were"))
+                cause = could_not_check(error, old.spec.source.label)
+                diagnostics.add(replace(cause, hint="the entries of such a source stay as they were"))
                 continue
-            warnings.extend(snapshot.finder.warnings)
+            diagnostics.warn(*snapshot.finder.warnings)
             files[path] = new
             changes.append(_change(path, old, new))
 
     with open_session(run) as session:
         for_each_source([(index.spec.source, path) for path, index in to_rebuild.items()], rebuild)
     changes.sort(key=lambda change: change.file)
-    return replace(_totals(files), changes=changes, problems=problems, warnings=warnings)
+    return replace(_totals(files), changes=changes, diagnostics=diagnostics)
 
 
 def _files_for(run: Run, folder: Path, files: Mapping[Path, IndexFile], texts: Sequence[str]) -> dict[Path, IndexFile]:
@@ -81,7 +79,7 @@ def _files_for(run: Run, folder: Path, files: Mapping[Path, IndexFile], texts: S
     paths = {index.spec.source: path for path, index in files.items()}
     chosen: dict[Path, IndexFile] = {}
     for text in texts:
-        typed = typed_source(run, text)
+        typed = parse_argument(run, text)
         source = typed.source
         name = install_name(source.github or source.location.rpartition("://")[2].removesuffix(".git"))
         path = paths.get(source, run.scope.cwd / folder / f"{name}.toml")
@@ -93,13 +91,13 @@ def _files_for(run: Run, folder: Path, files: Mapping[Path, IndexFile], texts: S
     return chosen
 
 
-def _empty_file(typed: Typed) -> IndexFile:
+def _empty_file(typed: SourceArgument) -> IndexFile:
     """Written and read back, so that its source is held to the rules of an index."""
     empty = IndexFile(Spec(typed.source, typed.select), datetime.date.min, ())
     return parse_index_file(render_index_file(empty), typed.source.label)
 
 
-def _read_folder(run: Run, folder: Path) -> tuple[dict[Path, IndexFile], list[Problem]]:
+def _read_folder(run: Run, folder: Path) -> tuple[dict[Path, IndexFile], list[Diagnostic]]:
     top = run.scope.cwd / folder
     paths = [top] if top.is_file() else sorted(top.glob("*.toml"))
     files: dict[Path, IndexFile] = {}
@@ -113,7 +111,7 @@ def _read_folder(run: Run, folder: Path) -> tuple[dict[Path, IndexFile], list[Pr
                 raise SkillpmError(f"{fs.pretty(path)} has the same source as {first.name}", "keep one of them")
             files[path] = index
         except SkillpmError as error:
-            problems.append(replace(problem(error), kind=ErrorKind.FINDING, exit_code=1))
+            problems.append(replace(failure(error), code=ErrorKind.FINDING, exit_code=1))
     return files, problems
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError, some, suggest
-from skillpm.outcome import Outcome
-from skillpm.registry.catalogue.folder import own_title
-from skillpm.registry.publish import INDEX, read_catalogue, write_site
-from skillpm.resolvers.site_history import SkillVersion
+from skillpm.index.catalogue.folder import own_title
+from skillpm.index.publish import INDEX, read_catalogue, write_site
+from skillpm.ops.run import Run
+from skillpm.sources.site_history import SkillVersion
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics, Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 
 _SHORTEST_HASH = 7
 
@@ -50,7 +50,16 @@ def yank(run: Run, site: Path, name: str, which: str, reason: str) -> Yanked:
         hints = [f"publish that folder again. Locks still restore this version, unless a policy denies {chosen.hash}"]
     current = catalogue.current(name) if name in catalogue.listed else None
     offered = current.label if current else None
-    return Yanked(str(folder), name, chosen.version, chosen.hash, reason, offered, run.dry_run, hints=hints)
+    return Yanked(
+        str(folder),
+        name,
+        chosen.version,
+        chosen.hash,
+        reason,
+        offered,
+        run.dry_run,
+        diagnostics=Diagnostics.of(hints=hints),
+    )
 
 
 def _find(name: str, versions: Sequence[SkillVersion], which: str) -> SkillVersion:

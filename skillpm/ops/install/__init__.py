@@ -1,1 +1,1 @@
-"""`install`: skills by name, whole sets, a bundle, or just the list of what a source has."""
+"""`install`. Skills, plugins and sets each find their entries, and `add.py` puts any of them into the manifest."""

@@ -1,27 +1,28 @@
 """`install --from BUNDLE`: take the entries, pins, patches and bytes that `export` wrote."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from skillpm.agents.folders import install_folder
+from skillpm.agents.placement import require_known_agents
 from skillpm.agents.table import AGENTS
-from skillpm.engine import bundle
-from skillpm.engine.inherit import find_lock, read_file
-from skillpm.engine.request import Keep, Mode, Request
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import State, read_manifest
-from skillpm.engine.targets import Targets, edit_targets
-from skillpm.errors import ErrorKind, SkillpmError
-from skillpm.ops.install.entries import EntryOptions
-from skillpm.resolvers.base import Snapshot
-from skillpm.scope.manifest import Manifest
-from skillpm.scope.pin import Lock, Pin
-from skillpm.scope.requirement import is_included
-from skillpm.scope.scope import MANIFEST
-from skillpm.skill.content import Content
-from skillpm.skill.extract import extract
-from skillpm.skill.names import skill_name
-from skillpm.skill.tree import Tree
+from skillpm.content.extract import extract
+from skillpm.content.files import Content
+from skillpm.content.tree import Tree
+from skillpm.model.edits import Edits
+from skillpm.model.package import Lock, Pin, PinKey
+from skillpm.model.request import Keep, Mode, Request
+from skillpm.model.requirement import is_included
+from skillpm.ops.install.add import EntryOptions
+from skillpm.ops.select.targets import Targets, edit_targets
+from skillpm.ops.session import ScopeSession
+from skillpm.project import bundle
+from skillpm.project.layers import State
+from skillpm.project.manifest import Manifest, parse_manifest
+from skillpm.project.scope import MANIFEST
+from skillpm.resolver.inherit import find_lock, read_file
+from skillpm.sources.base import Snapshot
+from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 def restore_request(
@@ -30,38 +31,46 @@ def restore_request(
     tree = snapshot.tree
     if read_file(tree, bundle.MARKER) != bundle.FORMAT:
         raise SkillpmError(f"{tree.label} was exported by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
-    whole_manifest = read_manifest(read_file(tree, MANIFEST), f"{MANIFEST} in {tree.label}")
-    _, lock = find_lock(snapshot)
-    pins = {name: pin for name, pin in lock.skills.items() if is_included(skill_name(name), exclude)}
-    manifest = _narrowed(whole_manifest, pins, options, exclude)
+    label = f"{MANIFEST} in {tree.label}"
+    whole_manifest = parse_manifest(read_file(tree, MANIFEST), label)
+    require_known_agents(whole_manifest, label)
+    _, whole_lock = find_lock(snapshot)
+    lock = Lock(
+        {name: each for name, each in whole_lock.packages.items() if is_included(name, exclude)}, whole_lock.sets
+    )
+    manifest = _narrowed(whole_manifest, lock, options, exclude)
     if not session.run.force:
-        _refuse_rivals(session.state, manifest, pins, tree.label)
-    for name, pin in pins.items():
-        session.store.add(pin.source, _content(tree, name, pin))
+        _refuse_rivals(session.state, manifest, lock, tree.label)
+    for key, pin in lock.pins.items():
+        session.store.add(pin.source, _content(tree, key, pin))
     return Request(
         f"install --from {tree.label}",
-        dict.fromkeys([*pins, *manifest.sets], Keep()),
+        dict.fromkeys([*lock.packages, *manifest.sets], Keep()),
         Mode.ALL_OR_NOTHING,
-        manifest=_merged_manifest(session.state, targets, manifest, pins),
-        patches={name: read_file(tree, bundle.patch_path(name)) for name in manifest.patches},
-        pins=Lock(pins, lock.sets),
+        _edits(session.state, targets, manifest, lock),
+        patches={key: read_file(tree, bundle.patch_path(key)) for key in manifest.patches},
+        pins=lock,
     )
 
 
-def _narrowed(manifest: Manifest, pins: Mapping[str, Pin], options: EntryOptions, exclude: Sequence[str]) -> Manifest:
+def _narrowed(manifest: Manifest, lock: Lock, options: EntryOptions, exclude: Sequence[str]) -> Manifest:
     sets = {name: entry._replace(exclude=(*entry.exclude, *exclude)) for name, entry in manifest.sets.items()}
     return manifest._replace(
-        skills={name: options.applied(entry, entry) for name, entry in manifest.skills.items() if name in pins},
+        packages={
+            name: options.applied(entry, entry) for name, entry in manifest.packages.items() if name in lock.packages
+        },
         sets={name: options.applied(entry, entry) for name, entry in sets.items()},
-        patches=tuple(name for name in manifest.patches if name in pins),
+        patches=tuple(key for key in manifest.patches if key.name in lock.packages),
     )
 
 
-def _refuse_rivals(state: State, manifest: Manifest, pins: Mapping[str, Pin], label: str) -> None:
+def _refuse_rivals(state: State, manifest: Manifest, lock: Lock, label: str) -> None:
     rivals = []
-    for name, pin in pins.items():
-        ours = state.lock.skills.get(name, pin)
-        if ours.source != pin.source or ours.patch not in (None, pin.patch):
+    for name, theirs in lock.packages.items():
+        ours = state.lock.packages.get(name, theirs)
+        patches = {key: pin.patch for key, pin in theirs.pins.items()}
+        loses_a_patch = any(pin.patch not in (None, patches.get(key)) for key, pin in ours.pins.items())
+        if ours.pin.source != theirs.pin.source or loses_a_patch:
             rivals.append(name)
     for name, entry in manifest.sets.items():
         our_entry = state.manifest.sets.get(name, entry)
@@ -75,11 +84,11 @@ def _refuse_rivals(state: State, manifest: Manifest, pins: Mapping[str, Pin], la
         )
 
 
-def _content(tree: Tree, name: str, pin: Pin) -> Content:
+def _content(tree: Tree, key: PinKey, pin: Pin) -> Content:
     content = extract(tree, bundle.skill_folder(pin.hash))
     if content.hash != pin.hash:
         raise SkillpmError(
-            f"{name} in {tree.label} is not what its lock pins",
+            f"{key} in {tree.label} is not what its lock pins",
             "export it again",
             kind=ErrorKind.MISMATCH,
             details=[f"expected {pin.hash}", f"actual   {content.hash}"],
@@ -87,14 +96,15 @@ def _content(tree: Tree, name: str, pin: Pin) -> Content:
     return content
 
 
-def _merged_manifest(state: State, targets: Targets, manifest: Manifest, pins: Mapping[str, Pin]) -> bytes:
-    if state.manifest.agents is None and not targets.agents:
+def _edits(state: State, targets: Targets, manifest: Manifest, lock: Lock) -> Edits:
+    if state.manifest.agents is None and not (targets.agents or state.scope.is_personal):
         usable = [id for id in manifest.agents or () if install_folder(AGENTS[id], state.scope)]
         targets = replace(targets, agents=usable)
-    editor = edit_targets(state, targets)
-    for name in pins.keys() - set(manifest.patches):
-        editor.drop("patches", name)
-    for name in pins.keys() - manifest.skills.keys():
-        editor.drop_skill(name)
-    bundle.copy_entries(editor, manifest)
-    return editor.finish()
+    edits = edit_targets(state, targets)
+    for key in state.manifest.patches:
+        if key.name in lock.packages and key not in manifest.patches:
+            edits.drop("patches", str(key))
+    for name in lock.packages.keys() - manifest.packages.keys():
+        edits.remove(name)
+    bundle.copy_entries(edits, manifest)
+    return edits

@@ -1,70 +1,64 @@
 """`--with-linked`: the siblings that the chosen skills refer to, taken as the printed commands would take them."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
 
-from skillpm.engine.choose import Choice, choose
-from skillpm.engine.flow import examine
-from skillpm.engine.notices import planned_copies
-from skillpm.engine.plan import make_plan
-from skillpm.engine.request import Request
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.typed import typed_source
-from skillpm.errors import count, some
-from skillpm.ops.install.entries import EntryOptions
-from skillpm.scope.requirement import Requirement
-
-if TYPE_CHECKING:
-    from skillpm.engine.siblings import Sibling
-
-
-class Linked(NamedTuple):
-    choice: Choice
-    agents: tuple[str, ...] | None
-    """As `--only` would give them."""
-
-    def entry(self, name: str, current: Requirement | None) -> Requirement:
-        entry = Requirement(name, self.choice.source, self.choice.select)
-        return EntryOptions(only=self.agents or ()).applied(entry, current)
+from skillpm.doctor.linked import Candidate, linked_siblings
+from skillpm.doctor.siblings import Sibling
+from skillpm.doctor.upstream import Upstreams
+from skillpm.model.request import Install
+from skillpm.model.source import Revision, Source
+from skillpm.ops.install.add import Addition, EntryOptions, current_entry, skill_addition
+from skillpm.ops.select.arguments import parse_argument
+from skillpm.ops.select.skills import Choice, choose
+from skillpm.ops.select.targets import Targets, edit_targets
+from skillpm.ops.session import ScopeSession
+from skillpm.project.layers import read_state
+from skillpm.sources.base import Snapshot
+from skillpm.util.diagnostics import Diagnostics
+from skillpm.util.errors import count, some
 
 
-Draft = Callable[[Mapping[str, Linked]], Request]
-"""The install's request, with these skills besides."""
-
-
-def linked_skills(session: ScopeSession, draft: Draft, *, take: bool, offer: bool) -> dict[str, Linked]:
-    """With `take`, all of them. With `offer`, all or none, as the person at the terminal says."""
+def linked_additions(
+    session: ScopeSession,
+    named: Mapping[str, Choice],
+    targets: Targets,
+    options: EntryOptions,
+    *,
+    take: bool,
+    offer: bool,
+) -> list[Addition]:
+    """Return the siblings that the skills refer to. With `take`, all; with `offer`, all or none, as the user says."""
     run = session.run
-    may_ask = offer and run.ui.interactive and not (run.yes or run.dry_run)
-    if not take and not may_ask:
-        return {}
-    linked = _closure(session, draft)
-    if take or not linked:
-        return linked
-    question = f"This refers to {count(len(linked), 'other skill')} of its source: {some(sorted(linked), 12)}"
-    them = "them" if len(linked) > 1 else "it"
-    if run.ui.confirm(f"{question}. Install {them} too?"):
-        return linked
-    return {}
+    if not take and not (offer and run.ui.interactive and not (run.yes or run.dry_run)):
+        return []
+    state = read_state(run.scope).edited(run.scope.layer, edit_targets(session.state, targets))
+    choices: dict[str, Choice] = {}
+    opened: dict[tuple[Source, Revision], Snapshot] = {}
 
+    def candidate(name: str, choice: Choice, options: EntryOptions) -> Candidate:
+        choices[name] = choice
+        tree = choice.read(name)
+        opened[tree.pin.source, tree.pin.revision] = choice.snapshot
+        entry = options.applied(tree.package.requirement, current_entry(session.state, name))
+        return Candidate(
+            replace(tree.package, agents=entry.agents, deps=entry.deps, layer=run.scope.layer), tree.content
+        )
 
-def _closure(session: ScopeSession, draft: Draft) -> dict[str, Linked]:
-    # `install` with no source is a sync, which must not load the diagnosis.
-    from skillpm.engine.briefing import linked_siblings
+    def read(sibling: Sibling) -> Candidate:
+        source, ref, word, _ = sibling.address
+        [choice] = choose(session, [parse_argument(run, source, ref)], [word] if word else [], Diagnostics())
+        return candidate(sibling.name, choice, EntryOptions(only=sibling.agents or ()))
 
-    linked: dict[str, Linked] = {}
-    while True:
-        request = draft(linked)
-        plan = make_plan(examine(session, request))
-        siblings = linked_siblings(plan, planned_copies(plan))
-        new = {sibling.name: sibling for sibling in siblings if sibling.name not in (request.goals or {})}
-        if not new:
-            return linked
-        linked |= {name: _linked(session, sibling) for name, sibling in new.items()}
-
-
-def _linked(session: ScopeSession, sibling: "Sibling") -> Linked:
-    address = sibling.address
-    typed = typed_source(session.run, address.source, address.ref)
-    [choice], _ = choose(session, [typed], [address.word] if address.word else [])
-    return Linked(choice, sibling.agents)
+    chosen = [candidate(name, choice, options) for name, choice in named.items()]
+    siblings = linked_siblings(state, run.scope, Upstreams(session.store, run.scope, opened), chosen, read)
+    names = sorted(sibling.name for sibling in siblings)
+    question = f"This refers to {count(len(names), 'other skill')} of its source: {some(names, 12)}"
+    if not names or not (
+        take or session.trust.ask(question, f"{question}. Install {'them' if names[1:] else 'it'} too?")
+    ):
+        return []
+    return [
+        skill_addition(session.state, each.name, choices[each.name], Install(), EntryOptions(only=each.agents or ()))
+        for each in siblings
+    ]

@@ -1,18 +1,19 @@
 """`install --list`: the skills and plugins that a source has, or that the project's libraries have."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from skillpm.engine.picking import fetch_descriptions, plugins_of
-from skillpm.engine.run import Run
-from skillpm.engine.session import Session, open_session
-from skillpm.engine.typed import open_typed, typed_source
-from skillpm.errors import ErrorKind, SkillpmError, count, from_os
-from skillpm.outcome import Outcome
-from skillpm.resolvers.base import Snapshot
-from skillpm.resolvers.kinds import installed_sources
-from skillpm.source import Selection, Spec
-from skillpm.syntax import bare_library_kind
+from skillpm.model.source import Selection, Spec
+from skillpm.model.syntax import bare_library_kind
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import open_argument, parse_argument
+from skillpm.ops.select.skills import fetch_descriptions, plugins_of
+from skillpm.ops.session import Session, open_session
+from skillpm.sources.base import Snapshot
+from skillpm.sources.commands import marketplace_words
+from skillpm.sources.kinds import installed_sources
+from skillpm.util.diagnostics import Diagnostics, Outcome
+from skillpm.util.errors import ErrorKind, SkillpmError, count, from_os
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,12 @@ def list_offers(run: Run, texts: Sequence[str], words: Sequence[str], ref: str |
             if kind:
                 found += _of_libraries(session, kind)
             else:
-                snapshot = open_typed(session, typed_source(run, text, ref, version, names=True), words)
+                snapshot = open_argument(session, parse_argument(run, text, ref, version, names=True), words)
                 found.append(_with_plugin_command(session, snapshot, _of_source(snapshot)))
     return Offers(
         [offer for offers in found for offer in offers.skills],
         [plugin for offers in found for plugin in offers.plugins],
-        warnings=[warning for offers in found for warning in offers.warnings],
-        hints=[hint for offers in found for hint in offers.hints],
+        diagnostics=Diagnostics([diagnostic for offers in found for diagnostic in offers.diagnostics]),
     )
 
 
@@ -75,7 +75,11 @@ def _of_source(snapshot: Snapshot) -> Offers:
     for skill in [] if has_only_plugins else finder.offered():
         offers.append(Offer(skill.name, label, skill.path, finder.description(skill), plugins_of(snapshot, skill)))
     faults = snapshot.marketplace.faults if snapshot.membership else []
-    return Offers(offers, plugins, warnings=[*finder.warnings, *(f"skipped: {fault.message}" for fault in faults)])
+    return Offers(
+        offers,
+        plugins,
+        diagnostics=Diagnostics.of(warnings=[*finder.warnings, *(f"skipped: {fault.message}" for fault in faults)]),
+    )
 
 
 def _plugins(snapshot: Snapshot) -> Iterator[PluginOffer]:
@@ -90,11 +94,11 @@ def _with_plugin_command(session: Session, snapshot: Snapshot, offers: Offers) -
     names = [plugin.name for plugin in offers.plugins if not plugin.refusal]
     if not names:
         return offers
-    from skillpm.engine.plugins.commands import marketplace_words
 
     words = marketplace_words(session.scope, Spec(snapshot.source, snapshot.select))
     command = session.scope.command("install", *words, "--plugin", names[0])
-    return replace(offers, hints=[f"{command} installs a plugin, with any hooks, commands and servers that it has"])
+    offers.diagnostics.hint(f"{command} installs a plugin, with any hooks, commands and servers that it has")
+    return offers
 
 
 def _of_libraries(session: Session, kind: str) -> list[Offers]:
@@ -110,11 +114,11 @@ def _of_libraries(session: Session, kind: str) -> list[Offers]:
             if snapshot.finder.named:
                 found.append(_with_command(session, _of_source(snapshot)))
             else:
-                found.append(Offers([], warnings=snapshot.finder.warnings))
+                found.append(Offers([], diagnostics=Diagnostics.of(warnings=snapshot.finder.warnings)))
         except SkillpmError as error:
-            found.append(Offers([], warnings=[f"skipped: {error.message}"]))
+            found.append(Offers([], diagnostics=Diagnostics.of(warnings=[f"skipped: {error.message}"])))
         except OSError as error:
-            found.append(Offers([], warnings=[f"skipped: {from_os(error).message}"]))
+            found.append(Offers([], diagnostics=Diagnostics.of(warnings=[f"skipped: {from_os(error).message}"])))
     return found
 
 
@@ -125,4 +129,5 @@ def _with_command(session: Session, offers: Offers) -> Offers:
         hint = f"{session.scope.command('install', first.source)} installs {first.name}"
     else:
         hint = f"{session.scope.command('install', first.source, '--all')} installs its {count(len(names), 'skill')}"
-    return replace(offers, hints=[hint])
+    offers.diagnostics.hint(hint)
+    return offers

@@ -1,19 +1,17 @@
-"""`install --plugin`: add plugins to the manifest, pin them, and put their copies in place, all or nothing."""
+"""`install --plugin`: finds the entries for some plugins."""
 
 from collections.abc import Sequence
 
-from skillpm.engine.flow import change
-from skillpm.engine.plugins.adding import Pick, PluginChoices, add_plugins
-from skillpm.engine.report import Report
-from skillpm.engine.request import Install, Mode, Request
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.targets import Targets, check_targets, edit_targets, typed_hash
-from skillpm.errors import SkillpmError
-from skillpm.ops.install.entries import EntryOptions, spread_notice
-from skillpm.ops.install.warnings import source_warnings
-from skillpm.outcome import Outcome
-from skillpm.skill.names import check_name
+from skillpm.model.names import check_name
+from skillpm.model.report import Report
+from skillpm.model.request import Install
+from skillpm.model.requirement import PluginOptions, Requirement, is_included
+from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, current_entry, warn_of_sources
+from skillpm.ops.run import Run
+from skillpm.ops.select.plugins import FoundPlugin, Pick, PluginChoices, find_plugins
+from skillpm.ops.select.targets import Targets, typed_hash
+from skillpm.ops.session import ScopeSession
+from skillpm.resolver.marketplaces import Listed, layout_of, open_plugin
 
 
 def install_plugins(
@@ -28,18 +26,49 @@ def install_plugins(
         hash = typed_hash(hash, "--hash")
     if choices.alias is not None:
         check_name(choices.alias, "--as")
-    check_targets(run.scope, targets)
     options.check(run.scope)
 
-    def make_request(session: ScopeSession) -> Request:
-        editor = edit_targets(session.state, targets)
-        notes = Outcome(warnings=source_warnings(run.scope, list(dict.fromkeys(pick.marketplace for pick in picks))))
-        added = add_plugins(session, editor, picks, choices, options.applied, notes)
-        if hash and len(added.plugins) != 1:
-            raise SkillpmError(f"--hash names one plugin, and {len(added.plugins)} were chosen", "name just one")
-        notes.hints.extend(spread_notice(session, targets, added.goals))
-        goals = {**added.goals, **{name: Install(path, hash=hash) for name, path in added.plugins.items()}}
-        command = " ".join(["install", *added.plugins])
-        return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
+    def select(session: ScopeSession) -> list[Addition]:
+        warn_of_sources(session, [pick.marketplace for pick in picks])
+        found = find_plugins(session, picks, choices)
+        goal = Install(hash=checked_hash(hash, len(found), "plugin"))
+        return [plugin_addition(session, name, plugin, goal, choices, options) for name, plugin in found.items()]
 
-    return change(run.with_fresh_policies(), make_request)
+    return add(run, select, targets)
+
+
+def plugin_addition(
+    session: ScopeSession, name: str, found: FoundPlugin, goal: Install, choices: PluginChoices, options: EntryOptions
+) -> Addition:
+    spec, listed, upstream_name = found
+    current = current_entry(session.state, name)
+    select = spec.select._replace(skill=upstream_name)
+    entry = options.applied(Requirement(name, spec.source, select, plugin=_options(name, choices, current)), current)
+    was_renamed = current is not None and (
+        current.upstream_name == name or listed.marketplace.marketplace.leads_to(current.upstream_name, listed.entry)
+    )
+    return Addition(entry, goal._replace(path=listed.origin.path), was_renamed, _plain_copies(session, entry, listed))
+
+
+def _options(name: str, choices: PluginChoices, current: Requirement | None) -> PluginOptions:
+    had = current.plugin if current and current.plugin else PluginOptions()
+    patterns = [pattern.removeprefix(f"{name}:") for pattern in choices.exclude]
+    exclude = dict.fromkeys([*had.exclude, *(pattern for pattern in patterns if ":" not in pattern)])
+    skills_only = had.skills_only if choices.skills_only is None else choices.skills_only
+    return PluginOptions(tuple(exclude), skills_only)
+
+
+def _plain_copies(session: ScopeSession, entry: Requirement, listed: Listed) -> list[str]:
+    """Return the skills that were installed alone, just as the plugin has them. Each would be there twice."""
+    state, agents_of = session.state, session.placement.agents_of
+    candidates = []
+    for name, package in state.lock.packages.items():
+        pin = package.pin
+        is_plain = name in state.manifest.packages and not (package.plugin or pin.patch or pin.select.skill)
+        if is_plain and pin.source == listed.source and set(agents_of(package.agents)) <= set(agents_of(entry.agents)):
+            candidates.append(name)
+    if not candidates:
+        return []
+    skills = layout_of(open_plugin(session.fetcher, listed), listed).skills
+    exclude = entry.plugin.exclude if entry.plugin else ()
+    return [name for name in candidates if name in skills and is_included(name, exclude)]

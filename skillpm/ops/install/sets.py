@@ -3,22 +3,19 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from skillpm.engine.bundle import MARKER
-from skillpm.engine.flow import change
-from skillpm.engine.report import Report
-from skillpm.engine.request import Install, Mode, Request
-from skillpm.engine.run import Run
-from skillpm.engine.session import ScopeSession
-from skillpm.engine.state import State
-from skillpm.engine.targets import Targets, edit_targets
-from skillpm.engine.typed import open_typed, typed_source
+from skillpm.model.names import check_name, install_name
+from skillpm.model.report import Report
+from skillpm.model.request import Request
+from skillpm.model.requirement import SetRequirement
+from skillpm.ops.install.add import Addition, EntryOptions, add, warn_of_sources
 from skillpm.ops.install.bundle import restore_request
-from skillpm.ops.install.entries import EntryOptions, spread_notice
-from skillpm.ops.install.warnings import source_warnings
-from skillpm.outcome import Outcome
-from skillpm.scope.requirement import SetRequirement
-from skillpm.scope.scope import LOCK
-from skillpm.skill.names import check_name, install_name
+from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import open_argument, parse_argument
+from skillpm.ops.select.targets import Targets
+from skillpm.ops.session import ScopeSession
+from skillpm.project.bundle import MARKER
+from skillpm.project.layers import State
+from skillpm.project.scope import LOCK
 
 
 def install_sets(
@@ -36,30 +33,24 @@ def install_sets(
     if name is not None:
         check_name(name, "--as")
     options.check(run.scope)
-    sources = [typed_source(run, text, ref, version) for text in texts]
+    sources = [parse_argument(run, text, ref, version) for text in texts]
 
-    def make_request(session: ScopeSession) -> Request:
-        state = session.state
-        editor = edit_targets(state, targets)
-        sets = dict(state.manifest.sets)
-        goals = {}
+    def select(session: ScopeSession) -> list[Addition] | Request:
+        sets = dict(session.state.manifest.sets)
+        additions = []
         for typed in sources:
-            snapshot = open_typed(session, typed)
+            snapshot = open_argument(session, typed)
             if inherits and MARKER in snapshot.tree.entries:
                 return restore_request(session, snapshot, targets, options, exclude)
-            select = snapshot.select._replace(ref=None) if version else snapshot.select
-            entry = SetRequirement(name or "", snapshot.source, select, inherits, tuple(exclude))
-            entry = _merged(entry._replace(name=name or _name_for(state, sets, entry)), sets)
-            entry = options.applied(entry, sets.get(entry.name))
-            sets[entry.name] = entry
-            editor.put_set(entry)
-            goals[entry.name] = Install()
-        option = "--from" if inherits else "--all"
-        command = " ".join(["install", option, *(typed.source.label for typed in sources)])
-        notes = Outcome(warnings=source_warnings(run.scope, sources), hints=spread_notice(session, targets, goals))
-        return Request(command, goals, Mode.ALL_OR_NOTHING, manifest=editor.finish(), notes=notes)
+            selection = snapshot.select._replace(ref=None) if version else snapshot.select
+            entry = SetRequirement(name or "", snapshot.source, selection, inherits, tuple(exclude))
+            entry = _merged(entry._replace(name=name or _name_for(session.state, sets, entry)), sets)
+            sets[entry.name] = options.applied(entry, sets.get(entry.name))
+            additions.append(Addition(sets[entry.name]))
+        warn_of_sources(session, sources)
+        return additions
 
-    return change(run.with_fresh_policies(), make_request)
+    return add(run, select, targets)
 
 
 def _merged(entry: SetRequirement, sets: Mapping[str, SetRequirement]) -> SetRequirement:
@@ -74,4 +65,4 @@ def _name_for(state: State, sets: Mapping[str, SetRequirement], entry: SetRequir
             return other.name
     stem = install_name(entry.source.github or entry.source.name.removesuffix(LOCK) + "-set")
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if name not in sets and name not in state.lock.skills)
+    return next(name for name in names if name not in sets and name not in state.lock.packages)

@@ -10,20 +10,22 @@ from typing import NamedTuple
 from skillpm.agents.budgets import listing_tokens, over_budget
 from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import find_agent, real_read_folders
+from skillpm.agents.placement import Placement
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.view import View
-from skillpm.engine.abilities import KnownCapabilities
-from skillpm.engine.members import with_outer
-from skillpm.engine.run import Run
-from skillpm.engine.state import State, read_state
-from skillpm.errors import SkillpmError
+from skillpm.content.files import Content
+from skillpm.installer.copies import Copy as InstalledCopy
+from skillpm.installer.copies import Shape
+from skillpm.installer.scan import locked_copies, open_disk
+from skillpm.model.package import PERSONAL, Artifact, Package
+from skillpm.ops.common.workspace import with_outer
 from skillpm.ops.list_.plugins import plugin_row
 from skillpm.ops.list_.rows import Listed, Status, disabled_row, skill_rows
-from skillpm.outcome import Outcome, problem
-from skillpm.scope.copies import Copy as InstalledCopy
-from skillpm.scope.copies import Shape
-from skillpm.scope.pin import Pin
-from skillpm.skill.content import Content
+from skillpm.ops.run import Run
+from skillpm.policy.capabilities import KnownCapabilities
+from skillpm.project.layers import State, read_state
+from skillpm.util.diagnostics import Diagnostics, Outcome, failure
+from skillpm.util.errors import SkillpmError
 
 
 @dataclass(frozen=True)
@@ -44,10 +46,11 @@ class Listing(Outcome):
 def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     state = read_state(run.scope)
     project = run.scope.own_project
-    agents = [find_agent(id) for id in agent_ids] or state.placement.agents_in_play()
-    dirs = [] if agent_ids else state.placement.dirs()
+    placement = Placement(state)
+    agents = [find_agent(id) for id in agent_ids] or placement.agents_in_play()
+    dirs = [] if agent_ids else placement.dirs()
     read = real_read_folders(agents, project)
-    statuses, contents, disabled, warnings = _known(state, read)
+    statuses, contents, disabled, diagnostics = _known(state, read)
     if agent_ids:
         disabled = [(row, paths) for row, paths in disabled if any(path.parent in read for path in paths)]
         statuses = {path: status for path, status in statuses.items() if path.parent in read}
@@ -57,30 +60,31 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     views = [View(agent, survey) for agent in agents]
     for view in views:
         copies.update({copy.path: copy for copy in view.found})
-        warnings += over_budget(view)
+        diagnostics.warn(*over_budget(view))
 
-    rows = _skills_and_plugins(copies, statuses, views, warnings)
+    rows = _skills_and_plugins(copies, statuses, views, diagnostics)
     rows += [row for row, _ in disabled]
     rows.sort(key=lambda row: (row.scope, row.name))
     loads = [Load(view.agent.id, len(list(view.loaded())), listing_tokens(view)) for view in views]
 
-    of_plugins = {path: status.plugin_name for path, status in statuses.items() if status.plugin_name}
-    warnings += collisions(survey, agents, dirs, of_plugins)
-    return Listing(rows, loads, warnings=warnings)
+    of_plugins = {path: status.plugin.name for path, status in statuses.items() if status.plugin}
+    diagnostics.warn(*collisions(survey, agents, dirs, of_plugins))
+    return Listing(rows, loads, diagnostics=diagnostics)
 
 
 def _skills_and_plugins(
-    copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], warnings: list[str]
+    copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
 ) -> list[Listed]:
-    plugins: dict[tuple[str, str | None, str], dict[Path, Status]] = {}
+    plugins: dict[tuple[str, str | None, str], tuple[Package, dict[Path, Status]]] = {}
     for path, status in statuses.items():
-        if status.plugin_name:
-            plugins.setdefault((status.scope, status.root, status.plugin_name), {})[path] = status
-    places = {path for parts in plugins.values() for path in parts}
+        if status.plugin:
+            _, parts = plugins.setdefault((status.scope, status.root, status.plugin.name), (status.plugin, {}))
+            parts[path] = status
+    places = {path for _, parts in plugins.values() for path in parts}
     rest = {path: status for path, status in statuses.items() if path not in places}
     alone = {path: copy for path, copy in copies.items() if not _is_inside(path, places)}
-    rows = skill_rows(alone, rest, views, warnings)
-    rows += [plugin_row(name, parts, views, warnings) for (_, _, name), parts in plugins.items()]
+    rows = skill_rows(alone, rest, views, diagnostics)
+    rows += [plugin_row(plugin, parts, views, diagnostics) for plugin, parts in plugins.values()]
     return rows
 
 
@@ -96,54 +100,58 @@ class _Known(NamedTuple):
     """Of the skills that are as locked, which need not be read again."""
     disabled: list[tuple[Listed, list[Path]]]
     """Each with the places that it would have."""
-    warnings: list[str]
+    diagnostics: Diagnostics
 
 
 def _known(state: State, read: Collection[Path]) -> _Known:
     """In this scope, the projects above it and the wider scopes. `read` are the folders that agents read here."""
-    known = _Known({}, {}, [], [])
+    known = _Known({}, {}, [], Diagnostics())
     _add_scope(known, state, None)
     for scope in with_outer(state.scope)[1:]:
         try:
             outer = read_state(scope)
             if scope.kind != "project":
                 _add_scope(known, outer, None)
-            elif state.inherited or not set(read).isdisjoint(outer.placement.folders()):
+            elif state.layers[0].inherited or not set(read).isdisjoint(Placement(outer).folders()):
                 _add_scope(known, outer, Path(os.path.relpath(scope.root, state.scope.root)).as_posix())
         except (SkillpmError, OSError) as error:
             whose = "the root's" if scope.kind == "project" else f"the {scope.kind} scope's"
-            known.warnings.append(f"{whose} skills are shown as unmanaged: {problem(error).message}")
+            known.diagnostics.warn(f"{whose} skills are shown as unmanaged: {failure(error).message}")
     return known
 
 
 def _add_scope(known: _Known, state: State, root: str | None) -> None:
-    def status(name: str, condition: str, pin: Pin | None = None, plugin: Pin | None = None) -> Status:
-        return Status(state.scope.kind, condition, pin, plugin, state.is_personal(name), root)
+    def status(name: str, condition: str, artifact: Artifact | None = None) -> Status:
+        package = packages.get(name) if artifact or condition == "disabled" else None
+        return Status(state.scope.kind, condition, package, artifact, state.layer_of(name).name == PERSONAL, root)
 
-    placement = state.placement
-    for name in state.manifest.skills.keys() - state.lock.skills.keys():
-        known.statuses.update(dict.fromkeys(placement.paths(name, None), status(name, "unlocked")))
-    disk = state.disk(state.lock.skills)
+    placement, packages = Placement(state), state.lock.packages
+    for name in state.manifest.packages.keys() - packages.keys():
+        for folder in placement.audiences(state.manifest.packages[name].agents):
+            known.statuses[folder / name] = status(name, "unlocked")
+
+    disk = open_disk(state)
     capabilities = KnownCapabilities(state.scope)
-    for copy in state.copies(disk):
-        if not (copy.pin or copy.found):
+    for copy in locked_copies(state, placement, disk):
+        if not (copy.artifact or copy.found):
             continue
-        plugin = state.lock.skills[copy.name] if copy.pin and copy.plugin else None
-        found = status(copy.name, copy.state.value, copy.pin, plugin)
+        found = status(copy.name, copy.state.value, copy.artifact)
         content = disk.content(copy.path)
-        if copy.pin and content and _is_exactly_as_locked(copy, content):
+        if copy.artifact and content and _is_exactly_as_locked(copy, content):
             known.contents[copy.path] = content
             with suppress(OSError):  # its row tries again, and says why
-                found = found._replace(can=capabilities.of(copy.key, copy.pin, content))
+                found = found._replace(can=capabilities.of(copy.artifact, content))
         known.statuses[copy.path] = found
     capabilities.save()
-    for name, pin in placement.disabled(state.lock.skills).items():
-        if pin.build is None:
-            known.disabled.append((disabled_row(name, status(name, "disabled", pin)), placement.paths(name, pin)))
+    for package in placement.disabled(packages.values()):
+        known.disabled.append(
+            (disabled_row(package, status(package.name, "disabled")), list(placement.places([package])))
+        )
 
 
 def _is_exactly_as_locked(copy: InstalledCopy, content: Content) -> bool:
-    """A plain skill in a folder of its own, with not even other line ends."""
-    if copy.pin is None or copy.plugin or copy.found is None or copy.found.shape is not Shape.FOLDER:
+    """Return whether this is a plain skill in a folder of its own, with not even other line ends."""
+    artifact = copy.artifact
+    if artifact is None or artifact.cut or copy.found is None or copy.found.shape is not Shape.FOLDER:
         return False
-    return (content.hash, content.executable) == (copy.pin.result, copy.pin.executable)
+    return (content.hash, content.executable) == (artifact.hash, artifact.executable)

@@ -6,19 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from skillpm import fs
-from skillpm.engine.denial import denied_pin
-from skillpm.engine.report import Origin, origin
-from skillpm.engine.run import Run
-from skillpm.errors import ErrorKind, SkillpmError, some
-from skillpm.outcome import Outcome, problem
-from skillpm.resolvers import cache
-from skillpm.resolvers.kinds import read_lock
-from skillpm.scope.pin import Lock, Pin
-from skillpm.scope.policy import Policy
-from skillpm.scope.scope import LOCK, MANIFEST
-from skillpm.skill.content import Content
-from skillpm.skill.names import skill_name
+from skillpm.content.files import Content
+from skillpm.model.package import Lock, Package, Pin, PinKey
+from skillpm.model.report import Origin, origin
+from skillpm.ops.run import Run
+from skillpm.policy.denylist import denied_pin
+from skillpm.policy.rules import Policy
+from skillpm.project.lockfile import read_lock
+from skillpm.project.scope import LOCK, MANIFEST
+from skillpm.sources import cache
+from skillpm.util import fs
+from skillpm.util.diagnostics import Outcome, failure
+from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 _WAY_OUT = "in a repository that pins a denied version, `skillpm sync` names the command that replaces or removes it"
 
@@ -68,20 +67,22 @@ def list_locks(run: Run, files: Sequence[Path]) -> Locks:
         try:
             lock = _read(file, typed.as_posix())
         except (SkillpmError, OSError) as error:
-            result.problems.append(problem(error))
+            result.diagnostics.error(error)
             continue
         policies = [*policies_here, *_policies_beside(run, file, result)]
         applied += policies
         result.locks.append(typed.as_posix())
-        result.pins.extend(_row(typed, key, pin, policies, result) for key, pin in _every_pin(lock))
-        if lock.rivals is not None:
-            result.warnings.append(f"{typed.as_posix()} has a merge conflict, so the pins of both sides are listed")
+        result.pins.extend(
+            _row(typed, each, key, policies, result) for each in _every_package(lock) for key in each.pins
+        )
+        if lock.merge_conflicts is not None:
+            result.diagnostics.warn(f"{typed.as_posix()} has a merge conflict, so the pins of both sides are listed")
         if not policies:
             unchecked.append(_repository(typed))
     result.policies.extend(dict.fromkeys(policy.file for policy in applied))
-    result.warnings.extend(dict.fromkeys(policy.warning for policy in applied if policy.warning))
+    result.diagnostics.warn(*dict.fromkeys(policy.warning for policy in applied if policy.warning))
     if unchecked:
-        result.hints.append(f"no policy applies to {some(unchecked)}; run this in a project that has one")
+        result.diagnostics.hint(f"no policy applies to {some(unchecked)}; run this in a project that has one")
     return result
 
 
@@ -91,40 +92,39 @@ def _read(file: Path, label: str) -> Lock:
     return read_lock(file.read_bytes(), label)
 
 
-def _policies_beside(run: Run, lock: Path, result: Locks) -> list[Policy]:
+def _policies_beside(run: Run, lock: Path, result: Locks) -> Sequence[Policy]:
     manifest = lock.with_name(MANIFEST)
     try:
         return run.policies_of([manifest]) if manifest.is_file() else []
     except (SkillpmError, OSError) as error:
-        result.problems.append(problem(error))
+        result.diagnostics.error(error)
         return []
 
 
-def _every_pin(lock: Lock) -> list[tuple[str, Pin]]:
-    theirs = [(key, sides[1]) for key, sides in (lock.rivals or {}).items()]
-    return [*lock.skills.items(), *theirs]
+def _every_package(lock: Lock) -> list[Package]:
+    return [*lock.packages.values(), *(theirs for _, theirs in (lock.merge_conflicts or {}).values())]
 
 
-def _row(file: Path, key: str, pin: Pin, policies: Sequence[Policy], result: Locks) -> LockedPin:
-    name = skill_name(key)
-    denied_by = None
+def _row(file: Path, package: Package, key: PinKey, policies: Sequence[Policy], result: Locks) -> LockedPin:
+    name, denied_by = package.name, None
     try:
-        denied = denied_pin(policies, pin, partial(_cached_tree, file, name, pin))
+        denied = denied_pin(policies, package, key, partial(_cached_tree, file))
         if denied:
             denied_by = DeniedBy(denied.denial.file, denied.denial.reason, denied.inner)
-            failure = problem(denied.error(name, _WAY_OUT), name)
-            if failure not in result.problems:
-                result.problems.append(failure)
-    except SkillpmError as error:
-        result.problems.append(problem(error, name))
-    skills = {member.name: member.hash for member in pin.plugin.included} if pin.plugin else {}
-    return LockedPin(_repository(file), file.as_posix(), name, pin.build, pin.hash, origin(pin), skills, denied_by)
+            error = failure(denied.error(name, _WAY_OUT), name)
+            if error not in result.diagnostics.items:
+                result.diagnostics.add(error)
+    except SkillpmError as unchecked:
+        result.diagnostics.error(unchecked, name)
+    skills: dict[str, str | None] = {artifact.name: artifact.hash for artifact in package.artifacts if artifact.is_part}
+    hash, pinned = package.pins[key].hash, origin(package, key.build)
+    return LockedPin(_repository(file), file.as_posix(), name, key.build or None, hash, pinned, skills, denied_by)
 
 
-def _cached_tree(file: Path, name: str, pin: Pin) -> Content:
+def _cached_tree(file: Path, key: PinKey, pin: Pin) -> Content:
     tree = cache.recall(pin.hash)
     if tree is None:
-        message = f"could not check the skills of {name} in {file.as_posix()}: it is patched, and not cached"
+        message = f"could not check the skills of {key} in {file.as_posix()}: it is patched, and not cached"
         raise SkillpmError(message, "`skillpm sync` in that project checks them", kind=ErrorKind.UNREACHABLE)
     return tree
 

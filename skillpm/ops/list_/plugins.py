@@ -6,31 +6,34 @@ from pathlib import Path
 
 from skillpm.agents.survey import Copy
 from skillpm.agents.view import View
+from skillpm.content.capabilities import capabilities
+from skillpm.content.files import Content
+from skillpm.content.plugin.components import manifest_of
+from skillpm.content.plugin.formats import text_in
+from skillpm.content.plugin.holdings import in_words
+from skillpm.content.tokens import Tokens
+from skillpm.model.package import Package
 from skillpm.ops.list_.rows import Listed, Status, add_readers, add_verdict, new_row
-from skillpm.outcome import problem
-from skillpm.skill.content import Content
-from skillpm.skill.plugin.components import manifest_of
-from skillpm.skill.plugin.formats import text_in
-from skillpm.skill.plugin.holdings import in_words, plugin_capabilities
-from skillpm.skill.tokens import Tokens
+from skillpm.util.diagnostics import Diagnostics, failure
 
 _GRAVEST_FIRST = ("foreign", "edited", "stale", "missing", "ok")
 
 
-def plugin_row(name: str, parts: Mapping[Path, Status], views: Sequence[View], warnings: list[str]) -> Listed:
-    """`parts` are its copies: the whole one, and each skill's plain ones."""
+def plugin_row(
+    plugin: Package, parts: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
+) -> Listed:
+    """Return a plugin's row. `parts` are its copies: the whole one, and each skill's plain ones."""
     status = min(parts.values(), key=lambda status: _GRAVEST_FIRST.index(status.state))
-    assert status.plugin and status.plugin.plugin
-    contents = _contents(parts, status.scope, warnings)
-    whole = next((content for path, content in contents.items() if not parts[path].member), None)
-    skills = _skills_of(parts, views)
+    contents = _contents(parts, status.scope, diagnostics)
+    whole = next((content for path, content in contents.items() if _is_whole(parts[path])), None)
+    skills = _skills_of(plugin, parts, views)
     row = replace(
-        new_row(name, status._replace(pin=status.plugin), "", None, warnings),
+        new_row(plugin.name, status, "", None, diagnostics),
         description=text_in(manifest_of(whole), "description") if whole else "",
         folders=sorted(map(str, parts)),
-        can=plugin_capabilities(contents.values()),
+        can=tuple(sorted({found for content in contents.values() for found in capabilities(content)})),
         tokens=Tokens.total([skill.tokens for skill in skills if skill.tokens]) if contents else None,
-        holds=in_words(len(status.plugin.plugin.included), whole),
+        holds=in_words(len(plugin.skills), whole),
         skills=skills,
     )
     for view in views:
@@ -38,30 +41,35 @@ def plugin_row(name: str, parts: Mapping[Path, Status], views: Sequence[View], w
     return row
 
 
-def _contents(paths: Iterable[Path], scope: str, warnings: list[str]) -> dict[Path, Content]:
+def _is_whole(status: Status) -> bool:
+    return status.artifact is not None and status.artifact.is_bundle
+
+
+def _contents(paths: Iterable[Path], scope: str, diagnostics: Diagnostics) -> dict[Path, Content]:
     contents = {}
     for path in filter(Path.is_dir, paths):
         try:
             contents[path] = Copy(path, scope).content
         except OSError as error:
-            warnings.append(f"capabilities could not be worked out: {problem(error).message}")
+            diagnostics.warn(f"capabilities could not be worked out: {failure(error).message}")
     return contents
 
 
-def _skills_of(parts: Mapping[Path, Status], views: Sequence[View]) -> list[Listed]:
+def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[View]) -> list[Listed]:
     """A row for each of a plugin's skills, wherever its copies are."""
     places: dict[str, dict[Path, Status]] = {}
     for path, status in sorted(parts.items()):
-        assert status.plugin and status.plugin.plugin
-        for member in [status.member] if status.member else status.plugin.plugin.included:
-            places.setdefault(member.name, {})[path if status.member else path / member.path] = status
+        if not _is_whole(status):
+            places.setdefault(path.name, {})[path] = status
+        for name, skill in plugin.skills.items() if _is_whole(status) else ():
+            places.setdefault(name, {})[path / skill.folder] = status
     rows = []
     row_at = {}
     for name, statuses in sorted(places.items()):
         status = min(statuses.values(), key=lambda status: _GRAVEST_FIRST.index(status.state))
         copy = next((Copy(path, status.scope) for path in statuses if path.is_dir()), None)
         description = copy.frontmatter.text("description") if copy else ""
-        rows.append(new_row(name, status._replace(pin=None, plugin=None), description, copy, []))
+        rows.append(new_row(name, status._replace(package=None, artifact=None), description, copy, Diagnostics()))
         rows[-1].folders.extend(map(str, statuses))
         row_at.update(dict.fromkeys(statuses, rows[-1]))
     add_readers(row_at, views)

@@ -9,14 +9,14 @@ from skillpm.agents.obstacle import Obstacle
 from skillpm.agents.survey import Copy
 from skillpm.agents.table import MCP
 from skillpm.agents.view import View
-from skillpm.engine.report import Origin, origin
-from skillpm.errors import count
-from skillpm.outcome import problem
-from skillpm.resolvers.kinds import is_fixed
-from skillpm.scope.pin import Member, Pin
-from skillpm.skill.as_written import with_lost_modes
-from skillpm.skill.capabilities import capabilities
-from skillpm.skill.tokens import Tokens, token_cost
+from skillpm.content.as_written import with_lost_modes
+from skillpm.content.capabilities import capabilities
+from skillpm.content.tokens import Tokens, token_cost
+from skillpm.model.package import Artifact, Package
+from skillpm.model.report import Origin, origin
+from skillpm.sources.kinds import is_fixed
+from skillpm.util.diagnostics import Diagnostics, failure
+from skillpm.util.errors import count
 
 
 @dataclass(frozen=True)
@@ -57,27 +57,24 @@ class Listed:
 
 
 class Status(NamedTuple):
+    """What the locks say of a place."""
+
     scope: str
     state: str
-    pin: Pin | None = None
-    plugin: Pin | None = None
-    """For a copy of a plugin or of one of its skills, the plugin's own."""
+    package: Package | None = None
+    artifact: Artifact | None = None
     is_personal: bool = False
     root: str | None = None
     can: tuple[str, ...] | None = None
     """Where that is known already."""
 
     @property
-    def plugin_name(self) -> str | None:
-        return self.pin.part.plugin if self.pin and self.pin.part else None
-
-    @property
-    def member(self) -> Member | None:
-        return self.pin.part.member if self.pin and self.pin.part else None
+    def plugin(self) -> Package | None:
+        return self.package if self.package and self.package.plugin else None
 
 
 def skill_rows(
-    copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], warnings: list[str]
+    copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
 ) -> list[Listed]:
     """Copies of one skill that are in one state share a row."""
     rows: dict[tuple[str, str, str, str, str], Listed] = {}
@@ -88,22 +85,20 @@ def skill_rows(
         description = copy.frontmatter.text("description") if copy else ""
         key = (status.scope, path.name, status.state, description, status.root or "")
         if key not in rows:
-            rows[key] = new_row(path.name, status, description, copy, warnings)
+            rows[key] = new_row(path.name, status, description, copy, diagnostics)
         rows[key].folders.append(str(path))
         row_at[path] = rows[key]
     add_readers(row_at, views)
     return [rows[key] for key in sorted(rows)]
 
 
-def disabled_row(name: str, status: Status) -> Listed:
-    """It has no copy, so all that is said of it comes from the lock."""
-    assert status.pin
-    row = replace(new_row(name, status, "", None, []), can=status.pin.can or ())
-    if status.pin.plugin is None:
+def disabled_row(package: Package, status: Status) -> Listed:
+    """Return the row of a package that has no copy. All that it says comes from the lock."""
+    row = replace(new_row(package.name, status, "", None, Diagnostics()), can=package.pin.can or ())
+    if package.plugin is None:
         return row
-    members = status.pin.plugin.included
-    skills = [new_row(member.name, status._replace(pin=None), "", None, []) for member in members]
-    return replace(row, holds=count(len(members), "skill"), skills=skills)
+    skills = [new_row(name, status._replace(package=None), "", None, Diagnostics()) for name in package.skills]
+    return replace(row, holds=count(len(skills), "skill"), skills=skills)
 
 
 def add_readers(row_at: Mapping[Path, Listed], views: Sequence[View]) -> None:
@@ -126,32 +121,32 @@ def add_verdict(row: Listed, id: str, obstacle: Obstacle | None, *, is_shadowed:
         readers.append(id)
 
 
-def new_row(name: str, status: Status, description: str, copy: Copy | None, warnings: list[str]) -> Listed:
+def new_row(name: str, status: Status, description: str, copy: Copy | None, diagnostics: Diagnostics) -> Listed:
     return Listed(
         name=name,
         scope=status.scope,
         state=status.state,
         description=description,
-        origin=origin(status.pin),
+        origin=origin(status.package, status.artifact.key.build if status.artifact else ""),
         folders=[],
         agents=[],
         shadowed_for=[],
         refused_by=[],
-        can=_capabilities(status, copy, warnings),
+        can=_capabilities(status, copy, diagnostics),
         tokens=token_cost(name, copy.frontmatter) if copy else None,
-        pinned=status.pin is not None and is_fixed(status.pin),
+        pinned=status.package is not None and is_fixed(status.package.pin),
         personal=status.is_personal,
         root=status.root,
     )
 
 
-def _capabilities(status: Status, copy: Copy | None, warnings: list[str]) -> tuple[str, ...]:
+def _capabilities(status: Status, copy: Copy | None, diagnostics: Diagnostics) -> tuple[str, ...]:
     if copy is None:
         return ()
     if status.can is not None:
         return status.can
     try:
-        return capabilities(with_lost_modes(copy.content, status.pin.executable if status.pin else ()))
+        return capabilities(with_lost_modes(copy.content, status.artifact.executable if status.artifact else ()))
     except OSError as error:
-        warnings.append(f"capabilities could not be worked out: {problem(error).message}")
+        diagnostics.warn(f"capabilities could not be worked out: {failure(error).message}")
         return ()

@@ -1,0 +1,73 @@
+"""What a skill's text names: hosts, shell commands and other skills. None of these lists can be complete."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from skillpm.content.references import Kind, Reference, split_at_skill
+
+_HOST = re.compile(
+    r"""(?:(?:https?|s?ftp|wss?|ssh|git)://(?:[^\s/?#\\"'`<>]{0,200}@)?|git@)(\w[\w.-]{0,252}|\[[\da-f:.]{2,45}\])""",
+    re.IGNORECASE,
+)
+_SHELL_BLOCK = re.compile(
+    r"[ \t>]*+(?:```|~~~)[`~ ]*+(?:(?:ba|z|fi)?sh|shell|console|terminal|powershell|pwsh|ps1|bat|cmd)\b", re.IGNORECASE
+)
+# A name of one word is ordinary prose, unless it is in backticks or typed as a command.
+_SKILL_NAME = re.compile(r"(?<![\w./-])(?:([a-z0-9]++(?:-[a-z0-9]++)++)|/([a-z0-9-]++)(?!/)|`([a-z0-9]++)`)(?!\w)")
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+def hosts(texts: Mapping[str, str]) -> dict[str, Place]:
+    """Return the host of each URL in these files, with its first mention."""
+    found: dict[str, Place] = {}
+    for place, line in _lines(texts):
+        for host in _HOST.findall(line):
+            found.setdefault(host.lower().rstrip(".-"), place)
+    return found
+
+
+def shell_blocks(texts: Mapping[str, str]) -> list[Place]:
+    """Return where each Markdown code block that is labelled as shell commands starts."""
+    return [place for place, line in _lines(_markdown(texts)) if _SHELL_BLOCK.match(line)]
+
+
+def skills(texts: Mapping[str, str], references: Collection[Reference], known: Collection[str]) -> dict[str, Place]:
+    """Return each known skill that is named, and any other that is clearly referred to, with its first mention."""
+    found: dict[str, Place] = {}
+    for place, line in _lines(_markdown(texts)):
+        for spellings in _SKILL_NAME.findall(line):
+            name = "".join(spellings)
+            if name in known:
+                found.setdefault(name, place)
+    for reference in references:
+        name = _skill_meant(reference)
+        is_clear = reference.is_firm and (reference.kind is Kind.NAMED or reference.text.endswith("/SKILL.md"))
+        if name in known or (name and is_clear):
+            found.setdefault(name, Place(reference.file, reference.line))
+    return found
+
+
+def _skill_meant(reference: Reference) -> str:
+    target = reference.targets[0]
+    match reference.kind:
+        case Kind.NAMED | Kind.SOURCE_ROOT:
+            return target
+        case Kind.UPWARD if not target.startswith("../../"):
+            return target.split("/")[1]
+        case _:
+            return split_at_skill(f"/{target}")[1]
+
+
+def _markdown(texts: Mapping[str, str]) -> dict[str, str]:
+    return {path: text for path, text in texts.items() if path.lower().endswith(".md")}
+
+
+def _lines(texts: Mapping[str, str]) -> Iterator[tuple[Place, str]]:
+    for path, text in texts.items():
+        for number, line in enumerate(text.split("\n"), 1):
+            yield Place(path, number), line

@@ -1,0 +1,68 @@
+"""The files that a plugin is pinned by: its folder, without the skills there that are not its own.
+
+Several agents load a SKILL.md at any depth, so a translation or another agent's mirror must not come along.
+"""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterable
+
+from skillpm.content.extract import extract, listing
+from skillpm.content.files import Content, folders_of
+from skillpm.content.plugin.formats import CATALOGUES
+from skillpm.content.tree import Tree
+from skillpm.model.names import SKILL_FILE
+from skillpm.util.limits import SKILL_FILES
+from skillpm.util.paths import join
+
+
+def extract_plugin(tree: Tree, folder: str, members: Collection[str]) -> Content:
+    """Read a plugin's files. `members` are the folders of its skills, relative to `folder`."""
+    folders = [posixpath.dirname(path) or "." for path in listing(tree, folder) if _is_skill_file(path)]
+    is_own = _own_filter(folders, members)
+    absent = set(submodules_left_out(tree, folder, members))
+    return extract(tree, folder, keep=lambda path: is_own(path) and path not in absent)
+
+
+def own_paths(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
+    """The paths in the tree that are worth fetching. What links lead to is fetched when they are followed."""
+    paths = tree.below(folder)
+    is_own = _own_filter(skill_folders(folder, paths), members)
+    own = [path for path in paths if is_own(_relative_to(folder, path))]
+    return own if len(own) <= SKILL_FILES.value else []
+
+
+def submodules_left_out(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
+    """The plugin's submodules that are outside all of its skills. Agents that clone a plugin omit these too."""
+    paths = [_relative_to(folder, path) for path in tree.below(folder) if tree.entries[path].kind == "submodule"]
+    return [path for path in paths if folders_of([path]).isdisjoint(members)]
+
+
+def skill_folders(folder: str, paths: Iterable[str]) -> set[str]:
+    """The folders that have a SKILL.md, relative to `folder`."""
+    return {posixpath.dirname(_relative_to(folder, path)) or "." for path in paths if _is_skill_file(path)}
+
+
+def _own_filter(folders: Iterable[str], members: Collection[str]) -> Callable[[str], bool]:
+    """A test for whether a path belongs to the plugin, given every folder that has a SKILL.md.
+
+    A stray is a skill that is neither a member nor inside one. Its whole folder is left out, unless it is the
+    plugin's root or contains a member: then only its SKILL.md is.
+    """
+    inner_members = set(members) - {"."}
+    parents_of_members = {".", *folders_of(members)}
+    strays = {folder for folder in folders if folder not in members and inner_members.isdisjoint(folders_of([folder]))}
+    dropped_files = {*CATALOGUES, *(join(folder, SKILL_FILE) for folder in strays & parents_of_members)}
+    dropped_folders = strays - parents_of_members
+
+    def is_own(path: str) -> bool:
+        return path not in dropped_files and dropped_folders.isdisjoint([path, *folders_of([path])])
+
+    return is_own
+
+
+def _is_skill_file(path: str) -> bool:
+    return posixpath.basename(path) == SKILL_FILE
+
+
+def _relative_to(folder: str, path: str) -> str:
+    return path if folder == "." else path[len(folder) + 1 :]

@@ -1,0 +1,29 @@
+"""What a skill costs in a model's context."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skillpm.content.frontmatter import Frontmatter
+
+
+@dataclass(frozen=True)
+class Tokens:
+    always: int
+    """Its name and description, which are in every prompt."""
+    on_use: int
+    """The body of its SKILL.md."""
+
+    @staticmethod
+    def total(costs: "Sequence[Tokens]") -> "Tokens":
+        return Tokens(sum(cost.always for cost in costs), sum(cost.on_use for cost in costs))
+
+
+def estimate_tokens(text: str) -> int:
+    """Four bytes a token, which is how Codex counts."""
+    return math.ceil(len(text.encode(errors="replace")) / 4)
+
+
+def token_cost(name: str, head: Frontmatter) -> Tokens:
+    listing = f"{name}: {head.text('description')}"
+    return Tokens(always=estimate_tokens(listing), on_use=estimate_tokens(head.body))

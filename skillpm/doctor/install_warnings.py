@@ -1,0 +1,105 @@
+"""The diagnosis of what an install or an update changes, told briefly."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from skillpm.agents.findings import agent_findings
+from skillpm.agents.folders import read_folders
+from skillpm.agents.survey import Survey
+from skillpm.content.files import Content
+from skillpm.doctor.diagnosis import Diagnosis, describe, diagnose, findings, of_agents
+from skillpm.doctor.missing_requirements import Finding, MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.upstream import Upstreams
+from skillpm.installer.plan import Plan
+from skillpm.project.scope import Scope
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostics
+from skillpm.util.errors import count, some
+
+_MOST_OF_A_KIND = 4
+
+
+def add_install_warnings(plan: Plan, upstreams: Upstreams, diagnostics: Diagnostics) -> None:
+    """Report what the changed copies lack.
+
+    What one command would add is a hint, since a link is often only "see also".
+    """
+    planned, changed = plan.planned_copies(), plan.changed_copies()
+    diagnosis = _diagnose_plan(plan, planned, changed, upstreams)
+    kinds: dict[tuple[Rule, bool], list[MissingRequirement]] = {}
+    for lack in diagnosis.lacks:
+        kinds.setdefault((lack.rule, bool(lack.cause)), []).append(lack)
+    for (rule, has_cause), lacks in kinds.items():
+        report = diagnostics.hint if rule is Rule.UNCHECKED or not has_cause else diagnostics.warn
+        report(*_lines(plan.scope, lacks))
+    diagnostics.warn(*_of_agents(plan, Survey(plan.scope.own_project, planned), changed))
+    diagnostics.hint(*_compatibility(plan.scope, diagnosis.compatibility))
+
+
+def _diagnose_plan(
+    plan: Plan, planned: Mapping[Path, Content | None], changed: Collection[Path], upstreams: Upstreams
+) -> Diagnosis:
+    subjects = []
+    for action in plan.actions:
+        path, artifact = action.copy.path, action.copy.artifact
+        content = planned.get(path)
+        if artifact and content:
+            subjects.append(Subject(path, plan.packages[artifact.package], artifact, content))
+    ours = [subject for subject in subjects if subject.path in changed]
+    # An alias can break the links that other skills of its source make to it.
+    sources = {subject.artifact.pin.source for subject in ours if subject.alias_of}
+    bystanders = [each for each in subjects if each.path not in changed and each.artifact.pin.source in sources]
+
+    wanted = plan.placement.wanted(plan.packages.values())
+    surroundings = Surroundings(
+        plan.scope, plan.state.manifest, plan.placement, plan.packages, wanted, planned, upstreams
+    )
+    diagnosis = diagnose(surroundings, ours)
+    broken = [lack for lack in diagnose(surroundings, bystanders).lacks if lack.rule is Rule.ALIAS]
+    return diagnosis._replace(lacks=[*diagnosis.lacks, *broken])
+
+
+def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
+    """Rivals are left to the warnings of collisions, which a sync gives too."""
+    scope = plan.scope
+    folders = {path.parent for path in changed}
+    for agent in plan.placement.agents_in_play():
+        if folders.isdisjoint(fs.real(folder) for _, folder in read_folders(agent, survey.project)):
+            continue
+        kinds: dict[str, list[Finding]] = {}
+        for finding in of_agents(scope, agent_findings(agent, survey, changed)):
+            kinds.setdefault(finding.rule, []).append(finding)
+        kinds.pop("shadowed", None)
+        for group in kinds.values():
+            others = [name for finding in group for name in finding.skills][1:]
+            summary = f"{group[0].message} (likewise {count(len(others), 'other skill')})"
+            yield from _in_one_line(scope, [f"{finding.message}; {finding.mend}" for finding in group], summary)
+
+
+def _in_one_line(scope: Scope, lines: Sequence[str], summary: str) -> Sequence[str]:
+    """Many of a kind are not worth a line each."""
+    if len(lines) <= _MOST_OF_A_KIND:
+        return lines
+    return [f"{summary}; {scope.command('doctor')} lists them all, and how to fix each"]
+
+
+def _lines(scope: Scope, lacks: Sequence[MissingRequirement]) -> Sequence[str]:
+    lines = []
+    for finding in findings(scope, lacks):
+        if not lacks[0].cause:
+            lines.append(f"{finding.message}, which {finding.mend} adds")
+        elif lacks[0].sibling:
+            lines.append(f"{finding.message}; {finding.mend} fixes that")
+        else:
+            lines.append(f"{finding.message}; {finding.mend}")
+    summary = describe([lack._replace(cause="") for lack in lacks])
+    return _in_one_line(scope, lines, f"{summary}, which will not be found")
+
+
+def _compatibility(scope: Scope, prose: Mapping[str, list[str]]) -> Iterator[str]:
+    if len(prose) > _MOST_OF_A_KIND:
+        names = [name for names in prose.values() for name in names]
+        yield f"{scope.command('doctor')} shows the compatibility notes of {some(names, 3)}"
+        return
+    for text, names in prose.items():
+        yield f"compatibility of {some(names, 3)}: {text}"

@@ -1,1 +1,0 @@
-"""Each stage's share of plugins. A run that has none imports none of it."""

@@ -1,0 +1,47 @@
+"""What assets/ranking.js ranks with: the command's own tables and weights, and each skill's words."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from skillpm.index import ranking, words
+from skillpm.index.indexes import shipped_entries
+
+
+def search_data(documents: Iterable[ranking.Document]) -> str:
+    """JSON that can stand inside a script element."""
+    constants = {name.lstrip("_"): value for name, value in vars(ranking).items() if name.isupper()}
+    data = {
+        "numbers": {name: value for name, value in constants.items() if isinstance(value, int | float)},
+        "common": sorted(words.COMMON_WORDS),
+        "vague": sorted(words.VAGUE_WORDS),
+        "synonyms": words.SYNONYMS,
+        "related": words.RELATED,
+        "plurals": _for_javascript(words.PLURALS),
+        "endings": _for_javascript(words.ENDINGS),
+        "unspaced": words.UNSPACED,
+        "skills": [[_words(document.name), _words(document.text)] for document in documents],
+        "shipped": _shipped_words(),
+    }
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _shipped_words() -> dict[str, object]:
+    """The command ranks a catalogue together with the shipped index, which tells it what is rare and what is a typo.
+
+    Without it, a catalogue with no word `terraform` would take that for `transform`.
+    """
+    documents = [entry.document for entry in shipped_entries()]
+    counts: Counter[str] = Counter()
+    for document in documents:
+        counts.update(set(words.words_of(f"{document.name} {document.text} {document.source}")))
+    return {"size": len(documents), "counts": dict(sorted(counts.items()))}
+
+
+def _words(text: str) -> str:
+    return " ".join(words.words_of(text))
+
+
+def _for_javascript(rules: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(pattern, re.sub(r"\\(\d)", r"$\1", replacement)) for pattern, replacement in rules]

@@ -1,0 +1,58 @@
+"""A skill's text as HTML that stays text, with each character that a reader could not see spelt out."""
+
+import re
+from html import escape
+
+from skillpm.content.files import File
+from skillpm.content.readings import text_of
+from skillpm.model.names import SKILL_FILE
+
+LARGEST_SHOWN = 2_000_000
+
+_EMOJI = "\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
+_CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
+_INVISIBLE = (
+    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e\u2060-\u206f\u2800\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+)
+_UNASSIGNED = "\ud800-\uf8ff\U000e0000-\U0010ffff"
+HIDDEN = re.compile(
+    f"[{_CONTROLS}{_INVISIBLE}{_UNASSIGNED}]"
+    # These are part of an emoji: its colour, a keycap, and what joins two into one.
+    f"(?<![{_EMOJI}]\ufe0f)(?!(?<=\ufe0f)\u20e3)(?!(?<=[{_EMOJI}\ufe0f]\u200d)[{_EMOJI}])"
+)
+
+
+def visible(text: str) -> str:
+    """Escape text for use between tags, and spell out its hidden characters. Not safe for an attribute."""
+    return HIDDEN.sub(_mark, escape(text, quote=False))
+
+
+def code(text: str) -> str:
+    return f"<code>{visible(text)}</code>"
+
+
+def numbered(text: str, *, anchors: bool = False) -> str:
+    """Return the text with line numbers. With `anchors`, a link can lead to a line, as `#L7`."""
+    lines = []
+    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+        anchor = f' id="L{number}"' if anchors else ""
+        lines.append(f"<span{anchor}>{visible(line)}\n</span>")
+    return f'<pre class="numbered">{"".join(lines)}</pre>'
+
+
+def readable_text(path: str, file: File) -> str | None:
+    """The file's text, or None if it is binary or too large for a page. SKILL.md is always shown."""
+    is_optional = path != SKILL_FILE
+    if is_optional and file.size > LARGEST_SHOWN:
+        return None
+    text = text_of(file)
+    # A shell runs a script in spite of a NUL, so one alone must not keep it from being read.
+    is_binary = "\0" in text and text.count("\0") + text.count("\ufffd") > len(text) / 20
+    if is_optional and is_binary:
+        return None
+    return text.replace("\r\n", "\n")
+
+
+def _mark(character: re.Match[str]) -> str:
+    return f'<mark title="A hidden character">U+{ord(character[0]):04X}</mark>'

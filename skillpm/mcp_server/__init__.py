@@ -1,1 +1,0 @@
-"""`skillpm mcp`: the protocol in server.py, which alone needs the extra, and what a model reads in answers.py."""

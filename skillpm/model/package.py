@@ -1,0 +1,384 @@
+"""Pins, packages and artifacts: what a lock holds, and what that puts on disk."""
+
+import posixpath
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from skillpm.model.names import SKILL_FILE, check_name
+from skillpm.model.requirement import PluginOptions, Requirement, SetRequirement, is_included
+from skillpm.model.source import Revision, Selection, Source, Spec
+from skillpm.util.paths import is_below, join, paths_below
+
+SCOPES_AGENTS = "*"
+"""Among a package's agents, this stands for all of the scope's."""
+EVERYONE_ELSE = ""
+"""The audience of an artifact that goes to each folder for which its package has nothing more specific."""
+PLUGIN_HOSTS = "*plugins"
+"""The audience of an artifact that goes to the folders whose agents load whole plugins."""
+TEAM = "team"
+PERSONAL = "personal"
+
+_MANIFEST_FOLDER = ".claude-plugin"
+
+
+class PinKey(NamedTuple):
+    """Identifies one of a package's pins. Users spell it `x`, or `x@claude` for a build."""
+
+    name: str
+    build: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.build}" if self.build else self.name
+
+
+def parse_pin_key(text: str, where: str) -> PinKey:
+    return PinKey(*(check_name(part, where) for part in text.split("@", 1)))
+
+
+class TreeLayout(NamedTuple):
+    """How to read a tree that holds several skills."""
+
+    skills: tuple[tuple[str, str], ...]
+    """The name and the folder of each. Any other folder with a SKILL.md is no part of the tree."""
+    manifest: str | None = None
+    """The text of a plugin manifest that is added to the tree."""
+
+    @property
+    def folders(self) -> list[str]:
+        return [folder for _, folder in self.skills]
+
+
+@dataclass(frozen=True)
+class Pin:
+    """One tree of files: where it comes from, its hash, and how it is altered before it is installed."""
+
+    source: Source
+    select: Selection
+    """Has the ref that was used, the path that was found, and `skill` for an alias."""
+    revision: Revision
+    hash: str
+    executable: tuple[str, ...] = ()
+    asked: str | None = None
+    """The manifest's own path or pasted `ref/path`, where `select` does not show it."""
+    archive: str | None = None
+    """An archive inside the source, which the path is then relative to."""
+    layout: TreeLayout | None = None
+    """None for a tree that is one skill."""
+    inherited: tuple[str, ...] = ()
+    """The text of the patches that came with another lock."""
+    patch: str | None = None
+    """The hash of this scope's own patch file."""
+    installed: str | None = None
+    """The hash of the altered tree, if that differs."""
+    source_executable: tuple[str, ...] | None = None
+    """The source's executable files, where a patch makes them differ from `executable`."""
+    can: tuple[str, ...] | None = field(default=None, compare=False)
+    """Its capabilities, if they were assessed. They follow from the bytes, so two pins are equal without them."""
+
+    @property
+    def path(self) -> str:
+        return self.select.path or "."
+
+    @property
+    def installed_hash(self) -> str:
+        return self.installed or self.hash
+
+    @property
+    def source_modes(self) -> tuple[str, ...]:
+        return self.executable if self.source_executable is None else self.source_executable
+
+    @property
+    def generated(self) -> str | None:
+        return self.layout.manifest if self.layout else None
+
+    @property
+    def is_patched(self) -> bool:
+        return bool(self.patch or self.inherited)
+
+    @property
+    def upstream(self) -> tuple[object, ...]:
+        """All that decides the files which this scope's own patch applies to."""
+        return self.hash, self.source_modes, self.select.skill, self.inherited, self.generated
+
+
+class Cut(NamedTuple):
+    """Says which files of a tree make up an artifact."""
+
+    folder: str | None
+    """The folder of the one skill that is taken. None takes the whole tree."""
+    kept: frozenset[str]
+    dropped: frozenset[str]
+    """The folders of the skills that are excluded."""
+
+    def paths(self, paths: Sequence[str]) -> dict[str, str]:
+        """Map each path in the artifact to its path in the tree. `paths` must be sorted."""
+        folder = self.folder or "."
+        start = 0 if folder == "." else len(folder) + 1
+        return {path[start:]: path for path in paths_below(paths, folder) if self._has(path)}
+
+    def _has(self, path: str) -> bool:
+        # With its manifest, a skill at the plugin's root would be the plugin all over again.
+        if self.folder == "." and is_below(path, _MANIFEST_FOLDER):
+            return False
+        if path == SKILL_FILE:
+            return "." not in self.dropped
+        # A kept skill may lie inside an excluded one, so the nearest skill decides.
+        folder = posixpath.dirname(path) if self.dropped else ""
+        while folder and folder not in self.kept and folder not in self.dropped:
+            folder = posixpath.dirname(folder)
+        return folder not in self.dropped
+
+
+@dataclass(frozen=True, eq=False)
+class Artifact:
+    """One folder to put on disk."""
+
+    name: str
+    audience: str
+    """The name of a build, PLUGIN_HOSTS or EVERYONE_ELSE."""
+    key: PinKey
+    pin: Pin
+    hash: str
+    executable: tuple[str, ...]
+    is_altered: bool
+    """Whether its files may differ from those at its path in the source."""
+    cut: Cut | None = None
+    """None where it is the pin's tree as it stands."""
+
+    @property
+    def package(self) -> str:
+        return self.key.name
+
+    @property
+    def folder(self) -> str:
+        """Where it lies in the pin's tree."""
+        return self.cut.folder if self.cut and self.cut.folder else "."
+
+    @property
+    def path(self) -> str:
+        """Where it lies in the source."""
+        return join(self.pin.path, self.folder)
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it is one skill out of a tree that holds more."""
+        return self.cut is not None and self.cut.folder is not None
+
+    @property
+    def is_bundle(self) -> bool:
+        """Whether it holds skills and is not itself one."""
+        return self.audience == PLUGIN_HOSTS
+
+
+class Plugin(NamedTuple):
+    """What the lock says of a plugin besides its tree."""
+
+    marketplace: Spec
+    """As the manifest gave it. The pin's own source is where the bytes came from."""
+    options: PluginOptions = PluginOptions()
+    skills: tuple[tuple[str, str], ...] = ()
+    """The name and the hash of each skill that is not excluded."""
+    whole: str | None = None
+    """The hash of the whole plugin as it is installed. None where every agent gets plain skills."""
+
+
+@dataclass(frozen=True)
+class Package:
+    """What a user names: a skill, a skill with a build for each agent, or a plugin. It moves, or is held, whole."""
+
+    name: str
+    pin: Pin
+    builds: Mapping[str, Pin] = field(default_factory=dict)
+    """Further trees, by the name of the build that each is."""
+    plugin: Plugin | None = None
+    set: str | None = None
+    # Where a package goes, and why, is no part of its version.
+    agents: tuple[str, ...] | None = field(default=None, compare=False)
+    """None means the scope's."""
+    deps: bool = field(default=True, compare=False)
+    required_by: tuple[str, ...] = field(default=(), compare=False)
+    """The packages that declare it, if nobody asked for it by name."""
+    layer: str = field(default=TEAM, compare=False)
+
+    @property
+    def kind(self) -> str:
+        return "plugin" if self.plugin else "skill"
+
+    @cached_property
+    def pins(self) -> Mapping[PinKey, Pin]:
+        """Its own pin, and then those of its builds."""
+        of_builds = {PinKey(self.name, build): self.builds[build] for build in sorted(self.builds)}
+        return {PinKey(self.name): self.pin, **of_builds}
+
+    @cached_property
+    def artifacts(self) -> Sequence[Artifact]:
+        """All that any agent could get of it."""
+        if self.plugin:
+            return _plugin_artifacts(self.name, self.pin, self.plugin)
+        return [
+            Artifact(self.name, key.build, key, pin, pin.installed_hash, pin.executable, bool(pin.installed))
+            for key, pin in self.pins.items()
+        ]
+
+    @cached_property
+    def skills(self) -> Mapping[str, Artifact]:
+        """Each skill that it installs, by name."""
+        return {artifact.name: artifact for artifact in self.artifacts if artifact.audience == EVERYONE_ELSE}
+
+    @property
+    def excluded(self) -> dict[str, str]:
+        """The folder of each skill in its tree that it does not install, by name."""
+        installed = self.skills
+        in_tree = self.pin.layout.skills if self.pin.layout else ()
+        return {name: folder for name, folder in in_tree if name not in installed}
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Its own name, and those of the folders that it installs."""
+        return frozenset([self.name, *(artifact.name for artifact in self.artifacts)])
+
+    @property
+    def asked_source(self) -> Source:
+        """The source that the manifest names, which for a plugin is its marketplace."""
+        return self.plugin.marketplace.source if self.plugin else self.pin.source
+
+    @property
+    def sources(self) -> list[Source]:
+        """Every source that had a say in its bytes."""
+        draws_on = [pin.revision.draws_on for pin in self.pins.values()]
+        return list(dict.fromkeys(filter(None, [self.pin.source, self.asked_source, *draws_on])))
+
+    @property
+    def remarks(self) -> tuple[object, ...]:
+        """What the lock says of it besides its version."""
+        return [pin.can for pin in self.pins.values()], self.agents, self.deps, self.required_by
+
+    @property
+    def requirement(self) -> Requirement:
+        """A requirement that it satisfies, for a package that has no entry in the manifest."""
+        if self.plugin is None:
+            return Requirement(self.name, self.pin.source, self.pin.select)
+        source, select = self.plugin.marketplace
+        return Requirement(self.name, source, select._replace(skill=self.pin.select.skill), plugin=self.plugin.options)
+
+    def pins_moved_since(self, old: "Package | None") -> list[PinKey]:
+        """Return the keys of the pins whose artifacts may differ from those of an earlier version."""
+        if old is None or (self.plugin, self.set) != (old.plugin, old.set):
+            return list(self.pins)
+        return [key for key, pin in self.pins.items() if pin != old.pins.get(key)]
+
+    def with_pins(self, pins: Mapping[PinKey, Pin]) -> "Package":
+        """Return it with these pins in place of those that have their keys."""
+        by_build = {key.build: pin for key, pin in {**self.pins, **pins}.items()}
+        return replace(self, pin=by_build.pop(""), builds=by_build)
+
+    def with_range(self, version: str) -> "Package":
+        """Return it as if that range of versions had been asked for."""
+        pins = {key: replace(pin, select=pin.select._replace(version=version)) for key, pin in self.pins.items()}
+        package = self.with_pins(pins)
+        if self.plugin is None:
+            return package
+        source, select = self.plugin.marketplace
+        return replace(package, plugin=self.plugin._replace(marketplace=Spec(source, select._replace(version=version))))
+
+    def with_options_of(self, requirement: Requirement) -> "Package":
+        """Return it with the set, the agents and the other options that the requirement gives."""
+        if self.has_options_of(requirement):
+            return self
+        plugin = self.plugin and self.plugin._replace(options=requirement.plugin or PluginOptions())
+        return replace(
+            self, plugin=plugin, set=requirement.set, agents=requirement.agents, deps=requirement.deps, required_by=()
+        )
+
+    def has_options_of(self, requirement: Requirement) -> bool:
+        have = (self.set, self.agents, self.deps, self.plugin and self.plugin.options, self.required_by)
+        return have == (requirement.set, requirement.agents, requirement.deps, requirement.plugin, ())
+
+    def obeys_its_options(self) -> bool:
+        """Return whether it has the artifacts that `exclude` and `skills-only` leave. A merge can part the two."""
+        if self.plugin is None:
+            return True
+        options = self.plugin.options
+        if self.plugin.whole and options.skills_only:
+            return False
+        included = self.skills.keys()
+        wanted = {name for name in (*included, *self.excluded) if is_included(name, options.exclude)}
+        return included == wanted or (self.pin.is_patched and included < wanted)
+
+    def satisfies(self, requirement: Requirement) -> bool:
+        """Return whether the manifest still asks for what this package answered."""
+        pin, have, want = self.pin, self.pin.select, requirement.select
+        if pin.archive or pin.inherited or self.kind != requirement.kind:
+            return False
+        if (have.skill or self.name) != requirement.upstream_name:
+            return False
+        if self.plugin:
+            return self.plugin.marketplace == Spec(requirement.source, want._replace(skill=None))
+        if pin.source != requirement.source:
+            return False
+        if want.ref_and_path:
+            return pin.asked == want.ref_and_path and want.ref in (None, have.ref)
+        if have.version != want.version:
+            return False
+        if have.ref != want.ref and not want.version:
+            return False
+        return is_below(pin.path, want.path or ".") or pin.asked == want.path
+
+
+def plugin_cut(layout: TreeLayout | None, included: Collection[str]) -> Cut:
+    """Return the cut for the whole of a plugin that installs only the skills with these names."""
+    skills = layout.skills if layout else ()
+    kept = frozenset(folder for name, folder in skills if name in included)
+    return Cut(None, kept, frozenset(folder for _, folder in skills) - kept)
+
+
+def _plugin_artifacts(name: str, pin: Pin, plugin: Plugin) -> list[Artifact]:
+    def artifact(folder_name: str, audience: str, hash: str, cut: Cut, *, is_altered: bool) -> Artifact:
+        executable = tuple(cut.paths(pin.executable))
+        return Artifact(folder_name, audience, PinKey(name), pin, hash, executable, is_altered, cut)
+
+    folders = dict(pin.layout.skills if pin.layout else ())
+    whole = plugin_cut(pin.layout, dict(plugin.skills))
+    artifacts = [
+        artifact(skill, EVERYONE_ELSE, hash, whole._replace(folder=folders[skill]), is_altered=pin.is_patched)
+        for skill, hash in plugin.skills
+    ]
+    if plugin.whole:
+        artifacts.insert(0, artifact(name, PLUGIN_HOSTS, plugin.whole, whole, is_altered=plugin.whole != pin.hash))
+    return artifacts
+
+
+class SetPin(NamedTuple):
+    source: Source
+    select: Selection
+    """As the manifest gave it."""
+    inherits: bool
+    revision: Revision
+    skills: tuple[str, ...]
+    """Every name that it offered, excluded or not."""
+    via: tuple[str, ...] = ()
+    """The sources of all the locks that its own lock draws on."""
+
+    def satisfies(self, requirement: "SetRequirement | SetPin") -> bool:
+        same_place = self.source == requirement.source and self.select == requirement.select
+        return same_place and self.inherits == requirement.inherits
+
+
+class Lock(NamedTuple):
+    packages: Mapping[str, Package] = {}
+    sets: Mapping[str, SetPin] = {}
+    merge_conflicts: Mapping[str, tuple[Package, Package]] | None = None
+    """For a file with conflict markers: the packages that its two sides pin differently."""
+
+    @property
+    def pins(self) -> dict[PinKey, Pin]:
+        return {key: pin for package in self.packages.values() for key, pin in package.pins.items()}
+
+    def members_of(self, set_name: str) -> list[str]:
+        return [name for name, package in self.packages.items() if package.set == set_name]
+
+    def holders_of(self, skill: str) -> list[str]:
+        """Return the packages that install a skill of this name under another name of their own."""
+        return [name for name, package in self.packages.items() if package.plugin and skill in package.skills]

@@ -1,0 +1,97 @@
+"""What a command asks for. Commands that change or preview a scope differ in this and in nothing else."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.model.edits import Edits
+from skillpm.model.package import TEAM, Lock, PinKey
+from skillpm.model.source import Revision
+
+
+class Keep(NamedTuple):
+    """The command is about this package, and leaves its version as it is."""
+
+    recorded: Mapping[Path, str] = {}
+    """Copies that may be replaced because all that is in them has been recorded, each with the hash that it had."""
+
+
+class Update:
+    """Move to what upstream has now. A person at a terminal reviews it first."""
+
+
+class Install(NamedTuple):
+    """Take what was just chosen."""
+
+    path: str | None = None
+    """Where in its source it was found."""
+    revision: Revision | None = None
+    """Where to pin it, if not at what its source has now."""
+    hash: str | None = None
+    """What it must hash to."""
+    recorded: Mapping[Path, str] = {}
+
+
+class Remove:
+    """Take it out, even if another package needs it."""
+
+
+Goal = Keep | Update | Install | Remove
+
+
+class Mode(Enum):
+    EACH = auto()
+    """A package that is held does not stop the others."""
+    ALL_OR_NOTHING = auto()
+    """Nothing changes if a package that the command is about is held."""
+    LOCKED = auto()
+    """No pin may come, go or move."""
+
+
+class Trigger(Enum):
+    """Who started the command."""
+
+    PERSON = auto()
+    HOOK = auto()
+    WATCH = auto()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Request:
+    command: str
+    goals: Mapping[str, Goal] | None = None
+    """By package or set. --force and --yes apply to these alone. None is a command about the whole scope."""
+    mode: Mode = Mode.EACH
+    edits: Edits = field(default_factory=Edits)
+    """Changes to the manifest."""
+    layer: str = TEAM
+    """The layer that the edits, the patches, the pins and every goal but an update are for."""
+    patches: Mapping[PinKey, bytes] = field(default_factory=dict)
+    """New patch files."""
+    pins: Lock = field(default_factory=Lock)
+    """Packages from a bundle or a merge, to take as if the lock had them."""
+    skip: Collection[str] = ()
+    """Packages and sets to leave as they are, in the lock and on disk."""
+    tells_of_duplicates: bool = False
+    """Whether the command itself names the plugins that an agent has installed too."""
+
+    def goal(self, name: str, set_name: str | None = None) -> Goal | None:
+        """Return a package's own goal, or else its set's."""
+        goals = self.goals or {}
+        return goals.get(name) or goals.get(set_name or "")
+
+    def moves(self, name: str, set_name: str | None = None) -> bool:
+        return isinstance(self.goal(name, set_name), Update | Install)
+
+    @property
+    def is_an_update(self) -> bool:
+        return any(isinstance(goal, Update) for goal in (self.goals or {}).values())
+
+    def for_layer(self, layer: str) -> "Request":
+        """Return the part of the request that concerns one layer. Only an update is for them all."""
+        if layer == self.layer:
+            return self
+        updates = self.goals and {name: goal for name, goal in self.goals.items() if isinstance(goal, Update)}
+        return Request(self.command, updates, self.mode, layer=layer, skip=self.skip)

@@ -1,0 +1,178 @@
+"""One entry of a manifest: what it asks for, and its keys as they are read and written."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from skillpm.model.names import install_name
+from skillpm.model.source import Selection, Source, Spec
+from skillpm.model.syntax import narrow, parse_source
+from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.toml import Table
+
+_SKILL_KEYS = ("source", "skill", "path", "ref", "version", "agents", "deps")
+_PLUGIN_KEYS = ("source", "plugin", "path", "ref", "version", "exclude", "skills-only", "agents", "deps")
+_SET_KEYS = ("source", "from", "path", "ref", "version", "exclude", "agents", "deps")
+
+SECTIONS = {"skill": "skills", "plugin": "plugins"}
+"""The table that holds each kind of package, in a manifest and in a lock."""
+
+EntryKeys = dict[str, str | list[str] | bool]
+
+
+class PluginOptions(NamedTuple):
+    exclude: tuple[str, ...] = ()
+    skills_only: bool = False
+
+
+class Requirement(NamedTuple):
+    name: str
+    source: Source
+    select: Selection
+    agents: tuple[str, ...] | None = None
+    """None means the scope's."""
+    deps: bool = True
+    """Whether the skills that it declares come with it."""
+    set: str | None = None
+    """The set that it was expanded from."""
+    plugin: PluginOptions | None = None
+    """For a plugin, whose source is then the marketplace."""
+
+    @property
+    def kind(self) -> str:
+        return "plugin" if self.plugin else "skill"
+
+    @property
+    def upstream_name(self) -> str:
+        """What the source calls it. That differs from `name` for an alias."""
+        return self.select.skill or self.name
+
+
+class SetRequirement(NamedTuple):
+    """Every skill in a source or, with `inherits`, every skill that the source's own lock pins."""
+
+    name: str
+    source: Source
+    select: Selection
+    inherits: bool = False
+    exclude: tuple[str, ...] = ()
+    agents: tuple[str, ...] | None = None
+    deps: bool = True
+
+    def included(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if is_included(name, self.exclude)]
+
+    def member(self, name: str) -> Requirement:
+        return Requirement(name, self.source, self.select, self.agents, self.deps, set=self.name)
+
+
+def is_included(name: str, exclude: Iterable[str]) -> bool:
+    return not any(fnmatchcase(name, pattern) for pattern in exclude)
+
+
+def read_requirement(name: str, entry: Table) -> Requirement:
+    entry.only(*_SKILL_KEYS)
+    spec = read_spec(entry, "source")
+    _require_one_revision(entry, spec.select)
+    return Requirement(name, spec.source, spec.select, read_agents(entry), read_deps(entry))
+
+
+def read_plugin(name: str, entry: Table) -> Requirement:
+    entry.only(*_PLUGIN_KEYS)
+    spec = read_spec(entry, "source")
+    _require_one_revision(entry, spec.select)
+    select = spec.select._replace(skill=install_name(entry.text("plugin") or "") or spec.select.skill)
+    options = read_plugin_options(entry)
+    return Requirement(name, spec.source, select, read_agents(entry), read_deps(entry), plugin=options)
+
+
+def read_plugin_options(entry: Table) -> PluginOptions:
+    return PluginOptions(entry.texts("exclude") or (), entry.flag("skills-only"))
+
+
+def read_set(name: str, entry: Table) -> SetRequirement:
+    entry.only(*_SET_KEYS)
+    inherits = reads_a_lock(entry)
+    spec = read_spec(entry, set_key(inherits))
+    _require_one_revision(entry, spec.select)
+    exclude = entry.texts("exclude") or ()
+    return SetRequirement(name, spec.source, spec.select, inherits, exclude, read_agents(entry), read_deps(entry))
+
+
+def read_agents(entry: Table) -> tuple[str, ...] | None:
+    agents = entry.texts("agents")
+    if agents == ():
+        raise entry.fault(
+            f"{entry.prefix}agents is empty; name an agent, or leave the key out to use the manifest's `agents`"
+        )
+    return agents
+
+
+def read_deps(entry: Table) -> bool:
+    return "deps" not in entry.values or entry.flag("deps")
+
+
+def requirement_keys(requirement: Requirement) -> EntryKeys:
+    keys = _spec_keys("source", requirement.source, requirement.select)
+    if requirement.upstream_name != requirement.name:
+        keys["plugin" if requirement.plugin else "skill"] = requirement.upstream_name
+    if requirement.plugin and requirement.plugin.exclude:
+        keys["exclude"] = list(requirement.plugin.exclude)
+    if requirement.plugin and requirement.plugin.skills_only:
+        keys["skills-only"] = True
+    return keys | _option_keys(requirement)
+
+
+def set_keys(requirement: SetRequirement) -> EntryKeys:
+    keys = _spec_keys(set_key(requirement.inherits), requirement.source, requirement.select)
+    if requirement.exclude:
+        keys["exclude"] = list(requirement.exclude)
+    return keys | _option_keys(requirement)
+
+
+def set_key(inherits: bool) -> str:
+    """The key that holds a set's source."""
+    return "from" if inherits else "source"
+
+
+def reads_a_lock(entry: Table) -> bool:
+    if ("source" in entry.values) == ("from" in entry.values):
+        raise entry.fault(f"{entry.prefix[:-1]} needs either source or from")
+    return "from" in entry.values
+
+
+def read_spec(entry: Table, key: str) -> Spec:
+    """The source that a table names, narrowed by its other keys."""
+    text = entry.need(key)
+    ref, path, version = entry.text("ref"), entry.text("path"), entry.text("version")
+    skill = entry.text("skill")
+    try:
+        spec = narrow(parse_source(text), ref=ref, path=path, version=version)
+    except SkillpmError as error:
+        message = f"{entry.file}, {entry.prefix[:-1]}: {error.message}"
+        raise SkillpmError(message, error.hint, kind=ErrorKind.INVALID) from None
+    skill = skill or spec.select.skill
+    if skill:
+        return Spec(spec.source, spec.select._replace(skill=install_name(skill)))
+    return spec
+
+
+def _require_one_revision(entry: Table, select: Selection) -> None:
+    if select.version and (select.ref or select.ref_and_path):
+        raise entry.fault(f"{entry.prefix[:-1]} has both a version and a ref; keep one")
+
+
+def _spec_keys(key: str, source: Source, select: Selection) -> EntryKeys:
+    if select.ref_and_path:
+        return {key: source.page(select.ref_and_path)}
+    keys = {key: source.label, "path": select.path, "ref": select.ref, "version": select.version}
+    return {name: value for name, value in keys.items() if value}
+
+
+def _option_keys(entry: Requirement | SetRequirement) -> EntryKeys:
+    keys: EntryKeys = {}
+    if entry.agents:
+        keys["agents"] = list(entry.agents)
+    if not entry.deps:
+        keys["deps"] = False
+    return keys

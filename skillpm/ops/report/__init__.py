@@ -1,0 +1,1 @@
+"""Describes a plan to the user. Start at `summary.py`."""

@@ -1,0 +1,131 @@
+"""What a person should know of a plugin that was just pinned: who gets less than all of it, and what it lacks."""
+
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from skillpm.agents.placement import Placement
+from skillpm.agents.table import AGENTS
+from skillpm.content.files import Content
+from skillpm.content.pinned import PinnedTree
+from skillpm.content.plugin.components import Dependency, declared_plugins
+from skillpm.content.plugin.cut import whole_plugin
+from skillpm.content.plugin.holdings import besides_skills, for_other_agents, in_words
+from skillpm.content.plugin.ranges import from_npm
+from skillpm.installer.plan import Plan
+from skillpm.model.package import Package, Pin
+from skillpm.model.request import Install, Remove
+from skillpm.model.requirement import PluginOptions
+from skillpm.sources import cache
+from skillpm.sources.kinds import resolver_type
+from skillpm.sources.store import ContentStore
+from skillpm.util.diagnostics import Diagnostics
+from skillpm.util.errors import SkillpmError, count, listed, some, suggest
+
+_MOST_LINES = 3
+
+
+def add_plugin_notices(plan: Plan, store: ContentStore, diagnostics: Diagnostics) -> None:
+    newly_pinned = plan.newly_pinned()
+    left_out: dict[str, list[str]] = {}
+    for tree in plan.arrived():
+        plugin = tree.package
+        is_news = plugin.name in newly_pinned or isinstance(plan.request.goal(plugin.name), Install)
+        if plugin.plugin is None or not (is_news or plan.request.edits):
+            continue
+        whole = whole_plugin(plugin, tree.content)
+        diagnostics.hint(*_came_and_went(plan.locked.get(plugin.name), plugin))
+        left_out[plugin.name] = list(_left_out(plan.placement, plugin, whole))
+        if is_news:
+            diagnostics.warn(*_idle_patterns(plugin, plugin.plugin.options), *_unmet(plan, plugin, whole))
+    diagnostics.hint(*_in_few_lines({name: lines for name, lines in left_out.items() if lines}))
+    diagnostics.warn(*_left_wanting(plan, store))
+
+
+def holdings(tree: PinnedTree) -> str:
+    """Count what a plugin has, as in `14 skills, 1 hook`. A skill has no such count."""
+    if tree.package.plugin is None:
+        return ""
+    whole = next((content for artifact, content in tree.artifacts.items() if artifact.is_bundle), None)
+    return in_words(len(tree.package.skills), whole)
+
+
+def _in_few_lines(left_out: Mapping[str, list[str]]) -> list[str]:
+    if len(left_out) <= _MOST_LINES:
+        return [line for lines in left_out.values() for line in lines]
+    first, *others = left_out
+    return [f"{left_out[first][0]} (likewise {count(len(others), 'other plugin')})"]
+
+
+def _came_and_went(old: Package | None, new: Package) -> Iterator[str]:
+    """Name the skills that upstream, and not `exclude`, has added or taken away."""
+    if old is None or old.plugin is None:
+        return
+    had, has = ({*each.skills, *each.excluded} for each in (old, new))
+    came = [name for name in new.skills if name not in had]
+    went = [name for name in old.skills if name not in has]
+    if came:
+        yield f"{new.name} now also has {some(came)}"
+    if went:
+        yield f"{new.name} no longer has {some(went)}"
+
+
+def _left_wanting(plan: Plan, store: ContentStore) -> Iterator[str]:
+    """Name the plugins that stay and declare one that the command removes. No source is asked."""
+    going = [name for name, old in plan.locked.items() if old.plugin and name not in plan.packages]
+    removed = [name for name in going if isinstance(plan.request.goal(name), Remove)]
+    for name, package in plan.packages.items() if removed else ():
+        if package.plugin is None:
+            continue
+        hash = package.pin.installed_hash
+        tree = cache.recall(hash) or store.on_disk(name, package.plugin.whole or hash)
+        for dependency in declared_plugins(tree) if tree else ():
+            if dependency.name in removed:
+                yield f"{dependency.name} is needed by {name}, which may not work without it"
+
+
+def _left_out(placement: Placement, plugin: Package, whole: Content) -> Iterator[str]:
+    name = plugin.name
+    has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
+    agents = [AGENTS[id] for id in placement.agents_of(plugin.agents)]
+    others = [agent.name for agent in agents if not (agent.takes_plugins and has_whole)]
+    extras = besides_skills(whole)
+    gets = "gets" if len(others) == 1 else "get"
+    if others and not plugin.skills:
+        yield f"{some(others)} {gets} nothing of {name}, which has no skill to give"
+    elif others and extras:
+        yield f"{some(others)} {gets} the skills of {name} without its {listed(extras)}"
+    foreign = for_other_agents(whole)
+    if foreign:
+        yield f"{name} also has {listed(foreign)}, which only an agent's own plugin installer takes"
+
+
+def _idle_patterns(plugin: Package, options: PluginOptions) -> Iterator[str]:
+    skills = [*plugin.skills, *plugin.excluded]
+    for pattern in options.exclude:
+        if not any(fnmatchcase(skill, pattern) for skill in skills):
+            yield f"{plugin.name} has no skill that {pattern} excludes{suggest(pattern, skills)}"
+
+
+def _unmet(plan: Plan, plugin: Package, whole: Content) -> Iterator[str]:
+    for dependency in declared_plugins(whole):
+        holder = plan.packages.get(dependency.name)
+        needs = f"{plugin.name} needs the plugin {dependency.name}"
+        was_tried = dependency.name in plan.held or dependency.name in plan.resolution.packages
+        if holder and holder.plugin:
+            if not _is_in_range(holder.pin, dependency):
+                yield f"{needs} at {dependency.version}, and the one here is not pinned to such a version"
+        elif dependency.marketplace:
+            command = plan.scope.command("install", f"{dependency.name}@{dependency.marketplace}")
+            yield f"{needs} of the marketplace {dependency.marketplace}; {command} adds it"
+        elif plugin.deps and not holder and not was_tried:
+            yield f"{needs}, which {plugin.asked_source.label} does not have"
+
+
+def _is_in_range(pin: Pin, dependency: Dependency) -> bool:
+    version = from_npm(dependency.version)
+    if version is None:
+        return False
+    try:
+        return version == "*" or resolver_type(pin.source).in_range(pin.select.ref or "", version)
+    except SkillpmError:
+        return False

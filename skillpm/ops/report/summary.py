@@ -1,0 +1,131 @@
+"""A plan as the report that a person reads.
+
+The code for what only some plans have to tell is imported when it is needed, so that an idle sync stays quick.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from skillpm.installer.actions import Action, Verb
+from skillpm.installer.plan import Plan
+from skillpm.model.package import Package
+from skillpm.model.report import Change, ChangeAction, Report, origin
+from skillpm.model.request import Mode
+from skillpm.ops.report.notices import add_notices
+from skillpm.ops.session import ScopeSession, in_scope, offline_session
+from skillpm.sources.kinds import is_followed
+from skillpm.util.diagnostics import Diagnostic, Diagnostics, Severity, failure
+from skillpm.util.errors import ErrorKind, SkillpmError
+
+
+def report_for(session: ScopeSession, plan: Plan) -> Report:
+    diagnostics, request = session.diagnostics, plan.request
+    if plan.blocked:
+        from skillpm.installer.blocked import why_blocked
+
+        for copy in plan.blocked:
+            package = plan.resolution.packages.get(copy.name)
+            diagnostics.add(why_blocked(plan.scope, copy, package.required_by if package else ()))
+    diagnostics.extend(plan.crowded_out)
+    errors = {error.package: error for error in diagnostics.errors if error.package}
+    done: dict[str, list[Action]] = {}
+    for action in plan.actions:
+        if action.changes_disk:
+            done.setdefault(action.name, []).append(action)
+    changes = _changes(plan, errors, done)
+
+    add_notices(plan, diagnostics, is_automatic=session.run.automatic)
+    if any(change.action != "unchanged" for change in changes) or request.edits or request.goals:
+        from skillpm.ops.report.arrivals import add_arrival_notices, with_details
+        from skillpm.ops.report.side_effects import add_side_effects
+
+        changes = [with_details(plan, change, done.get(change.name, ())) for change in changes]
+        add_arrival_notices(session, plan)
+        add_side_effects(plan, diagnostics)
+    # A sync has no diagnosis, so that it stays fast.
+    is_sync = not request.edits and not any(map(request.moves, request.goals or ()))
+    if not is_sync and plan.changed_copies():
+        from skillpm.doctor.install_warnings import add_install_warnings
+        from skillpm.doctor.upstream import Upstreams
+
+        with offline_session(session.run) as offline:
+            upstreams = Upstreams(in_scope(offline, session.state).store, plan.scope, session.store.snapshots)
+            add_install_warnings(plan, upstreams, diagnostics)
+
+    return Report(
+        scope=plan.scope.kind,
+        manifest=str(plan.scope.manifest),
+        skills=changes,
+        dry_run=session.run.dry_run,
+        checked_upstream=any(map(request.moves, request.goals or ())),
+        has_upstream=any(not is_followed(package.pin.source) for package in plan.packages.values()),
+        diagnostics=Diagnostics([each.as_warning() if _is_a_bystanders(plan, each) else each for each in diagnostics]),
+    )
+
+
+def refusal(plan: Plan, report: Report, *, strict: bool) -> Report | None:
+    """Return what to report instead, where the command is all or nothing and cannot do it all."""
+    if plan.request.mode is not Mode.ALL_OR_NOTHING:
+        return None
+    errors = [error for error in report.diagnostics.errors if plan.is_about(error.package)]
+    if errors:
+        named = {error.package for error in errors}
+        return replace(
+            report, skills=[each for each in report.skills if each.name in named], diagnostics=Diagnostics(errors)
+        )
+    if strict and report.warnings:
+        error = SkillpmError(
+            "--strict makes these warnings fail", "fix them, or leave out --strict", kind=ErrorKind.COLLISION
+        )
+        return replace(report, skills=[], diagnostics=Diagnostics.of(errors=[failure(error)], warnings=report.warnings))
+    return None
+
+
+def describe_change(
+    name: str, old: Package | None, new: Package | None, error: Diagnostic | None, actions: Sequence[Action] = ()
+) -> Change:
+    """Describe a package by its own pin or, where only some of its builds change, by the first of those."""
+    action = _action(old, new, actions)
+    if error:
+        action = "held" if error.exit_code == 1 else "failed"
+    build = ""
+    if old and new and old != new and old.pin == new.pin:
+        build = next(
+            (key.build for key in sorted({*old.pins, *new.pins}) if old.pins.get(key) != new.pins.get(key)), ""
+        )
+    before = origin(old, build)
+    after = before if new is old else origin(new, build)
+    whole = [each.copy.path for each in actions if each.copy.artifact and each.copy.artifact.is_bundle]
+    return Change(name, action, before, after, tuple(str(each.copy.path) for each in actions), tuple(map(str, whole)))
+
+
+def _is_a_bystanders(plan: Plan, diagnostic: Diagnostic) -> bool:
+    """Return whether an error is about a package that the command does not name. A policy's always counts."""
+    name = diagnostic.package
+    if diagnostic.severity is not Severity.ERROR or diagnostic.code is ErrorKind.POLICY or plan.is_about(name):
+        return False
+    return name in plan.held or name in plan.locked or name in plan.passed or name in plan.state.names
+
+
+def _changes(plan: Plan, errors: Mapping[str, Diagnostic], done: Mapping[str, Sequence[Action]]) -> list[Change]:
+    troubled = errors.keys() - plan.state.manifest.sets.keys()
+    changes = []
+    for name in sorted({*plan.locked, *plan.packages, *done, *troubled}):
+        old, new = plan.locked.get(name), plan.packages.get(name)
+        change = describe_change(name, old, new, errors.get(name), done.get(name, ()))
+        if change.action == "updated" and new and old == new and plan.placement.is_disabled(new):
+            change = replace(change, action="disabled")
+        changes.append(change)
+    return changes
+
+
+def _action(old: Package | None, new: Package | None, actions: Sequence[Action]) -> ChangeAction:
+    if new is None:
+        return "removed"
+    if old is None:
+        return "added"
+    if old != new:
+        return "updated"
+    if not actions:
+        return "unchanged"
+    return "added" if all(action.verb is Verb.INSTALL for action in actions) else "updated"

@@ -1,0 +1,121 @@
+"""skillpm.toml: what is wanted."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from skillpm.model.edits import Edits
+from skillpm.model.names import check_name
+from skillpm.model.package import PinKey, parse_pin_key
+from skillpm.model.requirement import Requirement, SetRequirement, read_plugin, read_requirement, read_set
+from skillpm.model.source import HASH
+from skillpm.util.toml import Table, read_table
+
+_TABLES = ("skills", "plugins", "sets", "allow-hidden")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "policy")
+_PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", *_TABLES)
+
+
+class Manifest(NamedTuple):
+    agents: tuple[str, ...] | None = None
+    """None where the file does not say."""
+    dirs: tuple[str, ...] = ()
+    packages: Mapping[str, Requirement] = {}
+    sets: Mapping[str, SetRequirement] = {}
+    patches: tuple[PinKey, ...] = ()
+    vendor: bool = False
+    allow_hidden: frozenset[tuple[str, str]] = frozenset()
+    """The name and the hash of each version that may have hidden text."""
+    indexes: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()
+    """Patterns for the folders below that have manifests of their own."""
+    sets_vendor: bool = False
+    """Whether the file says anything of `vendor`."""
+    disabled: tuple[str, ...] = ()
+    """Only a personal manifest has these."""
+
+    @property
+    def entries(self) -> list[Requirement | SetRequirement]:
+        return [*self.packages.values(), *self.sets.values()]
+
+    def inherits(self, set_name: str | None) -> bool:
+        """Whether that set takes its pins from another lock."""
+        return set_name is not None and set_name in self.sets and self.sets[set_name].inherits
+
+    def skills_of_set(self, set_name: str, offered: Iterable[str]) -> list[str]:
+        """An entry of its own comes before a set's."""
+        return [name for name in self.sets[set_name].included(offered) if name not in self.packages]
+
+
+def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False, edits: Edits | None = None) -> Manifest:
+    top = _top(data, file)
+    if edits:
+        parse_manifest(data, file, is_personal=is_personal)  # an edit needs the values to have the right shapes
+        top = top._replace(values=edits.applied_to(top.values))
+    top.only(*(_PERSONAL_KEYS if is_personal else _TOP_KEYS))
+    allow_hidden = top.table("allow-hidden")
+    return Manifest(
+        agents=top.texts("agents"),
+        dirs=top.texts("dirs") or (),
+        packages=_skills_and_plugins(top),
+        sets={name: read_set(name, entry) for name, entry in top.table("sets").tables()},
+        patches=tuple(parse_pin_key(text, file) for text in top.texts("patches") or ()),
+        vendor=top.flag("vendor"),
+        allow_hidden=frozenset((key.partition("@")[0], allow_hidden.need(key, HASH)) for key in allow_hidden.values),
+        indexes=top.texts("indexes") or (),
+        members=_member_patterns(top),
+        sets_vendor="vendor" in top.values,
+        disabled=top.texts("disabled") or (),
+    )
+
+
+def parse_policy_table(data: bytes | None, file: str) -> Table | None:
+    """Return a manifest's `[policy]`, if it has one."""
+    top = _top(data, file)
+    top.only(*_TOP_KEYS)
+    return top.table("policy") if "policy" in top.values else None
+
+
+def parse_members(data: bytes | None, file: str) -> tuple[str, ...]:
+    return _member_patterns(_top(data, file))
+
+
+@lru_cache(16)
+def _top(data: bytes | None, file: str) -> Table:
+    """Cached, since one file is read for its entries and again for its policy."""
+    return read_table(data or b"", file, f"edit {file}, then run the command again")
+
+
+def _member_patterns(top: Table) -> tuple[str, ...]:
+    patterns = []
+    for text in top.texts("members") or ():
+        path = PurePosixPath(text.removeprefix("!").replace("\\", "/"))
+        if not path.parts or path.is_absolute() or ".." in path.parts or ":" in path.parts[0] or "\0" in text:
+            raise top.fault(f"members has {text!r}, which is not a folder below this one")
+        if "**" in path.parts:
+            raise top.fault(f"members has {text!r}; give each level its own pattern, as in packages/* and packages/*/*")
+        patterns.append("!" * text.startswith("!") + path.as_posix())
+    return tuple(patterns)
+
+
+def _skills_and_plugins(top: Table) -> dict[str, Requirement]:
+    skills, plugins = top.table("skills"), top.table("plugins")
+    entries = {check_name(name, top.file): read_requirement(name, _entry(skills, name)) for name in skills.values}
+    for name in plugins.values:
+        if name in entries or name in top.table("sets").values:
+            raise top.fault(f"{name} is both a plugin and a {'skill' if name in entries else 'set'}; rename one")
+        entries[check_name(name, top.file)] = read_plugin(name, _entry(plugins, name))
+    return entries
+
+
+def _entry(section: Table, name: str) -> Table:
+    """An entry as a table, though it may be written as its source alone."""
+    value = section.values[name]
+    if isinstance(value, str):
+        return Table({"source": value}, section.file, section.hint, f"{section.prefix}{name}.")
+    if isinstance(value, dict):
+        return section.table(name)
+    if name in _TOP_KEYS:
+        raise section.fault(f"{name} belongs above the line [{section.prefix[:-1]}]")
+    raise section.fault(f'{section.prefix}{name} must be a source in quotes, or {{ source = "..." }}')

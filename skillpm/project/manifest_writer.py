@@ -1,0 +1,126 @@
+"""Changing skillpm.toml so that a person's comments, order and line endings survive."""
+
+import codecs
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable, Table
+
+from skillpm.model.edits import Drop, Edit, Edits, Extend, Put, drop_from
+from skillpm.model.requirement import SECTIONS, EntryKeys
+from skillpm.util.toml import quote, quote_key
+
+
+def render_manifest(data: bytes | None, edits: Edits) -> bytes:
+    """Return the manifest's text with the edits made, in its own line endings."""
+    data = data or b""
+    text = data.decode("utf-8-sig").replace("\r\n", "\n")
+    if text and not text.endswith("\n"):
+        text += "\n"
+    document = _Document(text)
+    original = document.render()
+    for edit in edits.items:
+        document.apply(edit)
+    text = document.render()
+    if text == original:
+        return data
+    if b"\r\n" in data:
+        text = text.replace("\n", "\r\n")
+    mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+    return mark + text.encode()
+
+
+class _Document:
+    def __init__(self, text: str) -> None:
+        self._document: Any = tomlkit.parse(text)
+        self._new_entries: dict[str, dict[str, str]] = {}
+        """The text of each entry that is still to be added, by section and name."""
+
+    def apply(self, edit: Edit) -> None:
+        if isinstance(edit, Drop):
+            self._new_entries.get(edit.key, {}).pop(edit.name, None)
+            drop_from(self._document, edit)
+            return
+        *within, key = edit.path
+        is_an_entry = bool(within) and within[0] in SECTIONS.values()
+        if isinstance(edit, Put) and isinstance(edit.value, dict) and not is_an_entry:
+            self._put_keys(edit.value, *edit.path)
+            return
+        table = self._table(*within)
+        if isinstance(edit, Extend):
+            if key not in table:
+                table[key] = tomlkit.array()
+            for item in edit.items:
+                if item not in table[key]:
+                    table[key].append(item)
+        elif not isinstance(edit.value, dict):
+            table[key] = edit.value
+        elif key in table:
+            self._replace_entry(within[0], key, edit.value)
+        else:
+            self._new_entries.setdefault(within[0], {})[key] = _inline(edit.value)
+
+    def render(self) -> str:
+        while self._new_entries:
+            self._add_entries(*self._new_entries.popitem())
+        return tomlkit.dumps(self._document)
+
+    def _replace_entry(self, section: str, name: str, keys: EntryKeys) -> None:
+        table = self._table(section)
+        old = table[name]
+        if isinstance(old, dict) and not isinstance(old, InlineTable):
+            self._put_keys(keys, section, name)
+            return
+        new = tomlkit.value(_inline(keys))
+        if new != old:
+            new.trivia.comment_ws = old.trivia.comment_ws
+            new.trivia.comment = old.trivia.comment
+            table[name] = new
+
+    def _add_entries(self, section: str, entries: dict[str, str]) -> None:
+        table = self._table(section)
+        rows = list(entries.items())
+        for index, (name, text) in enumerate(rows):
+            value = tomlkit.value(text)
+            table[name] = value
+            rest = rows[index + 1 :]
+            if rest and isinstance(table, Table) and not table.is_super_table():
+                # tomlkit walks the whole table for each key that it adds, so all but the first go in as text.
+                value.trivia.trail += "".join(f"{quote_key(key)} = {entry}\n" for key, entry in rest)
+                self._document = tomlkit.parse(tomlkit.dumps(self._document))
+                return
+
+    def _put_keys(self, keys: EntryKeys, *within: str) -> None:
+        """Make a table hold exactly these keys."""
+        table = self._table(*within)
+        for key in set(table) - set(keys):
+            del table[key]
+        for key, value in keys.items():
+            if table.get(key) != value:
+                table[key] = value
+
+    def _table(self, *names: str) -> Any:
+        table = self._document
+        for depth, name in enumerate(names, 1):
+            if name not in table and isinstance(table, InlineTable):
+                table[name] = tomlkit.inline_table()
+            elif name not in table:
+                table[name] = tomlkit.table(is_super_table=depth < len(names))
+            table = table[name]
+        return table
+
+
+def _inline(keys: EntryKeys) -> str:
+    """An entry on one line: its source alone, if it has nothing else."""
+    if len(keys) == 1:
+        return _value(keys["source"])
+    pairs = ", ".join(f"{quote_key(key)} = {_value(value)}" for key, value in keys.items())
+    return f"{{ {pairs} }}"
+
+
+def _value(value: str | list[str] | bool) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        return quote(value)
+    return f"[{', '.join(map(quote, value))}]"

@@ -1,0 +1,100 @@
+"""Receipts: what skillpm last wrote where. They tell a stale copy from an edited one."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from skillpm.content.files import Content, folders_of, hash_of, is_skill_or_plugin
+from skillpm.model.names import check_name
+from skillpm.project.scope import Scope
+from skillpm.util import fs
+from skillpm.util.errors import ErrorKind, SkillpmError
+
+VERSION = 1
+RECEIPTS = "receipts.json"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    digests: Mapping[str, str]
+    executable: tuple[str, ...]
+
+    @cached_property
+    def hash(self) -> str:
+        return hash_of(self.digests)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of its files and of the folders that hold them."""
+        return sorted([*self.digests, *folders_of(self.digests)])
+
+
+Receipts = Mapping[Path, Receipt]
+
+
+def receipt_for(content: Content) -> Receipt:
+    return Receipt(content.digests, content.executable)
+
+
+def with_changes(receipts: Receipts, changes: Mapping[Path, Receipt | None]) -> dict[Path, Receipt]:
+    changed = dict(receipts)
+    for path, receipt in changes.items():
+        if receipt:
+            changed[path] = receipt
+        else:
+            changed.pop(path, None)
+    return changed
+
+
+def encode_receipts(scope: Scope, receipts: Mapping[Path, Receipt | None]) -> dict[str, Any]:
+    return {
+        scope.key(path): receipt and {"files": receipt.digests, "executable": receipt.executable}
+        for path, receipt in receipts.items()
+    }
+
+
+def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
+    """Raises ValueError, TypeError, KeyError or AttributeError for what skillpm did not write."""
+    contain = cache(lambda folder: scope.contain(scope.root / folder))
+    receipts: dict[Path, Receipt | None] = {}
+    # A skill's copies are mostly alike, and then share one receipt.
+    latest: dict[str, tuple[Any, Receipt | None]] = {}
+    for key, row in rows.items():
+        folder, name = os.path.split(key)
+        if name not in latest or latest[name][0] != row:
+            latest[check_name(name, RECEIPTS)] = row, _decode_receipt(key, row)
+        receipts[contain(folder) / name] = latest[name][1]
+    return receipts
+
+
+def _decode_receipt(key: str, row: Any) -> Receipt | None:
+    if not row:
+        return None
+    receipt = Receipt(dict(row["files"]), tuple(row["executable"]))
+    if not (is_skill_or_plugin(receipt.digests) and receipt.hash):
+        raise ValueError(f"{key} is not a skill")
+    return receipt
+
+
+def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:
+    if data is None:
+        return {}
+    file = fs.pretty(scope.state / RECEIPTS)
+    hint = f"delete {file}; the next sync takes over every copy that matches the lock, and touches no other"
+    try:
+        document = json.loads(data)
+        if document["version"] > VERSION:
+            raise SkillpmError(f"{file} was written by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
+        return {path: receipt for path, receipt in decode_receipts(scope, document["skills"]).items() if receipt}
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise SkillpmError(f"{file} is damaged", hint, kind=ErrorKind.INVALID) from None
+    except SkillpmError as error:
+        raise SkillpmError(f"{file}: {error.message}", hint, kind=error.kind) from None
+
+
+def render_receipts(scope: Scope, receipts: Receipts) -> bytes:
+    return json.dumps({"version": VERSION, "skills": encode_receipts(scope, receipts)}, sort_keys=True).encode()

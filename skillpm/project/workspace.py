@@ -1,0 +1,77 @@
+"""`members`: the folders below a project that have manifests of their own."""
+
+import glob
+import os
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from skillpm.project.manifest import parse_manifest
+from skillpm.project.scope import MANIFEST, Scope, folders_above
+from skillpm.util import fs
+
+
+class Inherited(NamedTuple):
+    """What a member takes from its root, unless it sets its own."""
+
+    agents: tuple[str, ...] | None
+    vendor: bool
+
+
+class Members(NamedTuple):
+    folders: list[Path]
+    faults: list[str]
+    """Why something that is listed is not a member."""
+
+
+def roots_above(scope: Scope) -> list[Path]:
+    """The folders above a project that have a manifest, the nearest first."""
+    if scope.kind != "project":
+        return []
+    return [folder for folder in folders_above(scope.root) if os.path.lexists(folder / MANIFEST)]
+
+
+def inherited_by(scope: Scope) -> Inherited | None:
+    """None where the project is no member."""
+    return _inherited(scope.root, roots_above(scope))
+
+
+def is_listed(patterns: Sequence[str], root: Path, folder: Path) -> bool | None:
+    """The last pattern that matches has the say, and one with `!` leaves out. None where none matches."""
+    parts = folder.relative_to(root).parts
+    for pattern in reversed(patterns):
+        wanted = PurePosixPath(pattern.removeprefix("!")).parts
+        if len(wanted) == len(parts) and all(map(_matches, parts, wanted)):
+            return not pattern.startswith("!")
+    return None
+
+
+def find_members(root: Path, patterns: Sequence[str]) -> Members:
+    """A pattern passes over folders with no manifest, but a plain path must have one."""
+    members = Members([], [])
+    for pattern in (pattern for pattern in patterns if not pattern.startswith("!")):
+        files = [root / name for name in sorted(glob.glob(f"{pattern}/{MANIFEST}", root_dir=root))]
+        if not files and glob.escape(pattern) == pattern and is_listed(patterns, root, root / pattern):
+            members.faults.append(f"the member {pattern} has no {MANIFEST}")
+        for folder in (file.parent for file in files if is_listed(patterns, root, file.parent)):
+            if not fs.is_real(folder):
+                members.faults.append(f"{fs.pretty(folder)} is reached through a link, so it is not a member")
+            elif folder not in members.folders:
+                members.folders.append(folder)
+    return members
+
+
+def _inherited(folder: Path, roots: Sequence[Path]) -> Inherited | None:
+    for index, root in enumerate(roots):
+        manifest = parse_manifest(fs.read_bytes(root / MANIFEST), fs.pretty(root / MANIFEST))
+        if is_listed(manifest.members, root, folder):
+            above = _inherited(root, roots[index + 1 :]) or Inherited(None, False)
+            agents = above.agents if manifest.agents is None else manifest.agents
+            return Inherited(agents, manifest.vendor if manifest.sets_vendor else above.vendor)
+    return None
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """As in a shell, a wildcard does not match a leading dot."""
+    return fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith("."))

@@ -1,0 +1,86 @@
+"""What git knows of the checkout that a folder lies in."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+from skillpm.content.files import is_litter
+from skillpm.project.scope import git_root
+from skillpm.sources.git import process as git_process
+from skillpm.util import fs
+
+# A `.git` may have come in a ZIP, and its settings could name a program to run or a server to ask.
+INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never")
+_MOST_PATHS = 50
+
+
+def tracked_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
+    """The files at or below `paths` that git tracks. None are, where git is absent or refuses the checkout."""
+    return _files_at(folder, paths)
+
+
+def ignored_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
+    """Likewise, the files that git would leave out of a commit, litter aside."""
+    files = _files_at(folder, paths, "--others", "--ignored", "--exclude-standard")
+    return [file for file in files if not is_litter(file.as_posix())]
+
+
+def tracked_named(folder: Path, name: str) -> list[Path]:
+    """Likewise, the files of this name in the folders below `folder`."""
+    if git_root(folder) is None or git_process.find_git() is None:
+        return []
+    try:
+        return [folder / path for path in _list_files(folder, "--", f"*/{name}", literal=False)]
+    except git_process.GitError:
+        return []
+
+
+def tracked_below(folder: Path) -> set[str]:
+    """The files that git tracks below `folder` and the folders that hold them, as relative, `normalized` paths.
+
+    Raises where git is absent or refuses the checkout.
+    """
+    paths: set[str] = set()
+    for name in _list_files(folder):
+        path = normalized(name)
+        while path and path not in paths:
+            paths.add(path)
+            path = posixpath.dirname(path)
+    return paths
+
+
+def normalized(path: str) -> str:
+    """On macOS, git and the disk may spell an accent differently."""
+    return unicodedata.normalize("NFC", path)
+
+
+def _files_at(folder: Path, paths: Iterable[Path], *options: str) -> list[Path]:
+    root = git_root(folder)
+    if root is None or git_process.find_git() is None:
+        return []
+    inside = {path for path in paths if fs.is_inside(path, root)}
+    if not inside:
+        return []
+    try:
+        files = [root / name for name in _list_files(root, *options, "--", *_pathspecs(inside, root))]
+    except git_process.GitError:
+        return []
+    return [file for file in files if file in inside or not inside.isdisjoint(file.parents)]
+
+
+def _pathspecs(paths: set[Path], root: Path) -> list[str]:
+    """A command line has a limited length, so for many paths git is asked about the folders above them."""
+    while len(paths) > _MOST_PATHS and root not in paths:
+        deepest = max(len(path.parts) for path in paths)
+        paths = {path.parent if len(path.parts) == deepest else path for path in paths}
+    if root in paths:
+        return []
+    return sorted(path.relative_to(root).as_posix() for path in paths)
+
+
+def _list_files(folder: Path, *arguments: str, literal: bool = True) -> list[str]:
+    pathspecs = "--literal-pathspecs" if literal else "--no-literal-pathspecs"
+    listing = git_process.run(["-C", str(folder), *INERT, pathspecs, "ls-files", "-z", *arguments])
+    return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]

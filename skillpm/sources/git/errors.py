@@ -1,0 +1,124 @@
+"""What a failed git said, and what it means. This is the only place that reads git's messages."""
+
+import re
+from enum import Enum, auto
+from pathlib import Path
+
+from skillpm.model.source import redact
+from skillpm.util.errors import SkillpmError
+
+
+class Cause(Enum):
+    SINGLE_SIGN_ON = auto()
+    UNKNOWN_HOST = auto()
+    """Its SSH key is not known, or has changed."""
+    KEY_REFUSED = auto()
+    FORBIDDEN = auto()
+    DENIED = auto()
+    """A sign-in is needed, or there is no such repository: hosts do not say which."""
+    NO_SHALLOW = auto()
+    """The server sends only whole histories, as a static web host does."""
+    NO_SUCH_REF = auto()
+    NOT_BY_ID = auto()
+    """The server lacks an object, or serves none by its id."""
+    FILTER_REFUSED = auto()
+    UNREACHABLE = auto()
+    OTHER = auto()
+
+
+NO_ACCESS = (Cause.SINGLE_SIGN_ON, Cause.UNKNOWN_HOST, Cause.KEY_REFUSED, Cause.FORBIDDEN, Cause.DENIED)
+
+# The first row that matches counts, since git follows many a reason with "the remote end hung up".
+_SIGNS = {
+    Cause.SINGLE_SIGN_ON: r"(?m)^(remote|ERROR): .*( SAML | SSO\b|[Ss]ingle sign-on)",
+    Cause.UNKNOWN_HOST: r"Host key verification",
+    Cause.KEY_REFUSED: r"Permission denied \(|Too many authentication failures",
+    Cause.FORBIDDEN: r"returned error: 403",
+    Cause.DENIED: (
+        r"could not read (Username|Password)|Authentication failed|[Rr]epository .*not found|"
+        r"project .*could not be found|returned error: 40[14]"
+    ),
+    Cause.NO_SHALLOW: r"does not support shallow",
+    Cause.NO_SUCH_REF: r"couldn't find remote ref",
+    Cause.NOT_BY_ID: r"not our ref|unadvertised object|Cannot obtain needed",
+    Cause.FILTER_REFUSED: r"filter '.*' not supported|tree filter allows max depth",
+    Cause.UNREACHABLE: (
+        r"unable to access|Could not read from remote|Could not resolve|RPC failed|early EOF|hung up|"
+        r"not valid: is this"
+    ),
+}
+
+# How git, ssh or a git server begins a complaint. What comes before the first is a banner, or a warning.
+_COMPLAINT = re.compile(
+    r"^(remote|fatal|error|ERROR|FATAL|ssh|kex_exchange_identification):|^Load key |^Unable to negotiate|"
+    r"^Connection (closed|reset|timed out)|^Received disconnect|Permission denied \(|strict checking|^Host key verif"
+)
+_PREFIX = re.compile(r"^((remote|fatal|error|ERROR|FATAL):\s*)+")
+_NO_REASON = re.compile(
+    r"(?i:warning|hint)|Could not read from remote|Please make sure you have the correct|and the repository exists"
+)
+_MOST_LINES = 8
+
+
+class GitError(SkillpmError):
+    def __init__(self, status: int, stderr: bytes) -> None:
+        self.status = status
+        self.text = redact(stderr.decode(errors="replace"))
+        lines = _from_the_reason_on(self.text.splitlines())
+        self.cause = _cause_of("\n".join(lines))
+        self.from_server = _reasons([line for line in lines if line.startswith("remote:")])
+        reason, *more = _reasons(lines) or [f"git ended with status {status}"]
+        super().__init__(reason, details=more)
+
+    @property
+    def is_redirect(self) -> bool:
+        """Return whether git stopped at a redirect, as it does when told to follow none."""
+        return re.search(r"returned error: 30[12378]", self.text) is not None
+
+    @property
+    def traced_location(self) -> str | None:
+        """Return where the server redirected to, if git ran with GIT_TRACE_CURL."""
+        header = re.search(r"(?i)<= Recv header: location: *(\S+)", self.text)
+        return header[1] if header else None
+
+    def is_about(self, repository: Path) -> bool:
+        """Whether git complains of a file in this repository of ours, whatever went wrong after that."""
+        return repository.name in self.text
+
+
+class UnusableObject(GitError):
+    """Git did not fail, but what it gave is damaged or is not what was asked for."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(1, message.encode(errors="replace"))
+        self.cause = Cause.OTHER
+
+
+def _cause_of(stderr: str) -> Cause:
+    for cause, sign in _SIGNS.items():
+        if re.search(sign, stderr):
+            return cause
+    return Cause.OTHER
+
+
+def _from_the_reason_on(lines: list[str]) -> list[str]:
+    """If no line is marked as a complaint, the last that says anything is the reason."""
+    start = 0
+    for number, line in enumerate(lines):
+        if _reason_in(line):
+            start = number
+            if _COMPLAINT.search(line):
+                break
+    return lines[start:]
+
+
+def _reasons(lines: list[str]) -> list[str]:
+    return list(filter(None, map(_reason_in, lines)))[:_MOST_LINES]
+
+
+def _reason_in(line: str) -> str | None:
+    text = _PREFIX.sub("", line).strip()
+    has_words = any(character.isalnum() for character in text)
+    if not has_words or _NO_REASON.match(text):
+        return None
+    return text[:300]

@@ -1,0 +1,1 @@
+"""Files, errors, diagnostics and limits."""

@@ -1,0 +1,338 @@
+"""Filesystem steps that must be atomic or portable."""
+
+import errno
+import os
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from skillpm.util.errors import ErrorKind, SkillpmError
+
+T = TypeVar("T")
+
+CHUNK = 1 << 18
+WINDOWS = os.name == "nt"
+_AT_FDCWD = -100
+_RENAME_EXCHANGE = 2  # macOS calls it RENAME_SWAP
+_JUNCTION = 0xA0000003
+_UNLIMITED = "\\\\?\\"
+_UNLIMITED_SHARE = _UNLIMITED + "UNC\\"
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+
+Place = Path | str
+
+
+def unlimited(path: Place) -> str:
+    """The path in the form that Windows takes at any length. Otherwise it stops at 260 characters, by default."""
+    if not WINDOWS:
+        return os.fspath(path)
+    whole = os.path.abspath(path)
+    if whole.startswith((_UNLIMITED, "\\\\.\\")):
+        return whole
+    if whole.startswith("\\\\"):
+        return _UNLIMITED_SHARE + whole.removeprefix("\\\\")
+    return _UNLIMITED + whole
+
+
+def as_typed(path: str) -> str:
+    """The opposite of `unlimited`."""
+    if path.startswith(_UNLIMITED_SHARE):
+        return "\\\\" + path.removeprefix(_UNLIMITED_SHARE)
+    return path.removeprefix(_UNLIMITED)
+
+
+def is_link(path: Place | os.DirEntry[str]) -> bool:
+    """Whether it is a symbolic link, or a junction: a link to a folder, which Windows lets any user make."""
+    if isinstance(path, os.DirEntry) and not WINDOWS:
+        return path.is_symlink()
+    try:
+        status = path.stat(follow_symlinks=False) if isinstance(path, os.DirEntry) else os.lstat(unlimited(path))
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+
+
+def is_folder(path: Path | os.DirEntry[str]) -> bool:
+    """Whether it is a folder itself, and not a link to one."""
+    if isinstance(path, Path):
+        return os.path.isdir(unlimited(path)) and not is_link(path)
+    return path.is_dir(follow_symlinks=False) and not (WINDOWS and is_link(path))
+
+
+def read_link(path: Place) -> str:
+    return as_typed(os.readlink(unlimited(path)))
+
+
+def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As `os.walk`, but a link is listed among the files. `os.walk` would enter a junction."""
+    for parent, folders, files in os.walk(unlimited(folder)):
+        links = [name for name in folders if is_link(os.path.join(parent, name))]
+        folders[:] = [name for name in folders if name not in links]
+        yield as_typed(parent), folders, files + links
+
+
+def real(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except RecursionError:
+        # Before Python 3.13, realpath calls itself for each link in a chain.
+        raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path)) from None
+
+
+def expand_user(path: str | Path) -> Path:
+    """A path that a person gave, with its `~` filled in."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        hint = "check the name after ~, or write ./~NAME for a folder that is called so"
+        raise SkillpmError(f"{path} starts with the home of an unknown user", hint, kind=ErrorKind.INVALID) from None
+
+
+def expand_patterns(folder: Path, typed: Iterable[Path]) -> list[Path]:
+    """Paths that a person gave in `folder`, with `*` and `?` filled in, which no shell on Windows does."""
+    import glob
+
+    paths = []
+    for path in map(expand_user, typed):
+        is_pattern = not {"*", "?"}.isdisjoint(str(path)) and not os.path.lexists(folder / path)
+        matches = glob.glob(str(path), root_dir=folder) if is_pattern else []
+        paths += sorted(map(Path, matches)) or [path]
+    return paths
+
+
+def is_real(path: Path) -> bool:
+    """Whether no link lies on the way to `path`."""
+    return real(path) == path
+
+
+def is_inside(path: Path, folder: Path) -> bool:
+    """Whether `path` is `folder` or below it, by name alone."""
+    inner = os.path.normcase(path)
+    outer = os.path.normcase(folder).rstrip(os.sep)
+    return inner == outer or inner.startswith(outer + os.sep)
+
+
+def pretty(path: Path) -> str:
+    """A path as a person would type it here."""
+    home = Path.home()
+    with suppress(OSError):  # the current folder may have been deleted
+        here = Path.cwd()
+        is_root = here == here.parent
+        if is_inside(path, here) and here != home and not is_root:
+            return path.relative_to(here).as_posix()
+    if is_inside(path, home):
+        return Path("~", path.relative_to(home)).as_posix()
+    return str(path)
+
+
+def read_bytes(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def decode(data: bytes, label: str) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise SkillpmError(f"{label} is not UTF-8 text", "save it as UTF-8", kind=ErrorKind.INVALID) from None
+
+
+def is_utf8(text: str) -> bool:
+    """A file's name or an argument that is not UTF-8 reaches Python with surrogates, which cannot be encoded."""
+    return as_utf8(text) == text
+
+
+def as_utf8(text: str) -> str:
+    """The text, with `?` for each character that cannot be encoded."""
+    return text.encode(errors="replace").decode()
+
+
+def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = False, durable: bool = False) -> None:
+    """Replace `path` itself (a link there is not followed), keeping its mode.
+
+    `shared` is for places that several processes write with no lock. Elsewhere the temporary name is fixed, so
+    that the next run clears what a killed one left.
+    """
+    chunks = [data] if isinstance(data, bytes) else data
+    tag = os.urandom(6).hex() if shared else "skillpm"
+    temporary = path.with_name(f".{path.name}.{tag}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not shared:
+        temporary.unlink(missing_ok=True)
+    try:
+        with open(temporary, "xb") as file:
+            file.writelines(chunks)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            mode = path.lstat().st_mode
+            if stat.S_ISREG(mode):
+                temporary.chmod(stat.S_IMODE(mode))
+        replace(temporary, path)
+    except BaseException:
+        with suppress(OSError):
+            temporary.unlink()
+        raise
+
+
+def replace(old: Path, new: Path) -> None:
+    """A failure names `new`, since `old` is a temporary file that means nothing to the user."""
+    try:
+        _patiently(lambda: os.replace(old, new))
+    except OSError as error:
+        error.filename, error.filename2 = str(new), None
+        raise
+
+
+def rename(old: Path, new: Path) -> None:
+    _patiently(lambda: os.rename(old, new))
+
+
+def unlink(path: Path) -> None:
+    _patiently(lambda: Path(unlimited(path)).unlink(missing_ok=True))
+
+
+def _patiently(step: Callable[[], None]) -> None:
+    """Windows cannot move or delete what another program has open. A virus scanner or an editor soon lets go."""
+    for pause in _PAUSES if WINDOWS else ():
+        try:
+            return step()
+        except PermissionError:
+            time.sleep(pause)
+    return step()
+
+
+def copy(old: Place, new: Place) -> None:
+    """Copy a file, a link or a whole folder, following no link. `shutil.copytree` would enter a junction."""
+    old, new = unlimited(old), unlimited(new)
+    if is_folder(Path(old)):
+        os.mkdir(new)
+        for name in os.listdir(old):
+            copy(os.path.join(old, name), os.path.join(new, name))
+        shutil.copystat(old, new)
+    elif sys.platform == "win32" and is_link(old) and not os.path.islink(old):
+        import _winapi
+
+        _winapi.CreateJunction(read_link(old), as_typed(new))
+    else:
+        shutil.copy2(old, new, follow_symlinks=False)
+
+
+def remove(path: Path) -> None:
+    """Delete whatever is at `path`, following no link."""
+    if not is_folder(path):
+        unlink(path)
+        return
+    try:
+        shutil.rmtree(unlimited(path))
+    except PermissionError:
+        _make_deletable(path)
+        _patiently(lambda: shutil.rmtree(unlimited(path)))
+
+
+def _make_deletable(folder: Path) -> None:
+    """Read-only folders stop a delete on POSIX, and read-only files (git's packs) on Windows."""
+    folder.chmod(0o700)
+    for parent, folders, files in walk(folder):
+        names = folders + files if WINDOWS else folders
+        for name in names:
+            path = os.path.join(parent, name)
+            if not is_link(path):
+                os.chmod(unlimited(path), 0o700)
+
+
+def size_of(folder: Path) -> int:
+    total = 0
+    for parent, _, files in walk(folder):
+        for name in files:
+            with suppress(OSError):
+                total += os.lstat(unlimited(os.path.join(parent, name))).st_size
+    return total
+
+
+def can_rename(source: Path, target: Path) -> bool:
+    """Whether a rename can cross from one existing folder to the other."""
+    if source.stat().st_dev != target.stat().st_dev:
+        return False
+    try:
+        # Bind mounts share a device. Linux refuses a rename between them before it looks for the file.
+        os.rename(source / ".skillpm-absent", target / ".skillpm-absent")
+    except OSError as error:
+        return error.errno != errno.EXDEV
+    return True
+
+
+@cache
+def _exchange_call() -> Callable[[bytes, bytes], int] | None:
+    """The system's atomic exchange, as a function that returns an errno, or 0."""
+    if WINDOWS:
+        return None
+    import ctypes
+
+    def errno_of(status: int) -> int:
+        return ctypes.get_errno() if status else 0
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    if sys.platform == "linux" and hasattr(libc, "renameat2"):
+        return lambda first, second: errno_of(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _RENAME_EXCHANGE))
+    if hasattr(libc, "renamex_np"):
+        return lambda first, second: errno_of(libc.renamex_np(first, second, _RENAME_EXCHANGE))
+    return None
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Swap two paths in one step. False, with nothing done, where the system cannot."""
+    call = _exchange_call()
+    if call is None:
+        return False
+    code = call(os.fsencode(first), os.fsencode(second))
+    if code in (errno.ENOSYS, errno.EINVAL, errno.ENOTSUP, errno.EPERM):
+        return False
+    if code:
+        raise OSError(code, os.strerror(code), str(second))
+    return True
+
+
+@contextmanager
+def umask(mask: int) -> Iterator[None]:
+    old = os.umask(mask)
+    try:
+        yield
+    finally:
+        os.umask(old)
+
+
+@contextmanager
+def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold a lock that the system drops when the process dies."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(timeout=2, poll_interval=0.01)
+    except Timeout:
+        waiting()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def by_folder(values: Mapping[Path, T]) -> dict[Path, dict[str, T]]:
+    """The values by their paths' folders, and then by name. Thousands of `Path.parent` would take far longer."""
+    groups: dict[tuple[str, ...], dict[str, T]] = {}
+    for path, value in values.items():
+        parts = path.parts
+        groups.setdefault(parts[:-1], {})[parts[-1]] = value
+    return {Path(*parts): group for parts, group in groups.items()}
