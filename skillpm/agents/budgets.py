@@ -11,6 +11,7 @@ from skillpm.agents.survey import Copy
 from skillpm.agents.table import MCP
 from skillpm.agents.view import View
 from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
+from skillpm.content.plugin.components import COMMANDS, files_of
 from skillpm.content.tokens import estimate_tokens
 from skillpm.util.errors import some
 
@@ -148,7 +149,6 @@ def _whole_list(view: View, budget: _Budget) -> Iterator[_Row]:
 
 
 def _commands(plugin: Copy) -> list[tuple[str, Frontmatter]]:
-    from skillpm.content.plugin.components import COMMANDS, files_of
 
     try:
         content = plugin.content

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.agents.budgets import budget_mend, over_budget
-from skillpm.agents.collisions import clash_warning
+from skillpm.agents.clashes import clash_warning, managed_name, plugin_clashes
 from skillpm.agents.obstacle import Obstacle
-from skillpm.agents.plugin_clashes import managed_name, plugin_clashes
 from skillpm.agents.rivals import differ
 from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent

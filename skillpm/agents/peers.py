@@ -15,6 +15,7 @@ from skillpm.agents.table import AGENTS
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.errors import SkillpmError
+from skillpm.util.yaml import load_document
 
 _BARE = re.compile(r"\w[\w-]*/[^:]+")
 
@@ -129,17 +130,8 @@ def _load(path: Path) -> Any:
     if path.suffix == ".json":
         return json.loads(text)
     if path.suffix in (".yaml", ".yml"):
-        return _parse_yaml(text)
+        return load_document(text)
     return tomllib.loads(text)
-
-
-def _parse_yaml(text: str) -> Any:
-    import yaml
-
-    try:
-        return yaml.load(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise ValueError(str(error)) from None
 
 
 def _manifest_beside(lock: Path, name: str) -> Any:

@@ -4,16 +4,17 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
+from skillpm.content.autorun import runners
 from skillpm.content.files import Content, File
 from skillpm.content.frontmatter import forgiving_fields, parse_frontmatter, possible_bodies
 from skillpm.content.lint.audit import hidden_text
+from skillpm.content.plugin.components import COMMANDS, SUBAGENTS, files_of
 from skillpm.content.programs import is_code, is_source_or_recipe
 from skillpm.content.readings import OPENAI_SETTINGS, text_of, unescape
 from skillpm.content.shell_lines import shell_commands
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util.yaml import YamlError, load_mapping
 
-KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
 
 _KIND_OF_FILE = {PLUGIN_MANIFEST: "plugin", "hooks/hooks.json": "hooks", "mcp.json": "mcp", ".mcp.json": "mcp"}
@@ -28,7 +29,7 @@ _MCP_TYPE = re.compile(r"""type["']?: {0,9}["']?mcp""")
 
 
 def capabilities(content: Content) -> tuple[str, ...]:
-    """Return what these files can do, however they are installed. Each is one of KINDS, or `tools:NAME`."""
+    """Return what these files can do, however they are installed. Each is one of CAPABILITY_KINDS, or `tools:NAME`."""
     found = core_capabilities(content, as_plugin=False)
     if any(map(is_source_or_recipe, content.files)):
         found.add("scripts")
@@ -87,20 +88,17 @@ def _of_file(path: str, file: File) -> Iterator[str]:
 
 
 def _of_runners(plugin: Content) -> set[str]:
-    from skillpm.content.autorun import runners
 
     return {runner.kind.capability for runner in runners(plugin)}
 
 
 def _of_commands(plugin: Content) -> Iterator[str]:
-    from skillpm.content.plugin.components import COMMANDS, files_of
 
     for path in files_of(plugin, COMMANDS):
         yield from _of_prompt_file(plugin.files[path].read())
 
 
 def _of_subagents(plugin: Content) -> Iterator[str]:
-    from skillpm.content.plugin.components import SUBAGENTS, files_of
 
     for path in files_of(plugin, SUBAGENTS):
         yield from _of_prompt_file(plugin.files[path].read())

@@ -11,6 +11,7 @@ from typing import Any
 from skillpm.content.capabilities import capabilities, tool_list
 from skillpm.content.files import Content, File, from_stream, is_executable, read_span, walk
 from skillpm.content.frontmatter import Frontmatter, parse_frontmatter, typed
+from skillpm.content.markdown import headings
 from skillpm.content.tokens import Tokens, estimate_tokens, token_cost
 from skillpm.model.names import SKILL_FILE, install_name, tool_name
 from skillpm.util import fs
@@ -139,7 +140,6 @@ class LoadedSkill:
 
     @cached_property
     def _sections(self) -> list[tuple[Section, str]]:
-        from skillpm.content.markdown import headings
 
         data = self.body.encode()
         if len(data) > MARKDOWN_BYTES.value:

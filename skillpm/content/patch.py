@@ -1,41 +1,158 @@
-"""The difference between two versions of a skill, as a patch in git's format, and applying one."""
+"""Parses and applies a patch in git's format. The parser raises ValueError for what it cannot read."""
 
+import base64
 import bisect
+import hashlib
+import re
 import zlib
+from collections import deque
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from skillpm.content.extract import path_faults
 from skillpm.content.files import Content, File, from_bytes, is_litter
-from skillpm.content.patch_format import Edit, Hunk, blob_id, parse_patch, show_edit, text_lines, write_edit
 from skillpm.model.names import SKILL_FILE
-from skillpm.model.source import CONTROL
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import SKILL_BYTES, SKILL_FILES
+
+HEADER = "diff --git a/"
+_IGNORED_LINES = ("--- ", "+++ ", "old mode ", "GIT binary patch")
+NO_NEWLINE = "\\ No newline at end of file\n"
+NO_BLOB = "0" * 40
+LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
+_MODE = re.compile(r"(new|new file|deleted file) mode 100(644|755)")
+_LITERAL = re.compile(r"literal (\d{1,12})")
+# A line of a binary file starts with the letter for its number of bytes.
+LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
 
 _MAX_COMPARISONS = 20_000_000
 """Of lines, in looking for the hunks of one file that have moved."""
 
 
-def make_patch(old: Content, new: Content, *, readable: str | None = None) -> str:
-    """`readable` gives a patch for people instead: paths get that prefix, and binary files are only named."""
-    if readable is None:
-        _require_installable(new)
-    parts: list[str] = []
-    for path in changed_paths(old, new):
-        before = old.files.get(path)
-        after = new.files.get(path)
-        if readable is None:
-            parts += write_edit(path, before, after)
-        else:
-            parts += show_edit(_printable(readable + path), before, after)
-    return "".join(parts)
+@dataclass(frozen=True)
+class Hunk:
+    start: int
+    """Counted from 0."""
+    old: list[str]
+    new: list[str]
 
 
-def changed_paths(old: Content, new: Content) -> list[str]:
-    """Return the paths of the files that differ, in the order that a patch has them."""
-    before = {(path, file.digest, file.executable) for path, file in old.files.items()}
-    after = {(path, file.digest, file.executable) for path, file in new.files.items()}
-    return sorted({path for path, _, _ in before ^ after})
+@dataclass
+class Edit:
+    path: str
+    added: bool = False
+    deleted: bool = False
+    executable: bool | None = None
+    old_id: str = ""
+    binary: bytes | None = None
+    hunks: list[Hunk] = field(default_factory=list)
+
+
+def text_lines(data: bytes) -> list[str] | None:
+    """Lines with their endings, cut at LF alone as git does; None for what is not text."""
+    if b"\0" in data:
+        return None
+    try:
+        return LINE.findall(data.decode())
+    except UnicodeDecodeError:
+        return None
+
+
+def blob_id(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def parse_patch(patch: str) -> list[Edit]:
+    edits: list[Edit] = []
+    lines = deque(text_lines(patch.encode()) or [])
+    room = SKILL_BYTES.value
+    while lines:
+        line = lines.popleft().rstrip("\r\n")
+        if line.startswith(HEADER):
+            edits.append(Edit(_header_path(line)))
+        elif line and not edits:
+            raise _stray(line)
+        elif line:
+            room -= _read_part(edits[-1], line, lines, room)
+    if not edits:
+        raise ValueError("it is empty, or is not text")
+    return edits
+
+
+def _header_path(line: str) -> str:
+    both = line.removeprefix(HEADER)
+    path = both[: (len(both) - len(" b/")) // 2]
+    if both != f"{path} b/{path}":
+        raise ValueError(f"it has a rename: {line}")
+    return path
+
+
+def _read_part(edit: Edit, line: str, lines: deque[str], room: int) -> int:
+    """Add the part that starts at `line` to the edit. Returns the number of bytes that it unpacked."""
+    mode = _MODE.fullmatch(line)
+    literal = _LITERAL.fullmatch(line)
+    hunk = _HUNK.match(line)
+    if mode:
+        edit.added = mode[1] == "new file"
+        edit.deleted = mode[1] == "deleted file"
+        edit.executable = mode[2] == "755"
+    elif line.startswith("index "):
+        edit.old_id = line.removeprefix("index ")[: len(NO_BLOB)]
+    elif hunk:
+        edit.hunks.append(_read_hunk(hunk, lines))
+    elif literal:
+        size = int(literal[1])
+        if size > room:
+            raise SKILL_BYTES.exceeded(f"{edit.path} in a patch")
+        edit.binary = _read_binary(lines, size)
+        return size
+    elif not line.startswith(_IGNORED_LINES):
+        raise _stray(line)
+    return 0
+
+
+def _stray(line: str) -> ValueError:
+    return ValueError(f"it has the stray line {line[:60]!r}")
+
+
+def _read_hunk(header: re.Match[str], lines: deque[str]) -> Hunk:
+    old_count = int(header[2] or 1)
+    new_count = int(header[3] or 1)
+    old: list[str] = []
+    new: list[str] = []
+    while len(old) != old_count or len(new) != new_count:
+        if not lines or lines[0][0] not in " +-\n":
+            raise ValueError("a hunk is cut short, or has conflict markers")
+        line = lines.popleft()
+        # Editors strip the space from an empty line of context.
+        if line == "\n":
+            line = " \n"
+        if lines and lines[0].startswith("\\"):
+            lines.popleft()
+            line = line.removesuffix("\n")
+        if not line.startswith("+"):
+            old.append(line[1:])
+        if not line.startswith("-"):
+            new.append(line[1:])
+    # A hunk with no old lines gives the line before it.
+    start = int(header[1]) - 1 if old else int(header[1])
+    return Hunk(start, old, new)
+
+
+def _read_binary(lines: deque[str], size: int) -> bytes:
+    pieces = []
+    while lines:
+        line = lines.popleft().strip()
+        if not line:
+            break
+        length = LENGTHS.index(line[0]) + 1
+        pieces.append(base64.b85decode(line[1:])[:length])
+    data = zlib.decompressobj().decompress(b"".join(pieces), size + 1)
+    if len(data) != size:
+        raise ValueError("a binary file in it is damaged")
+    return data
 
 
 def apply_patch(patch: str, base: Content, label: str) -> Content:
@@ -49,21 +166,6 @@ def apply_patch(patch: str, base: Content, label: str) -> Content:
     if sum(file.size for file in files.values()) > SKILL_BYTES.value:
         raise SKILL_BYTES.exceeded(f"the result of {label}")
     return Content(files)
-
-
-def _require_installable(content: Content) -> None:
-    faults = [_printable(fault) for fault in path_faults(content.files)]
-    if faults:
-        raise SkillpmError(
-            f"your edits cannot be recorded as a patch: {faults[0]}",
-            "rename or delete that file, then run the command again",
-            kind=ErrorKind.REFUSED,
-            details=faults[1:20],
-        )
-
-
-def _printable(text: str) -> str:
-    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def _apply_edits(edits: list[Edit], base: Content, label: str) -> dict[str, File]:

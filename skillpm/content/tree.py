@@ -2,6 +2,7 @@
 
 import bisect
 import io
+import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -84,8 +85,6 @@ class _Spool:
     """Unpacked bytes, in a nameless temporary file that lives as long as a File refers to it."""
 
     def __init__(self) -> None:
-        import tempfile
-
         self._file = tempfile.SpooledTemporaryFile(max_size=CHUNK)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 

@@ -10,6 +10,7 @@ _PLAIN = re.compile(r"[a-z0-9_]+(-[a-z0-9_]+)*")
 
 SKILL_FILE = "SKILL.md"
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
+CAPABILITY_KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
 
 
 def install_name(text: str) -> str:

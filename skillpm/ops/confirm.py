@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from skillpm.content.files import Content
-from skillpm.content.patch import make_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.installer.actions import Action
 from skillpm.installer.copies import CopyState
 from skillpm.installer.plan import Plan

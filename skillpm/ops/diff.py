@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skillpm.content.endings import restore_endings
 from skillpm.content.files import Content
-from skillpm.content.patch import make_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import differences
 from skillpm.installer.edits import edits_of

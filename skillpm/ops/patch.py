@@ -8,7 +8,7 @@ from pathlib import Path
 from skillpm.agents.placement import Placement
 from skillpm.content.as_written import editor_files, only_edits
 from skillpm.content.files import Content, read_folder, walk
-from skillpm.content.patch import make_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.installer.backup import keep_copy
 from skillpm.installer.edits import Edited, edits_of, moved_since_edit
 from skillpm.installer.ownership import require_untracked_records

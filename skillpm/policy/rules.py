@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from skillpm.content.capabilities import KINDS
+from skillpm.model.names import CAPABILITY_KINDS
 from skillpm.model.package import Package
 from skillpm.model.requirement import read_spec
 from skillpm.model.source import HASH, LIBRARY_KINDS, Source, SourceRules, Spec, python_name
@@ -160,8 +160,8 @@ def _read_parent(table: Table) -> Spec | None:
 def _read_forbid(table: Table) -> tuple[str, ...]:
     rules = table.texts("forbid") or ()
     for rule in rules:
-        if rule not in KINDS and not rule.startswith("tools:"):
-            advice = suggest(rule, KINDS) or f"; it takes {', '.join(KINDS)}"
+        if rule not in CAPABILITY_KINDS and not rule.startswith("tools:"):
+            advice = suggest(rule, CAPABILITY_KINDS) or f"; it takes {', '.join(CAPABILITY_KINDS)}"
             raise table.fault(f"policy.forbid has {rule!r}{advice}")
     return rules
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.content.files import Content
-from skillpm.content.patch import apply_patch
-from skillpm.content.patch_format import parse_patch
+from skillpm.content.patch import apply_patch, parse_patch
 from skillpm.model.package import Lock, Package, Pin, PinKey
 from skillpm.project.lockfile import read_lock
 from skillpm.project.manifest import Manifest

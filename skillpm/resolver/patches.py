@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.content.files import Content, folders_of
-from skillpm.content.patch import apply_patch, make_patch
+from skillpm.content.patch import apply_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.model.package import Package, Pin, PinKey
 from skillpm.project.layers import patch_hash
 from skillpm.project.merges import merge_folder

@@ -33,6 +33,16 @@ def load_mapping(text: str) -> dict[str, Any]:
     return YamlReader().read(text)
 
 
+def load_document(text: str) -> Any:
+    """Parse a whole file, without the limits on frontmatter. Raise ValueError if it is invalid."""
+    import yaml
+
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from None
+
+
 class YamlReader:
     """Builds values from the parser's events, so that depth and aliases are bounded before they cost anything.
 

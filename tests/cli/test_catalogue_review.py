@@ -3,7 +3,7 @@
 import re
 from html import unescape
 
-from skillpm.content.capabilities import KINDS
+from skillpm.content.capabilities import CAPABILITY_KINDS
 from skillpm.index.catalogue.capabilities import capability_tags
 from tests.support.builders import read, skill
 
@@ -87,7 +87,7 @@ def test_a_page_has_the_capabilities_that_a_policy_judges(me):
 
 
 def test_every_kind_of_capability_has_a_tag():
-    assert capability_tags(KINDS).count("<span") == len(KINDS)
+    assert capability_tags(CAPABILITY_KINDS).count("<span") == len(CAPABILITY_KINDS)
 
 
 def test_an_earlier_versions_command_stands_with_its_own_files(me):

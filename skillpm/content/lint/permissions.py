@@ -11,6 +11,10 @@ from skillpm.content.files import HAS_MODES
 from skillpm.content.lint.rules import Finding, finding
 from skillpm.util import fs
 
+if os.name != "nt":
+    import grp
+    import pwd
+
 
 def exposed(folder: Path, *, system: bool) -> list[Finding]:
     owner = folder.stat().st_uid
@@ -63,10 +67,6 @@ def _check(path: str, owner: int, system: bool, *, above: bool) -> Iterator[Find
 @cache
 def _is_private(group: int, user: int) -> bool:
     """Whether the group is the user's alone."""
-    # Windows has neither module.
-    import grp
-    import pwd
-
     with suppress(KeyError):
         account = pwd.getpwuid(user)
         entry = grp.getgrgid(group)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillpm.agents.placement import Placement
 from skillpm.content.files import Content
-from skillpm.content.patch import make_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.plan import Plan
 from skillpm.model.package import Package, Pin, PinKey

@@ -11,7 +11,7 @@ from skillpm.agents.placement import Placement
 from skillpm.content.files import Content, folders_of
 from skillpm.content.lint.audit import hidden_text, risks
 from skillpm.content.lint.rules import Finding
-from skillpm.content.patch import changed_paths, make_patch
+from skillpm.content.patch_writer import changed_paths, make_patch
 from skillpm.content.pinned import PinnedTree
 from skillpm.content.programs import is_code, is_source_or_recipe
 from skillpm.content.readings import parsed_files, unescape

@@ -9,7 +9,7 @@ from skillpm.agents.peer_copies import as_upstream_had_it
 from skillpm.agents.peers import Peers, PeerSkill, agent_folders, read_peers
 from skillpm.content.discover import Skill
 from skillpm.content.files import Content, read_folder
-from skillpm.content.patch import make_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.installer.copies import differences
 from skillpm.installer.ownership import tracked_paths
 from skillpm.model.names import install_name

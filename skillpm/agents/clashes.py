@@ -1,12 +1,12 @@
-"""Plugins that an agent has twice: in its skills folders, and by its own installer or in another of them."""
+"""Describes the skills and plugins that an agent has twice, and says which of them it loads."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.agents.own_plugins import OwnPlugin, own_plugins
 from skillpm.agents.rivals import differ
-from skillpm.agents.survey import Copy
+from skillpm.agents.survey import Copy, Survey
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
 from skillpm.util import fs
@@ -19,6 +19,32 @@ class PluginClash(NamedTuple):
     """The plugin, or one of its skills."""
     message: str
     mend: str
+
+
+def clash_warnings(
+    agent: Agent, survey: Survey, clashing: Mapping[str, list[Copy]], plugins: Mapping[Path, str]
+) -> list[str]:
+    """Warn of clashes between skills and between plugins, leaving out copies that the agent would not load anyway."""
+    view = View(agent, survey, trusting=True)
+    usable = {name: view.usable(copies) for name, copies in clashing.items()}
+    warnings = [clash_warning(agent, name, copies) for name, copies in usable.items() if differ(copies)]
+    if plugins and agent.plugins:
+        warnings += [f"{clash.message}; {clash.mend}" for clash in plugin_clashes(view, plugins)]
+    return warnings
+
+
+def clash_warning(agent: Agent, name: str, copies: Sequence[Copy]) -> str:
+    places = [fs.pretty(copy.path) for copy in copies]
+    if agent.clash == "first-wins":
+        outcome = f"{agent.name} loads {places[0]}"
+    elif agent.clash == "keep-all":
+        which = "both" if len(copies) == 2 else "them all"
+        outcome = f"{agent.name} lists {which}"
+    elif agent.clash == "varies":
+        outcome = f"which one {agent.name} loads varies from run to run"
+    else:
+        outcome = f"the vendor of {agent.name} does not say which it loads"
+    return f"{name} differs between {' and '.join(places)}; {outcome}"
 
 
 def plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
