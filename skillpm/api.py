@@ -9,9 +9,8 @@ from pathlib import Path
 
 from skillpm.agents.folders import find_agent
 from skillpm.agents.found import plugin_skills, plugins_in
-from skillpm.agents.rivals import loaded_by
 from skillpm.agents.settings import Settings
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey, loaded_by
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
 from skillpm.content.loaded import LoadedSkill, Section
@@ -129,12 +128,12 @@ def _served(directory: _Place, refuse_writable: bool) -> Library:
     if not refuse_writable:
         return library
     refused = list(library.refused)
-    copies = [Copy(served.load(skill.name).folder, "user") for skill in library.skills]
+    copies = [FoundCopy(served.load(skill.name).folder, "user") for skill in library.skills]
     private = {copy.path.name for copy in admit(copies, refuse_writable, refused)}
     return Library([skill for skill in library.skills if skill.name in private], refused)
 
 
-def _library(agent: Agent, copies: list[Copy], left_out: list[str], refuse_writable: bool) -> Library:
+def _library(agent: Agent, copies: list[FoundCopy], left_out: list[str], refuse_writable: bool) -> Library:
     refused = list(left_out)
     loaded = loaded_by(agent, admit(copies, refuse_writable, refused))
     return Library([LoadedSkill(copy.name_for(agent), copy.path) for copy in loaded], refused)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from skillpm.agents.settings import setting
-from skillpm.agents.survey import Copy
+from skillpm.agents.survey import FoundCopy
 from skillpm.agents.table import MCP
 from skillpm.agents.view import View
 from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
@@ -75,7 +75,7 @@ def listing_tokens(view: View) -> int:
     return sum(estimate_tokens(f"{row.name}: {row.description}{row.path}") for row in rows)
 
 
-def over_budget(view: View, asked: Sequence[Copy] | None = None) -> Iterator[str]:
+def over_budget(view: View, asked: Sequence[FoundCopy] | None = None) -> Iterator[str]:
     """A warning for each of the agent's limits that its skills exceed.
 
     With `asked`, only those copies' descriptions are reported, and the others are read only until the budget is spent.
@@ -87,7 +87,7 @@ def over_budget(view: View, asked: Sequence[Copy] | None = None) -> Iterator[str
     yield from _total_warnings(view, budget, stop_early=asked is not None)
 
 
-def _description_warnings(view: View, budget: _Budget, copies: Iterable[Copy]) -> Iterator[str]:
+def _description_warnings(view: View, budget: _Budget, copies: Iterable[FoundCopy]) -> Iterator[str]:
     limit = budget.per_description
     if not limit:
         return
@@ -115,15 +115,15 @@ def _total_warnings(view: View, budget: _Budget, *, stop_early: bool) -> Iterato
         yield f"{name} lists at most {budget.max_skills} skills, and sees {at_least}{count:,}"
 
 
-def budget_mend(view: View) -> str:
+def budget_fix(view: View) -> str:
     """Advice for getting back under the agent's budget."""
     budget = _budget(view)
-    mend = "shorten descriptions, or remove the skills that it does not need"
+    fix = "shorten descriptions, or remove the skills that it does not need"
     if budget.variable:
-        return f"{mend}; or raise {budget.variable}"
+        return f"{fix}; or raise {budget.variable}"
     if budget.names_only:
-        return f"{mend}; or turn {budget.names_only[1]} back on"
-    return mend
+        return f"{fix}; or turn {budget.names_only[1]} back on"
+    return fix
 
 
 def _budget(view: View) -> _Budget:
@@ -148,7 +148,7 @@ def _whole_list(view: View, budget: _Budget) -> Iterator[_Row]:
             yield from _row(budget, f"{plugin.plugin}:{name}", frontmatter, "")
 
 
-def _commands(plugin: Copy) -> list[tuple[str, Frontmatter]]:
+def _commands(plugin: FoundCopy) -> list[tuple[str, Frontmatter]]:
 
     try:
         content = plugin.content
@@ -158,7 +158,7 @@ def _commands(plugin: Copy) -> list[tuple[str, Frontmatter]]:
         return []
 
 
-def _rows(view: View, budget: _Budget, copies: Iterable[Copy]) -> Iterator[_Row]:
+def _rows(view: View, budget: _Budget, copies: Iterable[FoundCopy]) -> Iterator[_Row]:
     for copy in copies:
         # The folder that skills share is named once, above the list.
         path = f" (file: r0/{copy.path.name}/SKILL.md)" if budget.lists_path else ""

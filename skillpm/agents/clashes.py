@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.agents.own_plugins import OwnPlugin, own_plugins
-from skillpm.agents.rivals import differ
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey, differ
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
 from skillpm.util import fs
@@ -15,25 +14,25 @@ from skillpm.util.errors import shell
 
 class PluginClash(NamedTuple):
     plugin: str
-    copy: Copy
+    copy: FoundCopy
     """The plugin, or one of its skills."""
     message: str
-    mend: str
+    fix: str
 
 
 def clash_warnings(
-    agent: Agent, survey: Survey, clashing: Mapping[str, list[Copy]], plugins: Mapping[Path, str]
+    agent: Agent, survey: Survey, clashing: Mapping[str, list[FoundCopy]], plugins: Mapping[Path, str]
 ) -> list[str]:
     """Warn of clashes between skills and between plugins, leaving out copies that the agent would not load anyway."""
     view = View(agent, survey, trusting=True)
     usable = {name: view.usable(copies) for name, copies in clashing.items()}
     warnings = [clash_warning(agent, name, copies) for name, copies in usable.items() if differ(copies)]
     if plugins and agent.plugins:
-        warnings += [f"{clash.message}; {clash.mend}" for clash in plugin_clashes(view, plugins)]
+        warnings += [f"{clash.message}; {clash.fix}" for clash in plugin_clashes(view, plugins)]
     return warnings
 
 
-def clash_warning(agent: Agent, name: str, copies: Sequence[Copy]) -> str:
+def clash_warning(agent: Agent, name: str, copies: Sequence[FoundCopy]) -> str:
     places = [fs.pretty(copy.path) for copy in copies]
     if agent.clash == "first-wins":
         outcome = f"{agent.name} loads {places[0]}"
@@ -85,9 +84,9 @@ def _plain_skill_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[Pl
             yield _clash_with_own(view.agent, name, skill, installed[name], outcome)
 
 
-def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, Copy]:
+def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, FoundCopy]:
     """One skill of each plugin that the agent sees only as plain skills, by the plugin's name."""
-    skills: dict[str, Copy] = {}
+    skills: dict[str, FoundCopy] = {}
     for copy in view.usable(view.found):
         name = managed_name(copy.path, managed)
         if name and not view.plugins.holding(copy) and copy.path not in view.plugins.found:
@@ -100,7 +99,7 @@ def managed_name(path: Path, managed: Mapping[Path, str]) -> str | None:
     return next((managed[folder] for folder in (path, *path.parents) if folder in managed), None)
 
 
-def _clash_with_own(agent: Agent, name: str, copy: Copy, own: OwnPlugin, outcome: str) -> PluginClash:
+def _clash_with_own(agent: Agent, name: str, copy: FoundCopy, own: OwnPlugin, outcome: str) -> PluginClash:
     folder = fs.pretty(copy.path.parent)
     message = f"the plugin {name} is in {folder}, and {agent.name} has installed it too, so it {outcome}"
     steps = []

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.agents.folders import expand
-from skillpm.agents.settings import Settings, as_list, as_table, as_text
+from skillpm.agents.settings import Settings, as_table, as_text, list_or_empty
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS
 from skillpm.model.source import Spec
@@ -83,7 +83,7 @@ def marketplace_spec(name: str, source: dict[str, Any]) -> Spec:
 def _installations(records: Any, project: Path | None) -> list[Installation]:
     found = []
     # The first version of the file had one record for a plugin, with no scope.
-    for record in map(as_table, as_list(records) or [records]):
+    for record in map(as_table, list_or_empty(records) or [records]):
         place = as_text(record.get("projectPath"))
         folder = as_text(record.get("installPath"))
         is_for_here = not place or (project is not None and Path(os.path.realpath(place)) == project)

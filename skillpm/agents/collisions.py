@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from skillpm.agents.rivals import by_name, differ
-from skillpm.agents.survey import Survey
+from skillpm.agents.survey import Survey, by_name, differ
 from skillpm.agents.table import Agent
 from skillpm.model.names import tool_name
 from skillpm.util import fs

@@ -4,11 +4,10 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillpm.agents.budgets import budget_mend, over_budget
+from skillpm.agents.budgets import budget_fix, over_budget
 from skillpm.agents.clashes import clash_warning, managed_name, plugin_clashes
-from skillpm.agents.obstacle import Obstacle
-from skillpm.agents.rivals import differ
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.obstacles import Obstacle
+from skillpm.agents.survey import FoundCopy, Survey, differ
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
 from skillpm.util import fs
@@ -19,11 +18,11 @@ class AgentFinding:
     rule: str
     """refused, switched-off, shadowed, unreadable or budget."""
     agent: Agent
-    copy: Copy | None
+    copy: FoundCopy | None
     """None for a budget."""
     message: str
     """A sentence that names the agent and the skill."""
-    mend: str
+    fix: str
     plugin: str = ""
     """Where it is about a plugin as a whole, its name."""
 
@@ -45,7 +44,7 @@ def agent_findings(
             findings.append(finding)
     asked = None if paths is None else view.usable(copies)
     for message in over_budget(view, asked):
-        findings.append(AgentFinding("budget", agent, None, message, budget_mend(view)))
+        findings.append(AgentFinding("budget", agent, None, message, budget_fix(view)))
     return findings
 
 
@@ -59,15 +58,15 @@ def _plugin_findings(view: View, managed: Mapping[Path, str]) -> Iterator[AgentF
         if obstacle:
             yield _not_loaded(view.agent, plugin, obstacle)
     for clash in plugin_clashes(view, managed):
-        yield AgentFinding("shadowed", view.agent, clash.copy, clash.message, clash.mend, clash.plugin)
+        yield AgentFinding("shadowed", view.agent, clash.copy, clash.message, clash.fix, clash.plugin)
 
 
-def _not_loaded(agent: Agent, copy: Copy, obstacle: Obstacle) -> AgentFinding:
+def _not_loaded(agent: Agent, copy: FoundCopy, obstacle: Obstacle) -> AgentFinding:
     message = f"{agent.name} does not load {fs.pretty(copy.path)}: {obstacle.reason}"
-    return AgentFinding(obstacle.rule, agent, copy, message, obstacle.mend)
+    return AgentFinding(obstacle.rule, agent, copy, message, obstacle.fix)
 
 
-def _skill_findings(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
+def _skill_findings(view: View, copy: FoundCopy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
     """The problems of one skill. If its whole plugin is not loaded, that is reported for the plugin instead."""
     agent = view.agent
     plugin = view.plugins.holding(copy)
@@ -81,10 +80,10 @@ def _skill_findings(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iter
     obstacle = view.unreadable_files(copy)
     if obstacle:
         message = f"{agent.name} cannot read all of {fs.pretty(copy.path)}: {obstacle.reason}"
-        yield AgentFinding(obstacle.rule, agent, copy, message, obstacle.mend)
+        yield AgentFinding(obstacle.rule, agent, copy, message, obstacle.fix)
 
 
-def _shadows(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
+def _shadows(view: View, copy: FoundCopy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
     """Findings for different skills that have this copy's name. A copy that wins over its rivals is not reported."""
     agent = view.agent
     name = copy.name_for(agent)
@@ -95,10 +94,10 @@ def _shadows(view: View, copy: Copy, plugins: Mapping[Path, str]) -> Iterator[Ag
         # plugin_clashes reports a plugin that both skillpm and the agent have installed.
         is_same_plugin = copy.scope == "plugin" and copy.plugin == managed_name(others[0].path, plugins)
         if not is_same_plugin:
-            mend = f"remove or rename one of {fs.pretty(others[0].path)} and {fs.pretty(copy.path)}"
-            yield AgentFinding("shadowed", agent, copy, clash_warning(agent, name, rivals), mend)
+            fix = f"remove or rename one of {fs.pretty(others[0].path)} and {fs.pretty(copy.path)}"
+            yield AgentFinding("shadowed", agent, copy, clash_warning(agent, name, rivals), fix)
     for namesake in view.namesakes_in_plugins(copy):
         if namesake.plugin != plugins.get(copy.path) and differ([namesake, copy]):
             message = f"{agent.name} also loads {namesake.name_for(agent)}, which differs from {fs.pretty(copy.path)}"
-            mend = f"remove {name}, or switch off the plugin {namesake.plugin} in {agent.name}"
-            yield AgentFinding("shadowed", agent, copy, message, mend)
+            fix = f"remove {name}, or switch off the plugin {namesake.plugin} in {agent.name}"
+            yield AgentFinding("shadowed", agent, copy, message, fix)

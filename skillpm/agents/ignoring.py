@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from skillpm.agents.folders import read_folders
-from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.obstacles import Obstacle
 from skillpm.agents.overrides import can_override
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey
 from skillpm.agents.table import Agent, Ignoring
 from skillpm.content.files import folders_of
 from skillpm.model.names import SKILL_FILE
@@ -28,7 +28,7 @@ class IgnoreFiles:
         self._skillpm_rules: dict[Path, set[str]] = {}
         """By folder, what skillpm's blocks ignore there. A pattern for each of thousands of skills would be slow."""
 
-    def obstacle(self, copy: Copy) -> Obstacle | None:
+    def obstacle(self, copy: FoundCopy) -> Obstacle | None:
         top = self._top(copy)
         if top is None:
             return None
@@ -38,7 +38,7 @@ class IgnoreFiles:
             self._survey.unreadable.append(f"could not apply the ignore files in {fs.pretty(top)}: {error}")
             return None
 
-    def _top(self, copy: Copy) -> Path | None:
+    def _top(self, copy: FoundCopy) -> Path | None:
         """The highest folder whose ignore files apply to this copy."""
         if self._ignoring.hides == "skills":
             return self._skills_folder_of(copy)
@@ -47,14 +47,14 @@ class IgnoreFiles:
             return project
         return None
 
-    def _skills_folder_of(self, copy: Copy) -> Path | None:
+    def _skills_folder_of(self, copy: FoundCopy) -> Path | None:
         # The agent's folders come first, since a plugin inside one has a `skills` folder of its own.
         for folder in copy.path.parents:
             if folder in self._skills_folders:
                 return folder
         return next((folder for folder in copy.path.parents if folder.name == "skills"), None)
 
-    def _obstacle(self, copy: Copy, top: Path) -> Obstacle | None:
+    def _obstacle(self, copy: FoundCopy, top: Path) -> Obstacle | None:
         names = [SKILL_FILE]
         if self._ignoring.hides == "files":
             names = sorted(name for name in copy.file_names if name != SKILL_FILE and not name.startswith("."))
@@ -64,19 +64,19 @@ class IgnoreFiles:
         rules = self._rules_in(copy.path.parent, top)
         override = top / self._ignoring.override
         line = f"!/{copy.path.relative_to(top).as_posix()}/"
-        mend = f"add the lines {line} and {line}** at the end of {fs.pretty(override)}"
-        if self._lacks_override(copy, rules):
+        fix = f"add the lines {line} and {line}** at the end of {fs.pretty(override)}"
+        if self._needs_override(copy, rules):
             reason = f"skillpm's .gitignore hides {self._describe(names)}"
             if can_override(override, self._survey.project):
-                mend = "`skillpm sync`"
-            return Obstacle("unreadable", reason, mend)
+                fix = "`skillpm sync`"
+            return Obstacle("unreadable", reason, fix)
         if not self._is_folder_hidden(copy, top, rules):
             names = _hidden_files(copy, names, rules)
         if not names:
             return None
-        return Obstacle("unreadable", f"an ignore file hides {self._describe(names)}", mend)
+        return Obstacle("unreadable", f"an ignore file hides {self._describe(names)}", fix)
 
-    def _lacks_override(self, copy: Copy, rules: Rules) -> bool:
+    def _needs_override(self, copy: FoundCopy, rules: Rules) -> bool:
         """Whether skillpm's .gitignore hides the copy, and the agent's own ignore file does not undo that."""
         if copy.known:
             return False  # the plan that writes this copy writes the override too
@@ -85,7 +85,7 @@ class IgnoreFiles:
                 return Matcher().verdict(self._overrides(rules), folder.as_posix(), is_folder=True) is None
         return False
 
-    def _is_folder_hidden(self, copy: Copy, top: Path, rules: Rules) -> bool:
+    def _is_folder_hidden(self, copy: FoundCopy, top: Path, rules: Rules) -> bool:
         if copy.known and copy.scope == "project":
             rules = self._overrides(rules)
         folders = [folder for folder in (copy.path, *copy.path.parents) if fs.is_inside(folder.parent, top)]
@@ -120,7 +120,7 @@ class IgnoreFiles:
         return with_patterns(rules, data, path, base)
 
 
-def _hidden_files(copy: Copy, names: list[str], rules: Rules) -> list[str]:
+def _hidden_files(copy: FoundCopy, names: list[str], rules: Rules) -> list[str]:
     matcher = Matcher()
     base = copy.path.as_posix()
     folders = tuple(f"{name}/" for name in folders_of(names) if matcher.verdict(rules, f"{base}/{name}", True))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.agents.claude_plugins import plugins_folder
-from skillpm.agents.settings import Settings, as_list, as_table, as_text, setting
+from skillpm.agents.settings import Settings, as_table, as_text, list_or_empty, setting
 from skillpm.util import fs
 
 _SETTINGS_OF_SCOPE = {
@@ -60,7 +60,7 @@ def _registered(settings: Settings, home: Path) -> Plugins:
 
 
 def _record_for_here(settings: Settings, records: object) -> dict[str, Any] | None:
-    for record in map(as_table, as_list(records)):
+    for record in map(as_table, list_or_empty(records)):
         if as_text(record.get("installPath")) and record.get("projectPath") in (None, str(settings.project)):
             return record
     return None
@@ -82,7 +82,7 @@ def _enabled(settings: Settings, home: Path) -> Plugins:
 
 
 def _installed_directly(settings: Settings, home: Path) -> Plugins:
-    records = as_list(settings.read_at(home / "config.json").get("installedPlugins"))
+    records = list_or_empty(settings.read_at(home / "config.json").get("installedPlugins"))
     for record in map(as_table, records):
         folder = as_text(record.get("cache_path"))
         if folder and record.get("enabled") and not record.get("marketplace"):
@@ -108,7 +108,7 @@ def _enabled_from_marketplaces(settings: Settings, home: Path) -> Plugins:
 def _listed_folders(settings: Settings, marketplace: Path, name: str) -> Iterator[Path]:
     """The folders that a local marketplace's catalogues give for the plugin of this name."""
     for catalogue in (".github/plugin/marketplace.json", ".claude-plugin/marketplace.json"):
-        entries = as_list(settings.read_at(marketplace / catalogue).get("plugins"))
+        entries = list_or_empty(settings.read_at(marketplace / catalogue).get("plugins"))
         for entry in map(as_table, entries):
             if entry.get("name") == name and as_text(entry.get("source")):
                 yield marketplace / entry["source"]
@@ -121,7 +121,7 @@ def _extensions(settings: Settings, home: Path) -> Plugins:
     # The rules begin with a slash on Windows too: /C:/Users/...
     here = f"/{(settings.project or home).as_posix().removeprefix('/')}/"
     for folder in _folders_in(extensions):
-        overrides = map(as_text, as_list(setting(enablement.get(folder.name), "overrides")))
+        overrides = map(as_text, list_or_empty(setting(enablement.get(folder.name), "overrides")))
         rules = [rule for rule in overrides if _covers(rule.removeprefix("!"), here)]
         if not rules or not rules[-1].startswith("!"):
             yield OwnPlugin(folder.name, folder, (folder.name,))
@@ -130,7 +130,7 @@ def _extensions(settings: Settings, home: Path) -> Plugins:
 def _packages(settings: Settings, home: Path) -> Plugins:
     """Pi's packages: the project's, then the user's."""
     for base in filter(None, (settings.path(".pi"), home)):
-        for entry in as_list(settings.read_at(base / "settings.json").get("packages")):
+        for entry in list_or_empty(settings.read_at(base / "settings.json").get("packages")):
             source = as_text(entry) or as_text(as_table(entry).get("source"))
             if source and as_table(entry).get("skills") != []:
                 folder = _package_folder(source, base)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skillpm.agents.folders import install_folder
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey
 from skillpm.agents.table import AGENTS
 from skillpm.project.scope import Scope
 from skillpm.util import fs
@@ -30,7 +30,7 @@ class PeerSkill:
     commit: str | None = None
 
     @property
-    def lacks_host(self) -> bool:
+    def needs_host(self) -> bool:
         """Whether the source is a bare OWNER/NAME. A reader adds the host where its installer's format implies one."""
         return bool(_BARE.fullmatch(self.source))
 
@@ -67,14 +67,14 @@ def read_peers(scope: Scope) -> Peers:
                 for entry in list(lock.read(document, path)):
                     if isinstance(entry, str):
                         left.append(f"{fs.pretty(path)}: {entry}")
-                    elif _checked(entry).lacks_host:
+                    elif _checked(entry).needs_host:
                         left.append(f"{fs.pretty(path)}: {_without_host(entry)}")
                     else:
                         skills.append(entry)
             except _BAD_LOCK as error:
                 unreadable.append(f"{fs.pretty(path)} could not be read: {_cause(error)}")
     for skill in _gh_skills(scope):
-        if skill.lacks_host:
+        if skill.needs_host:
             left.append(f"{skill.tool}: {_without_host(skill)}")
         else:
             skills.append(skill)
@@ -260,7 +260,7 @@ def _gh_skills(scope: Scope) -> Iterator[PeerSkill]:
             yield PeerSkill("gh skill", copy.path.name, source, path=metadata.get("github-path"), ref=ref or None)
 
 
-def _gh_metadata(copy: Copy) -> dict[str, str]:
+def _gh_metadata(copy: FoundCopy) -> dict[str, str]:
     # Parsing YAML is slow, and few skills have these keys.
     if b"github-repo" not in copy.head and b"local-path" not in copy.head:
         return {}

@@ -4,14 +4,12 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from skillpm.agents.folder_trust import plugin_distrust
 from skillpm.agents.folders import read_folders
 from skillpm.agents.found import plugins_in
-from skillpm.agents.obstacle import Obstacle
+from skillpm.agents.obstacles import Obstacle, plugin_distrust
 from skillpm.agents.own_plugins import OwnPlugin, installed_plugins, plugin_switches
-from skillpm.agents.rivals import differ
 from skillpm.agents.settings import Settings
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey, differ
 from skillpm.util import fs
 
 
@@ -23,23 +21,23 @@ class PluginFolders:
         self._trusting = trusting
 
     @cached_property
-    def found(self) -> dict[Path, Copy]:
+    def found(self) -> dict[Path, FoundCopy]:
         """The plugins by path, highest precedence first. Empty for an agent that takes no plugin whole."""
         if not self._agent.takes_plugins:
             return {}
-        plugins: dict[Path, Copy] = {}
+        plugins: dict[Path, FoundCopy] = {}
         for scope, folder in read_folders(self._agent, self._survey.project):
             for plugin in plugins_in(self._settings, self._survey, folder, scope):
                 plugins.setdefault(plugin.path, plugin)
         return plugins
 
-    def holding(self, skill: Copy) -> Copy | None:
+    def holding(self, skill: FoundCopy) -> FoundCopy | None:
         """The plugin that a skill is loaded as a part of."""
         if not skill.plugin or skill.scope == "plugin":
             return None
         return next((self.found[folder] for folder in skill.path.parents if folder in self.found), None)
 
-    def obstacle(self, plugin: Copy) -> Obstacle | None:
+    def obstacle(self, plugin: FoundCopy) -> Obstacle | None:
         """Why the agent cannot load this plugin, apart from a clash of names."""
         id = f"{plugin.plugin}@skills-dir"
         is_on, file = plugin_switches(self._settings).get(id, (True, None))
@@ -55,7 +53,7 @@ class PluginFolders:
                 return Obstacle("unreadable", reason, f"start {self._agent.name} in {os.path.relpath(folder)}")
         return None if self._trusting else self._distrust
 
-    def winner_over(self, plugin: Copy) -> OwnPlugin | Copy | None:
+    def winner_over(self, plugin: FoundCopy) -> OwnPlugin | FoundCopy | None:
         """The plugin of the same name that wins over this one. The agent's own wins even while it is switched off."""
         for installed in self._installed:
             if installed.name == plugin.plugin:
@@ -63,14 +61,14 @@ class PluginFolders:
         first = next(other for other in self.found.values() if other.plugin == plugin.plugin)
         return None if first.path == plugin.path else first
 
-    def is_shadowed(self, plugin: Copy) -> bool:
+    def is_shadowed(self, plugin: FoundCopy) -> bool:
         """Whether another plugin wins over this one. An identical copy does not count."""
         winner = self.winner_over(plugin)
-        if isinstance(winner, Copy):
+        if isinstance(winner, FoundCopy):
             return differ([winner, plugin])
         return winner is not None
 
-    def loaded(self) -> list[Copy]:
+    def loaded(self) -> list[FoundCopy]:
         return [plugin for plugin in self.found.values() if not self.obstacle(plugin) and not self.winner_over(plugin)]
 
     @cached_property

@@ -59,7 +59,7 @@ def as_table(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def as_list(value: Any) -> list[Any]:
+def list_or_empty(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
@@ -68,7 +68,7 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) and value.isprintable() else ""
 
 
-def parse_json(data: bytes) -> dict[str, Any]:
+def parse_jsonc(data: bytes) -> dict[str, Any]:
     """Comments and trailing commas are allowed, as most agents allow them."""
     with suppress(ValueError):
         return as_table(json.loads(data))
@@ -84,4 +84,4 @@ def _load(path: Path, max_bytes: int) -> dict[str, Any]:
     data = path.read_bytes()
     if path.suffix == ".toml":
         return tomllib.loads(data.decode("utf-8-sig"))
-    return parse_json(data)
+    return parse_jsonc(data)

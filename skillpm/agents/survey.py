@@ -1,7 +1,7 @@
-"""Finding the skills in folders, on disk or as a plan will leave them."""
+"""Finds the skills in folders, on disk or as a plan will leave them, and groups rivals: those that share a name."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,18 +20,18 @@ _PASSED_OVER = {".git", "node_modules"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Copy:
+class FoundCopy:
     """A skill's folder, where an agent finds it."""
 
     path: Path
     scope: str
     known: Content | None = None
     """The content that a plan will write here. It is used in place of what is on disk."""
-    target: "Copy | None" = None
+    target: "FoundCopy | None" = None
     """Where `path` leads, if it is a link. Links to one folder share this, so that it is read once."""
     plugin: str = ""
     """The plugin that it is part of."""
-    same_as: "Copy | None" = None
+    same_as: "FoundCopy | None" = None
     """Another with the same bytes, whose SKILL.md is read for both."""
 
     @cached_property
@@ -75,13 +75,13 @@ class Copy:
         except OSError:
             return []
 
-    def inner_skills(self) -> list["Copy"]:
+    def inner_skills(self) -> list["FoundCopy"]:
         """The skills nested inside this one, such as examples."""
         ending = f"/{SKILL_FILE}"
         folders = sorted(name.removesuffix(ending) for name in self.file_names if name.endswith(ending))
-        return [Copy(self.path / folder, self.scope, self._known_below(f"{folder}/")) for folder in folders]
+        return [FoundCopy(self.path / folder, self.scope, self._known_below(f"{folder}/")) for folder in folders]
 
-    def outermost_skills(self) -> list["Copy"]:
+    def outermost_skills(self) -> list["FoundCopy"]:
         """The nested skills that are not inside another nested skill."""
         skills = {inner.path: inner for inner in self.inner_skills()}
         return [inner for path, inner in skills.items() if skills.keys().isdisjoint(path.parents)]
@@ -107,8 +107,8 @@ class Copy:
         return self.declared or self.path.name
 
 
-class _Contents(NamedTuple):
-    copies: list[Copy]
+class _FolderContents(NamedTuple):
+    copies: list[FoundCopy]
     subfolders: list[Path]
     """The real paths of the folders that are not skills, though they may hold some."""
 
@@ -120,15 +120,15 @@ class Survey:
         """`planned` overrides the disk at the paths that it has. None there means a skill that will be removed."""
         self.project = project
         self._planned = fs.by_folder(planned)
-        self._first_with_hash: dict[str, Copy] = {}
-        self._listings: dict[Path, tuple[_Contents, _Contents]] = {}
+        self._first_with_hash: dict[str, FoundCopy] = {}
+        self._listings: dict[Path, tuple[_FolderContents, _FolderContents]] = {}
         """By folder: the entries whose names do not start with a dot, and those whose names do."""
-        self._scans: dict[tuple[Path, int, bool], list[Copy]] = {}
-        self._link_targets: dict[Path, Copy] = {}
+        self._scans: dict[tuple[Path, int, bool], list[FoundCopy]] = {}
+        self._link_targets: dict[Path, FoundCopy] = {}
         self.unreadable: list[str] = []
         """A sentence for each place that may hold skills which were not found."""
 
-    def seen_by(self, agent: Agent) -> list[Copy]:
+    def seen_by(self, agent: Agent) -> list[FoundCopy]:
         """The skills in the agent's folders, whether or not it loads them. Highest precedence first."""
         copies = []
         for scope, folder in read_folders(agent, self.project):
@@ -139,7 +139,7 @@ class Survey:
                     copies += copy.outermost_skills()
         return list(dict.fromkeys(copies))
 
-    def scan(self, folder: Path, scope: str, depth: int = 1, *, dotted: bool = False) -> list[Copy]:
+    def scan(self, folder: Path, scope: str, depth: int = 1, *, dotted: bool = False) -> list[FoundCopy]:
         """The skills that are at most `depth` levels below `folder`."""
         folder = fs.real(folder)
         key = (folder, depth, dotted)
@@ -151,7 +151,7 @@ class Survey:
         """The real paths of the folders in `folder` that are not skills."""
         return self._listing(fs.real(folder), scope, dotted=False).subfolders
 
-    def _walk(self, top: Path, scope: str, depth: int, dotted: bool) -> list[Copy]:
+    def _walk(self, top: Path, scope: str, depth: int, dotted: bool) -> list[FoundCopy]:
         copies = []
         subfolder_count = 0
         # Links can lead to a folder many times. Only a shorter way to it lets the walk reach anything new.
@@ -175,7 +175,7 @@ class Survey:
                 pending += [(subfolder, levels - 1) for subfolder in reversed(listing.subfolders)]
         return copies
 
-    def _listing(self, folder: Path, scope: str, *, dotted: bool) -> _Contents:
+    def _listing(self, folder: Path, scope: str, *, dotted: bool) -> _FolderContents:
         if folder not in self._listings:
             is_link = self._entries(folder)
             names = sorted({*self._planned.get(folder, {}), *is_link} - _PASSED_OVER)
@@ -186,9 +186,9 @@ class Survey:
         plain, with_dot = self._listings[folder]
         if not dotted:
             return plain
-        return _Contents(with_dot.copies + plain.copies, with_dot.subfolders + plain.subfolders)
+        return _FolderContents(with_dot.copies + plain.copies, with_dot.subfolders + plain.subfolders)
 
-    def _list(self, folder: Path, scope: str, names: list[str], is_link: Mapping[str, bool]) -> _Contents:
+    def _list(self, folder: Path, scope: str, names: list[str], is_link: Mapping[str, bool]) -> _FolderContents:
         planned = self._planned.get(folder, {})
         copies, subfolders = [], []
         for name in names:
@@ -199,15 +199,15 @@ class Survey:
                     copies.append(self._planned_copy(path, scope, content))
             elif os.path.isfile(os.path.join(path, SKILL_FILE)):
                 target = self._link_target(path, scope) if is_link[name] else None
-                copies.append(Copy(path, scope, target=target))
+                copies.append(FoundCopy(path, scope, target=target))
             elif os.path.isdir(path):
                 subfolders.append(fs.real(path) if is_link[name] else path)
                 if not os.access(path, os.R_OK | os.X_OK):
                     self.unreadable.append(f"could not look in {fs.pretty(path)}: Permission denied")
-        return _Contents(copies, list(dict.fromkeys(subfolders)))
+        return _FolderContents(copies, list(dict.fromkeys(subfolders)))
 
-    def _planned_copy(self, path: Path, scope: str, content: Content) -> Copy:
-        copy = Copy(path, scope, content, same_as=self._first_with_hash.get(content.hash))
+    def _planned_copy(self, path: Path, scope: str, content: Content) -> FoundCopy:
+        copy = FoundCopy(path, scope, content, same_as=self._first_with_hash.get(content.hash))
         self._first_with_hash.setdefault(content.hash, copy)
         return copy
 
@@ -222,6 +222,48 @@ class Survey:
             self.unreadable.append(f"could not look in {fs.pretty(folder)}: {error.strerror}")
             return {}
 
-    def _link_target(self, link: Path, scope: str) -> Copy:
+    def _link_target(self, link: Path, scope: str) -> FoundCopy:
         path = fs.real(link)
-        return self._link_targets.setdefault(path, Copy(path, scope))
+        return self._link_targets.setdefault(path, FoundCopy(path, scope))
+
+
+def by_name(agent: Agent, copies: Iterable[FoundCopy]) -> dict[str, list[FoundCopy]]:
+    names: dict[str, list[FoundCopy]] = {}
+    for copy in copies:
+        name = copy.name_for(agent)
+        if name:
+            names.setdefault(name, []).append(copy)
+    return names
+
+
+def loaded_by(agent: Agent, copies: Iterable[FoundCopy]) -> list[FoundCopy]:
+    """The first of each name, and the others too where they differ and the agent lists them all."""
+    loaded = []
+    for rivals in by_name(agent, copies).values():
+        if agent.clash == "keep-all" and differ(rivals):
+            loaded += rivals
+        else:
+            loaded.append(rivals[0])
+    return loaded
+
+
+def differ(copies: Sequence[FoundCopy]) -> bool:
+    """Whether the copies have different files. One that cannot be read counts as different."""
+    if len(copies) < 2 or len(set(copies)) < 2:
+        return False
+    try:
+        if len({copy.content.hash for copy in copies}) == 1:
+            return False
+        return not all(_is_cut_from(copy, copies) for copy in copies)
+    except OSError:
+        return True
+
+
+def _is_cut_from(copy: FoundCopy, copies: Sequence[FoundCopy]) -> bool:
+    """Whether the copy equals the largest of `copies`, with or without its `.claude-plugin` folder.
+
+    That folder is all that tells a plugin which is itself a skill from that skill's plain copy.
+    """
+    whole = max(copies, key=lambda each: len(each.content.files)).content.digests
+    plain = {path: digest for path, digest in whole.items() if not path.startswith(".claude-plugin/")}
+    return copy.content.digests in (whole, plain)

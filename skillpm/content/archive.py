@@ -1,4 +1,7 @@
-"""ZIP and tar files as trees. An archive is known by its content, and nothing is ever unpacked by its own names."""
+"""Reads ZIP and tar files as trees, and writes a ZIP.
+
+An archive is known by its content, and nothing is ever unpacked by its own names.
+"""
 
 import gzip
 import os
@@ -7,21 +10,24 @@ import re
 import stat
 import struct
 import tarfile
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from skillpm.content.files import is_litter, read_span
-from skillpm.content.tree import Entry, Kind, Tree
+from skillpm.content.files import File, is_litter, read_span
+from skillpm.content.tree import EntryKind, Tree, TreeEntry
 from skillpm.model.names import SKILL_FILE
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.fs import CHUNK
 from skillpm.util.limits import ARCHIVE_ENTRIES, DOWNLOAD_BYTES
 
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, gzip.BadGzipFile, EOFError, struct.error, ValueError)
+
+_UNIX = 3
 
 
 def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
@@ -74,7 +80,7 @@ def _reading(label: str) -> Iterator[None]:
 
 class _LoneTree(Tree):
     def __init__(self, label: str, name: str, path: Path, file_name: str) -> None:
-        super().__init__(label, name, {file_name: Entry("file", size=path.stat().st_size)})
+        super().__init__(label, name, {file_name: TreeEntry("file", size=path.stat().st_size)})
         self._path = path
         self.has_folder = False
 
@@ -83,9 +89,9 @@ class _LoneTree(Tree):
 
 
 class _ArchiveTree(Tree):
-    def __init__(self, label: str, name: str, listing: Iterable[tuple[str, Entry | None, Any]]) -> None:
+    def __init__(self, label: str, name: str, listing: Iterable[tuple[str, TreeEntry | None, Any]]) -> None:
         """`listing` has each member's name, its entry (None for a folder) and the handle that reads it."""
-        entries: dict[str, Entry] = {}
+        entries: dict[str, TreeEntry] = {}
         members: dict[str, Any] = {}
         most = ARCHIVE_ENTRIES.value
         for number, (raw, entry, member) in enumerate(listing):
@@ -93,7 +99,7 @@ class _ArchiveTree(Tree):
                 raise ARCHIVE_ENTRIES.exceeded(label)
             path = _member_path(raw, label)
             if entry and path and not is_litter(path):
-                entries[path] = Entry("duplicate") if path in entries else entry
+                entries[path] = TreeEntry("duplicate") if path in entries else entry
                 members[path] = member
         # A wrapping folder's name often holds a version, so it is no part of a skill's path.
         wrapper = self.wrapper = _wrapper(entries)
@@ -135,7 +141,7 @@ class _ZipTree(_ArchiveTree):
         super().__init__(label, name, map(self._describe, self._zip.infolist()))
 
     @staticmethod
-    def _describe(member: zipfile.ZipInfo) -> tuple[str, Entry | None, zipfile.ZipInfo]:
+    def _describe(member: zipfile.ZipInfo) -> tuple[str, TreeEntry | None, zipfile.ZipInfo]:
         name = member.orig_filename.replace("\\", "/")
         mode = member.external_attr >> 16
         if name.endswith("/") or stat.S_ISDIR(mode):
@@ -143,8 +149,8 @@ class _ZipTree(_ArchiveTree):
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             # zipfile unpacks the other methods with no bound on memory.
             raise NotImplementedError(f"{name} is compressed by a method other than deflate")
-        kind: Kind = "link" if stat.S_ISLNK(mode) else "file"
-        return name, Entry(kind, bool(mode & stat.S_IXUSR), member.file_size), member
+        kind: EntryKind = "link" if stat.S_ISLNK(mode) else "file"
+        return name, TreeEntry(kind, bool(mode & stat.S_IXUSR), member.file_size), member
 
     def stream(self, path: str) -> Iterator[bytes]:
         with _reading(self.label), self._zip.open(self.members[path]) as file:
@@ -186,15 +192,15 @@ class _TarTree(_ArchiveTree):
             raise ValueError("it ends early")
 
     @staticmethod
-    def _describe(member: tarfile.TarInfo) -> tuple[str, Entry | None, tarfile.TarInfo]:
+    def _describe(member: tarfile.TarInfo) -> tuple[str, TreeEntry | None, tarfile.TarInfo]:
         if member.isdir():
             return member.name, None, member
-        kind: Kind = "device"
+        kind: EntryKind = "device"
         if member.isreg():
             kind = "file"
         elif member.issym() or member.islnk():
             kind = "link"
-        return member.name, Entry(kind, bool(member.mode & stat.S_IXUSR), member.size), member
+        return member.name, TreeEntry(kind, bool(member.mode & stat.S_IXUSR), member.size), member
 
     def prefetch(self, paths: Iterable[str]) -> None:
         # Going backwards in a gzip stream means unpacking it again from the start.
@@ -217,3 +223,20 @@ class _TarTree(_ArchiveTree):
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(CHUNK), b"")
+
+
+def zip_chunks(files: Mapping[str, File]) -> Iterator[bytes]:
+    """Yield a ZIP whose bytes depend only on the files in it."""
+    with tempfile.SpooledTemporaryFile(max_size=16 * CHUNK) as buffer:
+        # Stored, because what deflate writes differs between builds of zlib.
+        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_STORED) as archive:
+            for path, file in sorted(files.items()):
+                member = zipfile.ZipInfo(path)
+                member.create_system = _UNIX
+                member.file_size = file.size
+                mode = 0o755 if file.executable else 0o644
+                member.external_attr = (stat.S_IFREG | mode) << 16
+                with archive.open(member, "w") as output:
+                    output.writelines(file.chunks())
+        buffer.seek(0)
+        yield from iter(lambda: buffer.read(CHUNK), b"")

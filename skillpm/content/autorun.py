@@ -1,4 +1,4 @@
-"""What a plugin or a skill runs once it is installed: hooks, servers, and the shell lines in its prompts."""
+"""Finds what a plugin or a skill runs once it is installed: hooks, servers, and the shell lines in its prompts."""
 
 import json
 import posixpath
@@ -11,7 +11,6 @@ from skillpm.content.files import Content, File
 from skillpm.content.frontmatter import forgiving_fields, parse_frontmatter, possible_bodies
 from skillpm.content.plugin.components import COMMANDS, SUBAGENTS, files_of, manifest_of
 from skillpm.content.plugin.formats import Document, as_list, parse_document, parse_json, text_in
-from skillpm.content.shell_lines import shell_commands
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util.errors import SkillpmError, count, shell
 
@@ -31,8 +30,15 @@ _OUTSIDE = re.compile(r"\.\./|[/~$]|\w:")
 _SETTINGS_FILE = "settings.json"
 _PROSE_KEYS = ("description", "title", "note")
 
+# Each form is searched for by itself, so that one cannot hide another. JavaScript counts U+FEFF as a space.
+_FORMS = (
+    re.compile(r"!(?<![^\s\ufeff]!)(?=`([^`]++)`)"),
+    re.compile(r"```!(.*?)(?:```|\Z)", re.DOTALL),
+    re.compile(r"~~~!(.*?)(?:~~~|\Z)", re.DOTALL),
+)
 
-class Kind(NamedTuple):
+
+class RunnerKind(NamedTuple):
     noun: str
     capability: str
     key: str
@@ -40,20 +46,20 @@ class Kind(NamedTuple):
     """The files that are read even if the manifest does not name them."""
 
 
-HOOK = Kind("hook", "hooks", "hooks", ("hooks/hooks.json",))
-_MCP_SERVER = Kind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json"))
+HOOK = RunnerKind("hook", "hooks", "hooks", ("hooks/hooks.json",))
+_MCP_SERVER = RunnerKind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json"))
 KINDS = (
     HOOK,
     _MCP_SERVER,
-    Kind("LSP server", "lsp", "lspServers", (".lsp.json",)),
-    Kind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
+    RunnerKind("LSP server", "lsp", "lspServers", (".lsp.json",)),
+    RunnerKind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
 )
-_STATUS_LINE = Kind("status line", "hooks", "subagentStatusLine", ())
-_SHELL = Kind("shell line", "shell", "", ())
+_STATUS_LINE = RunnerKind("status line", "hooks", "subagentStatusLine", ())
+_SHELL = RunnerKind("shell line", "shell", "", ())
 
 
 class Runner(NamedTuple):
-    kind: Kind
+    kind: RunnerKind
     text: str
     """A description to show to the user."""
     settings: str
@@ -132,7 +138,7 @@ def _status_lines(files: Mapping[str, File], manifest: Document) -> Iterator[Run
             yield Runner(_STATUS_LINE, text, _canonical_json(keys), _local_command(keys))
 
 
-def _in_file(kind: Kind, files: Mapping[str, File], path: str) -> Iterator[Runner]:
+def _in_file(kind: RunnerKind, files: Mapping[str, File], path: str) -> Iterator[Runner]:
     inner = posixpath.normpath(_shortened(path.replace("\\", "/")))
     file = files.get(inner.lower())
     if file is None:
@@ -179,7 +185,7 @@ def _shell_lines(place: str, prompts: Iterable[str]) -> Iterator[Runner]:
         yield Runner(_SHELL, f"runs when {place} is used: {_shortened(command)}", f"!{command}", command)
 
 
-def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
+def _in_value(kind: RunnerKind, value: Any) -> Iterator[Runner]:
     """The runners in a parsed value.
 
     A table may or may not be wrapped in the kind's key. It is read both ways, so that no entry can hide another.
@@ -195,7 +201,7 @@ def _in_value(kind: Kind, value: Any) -> Iterator[Runner]:
         yield from _in_value(kind, value.get(kind.key))
 
 
-def _servers(kind: Kind, table: Document) -> Iterator[Runner]:
+def _servers(kind: RunnerKind, table: Document) -> Iterator[Runner]:
     if text_in(table, "command"):
         yield _server(kind, text_in(table, "name"), table)
     for name, keys in table.items():
@@ -224,7 +230,7 @@ def _hooks(events: Document) -> Iterator[Runner]:
                     yield Runner(HOOK, f"runs {when}: {_describe_action(hook)}", settings, _local_command(hook))
 
 
-def _server(kind: Kind, name: str, keys: Document) -> Runner:
+def _server(kind: RunnerKind, name: str, keys: Document) -> Runner:
     settings = _canonical_json([name, {key: value for key, value in keys.items() if key not in _PROSE_KEYS}])
     verb = "runs" if "command" in keys else "connects to"
     text = f"{verb} the {kind.noun} {name}: {_describe_action(keys)}"
@@ -268,5 +274,17 @@ def _canonical_json(value: object) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False)
 
 
-def _unreadable(kind: Kind, path: str, file: File) -> Runner:
+def _unreadable(kind: RunnerKind, path: str, file: File) -> Runner:
     return Runner(kind, f"may run whatever {path} says, which could not be read", file.digest, command=path)
+
+
+def shell_commands(prompts: Iterable[str]) -> list[str]:
+    """Return the distinct commands of these prompts, in the order in which they are written.
+
+    An agent runs these as it loads a prompt: !`command`, or a code fence that opens with `!`.
+    """
+    commands = []
+    for prompt in prompts:
+        matches = [match for form in _FORMS for match in form.finditer(prompt)]
+        commands += [match[1].strip() for match in sorted(matches, key=re.Match.start)]
+    return [command for command in dict.fromkeys(commands) if command]

@@ -4,14 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from skillpm.content.autorun import runners
+from skillpm.content.autorun import runners, shell_commands
 from skillpm.content.files import Content, File
 from skillpm.content.frontmatter import forgiving_fields, parse_frontmatter, possible_bodies
 from skillpm.content.lint.audit import hidden_text
 from skillpm.content.plugin.components import COMMANDS, SUBAGENTS, files_of
 from skillpm.content.programs import is_code, is_source_or_recipe
 from skillpm.content.readings import OPENAI_SETTINGS, text_of, unescape
-from skillpm.content.shell_lines import shell_commands
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util.yaml import YamlError, load_mapping
 

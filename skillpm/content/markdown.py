@@ -18,7 +18,7 @@ class Heading(NamedTuple):
     line: int
 
 
-class _Document:
+class _Markdown:
     def __init__(self, text: str) -> None:
         self._text = _LINE_END.sub("\n", text)
         self._data = self._text.encode()
@@ -42,7 +42,7 @@ class _Document:
 
 def headings(text: str) -> list[Heading]:
     """Less those inside a list or a quotation."""
-    document = _Document(text)
+    document = _Markdown(text)
     found = []
     depth = 0
     inner = []  # the ranges of what is inside the outermost block
@@ -68,7 +68,7 @@ def may_have_links(text: str) -> bool:
 
 def links(text: str) -> Iterator[tuple[int, str]]:
     """The line and the target of each link and image."""
-    document = _Document(text)
+    document = _Markdown(text)
     for event, span in document.events():
         opening = event.get("Start") if isinstance(event, dict) else None
         if not isinstance(opening, dict):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from skillpm.content.references import Kind, Reference, split_at_skill
+from skillpm.content.references import Reference, ReferenceKind, split_at_skill
 
 _HOST = re.compile(
     r"""(?:(?:https?|s?ftp|wss?|ssh|git)://(?:[^\s/?#\\"'`<>]{0,200}@)?|git@)(\w[\w.-]{0,252}|\[[\da-f:.]{2,45}\])""",
@@ -46,7 +46,7 @@ def skills(texts: Mapping[str, str], references: Collection[Reference], known: C
                 found.setdefault(name, place)
     for reference in references:
         name = _skill_meant(reference)
-        is_clear = reference.is_firm and (reference.kind is Kind.NAMED or reference.text.endswith("/SKILL.md"))
+        is_clear = reference.is_firm and (reference.kind is ReferenceKind.NAMED or reference.text.endswith("/SKILL.md"))
         if name in known or (name and is_clear):
             found.setdefault(name, Place(reference.file, reference.line))
     return found
@@ -55,9 +55,9 @@ def skills(texts: Mapping[str, str], references: Collection[Reference], known: C
 def _skill_meant(reference: Reference) -> str:
     target = reference.targets[0]
     match reference.kind:
-        case Kind.NAMED | Kind.SOURCE_ROOT:
+        case ReferenceKind.NAMED | ReferenceKind.SOURCE_ROOT:
             return target
-        case Kind.UPWARD if not target.startswith("../../"):
+        case ReferenceKind.UPWARD if not target.startswith("../../"):
             return target.split("/")[1]
         case _:
             return split_at_skill(f"/{target}")[1]

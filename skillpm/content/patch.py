@@ -40,7 +40,7 @@ class Hunk:
 
 
 @dataclass
-class Edit:
+class FileEdit:
     path: str
     added: bool = False
     deleted: bool = False
@@ -64,14 +64,14 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
-def parse_patch(patch: str) -> list[Edit]:
-    edits: list[Edit] = []
+def parse_patch(patch: str) -> list[FileEdit]:
+    edits: list[FileEdit] = []
     lines = deque(text_lines(patch.encode()) or [])
     room = SKILL_BYTES.value
     while lines:
         line = lines.popleft().rstrip("\r\n")
         if line.startswith(HEADER):
-            edits.append(Edit(_header_path(line)))
+            edits.append(FileEdit(_header_path(line)))
         elif line and not edits:
             raise _stray(line)
         elif line:
@@ -89,7 +89,7 @@ def _header_path(line: str) -> str:
     return path
 
 
-def _read_part(edit: Edit, line: str, lines: deque[str], room: int) -> int:
+def _read_part(edit: FileEdit, line: str, lines: deque[str], room: int) -> int:
     """Add the part that starts at `line` to the edit. Returns the number of bytes that it unpacked."""
     mode = _MODE.fullmatch(line)
     literal = _LITERAL.fullmatch(line)
@@ -168,7 +168,7 @@ def apply_patch(patch: str, base: Content, label: str) -> Content:
     return Content(files)
 
 
-def _apply_edits(edits: list[Edit], base: Content, label: str) -> dict[str, File]:
+def _apply_edits(edits: list[FileEdit], base: Content, label: str) -> dict[str, File]:
     files = dict(base.files)
     # A patch can name one large file again and again.
     room = SKILL_BYTES.value
@@ -193,7 +193,7 @@ def _apply_edits(edits: list[Edit], base: Content, label: str) -> dict[str, File
     return files
 
 
-def _edited(edit: Edit, data: bytes) -> bytes:
+def _edited(edit: FileEdit, data: bytes) -> bytes:
     if edit.binary is not None:
         if not edit.added and blob_id(data) != edit.old_id:
             raise ValueError(f"{edit.path} is not the file that it was made for")

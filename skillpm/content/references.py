@@ -39,7 +39,7 @@ _PATH_START = re.compile(r"""(^|[\s("'`])(@|\./)?$""")
 _PLUGIN_NAME = re.compile(r"(?<![\w.:/@-])(/?)([a-z][a-z0-9-]{0,63})$")
 
 
-class Kind(Enum):
+class ReferenceKind(Enum):
     UPWARD = auto()
     """A path that leaves the skill through `../`."""
     PLUGIN_ROOT = auto()
@@ -54,7 +54,7 @@ class Kind(Enum):
 
 
 class Reference(NamedTuple):
-    kind: Kind
+    kind: ReferenceKind
     text: str
     """As a message shows it."""
     targets: tuple[str, ...]
@@ -72,7 +72,7 @@ class Reference(NamedTuple):
         return f"{self.file}:{self.line}"
 
 
-class _Text:
+class _ScannedText:
     def __init__(self, file: str, text: str) -> None:
         self.file = file
         self.text = text
@@ -89,7 +89,9 @@ class _Text:
         """Whether this position is in a script, or in a fenced code block."""
         return not self.is_markdown or bisect(self._fences, position) % 2 == 1
 
-    def reference(self, position: int, kind: Kind, text: str, *targets: str, is_firm: bool = False) -> Reference:
+    def reference(
+        self, position: int, kind: ReferenceKind, text: str, *targets: str, is_firm: bool = False
+    ) -> Reference:
         return Reference(kind, text, targets, is_firm, self.file, bisect(self._line_ends, position) + 1)
 
     @cached_property
@@ -114,7 +116,7 @@ class _Text:
 def references(content: Content) -> list[Reference]:
     """Each distinct reference, at its first mention. A firm mention is preferred to an earlier one that is not."""
     own = {".", *content.files, *folders_of(content.files)}
-    found: dict[tuple[Kind, tuple[str, ...]], Reference] = {}
+    found: dict[tuple[ReferenceKind, tuple[str, ...]], Reference] = {}
     for reference in islice(_mentions(content, own), _MAX_MENTIONS):
         if reference is None:
             continue
@@ -140,7 +142,7 @@ def split_at_skill(path: str) -> tuple[str, str, str]:
 
 def _file_meant(reference: Reference) -> tuple[str, str] | None:
     """For a path in an agent's folder, the skill's name and the path inside it."""
-    if reference.kind not in (Kind.PROJECT_FOLDER, Kind.HOME_FOLDER):
+    if reference.kind not in (ReferenceKind.PROJECT_FOLDER, ReferenceKind.HOME_FOLDER):
         return None
     return split_at_skill(reference.targets[0])[1:]
 
@@ -151,7 +153,7 @@ def _mentions(content: Content, own: set[str]) -> Iterator[Reference | None]:
         file = content.files[path]
         if not path.endswith((".md", *_SCRIPTS)) or file.size > _MAX_FILE_BYTES:
             continue
-        text = _Text(path, file.read().decode(errors="replace"))
+        text = _ScannedText(path, file.read().decode(errors="replace"))
         yield from (_upward(text, match, own) for match in _UPWARD.finditer(text.text))
         yield from (_in_plugin(text, match) for match in _IN_PLUGIN.finditer(text.text))
         yield from (_in_agent_folder(text, match) for match in _IN_SKILLS_FOLDER.finditer(text.text))
@@ -160,7 +162,7 @@ def _mentions(content: Content, own: set[str]) -> Iterator[Reference | None]:
             yield from (_named(text, match) for match in _AFTER_COLON.finditer(text.text))
 
 
-def _upward(text: _Text, match: re.Match[str], own: set[str]) -> Reference | None:
+def _upward(text: _ScannedText, match: re.Match[str], own: set[str]) -> Reference | None:
     before = text.before(match.start(), 120)
     if re.match(r"[\w./]", before[-1:]) and not _VARIABLE.search(before):
         return None
@@ -175,10 +177,10 @@ def _upward(text: _Text, match: re.Match[str], own: set[str]) -> Reference | Non
     if not targets:
         return None
     is_firm = beside_file in targets and _is_firm_path(text, match, written)
-    return text.reference(match.start(), Kind.UPWARD, targets[0], *targets, is_firm=is_firm)
+    return text.reference(match.start(), ReferenceKind.UPWARD, targets[0], *targets, is_firm=is_firm)
 
 
-def _is_firm_path(text: _Text, match: re.Match[str], path: str) -> bool:
+def _is_firm_path(text: _ScannedText, match: re.Match[str], path: str) -> bool:
     """Whether the path is the target of a link outside code, or a Markdown file that the prose names in backticks."""
     if text.is_in_block(match.start()):
         return False
@@ -189,14 +191,14 @@ def _is_firm_path(text: _Text, match: re.Match[str], path: str) -> bool:
     return is_whole and before.count("`") % 2 == 0
 
 
-def _in_plugin(text: _Text, match: re.Match[str]) -> Reference | None:
+def _in_plugin(text: _ScannedText, match: re.Match[str]) -> Reference | None:
     path = _normalise_path(match[1])
     if path.startswith((".", "/")) and not re.match(r"\.\w", path):
         return None
-    return text.reference(match.start(), Kind.PLUGIN_ROOT, f"{PLUGIN_ROOT}/{path}", path)
+    return text.reference(match.start(), ReferenceKind.PLUGIN_ROOT, f"{PLUGIN_ROOT}/{path}", path)
 
 
-def _in_agent_folder(text: _Text, match: re.Match[str]) -> Reference | None:
+def _in_agent_folder(text: _ScannedText, match: re.Match[str]) -> Reference | None:
     folder = _AGENT_FOLDER.search(text.before(match.start(), 70))
     if folder is None:
         return None
@@ -206,20 +208,20 @@ def _in_agent_folder(text: _Text, match: re.Match[str]) -> Reference | None:
         return None
     is_in_home = bool(folder[1])
     if is_in_home:
-        return text.reference(match.start(), Kind.HOME_FOLDER, f"~/{path}", path)
-    return text.reference(match.start(), Kind.PROJECT_FOLDER, path, path)
+        return text.reference(match.start(), ReferenceKind.HOME_FOLDER, f"~/{path}", path)
+    return text.reference(match.start(), ReferenceKind.PROJECT_FOLDER, path, path)
 
 
-def _from_root(text: _Text, match: re.Match[str]) -> Reference | None:
+def _from_root(text: _ScannedText, match: re.Match[str]) -> Reference | None:
     if not _PATH_START.search(text.before(match.start(), 3)):
         return None
     name, _, inside = _normalise_path(match[0]).removeprefix("skills/").partition("/")
     if not inside or name == "..":
         return None
-    return text.reference(match.start(), Kind.SOURCE_ROOT, f"skills/{name}", name, inside)
+    return text.reference(match.start(), ReferenceKind.SOURCE_ROOT, f"skills/{name}", name, inside)
 
 
-def _named(text: _Text, match: re.Match[str]) -> Reference | None:
+def _named(text: _ScannedText, match: re.Match[str]) -> Reference | None:
     plugin = _PLUGIN_NAME.search(text.before(match.start(), 70))
     if plugin is None:
         return None
@@ -227,7 +229,9 @@ def _named(text: _Text, match: re.Match[str]) -> Reference | None:
     line = text.before(match.start()) + text.after(match.end())
     slash, plugin_name = plugin.groups()
     is_firm = bool(slash) or "skill" in line.lower()
-    return text.reference(match.start(), Kind.NAMED, f"{plugin_name}:{name}", name, plugin_name, is_firm=is_firm)
+    return text.reference(
+        match.start(), ReferenceKind.NAMED, f"{plugin_name}:{name}", name, plugin_name, is_firm=is_firm
+    )
 
 
 def _normalise_path(written: str) -> str:

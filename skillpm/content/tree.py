@@ -13,11 +13,11 @@ from skillpm.content.files import File, from_stream
 from skillpm.util.fs import CHUNK
 from skillpm.util.limits import SKILL_BYTES
 
-Kind = Literal["file", "link", "submodule", "device", "duplicate"]
+EntryKind = Literal["file", "link", "submodule", "device", "duplicate"]
 
 
-class Entry(NamedTuple):
-    kind: Kind
+class TreeEntry(NamedTuple):
+    kind: EntryKind
     executable: bool = False
     size: int = 0
     """0 where only fetching it would tell."""
@@ -33,7 +33,7 @@ class Tree(ABC):
     digest: str | None = None
     """The SHA-256 of the file that it was downloaded as."""
 
-    def __init__(self, label: str, name: str, entries: Mapping[str, Entry]) -> None:
+    def __init__(self, label: str, name: str, entries: Mapping[str, TreeEntry]) -> None:
         self.label = label
         self.name = name
         """What a skill at the root is called if it does not say."""
@@ -68,7 +68,7 @@ class Tree(ABC):
         end = bisect.bisect_left(self._sorted, folder + "0")  # the character after "/"
         return self._sorted[start:end]
 
-    def add_entries(self, entries: Mapping[str, Entry]) -> None:
+    def add_entries(self, entries: Mapping[str, TreeEntry]) -> None:
         self.entries = {**self.entries, **entries}
         self._sorted = sorted(self.entries)
 

@@ -11,7 +11,7 @@ from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.content.needs import Needs, declared_needs
 from skillpm.content.references import Reference, references
 from skillpm.doctor import siblings
-from skillpm.doctor.missing_requirements import Finding, MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.plugins import skills_inside, unmet_by_plugin, with_exclusions
 from skillpm.doctor.references import ReferenceChecker
 from skillpm.doctor.wrong_build import wrong_build
@@ -24,60 +24,60 @@ _MOST_PROSE = 500
 
 
 class Diagnosis(NamedTuple):
-    lacks: Sequence[MissingRequirement]
+    missing: Sequence[MissingRequirement]
     compatibility: dict[str, list[str]]
     """Each piece of prose, with the skills that have it."""
 
 
-class _Reading(NamedTuple):
+class _Requirements(NamedTuple):
     references: Sequence[Reference]
     needs: Needs
     compatibility: str
 
 
 def diagnose(surroundings: Surroundings, subjects: Iterable[Subject]) -> Diagnosis:
-    readings: dict[str, _Reading] = {}
+    readings: dict[str, _Requirements] = {}
     programs: dict[str, bool] = {}
-    lacks: list[MissingRequirement] = []
+    missing: list[MissingRequirement] = []
     compatibility: dict[str, list[str]] = {}
     for subject in _skills_among(subjects):
         if subject.content.hash not in readings:
             readings[subject.content.hash] = _read(subject.content)
         reading = readings[subject.content.hash]
-        lacks += _in_the_surroundings(surroundings, subject, reading)
-        lacks += _from_other_sources(surroundings, subject, reading.needs)
-        lacks += _on_this_machine(subject.name, reading.needs, programs)
+        missing += _in_the_surroundings(surroundings, subject, reading)
+        missing += _from_other_sources(surroundings, subject, reading.needs)
+        missing += _on_this_machine(subject.name, reading.needs, programs)
         if reading.compatibility and subject.name not in compatibility.setdefault(reading.compatibility, []):
             compatibility[reading.compatibility].append(subject.name)
-    lacks = [_unless_disabled(surroundings, lack) for lack in lacks]
-    return Diagnosis(_once_each(_for_all_agents(surroundings, lacks)), compatibility)
+    missing = [_unless_disabled(surroundings, requirement) for requirement in missing]
+    return Diagnosis(_once_each(_for_all_agents(surroundings, missing)), compatibility)
 
 
-def findings(scope: Scope, lacks: Sequence[MissingRequirement]) -> list[Finding]:
+def findings(scope: Scope, missing: Sequence[MissingRequirement]) -> list[DoctorFinding]:
     """Lacks that have one cause and one mend are one finding."""
     commands = {}
-    for rule in Rule:
-        of_rule = [lack.sibling for lack in lacks if lack.sibling and lack.rule is rule]
+    for rule in DoctorRule:
+        of_rule = [requirement.sibling for requirement in missing if requirement.sibling and requirement.rule is rule]
         commands[rule] = siblings.commands(scope, of_rule)
-    groups: dict[tuple[Rule, str, str], list[MissingRequirement]] = {}
-    for lack in lacks:
-        mend = commands[lack.rule][lack.sibling] if lack.sibling else lack.mend
-        groups.setdefault((lack.rule, lack.cause, mend), []).append(lack)
+    groups: dict[tuple[DoctorRule, str, str], list[MissingRequirement]] = {}
+    for requirement in missing:
+        fix = commands[requirement.rule][requirement.sibling] if requirement.sibling else requirement.fix
+        groups.setdefault((requirement.rule, requirement.cause, fix), []).append(requirement)
     found = []
-    for (rule, _, mend), group in groups.items():
-        details = tuple(f"{lack.skill}/{lack.place}: {lack.target}" for lack in group)
-        found.append(Finding(rule, _skills(group), None, describe(group), mend, details))
-    return sorted(found, key=lambda finding: (list(Rule).index(Rule(finding.rule)), finding.skills))
+    for (rule, _, fix), group in groups.items():
+        details = tuple(f"{requirement.skill}/{requirement.place}: {requirement.target}" for requirement in group)
+        found.append(DoctorFinding(rule, _skills(group), None, describe(group), fix, details))
+    return sorted(found, key=lambda finding: (list(DoctorRule).index(DoctorRule(finding.rule)), finding.skills))
 
 
-def of_agents(scope: Scope, found: Iterable[AgentFinding]) -> list[Finding]:
+def of_agents(scope: Scope, found: Iterable[AgentFinding]) -> list[DoctorFinding]:
     """Those of one agent that have one rule and one mend are one finding."""
     groups: dict[tuple[str, str, str], list[AgentFinding]] = {}
     told = set()
     for item in found:
         if item.message not in told:
             told.add(item.message)
-            key = item.mend if item.copy else item.message
+            key = item.fix if item.copy else item.message
             groups.setdefault((item.rule, item.agent.id, key), []).append(item)
     merged = []
     for (rule, agent, _), group in groups.items():
@@ -86,24 +86,24 @@ def of_agents(scope: Scope, found: Iterable[AgentFinding]) -> list[Finding]:
         if len(skills) > 1:
             message += f" (likewise {some(skills[1:], _MOST_NAMED)})"
         details = tuple(item.message for item in group) if len(group) > 1 else ()
-        merged.append(Finding(rule, skills, agent, message, scope.add_scope_flags(group[0].mend, "sync"), details))
+        merged.append(DoctorFinding(rule, skills, agent, message, scope.add_scope_flags(group[0].fix, "sync"), details))
     return merged
 
 
-def describe(lacks: Sequence[MissingRequirement]) -> str:
-    skills = _skills(lacks)
-    if all(lack.is_declared for lack in lacks):
+def describe(missing: Sequence[MissingRequirement]) -> str:
+    skills = _skills(missing)
+    if all(requirement.is_declared for requirement in missing):
         verb = "needs" if len(skills) == 1 else "need"
     else:
         verb = "refers to" if len(skills) == 1 else "refer to"
-    targets = list(dict.fromkeys(lack.target for lack in lacks))
+    targets = list(dict.fromkeys(requirement.target for requirement in missing))
     sentence = f"{some(skills, _MOST_NAMED)} {verb} {some(targets, _MOST_NAMED)}"
-    causes = {lack.cause for lack in lacks}
-    return f"{sentence}, {lacks[0].cause}" if len(causes) == 1 and lacks[0].cause else sentence
+    causes = {requirement.cause for requirement in missing}
+    return f"{sentence}, {missing[0].cause}" if len(causes) == 1 and missing[0].cause else sentence
 
 
-def _skills(lacks: Iterable[MissingRequirement]) -> tuple[str, ...]:
-    return tuple(sorted({lack.skill for lack in lacks}))
+def _skills(missing: Iterable[MissingRequirement]) -> tuple[str, ...]:
+    return tuple(sorted({requirement.skill for requirement in missing}))
 
 
 def _skills_among(subjects: Iterable[Subject]) -> Iterator[Subject]:
@@ -114,52 +114,56 @@ def _skills_among(subjects: Iterable[Subject]) -> Iterator[Subject]:
             yield subject
 
 
-def _in_the_surroundings(surroundings: Surroundings, subject: Subject, reading: _Reading) -> list[MissingRequirement]:
+def _in_the_surroundings(
+    surroundings: Surroundings, subject: Subject, reading: _Requirements
+) -> list[MissingRequirement]:
     checker = ReferenceChecker(surroundings, subject)
     missing = checker.missing_requirements(unmet_by_plugin(subject, reading.references), reading.needs.skills)
     return [*with_exclusions(surroundings, subject, reading.references, missing), *wrong_build(surroundings, subject)]
 
 
-def _read(content: Content) -> _Reading:
+def _read(content: Content) -> _Requirements:
     if SKILL_FILE not in content.files:
-        return _Reading((), Needs(), "")
+        return _Requirements((), Needs(), "")
     data = content.files[SKILL_FILE].read()
     # Most skills declare nothing, and are spared the parsing of their YAML.
     if not any(word in data for word in (b"requires", b"depends", b"compatibility")):
-        return _Reading(references(content), Needs(), "")
+        return _Requirements(references(content), Needs(), "")
     head = parse_frontmatter(data)
     prose = " ".join(head.text("compatibility")[:_MOST_PROSE].split())
-    return _Reading(references(content), declared_needs(head), prose)
+    return _Requirements(references(content), declared_needs(head), prose)
 
 
-def _unless_disabled(surroundings: Surroundings, lack: MissingRequirement) -> MissingRequirement:
+def _unless_disabled(surroundings: Surroundings, requirement: MissingRequirement) -> MissingRequirement:
     """No install brings back a skill that is disabled."""
-    name = lack.sibling.name if lack.sibling else lack.target.rpartition("@")[2]
+    name = requirement.sibling.name if requirement.sibling else requirement.target.rpartition("@")[2]
     disabled = surroundings.disabled.get(name)
-    if lack.rule is not Rule.SKILL or disabled is None:
-        return lack
-    mend = f"{surroundings.scope.command('enable', disabled)} brings it back"
-    return lack._replace(cause="which you have disabled", mend=mend, sibling=None)
+    if requirement.rule is not DoctorRule.SKILL or disabled is None:
+        return requirement
+    fix = f"{surroundings.scope.command('enable', disabled)} brings it back"
+    return requirement._replace(cause="which you have disabled", fix=fix, sibling=None)
 
 
-def _for_all_agents(surroundings: Surroundings, lacks: Sequence[MissingRequirement]) -> Iterator[MissingRequirement]:
+def _for_all_agents(surroundings: Surroundings, missing: Sequence[MissingRequirement]) -> Iterator[MissingRequirement]:
     """Where skills for different agents want one sibling, a command for each would undo the other's."""
     wanted: dict[str, dict[tuple[str, ...] | None, None]] = {}
-    for lack in lacks:
-        if lack.sibling:
-            wanted.setdefault(lack.sibling.name, {})[lack.sibling.agents] = None
-    for lack in lacks:
-        if lack.sibling and len(wanted[lack.sibling.name]) > 1:
-            agents = surroundings.only_for(lack.sibling.name, *wanted[lack.sibling.name])
-            lack = lack._replace(sibling=lack.sibling._replace(agents=agents))
-        yield lack
+    for requirement in missing:
+        if requirement.sibling:
+            wanted.setdefault(requirement.sibling.name, {})[requirement.sibling.agents] = None
+    for requirement in missing:
+        if requirement.sibling and len(wanted[requirement.sibling.name]) > 1:
+            agents = surroundings.only_for(requirement.sibling.name, *wanted[requirement.sibling.name])
+            requirement = requirement._replace(sibling=requirement.sibling._replace(agents=agents))
+        yield requirement
 
 
-def _once_each(lacks: Iterable[MissingRequirement]) -> list[MissingRequirement]:
+def _once_each(missing: Iterable[MissingRequirement]) -> list[MissingRequirement]:
     """A skill's copies mostly lack the same things, and it may refer to one sibling in several ways."""
     first: dict[tuple[object, ...], MissingRequirement] = {}
-    for lack in lacks:
-        first.setdefault((lack.skill, lack.sibling or (lack.rule, lack.target)), lack)
+    for requirement in missing:
+        first.setdefault(
+            (requirement.skill, requirement.sibling or (requirement.rule, requirement.target)), requirement
+        )
     return list(first.values())
 
 
@@ -169,7 +173,7 @@ def _from_other_sources(surroundings: Surroundings, subject: Subject, needs: Nee
             agents = surroundings.only_for(name, subject.package.agents)
             only = [] if agents is None else ["--only", *agents]
             command = surroundings.scope_for(subject, name).command("install", source, "-s", name, *only)
-            yield MissingRequirement(Rule.SKILL, subject.name, f"{source}@{name}", mend=command, is_declared=True)
+            yield MissingRequirement(DoctorRule.SKILL, subject.name, f"{source}@{name}", fix=command, is_declared=True)
 
 
 def _on_this_machine(name: str, needs: Needs, programs: dict[str, bool]) -> Iterator[MissingRequirement]:
@@ -181,13 +185,13 @@ def _on_this_machine(name: str, needs: Needs, programs: dict[str, bool]) -> Iter
         missing.append(" or ".join(needs.any_command))
     for program in missing:
         yield MissingRequirement(
-            Rule.PROGRAM, name, program, "not found on PATH", "install what is missing", is_declared=True
+            DoctorRule.PROGRAM, name, program, "not found on PATH", "install what is missing", is_declared=True
         )
     for variable in needs.variables:
         # An author may have written NAME=value.
         variable = variable.partition("=")[0]
         if variable and not os.environ.get(variable):
-            mend = "set what is missing where the agent starts"
+            fix = "set what is missing where the agent starts"
             yield MissingRequirement(
-                Rule.VARIABLE, name, variable, "not set in the environment", mend, is_declared=True
+                DoctorRule.VARIABLE, name, variable, "not set in the environment", fix, is_declared=True
             )

@@ -8,7 +8,7 @@ from skillpm.agents.folders import read_folders
 from skillpm.agents.survey import Survey
 from skillpm.content.files import Content
 from skillpm.doctor.diagnosis import Diagnosis, describe, diagnose, findings, of_agents
-from skillpm.doctor.missing_requirements import Finding, MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer.plan import Plan
 from skillpm.project.scope import Scope
@@ -26,12 +26,12 @@ def add_install_warnings(plan: Plan, upstreams: Upstreams, diagnostics: Diagnost
     """
     planned, changed = plan.planned_copies(), plan.changed_copies()
     diagnosis = _diagnose_plan(plan, planned, changed, upstreams)
-    kinds: dict[tuple[Rule, bool], list[MissingRequirement]] = {}
-    for lack in diagnosis.lacks:
-        kinds.setdefault((lack.rule, bool(lack.cause)), []).append(lack)
-    for (rule, has_cause), lacks in kinds.items():
-        report = diagnostics.hint if rule is Rule.UNCHECKED or not has_cause else diagnostics.warn
-        report(*_lines(plan.scope, lacks))
+    kinds: dict[tuple[DoctorRule, bool], list[MissingRequirement]] = {}
+    for requirement in diagnosis.missing:
+        kinds.setdefault((requirement.rule, bool(requirement.cause)), []).append(requirement)
+    for (rule, has_cause), missing in kinds.items():
+        report = diagnostics.hint if rule is DoctorRule.UNCHECKED or not has_cause else diagnostics.warn
+        report(*_lines(plan.scope, missing))
     diagnostics.warn(*_of_agents(plan, Survey(plan.scope.own_project, planned), changed))
     diagnostics.hint(*_compatibility(plan.scope, diagnosis.compatibility))
 
@@ -55,8 +55,12 @@ def _diagnose_plan(
         plan.scope, plan.state.manifest, plan.placement, plan.packages, wanted, planned, upstreams
     )
     diagnosis = diagnose(surroundings, ours)
-    broken = [lack for lack in diagnose(surroundings, bystanders).lacks if lack.rule is Rule.ALIAS]
-    return diagnosis._replace(lacks=[*diagnosis.lacks, *broken])
+    broken = [
+        requirement
+        for requirement in diagnose(surroundings, bystanders).missing
+        if requirement.rule is DoctorRule.ALIAS
+    ]
+    return diagnosis._replace(missing=[*diagnosis.missing, *broken])
 
 
 def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
@@ -66,7 +70,7 @@ def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
     for agent in plan.placement.agents_in_play():
         if folders.isdisjoint(fs.real(folder) for _, folder in read_folders(agent, survey.project)):
             continue
-        kinds: dict[str, list[Finding]] = {}
+        kinds: dict[str, list[DoctorFinding]] = {}
         for finding in of_agents(scope, agent_findings(agent, survey, changed)):
             kinds.setdefault(finding.rule, []).append(finding)
         kinds.pop("shadowed", None)
@@ -83,16 +87,16 @@ def _in_one_line(scope: Scope, lines: Sequence[str], summary: str) -> Sequence[s
     return [f"{summary}; {scope.command('doctor')} lists them all, and how to fix each"]
 
 
-def _lines(scope: Scope, lacks: Sequence[MissingRequirement]) -> Sequence[str]:
+def _lines(scope: Scope, missing: Sequence[MissingRequirement]) -> Sequence[str]:
     lines = []
-    for finding in findings(scope, lacks):
-        if not lacks[0].cause:
+    for finding in findings(scope, missing):
+        if not missing[0].cause:
             lines.append(f"{finding.message}, which {finding.mend} adds")
-        elif lacks[0].sibling:
+        elif missing[0].sibling:
             lines.append(f"{finding.message}; {finding.mend} fixes that")
         else:
             lines.append(f"{finding.message}; {finding.mend}")
-    summary = describe([lack._replace(cause="") for lack in lacks])
+    summary = describe([requirement._replace(cause="") for requirement in missing])
     return _in_one_line(scope, lines, f"{summary}, which will not be found")
 
 

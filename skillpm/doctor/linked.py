@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skillpm.agents.placement import Placement
 from skillpm.content.files import Content
 from skillpm.doctor.diagnosis import diagnose
-from skillpm.doctor.missing_requirements import Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorRule, Subject, Surroundings
 from skillpm.doctor.siblings import Sibling
 from skillpm.doctor.upstream import Upstreams
 from skillpm.model.package import Package
@@ -15,7 +15,7 @@ from skillpm.project.layers import State
 from skillpm.project.scope import Scope
 
 
-class Candidate(NamedTuple):
+class PendingSkill(NamedTuple):
     """A skill that is about to be installed."""
 
     package: Package
@@ -26,8 +26,8 @@ def linked_siblings(
     state: State,
     scope: Scope,
     upstreams: Upstreams,
-    chosen: Sequence[Candidate],
-    read: Callable[[Sibling], Candidate | None],
+    chosen: Sequence[PendingSkill],
+    read: Callable[[Sibling], PendingSkill | None],
 ) -> list[Sibling]:
     """Return the siblings that would be missing.
 
@@ -50,9 +50,9 @@ def linked_siblings(
         surroundings = Surroundings(scope, state.manifest, placement, packages, artifacts, planned, upstreams)
 
         found = []
-        for missing in diagnose(surroundings, subjects).lacks:
+        for missing in diagnose(surroundings, subjects).missing:
             sibling = missing.sibling
-            if not sibling or missing.rule is not Rule.SKILL or sibling.is_personal != scope.is_personal:
+            if not sibling or missing.rule is not DoctorRule.SKILL or sibling.is_personal != scope.is_personal:
                 continue
             if sibling.name in seen or (missing.is_declared and not packages[missing.skill].deps):
                 continue

@@ -20,7 +20,7 @@ from skillpm.project.scope import Scope
 from skillpm.util import fs
 
 
-class Rule(StrEnum):
+class DoctorRule(StrEnum):
     """Each value is the spelling in JSON."""
 
     SKILL = "skill"
@@ -33,21 +33,21 @@ class Rule(StrEnum):
 
 
 class MissingRequirement(NamedTuple):
-    rule: Rule
+    rule: DoctorRule
     skill: str
     target: str
     cause: str = ""
     """A clause that follows the target."""
-    mend: str = ""
+    fix: str = ""
     sibling: Sibling | None = None
-    """In place of `mend`: the skill whose install would do it."""
+    """In place of `fix`: the skill whose install would do it."""
     is_declared: bool = False
     place: str = SKILL_FILE
     """The file that says so, and the line if that is known."""
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorFinding:
     """These fields are the JSON output, so they are a contract."""
 
     rule: str

@@ -8,9 +8,9 @@ from skillpm.agents.own_plugins import own_plugins
 from skillpm.agents.view import View
 from skillpm.content.plugin.components import Dependency, declared_plugins
 from skillpm.content.plugin.cut import artifact_content
-from skillpm.content.references import Kind, Reference
+from skillpm.content.references import Reference, ReferenceKind
 from skillpm.doctor.left_out import whole_only_command
-from skillpm.doctor.missing_requirements import Finding, MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.model.package import Artifact, Package
 from skillpm.model.requirement import PluginOptions, Requirement
 from skillpm.project.layers import State
@@ -30,7 +30,7 @@ def unmet_by_plugin(subject: Subject, references: Sequence[Reference]) -> Sequen
     """Leave out references to ${CLAUDE_PLUGIN_ROOT} inside a whole copy, where it is set."""
     if not subject.in_whole:
         return references
-    return [reference for reference in references if reference.kind is not Kind.PLUGIN_ROOT]
+    return [reference for reference in references if reference.kind is not ReferenceKind.PLUGIN_ROOT]
 
 
 def with_exclusions(
@@ -44,21 +44,21 @@ def with_exclusions(
         else:
             yield missing
     for reference in references if subject.in_whole else ():
-        for name, folder in excluded.items() if reference.kind is Kind.PLUGIN_ROOT else ():
+        for name, folder in excluded.items() if reference.kind is ReferenceKind.PLUGIN_ROOT else ():
             if folder != "." and is_below(posixpath.normpath(reference.targets[0]), folder):
-                missing = MissingRequirement(Rule.SKILL, subject.name, reference.text, place=reference.place)
+                missing = MissingRequirement(DoctorRule.SKILL, subject.name, reference.text, place=reference.place)
                 yield _for_exclusion(surroundings, subject, missing, name)
 
 
 def _for_exclusion(
-    surroundings: Surroundings, subject: Subject, lack: MissingRequirement, name: str
+    surroundings: Surroundings, subject: Subject, requirement: MissingRequirement, name: str
 ) -> MissingRequirement:
     plugin, scope = subject.package.name, surroundings.scope
-    mend = f"take {name} out of the exclude of {plugin} in {fs.pretty(scope.manifest)}, and run {scope.command('sync')}"
-    return lack._replace(cause=f"which is excluded from {plugin}", mend=mend, sibling=None)
+    fix = f"take {name} out of the exclude of {plugin} in {fs.pretty(scope.manifest)}, and run {scope.command('sync')}"
+    return requirement._replace(cause=f"which is excluded from {plugin}", fix=fix, sibling=None)
 
 
-def unmet_dependencies(state: State, subjects: Sequence[Subject], views: Sequence[View]) -> Iterator[Finding]:
+def unmet_dependencies(state: State, subjects: Sequence[Subject], views: Sequence[View]) -> Iterator[DoctorFinding]:
     present = {name for name, package in state.lock.packages.items() if package.plugin}
     for view in views:
         present.update(plugin.plugin for plugin in view.plugins.loaded())
@@ -67,7 +67,7 @@ def unmet_dependencies(state: State, subjects: Sequence[Subject], views: Sequenc
         for dependency in declared_plugins(subject.content) if subject.artifact.is_bundle else ():
             if dependency.name not in present:
                 message = f"{subject.name} needs the plugin {dependency.name}, which is not installed"
-                yield Finding("plugin", (subject.name,), None, message, _fix(state, subject.package, dependency))
+                yield DoctorFinding("plugin", (subject.name,), None, message, _fix(state, subject.package, dependency))
 
 
 def listed_twice(state: State, wanted: Mapping[Path, Artifact], view: View) -> Iterator[str]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from skillpm.agents.folders import install_folder
 from skillpm.agents.table import AGENTS
-from skillpm.content.references import Kind, Reference, split_at_skill
+from skillpm.content.references import Reference, ReferenceKind, split_at_skill
 from skillpm.doctor.left_out import marketplace_at, plugin_command, whole_only_command
-from skillpm.doctor.missing_requirements import MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.siblings import Sibling, install_words
 from skillpm.doctor.upstream import Address, Upstream, is_same_skill
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, install_name
@@ -21,7 +21,7 @@ from skillpm.util.errors import shell
 from skillpm.util.paths import is_below, join
 
 _AUTHORS = "only its author can fix that"
-_BY_NAME = (Kind.NAMED, Kind.SOURCE_ROOT)
+_BY_NAME = (ReferenceKind.NAMED, ReferenceKind.SOURCE_ROOT)
 """An agent finds such a skill by its name, wherever it lies."""
 
 
@@ -60,35 +60,35 @@ class ReferenceChecker:
         found += [(self._check(upstream, reference), reference.place) for reference in references]
         upstream.fetch_names([result.folder for result, _ in found if isinstance(result, _Wanted)])
         for result, place in found:
-            lack = self._with_sibling(upstream, result) if isinstance(result, _Wanted) else result
-            if lack:
-                yield lack._replace(place=place)
+            requirement = self._with_sibling(upstream, result) if isinstance(result, _Wanted) else result
+            if requirement:
+                yield requirement._replace(place=place)
 
     def _is_met(self, reference: Reference) -> bool:
         if reference.kind in _BY_NAME:
             name = reference.targets[0]
             return name == self._subject.alias_of or self._surroundings.finds_skill(self._folder, name)
-        if reference.kind is Kind.PLUGIN_ROOT:
+        if reference.kind is ReferenceKind.PLUGIN_ROOT:
             return PLUGIN_MANIFEST in self._subject.content.files
         return any(map(self._surroundings.exists, self._places(reference)))
 
     def _places(self, reference: Reference) -> list[Path]:
-        if reference.kind is Kind.UPWARD:
+        if reference.kind is ReferenceKind.UPWARD:
             return [Path(os.path.normpath(self._subject.path / target)) for target in reference.targets]
-        start = Path.home() if reference.kind is Kind.HOME_FOLDER else self._scope.project
+        start = Path.home() if reference.kind is ReferenceKind.HOME_FOLDER else self._scope.project
         if start is None:
             return []
         folder, name, inside = split_at_skill(reference.targets[0])
         return [fs.real(start / folder) / name / inside]
 
     def _check(self, upstream: Upstream, reference: Reference) -> MissingRequirement | _Wanted | None:
-        if reference.kind is Kind.NAMED:
+        if reference.kind is ReferenceKind.NAMED:
             return self._named(upstream, reference)
-        if reference.kind is Kind.PLUGIN_ROOT:
+        if reference.kind is ReferenceKind.PLUGIN_ROOT:
             return self._in_plugin(upstream, reference)
-        if reference.kind is Kind.SOURCE_ROOT:
+        if reference.kind is ReferenceKind.SOURCE_ROOT:
             return self._from_root(upstream, reference)
-        if reference.kind is Kind.UPWARD:
+        if reference.kind is ReferenceKind.UPWARD:
             return self._upward(upstream, reference)
         return self._in_agent_folder(upstream, reference)
 
@@ -96,8 +96,8 @@ class ReferenceChecker:
         folder = upstream.folder_of(name, near=self._path)
         if folder is None:
             cause = f"which {self._pin.source.label} does not have"
-            mend = f"`skillpm search {name}` may find it elsewhere"
-            return MissingRequirement(Rule.SKILL, self._subject.name, name, cause, mend, is_declared=True)
+            fix = f"`skillpm search {name}` may find it elsewhere"
+            return MissingRequirement(DoctorRule.SKILL, self._subject.name, name, cause, fix, is_declared=True)
         if self._surroundings.installed_as(self._folder, self._pin, folder):
             return None
         return _Wanted(name, folder, name, is_declared=True)
@@ -151,7 +151,7 @@ class ReferenceChecker:
         if not reference.is_firm:
             return None
         cause = f"which {self._pin.source.label} does not have"
-        return MissingRequirement(Rule.PATH, self._subject.name, reference.text, cause, _AUTHORS)
+        return MissingRequirement(DoctorRule.PATH, self._subject.name, reference.text, cause, _AUTHORS)
 
     def _in_folder(self, upstream: Upstream, place: Path, skills_folder: Path) -> _Wanted | None:
         """The skill that would fill this place, if it were installed in that folder."""
@@ -174,14 +174,14 @@ class ReferenceChecker:
         if folder is None or not upstream.has_skill(folder, inside) or install_name(name) != name:
             return None
         shown = reference.text.removesuffix(f"/{inside}")
-        start = Path.home() if reference.kind is Kind.HOME_FOLDER else self._scope.project
+        start = Path.home() if reference.kind is ReferenceKind.HOME_FOLDER else self._scope.project
         if start and fs.real(start / agent_folder) / self._subject.name in self._surroundings.artifacts:
             return _Wanted(name, folder, shown)
 
         return self._in_other_folder(reference, shown, name, upstream.address(folder, self._pin.select.ref))
 
     def _in_other_folder(self, reference: Reference, shown: str, name: str, address: Address) -> MissingRequirement:
-        at_home = reference.kind is Kind.HOME_FOLDER
+        at_home = reference.kind is ReferenceKind.HOME_FOLDER
         is_this_scope = self._scope.kind == ("user" if at_home else "project")
         agent = self._agent_of(split_at_skill(reference.targets[0])[0], at_home=at_home)
         agents: tuple[str, ...] | None = (agent,) if agent else None
@@ -196,8 +196,10 @@ class ReferenceChecker:
             words.insert(0, "--personal")
         whose = "agent's" if is_this_scope else "scope's"
         where = "" if at_home or is_this_scope else ", in each project,"
-        mend = f"`skillpm install{self._scope.directory_flag} {shell(*words)}`{where} puts it there"
-        return MissingRequirement(Rule.PATH, self._subject.name, shown, f"which is in another {whose} folder", mend)
+        fix = f"`skillpm install{self._scope.directory_flag} {shell(*words)}`{where} puts it there"
+        return MissingRequirement(
+            DoctorRule.PATH, self._subject.name, shown, f"which is in another {whose} folder", fix
+        )
 
     def _agent_of(self, folder: str, *, at_home: bool) -> str | None:
         """One whose skills are installed there; if possible, one that is in use."""
@@ -211,7 +213,7 @@ class ReferenceChecker:
 
     def _out_of_reach(self, upstream: Upstream, reference: Reference, path: str, cause: str) -> MissingRequirement:
         return MissingRequirement(
-            Rule.PATH, self._subject.name, reference.text, cause, self._how_to_reach(upstream, path)
+            DoctorRule.PATH, self._subject.name, reference.text, cause, self._how_to_reach(upstream, path)
         )
 
     def _how_to_reach(self, upstream: Upstream, path: str) -> str:
@@ -231,24 +233,28 @@ class ReferenceChecker:
 
     def _with_sibling(self, upstream: Upstream, wanted: _Wanted) -> MissingRequirement:
         name = wanted.name
-        lack = MissingRequirement(Rule.SKILL, self._subject.name, wanted.shown, is_declared=wanted.is_declared)
+        requirement = MissingRequirement(
+            DoctorRule.SKILL, self._subject.name, wanted.shown, is_declared=wanted.is_declared
+        )
         if install_name(name) != name:
             cause = "which is not a name that a skill can be installed under"
-            return lack._replace(rule=Rule.PATH, cause=cause, mend=_AUTHORS)
+            return requirement._replace(rule=DoctorRule.PATH, cause=cause, fix=_AUTHORS)
         holder = self._surroundings.by_name.get(name)
         if holder and holder.is_part:
             # Installed alone as well, it would need the folder that the plugin's skill has.
-            return lack._replace(rule=Rule.PATH, cause=f"which is in the plugin {holder.package}", mend=_AUTHORS)
+            return requirement._replace(
+                rule=DoctorRule.PATH, cause=f"which is in the plugin {holder.package}", fix=_AUTHORS
+            )
         address = upstream.address(wanted.folder, self._pin.select.ref)
         if self._is_taken(wanted, address):
-            mend = f"rename that one, then run {self._scope.command('doctor')} for the next step"
-            return lack._replace(rule=Rule.PATH, cause=f"but {name} here is another skill", mend=mend)
+            fix = f"rename that one, then run {self._scope.command('doctor')} for the next step"
+            return requirement._replace(rule=DoctorRule.PATH, cause=f"but {name} here is another skill", fix=fix)
         layer = self._surroundings.scope_for(self._subject, name)
         sibling = Sibling(name, address, self._surroundings.only_for(name, self._agents), layer.is_personal)
         alias = self._surroundings.installed_as(self._folder, self._pin, wanted.folder)
         if alias and alias != name:
-            return lack._replace(rule=Rule.ALIAS, cause=f"which is installed as {alias}", sibling=sibling)
-        return lack._replace(sibling=sibling)
+            return requirement._replace(rule=DoctorRule.ALIAS, cause=f"which is installed as {alias}", sibling=sibling)
+        return requirement._replace(sibling=sibling)
 
     def _is_taken(self, wanted: _Wanted, address: Address) -> bool:
         holder = self._surroundings.by_name.get(wanted.name)
@@ -262,17 +268,17 @@ class ReferenceChecker:
         name = self._subject.name
         commit = self._pin.revision.lock_keys.get("commit")
         words = [source_as_typed(self._scope, self._pin.source), "--list", *(["--ref", commit] if commit else [])]
-        mend = f"{self._scope.command('install', *words)} reads its source, and then doctor can tell"
+        fix = f"{self._scope.command('install', *words)} reads its source, and then doctor can tell"
         for needed in declared:
-            yield MissingRequirement(Rule.SKILL, name, needed, "which is not installed", mend, is_declared=True)
+            yield MissingRequirement(DoctorRule.SKILL, name, needed, "which is not installed", fix, is_declared=True)
         for reference in references:
-            if reference.kind is Kind.UPWARD and reference.is_firm:
+            if reference.kind is ReferenceKind.UPWARD and reference.is_firm:
                 yield MissingRequirement(
-                    Rule.PATH, name, reference.text, "which is not there", mend, place=reference.place
+                    DoctorRule.PATH, name, reference.text, "which is not there", fix, place=reference.place
                 )
             elif reference.kind not in _BY_NAME or reference.is_firm:
                 yield MissingRequirement(
-                    Rule.UNCHECKED, name, reference.text, "which could not be checked", mend, place=reference.place
+                    DoctorRule.UNCHECKED, name, reference.text, "which could not be checked", fix, place=reference.place
                 )
 
     @staticmethod

@@ -7,7 +7,7 @@ import posixpath
 from collections.abc import Iterator
 
 from skillpm.agents.builds import build_folders
-from skillpm.doctor.missing_requirements import MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.model.package import Package, Pin
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection
@@ -32,12 +32,14 @@ def wrong_build(surroundings: Surroundings, subject: Subject) -> Iterator[Missin
     target = f"its source's build for {want}"
     select = Selection(ref=pin.select.ref, skill=pin.select.skill, version=pin.select.version)
     command = install_hint(surroundings.scope, Requirement(package.name, pin.source, select))
-    missing = MissingRequirement(Rule.BUILD, package.name, target, is_declared=True)
+    missing = MissingRequirement(DoctorRule.BUILD, package.name, target, is_declared=True)
     pinned_hash = upstream.hash_at(pin.path) if upstream else None
     if upstream is None or pinned_hash is None:
-        yield missing._replace(rule=Rule.UNCHECKED, cause="if there is one", mend=f"{command} checks, and installs it")
+        yield missing._replace(
+            rule=DoctorRule.UNCHECKED, cause="if there is one", fix=f"{command} checks, and installs it"
+        )
     elif upstream.hash_at(f"{want}/{leaf}") != pinned_hash:
-        yield missing._replace(cause=f"and has the one for {have}", mend=f"{command} takes it")
+        yield missing._replace(cause=f"and has the one for {have}", fix=f"{command} takes it")
 
 
 def _is_one_tree(manifest: Manifest, package: Package, pin: Pin) -> bool:

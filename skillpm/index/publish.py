@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillpm.content.archive import open_file
+from skillpm.content.archive import open_file, zip_chunks
 from skillpm.content.extract import extract
 from skillpm.content.files import from_stream, read_span
 from skillpm.content.loaded import LoadedSkill
-from skillpm.content.pack import zip_chunks
 from skillpm.index.catalogue.folder import PageWriter, has_skill_page, require_room_for_pages
 from skillpm.index.catalogue.front_page import Card, front_page
 from skillpm.index.catalogue.skill_page import Offer, earlier_version_pages, skill_pages, withdrawn_page

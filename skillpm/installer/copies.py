@@ -8,8 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.content.as_written import restore_copy, with_lost_modes, without_strays
-from skillpm.content.endings import match_endings
+from skillpm.content.as_written import match_endings, restore_copy, with_lost_modes, without_strays
 from skillpm.content.files import HAS_MODES, Content, litter_in, read_folder
 from skillpm.content.lint.permissions import exposed_inside
 from skillpm.installer.stat_cache import StatCache

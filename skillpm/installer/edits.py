@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.agents.placement import Placement
-from skillpm.content.as_written import only_edits, with_lost_modes, without_editor_files
-from skillpm.content.endings import keep_endings, match_endings
+from skillpm.content.as_written import keep_endings, match_endings, only_edits, with_lost_modes, without_editor_files
 from skillpm.content.files import Content, File, folders_of
 from skillpm.content.plugin.cut import artifact_content
 from skillpm.installer.copies import Copy, CopyState, Shape

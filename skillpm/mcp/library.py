@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from skillpm.agents.survey import Copy
+from skillpm.agents.survey import FoundCopy
 from skillpm.content.lint.permissions import exposed
 from skillpm.content.loaded import LoadedSkill
 from skillpm.index.ranking import Document, Ranker
@@ -55,7 +55,7 @@ class Library:
         return Ranker([Document(skill.name, skill.description) for skill in self.skills])
 
 
-def admit(copies: Iterable[Copy], refuse_writable: bool, refused: list[str]) -> list[Copy]:
+def admit(copies: Iterable[FoundCopy], refuse_writable: bool, refused: list[str]) -> list[FoundCopy]:
     """The copies that can be read, and if asked, that only their owner can write."""
     admitted = []
     for copy in copies:
@@ -69,7 +69,7 @@ def admit(copies: Iterable[Copy], refuse_writable: bool, refused: list[str]) -> 
     return admitted
 
 
-def _require_private(copy: Copy) -> None:
+def _require_private(copy: FoundCopy) -> None:
     findings = exposed(copy.path, system=copy.scope == "system")
     if findings:
         raise SkillpmError(f"{findings[0].file} {findings[0].message}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from skillpm.content.endings import restore_endings
+from skillpm.content.as_written import restore_endings
 from skillpm.content.files import Content
 from skillpm.content.patch_writer import make_patch
 from skillpm.installer.actions import Verb

@@ -13,7 +13,7 @@ from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
 from skillpm.doctor.diagnosis import diagnose, findings, of_agents
-from skillpm.doctor.missing_requirements import Finding, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorFinding, Subject, Surroundings
 from skillpm.doctor.plugins import listed_twice, unmet_dependencies
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer import journal
@@ -50,7 +50,7 @@ class Compatibility:
 class Checkup(Outcome):
     skills: int
     agents: list[str]
-    findings: list[Finding]
+    findings: list[DoctorFinding]
     compatibility: list[Compatibility]
     """What skills say of their needs in prose, which nothing can check."""
     plugins: int
@@ -87,7 +87,7 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         *_of_lock(state),
         *of_policy,
         *_of_copies(scope, every_copy),
-        *findings(scope, diagnosis.lacks),
+        *findings(scope, diagnosis.missing),
         *unmet_dependencies(state, subjects, views),
         *_of_agents(scope, agents, survey, wanted, plugins),
         *_of_git(state),
@@ -130,16 +130,16 @@ def _notes(state: State, placement: Placement, wanted: Mapping[Path, Artifact], 
         yield f"disabled, and so not checked: {some(disabled)}"
 
 
-def _of_lock(state: State) -> Iterator[Finding]:
+def _of_lock(state: State) -> Iterator[DoctorFinding]:
     sync = state.scope.command("sync")
     if journal.pending(state.scope):
-        yield Finding("lock", (), None, "an earlier change was interrupted", sync)
+        yield DoctorFinding("lock", (), None, "an earlier change was interrupted", sync)
     for error in state_drift(state):
         skills = (error.package,) if error.package and error.package in state.names else ()
-        yield Finding("lock", skills, None, error.message, sync)
+        yield DoctorFinding("lock", skills, None, error.message, sync)
 
 
-def _of_policy(session: ScopeSession, disk: Disk, copies: Sequence[Copy]) -> list[Finding]:
+def _of_policy(session: ScopeSession, disk: Disk, copies: Sequence[Copy]) -> list[DoctorFinding]:
     """Return what a policy does not allow, and warn of policies that are old copies."""
     locked = sorted(session.state.lock.packages.items())
     enabled = {name: package for name, package in locked if not session.placement.is_disabled(package)}
@@ -148,15 +148,15 @@ def _of_policy(session: ScopeSession, disk: Disk, copies: Sequence[Copy]) -> lis
     except SkillpmError as error:
         message = f"could not check what the policy denies: {error.message}"
         mend = session.scope.command("sync") if error.kind is ErrorKind.UNREACHABLE else error.hint
-        return [Finding("policy", (), None, message, mend)]
+        return [DoctorFinding("policy", (), None, message, mend)]
     session.diagnostics.warn(*session.run.policies.warnings)
     names: dict[tuple[str, str], list[str]] = {}
     for name, breach in sorted(breached.items()):
         names.setdefault((breach.message, breach.hint), []).append(name)
-    return [Finding("policy", tuple(skills), None, message, hint) for (message, hint), skills in names.items()]
+    return [DoctorFinding("policy", tuple(skills), None, message, hint) for (message, hint), skills in names.items()]
 
 
-def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
+def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[DoctorFinding]:
     groups: dict[tuple[str, str], list[Copy]] = {}
     for copy in every_copy:
         if copy.state is not CopyState.OK and (copy.artifact or copy.found):
@@ -165,7 +165,7 @@ def _of_copies(scope: Scope, every_copy: Sequence[Copy]) -> Iterator[Finding]:
     for (fault, mend), group in groups.items():
         places = some([fs.pretty(copy.path) for copy in group], 3)
         names = tuple(sorted({copy.name for copy in group}))
-        yield Finding("copy", names, None, f"{places} {'is' if len(group) == 1 else 'are'} {fault}", mend)
+        yield DoctorFinding("copy", names, None, f"{places} {'is' if len(group) == 1 else 'are'} {fault}", mend)
 
 
 def _mend(scope: Scope, copy: Copy) -> str:
@@ -179,7 +179,7 @@ def _mend(scope: Scope, copy: Copy) -> str:
 
 def _of_agents(
     scope: Scope, agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Artifact], plugins: Mapping[Path, str]
-) -> list[Finding]:
+) -> list[DoctorFinding]:
     """A skill that the scope does not ask for may be switched off with no harm."""
     found = []
     for agent in agents:
@@ -196,7 +196,7 @@ def _is_the_roots_concern(scope: Scope, item: AgentFinding) -> bool:
     return not fs.is_inside(item.copy.path, scope.root)
 
 
-def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> Iterator[Finding]:
+def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> Iterator[DoctorFinding]:
     """Other agents load a skill that was put in their folder by hand."""
     scope = state.scope
     if scope.kind == "system":
@@ -206,23 +206,23 @@ def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> 
         if copy.path not in wanted and copy.path not in state.receipts:
             message = f"{MCP.name} does not serve {fs.pretty(copy.path)}, which is not in the lock"
             mend = scope.command("install", str(copy.path), "--only", MCP.id)
-            yield Finding("refused", (copy.path.name,), MCP.id, message, mend)
+            yield DoctorFinding("refused", (copy.path.name,), MCP.id, message, mend)
 
 
-def _of_git(state: State) -> Iterator[Finding]:
+def _of_git(state: State) -> Iterator[DoctorFinding]:
     """Git matters only to skills that come from a repository, and GitHub's can do without it."""
     remote = {name: each.pin.source for name, each in state.lock.packages.items() if each.pin.source.has_refs}
     mend = f"install git {_dotted(_OLDEST_GIT)} or later"
     if process.find_git() is None:
         names = tuple(name for name, source in remote.items() if not source.github)
         if names:
-            yield Finding("git", names, None, f"git is not on PATH, so {some(names, 3)} cannot be fetched", mend)
+            yield DoctorFinding("git", names, None, f"git is not on PATH, so {some(names, 3)} cannot be fetched", mend)
     elif remote:
         version = _git_version()
         if not version:
-            yield Finding("git", tuple(remote), None, "the git on PATH does not tell its version", mend)
+            yield DoctorFinding("git", tuple(remote), None, "the git on PATH does not tell its version", mend)
         elif version < _OLDEST_GIT:
-            yield Finding("git", tuple(remote), None, f"git {_dotted(version)} is too old to fetch with", mend)
+            yield DoctorFinding("git", tuple(remote), None, f"git {_dotted(version)} is too old to fetch with", mend)
 
 
 def _git_version() -> tuple[int, ...]:

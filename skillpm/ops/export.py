@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from skillpm.content.archive import zip_chunks
 from skillpm.content.files import File, from_bytes
-from skillpm.content.pack import zip_chunks
 from skillpm.model.edits import Edits
 from skillpm.model.package import TEAM, Pin, PinKey
 from skillpm.ops.common.workspace import workspace_of

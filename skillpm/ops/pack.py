@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillpm.content.archive import zip_chunks
 from skillpm.content.discover import Finder
 from skillpm.content.extract import extract
 from skillpm.content.files import Content
 from skillpm.content.lint.audit import hidden_text
 from skillpm.content.lint.validate import check_folder, found_below
-from skillpm.content.pack import zip_chunks
 from skillpm.installer.ownership import own_files
 from skillpm.model.names import SKILL_FILE
 from skillpm.ops.common.findings import Findings, shown_path

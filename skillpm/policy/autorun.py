@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from skillpm.content.autorun import Runner, runners
 from skillpm.content.files import Content
-from skillpm.content.inert import program_digests
 from skillpm.content.pinned import PinnedTree
+from skillpm.content.programs import program_digests
 from skillpm.model.package import Artifact, PinKey
 from skillpm.util.errors import some
 

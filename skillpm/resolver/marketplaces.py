@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from skillpm.content.plugin.layout import Layout, likely_paths, read_layout
-from skillpm.content.plugin.marketplace import Entry
-from skillpm.content.plugin.origins import Origin
+from skillpm.content.plugin.layout import PluginLayout, likely_paths, read_layout
+from skillpm.content.plugin.marketplace import MarketplaceEntry, PluginLocation
 from skillpm.model.source import Revision, Selection, Source
 from skillpm.sources.base import Snapshot
 from skillpm.sources.fetcher import Fetcher
@@ -15,8 +14,8 @@ class Listed(NamedTuple):
     """A plugin that a marketplace has. No other source has been contacted yet."""
 
     marketplace: Snapshot
-    entry: Entry
-    origin: Origin
+    entry: MarketplaceEntry
+    origin: PluginLocation
     version: str | None
 
     @property
@@ -72,7 +71,7 @@ def files_to_fetch(snapshot: Snapshot, listed: Listed) -> list[str]:
     return likely_paths(snapshot.tree, listed.origin.path, listed.entry)
 
 
-def layout_of(snapshot: Snapshot, listed: Listed, alias: str | None = None) -> Layout:
+def layout_of(snapshot: Snapshot, listed: Listed, alias: str | None = None) -> PluginLayout:
     tree, path = snapshot.locate(listed.origin.path)
     tree.prefetch(likely_paths(tree, path, listed.entry))
     return read_layout(tree, path, listed.entry, alias)

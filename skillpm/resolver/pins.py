@@ -1,6 +1,6 @@
 """What every kind of package does with a tree: judging whether its old pin may stay, and reading it for a new one."""
 
-from skillpm.content.endings import restore_endings
+from skillpm.content.as_written import restore_endings
 from skillpm.content.files import Content
 from skillpm.model.package import Package, Pin
 from skillpm.resolver.inputs import Inputs, Pinned

@@ -11,7 +11,7 @@ from skillpm.content.plugin.components import declared_plugins
 from skillpm.content.plugin.cut import cut_from
 from skillpm.content.plugin.files import submodules_left_out
 from skillpm.content.plugin.holdings import needs_a_whole_copy
-from skillpm.content.plugin.layout import Layout
+from skillpm.content.plugin.layout import PluginLayout
 from skillpm.content.plugin.ranges import from_npm
 from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE
@@ -107,7 +107,7 @@ def with_hashes(package: Package, tree: Content) -> Package:
     return replace(package, plugin=plugin._replace(skills=hashes, whole=whole.hash if has_whole else None))
 
 
-def tree_layout(found: Layout) -> TreeLayout:
+def tree_layout(found: PluginLayout) -> TreeLayout:
     return TreeLayout(tuple(sorted(found.skills.items())), found.manifest)
 
 
@@ -224,7 +224,7 @@ def _renamed(requirement: Requirement, listed: Listed) -> Iterator[str]:
         yield f"{requirement.upstream_name} is now called {listed.entry.name} in {label}; skillpm uses the new name"
 
 
-def _too_deep(inputs: Inputs, name: str, pin: Pin, layout: Layout) -> Iterator[str]:
+def _too_deep(inputs: Inputs, name: str, pin: Pin, layout: PluginLayout) -> Iterator[str]:
     if not layout.too_deep:
         return
     paths = [f"./{join(pin.path, folder)}" for folder in layout.too_deep]
@@ -235,6 +235,6 @@ def _too_deep(inputs: Inputs, name: str, pin: Pin, layout: Layout) -> Iterator[s
     )
 
 
-def _doubles(name: str, layout: Layout) -> Iterator[str]:
+def _doubles(name: str, layout: PluginLayout) -> Iterator[str]:
     for folder, skill in layout.doubles.items():
         yield f"{name} comes without {folder}, whose skill is called {skill} as the one in {layout.skills[skill]} is"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from skillpm.content.endings import restore_endings
+from skillpm.content.as_written import restore_endings
 from skillpm.content.files import HAS_MODES
 from skillpm.model.package import Package, Pin, PinKey, SetPin
 from skillpm.project.layers import State

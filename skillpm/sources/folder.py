@@ -12,10 +12,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillpm.content.endings import to_lf
+from skillpm.content.as_written import to_lf
 from skillpm.content.extract import listing
 from skillpm.content.files import HAS_MODES, LITTER, Content, File, from_stream, is_executable, read_span
-from skillpm.content.tree import Entry, Tree
+from skillpm.content.tree import Tree, TreeEntry
 from skillpm.project.scope import git_root
 from skillpm.sources import ignore
 from skillpm.sources.secrets import refuse_private_files
@@ -45,7 +45,7 @@ class FolderTree(Tree):
             self._take_modes_from_git(entries)
         super().__init__(label, root.name, entries)
 
-    def _take_modes_from_git(self, entries: dict[str, Entry]) -> None:
+    def _take_modes_from_git(self, entries: dict[str, TreeEntry]) -> None:
         from skillpm.sources.git.index import read_index
 
         checkout_of = cache(git_root)
@@ -60,7 +60,7 @@ class FolderTree(Tree):
                 continue
             self._tracked.add(path)
             if stat.S_ISLNK(tracked.mode):
-                entries[path] = Entry("link")
+                entries[path] = TreeEntry("link")
             else:
                 entries[path] = entry._replace(executable=bool(tracked.mode & stat.S_IXUSR))
 
@@ -131,7 +131,7 @@ class _Walk:
         self._matcher = ignore.Matcher()
         self._tracked: dict[str, Collection[str]] = {}
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TreeEntry]:
         checkout = git_root(self._root)
         outer_rules = self._matcher.rules_above(self._root, checkout) if checkout else ()
 
@@ -192,11 +192,11 @@ class _Walk:
         return normalized(path.removeprefix(prefix)) in self._tracked[prefix]
 
 
-def _entry_for(item: os.DirEntry[str]) -> Entry:
+def _entry_for(item: os.DirEntry[str]) -> TreeEntry:
     status = item.stat(follow_symlinks=False)
     if stat.S_ISREG(status.st_mode):
-        return Entry("file", is_executable(status.st_mode), status.st_size)
-    return Entry("link" if fs.is_link(item) else "device")
+        return TreeEntry("file", is_executable(status.st_mode), status.st_size)
+    return TreeEntry("link" if fs.is_link(item) else "device")
 
 
 def _cannot_tell(path: Path, cause: SkillpmError) -> SkillpmError:

@@ -12,7 +12,7 @@ from urllib.parse import quote, urljoin, urlsplit
 from skillpm.content.archive import open_file
 from skillpm.content.extract import extract
 from skillpm.content.files import Content, read_span
-from skillpm.content.tree import Entry, Tree
+from skillpm.content.tree import Tree, TreeEntry
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.source import CONTROL, HASH, Source, redact
 from skillpm.model.syntax import parse_source
@@ -61,7 +61,7 @@ class Site(Tree):
         self._index = index
         self._contents: dict[str, Content] = {}
         self.skills, self.skipped, self.history = index.skills, index.skipped, index.history
-        super().__init__(source.label, source.name, {f"{name}/{SKILL_FILE}": Entry("file") for name in self.skills})
+        super().__init__(source.label, source.name, {f"{name}/{SKILL_FILE}": TreeEntry("file") for name in self.skills})
 
     def stream(self, path: str) -> Iterable[bytes]:
         name = path.partition("/")[0]
@@ -133,7 +133,7 @@ class _LooseFiles(Tree):
     """A skill in the older format, which serves each file at an address of its own."""
 
     def __init__(self, web: Web, site: Source, name: str, skill: SiteEntry) -> None:
-        super().__init__(f"{name} in {site.label}", name, dict.fromkeys(skill.files, Entry("file")))
+        super().__init__(f"{name} in {site.label}", name, dict.fromkeys(skill.files, TreeEntry("file")))
         self._web = web
         self._site = site
         self._url = skill.url
@@ -147,7 +147,7 @@ class _IndexFile(Tree):
     """One file of a registry index."""
 
     def __init__(self, source: Source, path: Path) -> None:
-        super().__init__(source.label, source.name, {source.name: Entry("file")})
+        super().__init__(source.label, source.name, {source.name: TreeEntry("file")})
         self._path = path
 
     def stream(self, path: str) -> Iterable[bytes]:

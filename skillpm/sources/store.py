@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Protocol
 
-from skillpm.content.as_written import restore_copy
-from skillpm.content.endings import restore_endings
+from skillpm.content.as_written import restore_copy, restore_endings
 from skillpm.content.extract import path_faults
 from skillpm.content.files import Content, read_folder
 from skillpm.content.frontmatter import rename

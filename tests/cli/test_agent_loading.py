@@ -116,7 +116,7 @@ def test_a_plugin_in_a_skills_folder_is_no_flawed_skill_even_as_planned(me, agen
 def test_a_switch_is_named_in_the_mend_and_the_nearer_file_wins(me):
     untidy.switch_off(me, me.project, "claude-code")
     [found] = findings(me, "claude-code")
-    assert (found.rule, found.mend) == ("switched-off", "take it out of skillOverrides in ~/.claude/settings.json")
+    assert (found.rule, found.fix) == ("switched-off", "take it out of skillOverrides in ~/.claude/settings.json")
     me.write({".claude/settings.local.json": '{"skillOverrides": {"unwanted": "on"}}'})
     assert findings(me, "claude-code") == []
 
@@ -155,7 +155,7 @@ def test_a_missing_override_is_found_unless_a_plan_brings_it(me, agent, file):
     me("install ./src")
     assert findings(me, agent) == []
     me.write({file: None})
-    assert [(found.rule, found.mend) for found in findings(me, agent)] == [("unreadable", "`skillpm sync`")]
+    assert [(found.rule, found.fix) for found in findings(me, agent)] == [("unreadable", "`skillpm sync`")]
     assert findings(me, agent, {me.copy("a", SKILLS): content(files)}) == []
 
 
@@ -167,7 +167,7 @@ def test_a_persons_rule_that_hides_a_file_from_gemini_is_found_with_lines_that_m
     [found] = findings(me, "gemini-cli")
     assert found.message.endswith("an ignore file hides its dist/run.js")
     with (me.project / ".geminiignore").open("a") as file:
-        file.writelines(f"{word}\n" for word in found.mend.split() if word.startswith("!"))
+        file.writelines(f"{word}\n" for word in found.fix.split() if word.startswith("!"))
     assert findings(me, "gemini-cli") == []
 
 

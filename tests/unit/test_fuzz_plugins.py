@@ -11,15 +11,14 @@ from hypothesis import strategies as st
 
 from skillpm.content.autorun import runners
 from skillpm.content.files import Content, from_bytes
-from skillpm.content.inert import program_digests
 from skillpm.content.plugin import components
 from skillpm.content.plugin.files import extract_plugin
 from skillpm.content.plugin.formats import CLAUDE, parse_document
 from skillpm.content.plugin.holdings import besides_skills, plugin_capabilities
 from skillpm.content.plugin.layout import read_layout
-from skillpm.content.plugin.marketplace import Entry, Marketplace
-from skillpm.content.plugin.origins import Origin, read_origin
+from skillpm.content.plugin.marketplace import Marketplace, MarketplaceEntry, PluginLocation, read_origin
 from skillpm.content.plugin.ranges import from_npm
+from skillpm.content.programs import program_digests
 from skillpm.model.names import install_name
 from skillpm.model.source import CONTROL
 from skillpm.model.syntax import parse_source
@@ -97,7 +96,7 @@ def test_a_plugins_skills_are_in_its_tree_and_its_manifest_reads_back(manifest, 
     files = skill("one") | skill("two", at="more/two")
     if manifest is not None:
         files[MANIFEST] = json.dumps(manifest)
-    entry = Entry("kit", Origin("."), CLAUDE, keys, shares_root=shares_root)
+    entry = MarketplaceEntry("kit", PluginLocation("."), CLAUDE, keys, shares_root=shares_root)
     with tempfile.TemporaryDirectory() as folder:
         tree = FolderTree(write(folder, files), "kit")
         layout = read_layout(tree, ".", entry, alias)

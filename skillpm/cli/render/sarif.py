@@ -26,8 +26,8 @@ def _rule(name: str) -> dict[str, object]:
     return {
         "id": name,
         "shortDescription": {"text": rule.title},
-        "fullDescription": {"text": f"{rule.title}. {rule.mend}"},
-        "help": {"text": rule.mend},
+        "fullDescription": {"text": f"{rule.title}. {rule.fix}"},
+        "help": {"text": rule.fix},
         "defaultConfiguration": {"level": rule.level},
     }
 

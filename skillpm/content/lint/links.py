@@ -11,7 +11,7 @@ from skillpm.content.frontmatter import Frontmatter
 from skillpm.content.lint.rules import Finding, finding
 from skillpm.content.markdown import links, may_have_links
 from skillpm.content.needs import declared_needs
-from skillpm.content.references import Kind, Reference, references, split_at_skill
+from skillpm.content.references import Reference, ReferenceKind, references, split_at_skill
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util.limits import MARKDOWN_BYTES
 
@@ -55,7 +55,7 @@ def check_outside_paths(head: Frontmatter, content: Content) -> Iterator[Finding
     name = head.text("name")
     skills = {name, *declared_needs(head).skills}
     for reference in found:
-        if reference.kind is Kind.UPWARD and reference.text.endswith(f"/{SKILL_FILE}"):
+        if reference.kind is ReferenceKind.UPWARD and reference.text.endswith(f"/{SKILL_FILE}"):
             skills.add(reference.text.split("/")[1])
     for reference in found:
         cause = _why_absent(reference, name, skills - {".."}, content)
@@ -64,14 +64,14 @@ def check_outside_paths(head: Frontmatter, content: Content) -> Iterator[Finding
 
 
 def _why_absent(reference: Reference, name: str, skills: set[str], content: Content) -> str | None:
-    if reference.kind is Kind.UPWARD and reference.is_firm:
+    if reference.kind is ReferenceKind.UPWARD and reference.is_firm:
         first, _, rest = reference.text.removeprefix("../").partition("/")
         is_a_bare_folder = not rest and "." not in first
         if first not in skills and not is_a_bare_folder:
             return "is not installed with the skill"
-    if reference.kind is Kind.PLUGIN_ROOT and PLUGIN_MANIFEST not in content.files:
+    if reference.kind is ReferenceKind.PLUGIN_ROOT and PLUGIN_MANIFEST not in content.files:
         return "exists only where the whole plugin is installed"
-    if reference.kind in (Kind.PROJECT_FOLDER, Kind.HOME_FOLDER):
+    if reference.kind in (ReferenceKind.PROJECT_FOLDER, ReferenceKind.HOME_FOLDER):
         _, skill, inside = split_at_skill(reference.targets[0])
         if skill == name and inside in content.files:
             return "exists for only some agents, and in one scope"

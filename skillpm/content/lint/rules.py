@@ -9,7 +9,7 @@ Level = Literal["error", "warning"]
 class Rule(NamedTuple):
     level: Level
     title: str
-    mend: str
+    fix: str
 
 
 RULES = {
@@ -156,4 +156,4 @@ class Finding:
 
 def finding(rule: str, file: str, line: int, message: str) -> Finding:
     row = RULES[rule]
-    return Finding(rule, row.level, file, line, message, row.mend)
+    return Finding(rule, row.level, file, line, message, row.fix)

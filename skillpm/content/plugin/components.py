@@ -12,7 +12,7 @@ from skillpm.util.errors import SkillpmError, count
 from skillpm.util.paths import is_below
 
 
-class Kind(NamedTuple):
+class ComponentKind(NamedTuple):
     noun: str
     key: str
     """The manifest's key that moves them out of their usual folder."""
@@ -20,14 +20,14 @@ class Kind(NamedTuple):
     ending: str
 
 
-COMMANDS = Kind("command", "commands", "commands", ".md")
-SUBAGENTS = Kind("subagent", "agents", "agents", ".md")
+COMMANDS = ComponentKind("command", "commands", "commands", ".md")
+SUBAGENTS = ComponentKind("subagent", "agents", "agents", ".md")
 KINDS = (
     COMMANDS,
     SUBAGENTS,
-    Kind("output style", "outputStyles", "output-styles", ".md"),
-    Kind("workflow", "workflows", "workflows", ".js"),
-    Kind("program", "", "bin", ""),
+    ComponentKind("output style", "outputStyles", "output-styles", ".md"),
+    ComponentKind("workflow", "workflows", "workflows", ".js"),
+    ComponentKind("program", "", "bin", ""),
 )
 
 
@@ -51,11 +51,11 @@ def manifest_of(content: Content) -> Document:
     return {}
 
 
-def files_of(content: Content, kind: Kind) -> list[str]:
+def files_of(content: Content, kind: ComponentKind) -> list[str]:
     return paths_of_kind(content.files, manifest_of(content), kind)
 
 
-def paths_of_kind(paths: Iterable[str], manifest: Document, kind: Kind) -> list[str]:
+def paths_of_kind(paths: Iterable[str], manifest: Document, kind: ComponentKind) -> list[str]:
     """The paths that are components of this kind, in the places that the manifest names or the usual folder."""
     places = list(_places(manifest.get(kind.key))) or [kind.folder]
     paths = [path for path in paths if path.lower().endswith(kind.ending)]

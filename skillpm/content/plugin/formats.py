@@ -13,7 +13,7 @@ Document = dict[str, Any]
 _MAX_DEPTH = 64
 
 
-class Format(NamedTuple):
+class PluginFormat(NamedTuple):
     name: str
     catalogues: tuple[str, ...]
     manifest: str
@@ -21,16 +21,18 @@ class Format(NamedTuple):
     """What a manifest's `$schema` says, where its file's name alone does not show that it is one."""
 
 
-CLAUDE = Format("Claude Code", (".claude-plugin/marketplace.json",), PLUGIN_MANIFEST)
+CLAUDE = PluginFormat("Claude Code", (".claude-plugin/marketplace.json",), PLUGIN_MANIFEST)
 # Where a source has several, the earlier row wins.
 FORMATS = (
     CLAUDE,
-    Format(
+    PluginFormat(
         "Codex", (".agents/plugins/marketplace.json", ".codex-plugin/marketplace.json"), ".codex-plugin/plugin.json"
     ),
-    Format("Cursor", (".cursor-plugin/marketplace.json",), ".cursor-plugin/plugin.json"),
-    Format("Copilot", (".github/plugin/marketplace.json",), ".github/plugin/plugin.json"),
-    Format("Agent Plugins", (), "plugin.json", schema="https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"),
+    PluginFormat("Cursor", (".cursor-plugin/marketplace.json",), ".cursor-plugin/plugin.json"),
+    PluginFormat("Copilot", (".github/plugin/marketplace.json",), ".github/plugin/plugin.json"),
+    PluginFormat(
+        "Agent Plugins", (), "plugin.json", schema="https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+    ),
 )
 CATALOGUES = tuple(path for row in FORMATS for path in row.catalogues)
 

@@ -8,7 +8,7 @@ from skillpm.content.capabilities import capabilities
 from skillpm.content.files import Content
 from skillpm.content.plugin import components
 from skillpm.content.plugin.formats import as_list, parse_document
-from skillpm.content.references import Kind, references
+from skillpm.content.references import ReferenceKind, references
 from skillpm.util.errors import SkillpmError, count
 
 _FOR_OTHER_AGENTS = {"rules/": "rules", ".app.json": "an .app.json"}
@@ -62,7 +62,7 @@ def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:
     """Whether the plugin has more than skills, or a skill that refers to files outside its own folder."""
     if besides_skills(tree):
         return True
-    outward = (Kind.UPWARD, Kind.PLUGIN_ROOT)
+    outward = (ReferenceKind.UPWARD, ReferenceKind.PLUGIN_ROOT)
     return any(reference.kind in outward for skill in skills for reference in references(skill))
 
 

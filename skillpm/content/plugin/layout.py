@@ -9,8 +9,8 @@ from skillpm.content.extract import listing
 from skillpm.content.files import folders_of
 from skillpm.content.frontmatter import declared_name
 from skillpm.content.plugin.files import own_paths, skill_folders
-from skillpm.content.plugin.formats import CLAUDE, FORMATS, Document, Format, as_list, read_document, text_in
-from skillpm.content.plugin.marketplace import Entry
+from skillpm.content.plugin.formats import CLAUDE, FORMATS, Document, PluginFormat, as_list, read_document, text_in
+from skillpm.content.plugin.marketplace import MarketplaceEntry
 from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE, install_name
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -23,25 +23,25 @@ _COMPONENT_KEYS = (
 )
 
 
-class Layout(NamedTuple):
+class PluginLayout(NamedTuple):
     skills: Mapping[str, str]
     """By name, each one's folder in the plugin."""
     manifest: str | None
     """The text of a generated manifest. None if the plugin's own needs no change."""
-    format: Format
+    format: PluginFormat
     doubles: Mapping[str, str] = {}
     """By folder, the name of each skill that is left out because another has that name."""
     too_deep: Collection[str] = ()
     """The folders of the skills that are left out because they lie further down, as in skills/CATEGORY/NAME."""
 
 
-def likely_paths(tree: Tree, folder: str, entry: Entry) -> list[str]:
+def likely_paths(tree: Tree, folder: str, entry: MarketplaceEntry) -> list[str]:
     """The plugin's files as far as the listing shows them, so that one request can bring them all."""
     folders = skill_folders(folder, tree.below(folder))
     return own_paths(tree, folder, members_among(folders, entry, {}))
 
 
-def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Layout:
+def read_layout(tree: Tree, folder: str, entry: MarketplaceEntry, alias: str | None) -> PluginLayout:
     origins = listing(tree, folder)
     if not origins:
         message = f"{folder} in {tree.label} does not exist, though the marketplace has {entry.name} there"
@@ -57,7 +57,7 @@ def read_layout(tree: Tree, folder: str, entry: Entry, alias: str | None) -> Lay
     generated = _completed_manifest(base, entry, skills.values(), alias)
     text = None if generated == own else json.dumps(generated, indent=2) + "\n"
     too_deep = _too_deep(folders, members, _places_of_skills(folders, entry, manifest or {}))
-    return Layout(dict(sorted(skills.items())), text, row, doubles, too_deep)
+    return PluginLayout(dict(sorted(skills.items())), text, row, doubles, too_deep)
 
 
 def _too_deep(folders: Collection[str], members: Collection[str], places: Collection[str]) -> list[str]:
@@ -72,7 +72,7 @@ def _too_deep(folders: Collection[str], members: Collection[str], places: Collec
 
 
 def _name_skills(tree: Tree, skill_files: Mapping[str, str], plugin: str) -> tuple[dict[str, str], dict[str, str]]:
-    """`Layout.skills` and `Layout.doubles`, given the path of each member's SKILL.md in the tree."""
+    """`PluginLayout.skills` and `PluginLayout.doubles`, given the path of each member's SKILL.md in the tree."""
     tree.prefetch(skill_files.values())
     skills: dict[str, str] = {}
     doubles = {}
@@ -86,7 +86,9 @@ def _name_skills(tree: Tree, skill_files: Mapping[str, str], plugin: str) -> tup
     return skills, doubles
 
 
-def _own_manifest(tree: Tree, folder: str, paths: Collection[str], entry: Entry) -> tuple[Format, Document | None]:
+def _own_manifest(
+    tree: Tree, folder: str, paths: Collection[str], entry: MarketplaceEntry
+) -> tuple[PluginFormat, Document | None]:
     """The plugin's format and its manifest, if it has one.
 
     A plugin in a Claude Code catalogue has that format, whatever manifests it has for other agents.
@@ -100,21 +102,21 @@ def _own_manifest(tree: Tree, folder: str, paths: Collection[str], entry: Entry)
     return entry.format, None
 
 
-def _require_known_schema(row: Format, manifest: Document, label: str) -> None:
+def _require_known_schema(row: PluginFormat, manifest: Document, label: str) -> None:
     schema = text_in(manifest, "$schema")
     if row.schema and schema not in ("", row.schema):
         message = f"{label} follows {schema}, which is not a version of {row.name} that skillpm knows"
         raise SkillpmError(message, "a newer skillpm may know it", kind=ErrorKind.REFUSED)
 
 
-def members_among(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
+def members_among(folders: Collection[str], entry: MarketplaceEntry, manifest: Document) -> list[str]:
     """Of the folders that have a SKILL.md, those that are the plugin's skills."""
     members = _skills_at(folders, _places_of_skills(folders, entry, manifest))
     is_one_skill = not members and "." in folders
     return ["."] if is_one_skill else members
 
 
-def _places_of_skills(folders: Collection[str], entry: Entry, manifest: Document) -> list[str]:
+def _places_of_skills(folders: Collection[str], entry: MarketplaceEntry, manifest: Document) -> list[str]:
     by_entry = skill_places(entry.keys)
     if "skills" in manifest and entry.keys.get("strict") is False:
         by_entry = []  # the two disagree, and the manifest wins
@@ -145,7 +147,7 @@ def _skills_at(folders: Collection[str], places: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _minimal_manifest(entry: Entry, other_manifest: Document) -> Document:
+def _minimal_manifest(entry: MarketplaceEntry, other_manifest: Document) -> Document:
     """A Claude Code manifest for a plugin that has none, from its manifest in another format or its catalogue entry."""
     manifest: Document = {"name": entry.name}
     for key in ("description", "version"):
@@ -155,7 +157,7 @@ def _minimal_manifest(entry: Entry, other_manifest: Document) -> Document:
     return manifest
 
 
-def _completed_manifest(base: Document, entry: Entry, members: Iterable[str], alias: str | None) -> Document:
+def _completed_manifest(base: Document, entry: MarketplaceEntry, members: Iterable[str], alias: str | None) -> Document:
     """`base` with the alias, the components that only the catalogue names, and the skills that would be missed."""
     manifest = dict(base)
     if alias:

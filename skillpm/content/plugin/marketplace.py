@@ -1,24 +1,116 @@
-"""The plugins that a source offers: those that its catalogues list, and those that have a manifest in it."""
+"""Finds the plugins that a source offers, in its catalogues or by their manifests, and where each of them is."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from skillpm.content.plugin.formats import CATALOGUES, FORMATS, Document, Format, invalid, read_document, text_in
-from skillpm.content.plugin.origins import Origin, read_origin
+from skillpm.content.plugin.formats import CATALOGUES, FORMATS, Document, PluginFormat, invalid, read_document, text_in
 from skillpm.content.tree import Tree
 from skillpm.model.names import install_name
-from skillpm.model.source import Source
+from skillpm.model.source import COMMIT, Selection, Source, Spec, clean_path
+from skillpm.model.syntax import narrow, parse_source
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.util.paths import is_below, join
 
+_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
+_REFUSED = {
+    "npm": "comes from npm, whose packages may run scripts when they are installed",
+    "command": "is made by running a command, and skillpm runs nothing from a source",
+}
 
-class Entry(NamedTuple):
+
+class PluginLocation(NamedTuple):
+    path: str
+    """From the root of the source that has it."""
+    source: Source | None = None
+    """None if the plugin is in the same source as the marketplace."""
+    ref: str | None = None
+    sha256: str | None = None
+    """Of an archive."""
+
+
+def read_origin(value: object, marketplace: Source, root: str, plugin_root: str) -> PluginLocation:
+    """Parse a catalogue entry's `source`. An error's message is worded to follow the plugin's name."""
+    if isinstance(value, str):
+        is_bare_name = "/" not in value and value != "."
+        if is_bare_name:
+            return _inside(root, f"{plugin_root or '.'}/{value}")
+        return _inside(root, value)
+    if not isinstance(value, dict):
+        raise _refusal("has no source")
+    kind = text_in(value, "source")
+    if kind in _REFUSED:
+        raise _refusal(_REFUSED[kind])
+    if kind == "local":
+        return _inside(root, text_in(value, "path"))
+    if kind == "archive":
+        return _archive(value, marketplace)
+    if kind in ("github", "url", "git-subdir"):
+        return _repository(value, marketplace)
+    raise _refusal(f"has a source of the kind {kind!r}, which skillpm does not know")
+
+
+def _inside(root: str, path: str) -> PluginLocation:
+    if not path or _ABSOLUTE.match(path) or "://" in path or ".." in re.split(r"[/\\]", path):
+        raise _refusal(f"is at {path!r}, which is not a folder of its source")
+    return PluginLocation(join(root, clean_path(path)))
+
+
+def _repository(value: Document, marketplace: Source) -> PluginLocation:
+    address = text_in(value, "url") or text_in(value, "repo")
+    if address.startswith(("https://", "http://")):
+        address = f"git+{address}"  # with or without `.git`, it is a repository
+    spec = _remote_spec(address, marketplace)
+    if not spec.source.has_refs:
+        raise _refusal(f"is at {spec.source.label}, which is not a repository")
+    sha = text_in(value, "sha").lower()
+    if sha and not COMMIT.fullmatch(sha):
+        raise _refusal(f"has the sha {sha!r}, which is not 40 hex digits")
+    ref = sha or text_in(value, "ref") or spec.select.ref
+    narrow(spec, ref=ref)  # called only for its checks of the ref
+    path = _inside(spec.select.path or ".", text_in(value, "path") or ".").path
+    return PluginLocation(path, spec.source, ref)
+
+
+def _archive(value: Document, marketplace: Source) -> PluginLocation:
+    spec = _remote_spec(text_in(value, "url"), marketplace)
+    sha256 = text_in(value, "sha256").lower()
+    if sha256 and not _SHA256.fullmatch(sha256):
+        raise _refusal(f"has the sha256 {sha256!r}, which is not 64 hex digits")
+    if spec.source.has_refs or spec.select != Selection():
+        raise _refusal(f"is at {spec.source.label}, which skillpm takes for a repository and not an archive")
+    return PluginLocation(".", spec.source, sha256=sha256 or None)
+
+
+def _remote_spec(address: str, marketplace: Source) -> Spec:
+    try:
+        spec = parse_source(address)
+    except SkillpmError as error:
+        raise _refusal(f"cannot be fetched: {error.message}") from None
+    source = spec.source
+    # A server on this machine is within reach only of a marketplace that is on it too.
+    is_marketplace_remote = marketplace.has_host and not marketplace.is_loopback
+    if not source.has_host or (is_marketplace_remote and source.is_loopback):
+        raise _refusal(f"is at {source.label}, which is on this machine")
+    if source.private_url:
+        raise _refusal(f"is at {source.label}, with a credential in its address")
+    if spec.select.ref_and_path:
+        raise _refusal(f"is at a page of {source.label}, where a repository belongs")
+    return spec
+
+
+def _refusal(cause: str) -> SkillpmError:
+    return SkillpmError(cause, kind=ErrorKind.REFUSED)
+
+
+class MarketplaceEntry(NamedTuple):
     name: str
-    origin: Origin | None
+    origin: PluginLocation | None
     """None where it is refused."""
-    format: Format
+    format: PluginFormat
     keys: Document
     """All that the catalogue says of it."""
     description: str = ""
@@ -53,18 +145,18 @@ class Marketplace:
         return next(filter(None, names), None)
 
     @cached_property
-    def listed(self) -> dict[str, Entry]:
-        entries: dict[str, Entry] = {}
+    def listed(self) -> dict[str, MarketplaceEntry]:
+        entries: dict[str, MarketplaceEntry] = {}
         for row, document in self._catalogues:
             for entry in self._entries_of(row, document):
                 entries.setdefault(entry.name, entry)
         return entries
 
     @property
-    def offered(self) -> dict[str, Entry]:
+    def offered(self) -> dict[str, MarketplaceEntry]:
         return self.listed or self._with_manifests
 
-    def find(self, word: str) -> Entry:
+    def find(self, word: str) -> MarketplaceEntry:
         """The entry of that name, or the one that it was renamed to."""
         name = self._current_name(install_name(word))
         entry = self.listed.get(name)
@@ -87,7 +179,7 @@ class Marketplace:
             return error.kind is not ErrorKind.NOT_FOUND
         return True
 
-    def leads_to(self, name: str, entry: Entry) -> bool:
+    def leads_to(self, name: str, entry: MarketplaceEntry) -> bool:
         """Whether `name` is the entry's name, or was renamed to it."""
         try:
             return self._current_name(name) == entry.name
@@ -115,7 +207,7 @@ class Marketplace:
         return SkillpmError(message, f"it has {some(names, 8)}", kind=ErrorKind.NOT_FOUND)
 
     @cached_property
-    def _catalogues(self) -> list[tuple[Format, Document]]:
+    def _catalogues(self) -> list[tuple[PluginFormat, Document]]:
         self.tree.prefetch(self.catalogue_paths)
         catalogues = []
         for row in FORMATS:
@@ -131,28 +223,28 @@ class Marketplace:
                     self.faults.append(invalid(f"{path} in {self.tree.label}", "has no list of plugins"))
         return catalogues
 
-    def _entries_of(self, row: Format, catalogue: Document) -> Iterator[Entry]:
+    def _entries_of(self, row: PluginFormat, catalogue: Document) -> Iterator[MarketplaceEntry]:
         metadata = catalogue.get("metadata")
         plugin_root = text_in(metadata, "pluginRoot") if isinstance(metadata, dict) else ""
         for keys in catalogue["plugins"]:
             name = install_name(text_in(keys, "name")) if isinstance(keys, dict) else ""
             if not name:
                 continue
-            entry = Entry(name, None, row, keys, text_in(keys, "description"))
+            entry = MarketplaceEntry(name, None, row, keys, text_in(keys, "description"))
             try:
                 origin = read_origin(keys.get("source"), self.source, self.root, plugin_root)
-                yield entry._replace(origin=origin, shares_root=origin == Origin(self.root))
+                yield entry._replace(origin=origin, shares_root=origin == PluginLocation(self.root))
             except SkillpmError as error:
                 yield entry._replace(refusal=error.message)
 
     @cached_property
-    def _with_manifests(self) -> dict[str, Entry]:
+    def _with_manifests(self) -> dict[str, MarketplaceEntry]:
         """The plugins that have a manifest in the source. Of two with one name, the one nearer the top wins."""
         found = self._manifest_paths()
         self.tree.prefetch(join(folder, row.manifest) for folder, row in found)
-        entries: dict[str, Entry] = {}
+        entries: dict[str, MarketplaceEntry] = {}
         for folder, row in found:
-            is_described = any(entry.origin == Origin(folder) for entry in entries.values())
+            is_described = any(entry.origin == PluginLocation(folder) for entry in entries.values())
             if is_described:
                 continue
             manifest = self._read(join(folder, row.manifest))
@@ -160,10 +252,12 @@ class Marketplace:
                 continue
             folder_name = self.tree.name if folder == "." else posixpath.basename(folder)
             name = install_name(text_in(manifest, "name")) or install_name(folder_name)
-            entries.setdefault(name, Entry(name, Origin(folder), row, {}, text_in(manifest, "description")))
+            entries.setdefault(
+                name, MarketplaceEntry(name, PluginLocation(folder), row, {}, text_in(manifest, "description"))
+            )
         return entries
 
-    def _manifest_paths(self) -> list[tuple[str, Format]]:
+    def _manifest_paths(self) -> list[tuple[str, PluginFormat]]:
         """The folder and format of each plugin manifest, shallowest first."""
         found = []
         for path in self.tree.below(self.root):

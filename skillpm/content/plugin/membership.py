@@ -10,7 +10,7 @@ from skillpm.content.plugin import components
 from skillpm.content.plugin.files import skill_folders
 from skillpm.content.plugin.formats import CLAUDE, Document, read_document
 from skillpm.content.plugin.layout import members_among, skill_places
-from skillpm.content.plugin.marketplace import Entry, Marketplace
+from skillpm.content.plugin.marketplace import Marketplace, MarketplaceEntry
 from skillpm.content.tree import Tree
 from skillpm.model.source import Source
 from skillpm.util.errors import SkillpmError, count
@@ -30,11 +30,11 @@ class Membership:
         manifests = {join(folder, CLAUDE.manifest) for skill in skills for folder in folders_up_from(skill)}
         return [*self._marketplace.describing_paths, *sorted(manifests.intersection(self._tree.entries))]
 
-    def plugins_of(self, skill: str) -> list[Entry]:
+    def plugins_of(self, skill: str) -> list[MarketplaceEntry]:
         """The plugins that have this skill, the nearest first."""
         return [entry for entry in self._above(skill) if skill in self._skills_of(entry)]
 
-    def plugins_around(self, folder: str) -> list[Entry]:
+    def plugins_around(self, folder: str) -> list[MarketplaceEntry]:
         """The plugins whose folder holds this one, except those that share the root and list only other skills."""
         around = []
         for entry in self._above(folder):
@@ -43,7 +43,7 @@ class Membership:
                 around.append(entry)
         return around
 
-    def besides_skills(self, entry: Entry) -> list[str]:
+    def besides_skills(self, entry: MarketplaceEntry) -> list[str]:
         """Phrases such as `3 commands` and `hooks`. Hooks and servers get no number, which would need their files."""
         folder = folder_of(entry)
         described = {**entry.keys, **self._manifest(entry)}
@@ -58,18 +58,18 @@ class Membership:
                 found.append(f"{runner.noun}s")
         return found
 
-    def _above(self, path: str) -> list[Entry]:
+    def _above(self, path: str) -> list[MarketplaceEntry]:
         return [entry for folder in folders_up_from(path) for entry in self._by_folder.get(folder, ())]
 
     @cached_property
-    def _by_folder(self) -> dict[str, list[Entry]]:
-        entries: dict[str, list[Entry]] = {}
+    def _by_folder(self) -> dict[str, list[MarketplaceEntry]]:
+        entries: dict[str, list[MarketplaceEntry]] = {}
         for entry in self._marketplace.offered.values():
             if entry.origin and entry.origin.source is None:
                 entries.setdefault(entry.origin.path, []).append(entry)
         return entries
 
-    def _skills_of(self, entry: Entry) -> set[str]:
+    def _skills_of(self, entry: MarketplaceEntry) -> set[str]:
         if entry.name not in self._members:
             folder = folder_of(entry)
             candidates = skill_folders(folder, self._tree.below(folder))
@@ -77,7 +77,7 @@ class Membership:
             self._members[entry.name] = {join(folder, member) for member in members}
         return self._members[entry.name]
 
-    def _manifest(self, entry: Entry) -> Document:
+    def _manifest(self, entry: MarketplaceEntry) -> Document:
         path = join(folder_of(entry), CLAUDE.manifest)
         if path in self._tree.entries:
             with suppress(SkillpmError):
@@ -85,7 +85,7 @@ class Membership:
         return {}
 
 
-def folder_of(entry: Entry) -> str:
+def folder_of(entry: MarketplaceEntry) -> str:
     assert entry.origin
     return entry.origin.path
 

@@ -8,7 +8,7 @@ from skillpm.agents.folders import read_folders
 from skillpm.agents.found import plugins_in
 from skillpm.agents.placement import Placement
 from skillpm.agents.settings import Settings
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.content.as_written import with_lost_modes
 from skillpm.content.lint.permissions import exposed
@@ -130,10 +130,10 @@ def _pins_by_copy(states: Sequence[State]) -> dict[Path, tuple[State, Artifact]]
     return {path: (state, artifact) for state, places in wanted for path, artifact in places.items()}
 
 
-def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[Copy]:
+def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[FoundCopy]:
     """Every agent's folders count, since an agent may be installed tomorrow."""
     copies = []
-    plugins: dict[Path, Copy] = {}
+    plugins: dict[Path, FoundCopy] = {}
     for state in reversed(states):
         for folder in Placement(state).folders():
             copies += survey.scan(folder, state.scope.kind)
@@ -150,7 +150,7 @@ def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[C
     return visible
 
 
-def _is_read_with(skill: Copy, plugins: Container[Path]) -> bool:
+def _is_read_with(skill: FoundCopy, plugins: Container[Path]) -> bool:
     """Whether it lies inside one of these, and not behind a link there."""
     return skill.target is None and any(folder in plugins for folder in skill.path.parents)
 

@@ -5,7 +5,7 @@ import posixpath
 from contextlib import ExitStack
 from pathlib import Path
 
-from skillpm.content.endings import restore_endings
+from skillpm.content.as_written import restore_endings
 from skillpm.content.files import Content
 from skillpm.installer.ownership import own_files
 from skillpm.model.names import SKILL_FILE

@@ -5,7 +5,7 @@ from dataclasses import replace
 from skillpm.agents.placement import Placement
 from skillpm.content.pinned import PinnedTree
 from skillpm.doctor.diagnosis import diagnose, findings
-from skillpm.doctor.missing_requirements import MissingRequirement, Rule, Subject, Surroundings
+from skillpm.doctor.missing_requirements import DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer.fetch import load_tree
 from skillpm.model.package import TEAM, PinKey
@@ -70,7 +70,7 @@ def _diagnose(session: ScopeSession, state: State, trees: TemporaryInstall) -> N
             session.scope, state.manifest, Placement(state), packages, artifacts, planned, upstreams
         )
         diagnosis = diagnose(surroundings, subjects)
-    for found in findings(session.scope, [_without_install(missing) for missing in diagnosis.lacks]):
+    for found in findings(session.scope, [_without_install(missing) for missing in diagnosis.missing]):
         session.diagnostics.warn("; ".join(filter(None, [found.message, found.mend])))
     for text, names in diagnosis.compatibility.items():
         session.diagnostics.hint(f"compatibility of {some(names, 3)}: {text}")
@@ -78,6 +78,6 @@ def _diagnose(session: ScopeSession, state: State, trees: TemporaryInstall) -> N
 
 def _without_install(lack: MissingRequirement) -> MissingRequirement:
     """Installing another skill would not put it beside this one."""
-    if lack.sibling or (lack.rule is Rule.SKILL and not lack.cause):
-        return lack._replace(cause="which is not beside it here", sibling=None, mend="")
+    if lack.sibling or (lack.rule is DoctorRule.SKILL and not lack.cause):
+        return lack._replace(cause="which is not beside it here", sibling=None, fix="")
     return lack

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from skillpm.agents.peer_copies import as_upstream_had_it
-from skillpm.agents.peer_hashes import TREE_ID, hashes_of, recorded_hashes
+from skillpm.agents.peer_copies import TREE_ID, as_upstream_had_it, hashes_of, recorded_hashes
 from skillpm.agents.peers import PeerSkill
 from skillpm.content.discover import Skill
 from skillpm.content.files import Content, File

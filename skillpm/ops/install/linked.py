@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from skillpm.doctor.linked import Candidate, linked_siblings
+from skillpm.doctor.linked import PendingSkill, linked_siblings
 from skillpm.doctor.siblings import Sibling
 from skillpm.doctor.upstream import Upstreams
 from skillpm.model.request import Install
@@ -36,16 +36,16 @@ def linked_additions(
     choices: dict[str, Choice] = {}
     opened: dict[tuple[Source, Revision], Snapshot] = {}
 
-    def candidate(name: str, choice: Choice, options: EntryOptions) -> Candidate:
+    def candidate(name: str, choice: Choice, options: EntryOptions) -> PendingSkill:
         choices[name] = choice
         tree = choice.read(name)
         opened[tree.pin.source, tree.pin.revision] = choice.snapshot
         entry = options.applied(tree.package.requirement, current_entry(session.state, name))
-        return Candidate(
+        return PendingSkill(
             replace(tree.package, agents=entry.agents, deps=entry.deps, layer=run.scope.layer), tree.content
         )
 
-    def read(sibling: Sibling) -> Candidate:
+    def read(sibling: Sibling) -> PendingSkill:
         source, ref, word, _ = sibling.address
         [choice] = choose(session, [parse_argument(run, source, ref)], [word] if word else [], Diagnostics())
         return candidate(sibling.name, choice, EntryOptions(only=sibling.agents or ()))

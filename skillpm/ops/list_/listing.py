@@ -11,10 +11,10 @@ from skillpm.agents.budgets import listing_tokens, over_budget
 from skillpm.agents.collisions import collisions
 from skillpm.agents.folders import find_agent, real_read_folders
 from skillpm.agents.placement import Placement
-from skillpm.agents.survey import Copy, Survey
+from skillpm.agents.survey import FoundCopy, Survey
 from skillpm.agents.view import View
 from skillpm.content.files import Content
-from skillpm.installer.copies import Copy as InstalledCopy
+from skillpm.installer.copies import Copy
 from skillpm.installer.copies import Shape
 from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.model.package import PERSONAL, Artifact, Package
@@ -73,7 +73,7 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
 
 
 def _skills_and_plugins(
-    copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
+    copies: Mapping[Path, FoundCopy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
 ) -> list[Listed]:
     plugins: dict[tuple[str, str | None, str], tuple[Package, dict[Path, Status]]] = {}
     for path, status in statuses.items():
@@ -149,7 +149,7 @@ def _add_scope(known: _Known, state: State, root: str | None) -> None:
         )
 
 
-def _is_exactly_as_locked(copy: InstalledCopy, content: Content) -> bool:
+def _is_exactly_as_locked(copy: Copy, content: Content) -> bool:
     """Return whether this is a plain skill in a folder of its own, with not even other line ends."""
     artifact = copy.artifact
     if artifact is None or artifact.cut or copy.found is None or copy.found.shape is not Shape.FOLDER:

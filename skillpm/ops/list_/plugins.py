@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from skillpm.agents.survey import Copy
+from skillpm.agents.survey import FoundCopy
 from skillpm.agents.view import View
 from skillpm.content.capabilities import capabilities
 from skillpm.content.files import Content
@@ -49,7 +49,7 @@ def _contents(paths: Iterable[Path], scope: str, diagnostics: Diagnostics) -> di
     contents = {}
     for path in filter(Path.is_dir, paths):
         try:
-            contents[path] = Copy(path, scope).content
+            contents[path] = FoundCopy(path, scope).content
         except OSError as error:
             diagnostics.warn(f"capabilities could not be worked out: {failure(error).message}")
     return contents
@@ -67,7 +67,7 @@ def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[Vi
     row_at = {}
     for name, statuses in sorted(places.items()):
         status = min(statuses.values(), key=lambda status: _GRAVEST_FIRST.index(status.state))
-        copy = next((Copy(path, status.scope) for path in statuses if path.is_dir()), None)
+        copy = next((FoundCopy(path, status.scope) for path in statuses if path.is_dir()), None)
         description = copy.frontmatter.text("description") if copy else ""
         rows.append(new_row(name, status._replace(package=None, artifact=None), description, copy, Diagnostics()))
         rows[-1].folders.extend(map(str, statuses))
@@ -76,7 +76,7 @@ def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[Vi
     return rows
 
 
-def _add_plugin_reader(row: Listed, view: View, wholes: Sequence[Copy]) -> None:
+def _add_plugin_reader(row: Listed, view: View, wholes: Sequence[FoundCopy]) -> None:
     """An agent that does not take the plugin whole loads it if it loads any of its skills."""
     id = view.agent.id
     for whole in wholes:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.agents.obstacle import Obstacle
-from skillpm.agents.survey import Copy
+from skillpm.agents.obstacles import Obstacle
+from skillpm.agents.survey import FoundCopy
 from skillpm.agents.table import MCP
 from skillpm.agents.view import View
 from skillpm.content.as_written import with_lost_modes
@@ -74,7 +74,7 @@ class Status(NamedTuple):
 
 
 def skill_rows(
-    copies: Mapping[Path, Copy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
+    copies: Mapping[Path, FoundCopy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
 ) -> list[Listed]:
     """Copies of one skill that are in one state share a row."""
     rows: dict[tuple[str, str, str, str, str], Listed] = {}
@@ -121,7 +121,7 @@ def add_verdict(row: Listed, id: str, obstacle: Obstacle | None, *, is_shadowed:
         readers.append(id)
 
 
-def new_row(name: str, status: Status, description: str, copy: Copy | None, diagnostics: Diagnostics) -> Listed:
+def new_row(name: str, status: Status, description: str, copy: FoundCopy | None, diagnostics: Diagnostics) -> Listed:
     return Listed(
         name=name,
         scope=status.scope,
@@ -140,7 +140,7 @@ def new_row(name: str, status: Status, description: str, copy: Copy | None, diag
     )
 
 
-def _capabilities(status: Status, copy: Copy | None, diagnostics: Diagnostics) -> tuple[str, ...]:
+def _capabilities(status: Status, copy: FoundCopy | None, diagnostics: Diagnostics) -> tuple[str, ...]:
     if copy is None:
         return ()
     if status.can is not None:

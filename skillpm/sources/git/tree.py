@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from skillpm.content.files import File, is_litter
-from skillpm.content.tree import Entry, Kind, Tree
+from skillpm.content.tree import EntryKind, Tree, TreeEntry
 from skillpm.model.source import Source
 from skillpm.sources.git.errors import GitError
 
-_KINDS: dict[bytes, Kind] = {b"120000": "link", b"160000": "submodule"}
+_KINDS: dict[bytes, EntryKind] = {b"120000": "link", b"160000": "submodule"}
 
 
 class Listing(NamedTuple):
-    entries: dict[str, Entry]
+    entries: dict[str, TreeEntry]
     blobs: dict[str, str]
     """The id of each file and link."""
     submodules: dict[str, str]
@@ -28,8 +28,8 @@ def read_listing(output: bytes) -> Listing:
         path = name.decode(errors="surrogateescape")
         if is_litter(path):
             continue
-        kind: Kind = "duplicate" if path in listing.entries else _KINDS.get(mode, "file")
-        listing.entries[path] = Entry(kind, executable=mode == b"100755")
+        kind: EntryKind = "duplicate" if path in listing.entries else _KINDS.get(mode, "file")
+        listing.entries[path] = TreeEntry(kind, executable=mode == b"100755")
         if object_type == b"blob":
             listing.blobs[path] = object_id.decode()
         elif kind == "submodule":
