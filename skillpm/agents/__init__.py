@@ -1,1 +1,5 @@
-"""The agents: where each keeps skills, which copy it loads, its budget, and the names that collide there."""
+"""What skillpm knows of each agent: where it keeps skills, which copies it loads, and what its settings say.
+
+Start at `table.py`, which has a row for each agent. `placement.py` decides which folder gets which artifact, and
+`view.py` works out what one agent loads. `peers.py` reads the records of other installers.
+"""

@@ -18,7 +18,7 @@ from skillpm.util.errors import some
 
 @dataclass(frozen=True)
 class _Budget:
-    """In characters. A share of the context window is taken at four characters a token."""
+    """An agent's limits, in characters. A share of the context window is taken at four characters a token."""
 
     total: int
     basis: str
@@ -76,7 +76,7 @@ def listing_tokens(view: View) -> int:
 
 
 def over_budget(view: View, asked: Sequence[FoundCopy] | None = None) -> Iterator[str]:
-    """A warning for each of the agent's limits that its skills exceed.
+    """Yield a warning for each of the agent's limits that its skills exceed.
 
     With `asked`, only those copies' descriptions are reported, and the others are read only until the budget is spent.
     """
@@ -116,7 +116,7 @@ def _total_warnings(view: View, budget: _Budget, *, stop_early: bool) -> Iterato
 
 
 def budget_fix(view: View) -> str:
-    """Advice for getting back under the agent's budget."""
+    """Return advice for getting back under the agent's budget."""
     budget = _budget(view)
     fix = "shorten descriptions, or remove the skills that it does not need"
     if budget.variable:
@@ -127,7 +127,7 @@ def budget_fix(view: View) -> str:
 
 
 def _budget(view: View) -> _Budget:
-    """The agent's budget, as changed by its settings and environment variables."""
+    """Return the agent's budget, as changed by its settings and environment variables."""
     budget = _BUDGETS.get(view.agent.id, _UNKNOWN)
     if budget.names_only:
         file, key = budget.names_only

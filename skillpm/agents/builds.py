@@ -6,13 +6,13 @@ from skillpm.agents.table import AGENTS, Agent
 
 
 def build_for(agent: Agent) -> str | None:
-    """The name of the build that is made for an agent's folder, in any scope."""
+    """Return the name of the build that is made for an agent's folder, in any scope."""
     return _name(agent.project) if agent.project.startswith(".") else None
 
 
 @cache
 def build_folders() -> dict[str, str]:
-    """By the name of a build, the folder of a source that holds it. A plain `skills/` is not a build."""
+    """Map the name of each build to the folder of a source that holds it. A plain `skills/` is not a build."""
     folders = {agent.project for agent in AGENTS.values()}
     for agent in AGENTS.values():
         rows = [row.partition(":") for row in agent.reads]
@@ -21,5 +21,5 @@ def build_folders() -> dict[str, str]:
 
 
 def _name(folder: str) -> str:
-    """`.claude/skills` holds the build `claude`."""
+    """Return the name of the build in a folder: `claude` for `.claude/skills`."""
     return folder.removeprefix(".").removesuffix("/skills").replace("/", "-")

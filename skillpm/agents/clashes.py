@@ -47,13 +47,16 @@ def clash_warning(agent: Agent, name: str, copies: Sequence[FoundCopy]) -> str:
 
 
 def plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
-    """`managed` maps each copy that skillpm made of a plugin, or of one of its skills, to the plugin's name."""
+    """Yield the plugins that the agent has twice.
+
+    `managed` maps each copy that skillpm made of a plugin, or of one of its skills, to the plugin's name.
+    """
     yield from _whole_plugin_clashes(view, managed)
     yield from _plain_skill_clashes(view, managed)
 
 
 def _whole_plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
-    """Plugins in the agent's skills folders that lose to another plugin of the same name."""
+    """Yield the plugins in the agent's skills folders that lose to another plugin of the same name."""
     agent = view.agent
     for plugin in view.plugins.found.values():
         name = managed.get(plugin.path, plugin.plugin)
@@ -71,7 +74,7 @@ def _whole_plugin_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[P
 
 
 def _plain_skill_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[PluginClash]:
-    """Plugins that skillpm installed as plain skills, and that the agent has also installed itself."""
+    """Yield the plugins that skillpm installed as plain skills, and that the agent has also installed itself."""
     installed = {own.name: own for own in own_plugins(view.settings)}
     if installed.keys().isdisjoint(managed.values()):
         return
@@ -85,7 +88,7 @@ def _plain_skill_clashes(view: View, managed: Mapping[Path, str]) -> Iterator[Pl
 
 
 def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, FoundCopy]:
-    """One skill of each plugin that the agent sees only as plain skills, by the plugin's name."""
+    """Return one skill of each plugin that the agent sees only as plain skills, by the plugin's name."""
     skills: dict[str, FoundCopy] = {}
     for copy in view.usable(view.found):
         name = managed_name(copy.path, managed)
@@ -95,7 +98,7 @@ def _plain_skills(view: View, managed: Mapping[Path, str]) -> dict[str, FoundCop
 
 
 def managed_name(path: Path, managed: Mapping[Path, str]) -> str | None:
-    """The name of the managed plugin that is at this path or above it."""
+    """Return the name of the managed plugin that is at this path or above it."""
     return next((managed[folder] for folder in (path, *path.parents) if folder in managed), None)
 
 

@@ -12,7 +12,7 @@ from skillpm.util import fs
 def collisions(
     survey: Survey, agents: Iterable[Agent], dirs: Iterable[Path] = (), plugins: Mapping[Path, str] = {}
 ) -> list[str]:
-    """Warnings of different skills with one name, of names that look alike, and of places that could not be read.
+    """Warn of different skills with one name, of names that look alike, and of places that could not be read.
 
     `plugins` maps the path of each plugin copy that skillpm manages to the plugin's name.
     """
@@ -33,7 +33,7 @@ def collisions(
 
 
 def _look_alike_warnings(names_by_reader: Mapping[str, list[str]]) -> list[str]:
-    """A reader is an agent, or a folder that was named with `--dir`."""
+    """Warn of names that may get one tool name. A reader is an agent, or a folder that was named with `--dir`."""
     readers_by_group: dict[tuple[str, ...], list[str]] = {}
     for reader, names in names_by_reader.items():
         for group in _look_alikes(names):

@@ -30,7 +30,7 @@ class AgentFinding:
 def agent_findings(
     agent: Agent, survey: Survey, paths: Collection[Path] | None = None, plugins: Mapping[Path, str] = {}
 ) -> list[AgentFinding]:
-    """The agent's problems with its skills and plugins.
+    """Return the agent's problems with its skills and plugins.
 
     With `paths`, only the copies there and their rivals are checked. A budget always counts every skill.
     `plugins` maps the path of each plugin copy that skillpm manages to the plugin's name.
@@ -67,7 +67,7 @@ def _not_loaded(agent: Agent, copy: FoundCopy, obstacle: Obstacle) -> AgentFindi
 
 
 def _skill_findings(view: View, copy: FoundCopy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
-    """The problems of one skill. If its whole plugin is not loaded, that is reported for the plugin instead."""
+    """Yield the problems of one skill. If its whole plugin is not loaded, that is reported for the plugin instead."""
     agent = view.agent
     plugin = view.plugins.holding(copy)
     if plugin and (view.plugins.obstacle(plugin) or view.plugins.winner_over(plugin)):
@@ -84,7 +84,7 @@ def _skill_findings(view: View, copy: FoundCopy, plugins: Mapping[Path, str]) ->
 
 
 def _shadows(view: View, copy: FoundCopy, plugins: Mapping[Path, str]) -> Iterator[AgentFinding]:
-    """Findings for different skills that have this copy's name. A copy that wins over its rivals is not reported."""
+    """Report different skills that have this copy's name, unless this copy wins over them."""
     agent = view.agent
     name = copy.name_for(agent)
     rivals = view.rivals(copy)

@@ -27,7 +27,7 @@ def find_agent(id: str) -> Agent:
 
 
 def detect(project: Path | None) -> list[Agent]:
-    """The agents that have left a sign on this machine, or in the project."""
+    """Return the agents that have left a sign on this machine, or in the project."""
     return [agent for agent in AGENTS.values() if is_present(agent, project)]
 
 
@@ -49,7 +49,7 @@ def install_folder(agent: Agent, scope: Scope) -> Path | None:
 
 
 def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) -> list[Path]:
-    """One path for each distinct folder, however many agents or links lead to it."""
+    """Return one path for each distinct folder, however many agents or links lead to it."""
     folders = []
     for agent in map(find_agent, agents):
         folder = install_folder(agent, scope)
@@ -64,13 +64,13 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
 
 
 def every_install_folder(scope: Scope) -> list[Path]:
-    """The real path of the folder that each known agent would get in this scope."""
+    """Return the real path of the folder that each known agent would get in this scope."""
     folders = {install_folder(agent, scope) for agent in AGENTS.values()}
     return [fs.real(folder) for folder in folders if folder]
 
 
 def read_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
-    """Each folder that the agent loads from with its scope, highest precedence first."""
+    """Return each folder that the agent loads from with its scope, highest precedence first."""
     if not agent.reads:
         return _own_folders(agent, project)
     parents = _parents_in_repository(project)
@@ -169,5 +169,5 @@ def _variable(name: str) -> str:
 
 
 def real_read_folders(agents: Iterable[Agent], project: Path | None) -> set[Path]:
-    """Every folder that one of the agents reads, with links followed."""
+    """Return every folder that one of the agents reads, with links followed."""
     return {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}

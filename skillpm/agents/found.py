@@ -16,7 +16,7 @@ from skillpm.util import fs
 
 
 def found_by(settings: Settings, survey: Survey) -> list[FoundCopy]:
-    """Every skill that the agent finds, highest precedence first."""
+    """Return every skill that the agent finds, highest precedence first."""
     agent = settings.agent
     copies: list[FoundCopy] = []
     for scope, folder in read_folders(agent, survey.project):
@@ -44,7 +44,7 @@ def _skills_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> 
 
 
 def plugins_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> Iterator[FoundCopy]:
-    """The plugins directly inside a skills folder. A plugin may also be a skill."""
+    """Yield the plugins directly inside a skills folder. A plugin may also be a skill."""
     skills = survey.scan(folder, scope, dotted=settings.agent.dotted)
     other_folders = [FoundCopy(path, scope) for path in survey.subfolders(folder, scope)]
     for copy in skills + other_folders:
@@ -54,7 +54,7 @@ def plugins_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> 
 
 
 def plugin_skills(settings: Settings, survey: Survey, plugin: FoundCopy) -> Iterator[FoundCopy]:
-    """A plugin's skills: those in `skills/`, and those at the paths that its manifest lists."""
+    """Yield a plugin's skills: those in `skills/`, and those at the paths that its manifest lists."""
     manifest = _manifest(settings, plugin) or {}
     added = manifest.get("skills")  # one path, or a list of them
     texts = [as_text(path) for path in ["skills", added, *list_or_empty(added)]]
@@ -91,7 +91,7 @@ def _as_part_of(agent: Agent, plugin: FoundCopy, skill: FoundCopy) -> FoundCopy:
 
 
 def _manifest(settings: Settings, copy: FoundCopy) -> dict[str, Any] | None:
-    """The folder's plugin manifest, or None if it is not a plugin."""
+    """Return the folder's plugin manifest, or None if it is not a plugin."""
     if not copy.known:
         is_plugin = os.path.isfile(os.path.join(copy.path, PLUGIN_MANIFEST))
         return settings.read_at(copy.path / PLUGIN_MANIFEST) if is_plugin else None

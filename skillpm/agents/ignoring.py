@@ -39,7 +39,7 @@ class IgnoreFiles:
             return None
 
     def _top(self, copy: FoundCopy) -> Path | None:
-        """The highest folder whose ignore files apply to this copy."""
+        """Return the highest folder whose ignore files apply to this copy."""
         if self._ignoring.hides == "skills":
             return self._skills_folder_of(copy)
         project = self._survey.project
@@ -77,7 +77,7 @@ class IgnoreFiles:
         return Obstacle("unreadable", f"an ignore file hides {self._describe(names)}", fix)
 
     def _needs_override(self, copy: FoundCopy, rules: Rules) -> bool:
-        """Whether skillpm's .gitignore hides the copy, and the agent's own ignore file does not undo that."""
+        """Return whether skillpm's .gitignore hides the copy, and the agent's own ignore file does not undo that."""
         if copy.known:
             return False  # the plan that writes this copy writes the override too
         for folder in (copy.path, *copy.path.parents):

@@ -97,7 +97,7 @@ def _flaws(agent: Agent, copy: FoundCopy) -> Iterator[Flaw]:
 
 
 def _is_repaired(agent: Agent, copy: FoundCopy) -> bool:
-    """Whether the frontmatter is valid YAML once the mistakes that this agent tolerates are corrected."""
+    """Return whether the frontmatter is valid YAML once the mistakes that this agent tolerates are corrected."""
     _, block = loose_block(copy.head.decode(errors="replace"))
     for repair in agent.repairs:
         mistake, replacement = _REPAIRS[repair]
@@ -169,7 +169,10 @@ def _permissions(value: Any, name: str, copy: FoundCopy) -> bool | None:
 
 
 def _patterns(value: Any, name: str, copy: FoundCopy) -> bool | None:
-    """`-path` beats `+path`, which beats `!glob`. A path is absolute, or starts at the skills folder."""
+    """Return whether the patterns switch the skill off.
+
+    `-path` beats `+path`, which beats `!glob`. A path is absolute, or starts at the skills folder.
+    """
     entries = {as_text(item) for item in list_or_empty(value)}
     folder = copy.path.as_posix()
     relative = "skills/" + folder.rpartition("/skills/")[2]
@@ -193,7 +196,7 @@ _FORMS: dict[str, Callable[[Any, str, FoundCopy], bool | None]] = {
 
 
 def distrust(settings: Settings) -> Obstacle | None:
-    """An obstacle if the agent is installed on this machine and does not trust the project yet."""
+    """Return an obstacle if the agent is installed on this machine and does not trust the project yet."""
     agent, project = settings.agent, settings.project
     if not agent.trust or not project or not is_present(agent, project):
         return None
@@ -203,7 +206,7 @@ def distrust(settings: Settings) -> Obstacle | None:
 
 
 def plugin_distrust(settings: Settings) -> Obstacle | None:
-    """An obstacle if the agent does not trust the project enough to load the plugins in its skills folder.
+    """Return an obstacle if the agent does not trust the project enough to load the plugins in its skills folder.
 
     The agent keeps one decision for a whole repository, worktrees included.
     """

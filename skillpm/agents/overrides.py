@@ -49,7 +49,7 @@ def overrides(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]
 
 
 def can_override(path: Path, root: Path | None) -> bool:
-    """Whether skillpm may put a block in this file."""
+    """Return whether skillpm may put a block in this file."""
     if not is_replaceable(path):
         return False
     if path.parent != root:
@@ -62,13 +62,13 @@ def can_override(path: Path, root: Path | None) -> bool:
 
 
 def generated_overrides(root: Path, folders: Collection[Path]) -> list[Path]:
-    """The override files on disk that contain only skillpm's lines."""
+    """Return the override files on disk that contain only skillpm's lines."""
     files = {path: read_marked(path) for path in _wanted_rules(root, folders, {}) if os.path.isfile(path)}
     return [path for path, file in files.items() if file.blocks and not file.has_other_text]
 
 
 def _wanted_rules(root: Path, folders: Collection[Path], ignored: Mapping[Path, int]) -> dict[Path, list[str]]:
-    """The rules for each override file. Every agent counts, since one may be installed after the last sync."""
+    """Return the rules for each override file. Every agent counts, since one may be installed after the last sync."""
     # A skill that is only a SKILL.md has no other file to hide.
     with_other_files = {folder for folder, most_files in ignored.items() if most_files > 1}
     wanted: dict[Path, list[str]] = {}
@@ -86,14 +86,14 @@ def _wanted_rules(root: Path, folders: Collection[Path], ignored: Mapping[Path, 
 
 
 def _project_folders(agent: Agent, root: Path, *, among: Collection[Path]) -> list[Path]:
-    """The folders that the agent reads in the project, if their real paths are in `among`."""
+    """Return the folders that the agent reads in the project, if their real paths are in `among`."""
     rows = [row.partition(":") for row in agent.reads]
     folders = [root / template for place, _, template in rows if place in ("project", "parents")]
     return [folder for folder in folders if fs.real(folder) in among]
 
 
 def _root_rules(root: Path, folders: list[Path]) -> list[str]:
-    """Rules that un-ignore each folder, both by its own path and by its real path."""
+    """Return rules that un-ignore each folder, both by its own path and by its real path."""
     rules = []
     for folder in [*folders, *map(fs.real, folders)]:
         rules += _rules_down_to(folder.relative_to(root))

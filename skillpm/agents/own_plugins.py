@@ -32,19 +32,19 @@ Plugins = Iterator[OwnPlugin]
 
 
 def own_plugins(settings: Settings) -> Plugins:
-    """The agent's own plugins that are switched on."""
+    """Yield the agent's own plugins that are switched on."""
     return (plugin for plugin in installed_plugins(settings) if plugin.is_enabled)
 
 
 def installed_plugins(settings: Settings) -> Plugins:
-    """The agent's own plugins. One that is switched off is included only if it can still block another."""
+    """Yield the agent's own plugins. One that is switched off is included only if it can still block another."""
     home = settings.path("{home}")
     if settings.agent.plugins and home:
         yield from _READERS[settings.agent.plugins](settings, home)
 
 
 def _registered(settings: Settings, home: Path) -> Plugins:
-    """Claude Code's plugins: the settings name them, and installed_plugins.json says which folder is current."""
+    """Yield Claude Code's plugins: the settings name them, and installed_plugins.json says which folder is current."""
     register = as_table(settings.read_at(plugins_folder() / "installed_plugins.json").get("plugins"))
     for id, (is_enabled, file) in plugin_switches(settings).items():
         name, _, marketplace = as_text(id).partition("@")
@@ -67,7 +67,7 @@ def _record_for_here(settings: Settings, records: object) -> dict[str, Any] | No
 
 
 def _cached(settings: Settings, home: Path) -> Plugins:
-    """Codex's plugins: config.toml names them, and the newest version in the cache is used."""
+    """Yield Codex's plugins: config.toml names them, and the newest version in the cache is used."""
     for id, options in as_table(settings.read_at(home / "config.toml").get("plugins")).items():
         name, _, marketplace = as_text(id).partition("@")
         versions = _folders_in(home / "plugins/cache" / marketplace / name)
@@ -76,7 +76,7 @@ def _cached(settings: Settings, home: Path) -> Plugins:
 
 
 def _enabled(settings: Settings, home: Path) -> Plugins:
-    """Copilot's plugins: those installed directly, then those enabled from a marketplace."""
+    """Yield Copilot's plugins: those installed directly, then those enabled from a marketplace."""
     yield from _installed_directly(settings, home)
     yield from _enabled_from_marketplaces(settings, home)
 
@@ -106,7 +106,7 @@ def _enabled_from_marketplaces(settings: Settings, home: Path) -> Plugins:
 
 
 def _listed_folders(settings: Settings, marketplace: Path, name: str) -> Iterator[Path]:
-    """The folders that a local marketplace's catalogues give for the plugin of this name."""
+    """Yield the folders that a local marketplace's catalogues give for the plugin of this name."""
     for catalogue in (".github/plugin/marketplace.json", ".claude-plugin/marketplace.json"):
         entries = list_or_empty(settings.read_at(marketplace / catalogue).get("plugins"))
         for entry in map(as_table, entries):
@@ -115,7 +115,7 @@ def _listed_folders(settings: Settings, marketplace: Path, name: str) -> Iterato
 
 
 def _extensions(settings: Settings, home: Path) -> Plugins:
-    """Gemini CLI's extensions. One is on unless the last rule that covers this folder starts with `!`."""
+    """Yield Gemini CLI's extensions. One is on unless the last rule that covers this folder starts with `!`."""
     extensions = home / ".gemini/extensions"
     enablement = settings.read_at(extensions / "extension-enablement.json")
     # The rules begin with a slash on Windows too: /C:/Users/...
@@ -128,7 +128,7 @@ def _extensions(settings: Settings, home: Path) -> Plugins:
 
 
 def _packages(settings: Settings, home: Path) -> Plugins:
-    """Pi's packages: the project's, then the user's."""
+    """Yield Pi's packages: the project's, then the user's."""
     for base in filter(None, (settings.path(".pi"), home)):
         for entry in list_or_empty(settings.read_at(base / "settings.json").get("packages")):
             source = as_text(entry) or as_text(as_table(entry).get("source"))
@@ -149,7 +149,7 @@ def _package_folder(source: str, base: Path) -> Path:
 
 
 def plugin_switches(settings: Settings) -> dict[str, tuple[bool, Path | None]]:
-    """For each plugin id in the agent's `enabledPlugins` settings, whether it is on and which file says so."""
+    """Map each plugin id in the agent's `enabledPlugins` settings to whether it is on and which file says so."""
     switch = settings.agent.switch
     if switch is None:
         return {}

@@ -31,7 +31,10 @@ class PeerSkill:
 
     @property
     def needs_host(self) -> bool:
-        """Whether the source is a bare OWNER/NAME. A reader adds the host where its installer's format implies one."""
+        """Return whether the source is a bare OWNER/NAME.
+
+        A reader adds the host where its installer's format implies one.
+        """
         return bool(_BARE.fullmatch(self.source))
 
 
@@ -86,7 +89,7 @@ def _without_host(skill: PeerSkill) -> str:
 
 
 def agent_folders(scope: Scope) -> dict[Path, str]:
-    """Every folder that an agent installs into, with an agent that stands for it."""
+    """Return every folder that an agent installs into, with an agent that stands for it."""
     folders = {}
     # Backwards, so that of the agents that share a folder the first is the one that stays.
     for agent in reversed([AGENTS["universal"], *AGENTS.values()]):
@@ -114,7 +117,7 @@ def _checked(skill: PeerSkill) -> PeerSkill:
 
 
 def _is_text(value: object) -> bool:
-    """JSON and YAML can spell a NUL or half a surrogate pair, which no manifest can hold."""
+    """Return whether a manifest can hold the value as text. JSON and YAML can spell a NUL or half a surrogate pair."""
     return isinstance(value, str) and "\0" not in value and fs.is_utf8(value)
 
 
@@ -187,7 +190,7 @@ def _apm(lock: Any, path: Path) -> Iterator[_Entry]:
 
 
 def _skill_names(files: list[list[str]]) -> list[str]:
-    """The distinct names that follow `skills` in these paths, each given as its parts."""
+    """Return the distinct names that follow `skills` in these paths, each given as its parts."""
     names = [parts[parts.index("skills") + 1] for parts in files if "skills" in parts[:-1]]
     return list(dict.fromkeys(names))
 
@@ -246,7 +249,7 @@ def _agr(lock: Any, path: Path) -> Iterator[_Entry]:
 
 
 def _gh_skills(scope: Scope) -> Iterator[PeerSkill]:
-    """`gh skill` keeps no lock in a project: it writes the source into each SKILL.md."""
+    """Yield the skills of `gh skill`, which keeps no lock in a project and writes the source into each SKILL.md."""
     survey = Survey(None)
     for folder in agent_folders(scope):
         for copy in survey.scan(folder, scope.kind):

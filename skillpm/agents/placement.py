@@ -98,7 +98,7 @@ class Placement:
 
     @cached_property
     def detected(self) -> list[Agent]:
-        """The agents on this machine."""
+        """Return the agents on this machine."""
         return detect(self._scope.project)
 
     def _every_agent(self) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ class PluginFolders:
 
     @cached_property
     def found(self) -> dict[Path, FoundCopy]:
-        """The plugins by path, highest precedence first. Empty for an agent that takes no plugin whole."""
+        """Return the plugins by path, highest precedence first. Empty for an agent that takes no plugin whole."""
         if not self._agent.takes_plugins:
             return {}
         plugins: dict[Path, FoundCopy] = {}
@@ -32,13 +32,13 @@ class PluginFolders:
         return plugins
 
     def holding(self, skill: FoundCopy) -> FoundCopy | None:
-        """The plugin that a skill is loaded as a part of."""
+        """Return the plugin that a skill is loaded as a part of."""
         if not skill.plugin or skill.scope == "plugin":
             return None
         return next((self.found[folder] for folder in skill.path.parents if folder in self.found), None)
 
     def obstacle(self, plugin: FoundCopy) -> Obstacle | None:
-        """Why the agent cannot load this plugin, apart from a clash of names."""
+        """Return why the agent cannot load this plugin, apart from a clash of names."""
         id = f"{plugin.plugin}@skills-dir"
         is_on, file = plugin_switches(self._settings).get(id, (True, None))
         if file and not is_on:
@@ -54,7 +54,10 @@ class PluginFolders:
         return None if self._trusting else self._distrust
 
     def winner_over(self, plugin: FoundCopy) -> OwnPlugin | FoundCopy | None:
-        """The plugin of the same name that wins over this one. The agent's own wins even while it is switched off."""
+        """Return the plugin of the same name that wins over this one.
+
+        The agent's own wins even while it is switched off.
+        """
         for installed in self._installed:
             if installed.name == plugin.plugin:
                 return installed
@@ -62,7 +65,7 @@ class PluginFolders:
         return None if first.path == plugin.path else first
 
     def is_shadowed(self, plugin: FoundCopy) -> bool:
-        """Whether another plugin wins over this one. An identical copy does not count."""
+        """Return whether another plugin wins over this one. An identical copy does not count."""
         winner = self.winner_over(plugin)
         if isinstance(winner, FoundCopy):
             return differ([winner, plugin])

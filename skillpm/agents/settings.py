@@ -1,4 +1,4 @@
-"""Reading an agent's own settings. They may have come with a clone, so no shape is taken for granted."""
+"""Reads an agent's own settings. They may have come with a clone, so no shape is taken for granted."""
 
 import json
 import os
@@ -49,7 +49,7 @@ class Settings:
 
 
 def setting(values: Any, key: str) -> Any:
-    """The value at a key with dots between its steps, or None."""
+    """Return the value at a key with dots between its steps, or None."""
     for step in key.split("."):
         values = as_table(values).get(step)
     return values
@@ -64,12 +64,12 @@ def list_or_empty(value: Any) -> list[Any]:
 
 
 def as_text(value: Any) -> str:
-    """The value if it is a printable string, and so safe to use in a path. Otherwise empty."""
+    """Return the value if it is a printable string, and so safe to use in a path. Otherwise empty."""
     return value if isinstance(value, str) and value.isprintable() else ""
 
 
 def parse_jsonc(data: bytes) -> dict[str, Any]:
-    """Comments and trailing commas are allowed, as most agents allow them."""
+    """Parse a JSON object, allowing comments and trailing commas as most agents do."""
     with suppress(ValueError):
         return as_table(json.loads(data))
     text = _COMMENT.sub(r"\1", data.decode("utf-8-sig"))

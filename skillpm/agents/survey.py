@@ -42,7 +42,7 @@ class FoundCopy:
 
     @cached_property
     def head(self) -> bytes:
-        """The start of its SKILL.md."""
+        """Return the start of its SKILL.md."""
         if self.same_as:
             return self.same_as.head
         file = self.known.files.get(SKILL_FILE) if self.known else None
@@ -54,7 +54,7 @@ class FoundCopy:
 
     @property
     def is_skill(self) -> bool:
-        """False for a planned copy of a whole plugin that has no SKILL.md at its top."""
+        """Return False for a planned copy of a whole plugin that has no SKILL.md at its top."""
         return not self.known or SKILL_FILE in self.known.files
 
     @cached_property
@@ -67,7 +67,7 @@ class FoundCopy:
 
     @cached_property
     def file_names(self) -> list[str]:
-        """The paths inside it, without reading any file."""
+        """Return the paths inside it, without reading any file."""
         if self.known:
             return list(self.known.files)
         try:
@@ -76,13 +76,13 @@ class FoundCopy:
             return []
 
     def inner_skills(self) -> list["FoundCopy"]:
-        """The skills nested inside this one, such as examples."""
+        """Return the skills nested inside this one, such as examples."""
         ending = f"/{SKILL_FILE}"
         folders = sorted(name.removesuffix(ending) for name in self.file_names if name.endswith(ending))
         return [FoundCopy(self.path / folder, self.scope, self._known_below(f"{folder}/")) for folder in folders]
 
     def outermost_skills(self) -> list["FoundCopy"]:
-        """The nested skills that are not inside another nested skill."""
+        """Return the nested skills that are not inside another nested skill."""
         skills = {inner.path: inner for inner in self.inner_skills()}
         return [inner for path, inner in skills.items() if skills.keys().isdisjoint(path.parents)]
 
@@ -93,7 +93,10 @@ class FoundCopy:
         return Content({name.removeprefix(prefix): file for name, file in files.items() if name.startswith(prefix)})
 
     def name_for(self, agent: Agent) -> str:
-        """The name that the agent knows this skill by. Empty if the agent needs a declared name and there is none."""
+        """Return the name that the agent knows this skill by.
+
+        Empty if the agent needs a declared name and there is none.
+        """
         name = self.bare_name_for(agent)
         if self.plugin and agent.prefixes:
             return f"{self.plugin}:{name}"
@@ -117,7 +120,7 @@ class Survey:
     """Finds the skills in folders, and lists no folder twice."""
 
     def __init__(self, project: Path | None, planned: Mapping[Path, Content | None] = {}) -> None:
-        """`planned` overrides the disk at the paths that it has. None there means a skill that will be removed."""
+        """Start a survey in which `planned` overrides the disk. None there means a skill that will be removed."""
         self.project = project
         self._planned = fs.by_folder(planned)
         self._first_with_hash: dict[str, FoundCopy] = {}
@@ -129,7 +132,7 @@ class Survey:
         """A sentence for each place that may hold skills which were not found."""
 
     def seen_by(self, agent: Agent) -> list[FoundCopy]:
-        """The skills in the agent's folders, whether or not it loads them. Highest precedence first."""
+        """Return the skills in the agent's folders, whether or not it loads them. Highest precedence first."""
         copies = []
         for scope, folder in read_folders(agent, self.project):
             for copy in self.scan(folder, scope, agent.depth, dotted=agent.dotted):
@@ -140,7 +143,7 @@ class Survey:
         return list(dict.fromkeys(copies))
 
     def scan(self, folder: Path, scope: str, depth: int = 1, *, dotted: bool = False) -> list[FoundCopy]:
-        """The skills that are at most `depth` levels below `folder`."""
+        """Return the skills that are at most `depth` levels below `folder`."""
         folder = fs.real(folder)
         key = (folder, depth, dotted)
         if key not in self._scans:
@@ -148,7 +151,7 @@ class Survey:
         return list(self._scans[key])
 
     def subfolders(self, folder: Path, scope: str) -> list[Path]:
-        """The real paths of the folders in `folder` that are not skills."""
+        """Return the real paths of the folders in `folder` that are not skills."""
         return self._listing(fs.real(folder), scope, dotted=False).subfolders
 
     def _walk(self, top: Path, scope: str, depth: int, dotted: bool) -> list[FoundCopy]:
@@ -212,7 +215,7 @@ class Survey:
         return copy
 
     def _entries(self, folder: Path) -> dict[str, bool]:
-        """For each name in a folder but those of plain files, whether it is a link."""
+        """Map each name in a folder, except those of plain files, to whether it is a link."""
         try:
             with os.scandir(folder) as entries:
                 return {entry.name: fs.is_link(entry) for entry in entries if not entry.is_file(follow_symlinks=False)}
@@ -237,7 +240,7 @@ def by_name(agent: Agent, copies: Iterable[FoundCopy]) -> dict[str, list[FoundCo
 
 
 def loaded_by(agent: Agent, copies: Iterable[FoundCopy]) -> list[FoundCopy]:
-    """The first of each name, and the others too where they differ and the agent lists them all."""
+    """Return the first copy of each name, and the others too where they differ and the agent lists them all."""
     loaded = []
     for rivals in by_name(agent, copies).values():
         if agent.clash == "keep-all" and differ(rivals):
@@ -248,7 +251,7 @@ def loaded_by(agent: Agent, copies: Iterable[FoundCopy]) -> list[FoundCopy]:
 
 
 def differ(copies: Sequence[FoundCopy]) -> bool:
-    """Whether the copies have different files. One that cannot be read counts as different."""
+    """Return whether the copies have different files. One that cannot be read counts as different."""
     if len(copies) < 2 or len(set(copies)) < 2:
         return False
     try:
@@ -260,7 +263,7 @@ def differ(copies: Sequence[FoundCopy]) -> bool:
 
 
 def _is_cut_from(copy: FoundCopy, copies: Sequence[FoundCopy]) -> bool:
-    """Whether the copy equals the largest of `copies`, with or without its `.claude-plugin` folder.
+    """Return whether the copy equals the largest of `copies`, with or without its `.claude-plugin` folder.
 
     That folder is all that tells a plugin which is itself a skill from that skill's plain copy.
     """

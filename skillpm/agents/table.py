@@ -31,7 +31,7 @@ class Switch(NamedTuple):
 
 
 class TrustFiles(NamedTuple):
-    """Where an agent that loads a project's skills only once it is trusted keeps that decision."""
+    """The files in which an agent records whether it trusts a project enough to load its skills."""
 
     file: str
     settings: str

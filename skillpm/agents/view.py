@@ -14,7 +14,7 @@ from skillpm.agents.table import Agent
 
 class View:
     def __init__(self, agent: Agent, survey: Survey, *, trusting: bool = False) -> None:
-        """With `trusting`, assume that the agent trusts the project."""
+        """Set up the agent's view. With `trusting`, assume that it trusts the project."""
         self.agent = agent
         self.settings = Settings(agent, survey)
         self.plugins = PluginFolders(self.settings, survey, trusting=trusting)
@@ -26,24 +26,27 @@ class View:
 
     @cached_property
     def found(self) -> list[FoundCopy]:
-        """Every skill that the agent finds, loaded or not, highest precedence first."""
+        """Return every skill that the agent finds, loaded or not, highest precedence first."""
         return found_by(self.settings, self._survey)
 
     def obstacle(self, copy: FoundCopy) -> Obstacle | None:
-        """Why the agent cannot load this copy, apart from a clash of names."""
+        """Return why the agent cannot load this copy, apart from a clash of names."""
         if copy not in self._obstacles:
             self._obstacles[copy] = self._first_obstacle(copy)
         return self._obstacles[copy]
 
     def unreadable_files(self, copy: FoundCopy) -> Obstacle | None:
-        """Why the agent cannot read the other files of a skill that it loads."""
+        """Return why the agent cannot read the other files of a skill that it loads."""
         return self._ignored(copy, "files")
 
     def usable(self, copies: Iterable[FoundCopy]) -> list[FoundCopy]:
         return [copy for copy in copies if not self.obstacle(copy) and not self._is_in_a_losing_plugin(copy)]
 
     def loaded(self) -> Iterator[FoundCopy]:
-        """The skills that the agent lists. If it is not known which of several rivals it picks, the first is given."""
+        """Yield the skills that the agent lists.
+
+        If it is not known which of several rivals it picks, the first is given.
+        """
         for copies in self._by_name.values():
             usable = self.usable(copies)
             if self.agent.clash == "keep-all":
@@ -52,7 +55,7 @@ class View:
                 yield from usable[:1]
 
     def rivals(self, copy: FoundCopy) -> list[FoundCopy]:
-        """The usable copies that have this copy's name, including itself."""
+        """Return the usable copies that have this copy's name, including itself."""
         return self.usable(self._by_name.get(copy.name_for(self.agent), ()))
 
     def is_shadowed(self, copy: FoundCopy) -> bool:
@@ -62,7 +65,7 @@ class View:
         return self.agent.clash == "first-wins" and differ([*self.rivals(copy)[:1], copy])
 
     def namesakes_in_plugins(self, copy: FoundCopy) -> list[FoundCopy]:
-        """The skills in plugins that have this copy's name. The agent loads them too, as PLUGIN:SKILL."""
+        """Return the skills in plugins that have this copy's name. The agent loads them too, as PLUGIN:SKILL."""
         if copy.plugin or not self.agent.prefixes:
             return []
         return self.usable(self._in_plugins.get(copy.name_for(self.agent), ()))

@@ -1,1 +1,5 @@
-"""What a skill is: its files and hash, its frontmatter, and how it is found in a source."""
+"""The files of skills and plugins: finding, hashing, patching and checking them, wherever they came from.
+
+Start at `tree.py`, a source's listing, and `files.py`, a skill's files and their hash. `discover.py` finds the skills
+in a tree, and `extract.py` takes one out. `plugin/` does the same for plugins, and `lint/` has the checks.
+"""

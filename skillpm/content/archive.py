@@ -31,7 +31,7 @@ _UNIX = 3
 
 
 def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
-    """An archive or a lone SKILL.md. `stack` closes it."""
+    """Open an archive or a lone SKILL.md as a tree. `stack` closes it."""
     file = stack.enter_context(path.open("rb"))
     head = file.read(512)
     file.seek(0)
@@ -90,7 +90,7 @@ class _LoneTree(Tree):
 
 class _ArchiveTree(Tree):
     def __init__(self, label: str, name: str, listing: Iterable[tuple[str, TreeEntry | None, Any]]) -> None:
-        """`listing` has each member's name, its entry (None for a folder) and the handle that reads it."""
+        """Build the tree from each member's name, its entry (None for a folder) and the handle that reads it."""
         entries: dict[str, TreeEntry] = {}
         members: dict[str, Any] = {}
         most = ARCHIVE_ENTRIES.value
@@ -121,7 +121,7 @@ def _member_path(raw: str, label: str) -> str:
 
 
 def _wrapper(paths: Collection[str]) -> str:
-    """The folder that holds all of the paths, with its slash; or nothing."""
+    """Return the folder that holds all of the paths, with its slash. Empty if there is none."""
     top = next(iter(paths), "").partition("/")[0] + "/"
     if paths and all(path.startswith(top) for path in paths):
         return top
@@ -158,7 +158,7 @@ class _ZipTree(_ArchiveTree):
 
 
 class _Bounded:
-    """Stands between tarfile and its input, since tarfile reads a header of any claimed size into memory."""
+    """A reader that limits what tarfile takes, since tarfile reads a header of any claimed size into memory."""
 
     def __init__(self, file: IO[bytes], label: str) -> None:
         self._file = file

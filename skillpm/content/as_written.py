@@ -70,7 +70,7 @@ def _without(content: Content, paths: Collection[str]) -> Content:
 
 
 def restore_copy(content: Content, wanted: str) -> Content | None:
-    """The copy as it was written, if that had the hash `wanted`."""
+    """Return the copy as it was written, if that had the hash `wanted`."""
     restored = restore_endings(content, wanted)
     if restored:
         return restored
@@ -79,19 +79,19 @@ def restore_copy(content: Content, wanted: str) -> Content | None:
 
 
 def only_edits(content: Content, before: Content) -> Content:
-    """The copy, differing from what it was made from only in what a person changed."""
+    """Return the copy with only a person's changes from `before`, and none that a tool made."""
     content = without_editor_files(content, before.files)
     content = keep_endings(match_endings(content, before.digests), before)
     return with_lost_modes(content, before.executable)
 
 
 def with_lost_modes(content: Content, executable: Collection[str]) -> Content:
-    """A copy on a disk that keeps no modes is taken to have those that it was written with."""
+    """Give the copy the modes that it was written with, if this disk keeps none."""
     return content if HAS_MODES else content.with_modes(executable)
 
 
 def restore_endings(content: Content, wanted: str) -> Content | None:
-    """The content with the line endings that give the hash `wanted`, if there are any."""
+    """Return the content with the line endings that give the hash `wanted`, if there are any."""
     if content.hash == wanted:
         return content
     flipped = {}
@@ -111,7 +111,7 @@ def restore_endings(content: Content, wanted: str) -> Content | None:
 
 
 def match_endings(content: Content, digests: Mapping[str, str]) -> Content:
-    """The content, with each file that differs from `digests` only by its line endings put back."""
+    """Restore each file that differs from `digests` only by its line endings."""
     files = dict(content.files)
     for path, file in content.files.items():
         if path not in digests or digests[path] == file.digest:
@@ -123,7 +123,7 @@ def match_endings(content: Content, digests: Mapping[str, str]) -> Content:
 
 
 def keep_endings(edited: Content, before: Content) -> Content:
-    """The edited content, with each file that an editor saved with other line ends given its earlier ones."""
+    """Restore the earlier line ends of each file that an editor saved with other ones."""
     files = dict(edited.files)
     for path, file in edited.files.items():
         old = before.files.get(path)
@@ -135,12 +135,12 @@ def keep_endings(edited: Content, before: Content) -> Content:
 
 
 def to_lf(file: File) -> File | None:
-    """None, unless it is text with CRLF."""
+    """Convert CRLF text to LF. Return None for any other file."""
     return _flip(file) if _endings(file) in ("crlf", "mixed") else None
 
 
 def _endings(file: File) -> Literal["lf", "crlf", "mixed"] | None:
-    """None for what is not text, or has no line end."""
+    """Return the file's style of line end, or None if it is not text or has no line end."""
     if file.size > _MAX_TEXT:
         return None
     data = file.read()
@@ -152,7 +152,7 @@ def _endings(file: File) -> Literal["lf", "crlf", "mixed"] | None:
 
 
 def _groups(content: Content, flipped: Mapping[str, File]) -> list[list[str]]:
-    """The finest groups whose mixes are few enough to try. The files of a group have the same endings."""
+    """Group files with the same endings, as finely as still leaves few enough combinations to try."""
     for grouping in _GROUPINGS:
         groups: dict[tuple[str, bool], list[str]] = {}
         for path, other in flipped.items():
@@ -164,7 +164,7 @@ def _groups(content: Content, flipped: Mapping[str, File]) -> list[list[str]]:
 
 
 def _flip(file: File) -> File | None:
-    """CRLF text as LF, or LF text as CRLF."""
+    """Convert CRLF text to LF, or LF text to CRLF."""
     if file.size > _MAX_TEXT:
         return None
     data = file.read()

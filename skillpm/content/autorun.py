@@ -78,7 +78,7 @@ def runners(content: Content) -> list[Runner]:
 
 
 def of_plugin(content: Content) -> list[Runner]:
-    """The plugin's own runners, without those in the frontmatter of a skill, a command or a subagent."""
+    """Return the plugin's own runners, without those in the frontmatter of a skill, a command or a subagent."""
     # Names are compared in lower case, as macOS and Windows do.
     files = {path.lower(): file for path, file in content.files.items()}
     return list(dict.fromkeys(_of_files(files)))
@@ -154,7 +154,7 @@ def _in_file(kind: RunnerKind, files: Mapping[str, File], path: str) -> Iterator
 
 
 def _prompt_files(content: Content) -> list[str]:
-    """The files whose frontmatter can declare runners: each SKILL.md, and a plugin's commands and subagents."""
+    """Return the files whose frontmatter can declare runners: each SKILL.md, and a plugin's commands and subagents."""
     paths = [path for path in content.files if posixpath.basename(path).lower() == SKILL_FILE.lower()]
     if any(path.lower() == PLUGIN_MANIFEST for path in content.files):
         paths += [*files_of(content, COMMANDS), *files_of(content, SUBAGENTS)]
@@ -186,7 +186,7 @@ def _shell_lines(place: str, prompts: Iterable[str]) -> Iterator[Runner]:
 
 
 def _in_value(kind: RunnerKind, value: Any) -> Iterator[Runner]:
-    """The runners in a parsed value.
+    """Yield the runners in a parsed value.
 
     A table may or may not be wrapped in the kind's key. It is read both ways, so that no entry can hide another.
     """

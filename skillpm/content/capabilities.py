@@ -59,7 +59,7 @@ def core_capabilities(content: Content, *, as_plugin: bool) -> set[str]:
 
 
 def tool_list(value: object) -> list[str]:
-    """From a list, or text with spaces or commas between the tools. `Bash(git add:*)` is one tool."""
+    """Return the tools in a list, or in text with spaces or commas between them. `Bash(git add:*)` is one tool."""
     if isinstance(value, str):
         return [" ".join(tool.split()) for tool in _TOOL.findall(value)]
     if isinstance(value, list):
@@ -104,7 +104,10 @@ def _of_subagents(plugin: Content) -> Iterator[str]:
 
 
 def _of_plugin_manifest(text: str) -> list[str]:
-    """A key counts at any depth and in invalid JSON, so that nothing rests on two parsers agreeing."""
+    """Return the capabilities that a manifest's keys declare.
+
+    A key counts at any depth and in invalid JSON, so that nothing rests on two parsers agreeing.
+    """
     text = unescape(text)
     return [kind for key, kind in _KIND_OF_KEY.items() if f'"{key}"' in text]
 

@@ -1,4 +1,4 @@
-"""Finding the skills in a tree, and choosing among folders that claim one name."""
+"""Finds the skills in a tree, and chooses among folders that claim one name."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ class Finder:
         """Folders that could not be looked into, so that their skills are not known to be gone."""
 
     def at(self, folder: str) -> Skill | None:
-        """The skill in exactly this folder, whatever the rules for finding would say."""
+        """Return the skill in exactly this folder, even one that discovery would skip."""
         if join(folder, SKILL_FILE) not in self.tree.entries:
             return None
         name = install_name(declared_name(self._head(folder))) or install_name(self._folder_name(folder))
@@ -59,11 +59,14 @@ class Finder:
         return self.frontmatter(skill).text("description")
 
     def find(self, word: str) -> Skill:
-        """The skill that a name or a path means."""
+        """Return the skill that a name or a path means."""
         return self.search(word)
 
     def search(self, word: str) -> Skill:
-        """As `find`, but it may contact more than the source itself. That is for a word that a person typed."""
+        """Find the skill for a word that a person typed.
+
+        Unlike `find`, this may contact more than the source itself.
+        """
         if self.is_path(word):
             for folder in self.likely(word):
                 skill = self.at(folder)
@@ -84,7 +87,7 @@ class Finder:
         )
 
     def within(self, word: str) -> "Finder | None":
-        """For the folder that a word means, if that is no skill itself but has skills below it."""
+        """Return a finder for the folder that a word means, if that is no skill itself but has skills below it."""
         for folder in self.places(word):
             inner = self.narrowed(folder)
             if inner.at(folder):
@@ -97,13 +100,13 @@ class Finder:
         return Finder(self.tree, folder)
 
     def places(self, word: str) -> list[str]:
-        """A path starts at the folder that was selected, or else at the root, or else outside an archive's wrapper."""
+        """Return the folders that a path may mean: from the selected folder, the root, or outside a wrapper."""
         path = clean_path(word)
         unwrapped = clean_path(f"{path}/".removeprefix(self.tree.wrapper))
         return list(dict.fromkeys([join(self.under, path), path, unwrapped]))
 
     def every(self) -> list[Skill]:
-        """One skill for each name. Any other is left out with a warning, as is a name that cannot be settled."""
+        """Return one skill for each name. Warn of the others, and of a name that cannot be settled."""
         self.require_any()
         skills = []
         for _, rivals in sorted(self.named.items()):
@@ -127,7 +130,10 @@ class Finder:
         return skills
 
     def offered(self) -> list[Skill]:
-        """What a person can choose from, by name. Where a name comes twice, only a path tells the two apart."""
+        """Return the skills that a person can choose from.
+
+        Where a name comes twice, only a path tells the two apart.
+        """
         self.require_any()
         skills = []
         for _, rivals in sorted(self.named.items()):
@@ -152,13 +158,13 @@ class Finder:
         return best[0]
 
     def best(self, rivals: Sequence[Skill]) -> list[Skill]:
-        """Of those with the best rank, the ones whose folder has their name; or else all of them."""
+        """Return the top-ranked rivals, preferring those whose folder has their name."""
         top = self._top_ranked(rivals)
         at_home = [skill for skill in top if install_name(self._folder_name(skill.path)) == skill.name]
         return at_home or top
 
     def mirrors(self, skill: Skill) -> list[Skill]:
-        """Those of its name that lose to it by where they lie."""
+        """Return the skills of the same name whose location ranks below this one's."""
         rivals = self.named.get(skill.name, [])
         return [rival for rival in rivals if self._rank(rival.path) > self._rank(skill.path)]
 
@@ -167,7 +173,7 @@ class Finder:
         return [skill for skill in rivals if self._rank(skill.path) == rank]
 
     def _namesakes(self, rivals: Sequence[Skill]) -> list[Skill]:
-        """Different skills that lose only by their folder's name. One of a worse rank is taken for a mirror."""
+        """Return the different skills that lose only by their folder's name. One of a worse rank counts as a mirror."""
         if len(rivals) == 1:
             return []
         best = self.best(rivals)
@@ -186,7 +192,7 @@ class Finder:
             return False
 
     def _alias(self, skill: Skill) -> str:
-        """A name for it that no other skill here has."""
+        """Return a name for the skill that no other skill here has."""
         alias = install_name(self._folder_name(skill.path))
         if alias and alias not in self.named:
             return alias
@@ -220,7 +226,7 @@ class Finder:
 
     @cached_property
     def folders(self) -> list[str]:
-        """Folders with a SKILL.md, less test data and skills that travel inside another."""
+        """Return the folders with a SKILL.md, except test data and skills inside another."""
         found = set()
         for path in self.tree.below(self.under):
             if path == SKILL_FILE or path.endswith("/" + SKILL_FILE):
@@ -243,7 +249,7 @@ class Finder:
         return folders
 
     def likely(self, word: str) -> list[str]:
-        """The folders that a name or a path most likely means, going by the listing alone."""
+        """Return the folders that a name or a path most likely means, going by the listing alone."""
         if self.is_path(word):
             return [path for path in self.places(word) if join(path, SKILL_FILE) in self.tree.entries][:1]
         folders = self._by_folder_name.get(install_name(word), [])
@@ -283,7 +289,7 @@ class Finder:
         raise SkillpmError(message, hint, kind=ErrorKind.NOT_FOUND, details=self.warnings)
 
     def miscased(self) -> list[str]:
-        """Files such as `skill.md`, less those that are among a skill's own."""
+        """Return the files such as `skill.md`, except those inside a skill."""
         ending = "/" + SKILL_FILE.lower()
         found = []
         for path in self.tree.below(self.under):
@@ -295,7 +301,7 @@ class Finder:
         return found
 
     def _above(self, folder: str) -> list[str]:
-        """The names of the folders between `under` and this one."""
+        """Return the names of the folders between `under` and this one."""
         if self.under != ".":
             folder = folder[len(self.under) + 1 :]
         return folder.split("/")[:-1]
@@ -315,7 +321,7 @@ class Finder:
 
 
 def says_internal(head: bytes) -> bool:
-    """Whether a SKILL.md has `metadata.internal: true`."""
+    """Return whether a SKILL.md has `metadata.internal: true`."""
     if b"internal" not in head:
         return False  # most skills, and their YAML need not be parsed
     metadata = parse_frontmatter(head).fields.get("metadata")
@@ -330,7 +336,7 @@ def _rank_of_name(name: str) -> int:
 
 
 def path_word(skill: Skill) -> str:
-    """Its path, spelt so that `-s` takes it neither for a name nor for an option."""
+    """Return the skill's path, spelt so that `-s` takes it neither for a name nor for an option."""
     if Finder.is_path(skill.path) and not skill.path.startswith("-"):
         return skill.path
     return f"./{skill.path}"

@@ -1,4 +1,4 @@
-"""From a folder of a tree to a skill's content. The whole listing is checked before a byte is read."""
+"""Extracts a skill's content from a folder of a tree. The whole listing is checked before a byte is read."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def prefetch(tree: Tree, folders: Iterable[str]) -> None:
 
 
 def within_limits(tree: Tree, folders: Iterable[str]) -> list[str]:
-    """The paths in those of the folders that are worth fetching."""
+    """Return the paths in those of the folders that are worth fetching."""
     paths: list[str] = []
     for folder in folders:
         with suppress(SkillpmError):  # extract() reports it, for that skill alone
@@ -58,7 +58,7 @@ def within_limits(tree: Tree, folders: Iterable[str]) -> list[str]:
 
 
 def listing(tree: Tree, folder: str) -> dict[str, str]:
-    """Each path below a folder, with the path in the tree that holds its bytes. What has a fault is passed over."""
+    """Map each path below a folder to the path in the tree that holds its bytes, skipping any with a fault."""
     origins: dict[str, str] = {}
     most = len(tree.entries) + ARCHIVE_ENTRIES.value
     for number, (path, origin) in enumerate(_expand(tree, folder, "", (), [], None)):
@@ -69,7 +69,7 @@ def listing(tree: Tree, folder: str) -> dict[str, str]:
 
 
 def extract(tree: Tree, folder: str, keep: Callable[[str], bool] | None = None) -> Content:
-    """With `keep`, only the paths in the folder that it accepts."""
+    """Return a folder of the tree as a skill's content. With `keep`, take only the paths that it accepts."""
     if keep is None:
         _check_size(tree, folder, tree.below(folder))
     origins: dict[str, str] = {}
@@ -94,7 +94,7 @@ def extract(tree: Tree, folder: str, keep: Callable[[str], bool] | None = None) 
 
 
 def path_faults(paths: Collection[str]) -> list[str]:
-    """Why these paths cannot be written as one folder, on this system or on a teammate's."""
+    """Return the reasons why these paths cannot be written as one folder, on this system or on a teammate's."""
     faults = windows_faults(".", paths) if os.name == "nt" else []
     spellings: dict[str, str] = {}
     checked: set[str] = set()
@@ -128,7 +128,7 @@ def _name_fault(path: str) -> str | None:
 
 
 def _new_folders(path: str, seen: set[str]) -> list[str]:
-    """The folders above a path that are not yet in `seen`, outermost first. They are added to it."""
+    """Return the folders above a path that are not yet in `seen`, outermost first, and add them to it."""
     folders = []
     folder = path.rpartition("/")[0]
     while folder and folder not in seen:
@@ -144,7 +144,7 @@ def windows_faults(folder: str, paths: Iterable[str]) -> list[str]:
 
 
 def follow(tree: Tree, path: str) -> str:
-    """The path with every link in it resolved, within the tree alone."""
+    """Resolve every link in a path, within the tree alone."""
     done: list[str] = []
     rest = path.split("/")[::-1]
     links = 0
@@ -183,7 +183,10 @@ def _is_lfs_pointer(file: File) -> bool:
 def _expand(
     tree: Tree, folder: str, prefix: str, via: tuple[str, ...], faults: list[str], keep: Callable[[str], bool] | None
 ) -> Iterator[tuple[str, str]]:
-    """Each path in the skill with the path in the tree that holds its bytes. `via` has the links that led here."""
+    """Yield each path in the skill with the path in the tree that holds its bytes.
+
+    `via` has the links that led here.
+    """
     below = tree.below(folder)
     tree.prefetch(path for path in below if tree.entries[path].kind == "link")
     for origin in below:

@@ -36,7 +36,7 @@ class File(NamedTuple):
 
     @property
     def head(self) -> bytes:
-        """The first chunk, unchecked."""
+        """Return the first chunk, without checking its digest."""
         return next(iter(self.stream()), b"")
 
 
@@ -51,7 +51,6 @@ class Content:
 
     @cached_property
     def paths(self) -> Sequence[str]:
-        """The paths of its files, sorted."""
         return sorted(self.files)
 
     @cached_property
@@ -75,14 +74,14 @@ class Content:
 
 
 def hash_of(digests: Mapping[str, str]) -> str:
-    """The hash of what `sha256sum` prints for the files, in byte order of their paths."""
+    """Return the hash of what `sha256sum` prints for the files, in byte order of their paths."""
     rows = sorted((path.encode(errors="surrogateescape"), digest.encode()) for path, digest in digests.items())
     listing = b"".join(b"%s  %s\n" % (digest, path) for path, digest in rows)
     return "sha256:" + hashlib.sha256(listing).hexdigest()
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
-    """Every folder that holds one of the paths, at any depth."""
+    """Return every folder that holds one of the paths, at any depth."""
     folders: set[str] = set()
     for path in paths:
         folder = path.rpartition("/")[0]
@@ -130,7 +129,7 @@ def is_executable(mode: int) -> bool:
 
 
 def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything below a folder but its subfolders and litter, following no link."""
+    """Yield everything below a folder except its subfolders and litter, following no link."""
     pending = [("", fs.unlimited(folder))]
     while pending:
         prefix, place = pending.pop()
@@ -145,7 +144,7 @@ def walk(folder: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
 
 
 def litter_in(folder: Path) -> list[str]:
-    """The paths that `walk` passes over, each a file or a whole folder."""
+    """Return the paths that `walk` passes over, each a file or a whole folder."""
     found = []
     for parent, folders, files in fs.walk(folder):
         for name in LITTER.intersection([*folders, *files]):
@@ -155,7 +154,7 @@ def litter_in(folder: Path) -> list[str]:
 
 
 def read_folder(folder: Path) -> Content:
-    """An installed skill as it is on disk. A link or a device in it is never opened, and matches no real file."""
+    """Read an installed skill from disk. A link or a device in it is never opened, and matches no real file."""
     files = {}
     for path, entry in walk(folder):
         if entry.is_file(follow_symlinks=False):

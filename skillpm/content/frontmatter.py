@@ -1,4 +1,4 @@
-"""Reading SKILL.md leniently: whatever is wrong with it is reported, and the rest is still read."""
+"""Reads SKILL.md leniently: whatever is wrong with it is reported, and the rest is still read."""
 
 import json
 import re
@@ -48,7 +48,7 @@ class Frontmatter(NamedTuple):
         return value.strip() if isinstance(value, str) else ""
 
     def as_written(self, key: str) -> str:
-        """A key's value as a person sees it, with any quotes and comments."""
+        """Return a key's value as a person sees it, with any quotes and comments."""
         return _own_lines(self.entries.get(key, "")).partition(":")[2].strip()
 
 
@@ -87,7 +87,7 @@ def parse_frontmatter(data: bytes) -> Frontmatter:
 
 
 def declared_name(data: bytes) -> str:
-    """The `name` field. The usual plain line is read without loading a YAML parser."""
+    """Return the `name` field. The usual plain line is read without loading a YAML parser."""
     text = data.decode(errors="replace")
     span = _span(text)
     if span:
@@ -100,7 +100,7 @@ def declared_name(data: bytes) -> str:
 
 
 def loose_block(text: str) -> tuple[int, str]:
-    """The first line and the text of what any agent may take for frontmatter: some close it at any `---`."""
+    """Return the first line and the text of what any agent may take for frontmatter: some close it at any `---`."""
     opening = _LOOSE_OPENING.match(text)
     if not opening:
         return 1, ""
@@ -124,7 +124,7 @@ def possible_bodies(data: bytes) -> list[str]:
 
 
 def forgiving_fields(data: bytes) -> dict[str, Any] | None:
-    """What a forgiving agent could read in faulty frontmatter, or None if there is no telling."""
+    """Return the fields that a forgiving agent could read in faulty frontmatter, or None if that cannot be known."""
     _, block = loose_block(data.decode(errors="replace"))
     try:
         return YamlReader(allow_repeated_keys=True).read(block)
@@ -149,7 +149,7 @@ def forgiving_fields(data: bytes) -> dict[str, Any] | None:
 
 
 def typed(value: Any) -> Any:
-    """A field with its numbers, booleans and nulls as such. `yes`, `on` and dates stay text, as in YAML 1.2."""
+    """Convert a field's numbers, booleans and nulls. `yes`, `on` and dates stay text, as in YAML 1.2."""
     if isinstance(value, dict):
         return {str(key): typed(inner) for key, inner in value.items()}
     if isinstance(value, list):
@@ -160,7 +160,7 @@ def typed(value: Any) -> Any:
 
 
 def rename(data: bytes, name: str) -> bytes:
-    """The file with its `name:` line changed, and no other byte. With no such line, the folder names the skill."""
+    """Change a SKILL.md's `name:` line, and no other byte. With no such line, the folder names the skill."""
     text = data.decode(errors="surrogateescape")
     start, end = _span(text) or (0, 0)
     needs_quotes = name[0].isdigit() or name in _NOT_TEXT_UNQUOTED
@@ -185,7 +185,7 @@ def _encoding_faults(data: bytes, text: str) -> list[Fault]:
 
 
 def _span(text: str) -> tuple[int, int] | None:
-    """Where the text between the two --- lines starts and ends."""
+    """Return where the text between the two --- lines starts and ends."""
     opening = _OPENING.match(text)
     if not opening:
         return None
@@ -196,7 +196,7 @@ def _span(text: str) -> tuple[int, int] | None:
 
 
 def _entries(block: str) -> Iterator[tuple[str, str]]:
-    """The block cut at each top-level key. What comes before the first has an empty key."""
+    """Split the block at each top-level key. What comes before the first has an empty key."""
     key = ""
     start = 0
     for match in _KEY.finditer(block):
@@ -207,12 +207,12 @@ def _entries(block: str) -> Iterator[tuple[str, str]]:
 
 
 def _own_lines(entry: str) -> str:
-    """A key's line and the indented lines below it."""
+    """Return a key's line and the indented lines below it."""
     return _UNINDENTED_LINE.split(entry, maxsplit=1)[0]
 
 
 def _recover(key: str, entry: str, try_yaml: bool) -> Any:
-    """One key's value, from a block that is not valid as a whole."""
+    """Return one key's value, from a block that is not valid as a whole."""
     # A stray line may well be more of a description, but is never more of a name.
     if key == "name":
         entry = _own_lines(entry)

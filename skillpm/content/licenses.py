@@ -1,4 +1,4 @@
-"""Naming a licence by the words that its text is known for. It is a pointer for a reader, not legal advice."""
+"""Names a licence by the words that its text is known for. It is a pointer for a reader, not legal advice."""
 
 import re
 
@@ -24,7 +24,7 @@ _ID = r"(?:MIT|ISC|Unlicense|[A-Z][A-Za-z]{1,9}(?:-[\w.+]{1,12}){1,4})"
 
 
 def declared_license(field: str) -> str | None:
-    """A `license` field that is an SPDX expression, or an id and the word licence."""
+    """Return the licence in a `license` field that is an SPDX expression, or an id and the word licence."""
     found = re.fullmatch(rf"({_ID}(?: (?:AND|OR) {_ID}){{0,3}})(?: [Ll]icen[cs]e)?", field)
     return found[1] if found else None
 

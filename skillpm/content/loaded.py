@@ -56,32 +56,32 @@ class LoadedSkill:
 
     @property
     def tool_name(self) -> str:
-        """`pod-logs` is `pod_logs`."""
+        """Return the name as a tool's: `pod-logs` becomes `pod_logs`."""
         return tool_name(self.name)
 
     @property
     def fields(self) -> Mapping[str, Any]:
-        """The frontmatter, with every scalar as a string."""
+        """Return the frontmatter, with every scalar as a string."""
         return self._head.fields
 
     @property
     def is_listed(self) -> bool:
-        """Whether a model is to be told of it. With `disable-model-invocation`, only a person asks for it."""
+        """Return whether a model is to be told of it. With `disable-model-invocation`, only a person asks for it."""
         return str(self.fields.get("disable-model-invocation")).lower() != "true"
 
     @property
     def tools(self) -> list[str]:
-        """As `tools` and `x-agent-tools` declare them, so that `inherit` and `all` are names here too."""
+        """Return the names in `tools` and `x-agent-tools` as they are declared, including `inherit` and `all`."""
         return list(dict.fromkeys(tool_list([self.fields.get("tools"), self.fields.get("x-agent-tools")])))
 
     @property
     def allowed_tools(self) -> list[str]:
-        """Those that it asks to use with no prompt."""
+        """Return the tools that the skill asks to use with no prompt."""
         return tool_list(self.fields.get("allowed-tools"))
 
     @property
     def parameters(self) -> dict[str, Any] | None:
-        """The JSON Schema in `x-agent-parameters`."""
+        """Return the JSON Schema in `x-agent-parameters`."""
         schema = typed(self.fields.get("x-agent-parameters"))
         return schema if isinstance(schema, dict) else None
 
@@ -106,7 +106,7 @@ class LoadedSkill:
         return sorted(self.content.files, key=lambda path: (path != SKILL_FILE, path))
 
     def section(self, title: str) -> str:
-        """A heading and all below it, whatever the case and punctuation. Headings of one title come together."""
+        """Return a heading and all below it, ignoring case and punctuation. Sections with one title are joined."""
         wanted = _title_key(title)
         texts = [text for section, text in self._sections if _title_key(section.title) == wanted]
         if texts:
@@ -165,7 +165,7 @@ def _title_key(title: str) -> str:
 
 
 def _file_inside(folder: Path, path: str) -> File | None:
-    """The regular file that a path leads to, unless that is outside the folder."""
+    """Return the regular file that a path leads to, unless that is outside the folder."""
     if "\0" in path:
         return None
     place = fs.real(folder / path)

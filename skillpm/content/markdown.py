@@ -26,7 +26,7 @@ class _Markdown:
         self._line = 1
 
     def events(self) -> Iterator[tuple[Any, Any]]:
-        """Each with its range of bytes."""
+        """Return the parser's events, each with its range of bytes."""
         without_tags = _TAG_AT_LINE_START.sub(r"\1{", self._text)
         return pyromark.events_with_range(without_tags, options=pyromark.Options.ENABLE_TABLES)
 
@@ -34,14 +34,14 @@ class _Markdown:
         return self._data[start:end].decode()
 
     def line_at(self, offset: int) -> int:
-        """Offsets must be asked for in their order."""
+        """Return the line number at an offset. Offsets must be asked for in ascending order."""
         self._line += self._data.count(b"\n", self._offset, offset)
         self._offset = offset
         return self._line
 
 
 def headings(text: str) -> list[Heading]:
-    """Less those inside a list or a quotation."""
+    """Return the headings, except those inside a list or a quotation."""
     document = _Markdown(text)
     found = []
     depth = 0
@@ -67,7 +67,7 @@ def may_have_links(text: str) -> bool:
 
 
 def links(text: str) -> Iterator[tuple[int, str]]:
-    """The line and the target of each link and image."""
+    """Yield the line and the target of each link and image."""
     document = _Markdown(text)
     for event, span in document.events():
         opening = event.get("Start") if isinstance(event, dict) else None

@@ -1,4 +1,4 @@
-"""Finding where a new version has put the files that a person changed in an old one."""
+"""Finds where a new version has put the files that a person changed in an old one."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping

@@ -26,7 +26,10 @@ class Needs(NamedTuple):
 
 
 def declared_needs(head: Frontmatter) -> Needs:
-    """A top-level `dependencies` is never read: published skills list Python packages there."""
+    """Return the skills, programs and variables that the frontmatter requires.
+
+    A top-level `dependencies` is never read: published skills list Python packages there.
+    """
     metadata = _table(head.fields.get("metadata"))
     openclaw = _openclaw_requires(metadata)
     top_level = [head.fields.get("requires"), head.fields.get("depends")]
@@ -51,7 +54,7 @@ def _openclaw_requires(metadata: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _only_names(value: object) -> list[str]:
-    """These keys also hold prose, which must not be taken word by word for skills."""
+    """Return the values that are one word. These keys also hold prose, whose words are not names of skills."""
     items = value if isinstance(value, list) else [value]
     return [item for item in items if isinstance(item, str) and len(item.split()) == 1]
 
@@ -65,7 +68,7 @@ def _words(*values: object) -> tuple[str, ...]:
 
 
 def _words_of(value: object) -> Iterator[str]:
-    """From a list, or from text with spaces or commas between the words."""
+    """Yield the words of a list, or of text with spaces or commas between them."""
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str):
             yield from item.replace(",", " ").split()

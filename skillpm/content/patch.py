@@ -51,7 +51,7 @@ class FileEdit:
 
 
 def text_lines(data: bytes) -> list[str] | None:
-    """Lines with their endings, cut at LF alone as git does; None for what is not text."""
+    """Split text into lines with their endings, at LF alone as git does. Return None if it is not text."""
     if b"\0" in data:
         return None
     try:
@@ -156,7 +156,10 @@ def _read_binary(lines: deque[str], size: int) -> bytes:
 
 
 def apply_patch(patch: str, base: Content, label: str) -> Content:
-    """Each hunk must match exactly: where it says, or else at just one place further on."""
+    """Apply a patch to `base`.
+
+    Each hunk must match exactly: where it says, or else at just one place further on.
+    """
     try:
         files = _apply_edits(parse_patch(patch), base, label)
     except (ValueError, zlib.error) as error:
@@ -234,7 +237,7 @@ class _TextFile:
         return starts[0]
 
     def _search(self, hunk: Hunk, earliest: int) -> list[int]:
-        """Where the hunk matches, going by the places of its rarest line."""
+        """Return the lines at which the hunk matches, searching by its rarest line."""
         places_of_lines = [self._places.get(line, []) for line in hunk.old]
         offset, places = min(enumerate(places_of_lines), key=lambda pair: len(pair[1]))
         places = places[bisect.bisect_left(places, earliest + offset) :]

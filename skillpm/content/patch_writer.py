@@ -27,7 +27,10 @@ _BUDGET = 5000
 
 
 def make_patch(old: Content, new: Content, *, readable: str | None = None) -> str:
-    """`readable` gives a patch for people instead: paths get that prefix, and binary files are only named."""
+    """Return the patch that turns `old` into `new`.
+
+    `readable` gives a patch for people instead: paths get that prefix, and binary files are only named.
+    """
     if readable is None:
         _require_installable(new)
     parts: list[str] = []
@@ -146,7 +149,7 @@ def _binary_literal(data: bytes) -> Iterator[str]:
 
 
 def hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """The lines of the hunks. One from the end of a file may have no line end."""
+    """Yield the lines of a unified diff's hunks. One from the end of a file may have no line end."""
     is_short = max(len(old), len(new)) <= _SHORT
     matcher = SequenceMatcher(None, old, new) if is_short else _LongMatcher(old, new)
     for group in matcher.get_grouped_opcodes(_CONTEXT):
@@ -213,7 +216,7 @@ class _LongMatcher(SequenceMatcher[str]):
 
 
 def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The two positions of each line that is unique on both sides: as many as keep their order."""
+    """Return both positions of the lines that are unique on each side, as many as keep their order."""
     old_counts = Counter(old)
     new_counts = Counter(new)
     new_positions = {line: position for position, line in enumerate(new)}
@@ -246,7 +249,7 @@ def _common_start(old: list[str], new: list[str]) -> int:
 
 
 def _joined(matches: list[Match]) -> list[Match]:
-    """With matches that touch made one."""
+    """Join the matches that touch."""
     joined = matches[:1]
     for match in matches[1:]:
         last = joined[-1]

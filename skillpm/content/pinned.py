@@ -26,7 +26,7 @@ class PinnedTree:
 
     @cached_property
     def artifacts(self) -> Mapping[Artifact, Content]:
-        """The files of each artifact that is cut from this tree."""
+        """Return the files of each artifact that is cut from this tree."""
         own = [artifact for artifact in self.package.artifacts if artifact.key == self.key]
         return {artifact: artifact_content(artifact, self.content) for artifact in own}
 
@@ -35,12 +35,12 @@ class PinnedTree:
 
     @cached_property
     def shipped(self) -> Content:
-        """The files that any artifact has, under their paths in the tree."""
+        """Return the files that any artifact has, under their paths in the tree."""
         return shipped_files(self.artifacts, self.content)
 
     @cached_property
     def can(self) -> tuple[str, ...]:
-        """The capabilities of any of its artifacts, whichever agents are in use."""
+        """Return the capabilities of any of its artifacts, whichever agents are in use."""
         return tuple(sorted({found for content in self.artifacts.values() for found in capabilities(content)}))
 
     def bears_out(self, claim: Collection[str]) -> bool:

@@ -78,12 +78,12 @@ _INERT_KEYS = (
 
 
 def is_compiled(head: bytes) -> bool:
-    """Going by a file's first bytes."""
+    """Return whether a file's first bytes are those of a compiled program."""
     return bool(_COMPILED.match(head))
 
 
 def is_code(path: str, head: bytes) -> bool:
-    """Going by a file's name and first bytes, whatever its mode."""
+    """Return whether a file is a script or a program by its name and first bytes, whatever its mode."""
     return path.lower().endswith((*SCRIPT_ENDINGS, ".jar")) or head.startswith(b"#!") or is_compiled(head)
 
 

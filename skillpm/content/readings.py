@@ -21,7 +21,7 @@ _ESCAPE = re.compile(r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(\
 
 
 def parsed_files(content: Content) -> dict[str, Unescape]:
-    """The files that agents parse, each with the function that undoes its escapes."""
+    """Return the files that agents parse, each with the function that undoes its escapes."""
     named = _named_by_plugin(content)
     parsed: dict[str, Unescape] = {}
     for path in content.files:
@@ -36,7 +36,7 @@ def parsed_files(content: Content) -> dict[str, Unescape]:
 
 
 def readings(file: File, undo_escapes: Unescape | None) -> Iterator[Iterable[bytes]]:
-    """The file's own bytes, and then each other text that can be read from it, as UTF-8."""
+    """Yield the file's own bytes, and then each other text that can be read from it, as UTF-8."""
     chunks = file.chunks()
     head = next(chunks, b"")
     yield itertools.chain([head], chunks)
@@ -54,7 +54,10 @@ def text_of(file: File) -> str:
 
 
 def is_wide_text(head: bytes) -> bool:
-    """Whether a file is UTF-16 or UTF-32. Noise that starts with the same bytes has three errors in a hundred."""
+    """Return whether a file is UTF-16 or UTF-32.
+
+    Noise that starts with the same bytes has three errors in a hundred.
+    """
     encoding = _encoding(head)
     if encoding == "utf-8-sig":
         return False
@@ -63,7 +66,7 @@ def is_wide_text(head: bytes) -> bool:
 
 
 def unescape(text: str) -> str:
-    """With the escapes that name a character undone wherever they are, so the text need not be valid."""
+    """Undo every escape that names a character, wherever it is, so the text need not be valid."""
     text = _ESCAPE.sub(_character, text)
     # JSON spells a character beyond U+FFFF as two escapes, which this joins.
     return text.encode("utf-16", errors="surrogatepass").decode("utf-16", errors="replace")
@@ -96,7 +99,10 @@ def _unescape_frontmatter(text: str) -> str:
 
 
 def _unescape_yaml(text: str) -> str:
-    """The scalars in double quotes, each on its own line of the text. A backslash in any other is plain to see."""
+    """Return the scalars in double quotes, each on its own line of the text.
+
+    A backslash in any other is plain to see.
+    """
     if "\\" not in text:
         return ""
     reader = YamlReader()
@@ -112,7 +118,7 @@ def _unescape_yaml(text: str) -> str:
 
 
 def _named_by_plugin(content: Content) -> set[str]:
-    """A plugin's manifest can keep its hooks and servers in JSON files of any name."""
+    """Return the JSON files that a plugin's manifest names, since it can keep hooks and servers in any of them."""
     named: set[str] = set()
     for path, file in content.files.items():
         if path.lower() == PLUGIN_MANIFEST:

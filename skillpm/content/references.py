@@ -1,4 +1,4 @@
-"""What a skill's text refers to outside its own folder. Whether that exists is for the caller to judge."""
+"""Finds what a skill's text refers to outside its own folder. The caller checks whether that exists."""
 
 import posixpath
 import re
@@ -79,14 +79,14 @@ class _ScannedText:
         self.is_markdown = file.endswith(".md")
 
     def before(self, position: int, most: int = _CONTEXT) -> str:
-        """The text before this position, on the same line."""
+        """Return the text before this position, on the same line."""
         return self.text[max(0, position - most) : position].rpartition("\n")[2]
 
     def after(self, position: int) -> str:
         return self.text[position : position + _CONTEXT].partition("\n")[0]
 
     def is_in_block(self, position: int) -> bool:
-        """Whether this position is in a script, or in a fenced code block."""
+        """Return whether this position is in a script, or in a fenced code block."""
         return not self.is_markdown or bisect(self._fences, position) % 2 == 1
 
     def reference(
@@ -100,7 +100,7 @@ class _ScannedText:
 
     @cached_property
     def _fences(self) -> list[int]:
-        """Where blocks of code open and close, in turn."""
+        """Return the positions at which code blocks open and close, in turn."""
         edges = []
         opening = ""
         for match in _FENCE.finditer(self.text):
@@ -114,7 +114,10 @@ class _ScannedText:
 
 
 def references(content: Content) -> list[Reference]:
-    """Each distinct reference, at its first mention. A firm mention is preferred to an earlier one that is not."""
+    """Return each distinct reference, at its first mention.
+
+    A firm mention is preferred to an earlier one that is not.
+    """
     own = {".", *content.files, *folders_of(content.files)}
     found: dict[tuple[ReferenceKind, tuple[str, ...]], Reference] = {}
     for reference in islice(_mentions(content, own), _MAX_MENTIONS):
@@ -134,21 +137,21 @@ def _without_search_paths(found: list[Reference]) -> list[Reference]:
 
 
 def split_at_skill(path: str) -> tuple[str, str, str]:
-    """`.claude/skills/x/y/z` is the folder `.claude/skills`, the skill `x` and `y/z` inside it."""
+    """Split `.claude/skills/x/y/z` into the folder `.claude/skills`, the skill `x` and `y/z` inside it."""
     above, _, below = path.partition("/skills/")
     name, _, inside = below.partition("/")
     return f"{above}/skills", name, inside
 
 
 def _file_meant(reference: Reference) -> tuple[str, str] | None:
-    """For a path in an agent's folder, the skill's name and the path inside it."""
+    """Return the skill's name and the path inside it, for a path in an agent's folder."""
     if reference.kind not in (ReferenceKind.PROJECT_FOLDER, ReferenceKind.HOME_FOLDER):
         return None
     return split_at_skill(reference.targets[0])[1:]
 
 
 def _mentions(content: Content, own: set[str]) -> Iterator[Reference | None]:
-    """A reference for each match of a pattern. A false match gives None, so that it counts towards the limit."""
+    """Yield a reference for each match of a pattern. A false match gives None, so that it counts towards the limit."""
     for path in sorted(content.files, key=lambda path: (path != SKILL_FILE, path)):
         file = content.files[path]
         if not path.endswith((".md", *_SCRIPTS)) or file.size > _MAX_FILE_BYTES:
@@ -181,7 +184,7 @@ def _upward(text: _ScannedText, match: re.Match[str], own: set[str]) -> Referenc
 
 
 def _is_firm_path(text: _ScannedText, match: re.Match[str], path: str) -> bool:
-    """Whether the path is the target of a link outside code, or a Markdown file that the prose names in backticks."""
+    """Return whether the path is a link's target outside code, or a Markdown file that prose names in backticks."""
     if text.is_in_block(match.start()):
         return False
     before = text.before(match.start())

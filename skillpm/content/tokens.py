@@ -20,7 +20,7 @@ class Tokens:
 
 
 def estimate_tokens(text: str) -> int:
-    """Four bytes a token, which is how Codex counts."""
+    """Estimate the tokens of a text at four bytes each, which is how Codex counts."""
     return math.ceil(len(text.encode(errors="replace")) / 4)
 
 

@@ -42,7 +42,7 @@ class Tree(ABC):
 
     @abstractmethod
     def stream(self, path: str) -> Iterable[bytes]:
-        """A file's bytes, or the target of a link."""
+        """Return a file's bytes, or the target of a link."""
 
     def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Get ready to read these paths, where doing so at once is cheaper than one by one."""
@@ -58,7 +58,7 @@ class Tree(ABC):
         return self._spool.add(self.stream(path))
 
     def knows_mode(self, path: str) -> bool:
-        """Whether the entry's `executable` is a fact, where a Windows disk has nothing to say."""
+        """Return whether the entry's `executable` is known. A Windows disk does not record it."""
         return True
 
     def below(self, folder: str) -> list[str]:

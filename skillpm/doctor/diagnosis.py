@@ -1,4 +1,4 @@
-"""Whether skills will work where they lie. `doctor` asks this of all of them, and an install of those it changed."""
+"""Checks whether installed skills will work: all of them for `doctor`, and the changed ones for an install."""
 
 import os
 import shutil
@@ -54,7 +54,7 @@ def diagnose(surroundings: Surroundings, subjects: Iterable[Subject]) -> Diagnos
 
 
 def findings(scope: Scope, missing: Sequence[MissingRequirement]) -> list[DoctorFinding]:
-    """Lacks that have one cause and one mend are one finding."""
+    """Group the missing requirements into one finding for each cause and fix."""
     commands = {}
     for rule in DoctorRule:
         of_rule = [requirement.sibling for requirement in missing if requirement.sibling and requirement.rule is rule]
@@ -71,7 +71,7 @@ def findings(scope: Scope, missing: Sequence[MissingRequirement]) -> list[Doctor
 
 
 def of_agents(scope: Scope, found: Iterable[AgentFinding]) -> list[DoctorFinding]:
-    """Those of one agent that have one rule and one mend are one finding."""
+    """Merge each agent's findings that have the same rule and fix."""
     groups: dict[tuple[str, str, str], list[AgentFinding]] = {}
     told = set()
     for item in found:
@@ -135,7 +135,7 @@ def _read(content: Content) -> _Requirements:
 
 
 def _unless_disabled(surroundings: Surroundings, requirement: MissingRequirement) -> MissingRequirement:
-    """No install brings back a skill that is disabled."""
+    """Suggest `enable` for a required skill that is disabled, since no install brings it back."""
     name = requirement.sibling.name if requirement.sibling else requirement.target.rpartition("@")[2]
     disabled = surroundings.disabled.get(name)
     if requirement.rule is not DoctorRule.SKILL or disabled is None:
@@ -145,7 +145,7 @@ def _unless_disabled(surroundings: Surroundings, requirement: MissingRequirement
 
 
 def _for_all_agents(surroundings: Surroundings, missing: Sequence[MissingRequirement]) -> Iterator[MissingRequirement]:
-    """Where skills for different agents want one sibling, a command for each would undo the other's."""
+    """Give a sibling to all the agents whose skills want it, since a command for each would undo the others."""
     wanted: dict[str, dict[tuple[str, ...] | None, None]] = {}
     for requirement in missing:
         if requirement.sibling:
@@ -158,7 +158,7 @@ def _for_all_agents(surroundings: Surroundings, missing: Sequence[MissingRequire
 
 
 def _once_each(missing: Iterable[MissingRequirement]) -> list[MissingRequirement]:
-    """A skill's copies mostly lack the same things, and it may refer to one sibling in several ways."""
+    """Drop repeats. A skill's copies mostly miss the same things, and it may refer to one sibling in several ways."""
     first: dict[tuple[object, ...], MissingRequirement] = {}
     for requirement in missing:
         first.setdefault(
@@ -177,7 +177,7 @@ def _from_other_sources(surroundings: Surroundings, subject: Subject, needs: Nee
 
 
 def _on_this_machine(name: str, needs: Needs, programs: dict[str, bool]) -> Iterator[MissingRequirement]:
-    """`programs` remembers which are on PATH."""
+    """Yield the required programs and variables that are missing. `programs` caches which are on PATH."""
     for program in {*needs.commands, *needs.any_command} - programs.keys():
         programs[program] = "\0" not in program and shutil.which(program) is not None
     missing = [program for program in needs.commands if not programs[program]]

@@ -1,4 +1,4 @@
-"""The diagnosis of what an install or an update changes, told briefly."""
+"""Turns the diagnosis of what an install or an update changes into short warnings."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -64,7 +64,7 @@ def _diagnose_plan(
 
 
 def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
-    """Rivals are left to the warnings of collisions, which a sync gives too."""
+    """Warn of changed copies that an agent cannot use. Clashes of names are left to `collisions`."""
     scope = plan.scope
     folders = {path.parent for path in changed}
     for agent in plan.placement.agents_in_play():
@@ -81,7 +81,7 @@ def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
 
 
 def _in_one_line(scope: Scope, lines: Sequence[str], summary: str) -> Sequence[str]:
-    """Many of a kind are not worth a line each."""
+    """Return the lines, or one summary if there are too many."""
     if len(lines) <= _MOST_OF_A_KIND:
         return lines
     return [f"{summary}; {scope.command('doctor')} lists them all, and how to fix each"]

@@ -40,7 +40,7 @@ def left_out_notices(
 
 
 def plugin_command(scope: Scope, marketplace: Spec, which: Sequence[str], agents: Iterable[str]) -> str:
-    """The one that gives a whole copy, also where none of these agents takes plugins."""
+    """Return the command that installs a whole copy of a plugin, even if none of these agents takes plugins."""
     words = [*marketplace_words(scope, marketplace), "--plugin", *which]
     if not any(AGENTS[id].takes_plugins for id in agents if id in AGENTS):
         words += ["--only", _TAKER.id]
@@ -55,12 +55,12 @@ def whole_only_command(scope: Scope, manifest: Manifest, plugin: Package) -> str
 
 
 def marketplace_at(source: Source, select: Selection) -> Spec:
-    """The root of the source that a skill was selected in, at the same ref."""
+    """Return the root of the source that a skill was selected in, at the same ref."""
     return Spec(source, Selection(ref=select.ref))
 
 
 def _left_out(skills: Sequence[tuple[Snapshot, str]]) -> Iterator[tuple[Spec, str, list[str]]]:
-    """Each plugin once."""
+    """Yield each plugin that these skills belong to, once, with its marketplace and its other parts."""
     seen = set()
     for snapshot, path in skills:
         membership = snapshot.membership

@@ -1,4 +1,4 @@
-"""What a skill can lack, and the copies among which it is looked for in."""
+"""The types for what a skill is missing, and for the copies among which that is looked for."""
 
 import os
 from collections.abc import Collection, Mapping
@@ -21,7 +21,7 @@ from skillpm.util import fs
 
 
 class DoctorRule(StrEnum):
-    """Each value is the spelling in JSON."""
+    """The kind of requirement that is missing. Each value is the spelling in JSON."""
 
     SKILL = "skill"
     ALIAS = "alias"
@@ -48,7 +48,7 @@ class MissingRequirement(NamedTuple):
 
 @dataclass(frozen=True)
 class DoctorFinding:
-    """These fields are the JSON output, so they are a contract."""
+    """A problem that `doctor` reports. The fields are the keys of its JSON output."""
 
     rule: str
     skills: tuple[str, ...]
@@ -76,7 +76,7 @@ class Subject(NamedTuple):
 
     @property
     def alias_of(self) -> str | None:
-        """What its source calls it, if it is installed under another name."""
+        """Return the skill's name in its source, if it is installed under another."""
         return None if self.artifact.cut else self.artifact.pin.select.skill
 
 
@@ -139,7 +139,7 @@ class Surroundings:
 
     @cached_property
     def disabled(self) -> Mapping[str, str]:
-        """For each name that a disabled package would take, the name that `enable` takes."""
+        """Map each name that a disabled package would take to the name that `enable` takes."""
         return {
             name: package.name for package in self.placement.disabled(self.packages.values()) for name in package.names
         }
@@ -150,7 +150,7 @@ class Surroundings:
 
     @cached_property
     def _whole_plugins(self) -> Mapping[Path, Collection[str]]:
-        """Each with the names of its skills."""
+        """Map the path of each whole plugin to the names of its skills."""
         return {path: self.packages[each.package].skills for path, each in self.artifacts.items() if each.is_bundle}
 
     def _paths_in(self, copy: Path) -> set[str]:

@@ -1,4 +1,4 @@
-"""Diagnosing a plugin's skills: those inside its whole copy, and what they lack because it was excluded."""
+"""Diagnoses a plugin's skills: those inside its whole copy, and what they miss because it was excluded."""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping, Sequence

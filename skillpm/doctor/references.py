@@ -26,7 +26,7 @@ _BY_NAME = (ReferenceKind.NAMED, ReferenceKind.SOURCE_ROOT)
 
 
 class _Wanted(NamedTuple):
-    """A skill of the same source that would mend a reference."""
+    """A skill of the same source that would fix a reference."""
 
     name: str
     folder: str
@@ -115,7 +115,10 @@ class ReferenceChecker:
 
     @staticmethod
     def _is_skill_name(upstream: Upstream, reference: Reference, folder: str) -> bool:
-        """For a plugin that is not named as its folder. A name of several words is no coincidence."""
+        """Return whether PLUGIN:NAME means a skill, though the plugin is not named as its folder.
+
+        A name of several words is no coincidence.
+        """
         name, plugin = reference.targets
         if "-" in name:
             return reference.is_firm or "-" in plugin
@@ -154,7 +157,7 @@ class ReferenceChecker:
         return MissingRequirement(DoctorRule.PATH, self._subject.name, reference.text, cause, _AUTHORS)
 
     def _in_folder(self, upstream: Upstream, place: Path, skills_folder: Path) -> _Wanted | None:
-        """The skill that would fill this place, if it were installed in that folder."""
+        """Return the skill that would fill this place, if it were installed in that folder."""
         if skills_folder not in place.parents:
             return None
         name, _, inside = place.relative_to(skills_folder).as_posix().partition("/")
@@ -202,7 +205,7 @@ class ReferenceChecker:
         )
 
     def _agent_of(self, folder: str, *, at_home: bool) -> str | None:
-        """One whose skills are installed there; if possible, one that is in use."""
+        """Return an agent whose skills are installed in this folder, preferring one that is in use."""
         user = find_scope("user", self._scope.cwd)
         for agent in (*self._surroundings.placement.agents_in_play(), *AGENTS.values()):
             if at_home and install_folder(agent, user) == Path.home() / folder:
@@ -283,5 +286,8 @@ class ReferenceChecker:
 
     @staticmethod
     def _plugin_root(upstream: Upstream, folder: str) -> str:
-        """A marketplace can describe a plugin that has no manifest, whose skills are in `skills`."""
+        """Return the folder of the plugin that holds a skill.
+
+        A marketplace can describe a plugin that has no manifest, whose skills are in `skills`.
+        """
         return upstream.plugin_folder(folder) or posixpath.dirname(posixpath.dirname(folder)) or "."

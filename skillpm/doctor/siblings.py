@@ -21,7 +21,7 @@ class Sibling(NamedTuple):
 
 
 def install_words(siblings: list[Sibling]) -> list[str]:
-    """For siblings that can share a command."""
+    """Return the arguments of one `install` command for these siblings."""
     first = siblings[0]
     words = list(dict.fromkeys(sibling.address.source for sibling in siblings))
     selected = [sibling.address.word for sibling in siblings if sibling.address.word]
@@ -37,7 +37,7 @@ def install_words(siblings: list[Sibling]) -> list[str]:
 
 
 def commands(scope: Scope, siblings: Iterable[Sibling]) -> dict[Sibling, str]:
-    """The command that installs each. Several share one, where they can."""
+    """Map each sibling to the command that installs it. Several share one, where they can."""
     groups: dict[tuple[object, ...], list[Sibling]] = {}
     for sibling in sorted(dict.fromkeys(siblings), key=lambda sibling: sibling.name):
         group = groups.setdefault(_shared_by_a_command(sibling), [])

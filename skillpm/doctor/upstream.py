@@ -35,7 +35,10 @@ class Address(NamedTuple):
 
 
 class Upstream:
-    """Paths are from the source's root. A local folder's may leave it, since its neighbours can be installed too."""
+    """The source of a pinned skill.
+
+    Paths are from the source's root. A local folder's may leave it, since its neighbours can be installed too.
+    """
 
     def __init__(self, scope: Scope, snapshot: Snapshot) -> None:
         self._scope = scope
@@ -49,21 +52,21 @@ class Upstream:
         return path in self._tree.entries or bool(self._tree.below(path))
 
     def has_skill(self, folder: str, inside: str = "") -> bool:
-        """Whether this folder is a skill, with that path inside it."""
+        """Return whether this folder is a skill, with that path inside it."""
         if not self.has(join(folder, SKILL_FILE)):
             return False
         # A source with an index of its own lists its skills, and not their files.
         return not inside or self.has(join(folder, inside)) or self._snapshot.descriptions is not None
 
     def hash_at(self, folder: str) -> str | None:
-        """None where some of the skill's files are not at hand."""
+        """Return the hash of the skill in a folder, or None if some of its files are not available."""
         try:
             return self._snapshot.content(folder).hash
         except (SkillpmError, OSError):
             return None
 
     def folder_called(self, name: str, *, near: str) -> str | None:
-        """The skill whose folder has this name: the one beside `near`, or else the only one that the name means."""
+        """Return the skill whose folder has this name: the one beside `near`, or else the only one of that name."""
         beside = posixpath.normpath(f"{near}/../{name}")
         if self.has_skill(beside):
             return beside
@@ -71,7 +74,7 @@ class Upstream:
         return likely[0] if len(likely) == 1 else None
 
     def folder_of(self, name: str, *, near: str) -> str | None:
-        """As `folder_called`, but any folder whose skill has this name will do. It may read every SKILL.md."""
+        """Find a skill's folder as `folder_called` does, or else by its declared name. This may read every SKILL.md."""
         folder = self.folder_called(name, near=near)
         if folder is None:
             with suppress(SkillpmError, OSError):
@@ -82,7 +85,7 @@ class Upstream:
         return self._by_folder_name.get(name, [])
 
     def plugin_folder(self, path: str) -> str | None:
-        """The nearest folder that holds this path and is a plugin."""
+        """Return the nearest folder that holds this path and is a plugin."""
         folders = [path]
         while folders[-1] != "." and not _leaves(path):
             folders.append(posixpath.dirname(folders[-1]) or ".")
@@ -91,7 +94,7 @@ class Upstream:
         return next((folder for folder in folders if self.has(join(folder, PLUGIN_MANIFEST))), None)
 
     def plugin_with(self, skill: str, path: str) -> str | None:
-        """The name that installs a plugin which has both this skill and that path."""
+        """Return the name that installs a plugin which has both this skill and that path."""
         membership = self._snapshot.membership
         if membership is None or _leaves(path):
             return None
@@ -107,7 +110,7 @@ class Upstream:
         return self._tree.name if folder == "." else posixpath.basename(folder)
 
     def plugin_name(self, folder: str) -> str:
-        """This may fetch the plugin's manifest."""
+        """Return the name of the plugin in a folder. This may fetch its manifest."""
         if folder not in self._plugin_names:
             self._plugin_names[folder] = self.folder_name(folder)
             with suppress(SkillpmError, OSError, ValueError, LookupError, TypeError, RecursionError):
@@ -116,7 +119,7 @@ class Upstream:
         return self._plugin_names[folder]
 
     def fetch_names(self, folders: list[str]) -> None:
-        """In one request, for `address`."""
+        """Fetch the SKILL.md of these folders in one request, for `address`."""
         with suppress(SkillpmError, OSError):
             self._tree.prefetch([join(folder, SKILL_FILE) for folder in folders if not _leaves(folder)])
 
@@ -163,7 +166,7 @@ class Upstream:
 
 
 class Upstreams:
-    """Each pin's source, from what this run has opened or else through a store that is offline."""
+    """The source of each pin, from what this run has opened or else through a store that is offline."""
 
     def __init__(
         self, offline: ContentStore, scope: Scope, opened: Mapping[tuple[Source, Revision], Snapshot] = {}
@@ -174,7 +177,7 @@ class Upstreams:
         self._known: dict[tuple[Source, Revision], Upstream | None] = {}
 
     def of(self, name: str, pin: Pin) -> Upstream | None:
-        """None where it is not at hand."""
+        """Return the pin's source, or None if it is not available."""
         if pin.archive:
             return None
         key = (pin.source, pin.revision)
@@ -192,7 +195,7 @@ class Upstreams:
 
 
 def is_same_skill(folder: str, other: str) -> bool:
-    """Folders of one name in two agents' folders of a source are builds of one skill."""
+    """Return whether two folders are one skill. Those of one name in two agents' folders are builds of one skill."""
     are_builds = folder.startswith(".") and other.startswith(".")
     return folder == other or (are_builds and posixpath.basename(folder) == posixpath.basename(other))
 

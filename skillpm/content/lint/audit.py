@@ -1,4 +1,4 @@
-"""Looking through a skill's text for what a reviewer could miss. Every pattern is bounded, so the time is linear."""
+"""Looks through a skill's text for what a reviewer could miss. Every pattern is bounded, so the time is linear."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -73,7 +73,7 @@ _PICTURES = (b"iVBORw0KGg", b"/9j/", b"R0lGOD", b"UklGR", b"d09G")  # PNG, JPEG,
 
 
 def _mask_table(marked: bytes) -> bytes:
-    """For `bytes.translate`: the marked bytes become x, line ends stay, and all others become spaces."""
+    """Build a table for `bytes.translate`: marked bytes become x, line ends stay, and all others become spaces."""
     table = bytearray(b" " * 256)
     for byte in b"\r\n":
         table[byte] = byte
@@ -98,7 +98,7 @@ class _Check(NamedTuple):
 
 
 def hidden_text(content: Content) -> list[Finding]:
-    """The findings that block an install."""
+    """Return the findings that block an install."""
     found = []
     parsed = parsed_files(content)
     for path, file in sorted(content.files.items()):
@@ -109,7 +109,7 @@ def hidden_text(content: Content) -> list[Finding]:
 
 
 def risks(content: Content) -> list[Finding]:
-    """The findings that only warn."""
+    """Return the findings that only warn."""
     found = []
     parsed = parsed_files(content)
     for path, file in sorted(content.files.items()):
@@ -124,7 +124,7 @@ def risks(content: Content) -> list[Finding]:
 
 
 def unread_files(content: Content) -> list[str]:
-    """The files that are not text throughout, and so were not checked throughout."""
+    """Return the files that are not text throughout, and so were not checked throughout."""
     unread = []
     for path, file in sorted(content.files.items()):
         if not all(map(is_text, file.chunks())) and not is_wide_text(file.head):
@@ -133,7 +133,7 @@ def unread_files(content: Content) -> list[str]:
 
 
 def is_text(data: bytes) -> bool:
-    """A few stray bytes do not make text binary, or one NUL would hide a file from these checks."""
+    """Return whether data is mostly text. Stray bytes are allowed, or one NUL would hide a file from these checks."""
     text = data.decode(errors="replace")
     return text.count("\ufffd") + text.count("\0") <= len(text) // 20
 
@@ -146,7 +146,7 @@ def is_binary(path: str, data: bytes) -> bool:
 
 
 def _check_file(path: str, file: File, undo_escapes: Unescape | None, checks: Sequence[_Check]) -> list[Finding]:
-    """The first finding of each check, in any reading of the file."""
+    """Return the first finding of each check, in any reading of the file."""
     always_text = undo_escapes is not None or path.lower().endswith(_ALWAYS_TEXT)
     found: dict[str, Finding] = {}
     for chunks in readings(file, undo_escapes):
@@ -164,7 +164,7 @@ def _check_file(path: str, file: File, undo_escapes: Unescape | None, checks: Se
 
 
 def _blocks(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each with the number of its first line. Blocks overlap, so that nothing hides at an edge."""
+    """Yield each block with the number of its first line. Blocks overlap, so that nothing hides at an edge."""
     line = 1
     block = b""
     for chunk in chunks:
@@ -174,7 +174,7 @@ def _blocks(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
 
 
 def _text_only(block: bytes) -> bytes:
-    """The block with its binary stretches blanked, since noise matches a short pattern by chance."""
+    """Blank the binary stretches of a block, since noise matches a short pattern by chance."""
     if block.isascii() and b"\0" not in block:
         return block
     # Decoding noise is slow, and this passes over most of it.
@@ -224,7 +224,7 @@ def _find_credentials(block: bytes) -> int | None:
 
 
 def _find_near(words: Sequence[bytes], pattern: bytes, block: bytes) -> int | None:
-    """Tries a slow pattern only near one of the words, and on no byte twice."""
+    """Search for a slow pattern only near one of the words, and on no byte twice."""
     positions = []
     for word in words:
         position = block.find(word)

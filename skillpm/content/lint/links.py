@@ -1,4 +1,4 @@
-"""Checking the links in SKILL.md, and in the Markdown files that it leads to; and the paths that leave a skill."""
+"""Checks the links in SKILL.md and in the Markdown files that it leads to, and the paths that leave a skill."""
 
 import posixpath
 import re
@@ -50,7 +50,10 @@ def check_links(head: Frontmatter, content: Content) -> Iterator[Finding]:
 
 
 def check_outside_paths(head: Frontmatter, content: Content) -> Iterator[Finding]:
-    """Paths that will not exist once the skill is installed. A link to another skill may, since install offers that."""
+    """Report paths that will not exist once the skill is installed.
+
+    Links to other skills pass: install offers those.
+    """
     found = references(content)
     name = head.text("name")
     skills = {name, *declared_needs(head).skills}
@@ -90,7 +93,7 @@ def _markdown(head: Frontmatter, content: Content, path: str) -> str:
 
 
 def _meanings(path: str, link: str) -> tuple[str, list[str]]:
-    """A link's target, and the paths in the skill that it may mean: none, if it is not to a bundled file."""
+    """Return a link's target, and the paths in the skill that it may mean: none, if it is not to a bundled file."""
     target = unquote(re.split("[#?]", link, maxsplit=1)[0])
     start = "" if _SKILL_FOLDER.match(target) else posixpath.dirname(path)
     target = _SKILL_FOLDER.sub("", target)

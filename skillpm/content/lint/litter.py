@@ -20,7 +20,10 @@ _APPLE_DOUBLE = b"\0\x05\x16\x07"
 
 
 def check_litter(folder: Path, tracked_among: Callable[[list[Path]], list[Path]]) -> list[Finding]:
-    """`tracked_among` says which files git tracks. It is called only if there is cached bytecode."""
+    """Report code and skills that lie under a litter name.
+
+    `tracked_among` says which files git tracks. It is called only if there is cached bytecode.
+    """
     faults: dict[Path, str] = {}
     bytecode = []
     for file in _litter_files(folder):
@@ -40,7 +43,7 @@ def check_litter(folder: Path, tracked_among: Callable[[list[Path]], list[Path]]
 
 
 def _litter_files(folder: Path) -> Iterator[Path]:
-    """Everything under a litter name but folders. A `.git` is the user's own, and is left alone."""
+    """Yield every file under a litter name. A `.git` is the user's own, and is left alone."""
     pending = [folder / path for path in litter_in(folder)]
     pending = [place for place in pending if place.name != ".git"]
     while pending:

@@ -26,7 +26,7 @@ def exposed(folder: Path, *, system: bool) -> list[Finding]:
 
 
 def exposed_inside(folder: Path, *, system: bool) -> list[Finding]:
-    """The first finding of each rule."""
+    """Check who can change the files in a folder, and return the first finding of each rule."""
     first: dict[str, Finding] = {}
     owner = folder.stat().st_uid
     for parent, _, names in os.walk(fs.real(folder)):
@@ -38,7 +38,7 @@ def exposed_inside(folder: Path, *, system: bool) -> list[Finding]:
 
 
 def exposed_folder(folder: Path, owner: int, *, system: bool) -> list[Finding]:
-    """Whoever can write a folder that holds skills, or one above it, can swap them."""
+    """Report who else can write a folder that holds skills, or one above it, and so could swap them."""
     parents = [folder, *folder.parents, *fs.real(folder).parents]
     found: list[Finding] = []
     for parent in dict.fromkeys(map(fs.real, parents)):
@@ -66,7 +66,7 @@ def _check(path: str, owner: int, system: bool, *, above: bool) -> Iterator[Find
 
 @cache
 def _is_private(group: int, user: int) -> bool:
-    """Whether the group is the user's alone."""
+    """Return whether the group is the user's alone."""
     with suppress(KeyError):
         account = pwd.getpwuid(user)
         entry = grp.getgrgid(group)
@@ -77,7 +77,10 @@ def _is_private(group: int, user: int) -> bool:
 
 
 def _has_access_list(path: str) -> bool:
-    """With one, the group's bits are a ceiling for other users and groups."""
+    """Return whether the path has an access list.
+
+    With one, the group's bits are a ceiling for other users and groups.
+    """
     with suppress(OSError):
         return hasattr(os, "listxattr") and "system.posix_acl_access" in os.listxattr(path)
     return False

@@ -47,7 +47,10 @@ class _Fault(NamedTuple):
 
 
 def validate(content: Content, folder: str | None, *, upload: bool = False) -> list[Finding]:
-    """`folder` is the name of the skill's folder, if it has one. `upload` also holds it to the six standard fields."""
+    """Check a skill against the specification.
+
+    `folder` is the name of the skill's folder, if it has one. `upload` also holds it to the six standard fields.
+    """
     head = parse_frontmatter(content.files[SKILL_FILE].read())
     faults = list(_check_body(head))
     # Where nothing could be read, that is the one fault, and not each field that seems to be missing.
@@ -142,7 +145,7 @@ def _check_prose(head: Frontmatter) -> Iterator[_Fault]:
 
 
 def _misreading(written: str, value: str) -> str | None:
-    """How YAML reads a value otherwise than a person does."""
+    """Describe how YAML reads a value differently from a person, if it does."""
     if written.startswith('"'):
         for letter in re.findall(r"\\(.)", written):
             if letter in _CONTROL_ESCAPES:
@@ -233,7 +236,7 @@ def _check_upload(head: Frontmatter, content: Content, *, only_standard_fields: 
 
 
 def check_folder(tree: Tree, folder: str, *, upload: bool, any_name: bool = False) -> list[Finding]:
-    """The faults of the skill in one folder. With `any_name`, its name need not be the folder's."""
+    """Return the faults of the skill in one folder. With `any_name`, its name need not be the folder's."""
     folder_name = None if any_name else _folder_name(tree, folder)
     skill_file = join(folder, SKILL_FILE)
     try:

@@ -56,14 +56,14 @@ def files_of(content: Content, kind: ComponentKind) -> list[str]:
 
 
 def paths_of_kind(paths: Iterable[str], manifest: Document, kind: ComponentKind) -> list[str]:
-    """The paths that are components of this kind, in the places that the manifest names or the usual folder."""
+    """Return the paths that are components of this kind, in the places that the manifest names or the usual folder."""
     places = list(_places(manifest.get(kind.key))) or [kind.folder]
     paths = [path for path in paths if path.lower().endswith(kind.ending)]
     return sorted(path for path in paths if any(is_below(path.lower(), place.lower()) for place in places))
 
 
 def counted(content: Content) -> list[str]:
-    """A phrase such as `3 commands` for each kind of component that the plugin has."""
+    """Return a phrase such as `3 commands` for each kind of component that the plugin has."""
     numbers = {kind.noun: len(files_of(content, kind)) for kind in KINDS}
     return [count(number, noun) for noun, number in numbers.items() if number]
 

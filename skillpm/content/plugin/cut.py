@@ -1,4 +1,4 @@
-"""Cutting an artifact's files from its pin's tree, with the changes that Claude Code needs to load a whole plugin."""
+"""Cuts an artifact's files from its pin's tree, with the changes that Claude Code needs to load a whole plugin."""
 
 import json
 import posixpath
@@ -37,7 +37,10 @@ def whole_plugin(package: Package, tree: Content) -> Content:
 
 
 def loadable(copy: Content, tree: Content) -> Content:
-    """`tree` is what the copy was cut from. A manifest that needs no change keeps its bytes."""
+    """Return the copy with a manifest that Claude Code can load.
+
+    `tree` is what the copy was cut from. A manifest that needs no change keeps its bytes.
+    """
     manifest = manifest_of(copy)
     changed = _with_dependencies_set_aside(_without_lost_skills(manifest, copy, tree))
     if changed == manifest:

@@ -24,7 +24,7 @@ def extract_plugin(tree: Tree, folder: str, members: Collection[str]) -> Content
 
 
 def own_paths(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
-    """The paths in the tree that are worth fetching. What links lead to is fetched when they are followed."""
+    """Return the paths in the tree that are worth fetching. What links lead to is fetched when they are followed."""
     paths = tree.below(folder)
     is_own = _own_filter(skill_folders(folder, paths), members)
     own = [path for path in paths if is_own(_relative_to(folder, path))]
@@ -32,18 +32,18 @@ def own_paths(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
 
 
 def submodules_left_out(tree: Tree, folder: str, members: Collection[str]) -> list[str]:
-    """The plugin's submodules that are outside all of its skills. Agents that clone a plugin omit these too."""
+    """Return the plugin's submodules that are outside all of its skills. Agents that clone a plugin omit these too."""
     paths = [_relative_to(folder, path) for path in tree.below(folder) if tree.entries[path].kind == "submodule"]
     return [path for path in paths if folders_of([path]).isdisjoint(members)]
 
 
 def skill_folders(folder: str, paths: Iterable[str]) -> set[str]:
-    """The folders that have a SKILL.md, relative to `folder`."""
+    """Return the folders that have a SKILL.md, relative to `folder`."""
     return {posixpath.dirname(_relative_to(folder, path)) or "." for path in paths if _is_skill_file(path)}
 
 
 def _own_filter(folders: Iterable[str], members: Collection[str]) -> Callable[[str], bool]:
-    """A test for whether a path belongs to the plugin, given every folder that has a SKILL.md.
+    """Return a test for whether a path belongs to the plugin, given every folder that has a SKILL.md.
 
     A stray is a skill that is neither a member nor inside one. Its whole folder is left out, unless it is the
     plugin's root or contains a member: then only its SKILL.md is.

@@ -80,7 +80,7 @@ def invalid(label: str, cause: str) -> SkillpmError:
 
 
 def text_in(document: Document, key: str) -> str:
-    """The stripped string at this key. Empty if the key is absent or not a string."""
+    """Return the stripped string at this key. Empty if the key is absent or not a string."""
     value = document.get(key)
     return value.strip() if isinstance(value, str) else ""
 

@@ -17,7 +17,7 @@ _SERVERS = "mcp.json"
 
 
 def in_words(skills: int, whole: Content | None) -> str:
-    """A summary such as `14 skills, 1 hook`. `whole` is None if only the plugin's skills are installed."""
+    """Return a summary such as `14 skills, 1 hook`. `whole` is None if only the plugin's skills are installed."""
     extras = besides_skills(whole) if whole else []
     if extras and not skills:
         return ", ".join(extras)
@@ -25,20 +25,20 @@ def in_words(skills: int, whole: Content | None) -> str:
 
 
 def besides_skills(tree: Content) -> list[str]:
-    """Phrases such as `3 commands` and `1 hook`, for the plugin's parts that are not skills."""
+    """Return phrases such as `3 commands` and `1 hook`, for the plugin's parts that are not skills."""
     foreign = _in_other_formats(tree)
     tree = Content({path: file for path, file in tree.files.items() if path not in foreign})
     return [*components.counted(tree), *autorun.counted(autorun.of_plugin(tree))]
 
 
 def for_other_agents(tree: Content) -> list[str]:
-    """Parts that Claude Code does not load, and that no skills folder can hold."""
+    """Describe the parts that Claude Code does not load, and that no skills folder can hold."""
     parts = [words for start, words in _FOR_OTHER_AGENTS.items() if any(path.startswith(start) for path in tree.files)]
     return [*parts, *_in_other_formats(tree).values()]
 
 
 def _in_other_formats(tree: Content) -> dict[str, str]:
-    """A description of each hooks or servers file that Claude Code ignores, by path."""
+    """Return a description of each hooks or servers file that Claude Code ignores, by path."""
     files = {}
     if _HOOKS in tree.files and _has_cursors_events(tree.files[_HOOKS].read()):
         files[_HOOKS] = "hooks in Cursor's format"
@@ -50,7 +50,7 @@ def _in_other_formats(tree: Content) -> dict[str, str]:
 
 
 def _has_cursors_events(data: bytes) -> bool:
-    """Whether a hooks file is in Cursor's format, which spells `sessionStart` for Claude Code's `SessionStart`."""
+    """Return whether a hooks file is in Cursor's format, which spells `SessionStart` as `sessionStart`."""
     try:
         events = parse_document(data, _HOOKS).get("hooks")
     except SkillpmError:
@@ -59,7 +59,7 @@ def _has_cursors_events(data: bytes) -> bool:
 
 
 def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:
-    """Whether the plugin has more than skills, or a skill that refers to files outside its own folder."""
+    """Return whether the plugin has more than skills, or a skill that refers to files outside its own folder."""
     if besides_skills(tree):
         return True
     outward = (ReferenceKind.UPWARD, ReferenceKind.PLUGIN_ROOT)

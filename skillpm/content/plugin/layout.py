@@ -36,7 +36,7 @@ class PluginLayout(NamedTuple):
 
 
 def likely_paths(tree: Tree, folder: str, entry: MarketplaceEntry) -> list[str]:
-    """The plugin's files as far as the listing shows them, so that one request can bring them all."""
+    """Return the plugin's files as far as the listing shows them, so that one request can bring them all."""
     folders = skill_folders(folder, tree.below(folder))
     return own_paths(tree, folder, members_among(folders, entry, {}))
 
@@ -72,7 +72,7 @@ def _too_deep(folders: Collection[str], members: Collection[str], places: Collec
 
 
 def _name_skills(tree: Tree, skill_files: Mapping[str, str], plugin: str) -> tuple[dict[str, str], dict[str, str]]:
-    """`PluginLayout.skills` and `PluginLayout.doubles`, given the path of each member's SKILL.md in the tree."""
+    """Return `PluginLayout.skills` and `PluginLayout.doubles`, given the path of each member's SKILL.md."""
     tree.prefetch(skill_files.values())
     skills: dict[str, str] = {}
     doubles = {}
@@ -89,7 +89,7 @@ def _name_skills(tree: Tree, skill_files: Mapping[str, str], plugin: str) -> tup
 def _own_manifest(
     tree: Tree, folder: str, paths: Collection[str], entry: MarketplaceEntry
 ) -> tuple[PluginFormat, Document | None]:
-    """The plugin's format and its manifest, if it has one.
+    """Return the plugin's format and its manifest, if it has one.
 
     A plugin in a Claude Code catalogue has that format, whatever manifests it has for other agents.
     """
@@ -110,7 +110,7 @@ def _require_known_schema(row: PluginFormat, manifest: Document, label: str) -> 
 
 
 def members_among(folders: Collection[str], entry: MarketplaceEntry, manifest: Document) -> list[str]:
-    """Of the folders that have a SKILL.md, those that are the plugin's skills."""
+    """Return the plugin's skills, from among the folders that have a SKILL.md."""
     members = _skills_at(folders, _places_of_skills(folders, entry, manifest))
     is_one_skill = not members and "." in folders
     return ["."] if is_one_skill else members
@@ -127,13 +127,13 @@ def _places_of_skills(folders: Collection[str], entry: MarketplaceEntry, manifes
 
 
 def skill_places(document: Document) -> list[str]:
-    """The normalised paths under the `skills` key of a manifest or a catalogue entry."""
+    """Return the normalised paths under the `skills` key of a manifest or a catalogue entry."""
     texts = [value for value in as_list(document.get("skills")) if isinstance(value, str)]
     return [posixpath.normpath(text.replace("\\", "/").removesuffix(SKILL_FILE)) for text in texts]
 
 
 def _skills_at(folders: Collection[str], places: Iterable[str]) -> list[str]:
-    """The skill folders at these places. A place is one skill, or a folder of skills."""
+    """Return the skill folders at these places. A place is one skill, or a folder of skills."""
     children: dict[str, list[str]] = {}
     for folder in sorted(folders):
         if folder != ".":
@@ -148,7 +148,7 @@ def _skills_at(folders: Collection[str], places: Iterable[str]) -> list[str]:
 
 
 def _minimal_manifest(entry: MarketplaceEntry, other_manifest: Document) -> Document:
-    """A Claude Code manifest for a plugin that has none, from its manifest in another format or its catalogue entry."""
+    """Make a missing Claude Code manifest from the plugin's manifest in another format, or its catalogue entry."""
     manifest: Document = {"name": entry.name}
     for key in ("description", "version"):
         text = text_in(other_manifest, key) or text_in(entry.keys, key)
@@ -158,7 +158,7 @@ def _minimal_manifest(entry: MarketplaceEntry, other_manifest: Document) -> Docu
 
 
 def _completed_manifest(base: Document, entry: MarketplaceEntry, members: Iterable[str], alias: str | None) -> Document:
-    """`base` with the alias, the components that only the catalogue names, and the skills that would be missed."""
+    """Add to `base` the alias, the components that only the catalogue names, and the skills that would be missed."""
     manifest = dict(base)
     if alias:
         manifest["name"] = alias
@@ -173,7 +173,7 @@ def _completed_manifest(base: Document, entry: MarketplaceEntry, members: Iterab
 
 
 def _unlisted_skills(manifest: Document, members: list[str]) -> list[str]:
-    """The paths to add to the manifest's `skills`, so that Claude Code finds every member."""
+    """Return the paths to add to the manifest's `skills`, so that Claude Code finds every member."""
     is_one_skill = members == ["."] and "skills" not in manifest
     if is_one_skill:
         return []

@@ -135,12 +135,12 @@ class Marketplace:
 
     @property
     def describing_paths(self) -> list[str]:
-        """The files that `offered` reads."""
+        """Return the files that `offered` reads."""
         return self.catalogue_paths or [join(folder, row.manifest) for folder, row in self._manifest_paths()]
 
     @property
     def name(self) -> str | None:
-        """What follows the @ in PLUGIN@MARKETPLACE."""
+        """Return what follows the @ in PLUGIN@MARKETPLACE."""
         names = (text_in(document, "name") for _, document in self._catalogues)
         return next(filter(None, names), None)
 
@@ -157,7 +157,7 @@ class Marketplace:
         return self.listed or self._with_manifests
 
     def find(self, word: str) -> MarketplaceEntry:
-        """The entry of that name, or the one that it was renamed to."""
+        """Return the entry of that name, or the one that it was renamed to."""
         name = self._current_name(install_name(word))
         entry = self.listed.get(name)
         if entry is None and not self.faults:
@@ -172,7 +172,7 @@ class Marketplace:
         return entry
 
     def may_have(self, word: str) -> bool:
-        """Whether the plugin may be here. False only if every file could be read, and none has the name."""
+        """Return whether the plugin may be here. False only if every file could be read, and none has the name."""
         try:
             self.find(word)
         except SkillpmError as error:
@@ -180,7 +180,7 @@ class Marketplace:
         return True
 
     def leads_to(self, name: str, entry: MarketplaceEntry) -> bool:
-        """Whether `name` is the entry's name, or was renamed to it."""
+        """Return whether `name` is the entry's name, or was renamed to it."""
         try:
             return self._current_name(name) == entry.name
         except SkillpmError:
@@ -239,7 +239,7 @@ class Marketplace:
 
     @cached_property
     def _with_manifests(self) -> dict[str, MarketplaceEntry]:
-        """The plugins that have a manifest in the source. Of two with one name, the one nearer the top wins."""
+        """Return the plugins that have a manifest in the source. Of two with one name, the one nearer the top wins."""
         found = self._manifest_paths()
         self.tree.prefetch(join(folder, row.manifest) for folder, row in found)
         entries: dict[str, MarketplaceEntry] = {}
@@ -258,7 +258,7 @@ class Marketplace:
         return entries
 
     def _manifest_paths(self) -> list[tuple[str, PluginFormat]]:
-        """The folder and format of each plugin manifest, shallowest first."""
+        """Return the folder and format of each plugin manifest, shallowest first."""
         found = []
         for path in self.tree.below(self.root):
             row = next((row for row in FORMATS if f"/{path}".endswith(f"/{row.manifest}")), None)
@@ -280,7 +280,7 @@ class Marketplace:
 
 
 def _root_for(under: str) -> str:
-    """The marketplace's root, even if `under` points at a catalogue, a manifest or the folder that holds one."""
+    """Return the marketplace's root, even if `under` points at a catalogue, a manifest or the folder that holds one."""
     for path in (*CATALOGUES, *(row.manifest for row in FORMATS)):
         for ending in filter(None, (path, posixpath.dirname(path))):
             if f"/{under}".endswith(f"/{ending}"):
@@ -289,5 +289,5 @@ def _root_for(under: str) -> str:
 
 
 def _follows_schema(manifest: Document, schema: str) -> bool:
-    """Whether the manifest's `$schema` is any version of this schema."""
+    """Return whether the manifest's `$schema` is any version of this schema."""
     return text_in(manifest, "$schema").startswith(schema.rsplit("/", 2)[0])

@@ -26,16 +26,16 @@ class Membership:
         self._members: dict[str, set[str]] = {}
 
     def files_to_read(self, skills: Iterable[str]) -> list[str]:
-        """The catalogues and manifests needed for these skill folders, so that one request can fetch them all."""
+        """Return the catalogues and manifests needed for these skill folders, to be fetched in one request."""
         manifests = {join(folder, CLAUDE.manifest) for skill in skills for folder in folders_up_from(skill)}
         return [*self._marketplace.describing_paths, *sorted(manifests.intersection(self._tree.entries))]
 
     def plugins_of(self, skill: str) -> list[MarketplaceEntry]:
-        """The plugins that have this skill, the nearest first."""
+        """Return the plugins that have this skill, the nearest first."""
         return [entry for entry in self._above(skill) if skill in self._skills_of(entry)]
 
     def plugins_around(self, folder: str) -> list[MarketplaceEntry]:
-        """The plugins whose folder holds this one, except those that share the root and list only other skills."""
+        """Return the plugins above this folder, except those that share the root and list only other skills."""
         around = []
         for entry in self._above(folder):
             places = skill_places(entry.keys) if entry.shares_root else []
@@ -44,7 +44,10 @@ class Membership:
         return around
 
     def besides_skills(self, entry: MarketplaceEntry) -> list[str]:
-        """Phrases such as `3 commands` and `hooks`. Hooks and servers get no number, which would need their files."""
+        """Return phrases such as `3 commands` and `hooks`.
+
+        Hooks and servers get no number, which would need their files.
+        """
         folder = folder_of(entry)
         described = {**entry.keys, **self._manifest(entry)}
         paths = [posixpath.relpath(path, folder) for path in self._tree.below(folder)]
@@ -91,7 +94,7 @@ def folder_of(entry: MarketplaceEntry) -> str:
 
 
 def folders_up_from(folder: str) -> list[str]:
-    """The folder and each of its parents, ending with `.`."""
+    """Return the folder and each of its parents, ending with `.`."""
     folders = [folder]
     while folders[-1] != ".":
         folders.append(posixpath.dirname(folders[-1]) or ".")

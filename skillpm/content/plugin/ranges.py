@@ -1,4 +1,4 @@
-"""Translating npm's version ranges, in which plugins declare their dependencies, into skillpm's syntax."""
+"""Translates npm's version ranges, in which plugins declare their dependencies, into skillpm's syntax."""
 
 import re
 
@@ -6,7 +6,7 @@ _PART = re.compile(r"(\^|~|[<>]=?|=)?\s*v?(\d+)(?:\.(\d+|[x*]))?(?:\.(\d+|[x*]))
 
 
 def from_npm(text: str) -> str | None:
-    """The range in skillpm's syntax. None if that cannot express it, as with `||`."""
+    """Translate a range into skillpm's syntax. Return None if that cannot express it, as with `||`."""
     text = re.sub(r"^(\S+) +- +(\S+)$", r">=\1 <=\2", text.strip())
     if text in ("", "*", "x"):
         return "*"

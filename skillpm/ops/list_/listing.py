@@ -14,8 +14,7 @@ from skillpm.agents.placement import Placement
 from skillpm.agents.survey import FoundCopy, Survey
 from skillpm.agents.view import View
 from skillpm.content.files import Content
-from skillpm.installer.copies import Copy
-from skillpm.installer.copies import Shape
+from skillpm.installer.copies import Copy, Shape
 from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.model.package import PERSONAL, Artifact, Package
 from skillpm.ops.common.workspace import with_outer
