@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 class Plan:
     """Its fields are what the earlier stages found. All else follows from them."""
 
+    scope: Scope
+    """As the command was given it, for hints."""
     request: Request
     before: Placement
     """Where the locked packages went before the request's edits."""
@@ -42,11 +44,6 @@ class Plan:
     checked: Mapping[str, Package]
     """The packages that no stage has held, as the lock is to have them."""
     clearances: "Mapping[str, Clearance]" = field(default_factory=dict)
-
-    @property
-    def scope(self) -> Scope:
-        """The scope, turned to the layer that the request is for."""
-        return self.state.layer(self.request.layer).scope
 
     @property
     def locked(self) -> Mapping[str, Package]:

@@ -119,7 +119,9 @@ def preview(session: ScopeSession, request: Request, *, as_installed: bool = Fal
     )
 
     arriving = set() if as_installed else _arriving(resolution, copies)
-    plan = Plan(request, session.placement, state, placement, resolution, copies, {}, arriving, resolution.packages)
+    plan = Plan(
+        run.scope, request, session.placement, state, placement, resolution, copies, {}, arriving, resolution.packages
+    )
     examined = _examined(resolution, everything=as_installed or bool(run.policies))
     if arriving or examined or run.policies:
         plan = _fetch_and_check(session, plan, examined, found, as_installed=as_installed)
