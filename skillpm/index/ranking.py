@@ -4,6 +4,7 @@ What has all of the query's words comes before what has some. Within that, a rar
 one, a word of the name for more than one of the summary, and the word itself for more than one that resembles it.
 """
 
+import difflib
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -149,8 +150,6 @@ class Ranker:
         """Guesses at a typo: the known words that two swapped letters would give, else the closest known word."""
         if len(word) < 3:
             return []
-        import difflib
-
         swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
         alike = [known for known in self._vocabulary if known[0] == word[0] or known[-3:] == word[-3:]]
         return sorted(swapped & self._vocabulary) or difflib.get_close_matches(word, alike, n=1, cutoff=0.75)

@@ -40,7 +40,7 @@ from skillpm.project.manifest import Manifest, parse_manifest
 from skillpm.project.receipts import RECEIPTS, Receipt, parse_receipts
 from skillpm.project.scope import PATCH_ATTRIBUTES, Scope
 from skillpm.sources import cache
-from skillpm.sources.git.lock_history import lock_history
+from skillpm.sources.git.committed import lock_history
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 

@@ -1,5 +1,6 @@
 """A source's address, what to select there, and which state of it is meant."""
 
+import ipaddress
 import re
 import unicodedata
 from contextlib import suppress
@@ -47,7 +48,6 @@ class Source:
     @property
     def is_loopback(self) -> bool:
         """Whether its server is this machine, in any spelling such as 127.1 or 0.0.0.0. No name is looked up."""
-        import ipaddress
         import socket
 
         url = self.location if "://" in self.location else "ssh://" + self.location.partition(":")[0]

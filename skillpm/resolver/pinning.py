@@ -8,7 +8,7 @@ from typing import cast
 from skillpm.model.package import Package
 from skillpm.model.requirement import Requirement
 from skillpm.resolver.inputs import Held, Inputs, Kind, Pinned, Query, Wanted
-from skillpm.sources.kinds import resolver_type
+from skillpm.sources.kinds import ref_in_range
 from skillpm.util.diagnostics import could_not_check, failure
 from skillpm.util.errors import SkillpmError
 
@@ -64,7 +64,7 @@ def _satisfying(package: Package | None, requirement: Requirement) -> Package | 
     version, select = requirement.select.version, package.pin.select
     if version and select.version not in (None, version):
         with suppress(SkillpmError):  # a bad range is reported when its source is asked
-            if resolver_type(package.pin.source).in_range(select.ref or "", version):
+            if ref_in_range(package.pin.source, select.ref or "", version):
                 package = package.with_range(version)
     return package.with_options_of(requirement) if package.satisfies(requirement) else None
 

@@ -10,7 +10,7 @@ from skillpm.model.package import Package, Pin, PinKey, SetPin
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope
 from skillpm.sources.fetcher import Fetcher, for_each_source
-from skillpm.sources.kinds import is_fixed
+from skillpm.sources.kinds import is_fixed, is_followed
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostic, could_not_check, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -74,7 +74,7 @@ def _fault(scope: Scope, fetcher: Fetcher, claim: _Claim) -> SkillpmError | None
     content = restore_endings(content, pin.hash) or content
     if content.hash != pin.hash:
         details = [f"expected {pin.hash}", f"actual   {content.hash}"]
-    elif content.executable != pin.source_modes and (HAS_MODES or not resolver.followed):
+    elif content.executable != pin.source_modes and (HAS_MODES or not is_followed(pin.source)):
         details = [f"expected executable: {list(pin.source_modes)}", f"actual   executable: {list(content.executable)}"]
     else:
         fetcher.verified_revisions.add(pin.source, pin.revision, pin.path, content)

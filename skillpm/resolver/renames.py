@@ -16,7 +16,7 @@ from skillpm.model.source import Revision, Source
 from skillpm.project.layers import State
 from skillpm.resolver.inputs import Inputs
 from skillpm.sources.base import Snapshot
-from skillpm.sources.git.lock_history import lock_history
+from skillpm.sources.git.committed import lock_history
 from skillpm.sources.store import ContentStore
 from skillpm.util.errors import SkillpmError
 from skillpm.util.toml import quote_key

@@ -1,12 +1,16 @@
-"""What a kind of source provides: a `Resolver`, which opens it as a `Snapshot`."""
+"""What a kind of source provides: a `Resolver`, which opens it as a `Snapshot`.
 
+The HTTP client, the archive readers and the code for plugins are loaded here, when a source first needs them.
+"""
+
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillpm.content.discover import Finder
 from skillpm.content.extract import extract
@@ -167,13 +171,6 @@ class Yank(NamedTuple):
 class Resolver(ABC):
     """One source, for the length of a run."""
 
-    editable: ClassVar[bool] = False
-    """Whether it is the user's own work, whose changes need nobody's yes."""
-    followed: ClassVar[bool] = False
-    """Whether every sync reads it again, and moves its pins to what it has now. That needs no network."""
-    sign_in: ClassVar[str] = "a login in ~/.netrc"
-    """Where a lasting credential for it goes."""
-
     def __init__(self, source: Source, context: Context) -> None:
         self.source = source
         self.context = context
@@ -184,7 +181,7 @@ class Resolver(ABC):
 
     @classmethod
     def local_path(cls, source: Source, base: Path) -> Path | None:
-        """Where the source is, if that is on this machine."""
+        """Return where a followed source is on this machine."""
         return None
 
     @staticmethod
@@ -219,15 +216,6 @@ class Resolver(ABC):
         """
         return True
 
-    @staticmethod
-    def is_fixed(source: Source, ref: str) -> bool:
-        """Whether a ref names one revision for good, so that `update` never moves it. Nothing is contacted."""
-        return False
-
-    @staticmethod
-    def in_range(ref: str, version: str) -> bool:
-        return False
-
     def newer_version(self, select: Selection) -> str | None:
         """The newest release, if it lies above the selected range."""
         return None
@@ -240,13 +228,16 @@ class Resolver(ABC):
 
 def unpack(tree: Tree, path: str, stack: ExitStack) -> Tree:
     """An archive that lies inside a tree. It is open until `stack` is closed."""
-    import tempfile
-
-    from skillpm.content.archive import open_file
-
     label = f"{path} in {tree.label}"
     if path not in tree.entries or tree.entries[path].kind != "file":
         raise SkillpmError(f"{label} does not exist", "check the lock", kind=ErrorKind.NOT_FOUND)
     copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "archive")
     fs.write_atomic(copy, tree.file(path).chunks())
-    return open_file(copy, label, path, stack)
+    return open_archive(copy, label, path, stack)
+
+
+def open_archive(file: Path, label: str, name: str, stack: ExitStack) -> Tree:
+    """Open a file as a tree until `stack` is closed. Only now are the slow archive libraries loaded."""
+    from skillpm.content.archive import open_file
+
+    return open_file(file, label, name, stack)

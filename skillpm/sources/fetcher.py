@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from skillpm.model.source import Revision, Selection, Source, SourceRules
 from skillpm.sources.base import Context, Resolver, Snapshot
+from skillpm.sources.git.process import stop_all
 from skillpm.sources.kinds import is_editable, resolver_type
 from skillpm.sources.verified_revisions import VerifiedRevisions
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -116,8 +117,6 @@ def _side_by_side(jobs: Mapping[Source, Callable[[], None]], preload: Sequence[s
         for thread in threads:
             _wait(thread, preload)
     except BaseException as error:
-        from skillpm.sources.git.process import stop_all
-
         failures.append(error)
         stop_all(threads)
         raise

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Collection, Iterable
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from skillpm.content.as_written import to_lf
 from skillpm.content.extract import listing
@@ -18,13 +18,12 @@ from skillpm.content.files import HAS_MODES, LITTER, Content, File, from_stream,
 from skillpm.content.tree import Tree, TreeEntry
 from skillpm.project.scope import git_root
 from skillpm.sources import ignore
+from skillpm.sources.git.checkout import Conversion, normalized, tracked_below
+from skillpm.sources.git.index import read_index
 from skillpm.sources.secrets import refuse_private_files
 from skillpm.util import fs
 from skillpm.util.errors import SkillpmError, shell
 from skillpm.util.paths import join
-
-if TYPE_CHECKING:
-    from skillpm.sources.git.conversion import Conversion
 
 
 class FolderTree(Tree):
@@ -46,8 +45,6 @@ class FolderTree(Tree):
         super().__init__(label, root.name, entries)
 
     def _take_modes_from_git(self, entries: dict[str, TreeEntry]) -> None:
-        from skillpm.sources.git.index import read_index
-
         checkout_of = cache(git_root)
         index_of = cache(read_index)
         for path, entry in entries.items():
@@ -99,8 +96,6 @@ class FolderTree(Tree):
         return Content(files)
 
     def _is_converted(self, file: Path, data: bytes) -> bool:
-        from skillpm.sources.git.conversion import Conversion
-
         checkout = git_root(file.parent)
         if checkout is None:
             return False
@@ -180,9 +175,6 @@ class _Walk:
         return False, bool(self._matcher.verdict(folder.outer_rules, self._base + path, is_folder))
 
     def _is_tracked(self, folder: _Folder, path: str) -> bool:
-        # It imports subprocess, which an idle `sync` does without.
-        from skillpm.sources.git.checkout import normalized, tracked_below
-
         prefix = folder.checkout_prefix
         if prefix not in self._tracked:
             try:

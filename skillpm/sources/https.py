@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from skillpm.content.files import Content
 from skillpm.content.tree import Tree
@@ -11,16 +10,16 @@ from skillpm.model.revisions import SiteFile, site_revision
 from skillpm.model.source import Revision, Selection, Source
 from skillpm.model.syntax import as_repository
 from skillpm.sources.base import Context, Resolver, Snapshot, Yank
+from skillpm.sources.http import HttpError
+from skillpm.sources.site import Site, earlier_skill, open_url
+from skillpm.sources.site_history import best_in_range
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.once import Once
-
-if TYPE_CHECKING:
-    from skillpm.sources.site import Site
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SiteSnapshot(Snapshot):
-    tree: "Site"
+    tree: Site
 
     @property
     def descriptions(self) -> Mapping[str, str]:
@@ -42,8 +41,6 @@ class HttpsResolver(Resolver):
         self._tree: Once[Tree] = Once()
 
     def open(self, select: Selection, revision: Revision | None) -> Snapshot:
-        from skillpm.sources.site import Site
-
         tree = self._tree.get(None, self._read)
         wanted = None if revision and revision.id else select.version
         if isinstance(tree, Site):
@@ -54,8 +51,6 @@ class HttpsResolver(Resolver):
         return Snapshot(self.source, select, tree)
 
     def yank_of(self, pin: Pin) -> Yank | None:
-        from skillpm.sources.site_history import best_in_range
-
         site = self._site()
         versions = site.history.get(pin.path, ()) if site else ()
         for version in versions:
@@ -65,8 +60,6 @@ class HttpsResolver(Resolver):
         return None
 
     def newer_version(self, select: Selection) -> str | None:
-        from skillpm.sources.site_history import best_in_range
-
         site = self._site()
         versions = site.history.get(select.skill or "", ()) if site else ()
         newest, allowed = best_in_range(versions, "*"), best_in_range(versions, select.version or "*")
@@ -75,15 +68,11 @@ class HttpsResolver(Resolver):
         is_above = best_in_range([allowed, newest], ">=0.dev0") != allowed  # that range has pre-releases too
         return newest.version if is_above else None
 
-    def _site(self) -> "Site | None":
-        from skillpm.sources.site import Site
-
+    def _site(self) -> Site | None:
         tree = self._tree.get(None, self._read)
         return tree if isinstance(tree, Site) else None
 
     def restore(self, pin: Pin) -> Content:
-        from skillpm.sources.site import earlier_skill
-
         revision = pin.revision
         if isinstance(revision, SiteFile) and revision.file and revision.digest:
             try:
@@ -95,8 +84,6 @@ class HttpsResolver(Resolver):
         return super().restore(pin)
 
     def restore_afresh(self, pin: Pin) -> Content:
-        from skillpm.sources.site import earlier_skill
-
         revision = pin.revision
         is_listed = self._still_lists(pin)
         if not is_listed and isinstance(revision, SiteFile) and revision.file and revision.digest:
@@ -104,9 +91,6 @@ class HttpsResolver(Resolver):
         return self.restore(pin)
 
     def _read(self) -> Tree:
-        from skillpm.sources.http import HttpError
-        from skillpm.sources.site import open_url
-
         try:
             return open_url(self.context.web, self.source, self.context.stack)
         except SkillpmError as error:

@@ -1,9 +1,10 @@
-"""The kinds of source. A new one is a new row, and the layers above ask only what the row's class says."""
+"""The table of the kinds of source. A new kind is a new row, whose resolver is loaded only when it is needed."""
 
 import importlib
 from functools import cache
 from pathlib import Path
-from typing import cast
+from typing import Any, NamedTuple, cast
+from urllib.parse import unquote
 
 from skillpm.model.package import Pin
 from skillpm.model.source import Source
@@ -11,20 +12,45 @@ from skillpm.project.scope import Scope
 from skillpm.sources.base import Resolver
 from skillpm.util import fs
 
-# A kind's module is imported when a source of that kind is first met.
+
+class _Kind(NamedTuple):
+    """What is known of a kind of source without loading its resolver. Code is named as `module:name`."""
+
+    resolver: str
+    editable: bool = False
+    """Whether it is the user's own work, whose changes need nobody's yes."""
+    followed: bool = False
+    """Whether every sync reads it again, and moves its pins to what it has now. That needs no network."""
+    sign_in: str = "a login in ~/.netrc"
+    """Where a lasting credential for it goes."""
+    is_fixed: str | None = None
+    """For a kind that has refs, the function behind `is_fixed_ref`."""
+    in_range: str | None = None
+    """For a kind that has refs, the function behind `ref_in_range`."""
+
+
 _KINDS = {
-    "git": "skillpm.sources.git.resolver:GitResolver",
-    "local": "skillpm.sources.local:LocalResolver",
-    "npm": "skillpm.sources.libraries.npm:NpmResolver",
-    "python": "skillpm.sources.libraries.python:PythonResolver",
-    "url": "skillpm.sources.https:HttpsResolver",
+    "git": _Kind(
+        "git.resolver:GitResolver",
+        sign_in="git's credential helper",
+        is_fixed="git.known:is_fixed",
+        in_range="git.versions:tag_meets",
+    ),
+    "local": _Kind("local:LocalResolver", editable=True, followed=True),
+    "npm": _Kind("libraries.npm:NpmResolver", followed=True),
+    "python": _Kind("libraries.python:PythonResolver", followed=True),
+    "url": _Kind("https:HttpsResolver"),
 }
 
 
 @cache
+def _load(code: str) -> Any:
+    module, _, name = code.partition(":")
+    return getattr(importlib.import_module(f"skillpm.sources.{module}"), name)
+
+
 def _class_of(kind: str) -> type[Resolver]:
-    module, _, name = _KINDS[kind].partition(":")
-    return cast(type[Resolver], getattr(importlib.import_module(module), name))
+    return cast(type[Resolver], _load(_KINDS[kind].resolver))
 
 
 def resolver_type(source: Source) -> type[Resolver]:
@@ -32,11 +58,27 @@ def resolver_type(source: Source) -> type[Resolver]:
 
 
 def is_editable(source: Source) -> bool:
-    return resolver_type(source).editable
+    return _KINDS[source.kind].editable
 
 
 def is_followed(source: Source) -> bool:
-    return resolver_type(source).followed
+    return _KINDS[source.kind].followed
+
+
+def sign_in_advice(source: Source) -> str:
+    return _KINDS[source.kind].sign_in
+
+
+def is_fixed_ref(source: Source, ref: str) -> bool:
+    """Return whether a ref names one revision for good, so that `update` never moves it. Nothing is contacted."""
+    code = _KINDS[source.kind].is_fixed
+    return code is not None and _load(code)(source.location, ref)
+
+
+def ref_in_range(source: Source, ref: str, version: str) -> bool:
+    """Return whether a ref names a version in the range."""
+    code = _KINDS[source.kind].in_range
+    return code is not None and _load(code)(ref, version)
 
 
 def moves_unasked(source: Source) -> bool:
@@ -49,11 +91,17 @@ def is_fixed(pin: Pin) -> bool:
     ref = pin.select.ref
     if ref is None or pin.select.version:
         return False
-    return resolver_type(pin.source).is_fixed(pin.source, ref)
+    return is_fixed_ref(pin.source, ref)
 
 
 def local_path(source: Source, base: Path) -> Path | None:
-    return resolver_type(source).local_path(source, base)
+    """Return where a source is, if that is on this machine."""
+    if source.has_host:
+        return None
+    if is_followed(source):
+        return resolver_type(source).local_path(source, base)
+    # What is left is a file:// address.
+    return fs.real(base / unquote(source.location.removeprefix("file://")).replace("\\", "/"))
 
 
 def editable_path(source: Source, base: Path) -> Path | None:

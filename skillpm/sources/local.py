@@ -8,7 +8,7 @@ from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.source import Revision, Selection, Source
 from skillpm.project.scope import LOCK
-from skillpm.sources.base import Context, Resolver, Snapshot
+from skillpm.sources.base import Context, Resolver, Snapshot, open_archive
 from skillpm.sources.folder import FolderTree
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -24,9 +24,6 @@ class FolderSnapshot(Snapshot):
 
 
 class LocalResolver(Resolver):
-    editable = True
-    followed = True
-
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)
         self._tree: Once[Tree] = Once()
@@ -52,6 +49,4 @@ class LocalResolver(Resolver):
             raise SkillpmError(f"{label} is not a folder or a file here", hint, kind=ErrorKind.MISSING)
         if path.name in (SKILL_FILE, LOCK):
             return FolderTree(path.parent, label)
-        from skillpm.content.archive import open_file
-
-        return open_file(path, label, self.source.name, self.context.stack)
+        return open_archive(path, label, self.source.name, self.context.stack)

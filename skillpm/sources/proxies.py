@@ -13,6 +13,7 @@ from typing import Any
 from urllib.request import getproxies
 
 import httpx
+from socksio import SOCKSError
 
 from skillpm.util.errors import SkillpmError
 from skillpm.util.limits import TIMEOUT
@@ -95,8 +96,6 @@ def _watch_socks(event: str, details: Mapping[str, Any]) -> None:
         stream = details["stream"]
         stream.read = partial(stream.read, timeout=TIMEOUT.value)
     elif event == "socks.setup_socks5_connection.failed":
-        from socksio import SOCKSError
-
         error = details["exception"]
         if isinstance(error, SOCKSError) or isinstance(error.__cause__, TimeoutError):
             raise httpx.ProxyError("the proxy did not answer as a SOCKS5 proxy")

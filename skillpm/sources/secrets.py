@@ -7,6 +7,7 @@ from pathlib import Path
 from skillpm.content.files import HAS_MODES, folders_of
 from skillpm.content.secret_names import is_named_like_a_secret
 from skillpm.model.names import SKILL_FILE
+from skillpm.sources.git.checkout import normalized, tracked_below
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 
@@ -43,9 +44,6 @@ def _is_owner_only(path: Path) -> bool:
 
 
 def _is_tracked(file: Path) -> bool:
-    # It imports subprocess, which a skill with no such name does without.
-    from skillpm.sources.git.checkout import normalized, tracked_below
-
     try:
         # Git is asked beside the file, which may lie in a submodule.
         return normalized(file.name) in tracked_below(file.parent)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from skillpm.model.source import CONTROL, HASH
+from skillpm.sources.git.versions import highest_in_range
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 
@@ -41,8 +42,6 @@ def history_rows(history: History) -> dict[str, list[dict[str, str]]]:
 
 def best_in_range(versions: Sequence[SkillVersion], wanted: str) -> SkillVersion | None:
     """The highest that is not yanked. Of several with one number, the last to be published."""
-    from skillpm.sources.git.versions import highest_in_range
-
     offered = [version for version in versions if version.yanked is None]
     number = highest_in_range([version.version for version in offered if version.version], wanted)
     return next((version for version in offered if number and version.version == number), None)

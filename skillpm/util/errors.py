@@ -1,5 +1,6 @@
 """The one expected error, and the wording that its messages share."""
 
+import difflib
 import os
 import re
 import shlex
@@ -90,8 +91,6 @@ def from_os(error: OSError) -> SkillpmError:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """`; did you mean x?` for the nearest known word, or nothing."""
-    import difflib
-
     near = difflib.get_close_matches(word.lower()[:100], list(known), n=1)
     return f"; did you mean {near[0]}?" if near else ""
 

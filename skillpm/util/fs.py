@@ -1,6 +1,7 @@
 """Filesystem steps that must be atomic or portable."""
 
 import errno
+import glob
 import os
 import shutil
 import stat
@@ -96,8 +97,6 @@ def expand_user(path: str | Path) -> Path:
 
 def expand_patterns(folder: Path, typed: Iterable[Path]) -> list[Path]:
     """Paths that a person gave in `folder`, with `*` and `?` filled in, which no shell on Windows does."""
-    import glob
-
     paths = []
     for path in map(expand_user, typed):
         is_pattern = not {"*", "?"}.isdisjoint(str(path)) and not os.path.lexists(folder / path)

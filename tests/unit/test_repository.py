@@ -9,7 +9,7 @@ import pytest
 from skillpm.model.syntax import parse_source
 from skillpm.sources import cache
 from skillpm.sources.git.github import ArchivedRepository
-from skillpm.sources.git.known_refs import is_fixed
+from skillpm.sources.git.known import is_fixed
 from skillpm.sources.git.repository import Repository
 from skillpm.sources.http import Web
 from skillpm.util import fs

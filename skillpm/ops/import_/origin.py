@@ -14,7 +14,7 @@ from skillpm.model.names import SKILL_FILE
 from skillpm.ops.session import ScopeSession
 from skillpm.sources.base import Snapshot
 from skillpm.sources.git.folder_history import folder_revisions
-from skillpm.sources.kinds import resolver_type
+from skillpm.sources.kinds import is_fixed_ref
 from skillpm.util.errors import SkillpmError
 
 
@@ -41,7 +41,7 @@ def find_origin(
     snapshot = current.snapshot
     versions = [current, *_versions_in(snapshot, current.skill)]
     ref = snapshot.select.ref
-    if is_recorded or (ref and resolver_type(snapshot.source).is_fixed(snapshot.source, ref)):
+    if is_recorded or (ref and is_fixed_ref(snapshot.source, ref)):
         return _closest(copies, peer, versions)
 
     hashes = recorded_hashes(session.scope, peer, copies)

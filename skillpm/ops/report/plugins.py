@@ -16,7 +16,7 @@ from skillpm.model.package import Package, Pin
 from skillpm.model.request import Install, Remove
 from skillpm.model.requirement import PluginOptions
 from skillpm.sources import cache
-from skillpm.sources.kinds import resolver_type
+from skillpm.sources.kinds import ref_in_range
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import SkillpmError, count, listed, some, suggest
@@ -126,6 +126,6 @@ def _is_in_range(pin: Pin, dependency: Dependency) -> bool:
     if version is None:
         return False
     try:
-        return version == "*" or resolver_type(pin.source).in_range(pin.select.ref or "", version)
+        return version == "*" or ref_in_range(pin.source, pin.select.ref or "", version)
     except SkillpmError:
         return False

@@ -1,19 +1,23 @@
-"""What git knows of the checkout that a folder lies in."""
+"""What git knows of the checkout that a folder lies in: what it tracks, ignores and converts to CRLF."""
 
+import hashlib
 import os
 import posixpath
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
-from skillpm.content.files import is_litter
+from skillpm.content.files import HAS_MODES, is_litter
 from skillpm.project.scope import git_root
 from skillpm.sources.git import process as git_process
+from skillpm.sources.git.index import read_index
 from skillpm.util import fs
 
 # A `.git` may have come in a ZIP, and its settings could name a program to run or a server to ask.
 INERT = ("-c", "core.fsmonitor=", "-c", "protocol.allow=never")
 _MOST_PATHS = 50
+_BATCH_FILES = (".bat", ".cmd")
 
 
 def tracked_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
@@ -84,3 +88,63 @@ def _list_files(folder: Path, *arguments: str, literal: bool = True) -> list[str
     pathspecs = "--literal-pathspecs" if literal else "--no-literal-pathspecs"
     listing = git_process.run(["-C", str(folder), *INERT, pathspecs, "ls-files", "-z", *arguments])
     return [os.fsdecode(name) for name in listing.split(b"\0")[:-1]]
+
+
+class Conversion:
+    """For the files below `folder`, which is in `checkout`. Git is asked once, and only when it matters."""
+
+    def __init__(self, checkout: Path, folder: Path) -> None:
+        self._checkout = checkout
+        self._folder = folder
+
+    def is_converted(self, file: Path, data: bytes) -> bool:
+        """`data` is the file's text, which has CRLF."""
+        path = file.relative_to(self._checkout).as_posix()
+        if self._listing is None:
+            return self._is_converted_by_default(path, data)
+        if normalized(path) not in self._listing:
+            return False
+        in_index, on_disk, attributes = self._listing[normalized(path)]
+        if "eol=crlf" in attributes or "-text" in attributes:
+            return False
+        if "text" in attributes:
+            return True
+        # Left to choose, git converts only what it takes for text, and has not been committed with CRLF.
+        if on_disk == "-text" or in_index in ("crlf", "mixed"):
+            return False
+        return bool(attributes) or self._has_autocrlf
+
+    def _is_converted_by_default(self, path: str, data: bytes) -> bool:
+        """With no git to ask. Git for Windows converts unless told not to, and no other git does."""
+        if HAS_MODES or path.lower().endswith(_BATCH_FILES):
+            return False
+        tracked = read_index(self._checkout).get(path)
+        blob = hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).digest()
+        return tracked is None or tracked.blob != blob
+
+    @cached_property
+    def _listing(self) -> Mapping[str, tuple[str, str, list[str]]] | None:
+        """By path, the line ends in the index and on disk, and the attributes."""
+        output = self._git("ls-files", "-z", "--eol", "--full-name", "--cached", "--others", "--exclude-standard")
+        if output is None:
+            return None
+        listing = {}
+        for row in output.split("\0")[:-1]:
+            facts, _, path = row.partition("\t")
+            ends, _, attributes = facts.partition("attr/")
+            in_index, on_disk = ends.split()
+            listing[normalized(path)] = (in_index.removeprefix("i/"), on_disk.removeprefix("w/"), attributes.split())
+        return listing
+
+    @cached_property
+    def _has_autocrlf(self) -> bool:
+        setting = self._git("config", "--type=bool-or-str", "--get", "core.autocrlf") or ""
+        return setting.strip() in ("true", "input")
+
+    def _git(self, *arguments: str) -> str | None:
+        if git_process.find_git() is None:
+            return None
+        try:
+            return os.fsdecode(git_process.run(["-C", str(self._folder), *INERT, *arguments]))
+        except git_process.GitError:
+            return None

@@ -1,13 +1,18 @@
-"""A checkout's own commits and index, read as they are. Nothing is fetched."""
+"""A checkout's own commits and index, and the locks in its history. Nothing is fetched."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from skillpm.content.tree import Tree
+from skillpm.model.package import Lock
+from skillpm.project.lockfile import read_lock
+from skillpm.project.scope import Scope, git_root
 from skillpm.sources.git import process as git_process
 from skillpm.sources.git.checkout import INERT
 from skillpm.sources.git.errors import GitError
 from skillpm.sources.git.tree import read_listing
+from skillpm.util import fs
+from skillpm.util.errors import SkillpmError
 
 
 class CommittedTree(Tree):
@@ -73,3 +78,16 @@ def versions_with(checkout: Path, file: Path, text: str) -> Iterator[bytes]:
 
 def _git(checkout: Path, *arguments: str) -> bytes:
     return git_process.run(["-C", str(checkout), *INERT, *arguments])
+
+
+def lock_history(scope: Scope, text: str) -> Iterator[Lock]:
+    """Those of the team's that had this text in them, the latest first."""
+    file = fs.real(scope.team.lock)
+    checkout = git_root(file.parent)
+    if checkout is None:
+        return
+    for data in versions_with(checkout, file, text):
+        try:
+            yield read_lock(data, fs.pretty(file))
+        except SkillpmError:
+            continue

@@ -1,11 +1,9 @@
 """GitHub over plain HTTPS: repositories on a machine with no git, and private release assets."""
 
 import json
-import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
-from fnmatch import fnmatchcase
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -14,18 +12,16 @@ from skillpm.content.tree import Tree
 from skillpm.model.source import COMMIT, Source
 from skillpm.sources.credentials import github_token
 from skillpm.sources.downloads import Download
-from skillpm.sources.git import known_refs
-from skillpm.sources.git.known_history import KnownHistory
+from skillpm.sources.git import known
+from skillpm.sources.git.known import KnownHistory
 from skillpm.sources.git.refs import is_short_id, look_up, no_such_ref, parse_refs
 from skillpm.sources.http import HttpError, NotCached, Web
-from skillpm.util.errors import ErrorKind, SkillpmError
-from skillpm.util.paths import is_below, join
+from skillpm.util.errors import SkillpmError
 
 _API = "https://api.github.com/repos"
 _ASSET = re.compile(
     r"https://github\.com/(?P<repository>[^/]+/[^/]+)/releases/(?:download/(?P<tag>.+)|latest/download)/(?P<name>[^/?]+)"
 )
-_ALTERING_ATTRIBUTES = ("export-ignore", "export-subst", "eol=crlf", "ident")
 
 
 class ArchivedRepository:
@@ -45,7 +41,7 @@ class ArchivedRepository:
         if listing[4:30] != b"# service=git-upload-pack\n":
             raise SkillpmError(f"{self.source.label} did not answer as a git server", "is a proxy in the way?")
         refs = parse_refs(listing)
-        known_refs.remember_listing(self.source.location, refs)
+        known.remember_listing(self.source.location, refs)
         return refs
 
     def resolve(self, ref: str | None) -> str:
@@ -59,7 +55,7 @@ class ArchivedRepository:
         raise no_such_ref(self.source, ref, self.refs)
 
     def is_fixed(self, ref: str) -> bool:
-        return known_refs.is_fixed(self.source.location, ref)
+        return known.is_fixed(self.source.location, ref)
 
     def has_in_history(self, commit: str, tip: str) -> bool:
         """As git.Repository answers it."""
@@ -107,50 +103,6 @@ class ArchivedRepository:
         except (HttpError, NotCached, ValueError, KeyError, TypeError):
             # A 404 may be a commit that is gone or a missing sign-in, and a 403 is a spent allowance.
             return None
-
-
-def check_faithful(tree: Tree, folder: str) -> None:
-    """Refuse a skill that `git archive` may have altered. Its hash would differ from a teammate's who has git."""
-    for path in tree.entries:
-        if posixpath.basename(path) != ".gitattributes":
-            continue
-        base = posixpath.dirname(path) or "."
-        if not is_below(folder, base) and not is_below(base, folder):
-            continue
-        for pattern, attribute in _attributes(tree.file(path).read()):
-            if _could_alter(tree, folder, base, pattern, attribute):
-                raise SkillpmError(
-                    f"{folder} in {tree.label} needs git: `{pattern} {attribute}` in {path} may alter its archive",
-                    "install git and run the command again",
-                    kind=ErrorKind.REFUSED,
-                )
-
-
-def _attributes(data: bytes) -> Iterator[tuple[str, str]]:
-    """Each pattern of a .gitattributes, with each attribute that it sets."""
-    for line in data.decode(errors="replace").splitlines():
-        words = line.split()
-        if words and not words[0].startswith("#"):
-            for attribute in words[1:]:
-                yield words[0], attribute
-
-
-def _could_alter(tree: Tree, folder: str, base: str, pattern: str, attribute: str) -> bool:
-    if attribute not in _ALTERING_ATTRIBUTES and "encoding=" not in attribute:
-        return False
-
-    matches_at_any_depth = "/" not in pattern.rstrip("/") or "**" in pattern
-    if matches_at_any_depth:
-        # What was left out cannot be seen, so any pattern that could match in the skill counts.
-        if attribute == "export-ignore":
-            return True
-        name_glob = pattern.rpartition("/")[2]
-        return any(fnmatchcase(posixpath.basename(path), name_glob) for path in tree.below(folder))
-
-    if folder == ".":
-        return True
-    globs = join(base, pattern.strip("/")).split("/")
-    return all(fnmatchcase(name, glob) for name, glob in zip(folder.split("/"), globs, strict=False))
 
 
 def download(web: Web, source: Source) -> Download:

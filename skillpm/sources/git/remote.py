@@ -11,9 +11,9 @@ from urllib.parse import urljoin, urlsplit
 from skillpm.model.source import Source, redact
 from skillpm.sources import cache
 from skillpm.sources.credentials import Login, login_for, origin_of
-from skillpm.sources.git import advice, user_config
 from skillpm.sources.git import process as git_process
-from skillpm.sources.git.errors import NO_ACCESS, Cause, GitError
+from skillpm.sources.git import user_config
+from skillpm.sources.git.errors import NO_ACCESS, Cause, GitError, not_fetched, not_let_in
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT
@@ -105,7 +105,7 @@ class Remote:
             self._permit(Source("git", address))
 
     def explain(self, error: GitError) -> SkillpmError:
-        return advice.not_fetched(self._source, self._source.location, error)
+        return not_fetched(self._source, self._source.location, error)
 
     @cached_property
     def _project_settings(self) -> dict[str, str]:
@@ -123,9 +123,9 @@ class Remote:
                     raise
                 self._refusals.append(error)
                 if error.cause is Cause.UNREACHABLE:
-                    self._failure = advice.not_fetched(self._source, self._real_url(repository), error)
+                    self._failure = not_fetched(self._source, self._real_url(repository), error)
                 elif len(self._sign_ins) == 1:
-                    self._failure = advice.not_let_in(self._source, self._real_url(repository), self._refusals)
+                    self._failure = not_let_in(self._source, self._real_url(repository), self._refusals)
                 else:
                     del self._sign_ins[0]
             except SkillpmError as error:

@@ -1,6 +1,7 @@
 """A git repository, fetched shallow and partial into a bare cache, and read without a checkout."""
 
 import hashlib
+import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +10,10 @@ from typing import TypeVar, cast
 from skillpm.content.tree import Tree
 from skillpm.model.source import COMMIT, Source
 from skillpm.sources import cache
-from skillpm.sources.git import known_refs
+from skillpm.sources.git import known
 from skillpm.sources.git.bare import Ancestry, BareRepository
 from skillpm.sources.git.errors import Cause, GitError, UnusableObject
-from skillpm.sources.git.history import DEPTHS, CommitSearch
-from skillpm.sources.git.known_history import KnownHistory
+from skillpm.sources.git.known import KnownHistory
 from skillpm.sources.git.refs import is_short_id, no_such_ref, parse_refs
 from skillpm.sources.git.remote import WHOLE_HISTORY, Remote
 from skillpm.sources.git.tree import GitTree
@@ -29,6 +29,8 @@ _NOT_SERVED = (Cause.NOT_BY_ID, Cause.NO_SUCH_REF)
 # Empty files in the cached repository, which record what its server cannot do.
 _NO_FILTERS = "unfiltered"
 _NO_SHALLOW = "whole"
+DEPTHS = (32, 1024, WHOLE_HISTORY)
+"""How far back to look, in turn. Dates cannot say where to stop, since a commit may carry any date."""
 
 
 class Repository:
@@ -68,7 +70,7 @@ class Repository:
             raise self._remote.explain(error) from None
         fs.write_atomic(saved, listing, shared=True)
         refs = parse_refs(listing)
-        known_refs.remember_listing(self.source.location, refs)
+        known.remember_listing(self.source.location, refs)
         return refs
 
     def resolve(self, ref: str | None) -> str:
@@ -80,7 +82,7 @@ class Repository:
         return commit
 
     def is_fixed(self, ref: str) -> bool:
-        return known_refs.is_fixed(self.source.location, ref)
+        return known.is_fixed(self.source.location, ref)
 
     def has_in_history(self, commit: str, tip: str) -> bool:
         """Whether `commit` is `tip` or an ancestor of it.
@@ -173,7 +175,7 @@ class Repository:
             raise UnusableObject(f"{name} is not a commit")
         kind = self._bare.fetched_ref_kind()
         if ref and kind:
-            known_refs.remember_ref(self.source.location, ref, is_tag=kind == "tag")
+            known.remember_ref(self.source.location, ref, is_tag=kind == "tag")
         return commit
 
     def _find_short_id(self, name: str) -> str | None:
@@ -275,3 +277,31 @@ class Repository:
         self._bare.create()
         for marker in markers:
             (self._path / marker).touch()
+
+
+class CommitSearch:
+    """Works in a temporary repository: in the cached one, a commit without its tree would pass for a whole one."""
+
+    def __init__(self, remote: Remote) -> None:
+        self._remote = remote
+        self._fetched: dict[str, tuple[int, Ancestry]] = {}
+        """For each tip, the depth that was fetched and what it showed."""
+
+    def finds_any(self, wanted: Collection[str], tip: str) -> bool | None:
+        for depth in DEPTHS:
+            found = self._ancestry(tip, depth).has_any(wanted)
+            if found is not None:
+                return found
+        return None
+
+    def _ancestry(self, tip: str, depth: int) -> Ancestry:
+        fetched_depth, ancestry = self._fetched.get(tip, (0, Ancestry()))
+        if fetched_depth >= depth:
+            return ancestry
+        with tempfile.TemporaryDirectory(prefix="skillpm-commits-") as folder:
+            bare = BareRepository(Path(folder))
+            bare.create()
+            self._remote.fetch(bare.path, [f"+{tip}:refs/tips/tip"], depth=depth, filter="tree:0")
+            ancestry = bare.ancestry(tip)
+        self._fetched[tip] = (depth, ancestry)
+        return ancestry

@@ -1,12 +1,13 @@
-"""A git repository as a source. Nothing heavy is imported until one is opened."""
+"""A git repository as a source.
+
+The code for submodules, plugins and fetching over HTTP is loaded on demand, since most repositories need none of it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
 
 from skillpm.content.extract import within_limits
 from skillpm.content.files import Content
@@ -15,8 +16,12 @@ from skillpm.model.package import Pin
 from skillpm.model.revisions import Commit
 from skillpm.model.source import COMMIT, Revision, Selection, Source
 from skillpm.sources.base import Context, Resolver, Snapshot
+from skillpm.sources.git.known import is_branch_or_tag
+from skillpm.sources.git.process import find_git
+from skillpm.sources.git.refs import look_up, split_pasted
+from skillpm.sources.git.repository import Repository
 from skillpm.sources.git.snapshot import AnyRepository, GitSnapshot
-from skillpm.util import fs
+from skillpm.sources.git.versions import best_tag, newer_tag
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.once import Once
 
@@ -29,23 +34,13 @@ _HOST_AND_PATH = r"(?:https://|ssh://git@|git@)([\w.-]+)[:/]([\w./-]+?)(?:\.git)
 
 
 class GitResolver(Resolver):
-    sign_in = "git's credential helper"
-
     def __init__(self, source: Source, context: Context) -> None:
-        from skillpm.sources.git.process import find_git
-
         super().__init__(source, context)
         self._exported = bool(source.github) and find_git() is None
         self._repository = self._connect()
         self._tips: Once[str] = Once()
         self._resolved_refs: set[str | None] = set()
         context.stack.callback(self._repository.close)
-
-    @staticmethod
-    def local_path(source: Source, base: Path) -> Path | None:
-        if source.has_host:
-            return None
-        return fs.real(base / unquote(source.location.removeprefix("file://")).replace("\\", "/"))
 
     def open(self, select: Selection, revision: Revision | None) -> Snapshot:
         commit = revision.id if revision else None
@@ -82,8 +77,6 @@ class GitResolver(Resolver):
         return content
 
     def owns(self, revision: Revision, ref: str | None) -> bool:
-        from skillpm.sources.git.refs import look_up
-
         commit = str(revision.id)
         if self._is_known_tip(commit, ref):
             return True
@@ -101,18 +94,6 @@ class GitResolver(Resolver):
         return found
 
     @staticmethod
-    def is_fixed(source: Source, ref: str) -> bool:
-        from skillpm.sources.git.known_refs import is_fixed
-
-        return is_fixed(source.location, ref)
-
-    @staticmethod
-    def in_range(ref: str, version: str) -> bool:
-        from skillpm.sources.git.versions import tag_meets
-
-        return tag_meets(ref, version)
-
-    @staticmethod
     def comparison(source: Source, old: Revision, new: Revision) -> str | None:
         address = re.fullmatch(_HOST_AND_PATH, source.location, re.ASCII)
         if address is None or address[1] not in _COMPARE_PAGES:
@@ -121,14 +102,10 @@ class GitResolver(Resolver):
         return f"https://{host}/{path}/{_COMPARE_PAGES[host]}/{old.id}...{new.id}"
 
     def newer_version(self, select: Selection) -> str | None:
-        from skillpm.sources.git.versions import newer_tag
-
         return newer_tag(self.source, select, self._repository.refs, self._find_plugins)
 
     def _is_known_tip(self, commit: str, ref: str | None) -> bool:
         """Return whether `ref` is a branch or a tag at this commit, as far as that is known without a request."""
-        from skillpm.sources.git.known_refs import is_branch_or_tag
-
         if ref and (COMMIT.fullmatch(ref) or not is_branch_or_tag(self.source.location, ref)):
             return False
         if ref in self._resolved_refs or self.context.offline:
@@ -139,12 +116,8 @@ class GitResolver(Resolver):
     def _tip(self, select: Selection) -> tuple[Selection, str]:
         """The commit that a selection means now, and the selection with its ref filled in."""
         if select.ref_and_path:
-            from skillpm.sources.git.refs import split_pasted
-
             select = split_pasted(self.source, select, self._repository.refs)
         if select.version:
-            from skillpm.sources.git.versions import best_tag
-
             tag = best_tag(self.source, select, self._repository.refs, self._find_plugins)
             return select._replace(ref=tag), self._repository.refs[f"refs/tags/{tag}"]
         self._resolved_refs.add(select.ref)
@@ -192,8 +165,6 @@ class GitResolver(Resolver):
             from skillpm.sources.git.github import ArchivedRepository
 
             return ArchivedRepository(self.source, self.context.repository_web)
-        from skillpm.sources.git.repository import Repository
-
         context = self.context
         return Repository(self.source, context.progress, context.offline, context.project, context.git_permit)
 

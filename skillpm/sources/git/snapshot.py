@@ -1,21 +1,27 @@
 """A git repository at one commit, and how a lock names that."""
 
-from collections.abc import Collection
+import posixpath
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, TypeAlias
 
 from skillpm.content.extract import extract
 from skillpm.content.files import Content
+from skillpm.content.tree import Tree
 from skillpm.model.package import Pin
 from skillpm.model.revisions import SubmoduleCommit
 from skillpm.model.source import Revision
 from skillpm.sources.base import Snapshot
+from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.paths import is_below, join
 
 if TYPE_CHECKING:
     from skillpm.sources.git.github import ArchivedRepository
     from skillpm.sources.git.repository import Repository
 
 AnyRepository: TypeAlias = "Repository | ArchivedRepository"
+_ALTERING_ATTRIBUTES = ("export-ignore", "export-subst", "eol=crlf", "ident")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,8 +38,6 @@ class GitSnapshot(Snapshot):
 
     def _faithful(self, content: Content, path: str, pinned: str | None) -> Content:
         if self.exported and content.hash != pinned:
-            from skillpm.sources.git.github import check_faithful
-
             check_faithful(*self.locate(path))
         return content
 
@@ -52,3 +56,47 @@ class GitSnapshot(Snapshot):
         if not ref or ref != self.select.ref or pin.revision.id == self.revision.id:
             return False
         return f"refs/tags/{ref.removeprefix('refs/tags/')}" in self.repository.refs
+
+
+def check_faithful(tree: Tree, folder: str) -> None:
+    """Refuse a skill that `git archive` may have altered. Its hash would differ from a teammate's who has git."""
+    for path in tree.entries:
+        if posixpath.basename(path) != ".gitattributes":
+            continue
+        base = posixpath.dirname(path) or "."
+        if not is_below(folder, base) and not is_below(base, folder):
+            continue
+        for pattern, attribute in _attributes(tree.file(path).read()):
+            if _could_alter(tree, folder, base, pattern, attribute):
+                raise SkillpmError(
+                    f"{folder} in {tree.label} needs git: `{pattern} {attribute}` in {path} may alter its archive",
+                    "install git and run the command again",
+                    kind=ErrorKind.REFUSED,
+                )
+
+
+def _attributes(data: bytes) -> Iterator[tuple[str, str]]:
+    """Each pattern of a .gitattributes, with each attribute that it sets."""
+    for line in data.decode(errors="replace").splitlines():
+        words = line.split()
+        if words and not words[0].startswith("#"):
+            for attribute in words[1:]:
+                yield words[0], attribute
+
+
+def _could_alter(tree: Tree, folder: str, base: str, pattern: str, attribute: str) -> bool:
+    if attribute not in _ALTERING_ATTRIBUTES and "encoding=" not in attribute:
+        return False
+
+    matches_at_any_depth = "/" not in pattern.rstrip("/") or "**" in pattern
+    if matches_at_any_depth:
+        # What was left out cannot be seen, so any pattern that could match in the skill counts.
+        if attribute == "export-ignore":
+            return True
+        name_glob = pattern.rpartition("/")[2]
+        return any(fnmatchcase(posixpath.basename(path), name_glob) for path in tree.below(folder))
+
+    if folder == ".":
+        return True
+    globs = join(base, pattern.strip("/")).split("/")
+    return all(fnmatchcase(name, glob) for name, glob in zip(folder.split("/"), globs, strict=False))

@@ -1,17 +1,19 @@
-"""Version ranges over git tags."""
+"""Version ranges over git tags. `packaging` is slow to import, so it is loaded when a version is first parsed."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.version import InvalidVersion, Version
+from typing import TYPE_CHECKING, TypeAlias
 
 from skillpm.model.source import Selection, Source
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
+    from packaging.version import Version
+
 _TAG = re.compile(r"(?:(.*[^-])(?:--?v|@v?)|v?)(\d.*)")
 
-_Tags = dict[Version, str]
+_Tags: TypeAlias = "dict[Version, str]"
 FindPlugins = Callable[[Selection, Sequence[str]], Sequence[str]]
 """The names of the plugins that a skill lies in. It is given tags to look in, if the default branch lacks the skill."""
 
@@ -58,8 +60,10 @@ def highest_in_range(numbers: Sequence[str], text: str) -> str | None:
     return allowed[max(allowed)] if allowed else None
 
 
-def _parse_range(text: str) -> SpecifierSet:
+def _parse_range(text: str) -> "SpecifierSet":
     """A bare `1.2.3` is that version, and a bare `1.2` any 1.2.x."""
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
     bare = re.fullmatch(r"v?(\d.*)", text.strip())
     if bare:
         is_partial = re.fullmatch(r"\d+(\.\d+)?", bare[1])
@@ -102,12 +106,14 @@ def _first_family(families: Mapping[str, _Tags], names: Iterable[str | None]) ->
     return next((families[name] for name in names if name is not None and name in families), {})
 
 
-def _meets(version: Version, wanted: SpecifierSet) -> bool:
+def _meets(version: "Version", wanted: "SpecifierSet") -> bool:
     return wanted.contains(version, prereleases=bool(wanted.prereleases))
 
 
-def _parse_tag(tag: str) -> tuple[str, Version] | None:
+def _parse_tag(tag: str) -> "tuple[str, Version] | None":
     """What the tag is a version of (empty for the whole repository), and that version."""
+    from packaging.version import InvalidVersion, Version
+
     match = _TAG.fullmatch(tag)
     if match is None:
         return None

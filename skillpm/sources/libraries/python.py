@@ -1,5 +1,6 @@
 """`python:NAME`: a distribution in the project's virtual environment, known by its .dist-info folder."""
 
+import csv
 import json
 import os
 import posixpath
@@ -106,8 +107,6 @@ def _read(source: Source, info: Path) -> Library:
 
 def _recorded(info: Path, ending: str) -> list[str]:
     """The paths in the distribution's RECORD that have this ending and are inside site-packages."""
-    import csv
-
     paths = []
     for line in read_text(info / "RECORD").splitlines():
         if ending in line and len(line) < csv.field_size_limit() and not CONTROL.search(line):

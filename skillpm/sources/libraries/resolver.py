@@ -29,8 +29,6 @@ class LibrarySnapshot(Snapshot):
 
 
 class LibraryResolver(Resolver):
-    followed = True
-
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)
         self._installed: Once[tuple[Release, FolderTree]] = Once()
