@@ -122,7 +122,7 @@ class IndexReader(NamedTuple):
 
 class Registry:
     def __init__(self, reader: IndexReader, named: Sequence[tuple[Path, str]]) -> None:
-        """`named` has each index's address, with the folder that a relative one starts from."""
+        """Collect the indexes. `named` has each one's address, with the folder that a relative one starts from."""
         self._indexes: list[Index] = []
         self.unread: list[SkillpmError] = []
         """Why some index is left out."""
@@ -137,7 +137,7 @@ class Registry:
         self.warnings = [index.warning for index in self._indexes if index.warning]
 
     def search(self, query: str, limit: int) -> list[IndexEntry]:
-        """A plugin that several marketplaces list in the same words is given once."""
+        """Search the indexes. A plugin that several marketplaces list in the same words is given once."""
         ranker = Ranker([entry.document for entry in self._entries])
         found: dict[tuple[str, str], IndexEntry] = {}
         for position in ranker.rank(query):
@@ -153,7 +153,7 @@ class Registry:
         return [entry for entry in self._entries if entry.name == name]
 
     def plugins(self) -> list[IndexEntry]:
-        """The plugins in the indexes that the user added. The shipped index is left out."""
+        """Return the plugins in the indexes that the user added. The shipped index is left out."""
         return [entry for index in self._added for entry in index.load() if entry.is_plugin]
 
     @cached_property
@@ -166,7 +166,7 @@ class Registry:
 
 
 def index_address(spec: Spec) -> str:
-    """One piece of text that parses back to the spec."""
+    """Format a spec as text that parses back to it."""
     source, select = spec.source, spec.select
     if select.ref_and_path:
         return source.page(select.ref_and_path)
@@ -182,7 +182,7 @@ def shipped_entries() -> list[IndexEntry]:
 
 
 def well_known_marketplaces() -> dict[str, Spec]:
-    """The marketplaces in the shipped index, by name."""
+    """Return the marketplaces in the shipped index, by name."""
     sources = {entry.marketplace: entry.source for entry in shipped_entries()}
     return {name: parse_source(source) for name, source in sources.items() if name}
 
@@ -219,14 +219,17 @@ def _source_index(snapshot: Snapshot, address: str) -> Index:
 
 
 def _toml_files(snapshot: Snapshot) -> list[str]:
-    """The .toml files directly inside the selected folder."""
+    """Return the .toml files directly inside the selected folder."""
     under = snapshot.select.path or "."
     depth = 0 if under == "." else under.count("/") + 1
     return [path for path in snapshot.tree.below(under) if path.endswith(".toml") and path.count("/") == depth]
 
 
 def _plugins(snapshot: Snapshot, address: str) -> Iterator[IndexEntry]:
-    """An entry for each listed plugin. Its source is the marketplace, so that an install checks where it leads."""
+    """Yield an entry for each listed plugin.
+
+    Its source is the marketplace, so that an install checks where it leads.
+    """
     marketplace = snapshot.marketplace
     for entry in marketplace.listed.values():
         if entry.origin is None:
@@ -270,7 +273,7 @@ def _entries(data: bytes, file: str) -> Iterator[IndexEntry]:
 
 
 def _shipped() -> Path:
-    """The folder of the shipped index: inside the package in a wheel, and beside it in a clone."""
+    """Return the folder of the shipped index: inside the package in a wheel, and beside it in a clone."""
     package = Path(__file__).parents[1]
     inside = package / "registry-index"
     return inside if inside.is_dir() else package.parent / "registry-index"

@@ -11,7 +11,10 @@ from skillpm.util.paths import join
 
 
 def refreshed(old: IndexFile, snapshot: Snapshot, *, descriptions: bool) -> IndexFile:
-    """The index file, updated from its source. Summaries, keywords and flags are kept, since a person chose them."""
+    """Return the index file, updated from its source.
+
+    Summaries, keywords and flags are kept, since a person chose them.
+    """
     entries: list[Pointer | PluginPointer] = [*old.skills, *old.plugins]
     descriptions = descriptions or any(entry.description for entry in entries)
     new = old._replace(seen=datetime.date.today(), skills=_skills(old, snapshot, descriptions))
@@ -51,7 +54,7 @@ def _plugins(old: IndexFile, snapshot: Snapshot, descriptions: bool) -> list[Plu
 
 
 def _license_files(tree: Tree, folders: set[str]) -> dict[str, str | None]:
-    """For each folder that has a licence file, the licence that it was recognised as."""
+    """Return the licence that was recognised in each folder that has a licence file."""
     files: dict[str, str] = {}
     for folder in folders:
         for path in (join(folder, name) for name in licenses.FILES):
@@ -62,7 +65,7 @@ def _license_files(tree: Tree, folders: set[str]) -> dict[str, str | None]:
 
 
 def _license(field: str, folder: str, terms: Mapping[str, str | None]) -> str | None:
-    """A skill's licence. Its own field or licence file comes before the repository's."""
+    """Return a skill's licence. Its own field or licence file comes before the repository's."""
     declared = licenses.declared_license(field)
     if declared:
         return declared

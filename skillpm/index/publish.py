@@ -78,7 +78,7 @@ def read_catalogue(folder: Path) -> Catalogue:
 
 
 def _withdrawn(folder: Path, history: History) -> list[str]:
-    """The skills that still have a page, though all of their versions are yanked."""
+    """Return the skills that still have a page, though all of their versions are yanked."""
     all_yanked = [name for name, versions in history.items() if all(version.yanked for version in versions)]
     return [name for name in all_yanked if site.NAME.fullmatch(name) and has_skill_page(folder, name)]
 
@@ -123,7 +123,7 @@ def write_site(folder: Path, title: str | None, state: Catalogue, *, only: str |
 
 
 def _write_pages(folder: Path, title: str, state: Catalogue, descriptions: Mapping[str, str], only: str | None) -> None:
-    """One archive is open at a time, since a process may have fewer open files than a catalogue has skills."""
+    """Write the pages with one archive open at a time, since a process may open only so many files."""
     require_room_for_pages(folder)
     writer = PageWriter(folder, replace=only is None)
     cards = []

@@ -73,7 +73,10 @@ class Ranker:
         self._wholes = ["|".join(fields) for fields in zip(self._names, self._texts, self._sources, strict=True)]
 
     def rank(self, query: str) -> list[int]:
-        """The positions of the documents that match, best first. One of exactly that name comes before any other."""
+        """Return the positions of the documents that match, best first.
+
+        One of exactly that name comes before any other.
+        """
         words = [word[:_MAX_LETTERS] for word in words_of(query)[:_MAX_WORDS]]
         terms = self._terms(words)
         matches: dict[int, list[_Match]] = {}
@@ -106,7 +109,7 @@ class Ranker:
         return joined
 
     def _as_one(self, first: str, second: str) -> str | None:
-        """`pull request` is `pr`. `front end` is one word too, if skills write it as one more often than as two."""
+        """Join two words: `pull request` is `pr`, and `front end` is one word if skills mostly write it so."""
         for group in SYNONYMS:
             if f"{first} {singular(second)}" in group:
                 return group[0]
@@ -123,7 +126,7 @@ class Ranker:
         return forms
 
     def _known_forms(self, word: str) -> dict[str, float]:
-        """The words and phrases in the documents that can stand for this word, each with how well it fits."""
+        """Return the words and phrases in the documents that can stand for this word, each with how well it fits."""
         singular_form, root = singular(word), stem(word)
         forms = _synonyms_and_related(word)
         for known in self._beginning_with(root[: max(len(root) - 2, 2)]):
@@ -137,7 +140,7 @@ class Ranker:
         return {form: fit for form, fit in forms.items() if self._occurs(form)}
 
     def _is_compound(self, word: str, start: str) -> bool:
-        """Whether the word is `start` followed by another known word, as `dockerfile` is `docker` and `file`."""
+        """Return whether the word is `start` followed by another known word, as `dockerfile` is `docker` and `file`."""
         rest = word.removeprefix(start)
         return word != rest and min(len(start), len(rest)) >= 4 and rest in self._vocabulary
 
@@ -147,7 +150,7 @@ class Ranker:
         return sorted(self._beginning_with(word), key=len)[:3]
 
     def _corrections(self, word: str) -> list[str]:
-        """Guesses at a typo: the known words that two swapped letters would give, else the closest known word."""
+        """Guess at a typo: the known words that two swapped letters would give, else the closest known word."""
         if len(word) < 3:
             return []
         swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
@@ -155,7 +158,7 @@ class Ranker:
         return sorted(swapped & self._vocabulary) or difflib.get_close_matches(word, alike, n=1, cutoff=0.75)
 
     def _scores(self, term: _Term) -> dict[int, float]:
-        """The term's score in each document that has it, by the document's position."""
+        """Return the term's score in each document that has it, by the document's position."""
         positions = set().union(*(self._having(form) for form in term.forms))
         rarity = math.log(1 + len(self._documents) / (len(positions) + 5))
         if term.is_vague:
@@ -178,7 +181,7 @@ class Ranker:
         return score * (1 + self._gain(position, terms)) * self._weight(position, terms)
 
     def _gain(self, position: int, terms: list[_Term]) -> float:
-        """The bonus for terms that cover the name, come early in the text, or stand next to each other."""
+        """Return the bonus for terms that cover the name, come early in the text, or stand next to each other."""
         name = [word for word in self._names[position].split() if word not in COMMON_WORDS]
         named = sum(any(word in term.forms for term in terms) for word in name)
         first_words = self._texts[position].split(maxsplit=_EARLY_WORDS)[:_EARLY_WORDS]
@@ -188,7 +191,7 @@ class Ranker:
         return _WHOLE_NAME * named / max(len(name), 1) + _EARLY * early / len(terms) + _PHRASE * phrases
 
     def _weight(self, position: int, terms: list[_Term]) -> float:
-        """The document's weight, lowered if it is in a large family that the query does not name."""
+        """Return the document's weight, lowered if it is in a large family that the query does not name."""
         weight = self._documents[position].weight
         family = self._family(position)
         _, first_word = family
@@ -197,7 +200,7 @@ class Ranker:
         return weight
 
     def _family(self, position: int) -> tuple[str, str]:
-        """The document's source, and the first word of its name."""
+        """Return the document's source, and the first word of its name."""
         return self._sources[position], self._names[position][1:].partition(" ")[0]
 
     @cached_property
@@ -224,7 +227,7 @@ class Ranker:
 
 
 def _synonyms_and_related(word: str) -> dict[str, float]:
-    """The words that share a group with this one in the word tables, and their plurals, each with how well it fits."""
+    """Return the words in this one's groups in the word tables, and their plurals, each with how well it fits."""
     forms: dict[str, float] = {}
     for groups, fit in ((RELATED, _RELATED), (SYNONYMS, _SYNONYM)):
         for group in groups:

@@ -90,7 +90,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, and without accents."""
+    """Split text into words, in lower case and without accents."""
     if not text.isascii():
         text = _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
         text = re.sub(UNSPACED, r" \g<0> ", text)
@@ -104,7 +104,7 @@ def singular(word: str) -> str:
 
 @lru_cache(maxsize=10_000)
 def stem(word: str) -> str:
-    """The same for `create`, `creator` and `creating`, but not for `excel` and `excellence`."""
+    """Return a word's stem: the same for `create`, `creator` and `creating`, but not for `excel` and `excellence`."""
     return _rewritten(singular(word), ENDINGS)
 
 

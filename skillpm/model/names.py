@@ -14,7 +14,7 @@ CAPABILITY_KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "
 
 
 def install_name(text: str) -> str:
-    """Lower case, with letters of any script, digits and `_` kept, and each run of anything else as `-`."""
+    """Normalize a name to lower case. Letters of any script, digits and `_` stay, and each other run becomes `-`."""
     if len(text) <= _MAX_BYTES and _PLAIN.fullmatch(text):
         return text
     lower = unicodedata.normalize("NFKC", text[:1000]).lower()
@@ -37,7 +37,7 @@ def check_name(name: str, where: str) -> str:
 
 
 def tool_name(name: str) -> str:
-    """The name as hosts spell it for a tool: `Pod-Logs` is `pod_logs`."""
+    """Return the name as hosts spell it for a tool: `Pod-Logs` is `pod_logs`."""
     return install_name(name).replace("-", "_")
 
 

@@ -99,7 +99,7 @@ class Pin:
 
     @property
     def upstream(self) -> tuple[object, ...]:
-        """All that decides the files which this scope's own patch applies to."""
+        """Return everything that decides the files which this scope's own patch applies to."""
         return self.hash, self.source_modes, self.select.skill, self.inherited, self.generated
 
 
@@ -153,22 +153,22 @@ class Artifact:
 
     @property
     def folder(self) -> str:
-        """Where it lies in the pin's tree."""
+        """Return where it lies in the pin's tree."""
         return self.cut.folder if self.cut and self.cut.folder else "."
 
     @property
     def path(self) -> str:
-        """Where it lies in the source."""
+        """Return where it lies in the source."""
         return join(self.pin.path, self.folder)
 
     @property
     def is_part(self) -> bool:
-        """Whether it is one skill out of a tree that holds more."""
+        """Return whether it is one skill out of a tree that holds more."""
         return self.cut is not None and self.cut.folder is not None
 
     @property
     def is_bundle(self) -> bool:
-        """Whether it holds skills and is not itself one."""
+        """Return whether it holds skills and is not itself one."""
         return self.audience == PLUGIN_HOSTS
 
 
@@ -208,13 +208,13 @@ class Package:
 
     @cached_property
     def pins(self) -> Mapping[PinKey, Pin]:
-        """Its own pin, and then those of its builds."""
+        """Return its own pin, and then those of its builds."""
         of_builds = {PinKey(self.name, build): self.builds[build] for build in sorted(self.builds)}
         return {PinKey(self.name): self.pin, **of_builds}
 
     @cached_property
     def artifacts(self) -> Sequence[Artifact]:
-        """All that any agent could get of it."""
+        """Return every artifact that any agent could get."""
         if self.plugin:
             return _plugin_artifacts(self.name, self.pin, self.plugin)
         return [
@@ -224,40 +224,40 @@ class Package:
 
     @cached_property
     def skills(self) -> Mapping[str, Artifact]:
-        """Each skill that it installs, by name."""
+        """Return each skill that it installs, by name."""
         return {artifact.name: artifact for artifact in self.artifacts if artifact.audience == EVERYONE_ELSE}
 
     @property
     def excluded(self) -> dict[str, str]:
-        """The folder of each skill in its tree that it does not install, by name."""
+        """Return the folder of each skill in its tree that it does not install, by name."""
         installed = self.skills
         in_tree = self.pin.layout.skills if self.pin.layout else ()
         return {name: folder for name, folder in in_tree if name not in installed}
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """Its own name, and those of the folders that it installs."""
+        """Return its own name, and those of the folders that it installs."""
         return frozenset([self.name, *(artifact.name for artifact in self.artifacts)])
 
     @property
     def asked_source(self) -> Source:
-        """The source that the manifest names, which for a plugin is its marketplace."""
+        """Return the source that the manifest names, which for a plugin is its marketplace."""
         return self.plugin.marketplace.source if self.plugin else self.pin.source
 
     @property
     def sources(self) -> list[Source]:
-        """Every source that had a say in its bytes."""
+        """Return every source that had a say in its bytes."""
         draws_on = [pin.revision.draws_on for pin in self.pins.values()]
         return list(dict.fromkeys(filter(None, [self.pin.source, self.asked_source, *draws_on])))
 
     @property
     def remarks(self) -> tuple[object, ...]:
-        """What the lock says of it besides its version."""
+        """Return what the lock says of it besides its version."""
         return [pin.can for pin in self.pins.values()], self.agents, self.deps, self.required_by
 
     @property
     def requirement(self) -> Requirement:
-        """A requirement that it satisfies, for a package that has no entry in the manifest."""
+        """Return a requirement that it satisfies, for a package that has no entry in the manifest."""
         if self.plugin is None:
             return Requirement(self.name, self.pin.source, self.pin.select)
         source, select = self.plugin.marketplace

@@ -18,7 +18,7 @@ class Page(NamedTuple):
 
 
 def split_page(host: str, path: str) -> Page | None:
-    """The repository has an owner and a name, and may have more before them: a server may be below a prefix."""
+    """Split a page's path into a repository and a selection. A prefix may come before the repository's owner."""
     parts = [part for part in path.split("/") if part]
     at = next((index for index in range(2, len(parts)) if parts[index] in _VIEWS), None)
     if at is None:

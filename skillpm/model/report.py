@@ -72,7 +72,7 @@ class Report(Outcome):
 
     @property
     def moves(self) -> list[Change]:
-        """The changes of version."""
+        """Return the changes that move a package to another version."""
         return [change for change in self.skills if change.before != change.after]
 
 

@@ -44,7 +44,7 @@ class Requirement(NamedTuple):
 
     @property
     def upstream_name(self) -> str:
-        """What the source calls it. That differs from `name` for an alias."""
+        """Return what the source calls it. That differs from `name` for an alias."""
         return self.select.skill or self.name
 
 
@@ -131,7 +131,7 @@ def set_keys(requirement: SetRequirement) -> EntryKeys:
 
 
 def set_key(inherits: bool) -> str:
-    """The key that holds a set's source."""
+    """Return the key that holds a set's source."""
     return "from" if inherits else "source"
 
 
@@ -142,7 +142,7 @@ def reads_a_lock(entry: Table) -> bool:
 
 
 def read_spec(entry: Table, key: str) -> Spec:
-    """The source that a table names, narrowed by its other keys."""
+    """Return the source that a table names, narrowed by its other keys."""
     text = entry.need(key)
     ref, path, version = entry.text("ref"), entry.text("path"), entry.text("version")
     skill = entry.text("skill")

@@ -24,7 +24,7 @@ class Source:
     """An address, and nothing else."""
 
     kind: str
-    """Its row in resolvers/kinds.py."""
+    """Its row in sources/kinds.py."""
     location: str
     """A path, a URL with no credential in it, or a library as in `npm:NAME`."""
     private_url: str | None = field(default=None, repr=False, compare=False)
@@ -32,22 +32,22 @@ class Source:
 
     @property
     def public(self) -> "Source":
-        """The address without the credential that it was given with."""
+        """Return the address without the credential that it was given with."""
         return replace(self, private_url=None) if self.private_url else self
 
     @property
     def has_host(self) -> bool:
-        """Whether the address names a server. One that does not means something else on each machine."""
+        """Return whether the address names a server. One that does not means something else on each machine."""
         return self.kind in ("git", "url") and not self.location.startswith("file://")
 
     @property
     def library(self) -> str:
-        """The name of the installed library that the address means, if it means one."""
+        """Return the name of the installed library that the address means, if it means one."""
         return self.location.partition(":")[2] if self.kind in LIBRARY_KINDS else ""
 
     @property
     def is_loopback(self) -> bool:
-        """Whether its server is this machine, in any spelling such as 127.1 or 0.0.0.0. No name is looked up."""
+        """Return whether its server is this machine, in any spelling such as 127.1 or 0.0.0.0. No name is looked up."""
         import socket
 
         url = self.location if "://" in self.location else "ssh://" + self.location.partition(":")[0]
@@ -63,24 +63,24 @@ class Source:
 
     @property
     def has_refs(self) -> bool:
-        """Whether a branch, a tag or a range of versions can be selected there."""
+        """Return whether a branch, a tag or a range of versions can be selected there."""
         return self.kind == "git"
 
     @property
     def may_have_versions(self) -> bool:
-        """A repository has tags, and a catalogue a history. Only its server can tell whether an address is one."""
+        """Return whether it is a repository, or could be a catalogue with a history. Only its server can tell that."""
         return self.has_refs or (self.kind == "url" and not ARCHIVE.search(self.location))
 
     @property
     def github(self) -> str | None:
-        """`owner/repo`, for a repository that is reached over HTTPS on GitHub."""
+        """Return `owner/repo`, for a repository that is reached over HTTPS on GitHub."""
         if self.kind == "git" and self.location.startswith(GITHUB):
             return self.location.removeprefix(GITHUB).removesuffix(".git")
         return None
 
     @property
     def name(self) -> str:
-        """The last word of the location, to name a skill that does not name itself."""
+        """Return the last word of the location, to name a skill that does not name itself."""
         path = self.location.partition("?")[0].rstrip("/\\")
         words = re.split(r"[/\\:]+", path)
         if words[-1].lower() == "skill.md":
@@ -89,7 +89,7 @@ class Source:
 
     @property
     def label(self) -> str:
-        """The shortest text that parses back to this address."""
+        """Return the shortest text that parses back to this address."""
         if self.github and ARCHIVE.search(self.github):
             return f"github:{self.github}"
         if self.github:
@@ -99,7 +99,7 @@ class Source:
         return self.location
 
     def page(self, ref_and_path: str) -> str:
-        """The address of a folder of this repository, as GitHub or GitLab shows it."""
+        """Return the address of a folder of this repository, as GitHub or GitLab shows it."""
         tree = "tree" if self.github else "-/tree"
         return f"{self.location.removesuffix('.git')}/{tree}/{ref_and_path}"
 
@@ -136,12 +136,12 @@ class Revision:
 
     @property
     def id(self) -> str | None:
-        """Where two are equal, so are the bytes."""
+        """Return the revision's identifier. Where two are equal, so are the bytes."""
         return None
 
     @property
     def draws_on(self) -> Source | None:
-        """Another source that holds the bytes. A policy must allow that one too."""
+        """Return another source that holds the bytes. A policy must allow that one too."""
         return None
 
     @property
@@ -150,7 +150,7 @@ class Revision:
 
 
 def clean_path(path: str) -> str:
-    """A folder inside a source, with forward slashes; the root is `.`."""
+    """Normalize a folder inside a source to forward slashes. The root is `.`."""
     parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
     if ".." in parts or CONTROL.search(path):
         raise SkillpmError(f"the path {path!r} leaves its source", "give a folder inside it", kind=ErrorKind.INVALID)
@@ -160,7 +160,7 @@ def clean_path(path: str) -> str:
 
 
 def python_name(name: str) -> str:
-    """The one spelling of a Python distribution's name."""
+    """Normalize a Python distribution's name."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
@@ -169,7 +169,7 @@ def is_loopback(host: str) -> bool:
 
 
 def redact(text: str) -> str:
-    """Text that may quote a URL, without the URL's credentials."""
+    """Remove the credentials from any URL in the text."""
 
     def hide_secret(parameter: re.Match[str]) -> str:
         return f"{parameter[1]}=..." if SECRET_PARAMETER.search(parameter[1]) else parameter[0]

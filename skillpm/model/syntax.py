@@ -61,7 +61,7 @@ def parse_source(text: str) -> Spec:
 
 
 def split_plugin_id(text: str) -> tuple[str, str] | None:
-    """The two names in PLUGIN@MARKETPLACE. No source is spelt so, except an archive such as notes@2.zip."""
+    """Split PLUGIN@MARKETPLACE into its two names. No source is spelt so, except an archive such as notes@2.zip."""
     match = _PLUGIN_ID.fullmatch(text)
     if match is None or ARCHIVE.search(text):
         return None
@@ -69,7 +69,7 @@ def split_plugin_id(text: str) -> tuple[str, str] | None:
 
 
 def as_repository(text: str) -> Spec | None:
-    """The git repository that an address may mean, though it parses as a download or a site.
+    """Return the git repository that an address may mean, though it parses as a download or a site.
 
     Only its server can tell, so this is for what is typed. In a manifest or a lock it stays a download.
     """
@@ -107,7 +107,7 @@ def _page_or_repository(url: SplitResult) -> Spec | None:
 
 
 def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, version: str | None = None) -> Spec:
-    """The spec with the parts that a flag or a manifest key gives, each checked."""
+    """Return the spec with the parts that a flag or a manifest key gives, each checked."""
     source, select = spec.source, spec.select
     if ref is not None:
         select = select._replace(ref=_checked_ref(source, ref))
@@ -122,7 +122,7 @@ def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, versi
 
 
 def library_source(kind: str, name: str) -> Source | None:
-    """None where no library of that kind could have the name."""
+    """Return a library's source, or None if no library of that kind could have the name."""
     if kind == "python" and _PYTHON_NAME.fullmatch(name):
         return Source(kind, f"{kind}:{python_name(name)}")
     if kind == "npm" and _NPM_NAME.fullmatch(name):
@@ -131,7 +131,7 @@ def library_source(kind: str, name: str) -> Source | None:
 
 
 def bare_library_kind(text: str) -> str | None:
-    """For `python:` or `npm:`, which stand for all the libraries of their kind."""
+    """Return the kind for a bare `python:` or `npm:`, which stands for all the libraries of that kind."""
     return next((kind for kind in LIBRARY_KINDS if text.strip() == f"{kind}:"), None)
 
 
@@ -185,7 +185,7 @@ def _parse_remote(text: str) -> Spec:
 
 
 def _with_fragment(spec: Spec, fragment: str) -> Spec:
-    """`#ref` or `#ref@skill`."""
+    """Narrow the spec by `#ref` or `#ref@skill`."""
     select = spec.select
     if fragment in ("", "readme") or not spec.source.has_refs:
         return spec

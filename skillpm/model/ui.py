@@ -13,19 +13,19 @@ class UI(Progress):
         return False
 
     def confirm_change(self, question: str, details: Sequence[str], diff: Callable[[], str]) -> bool:
-        """A question about one skill's change, after its details. Its whole text may be read first."""
+        """Ask about one skill's change, after showing its details. The user may read its whole text first."""
         return False
 
     def pick(self, question: str, choices: Mapping[str, str]) -> Sequence[str]:
-        """Some of `choices`, each of which has a description."""
+        """Ask the user to pick some of `choices`, each of which has a description."""
         return ()
 
     def pick_one(self, question: str, choices: Mapping[str, str]) -> str | None:
         return None
 
     def review(self, report: Report, diff: Callable[[], str]) -> bool:
-        """Whether to go ahead with an update."""
+        """Ask whether to go ahead with an update."""
         return True
 
     def tell(self, message: str) -> None:
-        """News that cannot wait for the result."""
+        """Show news that cannot wait for the result."""

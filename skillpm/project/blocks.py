@@ -30,7 +30,7 @@ class MarkedFile(NamedTuple):
         return bool((self.head + self.tail).strip())
 
     def render(self, blocks: Mapping[str, list[str]]) -> bytes:
-        """The file with these blocks in place of its own."""
+        """Return the file with these blocks in place of its own."""
         lines = []
         if blocks and self.head.removeprefix("\ufeff") and not self.head.endswith("\n"):
             lines.append("")
@@ -45,7 +45,7 @@ class MarkedFile(NamedTuple):
 
 
 def read_marked(path: Path, *, blocks_first: bool = False) -> MarkedFile:
-    """A link counts as empty. In a file with no block yet, `blocks_first` leaves the last word to a person's lines."""
+    """Read a file's blocks, taking a link as empty. If it has none, `blocks_first` leaves a person's lines last."""
     data = b"" if fs.is_link(path) else fs.read_bytes(path) or b""
     text = data.decode(errors="surrogateescape")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
@@ -62,6 +62,6 @@ def read_marked(path: Path, *, blocks_first: bool = False) -> MarkedFile:
 
 
 def with_block(blocks: Mapping[str, list[str]], owner: str, rules: list[str]) -> dict[str, list[str]]:
-    """In order, and with no empty one."""
+    """Return the blocks with this one replaced, in order and with no empty one."""
     updated = {**blocks, owner: rules}
     return {key: lines for key, lines in sorted(updated.items()) if lines}

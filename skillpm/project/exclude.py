@@ -25,7 +25,7 @@ class Exclude(NamedTuple):
 
 
 def find_exclude(root: Path) -> Exclude | None:
-    """None if there is none to write to. A `.git` may have come in a ZIP, so it may not lead just anywhere."""
+    """Find git's exclude file, if there is one to write to. A `.git` from a ZIP may not lead just anywhere."""
     checkout = git_root(root)
     if checkout is None:
         return None
@@ -45,7 +45,10 @@ def find_exclude(root: Path) -> Exclude | None:
 
 
 def is_replaceable(file: Path) -> bool:
-    """Whether it is a plain file or nothing, in a folder that can be written. A sandbox may have made it read-only."""
+    """Return whether it is a plain file or nothing, in a folder that can be written.
+
+    A sandbox may have made it read-only.
+    """
     if fs.is_link(file) or (os.path.exists(file) and not os.path.isfile(file)):
         return False
     folder = next(parent for parent in file.parents if os.path.lexists(parent))
@@ -53,7 +56,7 @@ def is_replaceable(file: Path) -> bool:
 
 
 def stale_exclude(root: Path, files: Iterable[Path]) -> dict[Path, bytes]:
-    """What it should hold, if it is not just these files that it excludes for the project at `root`."""
+    """Return what the exclude file should hold, if it does not exclude just these files for the project at `root`."""
     exclude = find_exclude(root)
     if exclude is None:
         return {}
@@ -68,7 +71,7 @@ def stale_exclude(root: Path, files: Iterable[Path]) -> dict[Path, bytes]:
 
 
 def pattern_for(path: Path) -> str:
-    """The pattern that matches this relative path, on one line."""
+    """Return the pattern that matches this relative path, on one line."""
     escaped = re.sub(r"([\\*?\[])", r"\\\1", path.as_posix())
     return "".join(character if character.isprintable() else "*" for character in escaped)
 
@@ -79,7 +82,7 @@ def _is_of_gone_worktree(owner: str, exclude: Exclude) -> bool:
 
 
 def _named_in(file: Path, line: str) -> Path:
-    """The path that a line of one of git's files gives, or else the file's own."""
+    """Return the path that a line of one of git's files gives, or else the file's own."""
     if not os.path.isfile(file) or not os.access(file, os.R_OK):
         return file
     with file.open("rb") as stream:

@@ -41,7 +41,7 @@ class Layer:
 
     @cached_property
     def own_manifest(self) -> Manifest:
-        """The manifest without what it inherits."""
+        """Return the manifest without what it inherits."""
         file = fs.pretty(self.scope.manifest)
         if self.manifest_data is None and self.lock.packages:
             raise SkillpmError(f"{file} is missing, though {LOCK} is there", f"restore it, or delete {LOCK} too")
@@ -61,7 +61,7 @@ class Layer:
 
     @property
     def stack(self) -> list["Layer"]:
-        """The layers below it, and then itself."""
+        """Return the layers below it, and then itself."""
         return [*self.below.stack, self] if self.below else [self]
 
     def names(self, packages: Iterable[Package]) -> set[str]:
@@ -90,12 +90,12 @@ class State:
 
     @property
     def manifest(self) -> Manifest:
-        """The entries that are in force, with the first layer's settings."""
+        """Return the entries that are in force, with the first layer's settings."""
         return self._joined[0]
 
     @property
     def lock(self) -> Lock:
-        """The packages and sets that are in force."""
+        """Return the packages and sets that are in force."""
         return self._joined[1]
 
     @cached_property
@@ -112,7 +112,7 @@ class State:
 
     @property
     def is_layered(self) -> bool:
-        """Whether anything lies over the first layer."""
+        """Return whether anything lies over the first layer."""
         return any(layer.manifest_data is not None or layer.lock_data or layer.edits for layer in self.layers[1:])
 
     def layer(self, name: str) -> Layer:
@@ -146,7 +146,7 @@ class State:
 
     @cached_property
     def written(self) -> Mapping[str, set[str]]:
-        """The hashes that the receipts record, by the name of the folder. A lower layer's are left out."""
+        """Return the hashes that the receipts record, by the name of the folder. A lower layer's are left out."""
         below = self.layers[0].below
         taken = below.names(below.lock.packages.values()) if below else ()
         hashes: dict[str, set[str]] = {}
@@ -157,7 +157,7 @@ class State:
 
     @property
     def names(self) -> frozenset[str]:
-        """Every package and set that the scope knows of."""
+        """Return every package and set that the scope knows of."""
         manifest, lock = self.manifest, self.lock
         return frozenset([*manifest.packages, *manifest.sets, *lock.packages, *lock.sets, *self.written])
 

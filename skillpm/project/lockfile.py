@@ -158,7 +158,7 @@ def _read_set_pin(entry: Table) -> SetPin:
 
 
 def _side(data: bytes, wanted: bytes) -> bytes:
-    """The file with each conflict settled for the side that follows the marker `wanted`."""
+    """Return the file with each conflict settled for the side that follows the marker `wanted`."""
     outside = b">"
     lines = []
     section = outside

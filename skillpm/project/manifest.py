@@ -1,4 +1,4 @@
-"""skillpm.toml: what is wanted."""
+"""Reading skillpm.toml, the manifest, which says what is wanted."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -40,11 +40,11 @@ class Manifest(NamedTuple):
         return [*self.packages.values(), *self.sets.values()]
 
     def inherits(self, set_name: str | None) -> bool:
-        """Whether that set takes its pins from another lock."""
+        """Return whether that set takes its pins from another lock."""
         return set_name is not None and set_name in self.sets and self.sets[set_name].inherits
 
     def skills_of_set(self, set_name: str, offered: Iterable[str]) -> list[str]:
-        """An entry of its own comes before a set's."""
+        """Return the names of a set's skills. An entry of a skill's own comes before a set's."""
         return [name for name in self.sets[set_name].included(offered) if name not in self.packages]
 
 
@@ -83,7 +83,7 @@ def parse_members(data: bytes | None, file: str) -> tuple[str, ...]:
 
 @lru_cache(16)
 def _top(data: bytes | None, file: str) -> Table:
-    """Cached, since one file is read for its entries and again for its policy."""
+    """Parse the manifest's top table. It is cached, since one file is read for its entries and again for its policy."""
     return read_table(data or b"", file, f"edit {file}, then run the command again")
 
 
@@ -110,7 +110,7 @@ def _skills_and_plugins(top: Table) -> dict[str, Requirement]:
 
 
 def _entry(section: Table, name: str) -> Table:
-    """An entry as a table, though it may be written as its source alone."""
+    """Return an entry as a table, though it may be written as its source alone."""
     value = section.values[name]
     if isinstance(value, str):
         return Table({"source": value}, section.file, section.hint, f"{section.prefix}{name}.")

@@ -111,7 +111,7 @@ class _Document:
 
 
 def _inline(keys: EntryKeys) -> str:
-    """An entry on one line: its source alone, if it has nothing else."""
+    """Return an entry on one line: its source alone, if it has nothing else."""
     if len(keys) == 1:
         return _value(keys["source"])
     pairs = ", ".join(f"{quote_key(key)} = {_value(value)}" for key, value in keys.items())

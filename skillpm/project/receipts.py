@@ -29,7 +29,7 @@ class Receipt:
 
     @cached_property
     def paths(self) -> list[str]:
-        """Of its files and of the folders that hold them."""
+        """Return the paths of its files and of the folders that hold them."""
         return sorted([*self.digests, *folders_of(self.digests)])
 
 
@@ -58,7 +58,7 @@ def encode_receipts(scope: Scope, receipts: Mapping[Path, Receipt | None]) -> di
 
 
 def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
-    """Raises ValueError, TypeError, KeyError or AttributeError for what skillpm did not write."""
+    """Decode receipts. Raise ValueError, TypeError, KeyError or AttributeError for what skillpm did not write."""
     contain = cache(lambda folder: scope.contain(scope.root / folder))
     receipts: dict[Path, Receipt | None] = {}
     # A skill's copies are mostly alike, and then share one receipt.

@@ -45,7 +45,7 @@ class Scope:
 
     @property
     def layer(self) -> str:
-        """The name of the layer whose files it means."""
+        """Return the name of the layer whose files it means."""
         return PERSONAL if self.is_personal else TEAM
 
     @property
@@ -70,24 +70,27 @@ class Scope:
 
     @cached_property
     def _files(self) -> Path:
-        """Personal files are kept by repository, where no clone can write them and every worktree finds them."""
+        """Return the folder of the layer's files.
+
+        Personal ones are kept by repository, where no clone can write them.
+        """
         if not self.is_personal:
             return self.root
         return fs.real(user_state()) / "personal" / path_key(main_checkout(self.root))
 
     @property
     def own_project(self) -> Path | None:
-        """The project, unless a wider scope was asked for."""
+        """Return the project, unless a wider scope was asked for."""
         return self.project if self.kind == "project" else None
 
     @cached_property
     def base(self) -> Path:
-        """What relative paths start from. A user's manifest may be a link into a dotfiles repository."""
+        """Return what relative paths start from. A user's manifest may be a link into a dotfiles repository."""
         return self.root if self.kind == "project" else fs.real(self.root / MANIFEST).parent
 
     @property
     def flag(self) -> str:
-        """What a command in a hint needs, to mean this scope."""
+        """Return what a command in a hint needs, to mean this scope."""
         return self.directory_flag + {"project": "", "user": " -g", "system": " --system"}[self.kind]
 
     @property
@@ -95,19 +98,19 @@ class Scope:
         return f" -C {shell(self.reached_by)}" if self.reached_by else ""
 
     def command(self, name: str, *words: str) -> str:
-        """A command on this scope, in backticks, for a hint."""
+        """Format a command on this scope, in backticks, for a hint."""
         flags = self.flag
         if self.is_personal and name in ("install", "remove"):
             flags += " --personal"
         return f"`skillpm {name}{flags} {shell(*words)}`" if words else f"`skillpm {name}{flags}`"
 
     def git_command(self, words: str, paths: Iterable[Path]) -> str:
-        """Likewise a command of git's, on paths in this project."""
+        """Format a git command on paths in this project, for a hint."""
         relative = [os.path.relpath(path, self.cwd) for path in paths]
         return f"`git{self.directory_flag} {words} {shell(*relative)}`"
 
     def add_scope_flags(self, hint: str, name: str) -> str:
-        """A hint from a layer that knows of no scope, with that command made to mean this one."""
+        """Add this scope's flags to a command in a hint that was written without a scope."""
         return hint.replace(f"`skillpm {name}`", self.command(name))
 
     def require_rights(self) -> None:
@@ -121,7 +124,10 @@ class Scope:
             )
 
     def contain(self, path: Path) -> Path:
-        """The real path, refused if a project's own files would lead a write out of it, or into git's folder."""
+        """Return the real path.
+
+        Refuse it if a project's own files would lead a write out of it, or into git's folder.
+        """
         real = fs.real(path)
         if self.is_personal and path in (self.manifest, self.lock, self.patches):
             return real
@@ -137,7 +143,7 @@ class Scope:
         return real
 
     def own(self, *parts: str) -> Path:
-        """A path in the state folder. A project's may have come with a clone, so no link is followed there."""
+        """Return a path in the state folder. A project's may have come with a clone, so no link is followed there."""
         path = self.state.joinpath(*parts)
         if self.kind == "project" and fs.real(path) != path:
             raise SkillpmError(
@@ -157,7 +163,7 @@ class Scope:
         return path
 
     def key(self, path: Path) -> str:
-        """How a receipt names a path: relative in a project, so that the checkout can move."""
+        """Return how a receipt names a path: relative in a project, so that the checkout can move."""
         return path.relative_to(self.root).as_posix() if self.kind == "project" else str(path)
 
 
@@ -174,7 +180,7 @@ def user_config() -> Path:
 
 
 def system_configs() -> list[Path]:
-    """A desktop session puts folders of its own in front of the one that sudo sees, which comes last."""
+    """Return the system's configuration paths. Those that a desktop session adds come before the one that sudo sees."""
     folders = platformdirs.site_config_dir("skillpm", appauthor=False, multipath=True)
     return [fs.real(Path(folder)) for folder in folders.split(os.pathsep)]
 
@@ -195,13 +201,13 @@ def find_scope(kind: ScopeKind = "project", cwd: Path | None = None) -> Scope:
 
 
 def with_wider(scope: Scope) -> list[Scope]:
-    """The scope, then the others whose skills an agent also sees."""
+    """Return the scope, then the others whose skills an agent also sees."""
     wider: dict[ScopeKind, tuple[ScopeKind, ...]] = {"project": ("user", "system"), "user": ("system",), "system": ()}
     return [scope, *(find_scope(kind, scope.cwd) for kind in wider[scope.kind])]
 
 
 def main_checkout(project: Path) -> Path:
-    """The same project in its repository's first worktree, so that what is kept for it holds in all of them."""
+    """Return the same project in its repository's first worktree, so that what is kept for it holds in all of them."""
     root = git_root(project)
     if root is None or not (root / ".git").is_file():
         return project
@@ -213,7 +219,7 @@ def main_checkout(project: Path) -> Path:
 
 
 def path_key(project: Path) -> str:
-    """A name for what is kept about a project in the user's own folders."""
+    """Return a name for what is kept about a project in the user's own folders."""
     return hashlib.sha256(bytes(project)).hexdigest()[:32]
 
 
@@ -222,7 +228,7 @@ def git_root(folder: Path) -> Path | None:
 
 
 def folders_above(folder: Path) -> list[Path]:
-    """As far as the outermost repository's root, so that a submodule is still below the project that has it."""
+    """Return the folders above, up to the outermost repository's root, so that a submodule is still in its project."""
     folders = _upward(folder)
     repositories = [index for index, above in enumerate(folders) if os.path.lexists(above / ".git")]
     return folders[1 : max(repositories, default=len(folders)) + 1]
@@ -236,7 +242,7 @@ def _project_root(here: Path) -> Path | None:
 
 
 def _upward(folder: Path) -> list[Path]:
-    """The folder and those above it, stopping below home."""
+    """Return the folder and those above it, stopping below home."""
     folders = [folder, *folder.parents]
     home = fs.real(Path.home())
     return folders[: folders.index(home)] if home in folders else folders

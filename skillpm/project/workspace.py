@@ -1,4 +1,4 @@
-"""`members`: the folders below a project that have manifests of their own."""
+"""Workspaces: the `members` of a project, which are the folders below it that have manifests of their own."""
 
 import glob
 import os
@@ -26,19 +26,19 @@ class Members(NamedTuple):
 
 
 def roots_above(scope: Scope) -> list[Path]:
-    """The folders above a project that have a manifest, the nearest first."""
+    """Return the folders above a project that have a manifest, the nearest first."""
     if scope.kind != "project":
         return []
     return [folder for folder in folders_above(scope.root) if os.path.lexists(folder / MANIFEST)]
 
 
 def inherited_by(scope: Scope) -> Inherited | None:
-    """None where the project is no member."""
+    """Return what the project inherits from its workspace, or None if it is no member."""
     return _inherited(scope.root, roots_above(scope))
 
 
 def is_listed(patterns: Sequence[str], root: Path, folder: Path) -> bool | None:
-    """The last pattern that matches has the say, and one with `!` leaves out. None where none matches."""
+    """Return whether the last matching pattern includes the path (`!` excludes it), or None if none matches."""
     parts = folder.relative_to(root).parts
     for pattern in reversed(patterns):
         wanted = PurePosixPath(pattern.removeprefix("!")).parts
@@ -48,7 +48,7 @@ def is_listed(patterns: Sequence[str], root: Path, folder: Path) -> bool | None:
 
 
 def find_members(root: Path, patterns: Sequence[str]) -> Members:
-    """A pattern passes over folders with no manifest, but a plain path must have one."""
+    """Find a workspace's members. A pattern skips folders with no manifest, but a plain path must have one."""
     members = Members([], [])
     for pattern in (pattern for pattern in patterns if not pattern.startswith("!")):
         files = [root / name for name in sorted(glob.glob(f"{pattern}/{MANIFEST}", root_dir=root))]
@@ -73,5 +73,5 @@ def _inherited(folder: Path, roots: Sequence[Path]) -> Inherited | None:
 
 
 def _matches(name: str, pattern: str) -> bool:
-    """As in a shell, a wildcard does not match a leading dot."""
+    """Return whether a pattern matches. As in a shell, a wildcard does not match a leading dot."""
     return fnmatchcase(name, pattern) and (pattern.startswith(".") or not name.startswith("."))

@@ -1,1 +1,5 @@
-"""Where bytes come from: folders, archives, HTTPS and git, and the cache in front of them."""
+"""Where bytes come from: folders, archives, HTTPS, git and libraries, and the cache in front of them.
+
+Start with `base`, which has the `Resolver` that each kind of source provides, and `kinds`, the table of them.
+Other packages open a source through `fetcher`, and get a pin's bytes through `store`.
+"""

@@ -18,7 +18,7 @@ class Answer(NamedTuple):
 
 
 def recall_answer(place: Path) -> Answer | None:
-    """The file has a line with the digest of the data, a line with the version, and then the data."""
+    """Read a cached answer. Its file has a line with the digest of the data, a line with the version, and the data."""
     parts = (fs.read_bytes(place) or b"").split(b"\n", 2)
     if len(parts) < 3 or parts[0] != hashlib.sha256(parts[2]).hexdigest().encode():
         return None

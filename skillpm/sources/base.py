@@ -95,7 +95,7 @@ class Snapshot:
 
     @property
     def descriptions(self) -> Mapping[str, str] | None:
-        """By skill, if the source keeps an index of its own."""
+        """Return each skill's description, if the source keeps an index of its own."""
         return None
 
     @cached_property
@@ -103,7 +103,7 @@ class Snapshot:
         return Finder(self.tree, self.select.path or ".")
 
     def content(self, path: str, pinned: str | None = None) -> Content:
-        """The skill in a folder. `pinned` is the hash that it is expected to have."""
+        """Return the skill in a folder. `pinned` is the hash that it is expected to have."""
         return extract(self.tree, path)
 
     @cached_property
@@ -114,7 +114,7 @@ class Snapshot:
 
     @cached_property
     def membership(self) -> "Membership | None":
-        """None where the listing shows no sign of a plugin, which spares loading the code for them."""
+        """Return which plugins the skills belong to, or None, without loading that code, if there is no sign of one."""
         if not any(path.endswith(("plugin.json", "marketplace.json")) for path in self.tree.entries):
             return None
         from skillpm.content.plugin.membership import Membership
@@ -122,23 +122,23 @@ class Snapshot:
         return Membership(self.source, self.tree)
 
     def plugin_content(self, path: str, skills: Collection[str], pinned: str | None = None) -> Content:
-        """The plugin in a folder, which has its skills in those folders of its own."""
+        """Return the plugin in a folder, which has its skills in those folders of its own."""
         from skillpm.content.plugin.files import extract_plugin
 
         return extract_plugin(*self.locate(path), skills)
 
     def pinned_content(self, pin: Pin) -> Content:
-        """What is now at a pin's path."""
+        """Return what is now at a pin's path."""
         if pin.layout:
             return self.plugin_content(pin.path, pin.layout.folders, pin.hash)
         return self.content(pin.path, pin.hash)
 
     def as_shared(self, path: str, content: Content) -> Content:
-        """The content of that folder as teammates will get it, which is what a new pin must name."""
+        """Return the content of that folder as teammates will get it, which is what a new pin must name."""
         return content
 
     def locate(self, path: str) -> tuple[Tree, str]:
-        """The tree that has this folder, where a source is made of several, and its path there."""
+        """Return the tree that has this folder, where a source is made of several, and its path there."""
         return self.tree, path
 
     def has_skill(self, path: str) -> bool:
@@ -148,15 +148,15 @@ class Snapshot:
         return self.revision
 
     def with_hash(self, name: str, hash: str) -> "Snapshot":
-        """With that skill at the version that has this hash, where the source keeps a list of them."""
+        """Return the snapshot with that skill at the version that has this hash, if the source lists its versions."""
         return self
 
     def still_has(self, revision: Revision) -> bool:
-        """Whether an earlier revision is still a part of the source, so that a pin may go on naming it."""
+        """Return whether an earlier revision is still a part of the source, so that a pin may go on naming it."""
         return True
 
     def has_moved_tag(self, pin: Pin) -> bool:
-        """Whether the pin was taken from a tag that now names something else."""
+        """Return whether the pin was taken from a tag that now names something else."""
         return False
 
 
@@ -177,7 +177,7 @@ class Resolver(ABC):
 
     @abstractmethod
     def open(self, select: Selection, revision: Revision | None) -> Snapshot:
-        """The source at a revision, or else as it is now."""
+        """Open the source at a revision, or else as it is now."""
 
     @classmethod
     def local_path(cls, source: Source, base: Path) -> Path | None:
@@ -186,48 +186,51 @@ class Resolver(ABC):
 
     @staticmethod
     def installed(base: Path) -> list[Source]:
-        """The sources of this kind that a project has installed, and that may have skills."""
+        """Return the sources of this kind that a project has installed, and that may have skills."""
         return []
 
     def prefetch(self, pins: Sequence[Pin]) -> None:  # noqa: B027 - most kinds have nothing to do
         """Get ready to restore these, where doing so at once is cheaper than one by one."""
 
     def restore(self, pin: Pin) -> Content:
-        """What is at a pin's revision and path. The caller checks the hash."""
+        """Return what is at a pin's revision and path. The caller checks the hash."""
         snapshot = self.open(Selection(), pin.revision)
         if pin.archive:
             snapshot = Snapshot(self.source, Selection(), unpack(snapshot.tree, pin.archive, self.context.stack))
         return snapshot.pinned_content(pin)
 
     def restore_afresh(self, pin: Pin) -> Content:
-        """As `restore`, but a copy that was kept counts only if the source still vouches for it."""
+        """Restore a pin, but use a cached copy only if the source still vouches for it."""
         return self.restore(pin)
 
     def yank_of(self, pin: Pin) -> Yank | None:
-        """For a kind whose revisions `can_be_yanked`."""
+        """Return the pin's yank, if it has one. Only a kind whose revisions `can_be_yanked` is asked."""
         return None
 
     # The rest is for kinds that have refs.
 
     def owns(self, revision: Revision, ref: str | None) -> bool:
-        """Whether a revision is a part of the source's own history, most likely under `ref`. Raises if it cannot tell.
+        """Return whether a revision is in the source's own history, most likely under `ref`. Raise if that is unknown.
 
         A host may also serve revisions that are not, such as those of a fork.
         """
         return True
 
     def newer_version(self, select: Selection) -> str | None:
-        """The newest release, if it lies above the selected range."""
+        """Return the newest release, if it lies above the selected range."""
         return None
 
     @staticmethod
     def comparison(source: Source, old: Revision, new: Revision) -> str | None:
-        """The address of the host's own page for what changed between two revisions. It has only plain characters."""
+        """Return the address of the host's own page for what changed between two revisions.
+
+        It has only plain characters.
+        """
         return None
 
 
 def unpack(tree: Tree, path: str, stack: ExitStack) -> Tree:
-    """An archive that lies inside a tree. It is open until `stack` is closed."""
+    """Open an archive that lies inside a tree, until `stack` is closed."""
     label = f"{path} in {tree.label}"
     if path not in tree.entries or tree.entries[path].kind != "file":
         raise SkillpmError(f"{label} does not exist", "check the lock", kind=ErrorKind.NOT_FOUND)

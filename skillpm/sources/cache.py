@@ -53,7 +53,7 @@ def place_for(part: str, address: str) -> Path:
 
 
 def recall(hash: str) -> Content | None:
-    """The skill with this hash. Every byte is checked, and a damaged entry is no entry."""
+    """Return the cached skill with this hash. Every byte is checked, and a damaged entry counts as absent."""
     path = _skill_path(hash)
     if not os.path.exists(path):
         return None
@@ -125,7 +125,7 @@ def _skill_path(hash: str) -> Path:
 
 
 def _skill_chunks(content: Content) -> Iterator[bytes]:
-    """A skill as one file: a line that lists its files, then their bytes."""
+    """Serialize a skill as one file: a line that lists its files, then their bytes."""
     listing = [(name, file.size) for name, file in content.files.items()]
     yield json.dumps(listing).encode() + b"\n"
     for file in content.files.values():
@@ -184,7 +184,7 @@ def _remove_markers() -> None:
 
 
 def _start_of_other_runs() -> float:
-    """When the oldest of the other running skillpms began to use the cache. Infinity if there is none."""
+    """Return when the oldest other running skillpm began to use the cache, or infinity if there is none."""
     start = math.inf
     for marker in (cache_folder() / "runs").glob("*"):
         if marker.name == _MARKER_NAME:

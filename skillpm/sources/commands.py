@@ -1,4 +1,4 @@
-"""Builds the `install` command of a hint from the requirement that the command would make."""
+"""The `install` command in a hint, built from the requirement that the command would make."""
 
 import os
 from collections.abc import Sequence

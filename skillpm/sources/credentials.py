@@ -43,7 +43,7 @@ def github_token(url: str) -> str | None:
 
 
 def login_for(source: Source) -> Login | None:
-    """What was typed into the URL, else the GitHub token if this is GitHub."""
+    """Return the login that was typed into the URL, else the GitHub token if this is GitHub."""
     given = urlsplit(source.private_url or "")
     if given.username is not None:
         return Login(unquote(given.username), unquote(given.password or ""))

@@ -22,7 +22,7 @@ class Download:
 
 
 def recall(address: str) -> Download | None:
-    """The last download from this address. A damaged one is none."""
+    """Return the last download from this address, unless it is damaged."""
     path = cache.place_for("downloads", address)
     cache.note_use(path)
     cache.note_use(_note_path(path))

@@ -21,7 +21,7 @@ _AT_ONCE = 8
 
 class Fetcher:
     def __init__(self, context: Context, pool: "Fetcher | None" = None) -> None:
-        """`pool` outlasts this one, and fetches from other hosts for it."""
+        """Create a fetcher. A `pool` outlasts it, and fetches from other hosts for it."""
         self.verified_revisions = VerifiedRevisions()
         self.is_offline = context.offline
         self._context = context
@@ -43,7 +43,7 @@ class Fetcher:
         return self._context.source_policies()
 
     def introduce(self, source: Source) -> None:
-        """A credential that came with one mention of a source serves every other, for this run."""
+        """Remember a credential that came with one mention of a source, for every other mention in this run."""
         if source.private_url:
             self._with_credentials[source] = source
 
@@ -58,7 +58,7 @@ class Fetcher:
         return self._resolvers.get(source, make)
 
     def open(self, source: Source, select: Selection, revision: Revision | None = None) -> Snapshot:
-        """The source at a revision, or else as it is now."""
+        """Open the source at a revision, or else as it is now."""
         if self._pool and source.has_host:
             self.resolver(source)
             return self._pool.shared_with(self._context).open(source, select, revision)

@@ -28,7 +28,7 @@ from skillpm.util.paths import join
 
 class FolderTree(Tree):
     def __init__(self, root: Path, label: str, skip: Collection[str] = (), only: Iterable[str] = (".",)) -> None:
-        """`skip` has the real paths of what skillpm itself writes, for a source that holds its own project.
+        """List a folder. `skip` has the real paths of what skillpm itself writes, for a source that holds its project.
 
         `only` has the folders below the root that are listed.
         """
@@ -147,7 +147,7 @@ class _Walk:
         return entries
 
     def _enter(self, folder: _Folder) -> tuple[_Folder, list[os.DirEntry[str]]]:
-        """The folder with the rules that it adds itself, and what is in it."""
+        """Return the folder with the rules that it adds itself, and what is in it."""
         place = os.path.join(self._root, folder.prefix)
         with os.scandir(fs.unlimited(place)) as scan:
             items = {item.name: item for item in scan}
@@ -166,7 +166,7 @@ class _Walk:
         return folder, wanted
 
     def _judge(self, folder: _Folder, path: str, is_folder: bool) -> tuple[bool, bool]:
-        """Whether a .gitignore inside the tree ignores the path, and whether a rule above the tree does."""
+        """Return whether a .gitignore inside the tree ignores the path, and whether a rule above the tree does."""
         verdict = self._matcher.verdict(folder.own_rules, self._base + path, is_folder)
         if verdict is not None:
             return verdict, folder.tracked_only
@@ -192,7 +192,7 @@ def _entry_for(item: os.DirEntry[str]) -> TreeEntry:
 
 
 def _cannot_tell(path: Path, cause: SkillpmError) -> SkillpmError:
-    """A guess would either leak an ignored file, or leave out one that every teammate has."""
+    """Build the error for when git cannot be asked. A guess could leak an ignored file, or leave out a shared one."""
     command = shell("git", "-C", str(path.parent), "ls-files")
     return SkillpmError(
         f"an ignore rule matches {fs.pretty(path)}, and git could not say whether it tracks that: {cause.message}",

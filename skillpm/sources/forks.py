@@ -1,4 +1,4 @@
-"""GitHub serves a fork's commits under the original repository's address, also as downloads."""
+"""Refusing downloads of a commit under a policy, since GitHub serves a fork's commits at the original's address."""
 
 import re
 from urllib.parse import unquote, urlsplit

@@ -78,14 +78,14 @@ class Web:
         *,
         permit: Callable[[Source], None] = lambda source: None,
     ) -> None:
-        """`permit` is asked about every address before it is contacted, and raises to forbid that."""
+        """Create a client. `permit` is asked about every address before it is contacted, and raises to forbid that."""
         self._permit = permit
         self.offline = offline
         self._progress = progress
         self._transport = transport
 
     def get(self, source: Source, *, accept: str = "*/*", limit: Limit = DOWNLOAD_BYTES, digest: str = "") -> Download:
-        """If a cached copy has `digest`, the server is not asked."""
+        """Download an address. If a cached copy has `digest`, the server is not asked."""
         cached = downloads.recall(source.location)
         if cached and (self.offline or cached.digest == digest) and self._may_reuse(source, cached):
             return cached
@@ -97,7 +97,7 @@ class Web:
             return _with_retries(source.location, lambda: self._download(source, accept, cached, limit, report))
 
     def ask_once(self, source: Source, limit: Limit) -> bytes:
-        """For an answer that is worth neither a second try nor a place in the cache."""
+        """Request an address once, with no retry and no cache."""
         label = source.location
 
         def fetch() -> bytes:
@@ -161,7 +161,7 @@ class Web:
             return _store(response, source.location, limit, report)
 
     def _has_same_date(self, source: Source, headers: Mapping[str, str], cached: Download) -> bool:
-        """If-Modified-Since would not do: a server also answers 304 when an older file has been put back."""
+        """Return whether the file's date is unchanged. If-Modified-Since also gives 304 for an older file put back."""
         try:
             response = self._request("HEAD", source, headers)
         except httpx.RemoteProtocolError:
@@ -175,7 +175,7 @@ class Web:
         return bool(response.headers.get("Last-Modified") == cached.last_modified)
 
     def _request(self, method: str, source: Source, headers: Mapping[str, str]) -> httpx.Response:
-        """The answer after any redirects and sign-in, with its body unread. The caller closes it."""
+        """Return the answer after any redirects and sign-in, with its body unread. The caller closes it."""
         typed = httpx.URL(source.private_url or source.location)
         url = httpx.URL(source.location).copy_with(query=typed.query or None)
         if re.search(rb"[;&][^/]*=", typed.raw_path.partition(b"?")[0]):
@@ -269,7 +269,7 @@ def _retry_after(response: httpx.Response) -> float | None:
 
 
 def _authorization(source: Source, url: httpx.URL, with_token: bool) -> dict[str, str]:
-    """Worked out anew for every hop. The token waits until GitHub wants one, so a stale one does no harm."""
+    """Return the authorization for one hop. The token waits until GitHub wants one, so a stale one does no harm."""
     if source.private_url and origin_of(str(url)) == origin_of(source.location):
         login = login_for(source)
         stored = _netrc_login(url.host)
@@ -350,7 +350,7 @@ def _bounded_body(response: httpx.Response, label: str, limit: Limit, report: Ca
 
 
 def _ascii_header(response: httpx.Response, name: str) -> str | None:
-    """Nothing else could be sent back in a request."""
+    """Return a header's value if it is ASCII, since nothing else could be sent back in a request."""
     value: str = response.headers.get(name, "")
     return value if value and value.isascii() else None
 

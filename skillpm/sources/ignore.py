@@ -65,7 +65,7 @@ class Matcher:
         self._steps_left = IGNORE_STEPS.value
 
     def verdict(self, rules: Rules, path: str, is_folder: bool) -> bool | None:
-        """True if `path` is ignored, False if a `!` line keeps it, and None if no line matches it."""
+        """Return True if `path` is ignored, False if a `!` line keeps it, and None if no line matches it."""
         for file in rules:
             relative = _bytewise(os.fsencode(path[len(file.base) :]))
             steps_a_scan = 1 + len(relative) // _CHARACTERS_A_STEP
@@ -79,7 +79,10 @@ class Matcher:
         return None
 
     def rules_above(self, folder: Path, checkout: Path) -> Rules:
-        """What `checkout` has to say about `folder`, less its own .gitignore. Nothing, if the folder is ignored."""
+        """Return the rules of `checkout` for `folder`, less its own .gitignore.
+
+        There are none if the folder is ignored.
+        """
         rules = self.with_file((), _exclude_file(checkout), checkout)
         parent = checkout
         for name in folder.relative_to(checkout).parts:
@@ -92,7 +95,7 @@ class Matcher:
         return rules
 
     def with_file(self, rules: Rules, path: Path, base: Path) -> Rules:
-        """These rules, overruled by those of the file at `path` if there is one."""
+        """Return these rules, overruled by those of the file at `path` if there is one."""
         if not os.path.isfile(path):
             return rules
         room = IGNORE_BYTES.value - sum(file.size for file in rules)
@@ -110,7 +113,7 @@ class Matcher:
 
 
 def with_patterns(rules: Rules, data: bytes, path: Path, base: Path) -> Rules:
-    """These rules, overruled by the lines in `data`, which are from the file at `path`."""
+    """Return these rules, overruled by the lines in `data`, which are from the file at `path`."""
     patterns = _parse_file(data)
     if not patterns:
         return rules
@@ -118,7 +121,7 @@ def with_patterns(rules: Rules, data: bytes, path: Path, base: Path) -> Rules:
 
 
 def _bytewise(data: bytes) -> str:
-    """Text with one character for each byte, since git matches bytes."""
+    """Return text with one character for each byte, since git matches bytes."""
     return data.decode("latin-1")
 
 
@@ -191,7 +194,7 @@ def _matches_name(glob: str, name: str) -> bool:
 
 @lru_cache(32768)
 def _for_fnmatch(glob: str) -> str | None:
-    """The glob in the syntax of `fnmatch`. None for a broken one, which in git matches nothing."""
+    """Translate a glob to the syntax of `fnmatch`. Return None for a broken one, which in git matches nothing."""
     pieces = []
     for token in re.finditer(r"\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]])*+\]|\\.|.", glob, re.DOTALL):
         text = token[0]

@@ -82,12 +82,12 @@ def ref_in_range(source: Source, ref: str, version: str) -> bool:
 
 
 def moves_unasked(source: Source) -> bool:
-    """Whether a plain sync takes changes from it that are somebody else's work."""
+    """Return whether a plain sync takes changes from it that are somebody else's work."""
     return is_followed(source) and not is_editable(source)
 
 
 def is_fixed(pin: Pin) -> bool:
-    """Whether the manifest holds the skill at a commit or a tag."""
+    """Return whether the manifest holds the skill at a commit or a tag."""
     ref = pin.select.ref
     if ref is None or pin.select.version:
         return False
@@ -105,7 +105,7 @@ def local_path(source: Source, base: Path) -> Path | None:
 
 
 def editable_path(source: Source, base: Path) -> Path | None:
-    """Where a source is, if it is the user's own work."""
+    """Return where a source is, if it is the user's own work."""
     return local_path(source, base) if is_editable(source) else None
 
 
@@ -114,7 +114,7 @@ def installed_sources(kind: str, base: Path) -> list[Source]:
 
 
 def outside_path(scope: Scope, source: Source) -> Path | None:
-    """Where a project's source is, if that is on this machine but not in the project."""
+    """Return where a project's source is, if that is on this machine but not in the project."""
     if scope.kind != "project":
         return None
     path = local_path(source, scope.base)

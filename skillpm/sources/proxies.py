@@ -45,7 +45,7 @@ class ProxyRouter(httpx.BaseTransport):
 
 
 def _setting_for(url: httpx.URL, settings: Mapping[str, str]) -> str | None:
-    """`https` for https_proxy, `all` for all_proxy, or None to go directly."""
+    """Return `https` for https_proxy, `all` for all_proxy, or None to go directly."""
     exemptions = settings.get("no", "").lower().replace(",", " ").split()
     if any(_exempts(entry, url) for entry in exemptions):
         return None
@@ -56,7 +56,7 @@ def _setting_for(url: httpx.URL, settings: Mapping[str, str]) -> str | None:
 
 
 def _exempts(entry: str, url: httpx.URL) -> bool:
-    """Whether an entry of no_proxy covers the address. One that cannot be read covers nothing."""
+    """Return whether an entry of no_proxy covers the address. One that cannot be read covers nothing."""
     if entry == "*":
         return True
     with suppress(ValueError):

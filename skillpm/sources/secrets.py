@@ -13,7 +13,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 
 def untracked_secrets(folder: Path, paths: Iterable[str]) -> list[str]:
-    """Those of `paths`, which are relative to `folder`, that are named like a secret and that git does not track."""
+    """Return the `paths`, relative to `folder`, that are named like a secret and that git does not track."""
     suspects = [path for path in paths if is_named_like_a_secret(path)]
     return sorted(path for path in suspects if not _is_tracked(folder / path))
 

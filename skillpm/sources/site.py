@@ -81,7 +81,7 @@ class Site(Tree):
         return self._contents[name]
 
     def in_range(self, wanted: str, name: str | None) -> "Site":
-        """With that skill at its highest version in the range. With no name, each skill that has one there."""
+        """Return the site with that skill at its highest version in the range, or with each skill if none is named."""
         if name and name not in self.skills:
             return self
         skills = dict(self.skills)
@@ -101,7 +101,7 @@ class Site(Tree):
         return Site(self._source, self._web, self._index._replace(skills=skills, skipped=skipped))
 
     def with_hash(self, name: str, hash: str, wanted: str | None) -> "Site":
-        """As it is, unless the history has that hash within the range."""
+        """Return the site with that skill at this hash, if its history has the hash within the range."""
         version = next((version for version in self.history.get(name, ()) if version.hash == hash), None)
         if version and version.yanked:
             message = f"{name} {version.label} was yanked from {self.label}: {version.yanked}"
@@ -115,7 +115,7 @@ class Site(Tree):
         return SiteEntry(self.skills[name].description, urljoin(self._index.url, version.url), version.digest)
 
     def listed(self, name: str) -> tuple[str | None, str | None]:
-        """Its file's address, from the site's own or else from the origin, and the file's digest."""
+        """Return its file's address, from the site's own or else from the origin, and the file's digest."""
         skill = self.skills.get(name)
         if skill is None or skill.digest is None:
             return None, None
@@ -155,7 +155,7 @@ class _IndexFile(Tree):
 
 
 def earlier_skill(context: Context, site: Source, file: str, digest: str, *, ask: bool = False) -> Content:
-    """A file that a lock names, whether or not the index still does. With `ask`, a cached copy is not enough."""
+    """Fetch a file that a lock names, whether or not the index still does. With `ask`, a cached copy is not enough."""
     if _PLAIN.fullmatch(file):
         url = _base(site) + file
     elif _FROM_ORIGIN.fullmatch(file):
@@ -168,7 +168,7 @@ def earlier_skill(context: Context, site: Source, file: str, digest: str, *, ask
 
 
 def open_url(web: Web, source: Source, stack: ExitStack) -> Tree:
-    """The file at an address, or else the site there. Whichever is likelier is tried first."""
+    """Open the file at an address, or else the site there. Whichever is likelier is tried first."""
     path = urlsplit(source.location).path
     if path.endswith(".toml"):
         return _IndexFile(source, web.get(source, limit=INDEX_BYTES).path)
@@ -197,7 +197,7 @@ def _base(site: Source) -> str:
 
 
 def _find_site(web: Web, source: Source) -> Site | None:
-    """The index below this address. A host's own is no stand-in for a path's."""
+    """Return the index below this address. A host's own is no stand-in for a path's."""
     for folder in FOLDERS:
         try:
             index = web.get(_address(source, f"{_base(source)}{folder}/index.json"), limit=INDEX_BYTES)
@@ -285,7 +285,7 @@ def _description(row: dict[str, Any]) -> str:
 
 
 def _address(site: Source, url: str) -> Source:
-    """A login that was typed for the site goes to the site alone."""
+    """Return the source for an address on a site. A login that was typed for the site goes to the site alone."""
     if urlsplit(url).scheme not in ("https", urlsplit(site.location).scheme):
         message = f"{site.label} points to {redact(url)}, which is not HTTPS"
         raise SkillpmError(message, "tell its owner", kind=ErrorKind.REFUSED)

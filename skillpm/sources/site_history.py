@@ -29,7 +29,7 @@ History = Mapping[str, Sequence[SkillVersion]]
 
 
 def read_history(document: Mapping[str, Any]) -> History:
-    """Raises ValueError where any of it is malformed."""
+    """Parse a site's history. Raise ValueError if any of it is malformed."""
     history = document.get("history", {})
     if not isinstance(history, dict) or not all(isinstance(rows, list) for rows in history.values()):
         raise ValueError("its history is not a list for each skill")
@@ -41,7 +41,7 @@ def history_rows(history: History) -> dict[str, list[dict[str, str]]]:
 
 
 def best_in_range(versions: Sequence[SkillVersion], wanted: str) -> SkillVersion | None:
-    """The highest that is not yanked. Of several with one number, the last to be published."""
+    """Return the highest version in the range that is not yanked. Of several with one number, the last published."""
     offered = [version for version in versions if version.yanked is None]
     number = highest_in_range([version.version for version in offered if version.version], wanted)
     return next((version for version in offered if number and version.version == number), None)

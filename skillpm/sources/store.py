@@ -32,7 +32,7 @@ class Admit(Protocol):
 
 class ContentStore:
     def __init__(self, state: State, fetcher: Fetcher, admit: Admit, copies: Callable[[str], Iterable[Path]]) -> None:
-        """`copies` gives the places of a locked package's copies."""
+        """Create a store. `copies` gives the places of a locked package's copies."""
         self.fetcher = fetcher
         self.admit = admit
         self.snapshots: dict[tuple[Source, Revision], Snapshot] = {}

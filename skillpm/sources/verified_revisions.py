@@ -22,7 +22,7 @@ class VerifiedRevisions:
         self._unsaved: set[Source] = set()
 
     def confirms(self, pin: Pin, revision: Revision) -> bool:
-        """Whether the pin's bytes and modes were seen at its path in that revision."""
+        """Return whether the pin's bytes and modes were seen at its path in that revision."""
         if revision.id is None:
             return False
         return self._load(pin.source).get(f"{revision.id} {pin.path}") == _describe(pin.hash, pin.source_modes)

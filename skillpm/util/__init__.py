@@ -1,1 +1,5 @@
-"""Files, errors, diagnostics and limits."""
+"""Helpers that know nothing of skills.
+
+Start with `errors`, which has the one expected error, and `diagnostics`, which collects what a command reports.
+`fs` has the atomic and portable file operations. `toml` and `yaml` read those formats with clear errors.
+"""

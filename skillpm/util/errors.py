@@ -90,7 +90,7 @@ def from_os(error: OSError) -> SkillpmError:
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """`; did you mean x?` for the nearest known word, or nothing."""
+    """Return `; did you mean x?` for the nearest known word, or an empty string."""
     near = difflib.get_close_matches(word.lower()[:100], list(known), n=1)
     return f"; did you mean {near[0]}?" if near else ""
 
@@ -101,7 +101,7 @@ def some(items: Sequence[str], most: int = 5) -> str:
 
 
 def listed(items: Sequence[str]) -> str:
-    """All of them, as in `a, b and c`."""
+    """Join the words as in `a, b and c`."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
@@ -118,14 +118,14 @@ def size(bytes: int) -> str:
 
 
 def shell(*words: str) -> str:
-    """Words for a command in a hint, quoted so that the shell passes each on as it is."""
+    """Join words into a command for a hint, quoted so that the shell passes each on as it is."""
     if _WINDOWS:
         return " ".join(map(quote_for_windows, words))
     return shlex.join(words)
 
 
 def quote_for_windows(word: str) -> str:
-    """Double quotes are the only kind that cmd.exe, PowerShell and Git Bash all know."""
+    """Quote a word with double quotes, the only kind that cmd.exe, PowerShell and Git Bash all know."""
     if re.fullmatch(r"[\w%+=:./-][\w@%+=:./-]*", word, re.ASCII):
         return word
     if re.search("[$`\u201c-\u201e]", word):

@@ -30,7 +30,10 @@ Place = Path | str
 
 
 def unlimited(path: Place) -> str:
-    """The path in the form that Windows takes at any length. Otherwise it stops at 260 characters, by default."""
+    """Return the path in the form that Windows takes at any length.
+
+    Otherwise it stops at 260 characters, by default.
+    """
     if not WINDOWS:
         return os.fspath(path)
     whole = os.path.abspath(path)
@@ -42,14 +45,14 @@ def unlimited(path: Place) -> str:
 
 
 def as_typed(path: str) -> str:
-    """The opposite of `unlimited`."""
+    """Remove the prefix that `unlimited` adds."""
     if path.startswith(_UNLIMITED_SHARE):
         return "\\\\" + path.removeprefix(_UNLIMITED_SHARE)
     return path.removeprefix(_UNLIMITED)
 
 
 def is_link(path: Place | os.DirEntry[str]) -> bool:
-    """Whether it is a symbolic link, or a junction: a link to a folder, which Windows lets any user make."""
+    """Return whether it is a symbolic link, or a junction: a link to a folder, which Windows lets any user make."""
     if isinstance(path, os.DirEntry) and not WINDOWS:
         return path.is_symlink()
     try:
@@ -60,7 +63,7 @@ def is_link(path: Place | os.DirEntry[str]) -> bool:
 
 
 def is_folder(path: Path | os.DirEntry[str]) -> bool:
-    """Whether it is a folder itself, and not a link to one."""
+    """Return whether it is a folder itself, and not a link to one."""
     if isinstance(path, Path):
         return os.path.isdir(unlimited(path)) and not is_link(path)
     return path.is_dir(follow_symlinks=False) and not (WINDOWS and is_link(path))
@@ -71,7 +74,7 @@ def read_link(path: Place) -> str:
 
 
 def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
-    """As `os.walk`, but a link is listed among the files. `os.walk` would enter a junction."""
+    """Walk a folder as `os.walk` does, but list a link among the files. `os.walk` would enter a junction."""
     for parent, folders, files in os.walk(unlimited(folder)):
         links = [name for name in folders if is_link(os.path.join(parent, name))]
         folders[:] = [name for name in folders if name not in links]
@@ -87,7 +90,7 @@ def real(path: Path) -> Path:
 
 
 def expand_user(path: str | Path) -> Path:
-    """A path that a person gave, with its `~` filled in."""
+    """Return a path that a person gave, with its `~` filled in."""
     try:
         return Path(path).expanduser()
     except RuntimeError:
@@ -96,7 +99,7 @@ def expand_user(path: str | Path) -> Path:
 
 
 def expand_patterns(folder: Path, typed: Iterable[Path]) -> list[Path]:
-    """Paths that a person gave in `folder`, with `*` and `?` filled in, which no shell on Windows does."""
+    """Return paths that a person gave in `folder`, with `*` and `?` filled in, which no shell on Windows does."""
     paths = []
     for path in map(expand_user, typed):
         is_pattern = not {"*", "?"}.isdisjoint(str(path)) and not os.path.lexists(folder / path)
@@ -106,19 +109,19 @@ def expand_patterns(folder: Path, typed: Iterable[Path]) -> list[Path]:
 
 
 def is_real(path: Path) -> bool:
-    """Whether no link lies on the way to `path`."""
+    """Return whether no link lies on the way to `path`."""
     return real(path) == path
 
 
 def is_inside(path: Path, folder: Path) -> bool:
-    """Whether `path` is `folder` or below it, by name alone."""
+    """Return whether `path` is `folder` or below it, by name alone."""
     inner = os.path.normcase(path)
     outer = os.path.normcase(folder).rstrip(os.sep)
     return inner == outer or inner.startswith(outer + os.sep)
 
 
 def pretty(path: Path) -> str:
-    """A path as a person would type it here."""
+    """Return a path as a person would type it here."""
     home = Path.home()
     with suppress(OSError):  # the current folder may have been deleted
         here = Path.cwd()
@@ -145,12 +148,12 @@ def decode(data: bytes, label: str) -> str:
 
 
 def is_utf8(text: str) -> bool:
-    """A file's name or an argument that is not UTF-8 reaches Python with surrogates, which cannot be encoded."""
+    """Return whether the text can be encoded. A name or an argument that is not UTF-8 arrives with surrogates."""
     return as_utf8(text) == text
 
 
 def as_utf8(text: str) -> str:
-    """The text, with `?` for each character that cannot be encoded."""
+    """Return the text, with `?` for each character that cannot be encoded."""
     return text.encode(errors="replace").decode()
 
 
@@ -184,7 +187,10 @@ def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = Fa
 
 
 def replace(old: Path, new: Path) -> None:
-    """A failure names `new`, since `old` is a temporary file that means nothing to the user."""
+    """Rename `old` over `new`.
+
+    A failure names `new`, since `old` is a temporary file that means nothing to the user.
+    """
     try:
         _patiently(lambda: os.replace(old, new))
     except OSError as error:
@@ -201,7 +207,7 @@ def unlink(path: Path) -> None:
 
 
 def _patiently(step: Callable[[], None]) -> None:
-    """Windows cannot move or delete what another program has open. A virus scanner or an editor soon lets go."""
+    """Retry a move or a delete on Windows, where it fails while a virus scanner or an editor has the file open."""
     for pause in _PAUSES if WINDOWS else ():
         try:
             return step()
@@ -239,7 +245,7 @@ def remove(path: Path) -> None:
 
 
 def _make_deletable(folder: Path) -> None:
-    """Read-only folders stop a delete on POSIX, and read-only files (git's packs) on Windows."""
+    """Clear read-only modes, which stop a delete: a folder's on POSIX, and a file's (git's packs) on Windows."""
     folder.chmod(0o700)
     for parent, folders, files in walk(folder):
         names = folders + files if WINDOWS else folders
@@ -259,7 +265,7 @@ def size_of(folder: Path) -> int:
 
 
 def can_rename(source: Path, target: Path) -> bool:
-    """Whether a rename can cross from one existing folder to the other."""
+    """Return whether a rename can cross from one existing folder to the other."""
     if source.stat().st_dev != target.stat().st_dev:
         return False
     try:
@@ -272,7 +278,7 @@ def can_rename(source: Path, target: Path) -> bool:
 
 @cache
 def _exchange_call() -> Callable[[bytes, bytes], int] | None:
-    """The system's atomic exchange, as a function that returns an errno, or 0."""
+    """Return the system's atomic exchange, as a function that returns an errno, or 0."""
     if WINDOWS:
         return None
     import ctypes
@@ -329,7 +335,7 @@ def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[N
 
 
 def by_folder(values: Mapping[Path, T]) -> dict[Path, dict[str, T]]:
-    """The values by their paths' folders, and then by name. Thousands of `Path.parent` would take far longer."""
+    """Group the values by their paths' folders, and then by name. Thousands of `Path.parent` would take far longer."""
     groups: dict[tuple[str, ...], dict[str, T]] = {}
     for path, value in values.items():
         parts = path.parts

@@ -10,10 +10,10 @@ class Progress:
 
     @contextmanager
     def activity(self, label: str) -> Iterator[Callable[[int], None]]:
-        """Yields a function that takes the bytes moved so far."""
+        """Show an activity, and yield a function that takes the bytes moved so far."""
         yield lambda moved: None
 
     @contextmanager
     def terminal(self) -> Iterator[None]:
-        """Hands the terminal to one asker at a time."""
+        """Hand the terminal to one asker at a time."""
         yield

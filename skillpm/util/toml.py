@@ -42,7 +42,7 @@ class Table(NamedTuple):
         return value
 
     def need(self, key: str, pattern: re.Pattern[str] | None = None) -> str:
-        """Text that must be there."""
+        """Return the text of a required key."""
         value = self.text(key, pattern)
         if value is None:
             raise self.fault(f"{self.prefix}{key} is missing")
@@ -87,7 +87,7 @@ def read_table(data: bytes, file: str, hint: str) -> Table:
 
 
 def _likely_mistake(text: str, error: Exception) -> str:
-    """Words to add about the line at fault, if it has a mistake that is hard to see."""
+    """Return words to add about the line at fault, if it has a mistake that is hard to see."""
     position = _ERROR_LINE.search(str(error))
     if position is None:
         return ""
@@ -101,7 +101,7 @@ def _likely_mistake(text: str, error: Exception) -> str:
 
 
 def quote(text: str) -> str:
-    """A TOML string."""
+    """Quote text as a TOML string."""
     if not fs.is_utf8(text):
         message = f"{text!a} is not UTF-8, so a TOML file cannot hold it"
         raise SkillpmError(message, "use a name that is UTF-8", kind=ErrorKind.INVALID)

@@ -19,7 +19,7 @@ class Unquoted(str):
 
 class YamlError(Exception):
     def __init__(self, message: str, line: int = 0) -> None:
-        """`line` counts from 0."""
+        """Record the message and its line, which counts from 0."""
         super().__init__(message)
         self.message = message
         self.line = line
@@ -112,7 +112,7 @@ class YamlReader:
         return text
 
     def _items(self, events: Iterator[Any], depth: int) -> list[tuple[int, Any]]:
-        """The line and the value of each node, up to the end of a list or a mapping."""
+        """Return the line and the value of each node, up to the end of a list or a mapping."""
         import yaml
 
         items = []

@@ -1,1 +1,4 @@
-"""The pages of a catalogue. `folder` writes them, and `assets/` has their styles and scripts."""
+"""The HTML pages of a catalogue.
+
+Start with `folder`, which writes them. `layout` has what they share, and `assets/` their styles and scripts.
+"""

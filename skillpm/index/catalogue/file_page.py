@@ -44,7 +44,7 @@ def file_page(
 
 
 def document(text: str, path: str, pages: Mapping[str, str], *, folded: bool = False) -> str:
-    """A Markdown file, rendered below its frontmatter."""
+    """Render a Markdown file below its frontmatter."""
     body = parse_frontmatter(text.encode()).body
     head = text.removesuffix(body).strip("\n")
     frontmatter = ""

@@ -70,7 +70,7 @@ def require_room_for_pages(folder: Path) -> None:
 
 
 def own_title(folder: Path) -> str | None:
-    """The catalogue's title. None if the folder has no page that skillpm made."""
+    """Return the catalogue's title, or None if the folder has no page that skillpm made."""
     if _has_own_front_page(folder):
         return _find(_TITLE_OF_FRONT, folder / FRONT)
     titles = (_find(_TITLE_OF_SKILL, path) for path in _own_pages(folder) if "_" not in path.name)

@@ -67,7 +67,7 @@ def file_page_name(name: str, path: str, hash: str | None = None) -> str:
 
 
 def signature(file_name: str) -> str:
-    """Tells a page that skillpm wrote from somebody's copy of one."""
+    """Return the signature that tells a page that skillpm wrote from somebody's copy of one."""
     return f'<meta name="skillpm-page" content="{escape(file_name)}">'
 
 
@@ -91,7 +91,7 @@ def page(file_name: str, title: str, body: str, styles: Sequence[str], scripts: 
 
 
 def command(before: str, after: str = "") -> str:
-    """A command with the catalogue's address in its middle, which commands.js fills in."""
+    """Render a command with the catalogue's address in its middle, which commands.js fills in."""
     words = [f"<span>{escape(word)}</span>" for word in before.split()]
     words.append('<span class="site">ADDRESS</span>')
     words += [f"<span>{escape(word)}</span>" for word in after.split()]
@@ -109,6 +109,6 @@ def _asset(name: str) -> str:
 
 
 def _csp_hash(text: str) -> str:
-    """How a Content-Security-Policy allows this inline style or script."""
+    """Return the hash by which a Content-Security-Policy allows this inline style or script."""
     digest = hashlib.sha256(text.encode()).digest()
     return f"'sha256-{base64.b64encode(digest).decode()}'"

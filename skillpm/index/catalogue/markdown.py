@@ -43,7 +43,7 @@ _PARSER = _Parser(options_update={"html": False}).enable("table").disable(["inli
 
 
 def render_markdown(text: str, path: str, pages: Mapping[str, str]) -> str:
-    """`path` is the file's own in its skill, and `pages` has the address of each file there that can be read."""
+    """Render Markdown as HTML. `path` is the file's own in its skill, and `pages` has each readable file's address."""
     if len(text) > MARKDOWN_BYTES.value:
         return numbered(text)
     lines = re.split(r"\r\n?|\n", text)
@@ -63,7 +63,7 @@ def render_markdown(text: str, path: str, pages: Mapping[str, str]) -> str:
 
 
 def _top_blocks(tokens: Sequence[Token]) -> Iterator[tuple[int, int, Sequence[Token]]]:
-    """Each top-level block: its first line, the line after its last, and its tokens."""
+    """Yield each top-level block: its first line, the line after its last, and its tokens."""
     first = 0
     for index, token in enumerate(tokens):
         if token.level == 0 and token.nesting <= 0:
@@ -84,7 +84,7 @@ def _shows_all(source: str, html: str) -> bool:
 
 
 def _anchor(title: str) -> str:
-    """As GitHub names a heading, after a prefix that keeps it apart from the page's own ids."""
+    """Return a heading's id as GitHub makes it, after a prefix that keeps it apart from the page's own ids."""
     return "text-" + re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
 
 
@@ -173,7 +173,7 @@ class _Renderer:
 
 
 def _heading_tag(token: Token) -> str:
-    """The tag for a heading, two levels down, since the page itself uses h1 and h2."""
+    """Return the tag for a heading, two levels down, since the page itself uses h1 and h2."""
     return f"h{min(int(token.tag[1]) + 2, 6)}"
 
 

@@ -10,7 +10,7 @@ from skillpm.index.indexes import shipped_entries
 
 
 def search_data(documents: Iterable[ranking.Document]) -> str:
-    """JSON that can stand inside a script element."""
+    """Return the search data as JSON that can stand inside a script element."""
     constants = {name.lstrip("_"): value for name, value in vars(ranking).items() if name.isupper()}
     data = {
         "numbers": {name: value for name, value in constants.items() if isinstance(value, int | float)},
@@ -28,7 +28,7 @@ def search_data(documents: Iterable[ranking.Document]) -> str:
 
 
 def _shipped_words() -> dict[str, object]:
-    """The command ranks a catalogue together with the shipped index, which tells it what is rare and what is a typo.
+    """Return the shipped index's words, which tell the page, as they tell the command, what is rare or a typo.
 
     Without it, a catalogue with no word `terraform` would take that for `transform`.
     """

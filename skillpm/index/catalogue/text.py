@@ -42,7 +42,7 @@ def numbered(text: str, *, anchors: bool = False) -> str:
 
 
 def readable_text(path: str, file: File) -> str | None:
-    """The file's text, or None if it is binary or too large for a page. SKILL.md is always shown."""
+    """Return the file's text, or None if it is binary or too large for a page. SKILL.md is always shown."""
     is_optional = path != SKILL_FILE
     if is_optional and file.size > LARGEST_SHOWN:
         return None

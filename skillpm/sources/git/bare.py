@@ -32,7 +32,7 @@ class Ancestry:
     complete: bool = False
 
     def has_any(self, wanted: Collection[str]) -> bool | None:
-        """None if it takes more of the history to tell."""
+        """Return whether any of the commits is in this history, or None if it takes more of the history to tell."""
         if not self.commits.isdisjoint(wanted):
             return True
         return False if self.complete else None
@@ -87,13 +87,13 @@ class BareRepository:
         return Ancestry(frozenset(commits | parents), complete=parents <= commits)
 
     def fetched_ref_kind(self) -> str | None:
-        """`branch` or `tag`, if the last fetch that wrote FETCH_HEAD found one."""
+        """Return `branch` or `tag`, if the last fetch that wrote FETCH_HEAD found one."""
         record = fs.read_bytes(self.path / "FETCH_HEAD") or b""
         kind = re.match(rb"\w+\t[\w-]*\t(branch|tag) '", record)
         return kind[1].decode() if kind else None
 
     def blob(self, blob: str, what: str) -> Iterator[bytes]:
-        """A blob's bytes, checked against its id."""
+        """Yield a blob's bytes, checked against its id."""
         whole = False
         try:
             replies = self._request(blob)

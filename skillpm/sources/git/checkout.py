@@ -21,18 +21,18 @@ _BATCH_FILES = (".bat", ".cmd")
 
 
 def tracked_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
-    """The files at or below `paths` that git tracks. None are, where git is absent or refuses the checkout."""
+    """Return the files at or below `paths` that git tracks, or none if git is absent or refuses the checkout."""
     return _files_at(folder, paths)
 
 
 def ignored_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
-    """Likewise, the files that git would leave out of a commit, litter aside."""
+    """Return the files at or below `paths` that git would leave out of a commit, litter aside."""
     files = _files_at(folder, paths, "--others", "--ignored", "--exclude-standard")
     return [file for file in files if not is_litter(file.as_posix())]
 
 
 def tracked_named(folder: Path, name: str) -> list[Path]:
-    """Likewise, the files of this name in the folders below `folder`."""
+    """Return the tracked files of this name in the folders below `folder`."""
     if git_root(folder) is None or git_process.find_git() is None:
         return []
     try:
@@ -42,7 +42,7 @@ def tracked_named(folder: Path, name: str) -> list[Path]:
 
 
 def tracked_below(folder: Path) -> set[str]:
-    """The files that git tracks below `folder` and the folders that hold them, as relative, `normalized` paths.
+    """Return the files that git tracks below `folder`, and their folders, as relative, `normalized` paths.
 
     Raises where git is absent or refuses the checkout.
     """
@@ -56,7 +56,7 @@ def tracked_below(folder: Path) -> set[str]:
 
 
 def normalized(path: str) -> str:
-    """On macOS, git and the disk may spell an accent differently."""
+    """Normalize a path's Unicode, since on macOS git and the disk may spell an accent differently."""
     return unicodedata.normalize("NFC", path)
 
 
@@ -75,7 +75,7 @@ def _files_at(folder: Path, paths: Iterable[Path], *options: str) -> list[Path]:
 
 
 def _pathspecs(paths: set[Path], root: Path) -> list[str]:
-    """A command line has a limited length, so for many paths git is asked about the folders above them."""
+    """Return pathspecs that fit on a command line: for many paths, the folders above them."""
     while len(paths) > _MOST_PATHS and root not in paths:
         deepest = max(len(path.parts) for path in paths)
         paths = {path.parent if len(path.parts) == deepest else path for path in paths}
@@ -98,7 +98,7 @@ class Conversion:
         self._folder = folder
 
     def is_converted(self, file: Path, data: bytes) -> bool:
-        """`data` is the file's text, which has CRLF."""
+        """Return whether the CRLF in `data`, the file's text, exists only on this machine."""
         path = file.relative_to(self._checkout).as_posix()
         if self._listing is None:
             return self._is_converted_by_default(path, data)
@@ -115,7 +115,10 @@ class Conversion:
         return bool(attributes) or self._has_autocrlf
 
     def _is_converted_by_default(self, path: str, data: bytes) -> bool:
-        """With no git to ask. Git for Windows converts unless told not to, and no other git does."""
+        """Guess without git whether it converts line ends.
+
+        Git for Windows does unless told not to, and no other does.
+        """
         if HAS_MODES or path.lower().endswith(_BATCH_FILES):
             return False
         tracked = read_index(self._checkout).get(path)
@@ -124,7 +127,7 @@ class Conversion:
 
     @cached_property
     def _listing(self) -> Mapping[str, tuple[str, str, list[str]]] | None:
-        """By path, the line ends in the index and on disk, and the attributes."""
+        """Return each path's line ends in the index and on disk, and its attributes."""
         output = self._git("ls-files", "-z", "--eol", "--full-name", "--cached", "--others", "--exclude-standard")
         if output is None:
             return None

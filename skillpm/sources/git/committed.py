@@ -29,7 +29,7 @@ class CommittedTree(Tree):
 
 
 def commit_named(checkout: Path, ref: str) -> str | None:
-    """Raises where git refuses the checkout. No ref is taken for an option."""
+    """Return the commit that a ref names, never taking it for an option. Raise if git refuses the checkout."""
     _git(checkout, "rev-parse", "--git-dir")
     try:
         # In two steps, since a ref such as `:/words` would take the suffix for more of its words.
@@ -53,7 +53,7 @@ def merge_base(checkout: Path, ours: str, theirs: str) -> str | None:
 
 
 def file_at(checkout: Path, version: str, file: Path) -> bytes | None:
-    """`version` is a commit, or a stage of the index such as `:2`."""
+    """Return a file's bytes at `version`, which is a commit or a stage of the index such as `:2`."""
     try:
         return _git(checkout, "cat-file", "blob", f"{version}:{file.relative_to(checkout).as_posix()}")
     except GitError:
@@ -61,7 +61,7 @@ def file_at(checkout: Path, version: str, file: Path) -> bytes | None:
 
 
 def versions_with(checkout: Path, file: Path, text: str) -> Iterator[bytes]:
-    """The file just before it lost this text and just after it gained it, the last few times that either happened."""
+    """Yield the file just before it lost this text and just after it gained it, for the last few such changes."""
     if git_process.find_git() is None:
         return
     search = ["--all", "--reflog", "--max-count=8", "--no-textconv", "--no-show-signature", "--format=%H", f"-S{text}"]
@@ -81,7 +81,7 @@ def _git(checkout: Path, *arguments: str) -> bytes:
 
 
 def lock_history(scope: Scope, text: str) -> Iterator[Lock]:
-    """Those of the team's that had this text in them, the latest first."""
+    """Yield the team's locks in git's history that had this text, the latest first."""
     file = fs.real(scope.team.lock)
     checkout = git_root(file.parent)
     if checkout is None:

@@ -83,7 +83,7 @@ class GitError(SkillpmError):
         return header[1] if header else None
 
     def is_about(self, repository: Path) -> bool:
-        """Whether git complains of a file in this repository of ours, whatever went wrong after that."""
+        """Return whether git complains of a file in this repository of ours, whatever went wrong after that."""
         return repository.name in self.text
 
 
@@ -103,7 +103,7 @@ def _cause_of(stderr: str) -> Cause:
 
 
 def _from_the_reason_on(lines: list[str]) -> list[str]:
-    """If no line is marked as a complaint, the last that says anything is the reason."""
+    """Return the lines from git's first complaint on. If none is marked, the last that says anything is the reason."""
     start = 0
     for number, line in enumerate(lines):
         if _reason_in(line):
@@ -138,7 +138,7 @@ _WEB_HINTS = {
 
 
 def not_fetched(source: Source, url: str, error: GitError) -> SkillpmError:
-    """`url` is the address that git really went to, here and below."""
+    """Build the error for a failed fetch. `url` is the address that git really went to, here and below."""
     if _is_ssh(url):
         hint = "check the address, and that ssh reaches the host"
     else:
@@ -148,7 +148,7 @@ def not_fetched(source: Source, url: str, error: GitError) -> SkillpmError:
 
 
 def not_let_in(source: Source, url: str, refusals: Sequence[GitError]) -> SkillpmError:
-    """There is one refusal for each way of signing in that was tried."""
+    """Build the error for denied access, from one refusal for each way of signing in that was tried."""
     rewriting = _rewriting(source, url)
     # A token that the server knew and turned away says more than the anonymous try that came after it.
     error = max(reversed(refusals), key=lambda refusal: refusal.cause is not Cause.DENIED)

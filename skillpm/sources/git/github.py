@@ -58,12 +58,15 @@ class ArchivedRepository:
         return known.is_fixed(self.source.location, ref)
 
     def has_in_history(self, commit: str, tip: str) -> bool:
-        """As git.Repository answers it."""
+        """Return whether `commit` is `tip` or an ancestor of it."""
         found = self.history.has(commit, tip)
         return self._web.offline if found is None else found
 
     def any_ref_reaches(self, commit: str) -> bool | None:
-        """It takes a request for each, so the first that gets no answer ends the search."""
+        """Return whether a branch or a tag has the commit.
+
+        Each takes a request, so the first failure ends the search.
+        """
         for tip in dict.fromkeys(self.refs.values()):
             found = self.history.has(commit, tip)
             if found is not False:
@@ -106,7 +109,7 @@ class ArchivedRepository:
 
 
 def download(web: Web, source: Source) -> Download:
-    """Any URL. A private release asset is served by GitHub's API alone."""
+    """Download any URL. A private release asset is served by GitHub's API alone."""
     try:
         return web.get(source)
     except HttpError as error:
@@ -119,7 +122,7 @@ def download(web: Web, source: Source) -> Download:
 
 
 def _asset_address(web: Web, url: str) -> str | None:
-    """Where the API serves the release asset at `url`, if that is one."""
+    """Return where the API serves the release asset at `url`, if that is one."""
     link = _ASSET.fullmatch(url)
     if link is None:
         return None

@@ -23,7 +23,7 @@ class Tracked(NamedTuple):
 
 
 def read_index(checkout: Path) -> Mapping[str, Tracked]:
-    """By path from the top of the checkout. An index that cannot be read tracks nothing."""
+    """Read the index, by path from the top of the checkout. An index that cannot be read tracks nothing."""
     try:
         file = _git_folder(checkout) / "index"
         status = file.stat()
@@ -35,7 +35,7 @@ def read_index(checkout: Path) -> Mapping[str, Tracked]:
 
 
 def _git_folder(checkout: Path) -> Path:
-    """A worktree or a submodule has a file that names the folder."""
+    """Return the checkout's git folder. A worktree or a submodule has a file that names it."""
     place = checkout / ".git"
     if not place.is_file():
         return place
@@ -48,7 +48,7 @@ def _read(file: Path, version: object) -> Mapping[str, Tracked]:
 
 
 def parse_index(data: bytes) -> Iterator[tuple[str, Tracked]]:
-    """The format is in `man gitformat-index`."""
+    """Yield the entries of an index, whose format is in `man gitformat-index`."""
     signature, version, count = _HEADER.unpack_from(data)
     if signature != b"DIRC" or version not in (2, 3, 4):
         raise ValueError("not an index")
@@ -77,7 +77,7 @@ def parse_index(data: bytes) -> Iterator[tuple[str, Tracked]]:
 
 
 def _read_number(data: bytes, start: int) -> tuple[int, int]:
-    """The number, and the offset after it."""
+    """Return the number, and the offset after it."""
     number = -1
     for offset in range(start, start + 4):
         number = ((number + 1) << 7) | (data[offset] & 0x7F)

@@ -21,7 +21,7 @@ The others descend from the first, so it is enough to look for that one.
 
 
 def is_fixed(location: str, ref: str) -> bool:
-    """Whether `ref` is a commit id or a tag, and not a branch. Contacts nothing, and starts no process."""
+    """Return whether `ref` is a commit id or a tag, and not a branch. Contacts nothing, and starts no process."""
     tags = _recall(location)
     if ref in tags:
         return tags[ref]
@@ -40,7 +40,7 @@ def remember_ref(location: str, ref: str, *, is_tag: bool) -> None:
 
 
 def remember_listing(location: str, refs: Iterable[str]) -> None:
-    """`refs` has the full names of all the branches and tags."""
+    """Remember which refs are tags, given the full names of all the branches and tags."""
     tags: dict[str, bool] = {}
     for ref in refs:
         # As in git, a tag beats a branch of the same name.
@@ -56,7 +56,7 @@ def _place(location: str) -> Path:
 
 
 def _recall(location: str) -> dict[str, bool]:
-    """For each known ref, whether it is a tag."""
+    """Return, for each known ref, whether it is a tag."""
     try:
         return dict(json.loads(_place(location).read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -75,7 +75,7 @@ class KnownHistory:
         self._answers: dict[tuple[str, str], bool | None] = {}
 
     def has(self, commit: str, tip: str) -> bool | None:
-        """Whether `commit` is `tip` or an ancestor of it. None if that cannot be told."""
+        """Return whether `commit` is `tip` or an ancestor of it, or None if that cannot be told."""
         if commit == tip:
             return True
         if (commit, tip) not in self._answers:

@@ -57,7 +57,7 @@ def merge(base: Content, yours: Content, theirs: Content, sides: Sides = UPSTREA
 def _merge_file(
     path: str, base: File | None, yours: File | None, theirs: File | None, sides: Sides
 ) -> tuple[File | None, str | None]:
-    """The file, unless it is deleted, and its conflict, if it has one."""
+    """Return the file, unless it is deleted, and its conflict, if it has one."""
     if _digest(yours) in (_digest(base), _digest(theirs)):
         return theirs, None
     if _digest(theirs) == _digest(base):
@@ -75,7 +75,7 @@ def _digest(file: File | None) -> str | None:
 
 
 def _is_executable(base: File | None, yours: File | None, theirs: File | None) -> bool:
-    """Upstream's mode, unless you set it."""
+    """Return the merged file's mode: upstream's, unless the user set it."""
     if yours is None:
         return theirs is not None and theirs.executable
     if base is None or theirs is None or yours.executable != base.executable:

@@ -13,7 +13,7 @@ from skillpm.util.paths import join
 
 
 def plugin_names(source: Source, tree: Tree, select: Selection) -> list[str] | None:
-    """Those of the folders above the skill too, and the nearest first. None where the tree lacks the skill."""
+    """Return the names of the plugins around a skill, the nearest first, or None if the tree lacks the skill."""
     path = _selected_folder(tree, select)
     if path is None:
         return None
@@ -41,7 +41,7 @@ def _selected_folder(tree: Tree, select: Selection) -> str | None:
 
 
 def _own_name(tree: Tree, folder: str) -> str:
-    """Empty for a manifest that is absent or broken: then the folder's name is all that there is to go by."""
+    """Return the name in a plugin's manifest, or an empty string if that is absent or broken."""
     path = join(folder, CLAUDE.manifest)
     if path in tree.entries:
         with suppress(SkillpmError):

@@ -74,7 +74,7 @@ def run(
     attended: bool = False,
     tick: Callable[[], None] = lambda: None,
 ) -> bytes:
-    """Git's output. `tick` is called while it runs, and may raise to stop it."""
+    """Run git and return its output. `tick` is called while it runs, and may raise to stop it."""
     process = start(args, env, attended=attended)
     results: list[tuple[bytes, bytes]] = []
     # communicate() cannot go on writing its input after a timeout, so it gets a thread and no timeout.

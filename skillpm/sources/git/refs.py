@@ -11,12 +11,12 @@ _LINE = re.compile(r"([0-9a-f]{40})[ \t](HEAD|refs/(?:heads|tags)/[^\s\0^]+)(\^\
 
 
 def parse_refs(listing: bytes) -> dict[str, str]:
-    """From `git ls-remote` or a server's own advertisement. A tag's commit comes after the tag, and so wins."""
+    """Parse `git ls-remote` or a server's own advertisement. A tag's commit comes after the tag, and so wins."""
     return {match[2]: match[1] for match in _LINE.finditer(listing.decode(errors="replace"))}
 
 
 def look_up(refs: Mapping[str, str], ref: str) -> str | None:
-    """In git's own order, where a tag beats a branch of the same name."""
+    """Look up a ref in git's own order, where a tag beats a branch of the same name."""
     return next((refs[name] for name in (ref, f"refs/tags/{ref}", f"refs/heads/{ref}") if name in refs), None)
 
 

@@ -54,7 +54,10 @@ class Remote:
         project: Path | None,
         permit: Callable[[Source], None] | None,
     ) -> None:
-        """`permit` is asked about this address and each redirect. Without it, git is left to follow one."""
+        """Prepare to reach a server.
+
+        `permit` is asked about this address and each redirect, or else git follows one.
+        """
         if permit:
             permit(source)
         self._permit = permit
@@ -74,7 +77,7 @@ class Remote:
         return self._run(repository, ["ls-remote", "--heads", "--tags", "skillpm"])
 
     def fetch(self, repository: Path, wants: Iterable[str], *, depth: int | None, filter: str | None) -> None:
-        """With a filter and no depth, `wants` are the ids of blobs."""
+        """Fetch into a bare repository. With a filter and no depth, `wants` are the ids of blobs."""
         args = ["fetch", "--quiet", "--no-tags", "--recurse-submodules=no", "--stdin"]
         settings = []
         if depth:
@@ -235,7 +238,7 @@ class Remote:
         return settings
 
     def _real_url(self, repository: Path) -> str:
-        """The address after the user's `insteadOf` rules. Nothing is contacted."""
+        """Return the address after the user's `insteadOf` rules. Nothing is contacted."""
         command = [f"--git-dir={repository}", "-c", f"remote.skillpm.url={self._url}"]
         url = git_process.run([*command, "ls-remote", "--get-url", "skillpm"], env=self._project_settings)
         return url.decode(errors="replace").strip()

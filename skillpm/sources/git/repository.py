@@ -42,7 +42,7 @@ class Repository:
         project: Path | None = None,
         permit: Callable[[Source], None] | None = None,
     ) -> None:
-        """The user's git settings for `project` apply."""
+        """Prepare to read a repository with the user's git settings for `project`."""
         self.source = source
         self._offline = offline
         self._path = cache.place_for("git", source.location)
@@ -59,7 +59,7 @@ class Repository:
 
     @cached_property
     def refs(self) -> dict[str, str]:
-        """Branches and tags. The cache keeps the last answer, for --offline."""
+        """Return the branches and tags. The cache keeps the last answer, for --offline."""
         saved = self._path / "listing"
         if self._offline and saved.exists():
             return parse_refs(saved.read_bytes())
@@ -74,7 +74,7 @@ class Repository:
         return refs
 
     def resolve(self, ref: str | None) -> str:
-        """The commit that a ref names now."""
+        """Return the commit that a ref names now."""
         if ref and COMMIT.fullmatch(ref):
             return ref
         commit = self._with_healing(lambda: self._fetch_ref(ref))
@@ -85,7 +85,7 @@ class Repository:
         return known.is_fixed(self.source.location, ref)
 
     def has_in_history(self, commit: str, tip: str) -> bool:
-        """Whether `commit` is `tip` or an ancestor of it.
+        """Return whether `commit` is `tip` or an ancestor of it.
 
         If that cannot be told, the answer is no, since a pin is safe at the tip. Offline it is yes, since the tip
         that the cache knows may be the older of the two.
@@ -94,7 +94,7 @@ class Repository:
         return self._offline if found is None else found
 
     def any_ref_reaches(self, commit: str) -> bool | None:
-        """Whether a branch or a tag has `commit` in its history. None if that cannot be told."""
+        """Return whether a branch or a tag has `commit` in its history, or None if that cannot be told."""
         return self._whole_history.has_any([commit])
 
     @cached_property

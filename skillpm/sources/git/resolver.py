@@ -55,7 +55,7 @@ class GitResolver(Resolver):
         return snapshot
 
     def prefetch(self, pins: Sequence[Pin]) -> None:
-        """Folders of several commits, with two requests in all."""
+        """Fetch the folders of several commits, with two requests in all."""
         by_commit: dict[str, list[Pin]] = {}
         for pin in pins:
             of_commit = by_commit.setdefault(str(pin.revision.id), [])
@@ -114,7 +114,7 @@ class GitResolver(Resolver):
         return False
 
     def _tip(self, select: Selection) -> tuple[Selection, str]:
-        """The commit that a selection means now, and the selection with its ref filled in."""
+        """Return the commit that a selection means now, and the selection with its ref filled in."""
         if select.ref_and_path:
             select = split_pasted(self.source, select, self._repository.refs)
         if select.version:

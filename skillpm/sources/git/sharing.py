@@ -1,4 +1,4 @@
-"""Asks git which files of a local folder it ignores, by all of this user's rules, and which it does not track."""
+"""Which files of a local folder git ignores, by all of this user's rules, and which it does not track."""
 
 import os
 import tempfile

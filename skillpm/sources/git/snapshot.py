@@ -76,7 +76,7 @@ def check_faithful(tree: Tree, folder: str) -> None:
 
 
 def _attributes(data: bytes) -> Iterator[tuple[str, str]]:
-    """Each pattern of a .gitattributes, with each attribute that it sets."""
+    """Yield each pattern of a .gitattributes, with each attribute that it sets."""
     for line in data.decode(errors="replace").splitlines():
         words = line.split()
         if words and not words[0].startswith("#"):

@@ -196,13 +196,13 @@ class SubmoduleFinder(Finder):
 
     @cached_property
     def _submodules(self) -> list[str]:
-        """The submodules' paths, except those in test data or inside a skill."""
+        """Return the submodules' paths, except those in test data or inside a skill."""
         skill_folders = set(self.folders)
         below = [path for path in sorted(self.tree.commits) if is_below(path, self.under)]
         return [path for path in below if self._is_visible(path, skill_folders)]
 
     def _offered_submodules(self) -> list[str]:
-        """The submodules that lie where skills usually do, so that a theme or a vendored library is not fetched."""
+        """Return the submodules that lie where skills usually do, so that no theme or vendored library is fetched."""
         beside_a_skill = {posixpath.dirname(folder) for folder in self.folders if folder != self.under}
         offered = []
         for path in self._submodules:

@@ -39,7 +39,7 @@ class Superproject(Tree):
     def __init__(
         self, source: Source, parent: Tree, commits: Mapping[str, str], fetch: Callable[[Pointer], Tree]
     ) -> None:
-        """`commits` maps each submodule's path to its commit."""
+        """Combine a tree with its submodules. `commits` maps each submodule's path to its commit."""
         super().__init__(parent.label, parent.name, parent.entries)
         self.parent = parent
         self.commits = commits
@@ -48,7 +48,7 @@ class Superproject(Tree):
         self._fetch = fetch
 
     def holder(self, path: str) -> str | None:
-        """The submodule that is at this path, or above it."""
+        """Return the submodule that is at this path, or above it."""
         return next((folder for folder in (path, *folders_of([path])) if folder in self.commits), None)
 
     def pointer(self, submodule: str) -> Pointer:
@@ -71,7 +71,7 @@ class Superproject(Tree):
         self.add_entries({join(submodule, inner): entry for inner, entry in tree.entries.items()})
 
     def locate(self, path: str) -> tuple[Tree, str]:
-        """The tree of the repository that has this path, and the path within that tree."""
+        """Return the tree of the repository that has this path, and the path within that tree."""
         submodule = self.holder(path)
         if submodule is None:
             return self.parent, path
@@ -107,7 +107,7 @@ def submodule_urls(tree: Tree) -> dict[str, str]:
 
 
 def read_gitmodules(data: bytes) -> dict[str, str]:
-    """The URL of each submodule, by path. Parsed here because a GitHub source can be read without git."""
+    """Return the URL of each submodule, by path. Parsed here because a GitHub source can be read without git."""
     sections: dict[str, dict[str, str]] = {}
     settings: dict[str, str] = {}
     for line in data.decode("utf-8-sig", errors="replace").splitlines():

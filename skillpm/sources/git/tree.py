@@ -20,7 +20,7 @@ class Listing(NamedTuple):
 
 
 def read_listing(output: bytes) -> Listing:
-    """From `git ls-tree -r -z`."""
+    """Parse the output of `git ls-tree -r -z`."""
     listing = Listing({}, {}, {})
     for row in output.split(b"\0")[:-1]:
         details, _, name = row.partition(b"\t")

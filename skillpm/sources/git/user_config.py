@@ -18,7 +18,7 @@ _TRUSTED_SCOPES = ("system", "global", "command")
 
 
 def environment_for(project: Path, url: str) -> dict[str, str]:
-    """The variables that make git reach `url` as it would from inside the project."""
+    """Return the variables that make git reach `url` as it would from inside the project."""
     if not _has_includes():
         return {}
     try:
@@ -40,7 +40,7 @@ def environment_for(project: Path, url: str) -> dict[str, str]:
 
 
 def _has_includes() -> bool:
-    """Most people have none, and are spared a process."""
+    """Return whether the user's git settings have includes. Most have none, which spares a process."""
     home = Path(os.environ.get("HOME") or Path.home())
     config_home = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
     files = [home / ".gitconfig", config_home / "git" / "config"]

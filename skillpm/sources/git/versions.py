@@ -32,7 +32,7 @@ def best_tag(source: Source, select: Selection, refs: Iterable[str], find_plugin
 
 
 def newer_tag(source: Source, select: Selection, refs: Iterable[str], find_plugins: FindPlugins) -> str | None:
-    """The newest release, if it lies above the range."""
+    """Return the newest release, if it lies above the range."""
     wanted = _parse_range(select.version or "")
     tags = _tags_by_version(source, select, refs, find_plugins)
     allowed = [version for version in tags if _meets(version, wanted)]
@@ -48,7 +48,7 @@ def tag_meets(tag: str, text: str) -> bool:
 
 
 def highest_in_range(numbers: Sequence[str], text: str) -> str | None:
-    """For versions that are no tags. One that cannot be compared is met by its own text alone."""
+    """Return the highest version number in the range. One that cannot be compared is met by its own text alone."""
     if text in numbers and _parse_tag(text) is None:
         return text
     wanted = _parse_range(text)
@@ -61,7 +61,7 @@ def highest_in_range(numbers: Sequence[str], text: str) -> str | None:
 
 
 def _parse_range(text: str) -> "SpecifierSet":
-    """A bare `1.2.3` is that version, and a bare `1.2` any 1.2.x."""
+    """Parse a version range. A bare `1.2.3` is that version, and a bare `1.2` any 1.2.x."""
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
     bare = re.fullmatch(r"v?(\d.*)", text.strip())
@@ -76,7 +76,7 @@ def _parse_range(text: str) -> "SpecifierSet":
 
 
 def _tags_by_version(source: Source, select: Selection, refs: Iterable[str], find_plugins: FindPlugins) -> _Tags:
-    """The tags that give this skill's versions: its own if it has any, else its plugin's, else the repository's."""
+    """Return the tags for this skill's versions: its own if it has any, else its plugin's, else the repository's."""
     families: dict[str, _Tags] = {}
     for tag in sorted(ref.removeprefix("refs/tags/") for ref in refs if ref.startswith("refs/tags/")):
         parsed = _parse_tag(tag)
@@ -111,7 +111,7 @@ def _meets(version: "Version", wanted: "SpecifierSet") -> bool:
 
 
 def _parse_tag(tag: str) -> "tuple[str, Version] | None":
-    """What the tag is a version of (empty for the whole repository), and that version."""
+    """Return what the tag is a version of (empty for the whole repository), and that version."""
     from packaging.version import InvalidVersion, Version
 
     match = _TAG.fullmatch(tag)

@@ -42,7 +42,7 @@ class NpmResolver(LibraryResolver):
 
 
 def _node_modules(base: Path, wanted: str) -> list[Path]:
-    """The project's node_modules folders, the nearest first, as Node searches them."""
+    """Return the project's node_modules folders, the nearest first, as Node searches them."""
     folders = [folder / "node_modules" for folder in folders_to_search(base)]
     found = [folder for folder in folders if folder.is_dir()]
     if not found:

@@ -48,7 +48,7 @@ class PythonResolver(LibraryResolver):
 
 
 def _environment(base: Path, wanted: str) -> Path:
-    """The virtual environment to read.
+    """Return the virtual environment to read.
 
     The project's .venv comes first, since pre-commit and others set VIRTUAL_ENV to the one that skillpm runs in.
     """
@@ -69,7 +69,7 @@ def _active_environment() -> list[Path]:
 
 
 def _distributions(environment: Path) -> list[Path]:
-    """The .dist-info folder of each installed distribution."""
+    """Return the .dist-info folder of each installed distribution."""
     folders = [info for site in _site_packages(environment) for info in site.glob("*.dist-info")]
     return sorted(info for info in folders if (info / "METADATA").is_file())
 
@@ -85,7 +85,7 @@ def _site_packages(environment: Path) -> set[Path]:
 
 
 def _source_of(info: Path) -> Source | None:
-    """The folder is called NAME-VERSION.dist-info."""
+    """Return the source for a folder that is called NAME-VERSION.dist-info."""
     return library_source("python", info.stem.rpartition("-")[0])
 
 
@@ -106,7 +106,7 @@ def _read(source: Source, info: Path) -> Library:
 
 
 def _recorded(info: Path, ending: str) -> list[str]:
-    """The paths in the distribution's RECORD that have this ending and are inside site-packages."""
+    """Return the paths in the distribution's RECORD that have this ending and are inside site-packages."""
     paths = []
     for line in read_text(info / "RECORD").splitlines():
         if ending in line and len(line) < csv.field_size_limit() and not CONTROL.search(line):
@@ -127,7 +127,7 @@ def _editable_project(info: Path) -> Path | None:
 
 
 def _import_root(info: Path, project: Path) -> Path:
-    """The folder that stands for site-packages, so that a skill has the path that it has in the wheel."""
+    """Return the folder that stands for site-packages, so that a skill has the path that it has in the wheel."""
     for file in _recorded(info, ".pth"):
         for line in read_text(info.parent / file).splitlines():
             if os.path.isdir(line) and fs.is_inside(fs.real(Path(line)), project):
@@ -136,7 +136,10 @@ def _import_root(info: Path, project: Path) -> Path:
 
 
 def _packages(source: Source, root: Path, *, is_flat: bool) -> list[str]:
-    """The folders that a wheel would hold. In a flat layout the others may hold skills that the project only uses."""
+    """Return the folders that a wheel would hold.
+
+    In a flat layout the others may hold skills that the project only uses.
+    """
     namespace = source.library.partition("-")[0]
     packages = []
     for folder in sorted(root.iterdir()):

@@ -36,16 +36,16 @@ class LibraryResolver(Resolver):
     @staticmethod
     @abstractmethod
     def find(source: Source, base: Path) -> Library:
-        """Raises if it is not installed for the project at `base`."""
+        """Find the library, or raise if it is not installed for the project at `base`."""
 
     @classmethod
     def trusted_folders(cls, base: Path) -> list[Path]:
-        """The folders in which a library is read without asking the user."""
+        """Return the folders in which a library is read without asking the user."""
         return folders_to_search(base)
 
     @classmethod
     def local_path(cls, source: Source, base: Path) -> Path | None:
-        """The library's path if it is outside the trusted folders, where a link from a clone could have led."""
+        """Return the library's path if it is outside the trusted folders, where a link from a clone could have led."""
         try:
             root = cls.find(source, base).root
         except (SkillpmError, OSError):
@@ -90,14 +90,14 @@ class LibraryResolver(Resolver):
 
 
 def folders_to_search(base: Path) -> list[Path]:
-    """The project's folder, then those above it in its repository, where a workspace keeps its libraries."""
+    """Return the project's folder, then those above it in its repository, where a workspace keeps its libraries."""
     project = fs.real(base)
     top = git_root(project) or project
     return [folder for folder in (project, *project.parents) if fs.is_inside(folder, top)]
 
 
 def read_text(file: Path) -> str:
-    """The file's text. Empty if it is missing or not a regular file."""
+    """Return the file's text, or an empty string if it is missing or not a regular file."""
     return file.read_bytes().decode("utf-8-sig", errors="replace") if file.is_file() else ""
 
 

@@ -1,4 +1,4 @@
-// registry/ranking.py, method for method, for skills that all have one source. Its numbers come with the page.
+// index/ranking.py, method for method, for skills that all have one source. Its numbers come with the page.
 const NUMBERS = DATA.numbers;
 // How many entries of the shipped index have each word.
 const SHIPPED = new Map(Object.entries(DATA.shipped.counts));

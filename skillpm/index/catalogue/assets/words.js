@@ -1,5 +1,5 @@
 "use strict";
-// registry/words.py, function for function. Its tables come with the page.
+// index/words.py, function for function. Its tables come with the page.
 const DATA = JSON.parse(document.getElementById("search-data").textContent);
 const COMMON_WORDS = new Set(DATA.common);
 const VAGUE_WORDS = new Set(DATA.vague);
