@@ -3,8 +3,8 @@
 import re
 from html import unescape
 
-from skillpm.content.capabilities import CAPABILITY_KINDS
 from skillpm.index.catalogue.capabilities import capability_tags
+from skillpm.model.names import CAPABILITY_KINDS
 from tests.support.builders import read, skill
 
 BUILD = "index build ./skills -o site"

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillpm.content.files import Content, from_bytes
-from skillpm.content.patch import apply_patch, make_patch
+from skillpm.content.patch import apply_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.util.errors import ErrorKind, SkillpmError
 from tests.support.builders import git, skill, write
 

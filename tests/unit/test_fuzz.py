@@ -17,7 +17,8 @@ from skillpm.content.files import Content, from_bytes
 from skillpm.content.frontmatter import declared_name, parse_frontmatter, rename, typed
 from skillpm.content.lint.validate import validate
 from skillpm.content.needs import declared_needs
-from skillpm.content.patch import apply_patch, make_patch
+from skillpm.content.patch import apply_patch
+from skillpm.content.patch_writer import make_patch
 from skillpm.model.edits import Edits
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import COMMIT, CONTROL, Selection, Source
