@@ -27,7 +27,7 @@ def complete_disabled(context: Context, incomplete: str) -> list[str]:
 
 
 def _offer(context: Context, incomplete: str, names_in: "Callable[[State], Iterable[str]]") -> list[str]:
-    """From the scope that the flags typed so far mean."""
+    """Return the names that start so, in the scope that the flags typed so far mean."""
     # This loads the resolvers, which some commands never need.
     from skillpm.project.layers import read_state
 

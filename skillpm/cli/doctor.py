@@ -61,7 +61,7 @@ def _wrapped(label: Cell, text: str, used: int) -> list[list[Cell]]:
 
 
 def _mend_lines(mend: str, used: int) -> list[str]:
-    """A command is never broken, so that it can be copied."""
+    """Wrap a fix for the terminal. One with a command is never broken, so that it can be copied."""
     text = f"fix: {mend}"
     return [text] if "`" in mend else _lines(text, used)
 

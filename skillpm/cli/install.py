@@ -258,7 +258,7 @@ def _install_skills(run: Run, asked: _Asked, targets: Targets) -> Report:
 
 
 def _named_plugins(run: Run, asked: _Asked) -> "list[Named]":
-    """Those that are given with no source: as PLUGIN@MARKETPLACE, by a bare name, or by --plugin alone."""
+    """Return the plugins that are given with no source: as PLUGIN@MARKETPLACE, by a bare name, or by --plugin alone."""
     texts = list(dict.fromkeys(asked.sources or asked.plugins))
     if asked.from_lock or (asked.sources and asked.plugins):
         return []

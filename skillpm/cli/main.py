@@ -120,7 +120,7 @@ def _usage_message(error: typer.TyperException) -> str:
 
 
 def _without_single_quotes(word: str) -> str:
-    """The manual writes `-s '*'`, and cmd.exe passes those quotes on."""
+    """Strip the single quotes around a word. The manual writes `-s '*'`, and cmd.exe passes those quotes on."""
     if len(word) > 1 and word[0] == word[-1] == "'":
         return word[1:-1]
     return word
@@ -214,7 +214,7 @@ def _add_command(app: typer.Typer, name: str) -> None:
 
 
 def _with_pasted_line(argv: Sequence[str]) -> Sequence[str]:
-    """Where `install` is given another installer's command, the arguments that it stands for."""
+    """Replace another installer's command, given to `install`, with the arguments that it stands for."""
     rest = list(argv)
     typed = _pop_first_word(rest) or ""
     if _ALIASES.get(typed, typed) != "install":
@@ -230,7 +230,7 @@ def _with_pasted_line(argv: Sequence[str]) -> Sequence[str]:
 
 
 def _normalise(argv: Sequence[str]) -> list[str]:
-    """The arguments as typer needs them: the command first, wherever it was typed, and one value to an option."""
+    """Return the arguments as typer needs them: the command first, wherever it was typed, and one value to an option."""
     rest = list(argv)
     typed = _pop_first_word(rest) or ""
     name = _ALIASES.get(typed, typed)
@@ -259,7 +259,7 @@ def _pop_first_word(args: list[str]) -> str | None:
 
 
 def _repeat_many_valued(args: Sequence[str]) -> list[str]:
-    """`-s pdf docx` becomes `-s pdf -s docx`."""
+    """Rewrite `-s pdf docx` as `-s pdf -s docx`."""
     result: list[str] = []
     option = ""
     for word in args:

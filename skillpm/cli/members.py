@@ -28,11 +28,11 @@ def with_members(
     is_a_check: bool = False,
     tell_as_one: bool = False,
 ) -> int:
-    """`tell` prints one project's result and gives its exit code.
+    """Run a command for the project and each member, print the results, and return the exit code.
 
-    A command that `is_a_check` also names the manifests that it does not reach. With `tell_as_one`, the results are
-    joined and told once, for output whose rows say where they are from. `also` has projects to visit besides today's
-    members.
+    `tell` prints one project's result and gives its exit code. A command that `is_a_check` also names the manifests
+    that it does not reach. With `tell_as_one`, the results are joined and told once, for output whose rows say where
+    they are from. `also` has projects to visit besides today's members.
     """
     workspace = workspace_of(run.scope)
     workspace.projects.extend(project for project in also if project not in workspace.projects)
@@ -58,7 +58,7 @@ def with_members(
 
 
 def _tell_each(visits: Iterable[Visit], output: OutputFlags, tell: Callable[[T], int]) -> int:
-    """Members with nothing to tell are only counted."""
+    """Print each project's result, and return the worst exit code. Members with nothing to tell are only counted."""
     codes = [0]
     uneventful = 0
     for member, outcome in visits:
@@ -103,7 +103,7 @@ def _joined(
 
 
 def _joined_rows(parts: Sequence[tuple[str | None, list[Any]]], *, label_rows: bool) -> list[Any]:
-    """Text that several projects give is kept once."""
+    """Concatenate the projects' rows. Text that several projects give is kept once."""
     rows: list[Any] = []
     for member, part in parts:
         for row in part:

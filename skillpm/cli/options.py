@@ -28,7 +28,10 @@ def value(*names: str, metavar: str, help: str, panel: str | None = None, **more
 
 
 def argument(metavar: str, complete: Callable[..., list[str]] | None = None) -> Any:
-    """The command's own text explains it, since typer's table of arguments would show its Python type."""
+    """Declare an argument that --help does not list.
+
+    The command's own text explains it, since typer's table of arguments would show its Python type.
+    """
     return Argument(metavar=metavar, autocompletion=complete, hidden=True)
 
 
@@ -169,7 +172,7 @@ _FlagGroup = type[ScopeFlags | ChangeFlags | OutputFlags]
 
 
 def expand_flag_groups(command: Callable[..., int]) -> Callable[..., int]:
-    """The command as typer must see it: with a parameter for each flag of a group, in place of the group."""
+    """Return the command as typer must see it: with a parameter for each flag of a group, in place of the group."""
     groups: dict[str, _FlagGroup] = {}
     parameters = []
     for parameter in inspect.signature(command).parameters.values():

@@ -57,7 +57,7 @@ class _Form(NamedTuple):
 
 
 def translate(args: Sequence[str]) -> Pasted | None:
-    """From the arguments of `install`. None where they hold no pasted line.
+    """Translate the line that is pasted among the arguments of `install`. Return None if there is none.
 
     A line is one quoted argument, or all the arguments from its first word on. What is outside it is skillpm's own.
     """
@@ -75,7 +75,10 @@ def translate(args: Sequence[str]) -> Pasted | None:
 
 
 def _is_pasted(words: Sequence[str], *, is_quoted: bool, is_first: bool) -> bool:
-    """Words that might also be skills' names or an archive's have to match a whole form."""
+    """Return whether the words are another installer's command.
+
+    Words that might also be skills' names or an archive's have to match a whole form.
+    """
     command = _without_runner(words)
     if _find_form(command):
         return True
@@ -88,7 +91,7 @@ def _is_pasted(words: Sequence[str], *, is_quoted: bool, is_first: bool) -> bool
 
 
 def _without_runner(words: Sequence[str]) -> list[str]:
-    """`$ npx -y skills@latest add x` is `skills add x`."""
+    """Strip a prompt and a package runner, so that `$ npx -y skills@latest add x` becomes `skills add x`."""
     rest = list(words[1:] if _starts_with(words, "$") else words)
     runner = next((runner.split() for runner in _RUNNERS if _starts_with(rest, runner)), None)
     if runner is None:
@@ -112,7 +115,7 @@ def _starts_with(words: Sequence[str], start: str) -> bool:
 
 
 def _split(text: str) -> list[str]:
-    """As a shell would, where a shell would do no more than split it."""
+    """Split a line into words as a shell would. Raise if a shell would do more than split it."""
 
     def check(match: re.Match[str]) -> str:
         if match["operator"]:
@@ -182,7 +185,7 @@ def _pop_values(words: list[str], takes: _Takes) -> list[str]:
 
 
 def _plain(value: str) -> str:
-    """A piece of a word must not turn into a flag."""
+    """Return a piece of a word, or raise if it is empty or could pass for a flag."""
     if not value or value.startswith("-"):
         raise _usage(f"{value!r} in the pasted line cannot be a name", "paste the line as its README has it")
     return value
@@ -196,7 +199,7 @@ def _one_word(line: _Line, what: str) -> str:
 
 
 def _scope(line: _Line) -> list[str]:
-    """With none named, the scope is skillpm's usual one, whatever the other tool's is."""
+    """Return the flags for the line's scope. With none named, that is skillpm's usual one, not the other tool's."""
     scope = line.value("--scope") or "project"
     if scope not in _SCOPES:
         raise _usage(f"skillpm has no scope {scope}", f"give --scope {' or '.join(_SCOPES)}")
@@ -204,7 +207,7 @@ def _scope(line: _Line) -> list[str]:
 
 
 def _only(line: _Line) -> list[str]:
-    """Every agent there is every agent of the scope here."""
+    """Return `--only` with the line's agents. Its `*` means the scope's agents, and so gives no flag."""
     agents = [_AGENT_NAMES.get(agent, agent) for agent in line.flags.get("--agent", ())]
     return ["--only", *agents] if agents and "*" not in agents else []
 
@@ -253,7 +256,10 @@ def _marketplace_add(line: _Line) -> list[str]:
 
 
 def _marketplace(text: str) -> str:
-    """There, `owner/repo@x` is a ref, and an address that names no file is a repository's."""
+    """Spell a marketplace's address for skillpm.
+
+    To an agent, `owner/repo@x` is a ref, and an address that names no file is a repository's.
+    """
     if LOCAL.match(text):
         return text.removesuffix("/.claude-plugin/marketplace.json") or text
     if ":" not in text:
@@ -265,7 +271,10 @@ def _marketplace(text: str) -> str:
 
 
 def _skill_installer(line: _Line) -> list[str]:
-    """It is a request to an agent, so the address or the name may stand in a sentence."""
+    """Translate a `$skill-installer` line.
+
+    It is a request to an agent, so the address or the name may stand in a sentence.
+    """
     words = [word for word in line.words if word.lower() not in _FILLERS]
     folders = [word for word in words if word in _CODEX_FOLDERS]
     words = [word for word in words if word not in folders]
@@ -291,7 +300,10 @@ def _usage(message: str, hint: str) -> SkillpmError:
 
 
 def _flags(*rows: tuple[str, _Takes, str | None]) -> dict[str, _Flag]:
-    """A row has a flag's spellings with its name last, what it takes, and what it becomes."""
+    """Return the flags by each of their spellings.
+
+    A row has a flag's spellings with its name last, what it takes, and what it becomes.
+    """
     flags: dict[str, _Flag] = {}
     for spellings, takes, becomes in rows:
         flags |= dict.fromkeys(spellings.split(), _Flag(spellings.split()[-1], takes, becomes))

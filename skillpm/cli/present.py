@@ -21,7 +21,10 @@ T = TypeVar("T", bound=Outcome)
 def start(
     scope: ScopeFlags, output: OutputFlags, change: ChangeFlags | None = None, *, announce_scope: bool = True
 ) -> Run:
-    """With `announce_scope`, say so when no flag named a scope and there is no project here."""
+    """Make the run that the flags describe.
+
+    With `announce_scope`, say so when no flag named a scope and there is no project here.
+    """
     change = change or ChangeFlags()
     terminal = Terminal(quiet=output.quiet, verbose=output.verbose, may_ask=not output.json)
     run = Run(

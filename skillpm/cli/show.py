@@ -65,7 +65,7 @@ def _as_part(name: str, data: bytes) -> Part:
 
 
 def _print_part(part: Part, *, data: bytes, file: str | None) -> None:
-    """A pipe or a file gets the exact bytes, and a terminal only what is safe to show."""
+    """Print a file or a section. A pipe or a file gets the exact bytes, and a terminal only what is safe to show."""
     if not sys.stdout.isatty():
         write(data)
     elif part.text is None:

@@ -66,7 +66,7 @@ def use(
 
 
 def _print_prompt(prompt: str) -> None:
-    """Even with --quiet. A pipe gets the text as it is, and a terminal only what is safe to show."""
+    """Print the prompt, even with --quiet. A pipe gets it as it is, and a terminal only what is safe to show."""
     if sys.stdout.isatty():
         print_text(prompt)
     else:

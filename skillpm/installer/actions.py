@@ -39,7 +39,10 @@ class Action(NamedTuple):
 
 
 def decide(copy: Copy, *, force: bool = False, adopt: bool = False, spare: bool = False) -> Action:
-    """`force` displaces what is the user's, and `adopt` what has been recorded. `spare` leaves the copy to git."""
+    """Choose the action for one copy.
+
+    `force` displaces what is the user's, and `adopt` what has been recorded. `spare` leaves the copy to git.
+    """
     state, is_wanted = copy.state, copy.artifact is not None
     if copy.found is None:
         return Action(copy, Verb.INSTALL if is_wanted else Verb.FORGET)

@@ -70,7 +70,7 @@ def _edited(scope: Scope, copy: Copy, files: Receipt, receipt: Receipt) -> Skill
 
 
 def _installer_of(scope: Scope, name: str) -> str | None:
-    """Another installer that has recorded a skill of this name."""
+    """Return another installer that has recorded a skill of this name."""
 
     for skill in read_peers(scope).skills:
         if install_name(skill.folder) == name:

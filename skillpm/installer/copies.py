@@ -66,7 +66,7 @@ class Copy(NamedTuple):
 
     @property
     def state(self) -> CopyState:
-        """The one judgement of a copy, which `sync`, `verify` and `list` all go by."""
+        """Whether it is as wanted. `sync`, `verify` and `list` all go by this one judgement."""
         found, artifact, receipt = self.found, self.artifact, self.receipt
         if found is None:
             return CopyState.MISSING
@@ -101,7 +101,7 @@ class Disk:
         stamps: StatCache | None,
         also: Iterable[Package] = (),
     ) -> None:
-        """`also` are packages besides the locked ones whose sources must not be touched.
+        """Note which folders are sources of the `locked` packages, or of those in `also`, and must not be touched.
 
         Without `stamps`, every file is read and nothing is remembered.
         """
@@ -203,7 +203,7 @@ def holds_git(folder: Path) -> bool:
 
 
 def differences(have: Receipt, wanted: Receipt) -> list[str]:
-    """The files that differ, each with how."""
+    """Return the files that differ, each with how."""
     modes = set(have.executable) ^ set(wanted.executable)
     rows = []
     for path in sorted({*have.digests, *wanted.digests}):

@@ -67,7 +67,7 @@ def git_files(
 def _shared_and_personal(
     scope: Scope, managed: dict[Path, Receipt], team: Team | None
 ) -> tuple[dict[Path, Receipt], dict[Path, Receipt]]:
-    """Personal copies are kept apart only where git has an exclude file to list them in."""
+    """Split the receipts into the team's and the personal ones, if git has an exclude file to list those in."""
     if team is None or not find_exclude(scope.root):
         return managed, {}
     shared = {path: receipt for path, receipt in managed.items() if path in team.copies}
@@ -76,7 +76,7 @@ def _shared_and_personal(
 
 
 def _leaving_tracked(scope: Scope, stale: Mapping[Path, bytes], tracked: Collection[Path]) -> GitFiles:
-    """A git hook changes no file that git tracks."""
+    """Replace each write to a tracked file with a warning, since a git hook must not change one."""
     sync = scope.command("sync")
     warnings = [f"git tracks {fs.pretty(path)}, so it was left out of date; {sync} updates it" for path in tracked]
     return GitFiles({path: data for path, data in stale.items() if path not in tracked}, warnings)
@@ -120,7 +120,10 @@ def vacate(scope: Scope, emptied: set[Path]) -> None:
 
 
 def _tracked(root: Path, files: list[Path]) -> list[Path]:
-    """Git is not asked about a new file, so that a restore from the cache starts no process."""
+    """Return the files that git tracks.
+
+    Git is not asked about a new file, so that a restore from the cache starts no process.
+    """
     existing = [file for file in files if os.path.isfile(file)]
     if not existing:
         return []

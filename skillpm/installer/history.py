@@ -14,12 +14,12 @@ HISTORY_BYTES = Limit("SKILLPM_MAX_HISTORY_MB", 200, "MB", 10**6)
 
 
 def record_file(scope: Scope, entry: str) -> Path:
-    """It exists once the change is finished."""
+    """Return the path of an entry's record, which exists once the change is finished."""
     return scope.own("history", entry, "record.json")
 
 
 def finished(scope: Scope) -> list[str]:
-    """The entries that can be undone, newest first."""
+    """Return the entries that can be undone, newest first."""
     return [entry for entry in _entries(scope) if record_file(scope, entry).exists()]
 
 
@@ -40,7 +40,7 @@ def drop_unfinished(scope: Scope) -> None:
 
 
 def drop_oldest(scope: Scope, most_bytes: int) -> None:
-    """The newest change can be undone whatever its size."""
+    """Delete the entries beyond the limits on number and size. The newest stays whatever its size."""
     total = 0
     for age, entry in enumerate(finished(scope)):
         if age > 0:

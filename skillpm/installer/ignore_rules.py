@@ -23,7 +23,7 @@ _SPECIAL_TO_GIT = re.compile(r"[\\*?\[]| $")
 def stale_git_files(
     root: Path, folders: Iterable[Path], managed: Receipts, vendor: bool, generated: Collection[Path] = ()
 ) -> dict[Path, bytes]:
-    """What each file that is out of date for the project at `root` should hold. Empty means that it should go.
+    """Return what each file that is out of date for the project at `root` should hold. Empty means that it should go.
 
     `generated` are other files of skillpm's, which a `.gitignore` beside them covers along with itself.
     """
@@ -48,7 +48,7 @@ def stale_git_files(
 
 
 def is_ignored_beside(path: Path, stale: Mapping[Path, bytes]) -> bool:
-    """Whether the `.gitignore` beside a file names it, once the stale files are written."""
+    """Return whether the `.gitignore` beside a file names it, once the stale files are written."""
     gitignore = path.with_name(".gitignore")
     if gitignore in stale:
         return f"/{path.name}".encode() in stale[gitignore].splitlines()
@@ -66,7 +66,7 @@ def write_git_files(files: Mapping[Path, bytes]) -> None:
 
 
 def _rules(receipts: Mapping[str, Receipt], vendor: bool) -> dict[str, list[str]]:
-    """The lines for each file. A skill's name needs no escape, as it has only letters, digits, `_` and `-`."""
+    """Return the lines for each file. A skill's name needs no escape, as it has only letters, digits, `_` and `-`."""
     names = sorted(receipts)
     if not (vendor and names):
         return {".gitignore": [f"/{name}/" for name in names], ".gitattributes": []}
@@ -80,7 +80,7 @@ def _rules(receipts: Mapping[str, Receipt], vendor: bool) -> dict[str, list[str]
 
 
 def _unignore_rules(name: str, files: Iterable[str]) -> list[str]:
-    """These outrank the ignore files of the folders above, such as one with `dist/`.
+    """Return the rules that make git take a vendored skill, whatever a folder above ignores, such as `dist/`.
 
     A person's own rules still decide on a file that they add, and on one that is named like a secret.
     """
@@ -97,7 +97,10 @@ def _unignore_rules(name: str, files: Iterable[str]) -> list[str]:
 
 
 def _escaped(path: str) -> str:
-    """A rule has no way to spell a line break, so a wildcard stands for each character that may be one."""
+    """Escape a path for an ignore rule.
+
+    A rule has no way to spell a line break, so a wildcard stands for each character that may be one.
+    """
     literal = _SPECIAL_TO_GIT.sub(r"\\\g<0>", path)
     return "".join(char if char.isprintable() else "*" for char in literal)
 
@@ -120,7 +123,7 @@ def _with_rules(blocks: Mapping[str, list[str]], rules: list[str], root: Path, f
 
 
 def _ignoring_itself(file: MarkedFile, blocks: dict[str, list[str]], beside: list[str]) -> dict[str, list[str]]:
-    """A `.gitignore` stays out of git, unless it has a person's lines or a clone needs its rules."""
+    """Add the rules by which a `.gitignore` ignores itself, unless it has a person's lines or a clone needs it."""
     if not blocks or file.has_other_text or any(map(_unignores, blocks.values())):
         return blocks
     first = next(iter(blocks))

@@ -63,7 +63,7 @@ def exclusive(scope: Scope, waiting: Callable[[], None]) -> Iterator[None]:
 
 
 def pending(scope: Scope) -> Path | None:
-    """The journal of a change that has begun and not ended."""
+    """Return the journal of a change that has begun and not ended."""
     for name in (BACKWARD, FORWARD):
         if scope.own(name).exists():
             return scope.own(name)
@@ -159,7 +159,7 @@ def _stage(write: Write, move: Move) -> None:
 
 
 def _stamp_copies(scope: Scope, writes: Sequence[Write], staged: Mapping[Path, os.stat_result], staged_ns: int) -> None:
-    """So that the next run need not read them."""
+    """Add the written copies to the stat cache, so that the next run need not read them."""
     stamps = StatCache(scope)
     for write in writes:
         if isinstance(write.new, Content):
@@ -168,7 +168,7 @@ def _stamp_copies(scope: Scope, writes: Sequence[Write], staged: Mapping[Path, o
 
 
 def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) -> set[Path]:
-    """Returns the folders that they leave with no copy."""
+    """Take a record's moves, and return the folders that they leave with no copy."""
     swapper = Swapper(scope.state)
     for folder in {step.path.parent for step in record.steps if step.is_skill}:
         swapper.tidy(folder)
@@ -203,7 +203,7 @@ def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> Ma
 
 
 def _tidy(scope: Scope) -> None:
-    """A failure here loses nothing, and the next change tries again."""
+    """Delete abandoned staging. A failure here loses nothing, and the next change tries again."""
     with suppress(OSError):
         if not pending(scope):
             history.drop_unfinished(scope)

@@ -48,7 +48,7 @@ class Move(NamedTuple):
         return self.step.path
 
     def arrival(self) -> Path | None:
-        """What the move would put in place. An interrupted exchange may have left that in the other slot."""
+        """Return what the move would put in place. An interrupted exchange may have left that in the other slot."""
         if self.after is None:
             return None
         if os.path.lexists(self.incoming):
@@ -91,7 +91,10 @@ def render_record(scope: Scope, record: Record) -> bytes:
 
 
 def vouch_for(scope: Scope, record: Record) -> None:
-    """No edit to the manifest reaches the personal files, so a step on one counts only if it is noted outside too."""
+    """Note a record's steps on personal files outside the project.
+
+    No edit to the manifest reaches those files, so such a step is replayed only if it is noted there.
+    """
     rows = [_row(scope, step) for step in record.steps if _is_personal(scope, step)]
     if rows:
         trust_store.agree(scope.root, "steps", [json.dumps([record.entry, *row]) for row in rows])
@@ -107,7 +110,10 @@ def _is_personal(scope: Scope, step: Step) -> bool:
 
 
 def read_record(scope: Scope, file: Path) -> Record:
-    """A project's record may have come with a clone, so it may name only what a real one could."""
+    """Read and check a record.
+
+    A project's record may have come with a clone, so it may name only what a real one could.
+    """
     try:
         document = json.loads(file.read_bytes())
         if not ENTRY.fullmatch(document["entry"]):
@@ -143,7 +149,7 @@ def _personal_file(scope: Scope, name: str) -> Path:
 
 
 def _require_apart(paths: Sequence[Path]) -> None:
-    """No step may repeat another, or reach into what another brings."""
+    """Raise if a step repeats another, or reaches into what another brings."""
     distinct = set(paths)
     folders = {path.parent for path in paths}
     above = {parent for folder in folders for parent in (folder, *folder.parents)}

@@ -72,7 +72,7 @@ class Replay:
         )
 
     def check(self, move: Move) -> None:
-        """Raises unless the move may be taken, as things are now."""
+        """Raise unless the move may be taken, as things are now."""
         self.check_place(move)
         if fingerprint_at(move.path) not in (move.before, None):
             return  # it was taken already, or will be passed over
@@ -119,7 +119,7 @@ class Replay:
             raise self._refusal(move, "is not in an agent's folder")
 
     def _in_reach(self, receipts: Mapping[Path, Receipt | None]) -> dict[Path, Receipt | None]:
-        """A record may drop any receipt, but gives one only where a skill may be."""
+        """Return the receipts that a record may write. It may drop any, but gives one only where a skill may be."""
         moved = {move.path for move in self.moves}
         return {
             path: receipt
@@ -128,7 +128,7 @@ class Replay:
         }
 
     def _was_installed(self, move: Move) -> bool:
-        """A folder that was taken out of `dirs` is emptied by the next change, which may be finished or undone."""
+        """Return whether the move removes a copy from a folder that was taken out of `dirs`, or undoes that."""
         scope = self._scope
         if scope.kind != "project" or move.step.after is not None or not self.record.old_receipts.get(move.path):
             return False
@@ -149,7 +149,7 @@ class Replay:
             raise self._refusal(move, "would get lines that are not skillpm's")
 
     def _check_shape(self, move: Move, arrival: Path) -> None:
-        """skillpm writes plain skills. Anything else can only be the user's, on its way back."""
+        """Raise unless what arrives is a plain skill, or something of the user's on its way back."""
         may_have_changed = _is_users_own(move) and not fs.is_link(arrival)
         if not may_have_changed and fingerprint_at(arrival) != move.after:
             raise self._refusal(move, "would not get what the record says")
@@ -252,7 +252,7 @@ class Replay:
 
     @cached_property
     def _folders(self) -> set[Path]:
-        """Those of every known agent, and the `dirs` of the manifest on either side of the change."""
+        """The folders of every known agent, and the `dirs` of the manifest on either side of the change."""
         scope = self._scope
         folders = known_folders(scope)
         for layer in (scope, scope.personal):
@@ -274,7 +274,7 @@ class Replay:
             yield parse_manifest(data, fs.pretty(layer.manifest), is_personal=layer.is_personal)
 
     def _versions(self, file: Path) -> list[bytes | None]:
-        """One of the scope's files: as it will be once the moves are taken, and then as it has been."""
+        """Read one of the scope's files: as it will be once the moves are taken, and then as it has been."""
         for move in self.moves:
             if move.path == file:
                 slots = [move.incoming, move.outgoing, file]
@@ -325,7 +325,7 @@ def _cached_tree(key: PinKey, pin: Pin) -> Content:
 
 
 def _is_users_own(move: Move) -> bool:
-    """Whether the move puts back what --force displaced."""
+    """Return whether the move puts back what --force displaced."""
     return not move.forward and move.step.keep_backup
 
 

@@ -33,7 +33,10 @@ def scan(
     read_all: bool,
     spare_tracked: bool,
 ) -> Scan:
-    """`forced` says whether a package may displace the user's files. `spare_tracked` leaves to git what it tracks."""
+    """Look at each copy, and decide on its action.
+
+    `forced` says whether a package may displace the user's files. `spare_tracked` leaves to git what it tracks.
+    """
     locked = state.lock.packages.values()
     packages = resolution.in_force()
     # A clone's copies have no receipts, so the places that the old lock wanted are looked at too.

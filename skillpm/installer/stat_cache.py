@@ -32,12 +32,12 @@ _Statuses = Mapping[str, os.stat_result]
 
 class StatCache:
     def __init__(self, scope: Scope, *, doubt: bool = False) -> None:
-        """With `doubt`, every byte is read, and a stamp that proves wrong is dropped."""
+        """Open a scope's stamps. With `doubt`, every byte is read, and a stamp that proves wrong is dropped."""
         self._stamps = Memo(scope, "stamps")
         self._doubt = doubt
 
     def read(self, folder: Path, receipt: Receipt | None) -> Content:
-        """The files in a folder. Like any `Content`, it checks a file's digest whenever its bytes are read."""
+        """Return the files in a folder. Like any `Content`, it checks a file's digest whenever its bytes are read."""
         settled = time.time_ns() - _COARSEST_CLOCK_NS
         statuses = _statuses(folder, receipt) if receipt else None
         if receipt is None or statuses is None:
@@ -56,7 +56,10 @@ class StatCache:
         return content
 
     def add_written(self, folder: Path, receipt: Receipt, staged: os.stat_result, moved_ns: int) -> None:
-        """For a `staged` folder that was to be moved to `folder` after `moved_ns`, by its filesystem's clock."""
+        """Stamp a copy that was just written, unless it has been touched since.
+
+        The `staged` folder was moved to `folder` after `moved_ns`, by its filesystem's clock.
+        """
         statuses = _statuses(folder, receipt)
         if statuses is None or not os.path.samestat(statuses[_TOP], staged):
             return
@@ -103,7 +106,10 @@ def _as_recorded(folder: Path, statuses: _Statuses, receipt: Receipt) -> Content
 
 
 def _statuses(folder: Path, receipt: Receipt) -> _Statuses | None:
-    """None if something is missing. No folder is listed, since a new entry in one changes its times."""
+    """Stat each path of a receipt, or return None if one is missing.
+
+    No folder is listed, since a new entry in one changes its times.
+    """
     if not _HAS_CHANGE_TIMES:
         return None
     start = f"{folder}/"
@@ -124,7 +130,7 @@ def _last_change(statuses: _Statuses) -> int:
 
 
 def _can_be_stamped(folder: Path, statuses: _Statuses) -> bool:
-    """Not with a folder that the receipt lacks, in which a file could appear unseen."""
+    """Return False for a copy with a link, or with a folder that the receipt lacks, where a file could appear unseen."""
     for parent, folders, _ in os.walk(folder):
         folders[:] = set(folders) - LITTER
         if any(Path(parent, name).relative_to(folder).as_posix() not in statuses for name in folders):

@@ -63,7 +63,7 @@ class Swapper:
                 fs.remove(place / _TRANSIT)
 
     def _move(self, path: Path, incoming: Path | None, outgoing: Path | None) -> None:
-        """`incoming` is None when nothing arrives, and `outgoing` when nothing is there to leave."""
+        """Move `path` to `outgoing`, and `incoming` to `path`. Either is None where there is nothing to move."""
         transit = self._transit_for(path.parent)
         if transit is None:
             _move_by_renaming(path, incoming, outgoing)
@@ -77,7 +77,7 @@ class Swapper:
                 fs.remove(transit)
 
     def _find_transit(self, folder: Path) -> Path | None:
-        """A place from which a rename reaches `folder`. None if the state folder is one."""
+        """Return a place from which a rename reaches `folder`, or None if the state folder is one."""
         folder.mkdir(parents=True, exist_ok=True)
         if fs.can_rename(self._state, folder):
             return None
@@ -99,7 +99,7 @@ def _move_by_renaming(path: Path, incoming: Path | None, outgoing: Path | None) 
 
 
 def _move_by_copying(path: Path, incoming: Path | None, outgoing: Path | None, transit: Path) -> None:
-    """Across filesystems nothing can be renamed, so copies go both ways and `transit` holds only copies."""
+    """Move across filesystems, where nothing can be renamed. Copies go both ways, so `transit` holds only copies."""
     staged = transit / "new"
     if incoming:
         _copy(incoming, staged)
@@ -114,7 +114,7 @@ def _move_by_copying(path: Path, incoming: Path | None, outgoing: Path | None, t
 
 
 def _copy_whole(old: Path, new: Path) -> None:
-    """After a kill, `new` is complete or absent."""
+    """Copy a folder so that, after a kill, `new` is complete or absent."""
     partial = new.with_name(".partial")
     fs.remove(partial)
     _copy(old, partial)

@@ -127,7 +127,7 @@ def _text_of(skill: LoadedSkill, path: str) -> str:
 
 
 def _pages(text: str, most_bytes: int) -> Sequence[str]:
-    """Each ends with a whole line, unless one line is longer than a page."""
+    """Split text into pages. Each ends with a whole line, unless one line is longer than a page."""
     pages = []
     start = 0
     while start < len(text):

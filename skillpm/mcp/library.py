@@ -22,7 +22,7 @@ class Library:
     """Why each skill or folder that was left out was."""
 
     def load(self, name: str) -> LoadedSkill:
-        """By its name, or else its tool name. PLUGIN:SKILL is also found as SKILL, where only one plugin has that."""
+        """Find a skill by its name, or else its tool name. PLUGIN:SKILL is also found as SKILL, if that is unique."""
         for skill in self.skills:
             if skill.name == name:
                 return skill
@@ -40,7 +40,7 @@ class Library:
         return [self.skills[position] for position in self._ranker.rank(query)[:limit]]
 
     def catalogue(self) -> str:
-        """Names and descriptions for a prompt, as XML that no skill's text can break out of."""
+        """Return names and descriptions for a prompt, as XML that no skill's text can break out of."""
         rows = []
         for skill in sorted(self.skills, key=lambda skill: skill.name):
             if not skill.is_listed:
@@ -56,7 +56,7 @@ class Library:
 
 
 def admit(copies: Iterable[FoundCopy], refuse_writable: bool, refused: list[str]) -> list[FoundCopy]:
-    """The copies that can be read, and if asked, that only their owner can write."""
+    """Return the copies that can be read, and if asked, that only their owner can write."""
     admitted = []
     for copy in copies:
         try:

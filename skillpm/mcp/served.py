@@ -61,12 +61,12 @@ class ServedSkills:
         self._library = Library([])
 
     def library(self) -> Library:
-        """The same one each time, until something changes."""
+        """Return the skills that are served. It is the same object each time, until something changes."""
         self._refresh()
         return self._library
 
     def load(self, name: str) -> ServedSkill:
-        """One skill, with every file in its folder checked again. Raises SkillpmError with the reason if it fails."""
+        """Return one skill, with every file in its folder checked again. Raise with the reason if it fails."""
         self._refresh()
         name = self._find(name)
         place = self._places[name]
@@ -106,7 +106,10 @@ class ServedSkills:
         self._library = self._new_library()
 
     def _add(self, state: State) -> None:
-        """A nearer scope keeps a name even if its copy is refused, so that no other skill is served in its stead."""
+        """Add a scope's skills.
+
+        A nearer scope keeps a name even if its copy is refused, so that no other skill is served in its stead.
+        """
         [folder] = install_folders(state.scope, [MCP.id], ())
         wanted = _inside(folder, Placement(state).wanted(state.lock.packages.values()))
         for name, reason in _unwanted(state, folder, wanted):
@@ -124,7 +127,7 @@ class ServedSkills:
         return Library(skills, [found.message for found in problems])
 
     def _find(self, typed: str) -> str:
-        """By its name, its tool name, or PLUGIN:SKILL."""
+        """Return the name of the skill that is meant by its name, its tool name, or PLUGIN:SKILL."""
         if typed in self._places:
             return typed
         for name, place in self._places.items():
@@ -174,7 +177,7 @@ def _unwanted(state: State, folder: Path, wanted: Collection[Path]) -> Iterator[
 def _examine(
     state: State, wanted: Mapping[Path, Artifact], project: Scope | None
 ) -> dict[str, LoadedSkill | Diagnostic]:
-    """The survey and the check that `verify` makes, for these copies alone. No source is read."""
+    """Check these copies as `verify` does, and return each skill or why it is refused. No source is read."""
     packages = {artifact.package: state.lock.packages[artifact.package] for artifact in wanted.values()}
     disk = Disk(state.scope, state.receipts, packages.values(), stamps=None)
     found: dict[str, LoadedSkill | Diagnostic] = {}
@@ -194,7 +197,7 @@ def _examine(
 
 
 def _opened(skill: LoadedSkill) -> LoadedSkill | Diagnostic:
-    """SKILL.md is read now, so that a later edit to it cannot fail a search."""
+    """Read a skill's SKILL.md now, so that a later edit to it cannot fail a search."""
     try:
         _ = skill.description
     except (SkillpmError, OSError) as error:

@@ -180,7 +180,10 @@ def _mend(scope: Scope, copy: Copy) -> str:
 def _of_agents(
     scope: Scope, agents: Sequence[Agent], survey: Survey, managed: Mapping[Path, Artifact], plugins: Mapping[Path, str]
 ) -> list[DoctorFinding]:
-    """A skill that the scope does not ask for may be switched off with no harm."""
+    """Return why each agent would not load a skill.
+
+    A skill that the scope does not ask for may be switched off with no harm.
+    """
     found = []
     for agent in agents:
         for item in agent_findings(agent, survey, plugins=plugins):
@@ -190,14 +193,14 @@ def _of_agents(
 
 
 def _is_the_roots_concern(scope: Scope, item: AgentFinding) -> bool:
-    """From the root, a skill that is not the member's is judged there. Only its rivals in the member are news."""
+    """Return whether a finding is about a skill outside the member, which the root's own turn reports."""
     if not scope.is_visited or item.copy is None or item.rule == "shadowed":
         return False
     return not fs.is_inside(item.copy.path, scope.root)
 
 
 def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> Iterator[DoctorFinding]:
-    """Other agents load a skill that was put in their folder by hand."""
+    """Report each skill that was put in the `mcp` folder by hand. Other agents would load it, but this one does not."""
     scope = state.scope
     if scope.kind == "system":
         return
@@ -210,7 +213,7 @@ def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> 
 
 
 def _of_git(state: State) -> Iterator[DoctorFinding]:
-    """Git matters only to skills that come from a repository, and GitHub's can do without it."""
+    """Report a git that is missing or too old, if a skill needs it. Those from GitHub can do without."""
     remote = {name: each.pin.source for name, each in state.lock.packages.items() if each.pin.source.has_refs}
     mend = f"install git {_dotted(_OLDEST_GIT)} or later"
     if process.find_git() is None:

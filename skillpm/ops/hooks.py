@@ -79,7 +79,7 @@ def _git(root: Path, *args: str) -> str:
 
 
 def _try_config(root: Path, *args: str) -> str:
-    """`git config` fails for a key that is not set, and then this is empty."""
+    """Run `git config` and return its output, which is empty for a key that is not set."""
     try:
         return _output_of(root, "config", *args)
     except GitError:
@@ -130,5 +130,5 @@ def _move_aside(hook: Path) -> None:
 
 
 def _aside(hook: Path) -> Path:
-    """Where a hook that cannot take our block is kept."""
+    """Return where a hook that cannot take our block is kept."""
     return hook.with_name(f"{hook.name}.before-skillpm")

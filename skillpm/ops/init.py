@@ -68,7 +68,7 @@ def _scope_here(folder: Path) -> Scope:
 
 
 def _root_of(scope: Scope) -> Scope | None:
-    """The outermost project of the same repository."""
+    """Return the outermost project of the same repository."""
     repository = git_root(scope.root)
     roots = [root for root in roots_above(scope) if git_root(root) == repository]
     return member_at(scope, roots[-1]).scope if roots else None

@@ -33,7 +33,10 @@ EVERYTHING = "*"
 
 
 def remove(run: Run, words: Sequence[str], agents: Sequence[str] = ()) -> Report:
-    """Each word is a name, a pattern or a source. With `agents`, each skill stays for its other agents."""
+    """Remove what the words mean.
+
+    Each word is a name, a pattern or a source. With `agents`, each skill stays for its other agents.
+    """
     command = " ".join(["remove", *words, *(f"-a {find_agent(id).id}" for id in agents)])
     names = [word for word in words if not (is_pattern(word) or is_source(word))]
     wide = [word for word in words if word not in names]
@@ -56,7 +59,10 @@ def remove(run: Run, words: Sequence[str], agents: Sequence[str] = ()) -> Report
 
 
 def remove_picked(run: Run, agents: Sequence[str] = ()) -> Report:
-    """The picker has the project's skills, or the personal ones with --personal or where there are no others."""
+    """Ask what to remove, and remove it.
+
+    The picker has the project's skills, or the personal ones with --personal or where there are no others.
+    """
     run = _for_matches(run, [EVERYTHING])
     state = read_state(run.scope)
     choices = described(state.only(run.scope.layer))
@@ -115,7 +121,7 @@ def _required(state: State, word: str, agents: Sequence[str]) -> Matched:
 
 
 def _installed_for(state: State, matched: Matched, agents: Sequence[str]) -> Matched:
-    """Those that these agents have, less any that only go where a set, a plugin or another skill does."""
+    """Keep the matches that these agents have, less any that only go where a set, a plugin or another skill does."""
 
     def reaches(entry: Requirement | SetRequirement) -> bool:
         return set(agents).issubset(Placement(state).agents_of(entry.agents))
@@ -132,7 +138,7 @@ def _installed_for(state: State, matched: Matched, agents: Sequence[str]) -> Mat
 
 
 def _for_matches(run: Run, words: Sequence[str]) -> Run:
-    """The run, turned to the personal layer if these match there and nothing of the project's."""
+    """Return the run, turned to the personal layer if these match there and nothing of the project's."""
     state = read_state(run.scope)
     if run.scope.is_personal or not state.is_layered:
         return run
@@ -169,7 +175,7 @@ def remove_personal_agents(run: Run, agents: Sequence[str]) -> Report:
 
 
 def _members_among(state: State, names: Sequence[str]) -> dict[str, tuple[str, str]]:
-    """The plugin and the skill that each name means, of those that mean a plugin's skill."""
+    """Return the plugin and the skill that each name means, of those that mean a plugin's skill."""
     members = {}
     for name in names:
         if name in state.manifest.packages or name in state.manifest.sets or name in state.lock.packages:
@@ -185,7 +191,7 @@ def _members_among(state: State, names: Sequence[str]) -> dict[str, tuple[str, s
 
 
 def _exclude(state: State, edits: Edits, members: Iterable[tuple[str, str]], notes: Diagnostics) -> dict[str, Goal]:
-    """A plugin that only another needs gets an entry of its own for that."""
+    """Exclude these skills from their plugins. A plugin that only another needs gets an entry of its own for that."""
     entries: dict[str, Requirement] = {}
     for name, skill in members:
         package = state.lock.packages[name]
@@ -218,7 +224,7 @@ def _offered(state: State, set_name: str) -> Sequence[str]:
 
 
 def _entry(state: State, name: str) -> Requirement:
-    """The entry that is to name its agents. A member of a set gets one of its own."""
+    """Return the entry that is to name its agents. A member of a set gets one of its own."""
     manifest = state.manifest
     if name in manifest.packages:
         return manifest.packages[name]
@@ -236,7 +242,7 @@ def _entry(state: State, name: str) -> Requirement:
 def _narrow(
     state: State, edits: Edits, entry: Requirement | SetRequirement, agents: Sequence[str], notes: Diagnostics
 ) -> bool:
-    """Whether any agent is left."""
+    """Take the agents out of an entry. Return False, and change nothing, if none would be left."""
     current = Placement(state).agents_of(entry.agents)
     for id in agents:
         if id not in current:

@@ -44,7 +44,7 @@ class Run:
 
     @cached_property
     def policies(self) -> Policies:
-        """The system's, the user's, those of the projects above and its own, as far as they reach this scope."""
+        """The policies of the system, the user, the projects above and this one, as far as they reach this scope."""
         scope = self.started_in or self.scope
         scope.contain(scope.team.manifest)
         folders = system_configs()

@@ -65,7 +65,7 @@ def search(run: Run, query: str, limit: int, *, refresh: bool = False, online: b
 
 
 def _ask_directory(run: Run, query: str, limit: int, diagnostics: Diagnostics) -> dict[IndexEntry, int | None]:
-    """Each skill, with its number of installs. A failure is only a warning."""
+    """Return the directory's results, each with its number of installs. A failure is only a warning."""
     from skillpm.index import directory
     from skillpm.sources.http import Web
 

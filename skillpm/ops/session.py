@@ -49,7 +49,10 @@ class ScopeSession(Session):
 
 @contextmanager
 def open_session(run: Run, *, reading: bool = False) -> Iterator[Session]:
-    """`reading` is for a command that installs nothing, so that no policy keeps it from an author's own files."""
+    """Open the services of a run.
+
+    `reading` is for a command that installs nothing, so that no policy keeps it from an author's own files.
+    """
     with open_fetcher(run, reading=reading) as fetcher:
         yield _session(run, fetcher)
     if run.pool is None:

@@ -30,7 +30,7 @@ def sync(run: Run, *, locked: bool = False) -> Report:
 
 
 def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
-    """Goes on until interrupted. A mistake in a file that is being edited is reported, and the watch continues."""
+    """Sync now and after each change, until interrupted. An error is yielded, and the watch goes on."""
     from skillpm.ops.common.watch import changes
 
     for _ in changes(run.scope):

@@ -29,7 +29,7 @@ class Undone(Outcome):
 
 
 def undo(run: Run) -> Undone:
-    """In a project with members, every one that the last command changed. Each is checked before any is undone."""
+    """Reverse the last change, in every member that it reached. Each is checked before any is undone."""
     runs = [replace(run, scope=scope) for scope in _last_changed(run.scope)]
     if len(runs) == 1:
         return _undo_in(runs[0])
@@ -81,7 +81,10 @@ def _patches_taken_away(replay: Replay) -> list[Path]:
 
 
 def _last_change(run: Run) -> Replay:
-    """Checked as a whole, so that an undo is refused before any of it is done."""
+    """Return the replay of the last change.
+
+    It is checked whole, so that an undo is refused before any of it is done.
+    """
     entries = history.finished(run.scope)
     if not entries:
         hint = f"the last {history.HISTORY} changes are kept"

@@ -41,7 +41,10 @@ def use(
     hash: str | None = None,
     allow_hidden: Sequence[str] = (),
 ) -> Outcome:
-    """A `Used`, or only the reasons why not. A bare name that the lock has means the version that it pins."""
+    """Return a skill as a prompt, or only the reasons why not.
+
+    A bare name that the lock has means the pinned version.
+    """
     hash = None if hash is None else typed_hash(hash, "--hash")
     targets = Targets(allow_hidden=allow_hidden)
     check_targets(run.scope, targets)
@@ -74,7 +77,7 @@ def _choose_one(session: ScopeSession, typed: SourceArgument, word: str | None) 
 
 
 def _pick(session: ScopeSession, typed: SourceArgument) -> str | None:
-    """None where there is nothing to choose between."""
+    """Ask which skill to use. Return None where there is nothing to choose between."""
     snapshot = open_argument(session, replace(typed, select=typed.select._replace(version=None)))
     finder, label = snapshot.finder, snapshot.source.label
     if finder.at(finder.under):
@@ -92,14 +95,17 @@ def _pick(session: ScopeSession, typed: SourceArgument) -> str | None:
 
 
 def _for_use(run: Run, found: Diagnostic) -> Diagnostic:
-    """The gate says which flag to add to an install, and this command takes the same."""
+    """Reword a hint that adds a flag to `install`, since this command takes the same flag."""
     if found.code is not ErrorKind.FINDING or not found.hint:
         return found
     return replace(found, hint=found.hint.replace(run.scope.command("install"), "this command"))
 
 
 def _lay_out(skills: Mapping[str, Content]) -> Path:
-    """A folder that holds exactly these. One that an agent has changed since is left to it, and another is made."""
+    """Return a folder of the cache that holds exactly these skills.
+
+    One that an agent has changed since is left to it.
+    """
     files = {f"{name}/{path}": file for name, content in skills.items() for path, file in content.files.items()}
     whole = Content(files)
     key = whole.hash[-12:]

@@ -50,7 +50,7 @@ def validate_paths(run: Run, paths: Sequence[Path] = (), *, upload: bool = False
 
 
 def _place(run: Run, typed: Path) -> Path:
-    """A SKILL.md stands for its folder."""
+    """Return the path to check. A SKILL.md stands for its folder."""
     path = run.scope.cwd / typed
     if path.name.lower() == SKILL_FILE.lower() and path.exists():
         return fs.real(path.parent)
@@ -77,7 +77,7 @@ def _installed_copies(run: Run) -> set[Path]:
 
 
 def _check_tree(tree: Tree, *, is_clone: bool, upload: bool) -> Validation:
-    """Every skill that `install` would offer from the tree."""
+    """Check every skill that `install` would offer from the tree."""
     finder = Finder(tree)
     message = f"is not spelt {SKILL_FILE}, so agents ignore it"
     findings = [finding("file-name", path, 1, message) for path in finder.miscased()]

@@ -43,7 +43,7 @@ class PolicyReader(NamedTuple):
     fetched: Once[Policy]
 
     def with_chains(self, policies: Sequence[tuple[Path, Policy]]) -> list[Policy]:
-        """Each file's policy, the widest first, and after it those that it leads to."""
+        """Return each file's policy, the widest first, and after it those that it leads to."""
         links: dict[Path | Spec, Policy] = {}
         for file, policy in policies:
             wider = tuple(found for found in links.values() if found.judges_sources)
@@ -68,7 +68,10 @@ class PolicyReader(NamedTuple):
             raise SkillpmError(message, cause.hint, kind=cause.code, details=cause.details) from None
 
     def _fetch(self, spec: Spec, wider: tuple[Policy, ...]) -> Policy:
-        """A policy that arrives with a mistake fails the run. Only one that does not arrive has a stand-in."""
+        """Fetch a policy, or take the cached copy if it does not arrive.
+
+        One that arrives with a mistake fails the run.
+        """
         label = _label(spec)
         place = place_for("indexes", f"policy {spec.source.location} {spec.select}")
         cached = recall_answer(place)

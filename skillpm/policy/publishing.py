@@ -27,7 +27,7 @@ def archive_path(scope: Scope, file: Path, *, force: bool) -> Path:
 
 
 def refuse_secrets(name: str, folder: Path, paths: Iterable[str]) -> None:
-    """For a skill whose files come from a folder on this machine."""
+    """Raise if a skill from a folder on this machine has an untracked file that is named like a secret."""
     secrets = untracked_secrets(folder, paths)
     if secrets:
         raise SkillpmError(
@@ -71,7 +71,10 @@ def check_pinned_files(scope: Scope, name: str, pin: Pin, paths: Collection[str]
 
 
 def refuse_secrets_in_patch(name: str, copy: Path, added: Collection[str]) -> None:
-    """A patch is committed and exported, though the copy that it was made from is not."""
+    """Raise if a patch would add a secret.
+
+    A patch is committed and exported, though the copy that it was made from is not.
+    """
     secrets, reason = untracked_secrets(copy, added), "is named like a secret"
     if not secrets and copy.is_dir():
         secrets, reason = sorted(git_status(copy, added).ignored), "git ignores"

@@ -46,7 +46,7 @@ class Denial(NamedTuple):
         return f"{text}: {self.reason}" if self.reason else text
 
     def covers(self, source: Source) -> bool:
-        """In any spelling that leads to the same files."""
+        """Return whether it denies the source, in any spelling that leads to the same files."""
         if self.source is None:
             return False
         if _covers(self.source, source):
@@ -242,7 +242,10 @@ def _is_for_libraries(pattern: str) -> bool:
 
 
 def _covers_library(pattern: str, source: Source) -> bool:
-    """`python:fastapi`, `npm:@acme/*` or `npm:*`. As with a host's owners, `npm:@acme` covers all that is below it."""
+    """Return whether a pattern such as `python:fastapi` or `npm:*` covers a library.
+
+    `npm:@acme` covers all below it.
+    """
     kind, colon, name = pattern.partition(":")
     if not colon or kind != source.kind:
         return False
@@ -251,7 +254,7 @@ def _covers_library(pattern: str, source: Source) -> bool:
 
 
 def _segments(address: str) -> list[str]:
-    """The host and then the path, alike for HTTPS and SSH."""
+    """Split an address into its host and the parts of its path, alike for HTTPS and SSH."""
     address = address.lower().partition("?")[0]
     has_port = re.match(r"[^/:@]+:\d+(/|$)", address) and not address.endswith(".git")
     if "://" in address:
@@ -264,7 +267,10 @@ def _segments(address: str) -> list[str]:
 
 
 def _forbids(rule: str, capability: str) -> bool:
-    """`tools:Bash` covers `Bash(git:*)`, and a skill that asks for every tool has each one."""
+    """Return whether a rule forbids a capability.
+
+    `tools:Bash` covers `Bash(git:*)`, and a skill that asks for every tool has each one.
+    """
     rule, capability = rule.lower(), capability.lower()
     if not capability.startswith("tools:"):
         return rule == capability

@@ -34,7 +34,7 @@ class Trust:
         self._named = None if names is None else set(names)
 
     def note_typed(self, source: Source) -> None:
-        """Whoever types a path has agreed to it."""
+        """Record a path as agreed to, since the user typed it."""
         path = outside_path(self._scope, source)
         if path:
             self._typed_paths.add(str(path))
@@ -64,7 +64,7 @@ class Trust:
         return "run this again with --yes to allow it"
 
     def require_known(self, name: str, source: Source, *, is_locked: bool) -> None:
-        """A run that nobody started uses only the sources that a run by hand has used."""
+        """Raise if a run that nobody started meets a source that no run by hand has used, and gets no yes."""
         if self._trigger is Trigger.PERSON or source.location in self._seen:
             return
         # An author who adds a folder to the manifest has not locked it yet, as a teammate would have.
@@ -77,14 +77,14 @@ class Trust:
             raise SkillpmError(message, hint, kind=ErrorKind.CONSENT)
 
     def unseen(self, name: str, source: Source, can: Iterable[str]) -> set[str]:
-        """The capabilities that no run by hand has installed this skill with."""
+        """Return the capabilities that no run by hand has installed this skill with."""
         return {capability for capability in can if _capability_key(name, source, capability) not in self._seen}
 
     def has_installed(self, name: str) -> bool:
         return f"{_INSTALLED} {name}" in self._seen
 
     def answer(self, key: str) -> bool | None:
-        """None, for a question that has not been asked."""
+        """Return the answer to a question, or None if it has not been asked."""
         return True if self._yes else self._answers.get(key)
 
     def record(self, key: str, answer: bool) -> None:
@@ -113,7 +113,7 @@ class Trust:
 
     @cached_property
     def _agreed_paths(self) -> set[str]:
-        """Those of personal skills are kept with the personal manifest, so that they hold in every worktree."""
+        """The outside paths that have had a yes. Personal skills' are kept with their manifest, for every worktree."""
         scope = self._scope
         return trust_store.agreed(scope.root, "paths") | trust_store.agreed(scope.personal.manifest.parent, "paths")
 

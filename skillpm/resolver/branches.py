@@ -106,7 +106,7 @@ def _short(package: Package) -> str:
 
 
 def join_branches(inputs: Inputs, key: PinKey, pin: Pin, patch: bytes) -> tuple[Content, list[str]] | None:
-    """Both branches' edits on the pin's files, and the conflicts. None unless a merge has broken the patch."""
+    """Return both branches' edits on the pin's files, and the conflicts. None unless a merge has broken the patch."""
     if _is_readable(patch):
         return None
     checkout = git_root(inputs.scope.base)
@@ -125,7 +125,10 @@ def join_branches(inputs: Inputs, key: PinKey, pin: Pin, patch: bytes) -> tuple[
 
 
 def _is_readable(patch: bytes) -> bool:
-    """Even a merge that git calls clean can leave a hunk with the wrong count of lines."""
+    """Return whether a patch parses.
+
+    Even a merge that git calls clean can leave a hunk with the wrong count of lines.
+    """
     try:
         parse_patch(patch.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, zlib.error):
@@ -149,7 +152,10 @@ def _merge_that_broke(inputs: Inputs, key: PinKey, checkout: Path, patch: bytes)
 
 
 def _merges(checkout: Path, *, has_markers: bool) -> Iterator[_Versions]:
-    """The index has the three versions only of a file in conflict, and only until `git add`."""
+    """Yield each merge that may be the one under way.
+
+    The index has the three versions only of a file in conflict, and only until `git add`.
+    """
     yield _INDEX
     yield from _with_ancestor(checkout, "HEAD", "MERGE_HEAD")
     for picked in ("CHERRY_PICK_HEAD", "REBASE_HEAD"):
@@ -165,7 +171,7 @@ def _with_ancestor(checkout: Path, ours: str, theirs: str) -> Iterator[_Versions
 
 
 def _side(inputs: Inputs, key: PinKey, pin: Pin, checkout: Path, version: str) -> _Side:
-    """Where git has no lock of that version, or that has no such skill, it is today's pin."""
+    """Return the pin and the patched files at one version. Where git has no pin for that, today's is used."""
     lock = committed.file_at(checkout, version, fs.real(inputs.scope.lock))
     pin = read_lock(lock, f"{fs.pretty(inputs.scope.lock)} before the merge").pins.get(key, pin)
     content = inputs.store.base(key, pin)

@@ -48,7 +48,7 @@ def read_other_lock(scope: Scope, snapshot: Snapshot) -> OtherLock:
 
 
 def find_lock(snapshot: Snapshot) -> tuple[str, Lock]:
-    """The lock at the source's path, or else the only one below it, with its folder."""
+    """Return the lock at the source's path, or else the only one below it, with its folder."""
     tree = snapshot.tree
     path = _lock_path(tree, snapshot.select.path or ".")
     label = f"{path} in {tree.label}"
@@ -91,7 +91,7 @@ def _restate_package(package: Package, snapshot: Snapshot, folder: str) -> Packa
 
 
 def _with_patch_inside(key: PinKey, pin: Pin, tree: Tree, folder: str) -> Pin:
-    """The other scope's patch file is not here, so its text goes into the pin."""
+    """Put the text of the other scope's patch into the pin, since that file is not here."""
     if not pin.patch:
         return pin
     path = join(folder, patch_path(key))
@@ -106,7 +106,7 @@ def _with_patch_inside(key: PinKey, pin: Pin, tree: Tree, folder: str) -> Pin:
 
 
 def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
-    """A path that is relative to the other lock becomes a place in that lock's source."""
+    """Turn a path that is relative to the other lock into a place in that lock's source."""
     location = pin.source.location
     if not is_editable(pin.source) or not location.startswith("."):
         return pin
@@ -139,7 +139,7 @@ def _from_here(address: str, source: Source, folder: str) -> str:
 
 
 def _refuse_cycle(scope: Scope, snapshot: Snapshot, via: tuple[str, ...]) -> None:
-    """A skill that two locks take from each other could never be removed or updated."""
+    """Raise if the locks lead back to this one or to each other. Their skills could never be removed or updated."""
     chain = [_address(snapshot.source, snapshot.select), *via]
     own_remotes = _own_remotes(scope) if via else set()
     for index, address in enumerate(chain):
@@ -166,6 +166,6 @@ def _own_remotes(scope: Scope) -> set[str]:
 
 
 def _repository(source: Source) -> str:
-    """The same for a repository's SSH and HTTPS addresses."""
+    """Return a key that is the same for a repository's SSH and HTTPS addresses."""
     host_and_path = source.location.rpartition("://")[2].rpartition("@")[2]
     return host_and_path.replace(":", "/").removesuffix(".git").lower()

@@ -13,12 +13,15 @@ from skillpm.util.errors import ErrorKind, SkillpmError
 
 
 def is_listed_as_internal(snapshot: Snapshot, skill: Skill) -> bool:
-    """Whether the skill is known to be internal without downloading it."""
+    """Return whether the skill is known to be internal without downloading it."""
     return snapshot.finder.is_internal(skill)
 
 
 def is_internal(snapshot: Snapshot, skill: Skill) -> bool:
-    """Whether the skill is internal. A source with an index of its own does not say, so its skill is downloaded."""
+    """Return whether the skill is internal.
+
+    A source with an index of its own does not say, so its skill is downloaded.
+    """
     if snapshot.descriptions is None:
         return is_listed_as_internal(snapshot, skill)
     try:

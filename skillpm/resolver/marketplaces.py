@@ -25,7 +25,10 @@ class Listed(NamedTuple):
 
 
 def find_plugin(fetcher: Fetcher, source: Source, select: Selection, name: str) -> Listed:
-    """A ref is the marketplace's. A range is met by the plugin's own tags, in whichever repository has it."""
+    """Find a plugin in its marketplace.
+
+    A ref is the marketplace's. A range is met by the plugin's own tags, in whichever repository has it.
+    """
     snapshot = fetcher.open(source, select._replace(version=None, skill=None))
     entry = snapshot.marketplace.find(name)
     if select.version and entry.origin and entry.origin.source is None:
@@ -36,7 +39,7 @@ def find_plugin(fetcher: Fetcher, source: Source, select: Selection, name: str) 
 
 
 def at_revision(fetcher: Fetcher, listed: Listed, revision: Revision) -> Listed:
-    """The plugin as it was at a commit of the repository that has its files."""
+    """Return the plugin as it was at a commit of the repository that has its files."""
     if listed.origin.source:
         return listed._replace(origin=listed.origin._replace(ref=revision.id))
     snapshot = fetcher.open(listed.marketplace.source, listed.marketplace.select, revision)
@@ -46,7 +49,7 @@ def at_revision(fetcher: Fetcher, listed: Listed, revision: Revision) -> Listed:
 
 
 def open_plugin(fetcher: Fetcher, listed: Listed) -> Snapshot:
-    """The policy has its say before another source is contacted."""
+    """Open the source that has a plugin's files. The policy has its say before another source is contacted."""
     origin = listed.origin
     if origin.source is None:
         return listed.marketplace

@@ -112,7 +112,7 @@ def tree_layout(found: PluginLayout) -> TreeLayout:
 
 
 def _gone(inputs: Inputs, query: Query, error: SkillpmError | OSError) -> SkillpmError | None:
-    """Where the marketplace can be read, and no longer has a plugin that is locked."""
+    """Return an error if the marketplace can be read, and no longer has a plugin that is locked."""
     wanted = query.requirement
     is_not_found = isinstance(error, SkillpmError) and error.kind is ErrorKind.NOT_FOUND
     if query.old is None or not is_not_found:
@@ -129,7 +129,7 @@ def _gone(inputs: Inputs, query: Query, error: SkillpmError | OSError) -> Skillp
 
 
 def _fetch_ahead(inputs: Inputs, plugins: Sequence[Listed]) -> None:
-    """One batch for each tree. Any error is met again, plugin by plugin."""
+    """Fetch the plugins' files in one batch for each tree. Any error is met again, plugin by plugin."""
     paths: dict[Tree, list[str]] = {}
     for listed in plugins:
         with suppress(SkillpmError, OSError):

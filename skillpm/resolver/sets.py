@@ -183,7 +183,7 @@ def _renamed(
 def _internal_notices(
     inputs: Inputs, entry: SetRequirement, snapshot: Snapshot, internal: Sequence[Skill]
 ) -> list[str]:
-    """Not at every sync of a folder, nor for a skill that is here by its own name."""
+    """Name the internal skills that a set leaves out, when the set is added or updated."""
     if not _moves_whole(inputs, entry):
         return []
     absent = [
@@ -204,7 +204,7 @@ def _moves_whole(inputs: Inputs, entry: SetRequirement) -> bool:
 
 
 def _follows_source(inputs: Inputs, entry: SetRequirement) -> bool:
-    """Whether members may come and go in this run."""
+    """Return whether members may come and go in this run."""
     return _moves_whole(inputs, entry) or (inputs.follows(entry.source) and not entry.inherits)
 
 
@@ -215,13 +215,13 @@ def _is_read_anew(inputs: Inputs, entry: SetRequirement) -> bool:
 
 
 def _lacks_members(inputs: Inputs, entry: SetRequirement) -> bool:
-    """As when a name is taken out of `exclude`."""
+    """Return whether the set has a member with no pin, as when a name is taken out of `exclude`."""
     members = inputs.manifest.skills_of_set(entry.name, inputs.locked.sets[entry.name].skills)
     return any(name not in inputs.locked.packages and name not in inputs.request.skip for name in members)
 
 
 def _set_pin(inputs: Inputs, entry: SetRequirement, listed: SetPin) -> SetPin:
-    """The old pin stands while the set has the same members, and its revision is still to be had."""
+    """Return the set's pin. The old one stays while the members are the same, and its revision is still to be had."""
     current = _current_pin(inputs, entry)
     if current is None:
         return listed

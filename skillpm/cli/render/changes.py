@@ -58,7 +58,7 @@ def describe_capabilities(capabilities: Sequence[str], most_tools: int = 3) -> s
 
 
 def _new_capabilities(change: Change) -> str:
-    """All of a new skill's, and what a known one gains."""
+    """Describe all the capabilities of a new skill, or those that a known one gains."""
     before, after = change.before, change.after
     if change.action in _NOT_MADE or not after or not after.can:
         return ""

@@ -30,9 +30,10 @@ def finish_findings(
     base: Path,
     preface: Callable[[], None] | None = None,
 ) -> int:
-    """`skills` and `plugins` are how many were checked. `preface` prints what a person reads before the findings.
+    """Print the findings in the chosen format, and return the exit code.
 
-    `here` is the folder that the command is for, and `base` the one that the findings' paths start from.
+    `skills` and `plugins` are how many were checked. `preface` prints what a person reads before the findings. `here`
+    is the folder that the command is for, and `base` the one that the findings' paths start from.
     """
     if output.json or format is Format.json:
         return finish(result, output._replace(json=True))
@@ -66,7 +67,7 @@ def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:
 
 
 def _path_from(root: Path, file: str, base: Path) -> str:
-    """GitHub looks for a file from the repository's root, wherever the command was run."""
+    """Return a finding's path from the repository's root, which is where GitHub looks for it."""
     start, _, rest = file.partition("/")
     if start == "~":
         path = fs.real(Path.home()) / rest
@@ -90,7 +91,7 @@ def _summary(result: Findings, checked: str) -> str:
 
 
 def _print_annotations(findings: Sequence[Finding]) -> None:
-    """As the workflow commands of GitHub Actions."""
+    """Print the findings as workflow commands of GitHub Actions."""
     for finding in findings:
         file = _percent_encode(finding.file, "%:,")
         message = _percent_encode(f"{finding.message}. {finding.mend}", "%")

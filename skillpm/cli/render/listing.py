@@ -49,7 +49,7 @@ def print_listing(listing: Listing, *, verbose: bool) -> None:
 
 
 def _place_in_order(skill: Listed) -> tuple[int, int, bool]:
-    """The nearest first."""
+    """Return a sort key that puts the nearest scope first."""
     rank = _SCOPES.index(skill.scope) if skill.scope in _SCOPES else len(_SCOPES)
     return rank, len(skill.root or ""), skill.personal
 
@@ -69,7 +69,10 @@ def _grouped(skills: Iterable[Listed], key: Callable[[Listed], Key]) -> dict[Key
 
 
 def _print_scope(title: str, skills: Sequence[Listed], verbose: bool) -> None:
-    """The agents that see most of its skills are said once, and a line names only those that differ."""
+    """Print one scope's skills.
+
+    The agents that see most of its skills are said once, and a line names only those that differ.
+    """
     seen = Counter(tuple(sorted(skill.agents)) for skill in skills if skill.agents)
     readers = seen.most_common(1)[0][0] if seen else ()
     rows = [*skills, *(member for skill in skills for member in skill.skills)]
@@ -85,7 +88,7 @@ def _print_scope(title: str, skills: Sequence[Listed], verbose: bool) -> None:
 
 
 def _by_source(skills: Sequence[Listed]) -> dict[str, list[Listed]]:
-    """By heading. Where several sources have one skill each, those share a heading."""
+    """Group the skills by heading. Where several sources have one skill each, those share a heading."""
     sources = _grouped(skills, lambda skill: skill.origin.source if skill.origin else "")
     without = sources.pop("", [])
     alone = [group[0] for group in sources.values() if len(group) == 1]
@@ -103,7 +106,7 @@ def _pinned_at(skill: Listed) -> str:
 
 
 def _origin_beyond(heading: str, skill: Listed) -> str:
-    """As much of where it is from as the heading does not say."""
+    """Return as much of a skill's origin as the heading does not say."""
     if skill.origin is None or heading == f"from {_pinned_at(skill)}":
         return ""
     if heading.startswith(f"from {skill.origin.source} @ "):
@@ -112,7 +115,7 @@ def _origin_beyond(heading: str, skill: Listed) -> str:
 
 
 def _print_skill(layout: _Layout, skill: Listed, origin: str) -> None:
-    """What needs attention comes first, since a narrow terminal cuts the end."""
+    """Print a skill's lines. What needs attention comes first, since a narrow terminal cuts the end."""
     notes: list[Cell] = [
         (_state(skill), "yellow"),
         (_other_readers(skill, layout.readers), "yellow"),
@@ -157,7 +160,7 @@ def _cost(skill: Listed) -> str:
 
 
 def _capabilities(skill: Listed, verbose: bool) -> str:
-    """A plugin's holdings tell some of them, unless it has no copy to count them in."""
+    """Describe a row's capabilities, less those that a plugin's holdings already tell."""
     told = TOLD_BY_HOLDINGS if skill.holds and skill.tokens else ()
     can = [name for name in skill.can if name not in told and not (skill.holds and name == "plugin")]
     return describe_capabilities(can, len(can)) if verbose else describe_capabilities(can)
@@ -174,7 +177,7 @@ def _other_readers(skill: Listed, usual: tuple[str, ...]) -> str:
 
 
 def _refusals(listing: Listing) -> list[str]:
-    """A line for each agent and reason."""
+    """Say which skills are not loaded, in a line for each agent and reason."""
     names: dict[Refusal, list[str]] = {}
     for skill in listing.skills:
         for refusal in skill.refused_by:

@@ -57,7 +57,7 @@ class _Text(NamedTuple):
         return self.block(self.lines)
 
     def first_lines(self, room: int) -> list[str]:
-        """As many as a block of this size takes."""
+        """Return as many lines as fit in a block of this size."""
         room -= len(self.block([])) + 2 * _longest_run("".join(self.lines))
         kept = []
         for line in self.lines:
@@ -168,7 +168,7 @@ def _text(label: str, diff: str) -> _Text:
 
 
 def _items_within(items: Sequence[_Item], room: int) -> list[_Item]:
-    """In their order. Where not all fit, the urgent ones come first."""
+    """Return the items that fit, in their order. Where not all do, the urgent ones are kept."""
     if sum(len(item.text) for item in items) <= room // 2:
         return list(items)
     shortened = [_shortened(item) for item in items]
@@ -218,7 +218,10 @@ def _size(texts: Sequence[_Text]) -> int:
 
 
 def _texts_within(texts: Sequence[_Text], room: int) -> tuple[list[str], list[str]]:
-    """The blocks, and what they lack. The room is shared evenly, so that one long text does not push out the rest."""
+    """Return the blocks that fit, and what they lack.
+
+    The room is shared evenly, so that one long text does not push out the rest.
+    """
     blocks, cuts = {}, {}
     by_size = sorted(range(len(texts)), key=lambda index: len(texts[index].whole))
     for done, index in enumerate(by_size):
@@ -259,7 +262,7 @@ def _code(text: str) -> str:
 
 
 def _safe(text: str) -> str:
-    """On one line, with nothing invisible."""
+    """Return the text on one line, with nothing invisible."""
     return _TOO_MANY_BACKTICKS.sub(lambda run: f"[{len(run[0])} backticks]", clean(text))
 
 

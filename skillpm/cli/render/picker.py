@@ -45,7 +45,10 @@ def _rows(choices: Mapping[str, str]) -> list[questionary.Choice]:
 
 
 def _put_matching_names_first(application: Any, rows: list[questionary.Choice]) -> None:
-    """The search also matches descriptions, and the cursor goes to the first row that is left."""
+    """Sort the rows by name after each key.
+
+    The search also matches descriptions, and the cursor goes to the first row that is left.
+    """
     controls = application.layout.find_all_controls()
     menu = next(control for control in controls if hasattr(control, "search_filter"))
 

@@ -50,7 +50,7 @@ def _print_wrapped(text: str) -> None:
 
 
 def _print_runs(runs: Sequence[str]) -> None:
-    """All of each, however long, since the end of a command matters as much as its start."""
+    """Print each hook and server in full, since the end of a command matters as much as its start."""
     if not runs:
         return
     say()
@@ -83,7 +83,7 @@ def _fact_rows(shown: Shown) -> list[_Row]:
 
 
 def _field_rows(shown: Shown) -> list[_Row]:
-    """The frontmatter's fields that are plain text, with those under `metadata`."""
+    """Return the frontmatter's fields that are plain text, with those under `metadata`."""
     fields = dict(shown.fields)
     metadata = fields.get("metadata")
     if isinstance(metadata, dict):

@@ -56,7 +56,7 @@ def say(*cells: Cell, err: bool = False) -> None:
 
 
 def say_fitted(*cells: Cell) -> None:
-    """One line, cut at the edge of a terminal."""
+    """Print one line, cut at the edge of a terminal."""
     pieces = [_text_and_style(cell) for cell in cells]
     whole = "".join(text for text, _ in pieces).rstrip(" ")
     rest = fit(whole, 0)
@@ -95,9 +95,9 @@ def table(
     cut: bool = False,
     below: Sequence[Sequence[str]] = (),
 ) -> None:
-    """Aligned columns, of which empty ones take no room. With `cut`, the last is cut at the edge of a terminal.
+    """Print aligned columns, of which empty ones take no room.
 
-    `below` has the lines that follow each row.
+    With `cut`, the last is cut at the edge of a terminal. `below` has the lines that follow each row.
     """
     cleaned = [[_text_and_style(cell) for cell in row] for row in rows]
     columns = list(zip(*cleaned, strict=True))
@@ -118,7 +118,7 @@ def table(
 
 
 def _column_width(column: Sequence[tuple[str, str]]) -> int:
-    """With the gap after it."""
+    """Return a column's width, with the gap after it."""
     widest = max(width_of(text) for text, _ in column)
     return widest + 2 if widest else 0
 
@@ -141,7 +141,7 @@ def print_text(text: str) -> None:
 
 
 def _print_with_tabs(line: str, style: str, *, err: bool) -> None:
-    """Tabs stay as they are, where `say` would escape them."""
+    """Print a line with its tabs as they are, where `say` would escape them."""
     pieces = [_paint((piece, style), err) for piece in line.split("\t")]
     write("\t".join(pieces) + "\n", err=err)
 

@@ -95,7 +95,7 @@ def _describe_plugin(place: str, tree: PinnedTree) -> Audited:
 
 
 def _files_to_read(copies: InPlace, upstream: str, pinned: Content) -> dict[str, Content]:
-    """By place, the files that no earlier place has. Those that no copy here has are named as in their source."""
+    """Return, by place, the files that no earlier place has. Those that no copy has are named as in their source."""
     seen: set[tuple[str, str]] = set()
     places = {}
     for path, (artifact, content) in copies.items():
@@ -108,7 +108,7 @@ def _files_to_read(copies: InPlace, upstream: str, pinned: Content) -> dict[str,
 
 
 def _with_edit(plugin: Audited, copy: Content) -> Audited:
-    """An edited copy is no longer what was approved, and may be able to do more."""
+    """Add what an edited copy can do, and take its hash, since it is no longer what was approved."""
     can = tuple(sorted({*plugin.can, *capabilities(copy)}))
     runs = list(dict.fromkeys([*plugin.runs, *(runner.text for runner in runners(copy))]))
     unread = sorted({*plugin.unread, *unread_files(copy)})

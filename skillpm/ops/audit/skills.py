@@ -131,7 +131,7 @@ def _pins_by_copy(states: Sequence[State]) -> dict[Path, tuple[State, Artifact]]
 
 
 def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[FoundCopy]:
-    """Every agent's folders count, since an agent may be installed tomorrow."""
+    """Return the copies in every known agent's folders, since an agent may be installed tomorrow."""
     copies = []
     plugins: dict[Path, FoundCopy] = {}
     for state in reversed(states):
@@ -151,12 +151,12 @@ def _visible_copies(run: Run, states: Sequence[State], survey: Survey) -> list[F
 
 
 def _is_read_with(skill: FoundCopy, plugins: Container[Path]) -> bool:
-    """Whether it lies inside one of these, and not behind a link there."""
+    """Return whether a skill lies inside one of these plugins, and not behind a link there."""
     return skill.target is None and any(folder in plugins for folder in skill.path.parents)
 
 
 def _folders_of(agent: Agent, scope: Scope, *, is_here: bool) -> Iterator[tuple[str, Path]]:
-    """Each with its kind of scope."""
+    """Yield the folders that an agent reads, each with its kind of scope."""
     for kind, folder in read_folders(agent, scope.own_project):
         if scope.kind == "system" and kind != "system":
             continue

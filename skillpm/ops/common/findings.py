@@ -21,7 +21,7 @@ class Findings(Outcome):
 
 
 def shown_path(run: Run, path: Path) -> str:
-    """Relative to the current folder wherever that is near, since that is what editors and CI resolve."""
+    """Spell a path from the current folder wherever that is near, since that is what editors and CI resolve."""
     here = run.scope.cwd
     path = fs.real(path)
     if fs.is_inside(path, git_root(here) or here):

@@ -41,11 +41,11 @@ class ProjectAtRef:
         self._tree = committed.CommittedTree(checkout, self.commit)
 
     def lock(self, scope: Scope) -> Lock:
-        """An empty one, where the project had none."""
+        """Return the lock as it was, or an empty one if the project had none."""
         return read_lock(self._read(scope.lock), f"{fs.pretty(scope.lock)} in {self._tree.label}")
 
     def members(self, root: Scope) -> list[Project]:
-        """Those that the root had then, and their own."""
+        """Return the members that the root had then, and their own."""
         manifests = [path for path in self._tree.entries if posixpath.basename(path) == MANIFEST]
         folders = [(self._checkout / path).parent for path in sorted(manifests)]
         found = [root.root] if root.kind == "project" else []
@@ -68,7 +68,7 @@ class ProjectAtRef:
         return session.store.installed(key, pin)
 
     def _own_skill(self, scope: Scope, pin: Pin) -> Content | None:
-        """One whose source is a folder or an archive of this repository."""
+        """Return a skill's files as they were, if its source is a folder or an archive of this repository."""
         home = editable_path(pin.source, scope.base)
         if home is None or not fs.is_inside(home, self._checkout):
             return None
@@ -91,7 +91,7 @@ class ProjectAtRef:
             return snapshot.plugin_content(path, pin.layout.folders) if pin.layout else snapshot.content(path)
 
     def _patterns(self, folder: Path) -> tuple[str, ...]:
-        """The mistake in an earlier manifest may be the very thing that was mended since."""
+        """Return a manifest's `members` as they were. A manifest that had a mistake, perhaps mended since, has none."""
         try:
             return parse_manifest(self._read(folder / MANIFEST), MANIFEST).members
         except SkillpmError:
@@ -110,7 +110,7 @@ class ProjectAtRef:
 
 
 def _without(content: Content, home: Path, own: set[str]) -> Content:
-    """A skill that holds its project lacks what skillpm writes there."""
+    """Leave out what skillpm writes, from a skill that holds its own project."""
     files = {}
     for path, file in content.files.items():
         place = home / path

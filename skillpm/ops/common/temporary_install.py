@@ -77,7 +77,7 @@ def _diagnose(session: ScopeSession, state: State, trees: TemporaryInstall) -> N
 
 
 def _without_install(lack: MissingRequirement) -> MissingRequirement:
-    """Installing another skill would not put it beside this one."""
+    """Drop the advice to install another skill, which would not put it beside this one."""
     if lack.sibling or (lack.rule is DoctorRule.SKILL and not lack.cause):
         return lack._replace(cause="which is not beside it here", sibling=None, fix="")
     return lack

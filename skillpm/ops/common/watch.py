@@ -15,7 +15,7 @@ from skillpm.util.errors import SkillpmError
 
 
 def changes(scope: Scope) -> Iterator[None]:
-    """Yields once at the start, and then after each change, for ever."""
+    """Yield once at the start, and then after each change, for ever."""
     while True:
         places = _places(scope)
         for _ in _watch(scope, places):

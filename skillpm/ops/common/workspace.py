@@ -41,7 +41,7 @@ class Visit(NamedTuple):
 
 
 def workspace_of(scope: Scope) -> Workspace:
-    """A member's own members count too."""
+    """Return the project and its members, and their members in turn."""
     workspace = Workspace([Project(None, scope)], [])
     seen = {scope.root}
     for project in workspace.projects if scope.kind == "project" else ():
@@ -60,7 +60,7 @@ def member_at(root: Scope, folder: Path) -> Project:
 
 
 def _way(root: Scope, folder: Path) -> str:
-    """From where the command was typed."""
+    """Return the path to a folder from where the command was typed."""
     way = Path(root.reached_by or ".", os.path.relpath(folder, root.cwd))
     shorter = Path(os.path.normpath(way))
     # After a link, `..` does not lead back.
@@ -70,7 +70,7 @@ def _way(root: Scope, folder: Path) -> str:
 
 
 def with_outer(scope: Scope) -> list[Scope]:
-    """The scope, the projects above it, and then the wider scopes: all whose skills an agent may see here."""
+    """Return the scope, the projects above it, and then the wider scopes: all whose skills an agent may see here."""
     roots = [member_at(scope, folder).scope for folder in roots_above(scope)]
     return [scope, *roots, *with_wider(scope)[1:]]
 
@@ -78,7 +78,10 @@ def with_outer(scope: Scope) -> list[Scope]:
 def visit_each(
     run: Run, projects: Sequence[Project], command: Callable[[Run, Sequence[str]], Outcome], names: Sequence[str] = ()
 ) -> Iterator[Visit]:
-    """With `names`, only those that have some are visited, and the command is given the ones that each has."""
+    """Run the command in each project.
+
+    With `names`, only those that have some are visited, and the command is given the ones that each has.
+    """
     shares = _shares(projects, names)
     with as_one_command(run) as shared:
         for project, own_names in shares:
@@ -90,16 +93,16 @@ def visit_each(
 
 @contextmanager
 def as_one_command(run: Run) -> Iterator[Run]:
-    """Runs that are made from this one share what they fetch, and one `undo` reverses all that they change."""
+    """Yield a run whose copies share what they fetch, and whose changes one `undo` reverses."""
     with open_fetcher(run) as pool:
         yield replace(run, batch=os.urandom(8).hex(), pool=pool, root_was_synced=was_synced(run.scope))
     cache.trim()
 
 
 def left_out(scope: Scope, workspace: Workspace) -> Outcome:
-    """The manifests below a project that git tracks, and that no command on it looks at.
+    """Report the manifests below a project that git tracks, and that no command on it looks at.
 
-    That is a finding where the project means to cover what is below it, and else only worth knowing.
+    That is an error where the project means to cover what is below it, and else a warning.
     """
     if scope.kind != "project":
         return Outcome()
@@ -122,7 +125,7 @@ def left_out(scope: Scope, workspace: Workspace) -> Outcome:
 
 
 def _is_set_aside(workspace: Workspace, folder: Path) -> bool:
-    """By a pattern with `!`, or as a mere file of an installed skill."""
+    """Return whether a folder is left out by a pattern with `!`, or is only a part of an installed skill."""
     for project in workspace.projects:
         root = project.scope.root
         if root in folder.parents:
@@ -134,7 +137,7 @@ def _is_set_aside(workspace: Workspace, folder: Path) -> bool:
 
 
 def _patterns(scope: Scope) -> tuple[str, ...]:
-    """A manifest that cannot be read has none here. The command on that project reports the mistake."""
+    """Return a manifest's `members`. One that cannot be read has none, and the command on that project says why."""
     try:
         manifest = scope.contain(scope.team.manifest)
         return parse_members(fs.read_bytes(manifest), fs.pretty(scope.team.manifest))

@@ -79,7 +79,7 @@ def import_plugins(run: Run, names: Sequence[str] = ()) -> Report:
 
 
 def _chosen(register: Register, names: Sequence[str]) -> list[str]:
-    """A name is a plugin's, with or without its marketplace. A folder in a skills folder is no installed plugin."""
+    """Return the ids of the installed plugins that the names mean, with or without their marketplaces."""
     ids = sorted(id for id in {*register.installed, *register.enabled} if not id.endswith("@skills-dir"))
     if not ids and register.unreadable:
         raise SkillpmError(register.unreadable[0], "fix that, and import again")
@@ -111,7 +111,7 @@ def _adopt(
 
 
 def _adoption(session: ScopeSession, register: Register, id: str) -> tuple[str, _Adoption]:
-    """With the name that it has, or will have, in the manifest."""
+    """Return the name that a plugin has or will have in the manifest, and how to adopt it."""
     pick = _pick(session, register, id)
     for name, entry in session.state.manifest.packages.items():
         is_the_same = (entry.source, entry.upstream_name) == (pick.marketplace.source, install_name(pick.word))
@@ -140,7 +140,7 @@ def _pick(session: ScopeSession, register: Register, id: str) -> Pick:
 
 
 def _revision(session: ScopeSession, listed: Listed, installation: Installation) -> tuple[Revision | None, str]:
-    """Where to pin it, and a warning. The recorded commit can be out of date, so the files have the say."""
+    """Return the revision to pin, and a warning. The recorded commit can be out of date, so the files decide."""
     name, folder = listed.entry.name, Path(installation.folder)
     recorded = _recorded_revision(listed, installation)
     differed_then = None
@@ -176,7 +176,10 @@ def _recorded_revision(listed: Listed, installation: Installation) -> Revision |
 
 
 def _differences(session: ScopeSession, listed: Listed, folder: Path) -> list[str]:
-    """The plugin's files that the folder does not have. What else it holds, such as node_modules, does not count."""
+    """Return the plugin's files that the folder does not have.
+
+    What else it holds, such as node_modules, does not count.
+    """
     session.store.admit(listed.entry.name, listed.source)
     snapshot = open_plugin(session.fetcher, listed)
     content = snapshot.plugin_content(listed.origin.path, list(layout_of(snapshot, listed).skills.values()))
@@ -184,7 +187,7 @@ def _differences(session: ScopeSession, listed: Listed, folder: Path) -> list[st
 
 
 def _has(path: Path, file: File) -> bool:
-    """A checkout's line endings are git's doing."""
+    """Return whether the path holds this file, whatever line ends a checkout gave it."""
     if not path.is_file() or path.stat().st_size > 2 * file.size:
         return False
     return path.read_bytes().replace(b"\r\n", b"\n") == file.read().replace(b"\r\n", b"\n")
@@ -198,7 +201,7 @@ def _how_to_remove_duplicates(run: Run, register: Register, adoptions: Mapping[s
 
 
 def _removal(scope: Scope, name: str, id: str, installation: Installation) -> str:
-    """Switching it off would not do: Claude Code then loads neither."""
+    """Say how to uninstall Claude Code's own copy. If that were only switched off, Claude Code would load neither."""
     command = shell("claude", "plugin", "uninstall", id, "--scope", installation.scope, "--keep-data")
     if scope.kind == "project" and installation.scope == "user":
         keep = f"`skillpm import --plugins -g {shell(id)}`"

@@ -206,7 +206,7 @@ def _places(scope: Scope, name: str) -> dict[Path, str]:
 
 
 def _read_copies(scope: Scope, places: Iterable[Path]) -> dict[Path, Content]:
-    """By the place as the plan will see it, which may itself be a link."""
+    """Read the copies, by their places as the plan will see them. A place may itself be a link."""
     copies = {}
     for place in places:
         folder = scope.contain(place)
@@ -216,7 +216,7 @@ def _read_copies(scope: Scope, places: Iterable[Path]) -> dict[Path, Content]:
 
 
 def _edited(copies: Iterable[Content], peer: PeerSkill, upstream: Content) -> list[Content]:
-    """Each different edit."""
+    """Return the copies that differ from upstream, each different edit once."""
     cleaned = [as_upstream_had_it(copy, peer.tool, upstream) for copy in copies]
     return list({copy.hash: copy for copy in cleaned if copy.hash != upstream.hash}.values())
 

@@ -1,1 +1,5 @@
-"""`index`: building a catalogue, keeping an index true, and choosing the indexes to search."""
+"""`index`: the commands for catalogues and indexes.
+
+`build.py` and `yank.py` write a catalogue, `maintain.py` keeps an index's files true, and `subscribe.py` chooses the
+indexes to search. Their formats and pages are in `skillpm.index`.
+"""

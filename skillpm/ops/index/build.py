@@ -40,7 +40,10 @@ class Built(Outcome):
 
 
 def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequence[str] = ()) -> Built:
-    """All or nothing, since a skill that is left out looks to its users as if it had been withdrawn."""
+    """Write a catalogue of a source's skills.
+
+    All or nothing, since a skill that is left out looks to its users as if it had been withdrawn.
+    """
     folder = fs.real(run.scope.cwd / fs.expand_user(output))
     typed = parse_argument(run, text)
     require_room_for_pages(folder)

@@ -44,7 +44,7 @@ def check(run: Run, folder: Path) -> Indexed:
 
 
 def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: bool = False) -> Indexed:
-    """Every source in the index, or just the given ones, which may be new to it."""
+    """Rebuild the file of every source in the index, or of just the given ones, which may be new to it."""
     files, unreadable = _read_folder(run, folder)
     if unreadable or not (files or texts):
         return check(run, folder)
@@ -75,7 +75,7 @@ def refresh(run: Run, folder: Path, texts: Sequence[str] = (), *, descriptions: 
 
 
 def _files_for(run: Run, folder: Path, files: Mapping[Path, IndexFile], texts: Sequence[str]) -> dict[Path, IndexFile]:
-    """The file of each typed source: the one that it has, or an empty one."""
+    """Return the file of each typed source: the one that it has, or an empty one."""
     paths = {index.spec.source: path for path, index in files.items()}
     chosen: dict[Path, IndexFile] = {}
     for text in texts:
@@ -92,7 +92,7 @@ def _files_for(run: Run, folder: Path, files: Mapping[Path, IndexFile], texts: S
 
 
 def _empty_file(typed: SourceArgument) -> IndexFile:
-    """Written and read back, so that its source is held to the rules of an index."""
+    """Return an empty index file. It is written and read back, so that its source is held to the rules of an index."""
     empty = IndexFile(Spec(typed.source, typed.select), datetime.date.min, ())
     return parse_index_file(render_index_file(empty), typed.source.label)
 

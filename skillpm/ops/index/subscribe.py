@@ -58,7 +58,7 @@ def add(run: Run, text: str) -> Indexes:
 
 
 def list_(run: Run) -> IndexesInUse:
-    """This scope's, and those of the wider ones."""
+    """List the indexes of this scope and of the wider ones."""
     result = IndexesInUse([])
     with index_reader(run, refresh=False) as reader:
         for scope, text in named_indexes(run):

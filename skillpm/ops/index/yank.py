@@ -28,7 +28,7 @@ class Yanked(Outcome):
 
 
 def yank(run: Run, site: Path, name: str, which: str, reason: str) -> Yanked:
-    """`which` is a version's number or its hash."""
+    """Withdraw one version of a skill. `which` is a version's number or its hash."""
     folder = fs.real(run.scope.cwd / fs.expand_user(site))
     reason = " ".join(reason.split())
     if not reason:

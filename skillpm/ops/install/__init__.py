@@ -1,1 +1,5 @@
-"""`install`. Skills, plugins and sets each find their entries, and `add.py` puts any of them into the manifest."""
+"""`install`: adds entries to the manifest, and installs them.
+
+Start at `add.py`, which makes the request for any kind of entry. `skills.py`, `plugins.py` and `sets.py` each find the
+entries of one kind.
+"""

@@ -44,7 +44,7 @@ class Offers(Outcome):
 
 
 def list_offers(run: Run, texts: Sequence[str], words: Sequence[str], ref: str | None, version: str | None) -> Offers:
-    """`words` say whose tags a range is met by."""
+    """List what each source has. `words` say whose tags a range is met by."""
     found = []
     with open_session(run) as session:
         for text in texts:
@@ -62,7 +62,7 @@ def list_offers(run: Run, texts: Sequence[str], words: Sequence[str], ref: str |
 
 
 def names_no_library(texts: Sequence[str]) -> bool:
-    """Whether each is a bare `python:` or `npm:`, which can only be listed."""
+    """Return whether each is a bare `python:` or `npm:`, which can only be listed."""
     return all(map(bare_library_kind, texts))
 
 
@@ -102,7 +102,7 @@ def _with_plugin_command(session: Session, snapshot: Snapshot, offers: Offers) -
 
 
 def _of_libraries(session: Session, kind: str) -> list[Offers]:
-    """One library that is damaged or not allowed does not hide the others."""
+    """List the skills of the project's libraries. One that is damaged or not allowed does not hide the others."""
     scope = session.scope
     if scope.kind != "project":
         message = f"{kind}: means the libraries of a project"

@@ -54,7 +54,7 @@ def install_sets(
 
 
 def _merged(entry: SetRequirement, sets: Mapping[str, SetRequirement]) -> SetRequirement:
-    """A set that is installed again goes on excluding what it did."""
+    """Add the exclusions that the set already has, so that installing it again keeps them."""
     before = sets[entry.name].exclude if entry.name in sets else ()
     return entry._replace(exclude=tuple(dict.fromkeys([*before, *entry.exclude])))
 

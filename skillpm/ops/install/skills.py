@@ -66,7 +66,7 @@ def _left_out_of_plugins(session: ScopeSession, choices: Sequence[Choice], targe
 
 
 def _own_alias(sources: Sequence[SourceArgument], skills: Sequence[str]) -> str | None:
-    """An entry that is typed by its name keeps that name."""
+    """Return the alias of an entry that was typed by its name, so that it keeps that name."""
     aliases = [typed.looked_up for typed in sources if typed.looked_up not in (None, typed.select.skill)]
     if aliases and (len(sources) > 1 or skills):
         raise SkillpmError(

@@ -103,7 +103,7 @@ class _Known(NamedTuple):
 
 
 def _known(state: State, read: Collection[Path]) -> _Known:
-    """In this scope, the projects above it and the wider scopes. `read` are the folders that agents read here."""
+    """Read the locks of this scope, the projects above it and the wider scopes. Agents here read the folders `read`."""
     known = _Known({}, {}, [], Diagnostics())
     _add_scope(known, state, None)
     for scope in with_outer(state.scope)[1:]:

@@ -54,7 +54,7 @@ class Locks(Outcome):
 
 
 def list_locks(run: Run, files: Sequence[Path]) -> Locks:
-    """Each lock is held to the policies that apply here, and to that of a manifest beside it."""
+    """List the pins of each lock, judged by the policies here and by that of a manifest beside it."""
     run = replace(run, refreshes_policies=True)
     result = Locks()
     policies_here = run.policies

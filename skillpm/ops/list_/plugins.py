@@ -56,7 +56,7 @@ def _contents(paths: Iterable[Path], scope: str, diagnostics: Diagnostics) -> di
 
 
 def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[View]) -> list[Listed]:
-    """A row for each of a plugin's skills, wherever its copies are."""
+    """Return a row for each of a plugin's skills, wherever its copies are."""
     places: dict[str, dict[Path, Status]] = {}
     for path, status in sorted(parts.items()):
         if not _is_whole(status):
@@ -77,7 +77,10 @@ def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[Vi
 
 
 def _add_plugin_reader(row: Listed, view: View, wholes: Sequence[FoundCopy]) -> None:
-    """An agent that does not take the plugin whole loads it if it loads any of its skills."""
+    """Record whether an agent loads a plugin.
+
+    An agent that does not take the plugin whole loads it if it loads any of its skills.
+    """
     id = view.agent.id
     for whole in wholes:
         add_verdict(row, id, view.plugins.obstacle(whole), is_shadowed=view.plugins.is_shadowed(whole))

@@ -76,7 +76,7 @@ class Status(NamedTuple):
 def skill_rows(
     copies: Mapping[Path, FoundCopy], statuses: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
 ) -> list[Listed]:
-    """Copies of one skill that are in one state share a row."""
+    """Return the skills' rows. Copies of one skill that are in one state share a row."""
     rows: dict[tuple[str, str, str, str, str], Listed] = {}
     row_at = {}
     for path in sorted({*copies, *statuses}, key=str):

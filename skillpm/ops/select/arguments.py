@@ -126,7 +126,7 @@ def _from_name(run: Run, name: str, ref: str | None, version: str | None) -> Sou
 
 
 def _must_be_a_repository(repository: Spec, ref: str | None, version: str | None) -> bool:
-    """Whether the command asks for something that only a repository has."""
+    """Return whether the command asks for something that only a repository has."""
     if ref or repository.select.skill:
         return True
     return bool(version) and repository.select != Selection()
@@ -139,7 +139,7 @@ def _narrowed(spec: Spec, ref: str | None, version: str | None) -> Spec:
 
 
 def from_entry(entry: Requirement, ref: str | None, version: str | None) -> SourceArgument:
-    """The source of a manifest's entry. A ref or a range that is typed takes the place of the entry's."""
+    """Return the source of a manifest's entry. A ref or a range that is typed takes the place of the entry's."""
     if ref and version:
         raise _ref_and_range_error()
     select = entry.select._replace(skill=entry.upstream_name)
@@ -150,7 +150,7 @@ def from_entry(entry: Requirement, ref: str | None, version: str | None) -> Sour
 
 
 def spell_path(scope: Scope, path: Path) -> str:
-    """The path as this scope's manifest should hold it: relative, under `~`, or absolute."""
+    """Return the path as this scope's manifest should hold it: relative, under `~`, or absolute."""
     # A user's manifest that is linked into a dotfiles repository travels with that repository.
     travels_along = fs.is_inside(path, git_root(scope.base) or scope.base)
     is_for_a_team = scope.kind == "project" and not scope.is_personal

@@ -40,7 +40,10 @@ def joined(matches: Iterable[Matched]) -> Matched:
 
 
 def is_source(word: str) -> bool:
-    """No name has a slash, and every source but a folder such as `..` has one, or a colon and an @."""
+    """Return whether a word is a source and not a name.
+
+    No name has a slash, and every source but a folder such as `..` has one, or a colon and an @.
+    """
     return "/" in word or "\\" in word or bool(LOCAL.match(word)) or word.startswith(("python:", "npm:", "git@"))
 
 
@@ -49,7 +52,7 @@ def is_pattern(word: str) -> bool:
 
 
 def described(state: State) -> dict[str, str]:
-    """Each skill, plugin and set, with where it is from."""
+    """Return each skill, plugin and set, with where it is from."""
     known = {entry.name: entry.source.label for entry in state.manifest.entries}
     for name, package in state.lock.packages.items():
         label = package.asked_source.label
@@ -73,7 +76,7 @@ def by_pattern(state: State, pattern: str) -> Matched:
 
 
 def by_source(state: State, text: str) -> Matched:
-    """All that came from it. An address that names a skill or a folder there means only that."""
+    """Return all that came from a source. An address that names a skill or a folder there means only that."""
     public = [spec for spec in (parse_source(text), as_repository(text)) if spec]
     # A manifest may tell two sources apart by a parameter that is left out of a typed address.
     exact = _by_readings(state, [spec for spec in stored_readings(text) if spec not in public])
@@ -106,7 +109,10 @@ def _skills(state: State) -> list[str]:
 
 
 def _covers(scope: Scope, typed: Spec, source: Source, path: str) -> bool:
-    """A folder is typed from the current folder, and stored from the manifest's. It need not exist any more."""
+    """Return whether a typed address covers this path of this source.
+
+    A folder is typed from the current folder, and stored from the manifest's. It need not exist any more.
+    """
     folder, home = editable_path(typed.source, scope.cwd), editable_path(source, scope.base)
     if folder and home:
         return folder in (home, home / path)

@@ -32,7 +32,7 @@ def open_registry(run: Run, *, refresh: bool = False) -> Registry:
 
 
 def complete_registry(run: Run) -> Registry:
-    """For looking up a name, which an index that cannot be read may have too."""
+    """Open the indexes, and raise if one cannot be read, since it may have the name that is looked up."""
     registry = open_registry(run)
     if registry.unread:
         raise registry.unread[0]
@@ -52,7 +52,7 @@ def own_entry(run: Run, name: str) -> Requirement | None:
 
 
 def look_up(run: Run, word: str) -> tuple[Spec, str]:
-    """The source of a bare name, and the path at which an index last saw it. It is never guessed."""
+    """Return the source of a bare name, and the path at which an index last saw it. It is never guessed."""
     if (run.scope.cwd / word / SKILL_FILE).is_file():
         hint = f"write ./{word} for the folder; `skillpm search {word}` shows the others"
         raise SkillpmError(f"{word} could mean the folder here or a skill in an index", hint, kind=ErrorKind.CHOICE)

@@ -29,7 +29,10 @@ class Named(NamedTuple):
 
 
 def named_plugin(run: Run, text: str, ref: str | None, version: str | None, *, is_plugin: bool) -> Named | None:
-    """None for a source or a skill's name. With `is_plugin`, a bare name can be nothing else."""
+    """Return the plugin that the text names, or None for a source or a skill's name.
+
+    With `is_plugin`, a bare name can only be a plugin's.
+    """
     id = split_plugin_id(text)
     if id:
         name, marketplace = id
@@ -51,14 +54,14 @@ def named_plugin(run: Run, text: str, ref: str | None, version: str | None, *, i
 
 
 def as_marketplace(run: Run, spec: Spec, plugin: str) -> SourceArgument:
-    """An address that was found in some file, spelt as this scope's manifest would hold it."""
+    """Spell an address that was found in some file as this scope's manifest would hold it."""
     path = editable_path(spec.source, run.scope.base)
     source = parse_source(spell_path(run.scope, path)).source if path else spec.source
     return SourceArgument(source, spec.select, looked_up=plugin)
 
 
 def _claims_to(run: Run, plugin: str, marketplace: str) -> list[Spec]:
-    """The user's indexes first, then Claude Code's list, then the registry index."""
+    """Return the sources of a marketplace's name: from the user's indexes, Claude Code's list, and the registry index."""
     claims = [(entry.marketplace, entry.source) for entry in complete_registry(run).plugins()]
     specs = [parse_source(source) for name, source in dict.fromkeys(claims) if _is_same_name(name, marketplace)]
     register = read_marketplaces()
@@ -83,7 +86,7 @@ def _is_same_name(name: str | None, typed: str) -> bool:
 
 
 def _is_an_indexed_plugin(run: Run, name: str) -> bool:
-    """Only a marketplace that the user added gives a bare name to a plugin."""
+    """Return whether a marketplace that the user added has this plugin. Raise if a skill has the name too."""
     if not named_indexes(run):
         return False
     registry = complete_registry(run)
@@ -100,7 +103,7 @@ def _is_an_indexed_plugin(run: Run, name: str) -> bool:
 
 
 def _listing(run: Run, name: str) -> list[Spec]:
-    """The marketplaces that list a plugin, among those that the user has added here or to Claude Code."""
+    """Return the marketplaces that list a plugin, among those that the user has added here or to Claude Code."""
     registry = complete_registry(run)
     plugins = registry.plugins()
     specs = [parse_source(entry.source) for entry in plugins if entry.name == name]
@@ -116,7 +119,10 @@ def _listing(run: Run, name: str) -> list[Spec]:
 
 
 def _listing_in_claude_code(run: Run, plugin: str) -> Iterator[Spec]:
-    """One that cannot be reached may have the name too, so that is an error. One that is ruled out is not."""
+    """Yield the marketplaces of Claude Code that list a plugin.
+
+    One that cannot be reached may have the name too, so that is an error. One that is ruled out is not.
+    """
     specs = []
     for name, source in read_marketplaces().marketplaces.items():
         with suppress(SkillpmError):
@@ -151,7 +157,7 @@ def _only(run: Run, plugin: str, specs: Sequence[Spec], what: str) -> Spec:
 
 
 def _identity(spec: Spec) -> tuple[str, str]:
-    """One repository is one source at any ref and, on GitHub, in any case and over SSH too."""
+    """Return a key that is the same for one repository at any ref and, on GitHub, in any case and over SSH too."""
     location = _GITHUB_OVER_SSH.sub("https://github.com/", spec.source.location).removesuffix(".git")
     if location.startswith("https://github.com/"):
         location = location.lower()

@@ -168,7 +168,10 @@ def _choices(typed: SourceArgument, snapshot: Snapshot, word: str, notes: Diagno
 
 
 def _skill_or_folder(finder: Finder, word: str) -> Skill | Finder:
-    """A bare word is tried first as a skill's name, and one with a slash first as a folder."""
+    """Return the skill or the folder that a word means.
+
+    A bare word is tried first as a skill's name, and one with a slash first as a folder.
+    """
     if word == EVERY:
         return finder
     if finder.is_path(word):
@@ -208,7 +211,7 @@ def _without_internal(scope: Scope, choices: Sequence[Choice], notes: Diagnostic
 
 
 def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
-    """The path that an index gave, if the skill is still there and its name alone might mean another."""
+    """Return the path that an index gave, if the skill is still there and its name alone might mean another."""
     if path in (None, ".") or finder.likely(name) == [path]:
         return None
     if path and finder.at(path) == Skill(name, path):
@@ -217,7 +220,7 @@ def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
 
 
 def default_words(run: Run, snapshot: Snapshot, notes: Diagnostics, with_internal: bool) -> Sequence[str]:
-    """The words to choose by when none was typed. Where the source has several skills, the user is asked."""
+    """Return the words to choose by when none was typed. Where the source has several skills, the user is asked."""
     finder, label = snapshot.finder, snapshot.source.label
     root = finder.at(finder.under)
     if root:
@@ -270,7 +273,7 @@ def fetch_descriptions(snapshot: Snapshot) -> None:
 
 
 def plugins_of(snapshot: Snapshot, skill: Skill) -> list[str]:
-    """The names of the plugins that have this skill, or a mirror of it that is not offered itself."""
+    """Return the names of the plugins that have this skill, or a mirror of it that is not offered itself."""
     membership, finder = snapshot.membership, snapshot.finder
     if membership is None:
         return []
@@ -279,7 +282,7 @@ def plugins_of(snapshot: Snapshot, skill: Skill) -> list[str]:
 
 
 def _internal_skills(scope: Scope, snapshot: Snapshot) -> dict[str, str]:
-    """For each internal skill, by name, the notice that says how to install it."""
+    """Return, for each internal skill by name, the notice that says how to install it."""
     finder = snapshot.finder
     # A site's skills are not all downloaded just to be offered.
     check = is_internal if len(finder.named) == 1 else is_listed_as_internal
