@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from typer import Context
 
 from skillpm.model.package import PERSONAL
+from skillpm.project.layers import State, read_state
 from skillpm.project.scope import ScopeKind, find_scope
 from skillpm.util.errors import SkillpmError
-
-if TYPE_CHECKING:
-    from skillpm.project.layers import State
 
 
 def complete_skill(context: Context, incomplete: str) -> list[str]:
@@ -26,11 +23,8 @@ def complete_disabled(context: Context, incomplete: str) -> list[str]:
     return _offer(context, incomplete, _disabled)
 
 
-def _offer(context: Context, incomplete: str, names_in: "Callable[[State], Iterable[str]]") -> list[str]:
+def _offer(context: Context, incomplete: str, names_in: Callable[[State], Iterable[str]]) -> list[str]:
     """Return the names that start so, in the scope that the flags typed so far mean."""
-    # This loads the resolvers, which some commands never need.
-    from skillpm.project.layers import read_state
-
     flags = context.params
     kind: ScopeKind = "project"
     if flags.get("user"):
@@ -45,10 +39,10 @@ def _offer(context: Context, incomplete: str, names_in: "Callable[[State], Itera
     return sorted(name for name in names if name.startswith(incomplete))
 
 
-def _names(state: "State") -> set[str]:
+def _names(state: State) -> set[str]:
     return {*state.lock.packages, *state.lock.sets}
 
 
-def _disabled(state: "State") -> set[str]:
+def _disabled(state: State) -> set[str]:
     disabled = state.manifest.disabled
     return {*disabled, *(name for name, package in state.lock.packages.items() if package.set in disabled)}

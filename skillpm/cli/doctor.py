@@ -45,10 +45,11 @@ def _print_checkup(checkup: ops.Checkup, output: OutputFlags) -> None:
             rows += [["", (f"  {detail}", "dim")] for detail in finding.details]
         if following is None or following.mend != finding.mend:
             rows += [["", (line, "cyan")] for line in _mend_lines(finding.mend, used)]
-    for prose in checkup.compatibility if not output.quiet else ():
-        rows += _wrapped((_NOTE, "dim"), f"{some(prose.skills, 3)}: {prose.text}", used)
-    for note in checkup.notes if not output.quiet else ():
-        rows.append([(_NOTE, "dim"), note])  # on one line, since it has a command
+    if not output.quiet:
+        for prose in checkup.compatibility:
+            rows += _wrapped((_NOTE, "dim"), f"{some(prose.skills, 3)}: {prose.text}", used)
+        for note in checkup.notes:
+            rows.append([(_NOTE, "dim"), note])  # on one line, since it has a command
     if rows:
         table(rows)
 

@@ -23,12 +23,12 @@ from skillpm.cli.render.offers import print_offers, summary_of
 from skillpm.cli.render.report import finish_report
 from skillpm.model.report import Report
 from skillpm.model.syntax import NAME, split_plugin_id
-from skillpm.ops.install.add import EntryOptions
+from skillpm.ops.install.add import EntryOptions, add_targets
 from skillpm.ops.install.offers import list_offers, names_no_library
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import parse_argument
 from skillpm.ops.select.targets import Targets
-from skillpm.ops.sync import add_targets, sync
+from skillpm.ops.sync import sync
 
 if TYPE_CHECKING:
     from skillpm.ops.select.marketplaces import Named
@@ -264,11 +264,11 @@ def _named_plugins(run: Run, asked: _Asked) -> "list[Named]":
         return []
     if asked.sources and not any(NAME.fullmatch(text) or split_plugin_id(text) for text in texts):
         return []
-    found = []
-    for text in texts:
-        from skillpm.ops.select.marketplaces import named_plugin
+    if not texts:
+        return []
+    from skillpm.ops.select.marketplaces import named_plugin
 
-        found.append(named_plugin(run, text, asked.ref, asked.version, is_plugin=not asked.sources))
+    found = [named_plugin(run, text, asked.ref, asked.version, is_plugin=not asked.sources) for text in texts]
     named = [plugin for plugin in found if plugin]
     if named and len(named) < len(texts):
         raise BadParameter(f"{texts[found.index(None)]} is not a plugin; install plugins and skills separately")

@@ -8,6 +8,8 @@ from typer import BadParameter
 
 from skillpm.cli.options import Agents, OutputFlags, ScopeFlags, value
 from skillpm.cli.present import finish, start
+from skillpm.cli.render.locks import print_versions, summary
+from skillpm.ops.list_.locks import list_locks
 
 LockFiles = Annotated[
     list[Path] | None,
@@ -20,8 +22,6 @@ LockFiles = Annotated[
 
 
 def list_lock_files(output: OutputFlags, scope: ScopeFlags, agents: Agents, files: list[Path]) -> int:
-    from skillpm.cli.render.locks import print_versions, summary
-    from skillpm.ops.list_.locks import list_locks
 
     if agents:
         raise BadParameter("--lock cannot be used with -a")

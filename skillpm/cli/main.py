@@ -230,7 +230,7 @@ def _with_pasted_line(argv: Sequence[str]) -> Sequence[str]:
 
 
 def _normalise(argv: Sequence[str]) -> list[str]:
-    """Return the arguments as typer needs them: the command first, wherever it was typed, and one value to an option."""
+    """Rearrange the arguments for typer: the command first, wherever it was typed, and one value to an option."""
     rest = list(argv)
     typed = _pop_first_word(rest) or ""
     name = _ALIASES.get(typed, typed)

@@ -34,9 +34,8 @@ def mcp(
     scope = ScopeFlags(directory=directory).find()
     if json:
         library = skills_for(MCP.id, directory=scope.cwd)
-        return print_json(
-            as_document(_Served(sorted(skill.name for skill in library.skills), list(library.refused))), 0
-        )
+        served = _Served(sorted(skill.name for skill in library.skills), list(library.refused))
+        return print_json(as_document(served), 0)
     try:
         from skillpm.mcp.server import serve
     except ImportError as error:

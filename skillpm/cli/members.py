@@ -108,7 +108,8 @@ def _joined_rows(parts: Sequence[tuple[str | None, list[Any]]], *, label_rows: b
     for member, part in parts:
         for row in part:
             if isinstance(row, str):
-                rows += [] if row in rows else [row]
+                if row not in rows:
+                    rows.append(row)
             else:
                 rows.append({**vars(row), "member": member} if label_rows else row)
     return rows

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import BadParameter
 
+from skillpm.cli.main import execute
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, argument, flag, require_utf8, value
 from skillpm.cli.present import finish, start
 from skillpm.cli.render.text import Cell, one_line, say, shorten
@@ -117,7 +118,6 @@ def _read(skill: ops.Match, flags: list[str]) -> None:
 
 
 def _run(command: str, skill: ops.Match, flags: list[str]) -> int:
-    from skillpm.cli.main import execute
 
     option = "-s" if skill.marketplace is None else "--plugin"
     return execute([command, skill.source, option, skill.name, *flags])

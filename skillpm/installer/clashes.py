@@ -38,7 +38,9 @@ def unplaceable(
     if after.agents != before.agents:
         flags = ["-a", *after.agents, *flags]
     errors = [failure(_clash_error(state, request, packages, name, clashes, flags), name) for name in clashes]
-    for package in resolution.packages.values() if fs.WINDOWS else ():
+    if not fs.WINDOWS:
+        return errors
+    for package in resolution.packages.values():
         if not after.is_disabled(package) and windows_faults(".", [package.name]):
             errors.append(failure(_no_name_for_windows(state, package.name), package.name))
     return errors

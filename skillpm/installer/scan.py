@@ -49,7 +49,8 @@ def scan(
     actions = []
     for copy in copies:
         adopt = _is_recorded(request.goal(copy.name), disk, copy.path)
-        actions.append(decide(copy, force=forced(copy.name), adopt=adopt, spare=spare_tracked and copy.path in tracked))
+        spare = spare_tracked and copy.path in tracked
+        actions.append(decide(copy, force=forced(copy.name), adopt=adopt, spare=spare))
     return Scan(actions, disk, tracked)
 
 

@@ -130,7 +130,7 @@ def _last_change(statuses: _Statuses) -> int:
 
 
 def _can_be_stamped(folder: Path, statuses: _Statuses) -> bool:
-    """Return False for a copy with a link, or with a folder that the receipt lacks, where a file could appear unseen."""
+    """Return False for a copy with a link or an unrecorded folder, where a file could appear unseen."""
     for parent, folders, _ in os.walk(folder):
         folders[:] = set(folders) - LITTER
         if any(Path(parent, name).relative_to(folder).as_posix() not in statuses for name in folders):

@@ -38,11 +38,9 @@ def writes_for(plan: Plan, trigger: Trigger) -> Writes:
     receipts = _receipt_changes(plan)
     files = [write for layer in plan.state.layers for write in _file_writes(plan, layer)]
     first = plan.state.layers[0]
-    team = (
-        team_of(plan.state, plan.lock_of(first), is_changing=_lock_changes(plan, first))
-        if plan.state.is_layered
-        else None
-    )
+    team = None
+    if plan.state.is_layered:
+        team = team_of(plan.state, plan.lock_of(first), is_changing=_lock_changes(plan, first))
     ignore_files = git_files(plan.state, plan.placement, receipts, team, trigger)
     return Writes([*files, *copies], receipts, ignore_files)
 

@@ -64,10 +64,8 @@ def diff(run: Run, names: Sequence[str] = (), member: str | None = None) -> Diff
                 session.diagnostics.warn(
                     f"{each.key}: the pinned version is not available, so all its files show as new"
                 )
-        stale = {
-            action.name for action in plan.scan.actions if action.verb is Verb.REPLACE
-        } & plan.resolution.goals.keys()
-        for path, before, after in compare_copies(plan, stale):
+        stale = {action.name for action in plan.scan.actions if action.verb is Verb.REPLACE}
+        for path, before, after in compare_copies(plan, stale & plan.resolution.goals.keys()):
             rows.append(_difference(PinKey(path.name), before, after, label_of(member, path.name)))
     return Differences(rows, diagnostics=_for_a_reader(plan, session.diagnostics))
 
@@ -180,10 +178,10 @@ def diff_local(run: Run, names: Sequence[str] = ()) -> Differences:
         state.require_manifest()
         state.require_names(names)
         for package in state.lock.packages.values():
+            if not _answers_to(names, package):
+                continue
             try:
-                edits = (
-                    edits_of(state, session.placement, session.store, package) if _answers_to(names, package) else []
-                )
+                edits = edits_of(state, session.placement, session.store, package)
             except (SkillpmError, OSError) as error:
                 session.diagnostics.error(error, package.name)
                 continue

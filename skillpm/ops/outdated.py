@@ -89,10 +89,9 @@ def _beyond_ranges(session: ScopeSession, packages: Iterable[Package]) -> dict[s
         name, pin = package.name, package.pin
         if not pin.select.version or name not in session.state.manifest.packages:
             continue
+        select = pin.select._replace(skill=pin.select.skill or name)
         try:
-            tag = session.fetcher.resolver(pin.source).newer_version(
-                pin.select._replace(skill=pin.select.skill or name)
-            )
+            tag = session.fetcher.resolver(pin.source).newer_version(select)
         except (SkillpmError, OSError) as error:
             session.diagnostics.add(could_not_check(error, name))
             continue

@@ -5,7 +5,7 @@
 The stages that a run with nothing to do can skip are imported when they are first needed.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +34,7 @@ from skillpm.resolver.resolve import resolve
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Severity
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.once import Once
 
 if TYPE_CHECKING:
     from skillpm.content.pinned import PinnedTree
@@ -76,6 +77,18 @@ def change(run: Run, make_request: MakeRequest, *, sees_all: bool = False) -> Re
             return _commit(draft)
 
 
+def repeat_on_change(run: Run, command: Callable[[Run], Report]) -> Iterator[Report | SkillpmError | OSError]:
+    """Run a command now, and again after each change to the scope's files. An error is yielded, and does not end it."""
+    from skillpm.ops.common.watch import changes
+
+    for _ in changes(run.scope):
+        try:
+            yield command(run)
+        except (SkillpmError, OSError) as error:
+            yield error
+        run = replace(run, trigger=Trigger.WATCH, fetched_policies=Once())
+
+
 def preview(session: ScopeSession, request: Request, *, as_installed: bool = False) -> Plan:
     """Take a request as far as its plan, and report each package's first error. Nothing is written.
 
@@ -100,7 +113,8 @@ def preview(session: ScopeSession, request: Request, *, as_installed: bool = Fal
     _require_hashes(request, resolution, found)
     for layer, edits in resolution.edits.items():
         state = state.edited(layer, edits)
-    placement = Placement(state) if any(resolution.edits.values()) else placement
+    if any(resolution.edits.values()):
+        placement = Placement(state)
 
     clashes = unplaceable(state, request, resolution, session.placement, placement, yes=run.yes)
     found.extend(clashes)
@@ -167,7 +181,8 @@ def _draft(
     if sees_all:
         request = make_request(session)
     else:
-        request = replace(make_request(replace(session, state=state.only(run.scope.layer))), layer=run.scope.layer)
+        in_one_layer = replace(session, state=state.only(run.scope.layer))
+        request = replace(make_request(in_one_layer), layer=run.scope.layer)
     plan = preview(session, request)
     if plan.arriving:
         from skillpm.ops.confirm import confirm

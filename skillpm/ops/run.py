@@ -65,6 +65,5 @@ class Run:
             return Policies(policy for _, policy in own)
         from skillpm.policy.chain import PolicyReader
 
-        return Policies(
-            PolicyReader(self.ui, self.offline, self.refreshes_policies, self.fetched_policies).with_chains(own)
-        )
+        reader = PolicyReader(self.ui, self.offline, self.refreshes_policies, self.fetched_policies)
+        return Policies(reader.with_chains(own))

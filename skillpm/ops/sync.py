@@ -1,19 +1,16 @@
 """`sync`: make the disk match the manifest and the lock, once or after every change."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from skillpm.model.report import Report
-from skillpm.model.request import Mode, Request, Trigger
+from skillpm.model.request import Mode, Request
 from skillpm.ops.common.pre_commit import stashed_skills
-from skillpm.ops.pipeline import change
+from skillpm.ops.pipeline import change, repeat_on_change
 from skillpm.ops.run import Run
-from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.ops.session import ScopeSession
 from skillpm.project.drift import state_drift
 from skillpm.project.layers import read_state
 from skillpm.util.errors import SkillpmError
-from skillpm.util.once import Once
 
 
 def sync(run: Run, *, locked: bool = False) -> Report:
@@ -30,17 +27,5 @@ def sync(run: Run, *, locked: bool = False) -> Report:
 
 
 def watch(run: Run) -> Iterator[Report | SkillpmError | OSError]:
-    """Sync now and after each change, until interrupted. An error is yielded, and the watch goes on."""
-    from skillpm.ops.common.watch import changes
-
-    for _ in changes(run.scope):
-        try:
-            yield sync(run)
-        except (SkillpmError, OSError) as error:
-            yield error
-        run = replace(run, trigger=Trigger.WATCH, fetched_policies=Once())
-
-
-def add_targets(run: Run, targets: Targets) -> Report:
-    """Sync after adding agents or folders, as `install` with no source does."""
-    return change(run, lambda session: Request("install", edits=edit_targets(session.state, targets)))
+    """Sync now and after each change, until interrupted."""
+    return repeat_on_change(run, sync)

@@ -46,7 +46,7 @@ class Checks:
 
     def explain_denials(self, held: Iterable[Package], goals: Mapping[str, Goal]) -> None:
         """Report the denial of each of these held packages that has one, since that names the way out."""
-        for package in held if self.policies.denies else ():
+        for package in held:
             try:
                 self._require_not_denied(package, (), goals.get(package.name))
             except SkillpmError as error:
@@ -105,7 +105,9 @@ class Checks:
             raise not_checkable(name, hint, ErrorKind.UNREACHABLE)
         if arrives and HIDDEN_TEXT in tree.can:
             require_visible_text(self.state, name, hash, tree.shipped)
-        for risk in risks(tree.shipped) if has_moved else ():
+        if not has_moved:
+            return
+        for risk in risks(tree.shipped):
             self.diagnostics.warn(f"{tree.key}/{risk.file}:{risk.line} {risk.message} ({risk.rule})", package=name)
 
     def _require_not_denied(self, package: Package, trees: Sequence[PinnedTree], goal: Goal | None) -> None:

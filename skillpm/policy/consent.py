@@ -168,9 +168,8 @@ class Gate:
             return set()
         if old is None:
             comes_unasked = package.set in self.state.lock.sets or package.required_by
-            is_update = isinstance(goal, Update) or (
-                moves_unasked(package.pin.source) and not isinstance(goal, Install)
-            )
+            follows_a_library = moves_unasked(package.pin.source) and not isinstance(goal, Install)
+            is_update = isinstance(goal, Update) or follows_a_library
             return abilities if is_update and comes_unasked else set()
 
         old_key = tree.key if tree.key in old.pins else PinKey(old.name)

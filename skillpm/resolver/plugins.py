@@ -80,12 +80,10 @@ def dependencies(inputs: Inputs, wanted: Wanted, pinned: Pinned, locked: Sequenc
             continue
         version = from_npm(dependency.version)
         has_range = version not in (None, "*") and source.has_refs and not select.ref_and_path
-        requirement = Requirement(
-            dependency.name, source, select._replace(ref=None, version=version) if has_range else select, plugin=options
-        )
-        needs.append(
-            Wanted(requirement, moves=wanted.goal is not None or dependency.name not in inputs.locked.packages)
-        )
+        own_select = select._replace(ref=None, version=version) if has_range else select
+        requirement = Requirement(dependency.name, source, own_select, plugin=options)
+        moves = wanted.goal is not None or dependency.name not in inputs.locked.packages
+        needs.append(Wanted(requirement, moves=moves))
     return needs
 
 

@@ -151,10 +151,8 @@ def _completed(inputs: Inputs, pinned: Pinned, goal: Goal | None, previous: Pack
     try:
         patches = _patches(inputs, pinned.package)
         result: Pinned | Held = pinned._replace(patches=patches)
-        is_as_locked = old is not None and pinned.package == old
-        if not is_as_locked or any(
-            pin.patch != patch_hash(patches.get(key)) for key, pin in pinned.package.pins.items()
-        ):
+        has_other_patches = any(pin.patch != patch_hash(patches.get(key)) for key, pin in pinned.package.pins.items())
+        if pinned.package != old or has_other_patches:
             from skillpm.resolver.patches import with_patches
 
             result = with_patches(inputs, pinned.package, patches, [each for each in (old, previous) if each])
@@ -227,11 +225,16 @@ def _refuse_moves(inputs: Inputs, results: dict[str, Pinned | Held]) -> None:
         if isinstance(result, Held):
             continue
         if result is None or old is None:
-            results[name] = Held(
-                drift(inputs.scope, name, f"{name} has joined or left its set since the set was locked")
-            )
+            package = result.package if result else locked[name]
+            results[name] = Held(drift(inputs.scope, name, _came_or_went(package)))
         elif result.package != old:
             results[name] = Pinned(old, error=_source_changed(inputs.scope, old, result.package))
+
+
+def _came_or_went(package: Package) -> str:
+    if package.required_by:
+        return f"whether {some(package.required_by)} needs {package.name} has changed since the lock was written"
+    return f"{package.name} has joined or left its set since the set was locked"
 
 
 def _source_changed(scope: Scope, old: Package, new: Package) -> Diagnostic:

@@ -94,11 +94,8 @@ def _report_failure(inputs: Inputs, entry: SetRequirement, error: SkillpmError |
         return
     members = [inputs.locked.packages[name] for name in inputs.locked.members_of(entry.name)]
     is_disabled = bool(members) and all(map(inputs.is_disabled, members))
-    if not (
-        is_locked
-        and isinstance(error, SkillpmError)
-        and inputs.may_be_missing(entry.source, error, is_disabled=is_disabled)
-    ):
+    may_stay = isinstance(error, SkillpmError) and inputs.may_be_missing(entry.source, error, is_disabled=is_disabled)
+    if not (is_locked and may_stay):
         inputs.diagnostics.error(error, entry.name)
 
 
@@ -164,9 +161,11 @@ def _renamed(
     inputs: Inputs, entry: SetRequirement, snapshot: Snapshot, gone: Sequence[str], arrivals: Sequence[Skill]
 ) -> dict[str, str]:
     """Return the new name of each skill that is gone from the set and has arrived again."""
+    if not arrivals:
+        return {}
     renames = renames_among(snapshot, arrivals)
     renamed = {}
-    for name in gone if arrivals else ():
+    for name in gone:
         old, new = inputs.locked.packages.get(name), None
         if old and old.set == entry.name:
             new = renames.of_package(inputs, old)

@@ -202,3 +202,14 @@ def test_the_patch_of_a_needed_skill_that_left_can_be_dropped(me, upstream):
     assert "`skillpm patch base --drop`" in me("sync").err
     me("patch base --drop")
     me("sync --strict")
+
+
+def test_locked_names_a_need_that_came_or_went_and_speaks_of_no_set(me):
+    plain = "---\nname: top\ndescription: Top.\n---\n"
+    needing = "---\nname: top\ndescription: Top.\nmetadata:\n  requires-skills: base\n---\n"
+    me.write(skill("base", "own/base") | {"own/top/SKILL.md": plain})
+    me("install ./own -s top")
+    for text in (needing, plain):
+        me.write({"own/top/SKILL.md": text})
+        assert "whether top needs base has changed since the lock was written" in me("sync --locked", code=1).err
+        me("sync")

@@ -144,3 +144,21 @@ def test_links_into_dotfiles_are_written_through(me, machine, server, upstream):
     new = machine()
     new("install -g --from me/dotfiles")
     assert read(new.home / ".claude") == read(me.home / ".claude")
+
+
+def test_a_set_does_not_take_the_name_of_another_sources_set_unless_forced(me, upstream):
+    me("install acme/skills --all --as kit")
+    me.write(skill("own", "mine/own"))
+    refused = me("install ./mine --all --as kit", code=1)
+    assert "the set kit from ./mine collides with the one from acme/skills" in refused.err
+    assert me.installed() == ["notes", "pdf"]
+    me("install ./mine --all --as kit --force")
+    assert me.installed() == ["own"]
+
+
+def test_a_set_does_not_take_the_name_of_a_plugin(me):
+    me.write(skill("a", "kit/skills/a") | {"kit/.claude-plugin/plugin.json": '{"name": "kit"}'})
+    me.write(skill("own", "mine/own"))
+    me("install ./kit --plugin kit")
+    refused = me("install ./mine --all --as kit", code=1)
+    assert "the set kit collides with the plugin kit" in refused.err

@@ -26,8 +26,6 @@ class Comparison(NamedTuple):
     after: PinnedTree | None
     unavailable: str | None = None
     """Why the old version cannot be had."""
-    is_conflict: bool = False
-    """Whether these are upstream's own versions, of a change that conflicts with the user's patch."""
 
     @property
     def contents(self) -> tuple[Content, Content]:
@@ -91,8 +89,8 @@ def compare_conflicts(store: ContentStore, plan: Plan) -> Iterator[Comparison]:
     """Compare upstream's own versions, for each patch that conflicts with the new one."""
     for merge in plan.resolution.merges:
         old = plan.locked.get(merge.key.name)
-        for comparison in compare(old, merge.package, [merge.key], store.base, store.base) if old else ():
-            yield comparison._replace(is_conflict=True)
+        if old:
+            yield from compare(old, merge.package, [merge.key], store.base, store.base)
 
 
 def compare_copies(plan: Plan, names: Collection[str]) -> Iterator[tuple[Path, Content, Content]]:
@@ -101,13 +99,8 @@ def compare_copies(plan: Plan, names: Collection[str]) -> Iterator[tuple[Path, C
     shown = set()
     for action in plan.scan.actions:
         path, artifact = action.copy.path, action.copy.artifact
-        if (
-            artifact
-            and action.writes
-            and action.name in staying
-            and artifact.key in plan.trees
-            and artifact not in shown
-        ):
+        is_rewritten = action.writes and action.name in staying
+        if is_rewritten and artifact and artifact.key in plan.trees and artifact not in shown:
             shown.add(artifact)
             yield path, plan.scan.disk.content(path) or _NOTHING, plan.files_for(action)
 

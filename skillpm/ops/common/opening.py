@@ -110,11 +110,9 @@ def _installed(stack: ExitStack, session: Session, text: str) -> Opened | None:
         is_disabled = Placement(state).is_disabled(package)
         found = _skill_in(copies, package, skill) if skill else _plugin_in(copies, package)
         if not found and (scope is session.scope or is_disabled):
-            own = (
-                session
-                if scope is session.scope
-                else stack.enter_context(open_session(replace(session.run, scope=scope), reading=True))
-            )
+            own = session
+            if scope is not session.scope:
+                own = stack.enter_context(open_session(replace(session.run, scope=scope), reading=True))
             found = _as_pinned(in_scope(own, state).store, package, skill)
         if found:
             return found._replace(is_disabled=is_disabled)

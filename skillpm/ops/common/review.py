@@ -101,7 +101,7 @@ def review_update(session: ScopeSession, plan: Plan, member: str | None) -> list
 
 def review(placement: Placement, comparison: Comparison, member: str | None) -> Reviewed:
     """Describe one comparison. A version that cannot be had counts as one that could do nothing."""
-    key, old, new, old_tree, new_tree, unavailable, _ = comparison
+    key, old, new, old_tree, new_tree, unavailable = comparison
     before, after = (tree.shipped if tree else Content({}) for tree in (old_tree, new_tree))
     can_before, can_after = (tree.can if tree else () for tree in (old_tree, new_tree))
     skills_before, skills_after = (_parts(package) for package in (old, new))

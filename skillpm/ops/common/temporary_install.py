@@ -45,7 +45,8 @@ def try_locked(session: ScopeSession, name: str, targets: Targets) -> TemporaryI
         names += [other for other, package in locked.items() if needer in package.required_by and other not in names]
     trees = {each: load_tree(session.store, locked[each], PinKey(each)) for each in names}
     if targets.allow_hidden:
-        session = replace(session, state=session.state.edited(TEAM, edit_targets(session.state.only(TEAM), targets)))
+        allowances = edit_targets(session.state.only(TEAM), targets)
+        session = replace(session, state=session.state.edited(TEAM, allowances))
     packages = [locked[each] for each in names]
     session.diagnostics.warn(*session.run.policies.warnings)
     session.diagnostics.extend(

@@ -44,7 +44,9 @@ def workspace_of(scope: Scope) -> Workspace:
     """Return the project and its members, and their members in turn."""
     workspace = Workspace([Project(None, scope)], [])
     seen = {scope.root}
-    for project in workspace.projects if scope.kind == "project" else ():
+    if scope.kind != "project":
+        return workspace
+    for project in workspace.projects:
         members = find_members(project.scope.root, _patterns(project.scope))
         workspace.faults.extend(members.faults)
         for folder in members.folders:

@@ -75,12 +75,19 @@ def add(run: Run, select: Callable[[ScopeSession], Sequence[Addition] | Request]
     return change(run.with_fresh_policies(), make_request)
 
 
+def add_targets(run: Run, targets: Targets) -> Report:
+    """Sync after adding agents or folders, as `install` with no source does."""
+    return change(run, lambda session: Request("install", edits=edit_targets(session.state, targets)))
+
+
 def add_entries(session: ScopeSession, edits: Edits, additions: Iterable[Addition]) -> dict[str, Goal]:
     """Make the edits that add these entries, and return their goals. Raises if a name is taken."""
     goals: dict[str, Goal] = {}
     for addition in additions:
         entry = addition.entry
-        if isinstance(entry, Requirement) and entry.name not in addition.absorbs:
+        if isinstance(entry, SetRequirement):
+            _claim_set_name(session, entry)
+        elif entry.name not in addition.absorbs:
             _claim_name(session, edits, entry, was_renamed=addition.was_renamed)
         for name in addition.absorbs:
             edits.remove(name)
@@ -104,10 +111,10 @@ def skill_addition(state: State, name: str, choice: Choice, goal: Install, optio
 
 def current_entry(state: State, name: str) -> Requirement | None:
     """Return the entry that has this name now. A package that is only needed by others has none."""
-    is_only_needed = (
-        name not in state.manifest.packages and name in state.lock.packages and state.lock.packages[name].required_by
-    )
-    return None if is_only_needed else state.entry(name)
+    locked = state.lock.packages.get(name)
+    if locked and locked.required_by and name not in state.manifest.packages:
+        return None
+    return state.entry(name)
 
 
 def warn_of_sources(session: ScopeSession, sources: Iterable[SourceArgument]) -> None:
@@ -158,6 +165,24 @@ def _claim_name(session: ScopeSession, edits: Edits, entry: Requirement, *, was_
     drop_patches(state, edits, [name])
     if in_a_set:
         edits.extend("exclude", [name], "sets", in_a_set)
+
+
+def _claim_set_name(session: ScopeSession, entry: SetRequirement) -> None:
+    """Raise if a plugin has the name, or a set from another source that --force is not to replace."""
+    state, name = session.state, entry.name
+    manifest = fs.pretty(state.scope.manifest)
+    package = state.manifest.packages.get(name)
+    if package and package.plugin:
+        message = f"the set {name} collides with the plugin {name}, in {manifest}"
+        raise SkillpmError(message, "give --as another name", kind=ErrorKind.COLLISION)
+    current = state.manifest.sets.get(name)
+    if current and current.source != entry.source and not session.run.force:
+        raise SkillpmError(
+            f"the set {name} from {entry.source.label} collides with the one from {current.source.label}, "
+            f"in {manifest}",
+            "give --as another name to have both, or add --force to replace the one that is there",
+            kind=ErrorKind.COLLISION,
+        )
 
 
 def _spread_notice(session: ScopeSession, targets: Targets, named: Collection[str]) -> list[str]:

@@ -35,9 +35,8 @@ def restore_request(
     whole_manifest = parse_manifest(read_file(tree, MANIFEST), label)
     require_known_agents(whole_manifest, label)
     _, whole_lock = find_lock(snapshot)
-    lock = Lock(
-        {name: each for name, each in whole_lock.packages.items() if is_included(name, exclude)}, whole_lock.sets
-    )
+    included = {name: each for name, each in whole_lock.packages.items() if is_included(name, exclude)}
+    lock = Lock(included, whole_lock.sets)
     manifest = _narrowed(whole_manifest, lock, options, exclude)
     if not session.run.force:
         _refuse_rivals(session.state, manifest, lock, tree.label)

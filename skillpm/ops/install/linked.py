@@ -30,7 +30,8 @@ def linked_additions(
 ) -> list[Addition]:
     """Return the siblings that the skills refer to. With `take`, all; with `offer`, all or none, as the user says."""
     run = session.run
-    if not take and not (offer and run.ui.interactive and not (run.yes or run.dry_run)):
+    may_ask = offer and run.ui.interactive and not (run.yes or run.dry_run)
+    if not (take or may_ask):
         return []
     state = read_state(run.scope).edited(run.scope.layer, edit_targets(session.state, targets))
     choices: dict[str, Choice] = {}
@@ -41,9 +42,8 @@ def linked_additions(
         tree = choice.read(name)
         opened[tree.pin.source, tree.pin.revision] = choice.snapshot
         entry = options.applied(tree.package.requirement, current_entry(session.state, name))
-        return PendingSkill(
-            replace(tree.package, agents=entry.agents, deps=entry.deps, layer=run.scope.layer), tree.content
-        )
+        package = replace(tree.package, agents=entry.agents, deps=entry.deps, layer=run.scope.layer)
+        return PendingSkill(package, tree.content)
 
     def read(sibling: Sibling) -> PendingSkill:
         source, ref, word, _ = sibling.address
@@ -54,9 +54,8 @@ def linked_additions(
     siblings = linked_siblings(state, run.scope, Upstreams(session.store, run.scope, opened), chosen, read)
     names = sorted(sibling.name for sibling in siblings)
     question = f"This refers to {count(len(names), 'other skill')} of its source: {some(names, 12)}"
-    if not names or not (
-        take or session.trust.ask(question, f"{question}. Install {'them' if names[1:] else 'it'} too?")
-    ):
+    them = "them" if len(names) > 1 else "it"
+    if not names or not (take or session.trust.ask(question, f"{question}. Install {them} too?")):
         return []
     return [
         skill_addition(session.state, each.name, choices[each.name], Install(), EntryOptions(only=each.agents or ()))

@@ -12,8 +12,8 @@ from skillpm.ops.session import Session, open_session
 from skillpm.sources.base import Snapshot
 from skillpm.sources.commands import marketplace_words
 from skillpm.sources.kinds import installed_sources
-from skillpm.util.diagnostics import Diagnostics, Outcome
-from skillpm.util.errors import ErrorKind, SkillpmError, count, from_os
+from skillpm.util.diagnostics import Diagnostics, Outcome, failure
+from skillpm.util.errors import ErrorKind, SkillpmError, count
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def _of_source(snapshot: Snapshot) -> Offers:
     plugins = list(_plugins(snapshot))
     has_only_plugins = plugins and not finder.named
     offers = []
-    for skill in [] if has_only_plugins else finder.offered():
+    skills = [] if has_only_plugins else finder.offered()
+    for skill in skills:
         offers.append(Offer(skill.name, label, skill.path, finder.description(skill), plugins_of(snapshot, skill)))
     faults = snapshot.marketplace.faults if snapshot.membership else []
     return Offers(
@@ -115,10 +116,9 @@ def _of_libraries(session: Session, kind: str) -> list[Offers]:
                 found.append(_with_command(session, _of_source(snapshot)))
             else:
                 found.append(Offers([], diagnostics=Diagnostics.of(warnings=snapshot.finder.warnings)))
-        except SkillpmError as error:
-            found.append(Offers([], diagnostics=Diagnostics.of(warnings=[f"skipped: {error.message}"])))
-        except OSError as error:
-            found.append(Offers([], diagnostics=Diagnostics.of(warnings=[f"skipped: {from_os(error).message}"])))
+        except (SkillpmError, OSError) as error:
+            warning = f"skipped: {failure(error).message}"
+            found.append(Offers([], diagnostics=Diagnostics.of(warnings=[warning])))
     return found
 
 

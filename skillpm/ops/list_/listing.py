@@ -143,9 +143,8 @@ def _add_scope(known: _Known, state: State, root: str | None) -> None:
         known.statuses[copy.path] = found
     capabilities.save()
     for package in placement.disabled(packages.values()):
-        known.disabled.append(
-            (disabled_row(package, status(package.name, "disabled")), list(placement.places([package])))
-        )
+        row = disabled_row(package, status(package.name, "disabled"))
+        known.disabled.append((row, list(placement.places([package]))))
 
 
 def _is_exactly_as_locked(copy: Copy, content: Content) -> bool:

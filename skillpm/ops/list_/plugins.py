@@ -61,7 +61,8 @@ def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[Vi
     for path, status in sorted(parts.items()):
         if not _is_whole(status):
             places.setdefault(path.name, {})[path] = status
-        for name, skill in plugin.skills.items() if _is_whole(status) else ():
+            continue
+        for name, skill in plugin.skills.items():
             places.setdefault(name, {})[path / skill.folder] = status
     rows = []
     row_at = {}

@@ -73,7 +73,9 @@ def _left_wanting(plan: Plan, store: ContentStore) -> Iterator[str]:
     """Name the plugins that stay and declare one that the command removes. No source is asked."""
     going = [name for name, old in plan.locked.items() if old.plugin and name not in plan.packages]
     removed = [name for name in going if isinstance(plan.request.goal(name), Remove)]
-    for name, package in plan.packages.items() if removed else ():
+    if not removed:
+        return
+    for name, package in plan.packages.items():
         if package.plugin is None:
             continue
         hash = package.pin.installed_hash

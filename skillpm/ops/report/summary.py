@@ -70,9 +70,8 @@ def refusal(plan: Plan, report: Report, *, strict: bool) -> Report | None:
     errors = [error for error in report.diagnostics.errors if plan.is_about(error.package)]
     if errors:
         named = {error.package for error in errors}
-        return replace(
-            report, skills=[each for each in report.skills if each.name in named], diagnostics=Diagnostics(errors)
-        )
+        failed = [change for change in report.skills if change.name in named]
+        return replace(report, skills=failed, diagnostics=Diagnostics(errors))
     if strict and report.warnings:
         error = SkillpmError(
             "--strict makes these warnings fail", "fix them, or leave out --strict", kind=ErrorKind.COLLISION
@@ -90,9 +89,8 @@ def describe_change(
         action = "held" if error.exit_code == 1 else "failed"
     build = ""
     if old and new and old != new and old.pin == new.pin:
-        build = next(
-            (key.build for key in sorted({*old.pins, *new.pins}) if old.pins.get(key) != new.pins.get(key)), ""
-        )
+        differing = [key for key in {*old.pins, *new.pins} if old.pins.get(key) != new.pins.get(key)]
+        build = min(differing).build if differing else ""
     before = origin(old, build)
     after = before if new is old else origin(new, build)
     whole = [each.copy.path for each in actions if each.copy.artifact and each.copy.artifact.is_bundle]

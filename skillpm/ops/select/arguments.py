@@ -12,6 +12,7 @@ from skillpm.model.source import Selection, Source, Spec
 from skillpm.model.syntax import LOCAL, NAME, as_repository, narrow, parse_source
 from skillpm.ops.run import Run
 from skillpm.ops.select.addresses import as_typed
+from skillpm.ops.select.lookup import look_up, own_entry
 from skillpm.ops.session import Session
 from skillpm.project.layers import read_state
 from skillpm.project.scope import Scope, git_root
@@ -112,7 +113,6 @@ def unsaved_warning(scope: Scope, source: Source) -> str:
 
 
 def _from_name(run: Run, name: str, ref: str | None, version: str | None) -> SourceArgument:
-    from skillpm.ops.select.lookup import look_up, own_entry
 
     own = own_entry(run, install_name(name))
     if own and own.plugin:

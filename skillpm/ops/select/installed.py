@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from skillpm.model.edits import Edits
 from skillpm.model.names import install_name
-from skillpm.model.source import Source, Spec
+from skillpm.model.source import LIBRARY_KINDS, Source, Spec
 from skillpm.model.syntax import LOCAL, as_repository, parse_source
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import stored_readings
@@ -44,7 +44,8 @@ def is_source(word: str) -> bool:
 
     No name has a slash, and every source but a folder such as `..` has one, or a colon and an @.
     """
-    return "/" in word or "\\" in word or bool(LOCAL.match(word)) or word.startswith(("python:", "npm:", "git@"))
+    prefixes = ("git@", *(f"{kind}:" for kind in LIBRARY_KINDS))
+    return "/" in word or "\\" in word or bool(LOCAL.match(word)) or word.startswith(prefixes)
 
 
 def is_pattern(word: str) -> bool:

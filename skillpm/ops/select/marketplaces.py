@@ -61,7 +61,7 @@ def as_marketplace(run: Run, spec: Spec, plugin: str) -> SourceArgument:
 
 
 def _claims_to(run: Run, plugin: str, marketplace: str) -> list[Spec]:
-    """Return the sources of a marketplace's name: from the user's indexes, Claude Code's list, and the registry index."""
+    """Return a marketplace's sources: from the user's indexes, then Claude Code's list, then the registry index."""
     claims = [(entry.marketplace, entry.source) for entry in complete_registry(run).plugins()]
     specs = [parse_source(source) for name, source in dict.fromkeys(claims) if _is_same_name(name, marketplace)]
     register = read_marketplaces()
