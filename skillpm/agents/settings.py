@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -11,12 +10,9 @@ from typing import Any
 from skillpm.agents.folders import expand
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import Agent
-from skillpm.util import fs
+from skillpm.util import fs, jsonc
 
 _MAX_BYTES = 1_000_000
-_STRING = r'("(?:[^"\\]|\\.)*+"?)'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*+[]}])", re.DOTALL)
 
 
 class Settings:
@@ -72,8 +68,7 @@ def parse_jsonc(data: bytes) -> dict[str, Any]:
     """Parse a JSON object, allowing comments and trailing commas as most agents do."""
     with suppress(ValueError):
         return as_table(json.loads(data))
-    text = _COMMENT.sub(r"\1", data.decode("utf-8-sig"))
-    return as_table(json.loads(_TRAILING_COMMA.sub(r"\1", text).strip() or "{}"))
+    return jsonc.loads(data.decode())
 
 
 def _load(path: Path, max_bytes: int) -> dict[str, Any]:
