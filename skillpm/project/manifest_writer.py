@@ -1,13 +1,16 @@
 """Changing skillpm.toml so that a person's comments, order and line endings survive."""
 
 import codecs
+from bisect import bisect
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import ParseError
 from tomlkit.items import InlineTable, Table
 
 from skillpm.model.edits import Drop, Edit, Edits, Extend, Put, drop_from
 from skillpm.model.requirement import SECTIONS, EntryKeys
+from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.toml import quote, quote_key
 
 
@@ -17,7 +20,11 @@ def render_manifest(data: bytes | None, edits: Edits) -> bytes:
     text = data.decode("utf-8-sig").replace("\r\n", "\n")
     if text and not text.endswith("\n"):
         text += "\n"
-    document = _Document(text)
+    try:
+        document = _Document(text)
+    except ParseError as error:  # the reader is more lenient than tomlkit
+        message = f"skillpm.toml is not valid TOML: {error}"
+        raise SkillpmError(message, "mend that line, and run the command again", kind=ErrorKind.INVALID) from None
     original = document.render()
     for edit in edits.items:
         document.apply(edit)
@@ -79,16 +86,24 @@ class _Document:
 
     def _add_entries(self, section: str, entries: dict[str, str]) -> None:
         table = self._table(section)
-        rows = list(entries.items())
-        for index, (name, text) in enumerate(rows):
-            value = tomlkit.value(text)
-            table[name] = value
-            rest = rows[index + 1 :]
-            if rest and isinstance(table, Table) and not table.is_super_table():
-                # tomlkit walks the whole table for each key that it adds, so all but the first go in as text.
-                value.trivia.trail += "".join(f"{quote_key(key)} = {entry}\n" for key, entry in rest)
-                self._document = tomlkit.parse(tomlkit.dumps(self._document))
-                return
+        rows = sorted(entries.items())
+        if not table:
+            name, text = rows.pop(0)
+            table[name] = tomlkit.value(text)
+        if not _has_only_lines(table):
+            for name, text in rows:
+                table[name] = tomlkit.value(text)
+            return
+
+        # In a sorted table an entry goes in order, so that two branches seldom add theirs at the same line.
+        names = list(table)
+        is_sorted = names == sorted(names)
+        lines = [table, *map(table.item, names)]
+        for name, text in rows:
+            above = lines[bisect(names, name) if is_sorted else -1]
+            # tomlkit walks the whole table for each key that it adds, so these go in as text.
+            above.trivia.trail += f"{quote_key(name)} = {text}\n"
+        self._document = tomlkit.parse(tomlkit.dumps(self._document))
 
     def _put_keys(self, keys: EntryKeys, *within: str) -> None:
         """Make a table hold exactly these keys."""
@@ -108,6 +123,13 @@ class _Document:
                 table[name] = tomlkit.table(is_super_table=depth < len(names))
             table = table[name]
         return table
+
+
+def _has_only_lines(table: Any) -> bool:
+    """Return whether a table has its own header, and each of its entries is a `name = value` below that."""
+    if not isinstance(table, Table) or table.is_super_table():
+        return False
+    return all(isinstance(value, str | InlineTable) for value in table.values())
 
 
 def _inline(keys: EntryKeys) -> str:

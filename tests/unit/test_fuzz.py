@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -173,7 +174,7 @@ def mistyped(draw, name):
 
 @fuzz
 @given(mistyped("skillpm.toml"))
-def test_a_manifest_that_is_read_can_be_edited(data):
+def test_a_manifest_that_is_read_is_edited_or_clearly_refused(data):
     try:
         before, _ = parse_manifest(data, "file"), parse_policy(data, "file")
     except SkillpmError as error:
@@ -185,7 +186,13 @@ def test_a_manifest_that_is_read_can_be_edited(data):
     edits = Edits()
     for entry in new.values():
         edits.add(entry)
-    assert parse_manifest(render_manifest(data, edits), "file").packages == {**before.packages, **new}
+    try:
+        edited = render_manifest(data, edits)
+    except SkillpmError:
+        with pytest.raises(tomllib.TOMLDecodeError):
+            tomllib.loads(data.decode("utf-8-sig"))
+        return
+    assert parse_manifest(edited, "file").packages == {**before.packages, **new}
     assert parse_manifest(data, "file", edits=edits).packages == {**before.packages, **new}
 
 
