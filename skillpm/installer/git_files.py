@@ -59,6 +59,9 @@ def git_files(
 
     # In this order, a kill between two writes leaves no new file in `git status`.
     stale = {**stale_exclude(scope.root, [*uncovered, *personal]), **for_git, **for_agents.stale}
+    if not changes:
+        # An idle run must succeed in a sandbox, where the project is read-only.
+        stale = {path: data for path, data in stale.items() if fs.can_write_in(path.parent)}
     if trigger is Trigger.HOOK:
         return _leaving_tracked(scope, stale, _tracked(scope.root, [*for_git, *for_agents.stale]))
     return GitFiles(stale, _reminder_to_commit(_tracked(scope.root, list(for_agents.stale))))

@@ -51,8 +51,7 @@ def is_replaceable(file: Path) -> bool:
     """
     if fs.is_link(file) or (os.path.exists(file) and not os.path.isfile(file)):
         return False
-    folder = next(parent for parent in file.parents if os.path.lexists(parent))
-    return os.path.isdir(folder) and os.access(folder, os.W_OK)
+    return fs.can_write_in(file.parent)
 
 
 def stale_exclude(root: Path, files: Iterable[Path]) -> dict[Path, bytes]:

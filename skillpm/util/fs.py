@@ -157,6 +157,12 @@ def as_utf8(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def can_write_in(folder: Path) -> bool:
+    """Return whether a file can be made in this folder, which need not exist yet."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    return os.path.isdir(nearest) and os.access(nearest, os.W_OK)
+
+
 def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = False, durable: bool = False) -> None:
     """Replace `path` itself (a link there is not followed), keeping its mode.
 

@@ -82,6 +82,13 @@ def test_collisions_include_an_administrator_s_folder(root):
     assert "etc-codex/skills/a; Codex lists both" in root.spawn("install ./a -a codex", prelude=prelude).err
 
 
+def test_an_idle_sync_succeeds_in_a_read_only_project(root, upstream):
+    root.commit()
+    root("install acme/skills -s pdf")
+    root("install acme/skills -s notes --personal")
+    assert "2 unchanged" in root.spawn("sync --locked", prelude=AS_NOBODY).text
+
+
 def test_verify_runs_with_a_read_only_home_cache_and_project(root):
     root("install ./a")
     root.spawn("verify", prelude=AS_NOBODY)
