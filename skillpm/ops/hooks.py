@@ -42,21 +42,25 @@ def set_hooks(run: Run, *, enable: bool) -> Hooks:
     root = run.scope.root
     project = "./" + _git(root, "rev-parse", "--show-prefix")
     folder = fs.real(root / _git(root, "rev-parse", "--git-path", "hooks"))
+    # Husky writes its `_` folder anew at each `npm install`. The hooks there run the user's scripts in the one above.
+    is_husky = folder.name == "_" and (folder / "h").is_file()
+    if is_husky:
+        folder = folder.parent
     files = [folder / name for name in _HOOKS]
 
     _try_config(root, "--local", "--fixed-value", "--unset-all", "skillpm.project", project)
     if enable:
-        _turn_on(root, project, files)
+        _turn_on(root, project)
+        for file in files:
+            (_add_to_husky if is_husky else _add_block)(file)
     else:
         _clean_up_if_unused(root, files)
     return Hooks(enable, [str(file) for file in files])
 
 
-def _turn_on(root: Path, project: str, files: list[Path]) -> None:
+def _turn_on(root: Path, project: str) -> None:
     _git(root, "config", "--local", "--add", "skillpm.project", project)
     _git(root, "config", "--local", "skillpm.python", Path(sys.executable).as_posix())
-    for file in files:
-        _add_block(file)
 
 
 def _clean_up_if_unused(root: Path, files: list[Path]) -> None:
@@ -108,12 +112,22 @@ def _add_block(hook: Path) -> None:
     hook.chmod(hook.stat().st_mode | 0o111)
 
 
+def _add_to_husky(script: Path) -> None:
+    """Add the block to a script that Husky gives to `sh`, whatever its mode and its first line."""
+    if fs.is_link(script):
+        raise SkillpmError(f"{script} is a link", "make it a file, and run the command again", kind=ErrorKind.REFUSED)
+    old = _OURS.sub(b"", fs.read_bytes(script) or b"")
+    shebang = _SHELL.match(old)
+    start = shebang.end() if shebang else 0
+    fs.write_atomic(script, old[:start] + _BLOCK + old[start:])
+
+
 def _remove_block(hook: Path) -> None:
     old = fs.read_bytes(hook) or b""
     rest = _OURS.sub(b"", old)
     if rest == old:
         return
-    is_all_ours = rest in (_SHEBANG, _SHEBANG + _CHAIN)
+    is_all_ours = rest in (b"", _SHEBANG, _SHEBANG + _CHAIN)
     if not is_all_ours:
         fs.write_atomic(hook, rest)
     elif os.path.lexists(_aside(hook)):
