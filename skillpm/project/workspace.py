@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from skillpm.project.manifest import parse_manifest
-from skillpm.project.scope import MANIFEST, Scope, folders_above
+from skillpm.project.manifest import Manifest, parse_manifest
+from skillpm.project.scope import MANIFEST, Scope, folders_above, git_root
 from skillpm.util import fs
 
 
@@ -35,6 +35,15 @@ def roots_above(scope: Scope) -> list[Path]:
 def inherited_by(scope: Scope) -> Inherited | None:
     """Return what the project inherits from its workspace, or None if it is no member."""
     return _inherited(scope.root, roots_above(scope))
+
+
+def workspace_root(scope: Scope) -> Path:
+    """Return the outermost root that has the project as a member within its repository, or else the project."""
+    top = scope.root
+    for root in roots_above(scope):
+        if git_root(root) == git_root(top) and is_listed(_manifest_in(root).members, root, top):
+            top = root
+    return top
 
 
 def is_listed(patterns: Sequence[str], root: Path, folder: Path) -> bool | None:
@@ -64,12 +73,16 @@ def find_members(root: Path, patterns: Sequence[str]) -> Members:
 
 def _inherited(folder: Path, roots: Sequence[Path]) -> Inherited | None:
     for index, root in enumerate(roots):
-        manifest = parse_manifest(fs.read_bytes(root / MANIFEST), fs.pretty(root / MANIFEST))
+        manifest = _manifest_in(root)
         if is_listed(manifest.members, root, folder):
             above = _inherited(root, roots[index + 1 :]) or Inherited(None, False)
             agents = above.agents if manifest.agents is None else manifest.agents
             return Inherited(agents, manifest.vendor if manifest.sets_vendor else above.vendor)
     return None
+
+
+def _manifest_in(root: Path) -> Manifest:
+    return parse_manifest(fs.read_bytes(root / MANIFEST), fs.pretty(root / MANIFEST))
 
 
 def _matches(name: str, pattern: str) -> bool:

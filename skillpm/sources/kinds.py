@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from skillpm.model.package import Pin
 from skillpm.model.source import Source
 from skillpm.project.scope import Scope
+from skillpm.project.workspace import workspace_root
 from skillpm.sources.base import Resolver
 from skillpm.util import fs
 
@@ -114,11 +115,12 @@ def installed_sources(kind: str, base: Path) -> list[Source]:
 
 
 def outside_path(scope: Scope, source: Source) -> Path | None:
-    """Return where a project's source is, if that is on this machine but not in the project."""
+    """Return where a project's source is, if that is on this machine but not in the project or its workspace."""
     if scope.kind != "project":
         return None
     path = local_path(source, scope.base)
     # Only a plain folder counts as inside: a repository there can borrow its objects from any other on the machine.
-    if path and is_editable(source) and fs.is_inside(path, scope.root):
-        return None
-    return path
+    if path is None or not is_editable(source):
+        return path
+    is_inside = fs.is_inside(path, scope.root) or fs.is_inside(path, workspace_root(scope))
+    return None if is_inside else path
