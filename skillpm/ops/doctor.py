@@ -1,6 +1,5 @@
 """`doctor`: whether each skill will work here, for each agent. It contacts nothing and changes nothing."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -31,7 +30,6 @@ from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 
-_OLDEST_GIT = (2, 31)
 _FAULTS = {
     CopyState.MISSING: "missing",
     CopyState.STALE: "not as locked",
@@ -214,27 +212,8 @@ def _unserved(state: State, survey: Survey, wanted: Mapping[Path, Artifact]) -> 
 
 def _of_git(state: State) -> Iterator[DoctorFinding]:
     """Report a git that is missing or too old, if a skill needs it. Those from GitHub can do without."""
-    remote = {name: each.pin.source for name, each in state.lock.packages.items() if each.pin.source.has_refs}
-    mend = f"install git {_dotted(_OLDEST_GIT)} or later"
-    if process.find_git() is None:
-        names = tuple(name for name, source in remote.items() if not source.github)
-        if names:
-            yield DoctorFinding("git", names, None, f"git is not on PATH, so {some(names, 3)} cannot be fetched", mend)
-    elif remote:
-        version = _git_version()
-        if not version:
-            yield DoctorFinding("git", tuple(remote), None, "the git on PATH does not tell its version", mend)
-        elif version < _OLDEST_GIT:
-            yield DoctorFinding("git", tuple(remote), None, f"git {_dotted(version)} is too old to fetch with", mend)
-
-
-def _git_version() -> tuple[int, ...]:
-    try:
-        found = re.search(rb"(\d{1,4})\.(\d{1,4})", process.run(["--version"]))
-    except (process.GitError, OSError):
-        return ()
-    return (int(found[1]), int(found[2])) if found else ()
-
-
-def _dotted(version: tuple[int, ...]) -> str:
-    return ".".join(map(str, version))
+    sources = {name: each.pin.source for name, each in state.lock.packages.items()}
+    names = tuple(name for name, source in sources.items() if source.has_refs and not source.github)
+    fault = process.git_fault() if names else None
+    if fault:
+        yield DoctorFinding("git", names, None, f"{fault}, so {some(names, 3)} cannot be fetched", process.INSTALL_GIT)

@@ -106,8 +106,8 @@ def test_a_token_that_lacks_single_sign_on(me, server, private):
 @pytest.mark.parametrize(
     ("status", "said", "first_line", "hint"),
     [
-        (503, b"\n====\nBack at noon\n", "could not fetch acme/skills: Back at noon", "the network"),
-        (503, b"\n", "could not fetch acme/skills: unable to access", "the network"),
+        (503, b"\n====\nBack at noon\n", "could not fetch acme/skills: Back at noon", "try again later"),
+        (503, b"\n", "could not fetch acme/skills: unable to access", "try again later"),
         (403, b"Your \x1b[2Jaddress is barred", "could not sign in to acme/skills: Your ", "may read the repository"),
     ],
 )

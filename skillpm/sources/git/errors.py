@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from pathlib import Path
 
-from skillpm.model.source import Source, redact
+from skillpm.model.source import GITHUB, Source, redact
+from skillpm.sources.credentials import github_token
 from skillpm.util.errors import ErrorKind, SkillpmError
 
 
@@ -17,6 +18,9 @@ class Cause(Enum):
     FORBIDDEN = auto()
     DENIED = auto()
     """A sign-in is needed, or there is no such repository: hosts do not say which."""
+    THROTTLED = auto()
+    SHA256 = auto()
+    """The repository names its objects by SHA-256."""
     NO_SHALLOW = auto()
     """The server sends only whole histories, as a static web host does."""
     NO_SUCH_REF = auto()
@@ -34,11 +38,13 @@ _SIGNS = {
     Cause.SINGLE_SIGN_ON: r"(?m)^(remote|ERROR): .*( SAML | SSO\b|[Ss]ingle sign-on)",
     Cause.UNKNOWN_HOST: r"Host key verification",
     Cause.KEY_REFUSED: r"Permission denied \(|Too many authentication failures",
+    Cause.THROTTLED: r"returned error: 429|limiting some unauthenticated",
     Cause.FORBIDDEN: r"returned error: 403",
     Cause.DENIED: (
         r"could not read (Username|Password)|Authentication failed|[Rr]epository .*not found|"
         r"project .*could not be found|returned error: 40[14]"
     ),
+    Cause.SHA256: r"mismatched algorithms|support this repository's object format",
     Cause.NO_SHALLOW: r"does not support shallow",
     Cause.NO_SUCH_REF: r"couldn't find remote ref",
     Cause.NOT_BY_ID: r"not our ref|unadvertised object|Cannot obtain needed",
@@ -48,6 +54,8 @@ _SIGNS = {
         r"not valid: is this"
     ),
 }
+# A dead network and a timeout are left out, since trying again would only make the user wait.
+_TRANSIENT = re.compile(r"returned error: (408|50[0234])|Connection reset|Empty reply|curl (18|56|92) ")
 
 # How git, ssh or a git server begins a complaint. What comes before the first is a banner, or a warning.
 _COMPLAINT = re.compile(
@@ -75,6 +83,11 @@ class GitError(SkillpmError):
     def is_redirect(self) -> bool:
         """Return whether git stopped at a redirect, as it does when told to follow none."""
         return re.search(r"returned error: 30[12378]", self.text) is not None
+
+    @property
+    def is_transient(self) -> bool:
+        """Return whether the same command may well work in a moment."""
+        return self.cause is Cause.THROTTLED or _TRANSIENT.search(self.text) is not None
 
     @property
     def traced_location(self) -> str | None:
@@ -139,7 +152,14 @@ _WEB_HINTS = {
 
 def not_fetched(source: Source, url: str, error: GitError) -> SkillpmError:
     """Build the error for a failed fetch. `url` is the address that git really went to, here and below."""
-    if _is_ssh(url):
+    if error.cause is Cause.SHA256:
+        message = f"{source.label} is a SHA-256 repository, which skillpm cannot read"
+        return SkillpmError(message, "clone it, and install from the folder", kind=ErrorKind.REFUSED)
+    if error.cause is Cause.THROTTLED and url.startswith(GITHUB) and not github_token(url):
+        hint = "set GH_TOKEN, or try again later"
+    elif error.is_transient:
+        hint = "try again later"
+    elif _is_ssh(url):
         hint = "check the address, and that ssh reaches the host"
     else:
         hint = "check the address and the network; a skill that is cached restores without either"

@@ -1,6 +1,7 @@
 """Running the user's git: in a clean environment, never waiting unseen, and never outliving skillpm's Ctrl-C."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -12,7 +13,10 @@ from functools import cache
 from skillpm.sources.git.errors import GitError
 from skillpm.util.errors import ErrorKind, SkillpmError
 
-__all__ = ["GitError", "find_git", "run", "start", "stop", "stop_all"]
+__all__ = ["INSTALL_GIT", "GitError", "find_git", "git_fault", "run", "start", "stop", "stop_all"]
+
+_OLDEST_GIT = (2, 31)
+INSTALL_GIT = "install git 2.31 or later"
 
 # A git hook exports these, and they would point our commands at the caller's repository.
 _LOCAL_VARIABLES = (
@@ -46,10 +50,26 @@ def find_git() -> str | None:
     return path if path and os.path.isabs(path) else None
 
 
+@cache
+def git_fault() -> str | None:
+    """Return why git cannot fetch here, or None if it can. A Mac without developer tools has a git that only fails."""
+    if find_git() is None:
+        return "git is not on PATH"
+    try:
+        version = re.search(r"(\d{1,4})\.(\d{1,4})", run(["--version"]).decode(errors="replace"))
+    except (GitError, OSError) as error:
+        return f"the git on PATH does not run ({error})"
+    if version is None:
+        return "the git on PATH does not tell its version"
+    if (int(version[1]), int(version[2])) < _OLDEST_GIT:
+        return f"git {version[0]} is too old"
+    return None
+
+
 def start(args: Sequence[str], env: Mapping[str, str] = {}, *, attended: bool = False) -> subprocess.Popen[bytes]:
     git = find_git()
     if git is None:
-        raise SkillpmError("this needs git, which is not on PATH", "install git 2.31 or later")
+        raise SkillpmError("this needs git, which is not on PATH", INSTALL_GIT)
     with _starting:
         if threading.current_thread() in _stopped:
             raise SkillpmError("interrupted", kind=ErrorKind.INTERRUPTED)

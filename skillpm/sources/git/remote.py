@@ -1,8 +1,9 @@
 """The git commands that reach a server: credentials, prompts, and limits on time and size."""
 
+import base64
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 
 from skillpm.model.source import Source, redact
 from skillpm.sources import cache
-from skillpm.sources.credentials import Login, login_for, origin_of
+from skillpm.sources.credentials import Login, github_token, login_for, origin_of
 from skillpm.sources.git import process as git_process
 from skillpm.sources.git import user_config
 from skillpm.sources.git.errors import NO_ACCESS, Cause, GitError, not_fetched, not_let_in
@@ -22,6 +23,7 @@ from skillpm.util.progress import Progress
 WHOLE_HISTORY = 2**31 - 1
 """The depth that git takes for no limit."""
 
+_RETRY_WAITS = (0.2, 0.8)
 _MAX_REDIRECTS = 10
 _REDIRECTS = "redirects"
 """A file in the cached repository, with each address that the server last sent us on to."""
@@ -41,6 +43,12 @@ class _SignIn:
     user: str | None = field(default=None, repr=False)
     """Whose stored login the helpers are asked for."""
     asks_helpers: bool = True
+    header: str | None = field(default=None, repr=False)
+    """A login for the very first request. Git sends no other kind to a server that answers without a 401."""
+    ssh_url: str | None = None
+    """The same repository's address over SSH, to use instead."""
+    answers: tuple[Cause, ...] = NO_ACCESS
+    """The failures after which it is worth trying."""
 
 
 class Remote:
@@ -69,7 +77,7 @@ class Remote:
         self._offline = offline
         self._project = project
         self._refusals: list[GitError] = []
-        self._sign_ins = _sign_ins_to_try(source, progress)
+        self._sign_in, *self._untried = _sign_ins_to_try(source, progress)
         # A server that failed once is not asked again for each of its skills.
         self._failure: SkillpmError | None = None
 
@@ -108,6 +116,10 @@ class Remote:
             self._permit(Source("git", address))
 
     def explain(self, error: GitError) -> SkillpmError:
+        fault = git_process.git_fault()
+        if fault:
+            message = f"could not fetch {self._source.label}: {fault}"
+            return SkillpmError(message, git_process.INSTALL_GIT, kind=ErrorKind.UNREACHABLE)
         return not_fetched(self._source, self._source.location, error)
 
     @cached_property
@@ -118,22 +130,56 @@ class Remote:
         if self._offline:
             message = f"what is needed from {self._source.label} is not cached"
             raise SkillpmError(message, "run without --offline", kind=ErrorKind.UNREACHABLE)
+        waits = list(_RETRY_WAITS)
         while self._failure is None:
             try:
                 return self._follow_redirects(repository, args, stdin, settings)
             except GitError as error:
-                if error.is_about(repository) or error.cause not in (*NO_ACCESS, Cause.UNREACHABLE):
+                if error.is_about(repository) or error.cause not in (*NO_ACCESS, Cause.THROTTLED, Cause.UNREACHABLE):
                     raise
-                self._refusals.append(error)
-                if error.cause is Cause.UNREACHABLE:
-                    self._failure = not_fetched(self._source, self._real_url(repository), error)
-                elif len(self._sign_ins) == 1:
+                if error.cause in NO_ACCESS:
+                    self._refusals.append(error)
+                if self._take_next_sign_in(repository, error.cause):
+                    continue
+                if error.cause in NO_ACCESS:
                     self._failure = not_let_in(self._source, self._real_url(repository), self._refusals)
+                elif error.is_transient and waits:
+                    time.sleep(waits.pop(0))
                 else:
-                    del self._sign_ins[0]
+                    self._failure = not_fetched(self._source, self._real_url(repository), error)
             except SkillpmError as error:
                 self._failure = error
         raise self._failure
+
+    def _take_next_sign_in(self, repository: Path, cause: Cause) -> bool:
+        """Move on to the next way of signing in that may help, and return whether there is one."""
+        for sign_in in [each for each in self._untried if cause in each.answers]:
+            self._untried.remove(sign_in)
+            if sign_in.ssh_url is None or self._ssh_works(repository, sign_in.ssh_url):
+                self._sign_in = sign_in
+                self._url = sign_in.ssh_url or self._source.location
+                self._redirects.clear()
+                return True
+        return False
+
+    def _ssh_works(self, repository: Path, url: str) -> bool:
+        """Return whether SSH gets in soon, with no prompt. Nobody asked for it, so its errors are not shown."""
+        if self._real_url(repository) != self._url:
+            return False  # the user's `insteadOf` has chosen the way
+        deadline = time.monotonic() + TIMEOUT.value / 3
+
+        def tick() -> None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+
+        try:
+            if self._permit:
+                self._permit(Source("git", url))
+            command = [f"--git-dir={repository}", "ls-remote", url, "HEAD"]
+            git_process.run(command, env=self._project_settings, tick=tick)
+        except (SkillpmError, TimeoutError):
+            return False
+        return True
 
     def _follow_redirects(self, repository: Path, args: Sequence[str], stdin: bytes, settings: Sequence[str]) -> bytes:
         """Run a command, and run it again at each permitted address that the server redirects to."""
@@ -143,13 +189,15 @@ class Remote:
             except GitError as error:
                 if _UNSEEN in self._redirects or not error.is_redirect:
                     raise
-                if self._permit is None:
+                # Git would take a header with it to any host.
+                if self._permit is None and self._sign_in.header is None:
                     self._redirects.append(_UNSEEN)
                     continue
                 target = self._redirect_target(repository)
                 if target is None:
                     raise
-                self._permit(Source("git", target))
+                if self._permit:
+                    self._permit(Source("git", target))
                 self._url = target
                 self._redirects.append(target)
             else:
@@ -190,7 +238,7 @@ class Remote:
         settings: Sequence[str],
         variables: Mapping[str, str] = {},
     ) -> bytes:
-        sign_in = self._sign_ins[0]
+        sign_in = self._sign_in
         command = [f"--git-dir={repository}"]
         for setting in (*settings, *self._settings(sign_in)):
             command += ["-c", setting]
@@ -204,6 +252,9 @@ class Remote:
             # The name may be a token, so it is kept out of git's arguments and of prompts, which would quote it.
             command.append(f"--config-env=credential.{origin_of(self._source.location)}.username=SKILLPM_GIT_USER")
             env |= {"SKILLPM_GIT_USER": sign_in.user, **_NO_PROMPTS}
+        if sign_in.header:
+            command.append(f"--config-env=http.{origin_of(self._source.location)}.extraHeader=SKILLPM_GIT_HEADER")
+            env["SKILLPM_GIT_HEADER"] = sign_in.header
         command += args
 
         label = self._source.label
@@ -229,6 +280,9 @@ class Remote:
         ]
         if _UNSEEN not in self._redirects:
             settings.append("http.followRedirects=false")
+        if sign_in.header:
+            # The user's setting for this very address would outrank the general one.
+            settings.append(f"http.{self._source.location}.followRedirects=false")
         helper = f"credential.{origin_of(self._source.location)}.helper"
         if not sign_in.asks_helpers:
             settings.append(f"{helper}=")  # so that they neither store the secret nor erase a login
@@ -280,7 +334,19 @@ def _sign_ins_to_try(source: Source, progress: Progress) -> list[_SignIn]:
     else:
         sign_ins = [*typed, _SignIn()]
         attended = [_SignIn(attended=True)]
+    sign_ins += _github_fallbacks(source)
     return sign_ins + attended if progress.interactive else sign_ins
+
+
+def _github_fallbacks(source: Source) -> Iterator[_SignIn]:
+    """Yield the ways into GitHub that git would not try by itself: the token unasked, and then SSH."""
+    token = github_token(source.location)
+    if token:
+        login = base64.b64encode(os.fsencode(f"x-access-token:{token}")).decode()
+        header = f"Authorization: Basic {login}"
+        yield _SignIn(header=header, asks_helpers=False, answers=(Cause.THROTTLED, Cause.FORBIDDEN))
+    if source.github:
+        yield _SignIn(ssh_url=f"git@github.com:{source.github}.git", answers=(*NO_ACCESS, Cause.THROTTLED))
 
 
 def _size(repository: Path) -> int:

@@ -17,7 +17,7 @@ from skillpm.model.revisions import Commit
 from skillpm.model.source import COMMIT, Revision, Selection, Source
 from skillpm.sources.base import Context, Resolver, Snapshot
 from skillpm.sources.git.known import is_branch_or_tag
-from skillpm.sources.git.process import find_git
+from skillpm.sources.git.process import git_fault
 from skillpm.sources.git.refs import look_up, split_pasted
 from skillpm.sources.git.repository import Repository
 from skillpm.sources.git.snapshot import AnyRepository, GitSnapshot
@@ -36,7 +36,7 @@ _HOST_AND_PATH = r"(?:https://|ssh://git@|git@)([\w.-]+)[:/]([\w./-]+?)(?:\.git)
 class GitResolver(Resolver):
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)
-        self._exported = bool(source.github) and find_git() is None
+        self._exported = bool(source.github) and git_fault() is not None
         self._repository = self._connect()
         self._tips: Once[str] = Once()
         self._resolved_refs: set[str | None] = set()

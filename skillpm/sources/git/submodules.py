@@ -16,7 +16,7 @@ from skillpm.model.names import SKILL_FILE, install_name
 from skillpm.model.revisions import SubmoduleCommit
 from skillpm.model.source import Revision, Source
 from skillpm.sources.base import Context
-from skillpm.sources.git.process import find_git
+from skillpm.sources.git.process import INSTALL_GIT, git_fault
 from skillpm.sources.git.repository import Repository
 from skillpm.sources.git.snapshot import GitSnapshot
 from skillpm.sources.git.superproject import Pointer, Superproject, submodule_urls
@@ -63,9 +63,9 @@ class Submodules:
         return self._repositories.get(source, lambda: self._connect(source))
 
     def _connect(self, source: Source) -> Repository:
-        if find_git() is None:
+        if git_fault():
             message = f"{source.label} is a submodule of {self._source.label}, and reading that needs git"
-            raise SkillpmError(message, "install git and run the command again", kind=ErrorKind.REFUSED)
+            raise SkillpmError(message, INSTALL_GIT, kind=ErrorKind.REFUSED)
         context = self._context
         repository = Repository(source, context.progress, context.offline, context.project, context.git_permit)
         context.stack.callback(repository.close)
