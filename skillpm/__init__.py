@@ -1,7 +1,3 @@
-"""The package manager for Agent Skills.
+"""The package manager for Agent Skills. docs/architecture.md has the map."""
 
-Imports run one way: cli | api -> ops -> engine -> registry -> agents -> resolvers -> scope -> skill.
-docs/architecture.md has the map.
-"""
-
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -18,6 +18,7 @@ from skillpm.content.tokens import Tokens
 from skillpm.mcp.library import Library, admit
 from skillpm.mcp.served import ServedSkill, ServedSkills
 from skillpm.model.report import Change, Report
+from skillpm.model.request import Mode
 from skillpm.ops import sync as _sync
 from skillpm.ops.install import skills as _install
 from skillpm.ops.install.add import EntryOptions
@@ -92,7 +93,8 @@ def sync(
     offline: bool = False,
 ) -> Report:
     """`skillpm sync`. If some skills fail, the others are synced, and then SkillpmError is raised."""
-    return _checked(_sync.sync(Run(find_scope(scope, Path(directory)), yes=yes, offline=offline), locked=locked))
+    run = Run(find_scope(scope, Path(directory)), yes=yes, offline=offline)
+    return _checked(_sync.sync(run, Mode.LOCKED if locked else Mode.EACH))
 
 
 def skills_for(agent: str, *, directory: _Place = ".", refuse_writable: bool = False) -> Library:

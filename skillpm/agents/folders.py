@@ -171,3 +171,18 @@ def _variable(name: str) -> str:
 def real_read_folders(agents: Iterable[Agent], project: Path | None) -> set[Path]:
     """Return every folder that one of the agents reads, with links followed."""
     return {fs.real(folder) for agent in agents for _, folder in read_folders(agent, project)}
+
+
+def settings_folder(agent: Agent, scope: Scope) -> Path | None:
+    """Return the folder of the agent's settings in this scope, if skillpm knows of one."""
+    if agent.settings is None or scope.kind == "system":
+        return None
+    in_project, for_user = agent.settings
+    path = expand(agent, in_project, scope.root) if scope.kind == "project" else expand(agent, for_user, None)
+    return Path(path) if path else None
+
+
+def is_settings_file(scope: Scope, agent_id: str, file: Path) -> bool:
+    """Return whether a receipt may name this file. One for another home, or from a stranger's clone, may not."""
+    folder = settings_folder(AGENTS[agent_id], scope) if agent_id in AGENTS else None
+    return folder is not None and folder in file.parents and ".." not in file.parts

@@ -96,6 +96,8 @@ class Agent(NamedTuple):
     """Its command that removes a plugin of its own."""
     adds_server: str = ""
     """Its command that registers `skillpm mcp`, for every project."""
+    settings: tuple[str, str] | None = None
+    """The folder of the settings that skillpm may keep entries in: in a project, and for a user."""
 
 
 MCP = Agent("mcp", "skillpm mcp", ".skillpm-mcp/skills", "~/.skillpm-mcp/skills", clash="first-wins")

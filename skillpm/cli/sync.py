@@ -1,20 +1,25 @@
 """`skillpm sync`."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
 from typer import BadParameter
 
+from skillpm.agents.table import AGENTS
+from skillpm.agents.team.start_hooks import START_HOOKS
 from skillpm.cli.members import with_members
-from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag
+from skillpm.cli.options import ChangeFlags, OutputFlags, ScopeFlags, flag, value
 from skillpm.cli.present import fail, start
 from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.terminal import Terminal
+from skillpm.cli.render.text import clean, write
 from skillpm.model.report import Report
-from skillpm.model.request import Trigger
+from skillpm.model.request import Mode, Trigger
 from skillpm.ops import sync as ops
 from skillpm.ops.run import Run
+from skillpm.ops.start import sync_at_start
 from skillpm.ops.update import update as update_all
 
 
@@ -36,6 +41,10 @@ def sync(
             help="For git hooks: never ask, and skip a skill that has a new source or can do more than before.",
         ),
     ] = False,
+    starting: Annotated[
+        str | None,
+        value("--start", metavar="AGENT", help="For the start hooks of `init --team`: answer in that agent's format."),
+    ] = None,
 ) -> int:
     """Install the versions that skillpm.lock records.
 
@@ -52,7 +61,11 @@ def sync(
         raise BadParameter("--update changes the lock, which --locked forbids")
     if watch and (locked or update or hook or change.force or output.json):
         raise BadParameter("--watch cannot go with --locked, --update, --hook, --force or --json")
+    if starting and (locked or update or hook or watch or change != ChangeFlags() or output.json):
+        raise BadParameter("--start goes with no other flag but -C")
     run = start(scope, output, change)
+    if starting:
+        return _at_start(run, starting)
     if watch:
         return _watch(run, output)
     if hook:
@@ -60,9 +73,19 @@ def sync(
         run = replace(run, trigger=Trigger.HOOK, ui=unattended)
 
     def sync_one(run: Run, _: Sequence[str]) -> Report:
-        return update_all(run) if update else ops.sync(run, locked=locked)
+        return update_all(run) if update else ops.sync(run, Mode.LOCKED if locked else Mode.EACH)
 
     return with_members(run, output, sync_one, lambda report: finish_report(report, output, mention_upstream=True))
+
+
+def _at_start(run: Run, agent: str) -> int:
+    if agent not in START_HOOKS:
+        raise BadParameter(f"--start takes one of {', '.join(START_HOOKS)}")
+    news = sync_at_start(run, AGENTS[agent])
+    answer = START_HOOKS[agent].answer(news._replace(for_user=clean(news.for_user)))
+    if any(answer.values()):
+        write(json.dumps({key: value for key, value in answer.items() if value}) + "\n")
+    return 0
 
 
 def _watch(run: Run, output: OutputFlags) -> int:

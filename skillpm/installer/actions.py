@@ -39,30 +39,35 @@ class Action(NamedTuple):
 
 
 def decide(copy: Copy, *, force: bool = False, adopt: bool = False, spare: bool = False) -> Action:
-    """Choose the action for one copy.
-
-    `force` displaces what is the user's, and `adopt` what has been recorded. `spare` leaves the copy to git.
-    """
+    """Decide on a copy. `force` displaces what is the user's, `adopt` what has been recorded. `spare` is for git's."""
     state, is_wanted = copy.state, copy.artifact is not None
-    if copy.found is None:
-        return Action(copy, Verb.INSTALL if is_wanted else Verb.FORGET)
-    shape = copy.found.shape
+    shape = copy.found.shape if copy.found else None
     if not is_wanted and (spare or shape in (Shape.LINK, Shape.SOURCE)):
         return Action(copy, Verb.FORGET)
-    if state is CopyState.OK or shape is Shape.OWN_SOURCE:
+    if shape is Shape.OWN_SOURCE:
         return Action(copy, Verb.KEEP)
-    if spare:
+    is_adopted = adopt and shape is not Shape.CLONE
+    may_displace = (force or is_adopted) and shape is not Shape.SOURCE
+    verb = verb_for(state, is_wanted=is_wanted, may_displace=may_displace)
+    if spare and verb not in (Verb.INSTALL, Verb.KEEP):
         return Action(copy, Verb.SPARE)
-    verb = Verb.REPLACE if is_wanted else Verb.REMOVE
-    if state is CopyState.STALE:
-        return Action(copy, verb)
-    if shape is Shape.SOURCE:
-        return Action(copy, Verb.BLOCK)
-    if adopt and shape is not Shape.CLONE:
-        return Action(copy, verb)
-    if force:
-        return Action(copy, verb, keep_backup=True)
-    return Action(copy, Verb.BLOCK)
+    return Action(copy, verb, keep_backup=displaces(state, verb) and not is_adopted)
+
+
+def verb_for(state: CopyState, *, is_wanted: bool, may_displace: bool) -> Verb:
+    """Return what to do with a folder, a file or an entry in this state."""
+    if state is CopyState.MISSING:
+        return Verb.INSTALL if is_wanted else Verb.FORGET
+    if state is CopyState.OK:
+        return Verb.KEEP
+    if state is CopyState.STALE or may_displace:
+        return Verb.REPLACE if is_wanted else Verb.REMOVE
+    return Verb.BLOCK
+
+
+def displaces(state: CopyState, verb: Verb) -> bool:
+    """Return whether something of the user's would go."""
+    return verb in (Verb.REPLACE, Verb.REMOVE) and state is not CopyState.STALE
 
 
 def blocked_names(actions: Iterable[Action]) -> set[str]:
@@ -77,7 +82,7 @@ def to_take(actions: Collection[Action], held: Collection[str]) -> list[Action]:
     blocked = blocked_names(actions)
     taken = []
     for action in actions:
-        displaces = action.verb in (Verb.REPLACE, Verb.REMOVE)
-        if action.name not in held and not (displaces and action.name in blocked):
+        takes_away = action.verb in (Verb.REPLACE, Verb.REMOVE)
+        if action.name not in held and not (takes_away and action.name in blocked):
             taken.append(action)
     return taken

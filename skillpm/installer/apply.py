@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from skillpm.installer import journal
 from skillpm.installer.backup import Backup
+from skillpm.installer.entries import write_entries
 from skillpm.installer.git_files import team_of, vacate
 from skillpm.installer.ignore_rules import write_git_files
 from skillpm.installer.plan import Plan
@@ -36,9 +37,12 @@ def apply(plan: Plan, writes: Writes, store: ContentStore, diagnostics: Diagnost
         approve(scope, _approvals(plan))
     backups = journal.commit(scope, plan.request.command, writes.journal, writes.receipts, vacate, batch)
     write_git_files(writes.git_files.stale)
+    displaced, errors = write_entries(scope, writes.entries)
+    diagnostics.extend(errors)
 
     _forget_old_versions(plan, troubled={error.package for error in diagnostics.errors})
     _remember_capabilities(plan)
+    diagnostics.warn(*(f"what you had written is kept in {fs.pretty(path)}" for path in displaced))
     diagnostics.warn(*writes.git_files.warnings, *_ignored_by_git(plan, writes), *_personal_left_behind(plan.state))
     return backups
 

@@ -30,6 +30,14 @@ def keep_copy(scope: Scope, path: Path) -> Path:
     return backup
 
 
+def keep_text(scope: Scope, name: str, text: str) -> Path:
+    """Keep text that is about to go in a file of this name, and return the safest backup."""
+    backup = scope.own("displaced", os.urandom(4).hex()) / name
+    backup.parent.mkdir(parents=True, mode=0o700)
+    backup.write_bytes(text.encode())
+    return _copy_out_of_project(scope, backup, backup)
+
+
 def _copy_out_of_project(scope: Scope, path: Path, backup: Path) -> Path:
     """Make a second backup of `path` if that is needed and possible, and return the safer of the two."""
     if scope.kind != "project":

@@ -39,9 +39,14 @@ def team_of(state: State, lock: Lock, *, is_changing: bool) -> Team:
 
 
 def git_files(
-    state: State, placement: Placement, changes: Mapping[Path, Receipt | None], team: Team | None, trigger: Trigger
+    state: State,
+    placement: Placement,
+    changes: Mapping[Path, Receipt | None],
+    team: Team | None,
+    trigger: Trigger,
+    settings: Collection[Path],
 ) -> GitFiles:
-    """Return the files as they should be once the receipts have changed so."""
+    """Return the files as they should be once the receipts have changed so. `settings` are generated files."""
     scope, vendor = state.scope, state.manifest.vendor
     if scope.kind != "project":
         return GitFiles({}, [])
@@ -58,11 +63,11 @@ def git_files(
     uncovered = [path for path in for_agents.generated if not is_ignored_beside(path, for_git)]
 
     # In this order, a kill between two writes leaves no new file in `git status`.
-    stale = {**stale_exclude(scope.root, [*uncovered, *personal]), **for_git, **for_agents.stale}
+    stale = {**stale_exclude(scope.root, [*uncovered, *personal, *settings]), **for_git, **for_agents.stale}
     if not changes:
         # An idle run must succeed in a sandbox, where the project is read-only.
         stale = {path: data for path, data in stale.items() if fs.can_write_in(path.parent)}
-    if trigger is Trigger.HOOK:
+    if trigger.spares_tracked_files:
         return _leaving_tracked(scope, stale, _tracked(scope.root, [*for_git, *for_agents.stale]))
     return GitFiles(stale, _reminder_to_commit(_tracked(scope.root, list(for_agents.stale))))
 

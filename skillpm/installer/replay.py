@@ -19,11 +19,13 @@ from skillpm.content.files import Content, litter_in, read_folder, walk
 from skillpm.content.plugin.cut import artifact_content
 from skillpm.installer import journal
 from skillpm.installer.copies import holds_git
+from skillpm.installer.entries import plan_entries, write_entries
 from skillpm.installer.git_files import git_files, team_of, vacate
 from skillpm.installer.ignore_rules import write_git_files
 from skillpm.installer.ownership import known_folders, require_untracked_records
 from skillpm.installer.record import Move, read_record
 from skillpm.installer.swap import fingerprint_at
+from skillpm.installer.wanted_entries import wanted_after_replay
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import Artifact, Lock, Package, Pin, PinKey
 from skillpm.model.request import Trigger
@@ -65,6 +67,7 @@ class Replay:
         self._scope = scope.team
         self._supervisor = supervisor
         self._by_hand = supervisor.confirm is not None
+        self._before = read_state(scope)
         record = read_record(scope, file)
         self.moves = record.moves(scope, forward=forward)
         self.record = record._replace(
@@ -101,16 +104,21 @@ class Replay:
     def revert(self) -> None:
         """Take a finished change backwards."""
         journal.revert(self._scope, self.file, self.record, self.allows, vacate)
-        self.refresh_git_files()
+        self.refresh_derived_files()
 
-    def refresh_git_files(self) -> None:
-        """Work out the ignore files afresh. They are never taken from a record."""
+    def refresh_derived_files(self) -> None:
+        """Work out the ignore files and the entries afresh. They are never taken from a record."""
         state = read_state(self._scope)
         touched = {path: state.receipts.get(path) for path in self.record.old_receipts if fs.is_real(path.parent)}
         with suppress(SkillpmError):  # a fault in the manifest is the next command's to report
             is_changing = any(move.path == state.scope.lock for move in self.moves)
             team = team_of(state, state.layers[0].lock, is_changing=is_changing) if state.is_layered else None
-            write_git_files(git_files(state, Placement(state), touched, team, self._supervisor.trigger).stale)
+            entries = plan_entries(state, wanted_after_replay(self._before, state))
+            trigger = self._supervisor.trigger
+            write_git_files(git_files(state, Placement(state), touched, team, trigger, entries.generated).stale)
+            _, errors = write_entries(self._scope, entries)
+            for error in [*entries.faults, *errors]:
+                self._supervisor.ui.tell(error.message)
 
     def check_place(self, move: Move) -> None:
         if not fs.is_real(move.path.parent):
@@ -302,7 +310,7 @@ def recover(scope: Scope, supervisor: Supervisor) -> str | None:
     for move in replay.moves:
         replay.check_place(move)
     journal.finish(scope, replay.record, replay.allows, vacate, forward=forward)
-    replay.refresh_git_files()
+    replay.refresh_derived_files()
     return replay.record.command if forward else "undo"
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.copies import Shape
+from skillpm.installer.entries import EntryPlan
 from skillpm.installer.git_files import GitFiles, git_files, team_of
 from skillpm.installer.journal import Write
 from skillpm.installer.plan import Plan
@@ -28,21 +29,22 @@ class Writes(NamedTuple):
     journal: Sequence[Write]
     receipts: ReceiptChanges
     git_files: GitFiles
+    entries: EntryPlan
 
     def __bool__(self) -> bool:
-        return bool(self.journal or self.receipts or self.git_files.stale)
+        return bool(self.journal or self.receipts or self.git_files.stale or self.entries.receipts)
 
 
-def writes_for(plan: Plan, trigger: Trigger) -> Writes:
+def writes_for(plan: Plan, entries: EntryPlan, trigger: Trigger) -> Writes:
     copies = [_copy_write(plan, action) for action in plan.actions if action.changes_disk]
     receipts = _receipt_changes(plan)
     files = [write for layer in plan.state.layers for write in _file_writes(plan, layer)]
     first = plan.state.layers[0]
     team = None
     if plan.state.is_layered:
-        team = team_of(plan.state, plan.lock_of(first), is_changing=_lock_changes(plan, first))
-    ignore_files = git_files(plan.state, plan.placement, receipts, team, trigger)
-    return Writes([*files, *copies], receipts, ignore_files)
+        team = team_of(plan.state, plan.lock_of(first), is_changing=lock_changes(plan, first))
+    ignore_files = git_files(plan.state, plan.placement, receipts, team, trigger, entries.generated)
+    return Writes([*files, *copies], receipts, ignore_files, entries)
 
 
 def _copy_write(plan: Plan, action: Action) -> Write:
@@ -63,7 +65,7 @@ def _file_writes(plan: Plan, layer: Layer) -> list[Write]:
         from skillpm.project.manifest_writer import render_manifest
 
         files.append((scope.contain(scope.manifest), layer.manifest_data, render_manifest(layer.manifest_data, edits)))
-    if _lock_changes(plan, layer):
+    if lock_changes(plan, layer):
         files.append((scope.contain(scope.lock), layer.lock_data, render_lock(plan.lock_of(layer))))
 
     writes = []
@@ -74,8 +76,10 @@ def _file_writes(plan: Plan, layer: Layer) -> list[Write]:
     return writes
 
 
-def _lock_changes(plan: Plan, layer: Layer) -> bool:
+def lock_changes(plan: Plan, layer: Layer) -> bool:
     old, new = layer.lock, plan.lock_of(layer)
+    if plan.request.mode.keeps_pins:
+        return False
     if old.merge_conflicts is not None and plan.request.skip:
         return False  # a merge conflict is settled for every package, or for none
     if new != old:

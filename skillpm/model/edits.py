@@ -30,6 +30,7 @@ class Drop(NamedTuple):
 
     key: str
     name: str
+    """Empty takes out the whole table."""
 
 
 Edit = Put | Extend | Drop
@@ -103,6 +104,8 @@ class Edits:
 
 def drop_from(document: Any, edit: Drop) -> None:
     """Make the edit in parsed values, or in a document that keeps its layout."""
+    if not edit.name:
+        document.pop(edit.key, None)
     holder = document.get(edit.key, ())
     if edit.name not in holder:
         return

@@ -56,6 +56,16 @@ class Change:
 
 
 @dataclass(frozen=True)
+class SettingsChange:
+    """A change to one of an agent's own files."""
+
+    file: str
+    action: Literal["added", "updated", "removed"]
+    commit: bool
+    """Whether the team shares the file, so that the change is one to commit."""
+
+
+@dataclass(frozen=True)
 class Report(Outcome):
     scope: str
     manifest: str
@@ -69,6 +79,7 @@ class Report(Outcome):
     """Where `undo` finds each of them."""
     has_upstream: bool = False
     """Whether any skill has a source that only `update` asks."""
+    settings: list[SettingsChange] = field(default_factory=list)
 
     @property
     def moves(self) -> list[Change]:

@@ -47,7 +47,13 @@ class Mode(Enum):
     ALL_OR_NOTHING = auto()
     """Nothing changes if a package that the command is about is held."""
     LOCKED = auto()
-    """No pin may come, go or move."""
+    """No pin may come, go or move, and nothing is installed from a lock that is out of date."""
+    FROZEN = auto()
+    """No pin may come, go or move. A package whose pin is out of date is held, and the others are installed."""
+
+    @property
+    def keeps_pins(self) -> bool:
+        return self in (Mode.LOCKED, Mode.FROZEN)
 
 
 class Trigger(Enum):
@@ -55,7 +61,19 @@ class Trigger(Enum):
 
     PERSON = auto()
     HOOK = auto()
+    """One of git's hooks."""
+    START = auto()
+    """An agent's start hook."""
     WATCH = auto()
+
+    @property
+    def spares_tracked_files(self) -> bool:
+        return self in (Trigger.HOOK, Trigger.START)
+
+    @property
+    def may_use_new_sources(self) -> bool:
+        """Whether the run has the standing of a `sync` that was typed with no terminal."""
+        return self in (Trigger.PERSON, Trigger.START)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,6 +92,8 @@ class Request:
     """Packages from a bundle or a merge, to take as if the lock had them."""
     skip: Collection[str] = ()
     """Packages and sets to leave as they are, in the lock and on disk."""
+    sets_up_team: bool = False
+    """Whether every file of the team's set-up is put in order, and not only those that the edits affect."""
     tells_of_duplicates: bool = False
     """Whether the command itself names the plugins that an agent has installed too."""
 

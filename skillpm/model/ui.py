@@ -23,6 +23,9 @@ class UI(Progress):
     def pick_one(self, question: str, choices: Mapping[str, str]) -> str | None:
         return None
 
+    def ask_text(self, question: str) -> str:
+        return ""
+
     def review(self, report: Report, diff: Callable[[], str]) -> bool:
         """Ask whether to go ahead with an update."""
         return True

@@ -86,7 +86,8 @@ def _arrivals(plan: Plan) -> Iterator[Arrival]:
 def _is_first_sync(session: ScopeSession, plan: Plan) -> bool:
     run, goals = session.run, plan.request.goals
     is_a_sync = goals is None or all(isinstance(goals.get(name), Update) for name in session.state.names)
-    return is_a_sync and not (run.ui.interactive or run.automatic or run.root_was_synced or was_synced(run.scope))
+    is_unattended = run.trigger.may_use_new_sources and not run.ui.interactive
+    return is_a_sync and is_unattended and not (run.root_was_synced or was_synced(run.scope))
 
 
 def _ask(session: ScopeSession, plan: Plan, questions: Mapping[str, Question]) -> None:

@@ -14,8 +14,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from skillpm.agents.placement import Placement
 from skillpm.installer import journal
 from skillpm.installer.clashes import unplaceable
+from skillpm.installer.entries import plan_entries
 from skillpm.installer.plan import Plan, focus_of
 from skillpm.installer.scan import Scan, scan
+from skillpm.installer.wanted_entries import wanted_by_plan
 from skillpm.installer.writes import Writes, writes_for
 from skillpm.model.package import Package, PinKey
 from skillpm.model.report import Change, Report
@@ -129,7 +131,7 @@ def preview(session: ScopeSession, request: Request, *, as_installed: bool = Fal
         resolution,
         forced=lambda name: run.force and (focus is None or name in focus),
         read_all=is_locked or run.force,
-        spare_tracked=run.trigger is Trigger.HOOK,
+        spare_tracked=run.trigger.spares_tracked_files,
     )
 
     arriving = set() if as_installed else _arriving(resolution, copies)
@@ -189,7 +191,8 @@ def _draft(
 
         plan = confirm(session, plan)
 
-    report = report_for(session, plan)
+    entries = plan_entries(plan.state, wanted_by_plan(state, plan, force=run.force))
+    report = report_for(session, plan, entries)
     refused = refusal(plan, report, strict=run.strict)
     if refused:
         return _Draft(session, plan, refused, None)
@@ -197,7 +200,7 @@ def _draft(
         from skillpm.ops.confirm import review_update
 
         review_update(session, plan, report)
-    return _Draft(session, plan, report, writes_for(plan, run.trigger))
+    return _Draft(session, plan, report, writes_for(plan, entries, run.trigger))
 
 
 def _commit(draft: _Draft) -> Report:
@@ -260,7 +263,7 @@ def _fetch_and_check(
     unfetched = {error.package for error in failures if error.package}
     stopped_by_policy = {error.package for error in found.errors if error.code is ErrorKind.POLICY}
 
-    checks = Checks(plan.state, plan.placement, policies, session.store, found, plan.request.mode is Mode.LOCKED)
+    checks = Checks(plan.state, plan.placement, policies, session.store, found, plan.request.mode.keeps_pins)
     checked = checks.passed(resolution.holding(unfetched), trees, plan.arriving)
     held = [resolution.packages[name] for name in unfetched]
     held += [plan.locked[name] for name in resolution.held if name in stopped_by_policy and name in plan.locked]

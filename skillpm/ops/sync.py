@@ -13,15 +13,14 @@ from skillpm.project.layers import read_state
 from skillpm.util.errors import SkillpmError
 
 
-def sync(run: Run, *, locked: bool = False) -> Report:
+def sync(run: Run, mode: Mode = Mode.EACH) -> Report:
     def make_request(session: ScopeSession) -> Request:
         if not run.automatic:
             session.state.require_manifest()
-        mode = Mode.LOCKED if locked else Mode.EACH
         return Request("sync", mode=mode, skip=stashed_skills(session.state))
 
     has_shared_policy = any(policy.parent for policy in run.policies)
-    if has_shared_policy and not locked and state_drift(read_state(run.scope)):
+    if has_shared_policy and not mode.keeps_pins and state_drift(read_state(run.scope)):
         run = run.with_fresh_policies()
     return change(run, make_request, sees_all=True)
 

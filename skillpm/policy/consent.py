@@ -160,7 +160,7 @@ class Gate:
     def _gains(self, arrival: Arrival, tree: PinnedTree) -> set[str]:
         """Return what a tree can do that nobody has agreed to."""
         package, goal = arrival.package, arrival.goal
-        if self.trigger is not Trigger.PERSON:
+        if self.trigger is not Trigger.PERSON and not self.is_first_sync:
             return self._unseen(tree)
         abilities = set(tree.can) - {HIDDEN_TEXT}  # which has an allowance of its own
         old = self.state.lock.packages.get(package.name)

@@ -65,7 +65,7 @@ class Trust:
 
     def require_known(self, name: str, source: Source, *, is_locked: bool) -> None:
         """Raise if a run that nobody started meets a source that no run by hand has used, and gets no yes."""
-        if self._trigger is Trigger.PERSON or source.location in self._seen:
+        if self._trigger.may_use_new_sources or source.location in self._seen:
             return
         # An author who adds a folder to the manifest has not locked it yet, as a teammate would have.
         is_own_folder = is_editable(source) and not is_locked and not outside_path(self._scope, source)

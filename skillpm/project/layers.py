@@ -16,7 +16,7 @@ from skillpm.model.package import Lock, Package, PinKey
 from skillpm.model.requirement import Requirement
 from skillpm.project.lockfile import read_lock
 from skillpm.project.manifest import Manifest, parse_manifest
-from skillpm.project.receipts import RECEIPTS, Receipts, parse_receipts
+from skillpm.project.receipts import ENTRY_RECEIPTS, RECEIPTS, Receipts, parse_receipts
 from skillpm.project.scope import LOCK, MANIFEST, Scope
 from skillpm.project.workspace import Inherited, inherited_by
 from skillpm.util import fs
@@ -81,6 +81,7 @@ class Layer:
 class State:
     layers: tuple[Layer, ...]
     receipts_data: bytes | None
+    entry_receipts_data: bytes | None = None
     finished: str | None = field(default=None, compare=False)
     """The interrupted command that this run began by finishing."""
 
@@ -207,7 +208,7 @@ def read_state(scope: Scope) -> State:
     if scope.kind != "system":
         own = scope.personal
         layers.append(Layer(own, fs.read_bytes(own.manifest), fs.read_bytes(own.lock), below=layers[0]))
-    return State(tuple(layers), fs.read_bytes(scope.own(RECEIPTS)))
+    return State(tuple(layers), fs.read_bytes(scope.own(RECEIPTS)), fs.read_bytes(scope.own(ENTRY_RECEIPTS)))
 
 
 def read_patch(scope: Scope, key: PinKey) -> bytes:

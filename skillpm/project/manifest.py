@@ -1,5 +1,6 @@
 """Reading skillpm.toml, the manifest, which says what is wanted."""
 
+import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -8,13 +9,29 @@ from typing import NamedTuple
 from skillpm.model.edits import Edits
 from skillpm.model.names import check_name
 from skillpm.model.package import PinKey, parse_pin_key
-from skillpm.model.requirement import Requirement, SetRequirement, read_plugin, read_requirement, read_set
+from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, read_plugin, read_requirement, read_set
 from skillpm.model.source import HASH
 from skillpm.util.toml import Table, read_table
 
+OWN_ADDRESS = re.compile(r"git\+(https?|ssh)://[\w.:/@~+%-]+@[0-9a-f]{40}", re.ASCII)
+"""It has no character that a shell or a workflow would take for anything but text."""
 _TABLES = ("skills", "plugins", "sets", "allow-hidden")
-_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "policy")
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "team", "policy")
 _PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", *_TABLES)
+
+
+class TeamSetup(NamedTuple):
+    """What `init` has written for a team to commit."""
+
+    start_hooks: bool = False
+    workflows: bool = False
+    address: str = ""
+    """Where those get skillpm from, as `git+URL@COMMIT`."""
+
+    @property
+    def keys(self) -> EntryKeys:
+        keys: EntryKeys = {"start-hooks": self.start_hooks, "workflows": self.workflows, "skillpm": self.address}
+        return {key: value for key, value in keys.items() if value}
 
 
 class Manifest(NamedTuple):
@@ -34,6 +51,7 @@ class Manifest(NamedTuple):
     """Whether the file says anything of `vendor`."""
     disabled: tuple[str, ...] = ()
     """Only a personal manifest has these."""
+    team: TeamSetup = TeamSetup()
 
     @property
     def entries(self) -> list[Requirement | SetRequirement]:
@@ -67,6 +85,7 @@ def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False, 
         members=_member_patterns(top),
         sets_vendor="vendor" in top.values,
         disabled=top.texts("disabled") or (),
+        team=_team_setup(top.table("team")),
     )
 
 
@@ -85,6 +104,12 @@ def parse_members(data: bytes | None, file: str) -> tuple[str, ...]:
 def _top(data: bytes | None, file: str) -> Table:
     """Parse the manifest's top table. It is cached, since one file is read for its entries and again for its policy."""
     return read_table(data or b"", file, f"edit {file}, then run the command again")
+
+
+def _team_setup(table: Table) -> TeamSetup:
+    table.only("start-hooks", "workflows", "skillpm")
+    address = table.need("skillpm", OWN_ADDRESS) if table.flag("workflows") else table.text("skillpm", OWN_ADDRESS)
+    return TeamSetup(table.flag("start-hooks"), table.flag("workflows"), address or "")
 
 
 def _member_patterns(top: Table) -> tuple[str, ...]:

@@ -31,6 +31,8 @@ def render_manifest(data: bytes | None, edits: Edits) -> bytes:
     text = document.render()
     if text == original:
         return data
+    if text.endswith("\n\n") and not original.endswith("\n\n"):
+        text = text[:-1]  # the line that stood before a table which has gone
     if b"\r\n" in data:
         text = text.replace("\n", "\r\n")
     mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""

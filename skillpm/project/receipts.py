@@ -16,6 +16,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError
 
 VERSION = 1
 RECEIPTS = "receipts.json"
+ENTRY_RECEIPTS = "entries.json"
 
 
 @dataclass(frozen=True)

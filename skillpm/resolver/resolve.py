@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from skillpm.model.edits import Edits
 from skillpm.model.package import Lock, Package, Pin, PinKey, SetPin
-from skillpm.model.request import Goal, Install, Mode, Request, Trigger, Update
+from skillpm.model.request import Goal, Install, Request, Trigger, Update
 from skillpm.project.drift import drift, lock_drift
 from skillpm.project.layers import State, patch_hash, read_patch
 from skillpm.project.resolution import Resolution
@@ -96,7 +96,7 @@ def resolve(
 
 
 def _resolve_layer(inputs: Inputs) -> _Resolved:
-    is_locked = inputs.request.mode is Mode.LOCKED
+    is_locked = inputs.request.mode.keeps_pins
     if is_locked:
         inputs = _skipping_drift(inputs)
     lock, given = inputs.layer.lock, inputs.request.pins

@@ -8,7 +8,6 @@ from functools import partial
 from skillpm.content.discover import Skill
 from skillpm.content.extract import prefetch
 from skillpm.model.package import Lock, Package, SetPin
-from skillpm.model.request import Mode
 from skillpm.model.requirement import SetRequirement, is_included
 from skillpm.model.source import Revision, Source
 from skillpm.resolver.inherit import read_other_lock
@@ -227,7 +226,7 @@ def _set_pin(inputs: Inputs, entry: SetRequirement, listed: SetPin) -> SetPin:
     if _follows_source(inputs, entry):
         if entry.included(current.skills) != entry.included(listed.skills):
             return listed
-        may_move = inputs.request.mode is not Mode.LOCKED
+        may_move = not inputs.request.mode.keeps_pins
         if may_move and listed.revision != current.revision and not _still_has(inputs, entry, current.revision):
             return listed
     return current._replace(via=listed.via)

@@ -1,166 +1,179 @@
-import signal
-import sys
-import time
+"""`init --team` and `init --github`: the files that a team commits."""
+
+import json
 
 import pytest
 
-from tests.support.builders import Exe, read, skill, write
-from tests.support.needs import has
-
-
-def keep_both_sides(me, name):
-    lines = (me.project / name).read_text().splitlines(keepends=True)
-    me.write({name: "".join(line for line in lines if not line.startswith(("<<<<<<<", "=======", ">>>>>>>")))})
-
-
-def test_teammates_share_patch_merge_and_export_skills(machine, server, upstream):
-    one, two, three = machine(), machine(), machine()
-    text = "# PDF\n\nUse A4.\n\n## Forms\n\nFill by hand.\n"
-    upstream.commit(skill("pdf", body=text) | skill("xlsx") | skill("xml"))
-    one("install acme/skills -s pdf")
-    one.commit()
-    two.clone(one)("sync")
-
-    upstream.commit(skill("pdf", body=text.replace("by hand", "by script")))
-    one("outdated", 1)
-    assert "+Fill by script." in one("diff pdf").out
-    one("update")
-    one.edit(".claude/skills/pdf/SKILL.md", "A4", "Letter")
-    assert "+Use Letter." in one("diff --local").out
-    one("patch pdf")
-    one.commit()
-    two.git("pull", "-q")
-    two("sync")
-    assert two.body("pdf") == text.replace("by hand", "by script").replace("A4", "Letter")
-
-    upstream.commit(skill("pdf", body=text.replace("A4", "A5")))
-    one("update", 1)
-    [file] = one.project.glob(".skillpm/merge/*/SKILL.md")
-    write(file.parent, skill("pdf", "", body=text.replace("A4", "Letter or A5")))
-    one("patch pdf --resolved")
-    one.commit()
-    two.git("pull", "-q")
-
-    one("install acme/skills -s xlsx")
-    two("install acme/skills -s xml")
-    one.commit(), two.commit()
-    expected = two.pins | one.pins
-    upstream.commit(skill("xlsx", body="moved") | skill("xml", body="moved"))
-    assert "conflict in skillpm.lock" in two.git("pull", "--no-rebase", check=False).stdout
-    keep_both_sides(two, "skillpm.toml")
-    assert "merge conflict" in two("sync --locked", 1).err
-    two("sync")
-    assert two.pins == expected
-    two.commit()
-
-    two("remove pdf")
-    two("undo")
-    assert two.git("status", "--short") == ""
-    two(f"export {three.root / 'team.zip'}")
-    server.up = False
-    three("install --from ../team.zip --offline")
-    three("verify")
-    assert read(three.project / ".claude") == read(two.project / ".claude")
-
-
-@pytest.mark.parametrize("style", ["merge", "diff3"])
-def test_both_sides_moved_one_skill(me, machine, upstream, style):
-    me("install acme/skills -s pdf notes")
-    me.commit()
-    mate = machine().clone(me)
-    for person, body in ((me, "two\n"), (mate, "three\n")):
-        upstream.commit(skill("pdf", body=body))
-        person("update")
-        person.commit()
-    mate.git("-c", f"merge.conflictStyle={style}", "pull", "--no-rebase", check=False)
-    assert "`skillpm update pdf` resolves that" in mate("sync", 1).err
-    mate("update pdf")
-    mate("verify")
-    assert (mate.body("pdf"), mate.pins["notes"]) == ("three\n", me.pins["notes"])
-
-
-def test_vendored_copies_verify_in_a_bare_clone_and_update_there(me, machine, server, upstream):
-    me.write({"skillpm.toml": "vendor = true\n"} | skill("own", "own"))
-    me("install acme/skills@pdf ./own")
-    me.commit()
-    mate = machine()
-    mate.git("config", "--global", "core.autocrlf", "true")
-    server.reset()
-    mate.clone(me)("verify")
-    assert not server.seen and not mate.cache.exists() and mate.git("status", "--short") == ""
-    assert read(mate.copy("pdf")) == read(me.copy("pdf"))
-    upstream.commit(skill("pdf", body="two\n"))
-    mate("update")
-    mate("remove own")
-    assert (mate.body("pdf"), mate.installed()) == ("two\n", ["pdf"])
+COMMIT = "a" * 40
+ADDRESS = f"git+https://git.example/acme/skillpm@{COMMIT}"
+EVERY_AGENT = "-a claude-code -a codex -a github-copilot -a gemini-cli -a cursor"
+LAUNCHER = ".agents/skillpm/start.sh"
+THEIRS = (
+    '\ufeff{\r\n\t// ours\r\n\t"model": "opus",\r\n'
+    '\t"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "date"}]}], "Stop": []},\r\n}'
+)
 
 
 @pytest.fixture
-def branches(me, upstream):
+def team(me, upstream):
     me("install acme/skills -s pdf")
-    me.commit()
-    me.git("switch", "-qc", "more")
-    me("install acme/skills -s notes")
     me.commit()
     return me
 
 
-@pytest.mark.parametrize("folder", [".git/hooks", "../shared-hooks"])
-def test_hooks_run_beside_others_and_go_without_a_trace(branches, folder):
-    me = branches
-    if folder != ".git/hooks":
-        me.git("config", "core.hooksPath", me.project / folder)
-    theirs = {
-        "post-checkout": Exe("#!/bin/sh -e\nexec touch ../shell-ran\n"),
-        "post-merge": Exe(f"#!{sys.executable}\nopen('../python-ran', 'w')\n"),
-    }
-    before = read(write(me.project / folder, theirs), ())
-    me("hooks install")
-    me("hooks install")
-    me.git("switch", "-q", "main")
-    assert me.installed() == ["pdf"]
-    me.git("merge", "-q", "more")
-    assert me.installed() == ["notes", "pdf"]
-    assert (me.root / "shell-ran").exists() and (me.root / "python-ran").exists()
-    me("hooks remove")
-    assert read(me.project / folder, ()) == before
+def new_files(me):
+    return me.git("ls-files", "--others", "--exclude-standard").split()
 
 
-def test_hooks_after_a_rebase_and_in_a_worktree(branches):
-    me = branches
-    me("hooks install")
-    me.git("switch", "-q", "main")
-    me.write({"x": ""})
-    me.commit()
-    me.git("rebase", "-q", "more")
-    assert me.installed() == ["notes", "pdf"]
-    me.git("worktree", "add", "-q", "../tree", "more")
-    assert me.installed("../tree/.claude/skills") == ["notes", "pdf"]
+def test_it_writes_a_launcher_and_each_agents_hook(team):
+    result = team(f"init --team {EVERY_AGENT} --from {ADDRESS}")
+    assert result.out == (
+        " + .agents/skillpm/.gitattributes\n"
+        " + .agents/skillpm/start.sh\n"
+        " + .claude/settings.json\n"
+        " + .codex/hooks.json\n"
+        " + .cursor/hooks.json\n"
+        " + .gemini/settings.json\n"
+        " + .github/hooks/skillpm.json\n"
+        "7 files changed\n"
+    )
+    assert "in Codex, each teammate must once trust the folder and approve the hook with /hooks" in result.err
+    assert team.manifest["team"] == {"start-hooks": True, "skillpm": ADDRESS}
+    assert json.loads((team.project / ".cursor/hooks.json").read_text())["version"] == 1
+    assert str(team.root) not in "".join(str(data) for data in team.snapshot().values())
 
 
-def eventually(check):
-    deadline = time.monotonic() + 30
-    while not check():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+def test_its_hint_stages_all_that_it_wrote_even_where_git_ignores_that(team):
+    team.write({".gitignore": ".claude/\n.agents/\n"})
+    team.commit()
+    command = team("init --team").err.split("`")[1]
+    assert command.startswith("git add -f ")
+    team.git(*command.split()[1:])
+    staged = team.git("diff", "--cached", "--name-only").split()
+    assert staged == [".agents/skillpm/.gitattributes", LAUNCHER, ".claude/settings.json", "skillpm.toml"]
 
 
-def test_watch_follows_sources_and_the_manifest_and_survives_a_mistake(me):
-    me.write(skill("a", "a") | skill("b", "b"))
-    me("install ./a")
-    with me.start("sync --watch") as process:
-        try:
-            assert "watching" in process.stderr.readline()
-            me.write(skill("a", "a", files={"new.md": "x"}))
-            eventually((me.copy("a") / "new.md").exists)
-            me.edit("skillpm.toml", "[skills]", "[skils]")
-            assert "did you mean skills" in process.stderr.readline()
-            me.edit("skillpm.toml", "[skils]", '[skills]\nb = "./b"')
-            eventually(me.copy("b").exists)
-            me.write(skill("b", "b", files={"new.md": "x"}))
-            eventually((me.copy("b") / "new.md").exists)
-            if has("signals"):
-                process.send_signal(signal.SIGINT)
-                assert "Traceback" not in process.communicate(timeout=30)[1]
-        finally:
-            process.kill()
+def test_it_can_be_previewed_repeated_undone_and_taken_out(team):
+    team.write({".claude/settings.json": THEIRS.encode(), ".gemini/settings.json": "{}"})
+    team("install -a gemini-cli")
+    before = team.snapshot()
+    assert " ~ .claude/settings.json" in team("init --team --dry-run").out
+    assert team.snapshot() == before
+
+    team("init --team")
+    after = team.snapshot()
+    assert b"// ours" in (team.project / ".claude/settings.json").read_bytes()
+    assert team("init --team").out == "no file needed to change\n"
+    assert team.snapshot() == after
+
+    team("undo")
+    assert team.snapshot() == before
+    team("init --team")
+    team("init --no-team")
+    assert team.snapshot() == before
+    team("undo")
+    assert team.snapshot() == after
+
+
+def test_a_teammate_can_take_it_out_or_move_it_to_another_commit(team, machine):
+    before = team.git("rev-parse", "HEAD").strip()
+    team(f"init --team --github --from {ADDRESS}")
+    team.commit()
+    mate = machine().clone(team)
+    mate(f"init --team --from https://git.example/acme/skillpm@{'b' * 40}")
+    assert COMMIT not in "".join(str(data) for data in mate.snapshot().values())
+    mate("init --no-team --no-github")
+    assert mate.git("diff", before) == ""
+
+
+@pytest.mark.parametrize("text", ['{"hooks": ', '{"hooks": []}', '{"hooks": {"SessionStart": {}}}', "[]", b"\xff\xfe{"])
+def test_a_settings_file_that_is_not_valid_is_named_and_left(team, text):
+    team.write({".claude/settings.json": text})
+    before = (team.project / ".claude/settings.json").read_bytes()
+    result = team("init --team -a codex", 1)
+    assert "error: .claude/settings.json was left as it is: " in result.err
+    assert (team.project / ".claude/settings.json").read_bytes() == before
+    assert (team.project / ".codex/hooks.json").exists()
+
+
+def test_a_link_out_of_the_project_is_not_written_through(team):
+    outside = team.home / "settings.json"
+    outside.write_text("{}")
+    (team.project / ".claude/settings.json").symlink_to(outside)
+    assert "where a project may not write" in team("init --team", 2).err
+    assert outside.read_text() == "{}"
+
+
+def test_a_file_that_was_adapted_is_left_by_other_commands_and_replaced_only_by_force(team):
+    team(f"init --team --github --from {ADDRESS}")
+    workflow = ".github/workflows/skills-update.yml"
+    team.edit(workflow, "17 6 * * 1", "0 0 1 * *")
+    for line in ("sync", "verify", "install acme/skills -s notes"):
+        assert workflow not in team(line).text
+    assert f"{workflow} is not as skillpm writes it" in team("init --github", 1).err
+    team("init --github --force")
+    assert "17 6 * * 1" in (team.project / workflow).read_text()
+    [backup] = team.state.glob("displaced/*/skills-update.yml")
+    assert "0 0 1 * *" in backup.read_text()
+
+
+def test_an_agent_that_is_added_later_gets_its_hook(team):
+    team("init --team")
+    team.commit()
+    assert "commit" in team("install -a gemini-cli").err
+    assert new_files(team) == [".gemini/settings.json"]
+
+
+def test_on_a_terminal_it_asks_for_the_agents(team):
+    team.at_terminal("init --team", ("Which agents", "gemini"), ("gemini", " \r"))
+    assert team.manifest["agents"] == ["universal", "claude-code", "gemini-cli"]
+
+
+def test_a_branch_is_pinned_to_its_commit(team, server):
+    own = server.repo("acme/skillpm", {"README.md": "skillpm"})
+    team("init --github --from https://github.com/acme/skillpm")
+    address = f"git+https://github.com/acme/skillpm@{own.git('rev-parse', 'HEAD').strip()}"
+    for workflow in (team.project / ".github/workflows").iterdir():
+        assert f"pipx install {address}\n" in workflow.read_text()
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["http://git.example/x", "skillpm", "https://a/$(id)", "../x"],
+)
+def test_an_address_that_cannot_be_shared_is_refused(team, address):
+    result = team(f"init --team --from '{address}@{COMMIT}'", 2)
+    assert "can be committed" in result.err
+    assert new_files(team) == []
+
+
+@pytest.mark.parametrize("login", ["me:hunter2", "hunter2"])
+def test_a_login_in_the_address_is_never_written(team, login):
+    result = team(f"init --team --from https://{login}@git.example/acme/skillpm@{COMMIT}")
+    assert team.manifest["team"]["skillpm"] == ADDRESS
+    assert "hunter2" not in result.text + str(team.snapshot())
+
+
+@pytest.mark.parametrize(
+    ("url", "is_used"), [("https://git.example/acme/skillpm", True), ("file:///x", False), ("https://t@h/x", False)]
+)
+def test_the_address_is_where_this_copy_came_from(team, monkeypatch, tmp_path, url, is_used):
+    record = tmp_path / "site/skillpm-0.3.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: skillpm\n")
+    (record / "direct_url.json").write_text(json.dumps({"url": url, "vcs_info": {"vcs": "git", "commit_id": COMMIT}}))
+    monkeypatch.syspath_prepend(record.parent)
+    result = team("init --team")
+    assert team.manifest["team"].get("skillpm") == (ADDRESS if is_used else None)
+    assert ("only told to install it" in result.err) is not is_used
+    team("init --github", 0 if is_used else 2)
+
+
+def test_it_needs_a_repository(me):
+    assert "run `git init` first" in me("init --team", 2).err
+
+
+def test_the_first_install_in_a_repository_mentions_it_once(me, upstream):
+    me.git("init", "-q")
+    assert "`skillpm init --team`" in me("install acme/skills -s pdf").err
+    assert "--team" not in me("install acme/skills -s notes").err

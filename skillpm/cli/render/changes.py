@@ -1,9 +1,11 @@
 """Changes to skills, a line each."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from skillpm.cli.render.text import Cell, table
-from skillpm.model.report import Change, Origin
+from skillpm.cli.render.text import Cell, say, table
+from skillpm.model.report import Change, Origin, SettingsChange
+from skillpm.util import fs
 from skillpm.util.errors import count, some
 
 MARKS = {
@@ -30,6 +32,12 @@ def print_changes(changes: Iterable[Change], *, verbose: bool = False, err: bool
             rows.append([name, _describe_change(change), change.holds, (_new_capabilities(change), "yellow")])
             below.append([f"  {line}" for line in change.runs])
     table(rows, indent=" ", err=err, below=below)
+
+
+def print_settings(changes: Iterable[SettingsChange]) -> None:
+    for change in changes:
+        mark, colour = MARKS[change.action]
+        say((f" {mark} {fs.pretty(Path(change.file))}", colour))
 
 
 def skills_and_plugins(skills: int, plugins: int) -> str:

@@ -83,6 +83,10 @@ class Terminal(UI):
         with self.terminal():
             return picker.pick_one(question, choices)
 
+    def ask_text(self, question: str) -> str:
+        with self.terminal():
+            return str(typer.prompt(question, err=True)) if self.interactive else ""
+
     def review(self, report: Report, diff: Callable[[], str]) -> bool:
         with self.terminal():
             print_changes(report.skills, err=True)

@@ -10,6 +10,7 @@ from skillpm.installer.plan import Plan
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import TEAM
 from skillpm.model.request import Install
+from skillpm.project.scope import git_root
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import some
@@ -20,7 +21,15 @@ def add_side_effects(plan: Plan, diagnostics: Diagnostics) -> None:
     diagnostics.warn(
         *_left_wanting(plan), *_still_disabled(plan), *_no_longer_disabled(plan), *_waiting(plan, troubled)
     )
-    diagnostics.hint(*_other_readers(plan), *_kept_as_personal(plan))
+    diagnostics.hint(*_other_readers(plan), *_kept_as_personal(plan), *_for_teammates(plan))
+
+
+def _for_teammates(plan: Plan) -> Iterator[str]:
+    """Mention the start hooks once, when a repository gets its manifest."""
+    scope, team = plan.scope, plan.state.layers[0]
+    is_first = team.manifest_data is None and bool(team.edits) and bool(plan.passed)
+    if is_first and scope.kind == "project" and git_root(scope.root) == scope.root:
+        yield f"{scope.command('init', '--team')} has each teammate's agent install these when it starts"
 
 
 def _waiting(plan: Plan, troubled: Collection[str | None]) -> Iterator[str]:

@@ -7,18 +7,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from skillpm.installer.actions import Action, Verb
+from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
 from skillpm.model.package import Package
 from skillpm.model.report import Change, ChangeAction, Report, origin
 from skillpm.model.request import Mode
 from skillpm.ops.report.notices import add_notices
+from skillpm.ops.report.settings import entry_faults, reminder_to_commit, settings_changes
 from skillpm.ops.session import ScopeSession, in_scope, offline_session
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Severity, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
 
 
-def report_for(session: ScopeSession, plan: Plan) -> Report:
+def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
     diagnostics, request = session.diagnostics, plan.request
     if plan.blocked:
         from skillpm.installer.blocked import why_blocked
@@ -33,6 +35,9 @@ def report_for(session: ScopeSession, plan: Plan) -> Report:
         if action.changes_disk:
             done.setdefault(action.name, []).append(action)
     changes = _changes(plan, errors, done)
+    diagnostics.extend(entry_faults(entries))
+    if not request.sets_up_team:
+        diagnostics.hint(*reminder_to_commit(entries))
 
     add_notices(plan, diagnostics, is_automatic=session.run.automatic)
     if any(change.action != "unchanged" for change in changes) or request.edits or request.goals:
@@ -56,6 +61,7 @@ def report_for(session: ScopeSession, plan: Plan) -> Report:
         scope=plan.scope.kind,
         manifest=str(plan.scope.manifest),
         skills=changes,
+        settings=settings_changes(entries),
         dry_run=session.run.dry_run,
         checked_upstream=any(map(request.moves, request.goals or ())),
         has_upstream=any(not is_followed(package.pin.source) for package in plan.packages.values()),
@@ -71,12 +77,17 @@ def refusal(plan: Plan, report: Report, *, strict: bool) -> Report | None:
     if errors:
         named = {error.package for error in errors}
         failed = [change for change in report.skills if change.name in named]
-        return replace(report, skills=failed, diagnostics=Diagnostics(errors))
+        return replace(report, skills=failed, settings=[], diagnostics=Diagnostics(errors))
     if strict and report.warnings:
         error = SkillpmError(
             "--strict makes these warnings fail", "fix them, or leave out --strict", kind=ErrorKind.COLLISION
         )
-        return replace(report, skills=[], diagnostics=Diagnostics.of(errors=[failure(error)], warnings=report.warnings))
+        return replace(
+            report,
+            settings=[],
+            skills=[],
+            diagnostics=Diagnostics.of(errors=[failure(error)], warnings=report.warnings),
+        )
     return None
 
 

@@ -1,5 +1,5 @@
 # Opens a pull request each week in which a skill has changed upstream, or renews the one that is open.
-# Copy it to .github/workflows/, and put skillpm's address and a commit of it in place of URL@COMMIT.
+# `skillpm init --github` writes it.
 name: Update skills
 
 on:
@@ -26,7 +26,7 @@ jobs:
         with:
           token: ${{ secrets.SKILLS_TOKEN || github.token }}
       - name: Install skillpm
-        run: pipx install git+URL@COMMIT
+        run: pipx install @ADDRESS@
       - name: Move the pins
         # --yes takes new capabilities and hooks, which the pull request lists for its reviewer. A policy still holds.
         run: |

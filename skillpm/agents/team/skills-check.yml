@@ -1,5 +1,5 @@
 # Checks the skills of a pull request, and shows their changed text in the job's summary.
-# Copy it to .github/workflows/, and put skillpm's address and a commit of it in place of URL@COMMIT.
+# `skillpm init --github` writes it.
 name: Check skills
 
 on: pull_request
@@ -21,7 +21,7 @@ jobs:
           fetch-depth: 2
           persist-credentials: false
       - name: Install skillpm
-        run: pipx install git+URL@COMMIT
+        run: pipx install @ADDRESS@
       - name: Install what the lock pins
         run: skillpm sync --locked
       - name: Ask each source

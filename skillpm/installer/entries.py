@@ -1,0 +1,265 @@
+"""Brings the entries in agents' files in line with what is wanted.
+
+Entries follow from the manifest and the installed copies, so no journal records them. They are worked out again after
+each change, after a kill and after `undo`.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillpm.agents.folders import is_settings_file
+from skillpm.installer.actions import Verb, displaces, verb_for
+from skillpm.installer.backup import keep_text
+from skillpm.installer.copies import CopyState
+from skillpm.installer.ownership import tracked_paths
+from skillpm.model.entry import TEAM_SETUP, Entry, Slot
+from skillpm.project.entry_receipts import (
+    EntryReceipt,
+    EntryReceipts,
+    digest_of,
+    parse_entry_receipts,
+    render_entry_receipts,
+)
+from skillpm.project.layers import State
+from skillpm.project.receipts import ENTRY_RECEIPTS
+from skillpm.project.scope import Scope
+from skillpm.project.settings_file import SettingsFile, open_settings, read_text
+from skillpm.util import fs
+from skillpm.util.diagnostics import Diagnostic, failure
+from skillpm.util.errors import ErrorKind, SkillpmError
+
+_CHANGES = (Verb.INSTALL, Verb.REPLACE, Verb.REMOVE)
+
+
+class Wanted(NamedTuple):
+    """The entries to have, and how far a run may go to have them."""
+
+    entries: Sequence[Entry]
+    former: Sequence[Entry]
+    """What the manifest and the lock gave before. Such a value is skillpm's, though it came with a clone."""
+    frozen: Collection[str]
+    """The owners whose entries stay as they are."""
+    newcomers: Collection[str]
+    """The owners that the lock did not have. Whatever is in one of their slots is the user's."""
+    team_files: Collection[Path]
+    """The files that are meant to be committed, whether or not git tracks them yet."""
+    may_commit: Callable[[str], bool]
+    """Says whether an owner's entries may change in a file that the team commits."""
+    is_forced: Callable[[str], bool]
+
+
+class EntryAction(NamedTuple):
+    entry: Entry
+    """Its value is None if it is not wanted."""
+    found: Any
+    receipt: EntryReceipt | None
+    state: CopyState
+    verb: Verb
+
+    @property
+    def changes_disk(self) -> bool:
+        return self.verb in _CHANGES
+
+    @property
+    def is_users_own(self) -> bool:
+        """Whether the slot holds something that skillpm did not write."""
+        return self.state is CopyState.FOREIGN and self.verb is Verb.BLOCK
+
+
+class FileChange(NamedTuple):
+    path: Path
+    """With links followed."""
+    before: str | None
+    after: str | None
+    is_shared: bool
+    """Whether the team commits it."""
+
+
+class EntryPlan(NamedTuple):
+    actions: Sequence[EntryAction] = ()
+    files: Sequence[FileChange] = ()
+    generated: Sequence[Path] = ()
+    """The files that will hold nothing but packages' entries. Git is told to leave them out."""
+    faults: Sequence[Diagnostic] = ()
+    """One for each file that cannot be edited."""
+    receipts: Sequence[bytes | None] = ()
+    """The receipts while the files are written, and afterwards. Empty if nothing changes."""
+
+
+def plan_entries(state: State, wanted: Wanted) -> EntryPlan:
+    """Decide on each entry that is wanted, was wanted or has a receipt. Nothing is written."""
+    scope = state.scope
+    old = parse_entry_receipts(scope, state.entry_receipts_data)
+    former = {entry.slot: entry for entry in wanted.former}
+    receipts, empty_keys = dict(old.slots), dict(old.empty_keys)
+    actions: list[EntryAction] = []
+    files, generated, faults = [], [], []
+
+    opened: list[tuple[Path, SettingsFile, list[EntryAction]]] = []
+    for file, entries in _by_file(scope, wanted, old.slots).items():
+        try:
+            path = scope.contain(file)
+            settings = open_settings(entries[0].slot, read_text(path), old.empty_keys.get(file, ()))
+            decided = [_decide(each, settings, old.slots.get(each.slot), former, wanted) for each in entries]
+            opened.append((path, settings, decided))
+        except (SkillpmError, OSError, ValueError) as error:
+            faults.append(_not_editable(file, error))
+
+    changing = [path for path, _, decided in opened if any(action.changes_disk for action in decided)]
+    tracked = tracked_paths(scope, changing) if changing else set()
+    for path, settings, decided in opened:
+        file, before = decided[0].entry.slot.file, settings.text
+        is_shared = path in tracked or file in wanted.team_files
+        if is_shared:
+            decided = [_in_shared_file(action, wanted) for action in decided]
+        try:
+            for action in decided:
+                if action.changes_disk:
+                    settings.set(action.entry.slot, action.entry.value)
+        except ValueError as error:
+            faults.append(_not_editable(file, error))
+            continue
+        actions += decided
+        if settings.text != before:
+            files.append(FileChange(path, before, settings.text, is_shared))
+        _update_receipts(receipts, decided)
+        own = [slot for slot, receipt in receipts.items() if slot.file == file and receipt.digests]
+        if settings.has_only(own):
+            generated.append(path)
+        empty_keys[file] = settings.empty_keys if own or any(map(_stays, decided)) else set()
+
+    new = EntryReceipts(receipts, empty_keys)
+    stages = [render_entry_receipts(scope, each) for each in (_either(old, new), new)]
+    is_idle = not files and stages[-1] == state.entry_receipts_data
+    return EntryPlan(actions, files, generated, faults, () if is_idle else stages)
+
+
+def write_entries(scope: Scope, plan: EntryPlan) -> tuple[list[Path], list[Diagnostic]]:
+    """Carry out a plan, and return the backups of what it displaced and its errors. The scope must be held."""
+    if not plan.receipts:
+        return [], []
+    meanwhile, afterwards = plan.receipts
+    backups = [_back_up(scope, action) for action in plan.actions if displaces(action.state, action.verb)]
+    _write_receipts(scope, meanwhile)
+    errors = []
+    for change in plan.files:
+        try:
+            _write_file(scope, change)
+        except (OSError, ValueError) as error:
+            errors.append(_not_editable(change.path, error, f"run {scope.command('sync')}"))
+    if not errors:
+        _write_receipts(scope, afterwards)
+    return backups, errors
+
+
+def _by_file(scope: Scope, wanted: Wanted, receipts: Mapping[Slot, EntryReceipt]) -> dict[Path, list[Entry]]:
+    """Return an entry for each slot to look at. The first to want a slot has it."""
+    recorded = [
+        Entry(slot, None, receipt.owner, receipt.agent)
+        for slot, receipt in receipts.items()
+        if is_settings_file(scope, receipt.agent, slot.file)
+    ]
+    by_slot: dict[Slot, Entry] = {}
+    for entry in [*wanted.entries, *recorded, *(entry._replace(value=None) for entry in wanted.former)]:
+        holder = receipts[entry.slot].owner if entry.slot in receipts else entry.owner
+        if entry.owner not in wanted.frozen and holder not in wanted.frozen:
+            by_slot.setdefault(entry.slot, entry)
+    by_file: dict[Path, list[Entry]] = {}
+    for entry in by_slot.values():
+        by_file.setdefault(entry.slot.file, []).append(entry)
+    return by_file
+
+
+def _decide(
+    entry: Entry, settings: SettingsFile, receipt: EntryReceipt | None, former: Mapping[Slot, Entry], wanted: Wanted
+) -> EntryAction:
+    found = settings.get(entry.slot)
+    was_there_first = not receipt.digests if receipt else entry.owner in wanted.newcomers
+    if found is None:
+        state = CopyState.MISSING
+    elif was_there_first:
+        state = CopyState.FOREIGN
+    elif found == entry.value:
+        state = CopyState.OK
+    elif (receipt and digest_of(found) in receipt.digests) or found == former.get(entry.slot, entry).value:
+        state = CopyState.STALE
+    else:
+        state = CopyState.EDITED if receipt or entry.owner == TEAM_SETUP else CopyState.FOREIGN
+    may_displace = state is CopyState.EDITED and wanted.is_forced(entry.owner)
+    verb = verb_for(state, is_wanted=entry.value is not None, may_displace=may_displace)
+    return EntryAction(entry, found, receipt, state, verb)
+
+
+def _in_shared_file(action: EntryAction, wanted: Wanted) -> EntryAction:
+    """Leave an entry to git, unless this run may change what the team commits."""
+    entry = action.entry
+    if action.changes_disk and (entry.is_personal or not wanted.may_commit(entry.owner)):
+        return action._replace(verb=Verb.SPARE)
+    return action
+
+
+def _stays(action: EntryAction) -> bool:
+    return action.entry.value is not None and not action.is_users_own
+
+
+def _update_receipts(receipts: dict[Slot, EntryReceipt], actions: Iterable[EntryAction]) -> None:
+    for action in actions:
+        entry = action.entry
+        if entry.owner == TEAM_SETUP:
+            continue  # it is committed, and so must be told without a receipt
+        if action.verb in (Verb.INSTALL, Verb.REPLACE, Verb.KEEP):
+            receipts[entry.slot] = EntryReceipt(entry.owner, entry.agent, (digest_of(entry.value),))
+        elif action.is_users_own and entry.value is not None:
+            is_settled = action.found == entry.value or action.receipt is not None
+            if is_settled:
+                receipts[entry.slot] = EntryReceipt(entry.owner, entry.agent, ())
+        elif action.verb in (Verb.REMOVE, Verb.FORGET) or action.is_users_own:
+            receipts.pop(entry.slot, None)
+
+
+def _either(old: EntryReceipts, new: EntryReceipts) -> EntryReceipts:
+    """Return receipts that hold for the files both before and after they are written."""
+    slots = dict(old.slots)
+    for slot, receipt in new.slots.items():
+        earlier = old.slots[slot].digests if slot in old.slots else ()
+        slots[slot] = receipt._replace(digests=tuple(sorted({*earlier, *receipt.digests})))
+    files = {*old.empty_keys, *new.empty_keys}
+    return EntryReceipts(slots, {file: new.empty_keys.get(file) or old.empty_keys.get(file, ()) for file in files})
+
+
+def _back_up(scope: Scope, action: EntryAction) -> Path:
+    """Keep an entry that is displaced, without the rest of its file."""
+    slot = action.entry.slot
+    if not slot.key:
+        return keep_text(scope, slot.file.name, action.found)
+    text = json.dumps({".".join(slot.key): action.found}, indent=2, default=str)
+    return keep_text(scope, f"{slot.file.stem}.json", text)
+
+
+def _write_receipts(scope: Scope, data: bytes | None) -> None:
+    if data is None:
+        scope.own(ENTRY_RECEIPTS).unlink(missing_ok=True)
+    else:
+        fs.write_atomic(scope.own(ENTRY_RECEIPTS), data, durable=True)
+
+
+def _write_file(scope: Scope, change: FileChange) -> None:
+    if read_text(change.path) not in (change.before, change.after):
+        raise ValueError("it changed while skillpm was working")
+    if change.after is not None:
+        fs.write_atomic(change.path, change.after.encode(), durable=True)
+        return
+    change.path.unlink(missing_ok=True)
+    for folder in change.path.parents:
+        if not (fs.is_inside(folder.parent, scope.root) and folder.is_dir()) or any(folder.iterdir()):
+            break
+        folder.rmdir()
+
+
+def _not_editable(file: Path, error: Exception, hint: str = "correct it, and run the command again") -> Diagnostic:
+    if isinstance(error, SkillpmError):
+        return failure(error)
+    cause = error.strerror if isinstance(error, OSError) else error
+    return failure(SkillpmError(f"{fs.pretty(file)} was left as it is: {cause}", hint, kind=ErrorKind.COLLISION))

@@ -1,0 +1,153 @@
+"""`init --team` and `init --github`: write the files that install a team's skills with no step of a teammate's."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from skillpm.agents.placement import Placement
+from skillpm.agents.table import AGENTS
+from skillpm.agents.team.files import path_in_repository
+from skillpm.agents.team.start_hooks import START_HOOKS
+from skillpm.model.report import Report
+from skillpm.model.request import Request
+from skillpm.model.source import COMMIT, Selection, Source, redact
+from skillpm.ops.pipeline import change
+from skillpm.ops.run import Run
+from skillpm.ops.select.targets import Targets, edit_targets
+from skillpm.ops.session import ScopeSession, open_fetcher
+from skillpm.project.layers import read_state
+from skillpm.project.manifest import OWN_ADDRESS, TeamSetup
+from skillpm.project.scope import Scope, git_root
+from skillpm.sources.git.checkout import ignored_files
+from skillpm.util.errors import ErrorKind, SkillpmError, listed
+
+_FROM_HINT = "give --from the address of skillpm's git repository, as in --from https://HOST/OWNER/skillpm@TAG"
+_OFFERED = (*START_HOOKS, "opencode")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What was typed. None leaves a thing as it is."""
+
+    start_hooks: bool | None
+    workflows: bool | None
+    address: str | None
+    agents: Sequence[str]
+
+
+def set_up(run: Run, choices: Choices) -> Report:
+    scope = run.scope
+    _require_repository(scope, choices)
+    state = read_state(scope).only(scope.layer)
+    setup = _chosen_setup(run, state.manifest.team, choices)
+    agents = choices.agents
+    if choices.start_hooks and not agents and run.ui.interactive and not run.yes:
+        agents = run.ui.pick("Which agents does your team use?", {id: AGENTS[id].name for id in _OFFERED})
+    team_agents: list[str] = []
+
+    def make_request(session: ScopeSession) -> Request:
+        edits = edit_targets(session.state, Targets(agents))
+        if setup.keys:
+            edits.put("team", setup.keys)
+        else:
+            edits.drop("team", "")
+        team_agents[:] = Placement(session.state.edited(scope.layer, edits)).agents
+        return Request("init", {}, edits=edits, sets_up_team=True)
+
+    report = change(run, make_request)
+    if report.applied and (report.settings or setup != state.manifest.team):
+        report.diagnostics.hint(_how_to_commit(scope, report))
+    if choices.start_hooks:
+        report.diagnostics.hint(*_what_is_left(scope, setup, team_agents))
+    return report
+
+
+def _require_repository(scope: Scope, choices: Choices) -> None:
+    path = path_in_repository(scope)
+    top = git_root(scope.root) if scope.kind == "project" else None
+    if top is None:
+        raise SkillpmError("a team's files belong in a git repository", "run `git init` first", kind=ErrorKind.USAGE)
+    if choices.start_hooks and path is None:
+        hint = "run this at the top of the repository, with this folder among its members"
+        raise SkillpmError("this folder's path has a character that a hook cannot spell", hint, kind=ErrorKind.USAGE)
+    if choices.workflows and path != ".":
+        hint = "run this there; the workflows cover its members too"
+        raise SkillpmError("GitHub reads workflows only at the top of a repository", hint, kind=ErrorKind.USAGE)
+
+
+def _chosen_setup(run: Run, old: TeamSetup, choices: Choices) -> TeamSetup:
+    start_hooks = old.start_hooks if choices.start_hooks is None else choices.start_hooks
+    workflows = old.workflows if choices.workflows is None else choices.workflows
+    if not (start_hooks or workflows):
+        return TeamSetup()
+    address = _pinned(run, choices.address) if choices.address else old.address or _own_origin()
+    if workflows and not address:
+        typed = run.ui.ask_text("The address of skillpm's git repository")
+        if not typed:
+            raise SkillpmError("the workflows must say where to get skillpm", _FROM_HINT, kind=ErrorKind.USAGE)
+        address = _pinned(run, typed)
+    return TeamSetup(start_hooks, workflows, address)
+
+
+def _pinned(run: Run, typed: str) -> str:
+    """Return `git+URL@COMMIT` for a URL that may end in `@REF`. The repository is asked unless REF is a commit."""
+    try:
+        parts = urlsplit(typed.strip().removeprefix("git+"))
+    except ValueError:
+        parts = urlsplit("")
+    path, _, ref = parts.path.partition("@")
+    url = parts._replace(path=path).geturl()
+    if not _is_shareable(f"git+{url}@{'0' * 40}"):
+        message = f"{redact(typed)} is not an https:// or ssh:// address that can be committed"
+        raise SkillpmError(message, f"{_FROM_HINT}, with no login in it", kind=ErrorKind.INVALID)
+    if not COMMIT.fullmatch(ref):
+        with open_fetcher(run) as fetcher:
+            ref = str(fetcher.open(Source("git", url), Selection(ref=ref or None)).revision.id)
+    return f"git+{url}@{ref}"
+
+
+def _own_origin() -> str:
+    """Return the repository and the commit that this copy was installed from, if a teammate could use them too."""
+    try:
+        origin = json.loads(metadata.distribution("skillpm").read_text("direct_url.json") or "")
+        address = f"{origin['vcs_info']['vcs']}+{origin['url']}@{origin['vcs_info']['commit_id']}"
+    except (metadata.PackageNotFoundError, ValueError, KeyError):
+        return ""
+    return address if _is_shareable(address) else ""
+
+
+def _is_shareable(address: str) -> bool:
+    if not OWN_ADDRESS.fullmatch(address):
+        return False
+    url = urlsplit(address.removeprefix("git+"))
+    if url.scheme == "ssh":
+        return url.password is None
+    return url.username is None and (url.scheme == "https" or Source("git", url.geturl()).is_loopback)
+
+
+def _how_to_commit(scope: Scope, report: Report) -> str:
+    changed = [Path(each.file) for each in report.settings if each.commit and each.action != "removed"]
+    files = [file for file in (scope.manifest, scope.lock, *changed) if file.exists()]
+    words = "add -f" if ignored_files(scope.root, files) else "add"
+    return f"commit these changes; {scope.git_command(words, files)} stages what was written"
+
+
+def _what_is_left(scope: Scope, setup: TeamSetup, agents: Sequence[str]) -> Iterator[str]:
+    by_approval: dict[str, list[str]] = {}
+    for id in agents:
+        if id in START_HOOKS:
+            by_approval.setdefault(START_HOOKS[id].approval, []).append(AGENTS[id].name)
+    for approval, names in by_approval.items():
+        yield f"in {listed(names)}, each teammate must once {approval}"
+
+    without_hook = [AGENTS[id].name for id in agents if id not in START_HOOKS and id != "universal"]
+    if without_hook:
+        yield f"skillpm has no start hook for {listed(without_hook)}, whose users run {scope.command('sync')}"
+    if "universal" in agents and len(START_HOOKS.keys() & agents) < 2:
+        command = scope.command("init", "--team", "-a", "codex")
+        yield f"only an agent that the manifest names gets a hook; {command} adds one"
+    if not setup.address:
+        yield f"a teammate who lacks skillpm is only told to install it; to have it fetched, {_FROM_HINT}"
