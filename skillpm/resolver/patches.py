@@ -164,7 +164,7 @@ def _from_branches(
     if not conflicts:
         return merged
     pin = package.pins[key]
-    folder = merge_folder(inputs.scope, key, inputs.layer.lock.pins.get(key, pin))
+    folder = merge_folder(inputs.scope, key, inputs.locked.pins.get(key, pin))
     message = f"two branches have patched {key}, and their edits conflict in {some(conflicts)}"
     error = SkillpmError(message, _how_to_resolve(inputs, key, folder, started_by=["sync"]), kind=ErrorKind.CONFLICT)
     # Until the merge is resolved, `patch` tells it from one that was laid out for other branches, and given up.
