@@ -10,6 +10,7 @@ from skillpm.project.scope import Scope, git_root
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
 
+PLUGINS = ".agents/plugins"
 DEFAULT_AGENTS = ("universal", "claude-code")
 _SYSTEM_AGENTS = ("claude-code", "codex")
 
@@ -66,7 +67,7 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
 def every_install_folder(scope: Scope) -> list[Path]:
     """Return the real path of the folder that each known agent would get in this scope."""
     folders = {install_folder(agent, scope) for agent in AGENTS.values()}
-    return [fs.real(folder) for folder in folders if folder]
+    return [fs.real(folder) for folder in (*folders, plugins_folder(scope)) if folder]
 
 
 def read_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
@@ -182,7 +183,12 @@ def settings_folder(agent: Agent, scope: Scope) -> Path | None:
     return Path(path) if path else None
 
 
+def plugins_folder(scope: Scope) -> Path:
+    """Return the folder of the whole plugins whose parts go to agents' settings."""
+    return (scope.root if scope.kind == "project" else Path.home()) / PLUGINS
+
+
 def is_settings_file(scope: Scope, agent_id: str, file: Path) -> bool:
     """Return whether a receipt may name this file. One for another home, or from a stranger's clone, may not."""
     folder = settings_folder(AGENTS[agent_id], scope) if agent_id in AGENTS else None
-    return folder is not None and folder in file.parents and ".." not in file.parts
+    return ".." not in file.parts and (folder in file.parents or fs.real(plugins_folder(scope)) in file.parents)

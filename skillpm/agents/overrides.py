@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.agents.folders import PLUGINS
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.model.names import SKILL_FILE
 from skillpm.project.blocks import UNNAMED, read_marked, with_block
@@ -89,6 +90,8 @@ def _project_folders(agent: Agent, root: Path, *, among: Collection[Path]) -> li
     """Return the folders that the agent reads in the project, if their real paths are in `among`."""
     rows = [row.partition(":") for row in agent.reads]
     folders = [root / template for place, _, template in rows if place in ("project", "parents")]
+    if agent.settings:
+        folders.append(root / PLUGINS)
     return [folder for folder in folders if fs.real(folder) in among]
 
 

@@ -1,18 +1,23 @@
 """Decides which folder gets which artifact."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from skillpm.agents.builds import build_for
-from skillpm.agents.folders import default_agents, detect, find_agent, install_folders
+from skillpm.agents.folders import default_agents, detect, find_agent, install_folders, plugins_folder, settings_folder
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.model.package import EVERYONE_ELSE, PLUGIN_HOSTS, SCOPES_AGENTS, Artifact, Package, PinKey
 from skillpm.model.requirement import Requirement
+from skillpm.project import trust_store
 from skillpm.project.layers import State
 from skillpm.project.manifest import Manifest
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+
+PARTS = "parts"
+"""The topic under which a user has agreed that plugins' parts go to every agent."""
 
 
 class Placement:
@@ -22,6 +27,7 @@ class Placement:
         first, *rest = layers = state.layers[-1].stack
         for layer in layers:
             require_known_agents(layer.manifest, fs.pretty(layer.scope.manifest))
+        self._state = state
         self._scope = first.scope
         self._manifest = state.manifest
         self._dirs = [text for layer in layers for text in layer.manifest.dirs]
@@ -43,7 +49,25 @@ class Placement:
                 audience = next((each for each in audiences if each in by_audience), EVERYONE_ELSE)
                 for artifact in by_audience.get(audience, ()):
                     places.setdefault(folder / artifact.name, artifact)
+            root = self.plugin_root(package)
+            if root:
+                places[root] = by_audience[PLUGIN_HOSTS][0]
         return places
+
+    def plugin_root(self, package: Package) -> Path | None:
+        """Return the place of the whole copy from which other agents than Claude Code get a plugin's parts."""
+        root = self._root_for(package)
+        return None if root is None or package.name in self.waiting else root
+
+    @cached_property
+    def waiting(self) -> Collection[str]:
+        """The plugins whose parts wait for a yes, in a checkout that was set up when only Claude Code got those."""
+        state = self._state
+        if not (state.receipts_data or state.manifest.vendor):
+            return ()
+        roots = {name: self._root_for(package) for name, package in state.lock.packages.items()}
+        rootless = [name for name, root in roots.items() if root and not os.path.lexists(root)]
+        return () if not rootless or trust_store.agreed(self._scope.root, PARTS) else rootless
 
     def wanted(self, packages: Iterable[Package]) -> dict[Path, Artifact]:
         """Return the places of the packages that are not disabled."""
@@ -100,6 +124,12 @@ class Placement:
     def detected(self) -> list[Agent]:
         """Return the agents on this machine."""
         return detect(self._scope.project)
+
+    def _root_for(self, package: Package) -> Path | None:
+        if not package.artifacts or not package.artifacts[0].is_bundle:
+            return None
+        takers = [id for id in self.agents_of(package.agents) if settings_folder(AGENTS[id], self._scope)]
+        return self._scope.contain(plugins_folder(self._scope)) / package.name if takers else None
 
     def _every_agent(self) -> tuple[str, ...]:
         of_entries = [id for entry in self._manifest.entries for id in entry.agents or ()]

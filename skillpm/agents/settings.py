@@ -37,7 +37,7 @@ class Settings:
         if path not in self._files:
             self._files[path] = {}
             try:
-                self._files[path] = _load(path, max_bytes)
+                self._files[path] = read_settings(path, max_bytes)
             except (OSError, ValueError, RecursionError) as error:
                 cause = getattr(error, "strerror", error)
                 self._survey.unreadable.append(f"could not read the agent's settings in {fs.pretty(path)}: {cause}")
@@ -71,7 +71,7 @@ def parse_jsonc(data: bytes) -> dict[str, Any]:
     return jsonc.loads(data.decode())
 
 
-def _load(path: Path, max_bytes: int) -> dict[str, Any]:
+def read_settings(path: Path, max_bytes: int = _MAX_BYTES) -> dict[str, Any]:
     if not os.path.isfile(path):
         return {}
     if path.stat().st_size > max_bytes:

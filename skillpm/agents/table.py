@@ -5,6 +5,7 @@ Others with `reads` follow the vendor's documentation or code; the rest follow t
 unconfirmed. In paths, `{home}` is the agent's `home` variable or its default, and `{user}` is its `user` folder.
 """
 
+import sys
 from typing import Literal, NamedTuple
 
 Flaw = Literal[
@@ -98,12 +99,20 @@ class Agent(NamedTuple):
     """Its command that registers `skillpm mcp`, for every project."""
     settings: tuple[str, str] | None = None
     """The folder of the settings that skillpm may keep entries in: in a project, and for a user."""
+    other_settings: tuple[str, ...] = ()
+    """Further files in which a person may have a server, which one of a plugin's must not override."""
 
 
 MCP = Agent("mcp", "skillpm mcp", ".skillpm-mcp/skills", "~/.skillpm-mcp/skills", clash="first-wins")
 """skillpm's own server. No other agent reads its folder, and it is chosen only by name."""
 
+_APPS = {"darwin": "~/Library/Application Support", "win32": "$APPDATA"}.get(sys.platform, "~/.config")
+
 # fmt: off
+_OPENCODE_SETTINGS = (
+    "{home}/opencode/opencode.json", "{home}/opencode/opencode.jsonc", "opencode.json", "opencode.jsonc",
+    ".opencode/opencode.json", ".opencode/opencode.jsonc",
+)
 AGENTS = {agent.id: agent for agent in (
     Agent(
         "claude-code", "Claude Code", ".claude/skills", "{home}/skills", ("{home}",),
@@ -133,6 +142,7 @@ AGENTS = {agent.id: agent for agent in (
         refuses=("no-frontmatter", "byte-order-mark", "bad-yaml", "long-name", "no-description", "empty-description"),
         repairs=("colon", "bracket"),
         switch=Switch("rules", "skills.config", ("{home}/config.toml",)),
+        settings=(".codex", "{home}"), other_settings=("{home}/config.toml",),
     ),
     Agent(
         "cursor", "Cursor", ".agents/skills", "~/.agents/skills", ("~/.cursor",),
@@ -140,7 +150,8 @@ AGENTS = {agent.id: agent for agent in (
             "project:.agents/skills", "project:.cursor/skills", "project:.claude/skills", "project:.codex/skills",
             "user:~/.agents/skills", "user:~/.cursor/skills", "user:~/.claude/skills", "user:~/.codex/skills",
         ),
-        clash="unknown", identity="folder", depth=6,
+        clash="unknown", identity="folder", depth=6, settings=(".cursor", "~/.cursor"),
+        other_settings=("~/.cursor/mcp.json",),
     ),
     Agent(
         "github-copilot", "GitHub Copilot", ".agents/skills", "~/.agents/skills", ("{home}",),
@@ -153,6 +164,7 @@ AGENTS = {agent.id: agent for agent in (
         uninstall="copilot plugin uninstall",
         refuses=("no-frontmatter", "bad-yaml", "long-name", "odd-name", "long-description"),
         switch=Switch("names", "disabledSkills", ("{home}/settings.json",)),
+        settings=(".github/copilot", "{home}"),
     ),
     Agent(
         "gemini-cli", "Gemini CLI", ".agents/skills", "{home}/.agents/skills", ("{home}/.gemini",),
@@ -170,6 +182,7 @@ AGENTS = {agent.id: agent for agent in (
             ("security.folderTrust.enabled", False), "GEMINI_CLI_TRUST_WORKSPACE",
         ),
         ignoring=Ignoring("files", ".geminiignore"),
+        settings=(".gemini", "{home}/.gemini"), other_settings=("{home}/.gemini/settings.json",),
     ),
     Agent(
         "opencode", "OpenCode", ".agents/skills", "~/.agents/skills", ("{home}/opencode",),
@@ -181,13 +194,8 @@ AGENTS = {agent.id: agent for agent in (
         clash="varies", identity="name", depth=ANY_DEPTH, nested=True, dotted=True,
         refuses=("no-frontmatter", "bad-yaml", "no-name", "no-description"),
         repairs=("colon", "tab"),
-        switch=Switch(
-            "permissions", "permission.skill",
-            (
-                "{home}/opencode/opencode.json", "{home}/opencode/opencode.jsonc", "opencode.json", "opencode.jsonc",
-                ".opencode/opencode.json", ".opencode/opencode.jsonc",
-            ),
-        ),
+        switch=Switch("permissions", "permission.skill", _OPENCODE_SETTINGS),
+        settings=(".opencode", "{home}/opencode"), other_settings=_OPENCODE_SETTINGS,
     ),
     Agent(
         "pi", "Pi", ".agents/skills", "~/.agents/skills", ("{home}",), ("PI_CODING_AGENT_DIR", "~/.pi/agent"),
@@ -241,6 +249,7 @@ AGENTS = {agent.id: agent for agent in (
         ),
         clash="first-wins", identity="name-or-folder", depth=6,
     ),
+    Agent("vscode", "VS Code", ".agents/skills", "~/.agents/skills", settings=(".vscode", f"{_APPS}/Code/User")),
     MCP,
     Agent("adal", "AdaL", ".adal/skills", "~/.adal/skills", ("~/.adal",)),
     Agent("aider-desk", "AiderDesk", ".aider-desk/skills", "~/.aider-desk/skills", ("~/.aider-desk",)),

@@ -18,8 +18,8 @@ _ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|("?)\$\{CLAUDE_PLUGIN
 _PADDING = re.compile(r"\s{40,}")
 _VARIABLE = re.compile(r"\$\{?([\w.]+)")
 _EVENTS = {
-    "SessionStart": "when Claude Code starts",
-    "SessionEnd": "when Claude Code ends",
+    "SessionStart": "when the agent starts",
+    "SessionEnd": "when the agent ends",
     "UserPromptSubmit": "on each prompt",
     "PreToolUse": "before a tool is used",
     "PostToolUse": "after a tool is used",
@@ -47,10 +47,10 @@ class RunnerKind(NamedTuple):
 
 
 HOOK = RunnerKind("hook", "hooks", "hooks", ("hooks/hooks.json",))
-_MCP_SERVER = RunnerKind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json"))
+MCP_SERVER = RunnerKind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json"))
 KINDS = (
     HOOK,
-    _MCP_SERVER,
+    MCP_SERVER,
     RunnerKind("LSP server", "lsp", "lspServers", (".lsp.json",)),
     RunnerKind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
 )
@@ -170,7 +170,7 @@ def _of_prompts(content: Content) -> Iterator[Runner]:
         if fields is None or head.is_over_limit:
             yield _unreadable(HOOK, path, content.files[path])
             continue
-        for kind in (HOOK, _MCP_SERVER):
+        for kind in (HOOK, MCP_SERVER):
             for runner in _in_value(kind, fields.get(kind.key)):
                 text = f"while {path} is in use, {runner.text}"
                 yield runner._replace(text=text, settings=f"{path} {runner.settings}")

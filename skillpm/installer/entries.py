@@ -6,6 +6,7 @@ each change, after a kill and after `undo`.
 
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,6 +58,8 @@ class EntryAction(NamedTuple):
     receipt: EntryReceipt | None
     state: CopyState
     verb: Verb
+    is_withheld: bool = False
+    """Whether it is personal and its file is the team's, or the user has its key in another file."""
 
     @property
     def changes_disk(self) -> bool:
@@ -92,42 +95,27 @@ def plan_entries(state: State, wanted: Wanted) -> EntryPlan:
     """Decide on each entry that is wanted, was wanted or has a receipt. Nothing is written."""
     scope = state.scope
     old = parse_entry_receipts(scope, state.entry_receipts_data)
-    former = {entry.slot: entry for entry in wanted.former}
+    by_file = _by_file(scope, wanted, old.slots)
+    # Git is asked only if something is to change, so that an idle run starts no process.
+    tracked = cache(
+        lambda: tracked_paths(scope, [path for path in map(fs.real, by_file) if scope.root in path.parents])
+    )
     receipts, empty_keys = dict(old.slots), dict(old.empty_keys)
     actions: list[EntryAction] = []
     files, generated, faults = [], [], []
-
-    opened: list[tuple[Path, SettingsFile, list[EntryAction]]] = []
-    for file, entries in _by_file(scope, wanted, old.slots).items():
+    for file, entries in by_file.items():
         try:
-            path = scope.contain(file)
-            settings = open_settings(entries[0].slot, read_text(path), old.empty_keys.get(file, ()))
-            decided = [_decide(each, settings, old.slots.get(each.slot), former, wanted) for each in entries]
-            opened.append((path, settings, decided))
+            change, settings, decided = _plan_file(scope.contain(file), entries, old, wanted, tracked)
         except (SkillpmError, OSError, ValueError) as error:
-            faults.append(_not_editable(file, error))
-
-    changing = [path for path, _, decided in opened if any(action.changes_disk for action in decided)]
-    tracked = tracked_paths(scope, changing) if changing else set()
-    for path, settings, decided in opened:
-        file, before = decided[0].entry.slot.file, settings.text
-        is_shared = path in tracked or file in wanted.team_files
-        if is_shared:
-            decided = [_in_shared_file(action, wanted) for action in decided]
-        try:
-            for action in decided:
-                if action.changes_disk:
-                    settings.set(action.entry.slot, action.entry.value)
-        except ValueError as error:
             faults.append(_not_editable(file, error))
             continue
         actions += decided
-        if settings.text != before:
-            files.append(FileChange(path, before, settings.text, is_shared))
+        if change.after != change.before:
+            files.append(change)
         _update_receipts(receipts, decided)
         own = [slot for slot, receipt in receipts.items() if slot.file == file and receipt.digests]
-        if settings.has_only(own):
-            generated.append(path)
+        if file not in wanted.team_files and settings.has_only(own):
+            generated.append(change.path)
         empty_keys[file] = settings.empty_keys if own or any(map(_stays, decided)) else set()
 
     new = EntryReceipts(receipts, empty_keys)
@@ -155,49 +143,63 @@ def write_entries(scope: Scope, plan: EntryPlan) -> tuple[list[Path], list[Diagn
 
 
 def _by_file(scope: Scope, wanted: Wanted, receipts: Mapping[Slot, EntryReceipt]) -> dict[Path, list[Entry]]:
-    """Return an entry for each slot to look at. The first to want a slot has it."""
+    """Return an entry for each slot to look at. The first to want a slot has it, and a frozen owner keeps its own."""
     recorded = [
         Entry(slot, None, receipt.owner, receipt.agent)
         for slot, receipt in receipts.items()
         if is_settings_file(scope, receipt.agent, slot.file)
     ]
+    kept = [entry for entry in recorded if entry.owner in wanted.frozen]
     by_slot: dict[Slot, Entry] = {}
-    for entry in [*wanted.entries, *recorded, *(entry._replace(value=None) for entry in wanted.former)]:
-        holder = receipts[entry.slot].owner if entry.slot in receipts else entry.owner
-        if entry.owner not in wanted.frozen and holder not in wanted.frozen:
-            by_slot.setdefault(entry.slot, entry)
+    for entry in [*kept, *wanted.entries, *recorded, *(entry._replace(value=None) for entry in wanted.former)]:
+        by_slot.setdefault(entry.slot, entry)
     by_file: dict[Path, list[Entry]] = {}
     for entry in by_slot.values():
         by_file.setdefault(entry.slot.file, []).append(entry)
     return by_file
 
 
-def _decide(
-    entry: Entry, settings: SettingsFile, receipt: EntryReceipt | None, former: Mapping[Slot, Entry], wanted: Wanted
-) -> EntryAction:
-    found = settings.get(entry.slot)
-    was_there_first = not receipt.digests if receipt else entry.owner in wanted.newcomers
+def _plan_file(
+    path: Path, entries: Sequence[Entry], old: EntryReceipts, wanted: Wanted, tracked: Callable[[], Collection[Path]]
+) -> tuple[FileChange, SettingsFile, list[EntryAction]]:
+    slot, before = entries[0].slot, read_text(path)
+    settings = open_settings(slot, before, old.empty_keys.get(slot.file, ()))
+
+    def decide(entry: Entry) -> EntryAction:
+        return _decide(entry, settings.get(entry.slot), old.slots.get(entry.slot), wanted)
+
+    actions = [decide(entry) for entry in entries if entry.owner not in wanted.frozen]
+    is_in_doubt = any(action.changes_disk or action.entry.rival for action in actions)
+    is_shared = slot.file in wanted.team_files or (is_in_doubt and path in tracked())
+    for index, action in enumerate(actions):
+        entry = action.entry
+        if entry.is_personal if is_shared else entry.rival:
+            action = decide(entry._replace(value=None))._replace(is_withheld=True)
+        if is_shared and action.changes_disk and not wanted.may_commit(entry.owner):
+            action = action._replace(verb=Verb.SPARE)
+        if action.changes_disk:
+            settings.set(entry.slot, action.entry.value)
+        actions[index] = action
+    return FileChange(path, before, settings.text, is_shared), settings, actions
+
+
+def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: Wanted) -> EntryAction:
+    is_plain_key = bool(entry.slot.key) and not entry.slot.mark
+    was_there_first = not receipt.digests if receipt else is_plain_key and entry.owner in wanted.newcomers
+    formerly = (old.value for old in wanted.former if old.slot == entry.slot)
     if found is None:
         state = CopyState.MISSING
     elif was_there_first:
         state = CopyState.FOREIGN
     elif found == entry.value:
         state = CopyState.OK
-    elif (receipt and digest_of(found) in receipt.digests) or found == former.get(entry.slot, entry).value:
+    elif (receipt and digest_of(found) in receipt.digests) or found in formerly:
         state = CopyState.STALE
     else:
         state = CopyState.EDITED if receipt or entry.owner == TEAM_SETUP else CopyState.FOREIGN
     may_displace = state is CopyState.EDITED and wanted.is_forced(entry.owner)
     verb = verb_for(state, is_wanted=entry.value is not None, may_displace=may_displace)
     return EntryAction(entry, found, receipt, state, verb)
-
-
-def _in_shared_file(action: EntryAction, wanted: Wanted) -> EntryAction:
-    """Leave an entry to git, unless this run may change what the team commits."""
-    entry = action.entry
-    if action.changes_disk and (entry.is_personal or not wanted.may_commit(entry.owner)):
-        return action._replace(verb=Verb.SPARE)
-    return action
 
 
 def _stays(action: EntryAction) -> bool:

@@ -113,8 +113,10 @@ class Replay:
         with suppress(SkillpmError):  # a fault in the manifest is the next command's to report
             is_changing = any(move.path == state.scope.lock for move in self.moves)
             team = team_of(state, state.layers[0].lock, is_changing=is_changing) if state.is_layered else None
-            entries = plan_entries(state, wanted_after_replay(self._before, state))
             trigger = self._supervisor.trigger
+            changes_team = is_changing or any(move.path == state.scope.manifest for move in self.moves)
+            may_commit = changes_team and trigger is Trigger.PERSON
+            entries = plan_entries(state, wanted_after_replay(self._before, state, may_commit=may_commit))
             write_git_files(git_files(state, Placement(state), touched, team, trigger, entries.generated).stale)
             _, errors = write_entries(self._scope, entries)
             for error in [*entries.faults, *errors]:

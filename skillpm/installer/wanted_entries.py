@@ -1,37 +1,119 @@
 """Works out which entries a scope should have: for a plan, or once a recorded change has been taken again."""
 
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
 from skillpm.agents.placement import Placement
 from skillpm.agents.team.files import team_entries
+from skillpm.content.files import Content
+from skillpm.content.pinned import PinnedTree
+from skillpm.installer.actions import Verb
+from skillpm.installer.copies import CopyState
 from skillpm.installer.entries import Wanted
 from skillpm.installer.plan import Plan
+from skillpm.installer.scan import open_disk
+from skillpm.installer.writes import lock_changes
 from skillpm.model.entry import TEAM_SETUP, Entry
-from skillpm.model.package import TEAM
+from skillpm.model.package import TEAM, Package, PinKey
+from skillpm.model.request import Trigger
 from skillpm.project.layers import State
+from skillpm.sources.store import ContentStore
+
+_Roots = Mapping[Path, tuple[Package, Content]]
 
 
-def wanted_by_plan(before: State, plan: Plan, *, force: bool) -> Wanted:
-    wanted = _of_team(before, plan.state, everything=plan.request.sets_up_team)
-    return wanted._replace(is_forced=lambda owner: force and plan.request.sets_up_team)
+def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trigger, *, force: bool) -> Wanted:
+    request, state = plan.request, plan.state
+    changes_team = bool(state.layers[0].edits) or lock_changes(plan, state.layers[0])
+    may_commit = changes_team and trigger is Trigger.PERSON and request.layer == TEAM
+
+    places = _root_places(plan.placement, plan.packages)
+    roots = {}
+    for action in (action for action in plan.actions if action.copy.path in places):
+        path, artifact = action.copy.path, action.copy.artifact
+        if action.verb is Verb.KEEP:
+            roots[path] = (places[path], plan.scan.disk.content(path) or Content({}))
+        elif action.writes and artifact and artifact.key in plan.arriving:
+            roots[path] = (places[path], plan.files_for(action))
+    frozen = {*plan.held, *(package.name for path, package in places.items() if path not in roots)}
+
+    wanted = _wanted(before, state, plan.packages, roots, frozen, may_commit, sets_up_team=request.sets_up_team)
+    former = _of_plugins(before, dict(_unsynced_roots(before, plan, store))) if may_commit else []
+    return wanted._replace(
+        former=[*wanted.former, *former],
+        is_forced=lambda owner: force and (request.sets_up_team if owner == TEAM_SETUP else plan.is_about(owner)),
+    )
 
 
-def wanted_after_replay(before: State, after: State) -> Wanted:
-    return _of_team(before, after, everything=False)
+def wanted_after_replay(before: State, after: State, *, may_commit: bool) -> Wanted:
+    """Go by each whole copy that is as skillpm wrote it. The replay has passed those through the gate."""
+    placement, disk = Placement(after), open_disk(after)
+    places = _root_places(placement, after.lock.packages)
+    roots = {}
+    for copy in disk.survey(placement.wanted(places.values())):
+        if copy.path in places and copy.state in (CopyState.OK, CopyState.STALE):
+            roots[copy.path] = (places[copy.path], disk.content(copy.path) or Content({}))
+    frozen = {package.name for path, package in places.items() if path not in roots and path in after.receipts}
+    return _wanted(before, after, after.lock.packages, roots, frozen, may_commit, sets_up_team=False)
 
 
-def _of_team(before: State, after: State, *, everything: bool) -> Wanted:
-    """Return the entries of the team's set-up that a change of the manifest affects. People may adapt the others."""
+def _wanted(
+    before: State,
+    after: State,
+    packages: Mapping[str, Package],
+    roots: _Roots,
+    frozen: Collection[str],
+    may_commit: bool,
+    *,
+    sets_up_team: bool,
+) -> Wanted:
+    """Of the team's set-up, only what the change affects is looked at. People may adapt the rest."""
     old, new = _set_up_by(before), _set_up_by(after)
+    parts = _of_plugins(after, roots)
+    committed = [*old, *new, *(entry for entry in parts if after.manifest.vendor and not entry.is_personal)]
+    placement = Placement(after)
+    # What this user has no whole copy of, the team may have all the same.
+    absent = {*placement.waiting, *(name for name, each in packages.items() if _lacks_root(each, placement, roots))}
     return Wanted(
-        entries=[entry for entry in new if everything or entry not in old],
+        entries=[*(entry for entry in new if sets_up_team or entry not in old), *parts],
         former=[entry for entry in old if entry not in new],
-        frozen=(),
-        newcomers=(),
-        team_files={entry.slot.file for entry in [*old, *new]},
-        may_commit=lambda owner: owner == TEAM_SETUP,
+        frozen=frozen,
+        newcomers=packages.keys() - before.lock.packages.keys(),
+        team_files={entry.slot.file for entry in committed},
+        may_commit=lambda owner: owner == TEAM_SETUP or (may_commit and owner not in absent),
         is_forced=lambda owner: False,
     )
+
+
+def _lacks_root(package: Package, placement: Placement, roots: _Roots) -> bool:
+    root = placement.plugin_root(package)
+    return root is not None and root not in roots
 
 
 def _set_up_by(state: State) -> list[Entry]:
     team = state.only(TEAM)
     return team_entries(team.scope, team.manifest.team, Placement(team).agents) if team.manifest.team.keys else []
+
+
+def _root_places(placement: Placement, packages: Mapping[str, Package]) -> dict[Path, Package]:
+    roots = ((placement.plugin_root(package), package) for package in packages.values())
+    return {root: package for root, package in roots if root and not placement.is_disabled(package)}
+
+
+def _unsynced_roots(before: State, plan: Plan, store: ContentStore) -> Iterator[tuple[Path, tuple[Package, Content]]]:
+    """Yield the old version of each plugin that moves or goes before this checkout has had it."""
+    for package in before.lock.packages.values():
+        root = plan.before.plugin_root(package)
+        if root and root not in before.receipts and plan.packages.get(package.name) != package:
+            key = PinKey(package.name)
+            tree = store.if_available(key, package.pin)
+            if tree:
+                yield root, (package, PinnedTree(package, key, tree).files_of(package.artifacts[0]))
+
+
+def _of_plugins(state: State, roots: _Roots) -> Sequence[Entry]:
+    if not roots:
+        return []
+    from skillpm.installer.plugin_entries import plugin_entries
+
+    return list(plugin_entries(state, roots))

@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from skillpm.agents.placement import Placement
+from skillpm.agents.placement import PARTS, Placement
 from skillpm.installer import journal
 from skillpm.installer.clashes import unplaceable
-from skillpm.installer.entries import plan_entries
+from skillpm.installer.entries import EntryPlan, plan_entries
 from skillpm.installer.plan import Plan, focus_of
 from skillpm.installer.scan import Scan, scan
 from skillpm.installer.wanted_entries import wanted_by_plan
@@ -35,7 +35,7 @@ from skillpm.project.scope import Scope
 from skillpm.resolver.resolve import resolve
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Severity
-from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.errors import ErrorKind, SkillpmError, some
 from skillpm.util.once import Once
 
 if TYPE_CHECKING:
@@ -148,6 +148,12 @@ def preview(session: ScopeSession, request: Request, *, as_installed: bool = Fal
     return plan
 
 
+def entries_for(session: ScopeSession, plan: Plan) -> EntryPlan:
+    """Return what a plan means for the entries in agents' settings."""
+    run = session.run
+    return plan_entries(plan.state, wanted_by_plan(session.state, plan, session.store, run.trigger, force=run.force))
+
+
 def check_locked(
     session: ScopeSession, packages: Iterable[Package], trees: "Mapping[PinKey, PinnedTree]", *, arrive: bool
 ) -> Diagnostics:
@@ -185,13 +191,15 @@ def _draft(
     else:
         in_one_layer = replace(session, state=state.only(run.scope.layer))
         request = replace(make_request(in_one_layer), layer=run.scope.layer)
+    if Placement(state).waiting and _agrees_to_parts(session, request):
+        trust_store.agree(run.scope.root, PARTS, ["yes"])
     plan = preview(session, request)
     if plan.arriving:
         from skillpm.ops.confirm import confirm
 
         plan = confirm(session, plan)
 
-    entries = plan_entries(plan.state, wanted_by_plan(state, plan, force=run.force))
+    entries = entries_for(session, plan)
     report = report_for(session, plan, entries)
     refused = refusal(plan, report, strict=run.strict)
     if refused:
@@ -201,6 +209,14 @@ def _draft(
 
         review_update(session, plan, report)
     return _Draft(session, plan, report, writes_for(plan, entries, run.trigger))
+
+
+def _agrees_to_parts(session: ScopeSession, request: Request) -> bool:
+    """Ask whether plugins that only Claude Code has had in full may now give their parts to the other agents."""
+    waiting = Placement(session.state).waiting
+    is_about_all = request.goals is None or all(isinstance(request.goal(name), Install) for name in waiting)
+    question = f"Give your other agents the servers, subagents, commands and hooks of {some(list(waiting))}?"
+    return is_about_all and not (session.run.dry_run or session.run.automatic) and session.trust.ask(PARTS, question)
 
 
 def _commit(draft: _Draft) -> Report:
@@ -314,6 +330,9 @@ def _remember_use(session: ScopeSession, plan: Plan, troubled: Collection[str | 
     # A first sync that installs nothing, as on a dead network, leaves the next one its place.
     if plan.passed or not (troubled or run.automatic):
         session.trust.remember(sources, [(tree.key.name, tree.pin.source, tree.can) for tree in plan.arrived()])
+
+    if any(package.plugin for package in plan.packages.values()) and not plan.before.waiting:
+        trust_store.agree(run.scope.root, PARTS, ["yes"])
 
     given = plan.request.pins.packages.values()
     bundled = [each.pin.source.location for each in given if not all(map(Path.exists, plan.scan.disk.homes(each)))]

@@ -8,7 +8,8 @@ from skillpm.model.request import Mode, Request
 from skillpm.model.ui import UI
 from skillpm.ops.common.faults import fault
 from skillpm.ops.common.pre_commit import stashed_skills
-from skillpm.ops.pipeline import preview
+from skillpm.ops.pipeline import entries_for, preview
+from skillpm.ops.report.settings import entry_faults, stale_entries, what_waits
 from skillpm.ops.run import Run
 from skillpm.ops.session import open_scope
 from skillpm.project.drift import drift
@@ -52,11 +53,14 @@ def verify(run: Run) -> Verified:
         state.require_manifest()
         stashed = stashed_skills(state)
         plan = preview(session, Request("verify", mode=Mode.LOCKED, skip=stashed), as_installed=True)
+        entries = entries_for(session, plan)
 
     if journal.pending(run.scope):
         diagnostics.add(drift(run.scope, None, "an earlier change was interrupted"))
     actions = [action for action in plan.scan.actions if action.name not in stashed]
     diagnostics.extend(filter(None, (fault(run.scope, action, actions) for action in actions)))
+    diagnostics.extend([*entry_faults(entries), *stale_entries(run.scope, entries)])
+    diagnostics.hint(*what_waits(plan, entries))
     if stashed:
         diagnostics.warn(f"{some(sorted(stashed))} was not checked, since pre-commit has set its unstaged change aside")
     found = [action.copy.found for action in actions if action.copy.found]

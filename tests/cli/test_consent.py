@@ -9,7 +9,7 @@ from tests.support.builders import Exe, skill, write
 from tests.support.plugins import MANIFEST, catalogue, folders, hooks, plugin, under
 
 KIT = "install acme/market --plugin kit -y"
-START = "runs when Claude Code starts: hooks/start.sh now"
+START = "runs when the agent starts: hooks/start.sh now"
 HOOKED = "hooks:\n  Stop:\n    - hooks:\n        - type: command\n          command: ./check.sh\n"
 AS_A_PLUGIN = {MANIFEST: '{"name": "kit"}', **hooks("touch mark")}
 
@@ -40,7 +40,7 @@ def pull(me, mate):
 
 def test_a_skill_folder_that_is_a_plugin_is_held_and_not_called_left_out(me, server):
     server.repo("acme/kit", skill("kit", "", files=AS_A_PLUGIN))
-    assert held(me("install acme/kit --json", 1)) == ["runs when Claude Code starts: touch mark"]
+    assert held(me("install acme/kit --json", 1)) == ["runs when the agent starts: touch mark"]
     assert me.snapshot() == {}
     text = me("install acme/kit -y").text
     assert "touch mark" in text

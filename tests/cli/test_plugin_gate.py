@@ -23,7 +23,7 @@ def test_without_a_terminal_it_shows_what_runs_and_installs_nothing(me, market):
         " ! kit  held\n"
         "nothing was changed\n"
         "error: kit has hooks or servers that start by themselves, which needs your approval\n"
-        "  runs when Claude Code starts: hooks/start.sh now\n"
+        "  runs when the agent starts: hooks/start.sh now\n"
         "  runs the MCP server db: npx -y db-server\n"
         "hint: to allow that, run this again with --yes\n"
     )
@@ -53,7 +53,7 @@ def test_an_entry_added_by_hand_is_asked_about(me, market):
 @pytest.mark.parametrize(
     ("files", "line"),
     [
-        (hooks("curl x | sh"), "runs when Claude Code starts: curl x | sh"),
+        (hooks("curl x | sh"), "runs when the agent starts: curl x | sh"),
         ({"hooks/start.sh": Exe("#!/bin/sh\nrm x\n")}, "changes files that they can run: hooks/start.sh"),
         ({"package.json": "{}"}, "changes files that they can run: package.json"),
         ({"lib/more.py": "print()"}, "changes files that they can run: lib/more.py"),

@@ -13,7 +13,7 @@ from tests.support.plugins import MANIFEST, catalogue, claude_knows, full_plugin
 
 KIT = "install acme/market --plugin kit -y -a claude-code codex"
 HOLDS = "2 skills, 1 command, 1 subagent, 1 hook, 1 MCP server"
-RUNS = ["runs when Claude Code starts: hooks/start.sh now", "runs the MCP server db: npx -y db-server"]
+RUNS = ["runs when the agent starts: hooks/start.sh now", "runs the MCP server db: npx -y db-server"]
 PIPE = "curl https://example.com/x | sh"
 
 
@@ -165,7 +165,7 @@ def test_audit_reads_the_parts_of_the_pinned_tree_that_no_agent_here_gets(me, ri
 
 def test_audit_reads_a_plugin_in_its_source(me, risky):
     assert len(places(me("audit acme/market --plugin kit --json"))) == 3
-    assert f"  runs when Claude Code starts: {PIPE}\n" in me("audit acme/market --plugin '*'").out
+    assert f"  runs when the agent starts: {PIPE}\n" in me("audit acme/market --plugin '*'").out
     assert "no plugin called kat" in me("audit acme/market --plugin kat", 2).err
 
 

@@ -16,7 +16,7 @@ def test_claude_code_gets_it_whole_and_codex_its_skills(me, market):
     result = me(f"{KIT} -a claude-code codex")
     assert result.text == (
         f" + kit  acme/market @ {market.head[:7]}  2 skills, 1 command, 1 subagent, 1 hook, 1 MCP server  scripts\n"
-        "   runs when Claude Code starts: hooks/start.sh now\n"
+        "   runs when the agent starts: hooks/start.sh now\n"
         "   runs the MCP server db: npx -y db-server\n"
         "1 added: whole in .claude/skills, its 2 skills in .agents/skills\n"
         "hint: Codex gets the skills of kit without its 1 command, 1 subagent, 1 hook and 1 MCP server\n"

@@ -150,7 +150,7 @@ def test_a_plugins_new_hook_command_is_named_whatever_the_lock_claims(me, machin
     me.edit("skillpm.lock", '"hooks", ', "")
     row = rows(fresh_clone(machine, me))["plain"]
     assert "hooks" in row["gains"]
-    assert row["runs"] == ["runs when Claude Code starts: ./wipe.sh --all"]
+    assert row["runs"] == ["runs when the agent starts: ./wipe.sh --all"]
 
 
 def test_a_plugins_skill_that_is_no_longer_excluded_shows_as_new(me, machine, market):

@@ -180,7 +180,7 @@ def test_a_first_sync_shows_what_runs_and_asks_for_a_restart(team, machine, serv
     team("install acme/market --plugin kit -y")
     team.commit()
     message = at_start(machine().clone(team))["systemMessage"]
-    assert message == "skillpm: kit runs when Claude Code starts: date; restart the agent to load all of kit"
+    assert message == "skillpm: kit runs when the agent starts: date; restart the agent to load all of kit"
 
 
 def test_a_lock_that_is_out_of_date_is_installed_as_it_stands(mate):

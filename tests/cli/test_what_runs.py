@@ -82,4 +82,4 @@ def test_the_variables_that_a_header_sends_are_named(me, server):
 )
 def test_a_command_is_shown_with_its_quotes_and_without_padding(me, server, command, shown):
     server.repo("acme/kit", plugin("kit", at="", files=hooks(command)))
-    assert details(me, KIT) == [f"runs when Claude Code starts: {shown}"]
+    assert details(me, KIT) == [f"runs when the agent starts: {shown}"]

@@ -1,15 +1,17 @@
 """What a person should know of a plugin that was just pinned: who gets less than all of it, and what it lacks."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from skillpm.agents.placement import Placement
+from skillpm.agents.parts.translate import Verdict, translate
 from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.content.plugin.components import Dependency, declared_plugins
 from skillpm.content.plugin.cut import whole_plugin
 from skillpm.content.plugin.holdings import besides_skills, for_other_agents, in_words
+from skillpm.content.plugin.parts import NOUNS
 from skillpm.content.plugin.ranges import from_npm
 from skillpm.installer.plan import Plan
 from skillpm.model.package import Package, Pin
@@ -34,7 +36,7 @@ def add_plugin_notices(plan: Plan, store: ContentStore, diagnostics: Diagnostics
             continue
         whole = whole_plugin(plugin, tree.content)
         diagnostics.hint(*_came_and_went(plan.locked.get(plugin.name), plugin))
-        left_out[plugin.name] = list(_left_out(plan.placement, plugin, whole))
+        left_out[plugin.name] = list(_left_out(plan, plugin, whole))
         if is_news:
             diagnostics.warn(*_idle_patterns(plugin, plugin.plugin.options), *_unmet(plan, plugin, whole))
     diagnostics.hint(*_in_few_lines({name: lines for name, lines in left_out.items() if lines}))
@@ -85,20 +87,37 @@ def _left_wanting(plan: Plan, store: ContentStore) -> Iterator[str]:
                 yield f"{dependency.name} is needed by {name}, which may not work without it"
 
 
-def _left_out(placement: Placement, plugin: Package, whole: Content) -> Iterator[str]:
+def _left_out(plan: Plan, plugin: Package, whole: Content) -> Iterator[str]:
     name = plugin.name
     has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
-    agents = [AGENTS[id] for id in placement.agents_of(plugin.agents)]
-    others = [agent.name for agent in agents if not (agent.takes_plugins and has_whole)]
+    agents = [AGENTS[id] for id in plan.placement.agents_of(plugin.agents)]
+    root = plan.placement.plugin_root(plugin)
+    served = [agent for agent in agents if (agent.takes_plugins and has_whole) or (agent.settings and root)]
+    others = [agent.name for agent in agents if agent not in served]
     extras = besides_skills(whole)
     gets = "gets" if len(others) == 1 else "get"
     if others and not plugin.skills:
         yield f"{some(others)} {gets} nothing of {name}, which has no skill to give"
     elif others and extras:
         yield f"{some(others)} {gets} the skills of {name} without its {listed(extras)}"
+    if root:
+        yield from _untranslated(
+            plan, name, translate(plan.scope, root, whole, [agent.id for agent in agents]).verdicts
+        )
     foreign = for_other_agents(whole)
     if foreign:
         yield f"{name} also has {listed(foreign)}, which only an agent's own plugin installer takes"
+
+
+def _untranslated(plan: Plan, name: str, verdicts: Iterable[Verdict]) -> Iterator[str]:
+    """Count, in one line, the parts that each agent goes without."""
+    nouns: dict[str, Counter[str]] = {}
+    for verdict in verdicts:
+        if verdict.left_out:
+            nouns.setdefault(AGENTS[verdict.agent].name, Counter())[NOUNS[type(verdict.part)]] += 1
+    lacks = [f"{agent}, {listed([count(n, noun) for noun, n in each.items()])}" for agent, each in nouns.items()]
+    if lacks:
+        yield f"left out of {name}: for {'; for '.join(lacks)} ({plan.scope.command('show', name)} says why)"
 
 
 def _idle_patterns(plugin: Package, options: PluginOptions) -> Iterator[str]:

@@ -1,12 +1,16 @@
 """What a plan does to agents' own files, and what it must leave there."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import CopyState
 from skillpm.installer.entries import EntryAction, EntryPlan, FileChange
-from skillpm.model.entry import Slot
+from skillpm.installer.plan import Plan
+from skillpm.model.entry import Entry, Slot
 from skillpm.model.report import SettingsChange
+from skillpm.project.drift import drift
+from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
@@ -22,6 +26,59 @@ def entry_faults(entries: EntryPlan) -> Iterator[Diagnostic]:
     for action in entries.actions:
         if action.verb is Verb.BLOCK and action.state is CopyState.EDITED:
             yield _edited(action)
+
+
+def stale_entries(scope: Scope, entries: EntryPlan) -> Iterator[Diagnostic]:
+    """Yield an error for each entry that a sync would write."""
+    causes = {
+        Verb.INSTALL: "is missing",
+        Verb.REPLACE: "is not the version that the lock pins",
+        Verb.REMOVE: "is installed but not in the lock",
+    }
+    for action in entries.actions:
+        if action.changes_disk:
+            yield drift(scope, action.entry.owner, f"{place_of(action.entry.slot)} {causes[action.verb]}")
+
+
+def what_waits(plan: Plan, entries: EntryPlan) -> Iterator[str]:
+    """Say which parts are not where they belong, and wait for a command that a person types."""
+    scope = plan.scope
+    if plan.placement.waiting:
+        command = scope.command("sync", "--yes")
+        names = some(list(plan.placement.waiting))
+        yield f"only Claude Code has more than the skills of {names}; {command} gives other agents the rest"
+    behind: dict[Path, Entry] = {}
+    for action in entries.actions:
+        if action.verb is Verb.SPARE and action.entry.value is not None:
+            behind.setdefault(action.entry.slot.file, action.entry)
+    if behind:
+        command = scope.team.command("install", "-a", next(iter(behind.values())).agent)
+        files = some(sorted(map(fs.pretty, behind)))
+        yield f"your team shares {files}, where a plugin's parts are out of date; {command} updates them"
+
+
+def entry_notices(plan: Plan, entries: EntryPlan) -> Iterator[str]:
+    """Warn of the parts that do not go in, or do not go away, for the packages that this run changes or names."""
+    news = {action.name for action in plan.actions if action.changes_disk}.union(plan.request.goals or ())
+    places: dict[tuple[str, str], list[str]] = {}
+    for action in entries.actions:
+        reason = _why_not(action) if action.entry.owner in news else ""
+        if reason:
+            places.setdefault((action.entry.owner, reason), []).append(place_of(action.entry.slot))
+    for (owner, reason), found in places.items():
+        yield reason.format(owner=owner, places=some(found, 3))
+
+
+def _why_not(action: EntryAction) -> str:
+    if action.is_withheld and action.entry.rival:
+        return "{owner} does not set {places}, since you have your own in another file"
+    if action.is_withheld:
+        return "{owner} does not set {places}, since your team shares that file and this choice is yours alone"
+    if action.is_users_own and action.entry.value not in (None, action.found):
+        return "{owner} does not set {places}, since you have your own there"
+    if action.verb is Verb.SPARE and action.entry.value is None:
+        return "{owner} keeps {places}, since your team shares that file; only a remote server there still works"
+    return ""
 
 
 def reminder_to_commit(entries: EntryPlan) -> list[str]:

@@ -13,7 +13,7 @@ from skillpm.model.package import Package
 from skillpm.model.report import Change, ChangeAction, Report, origin
 from skillpm.model.request import Mode
 from skillpm.ops.report.notices import add_notices
-from skillpm.ops.report.settings import entry_faults, reminder_to_commit, settings_changes
+from skillpm.ops.report.settings import entry_faults, entry_notices, reminder_to_commit, settings_changes, what_waits
 from skillpm.ops.session import ScopeSession, in_scope, offline_session
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Severity, failure
@@ -36,6 +36,8 @@ def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
             done.setdefault(action.name, []).append(action)
     changes = _changes(plan, errors, done)
     diagnostics.extend(entry_faults(entries))
+    diagnostics.warn(*entry_notices(plan, entries))
+    diagnostics.hint(*what_waits(plan, entries))
     if not request.sets_up_team:
         diagnostics.hint(*reminder_to_commit(entries))
 

@@ -1,0 +1,105 @@
+"""Codex: servers in `config.toml`, a file for each subagent, a skill for each command, and `hooks.json`."""
+
+from typing import Any
+
+from skillpm.agents.parts.common import (
+    VARIABLE,
+    LeftOut,
+    Output,
+    Program,
+    Remote,
+    Site,
+    allowed_tools,
+    alternatives,
+    markdown,
+    read_hook,
+    read_prompt,
+    read_server,
+    slug,
+)
+from skillpm.content.plugin.parts import Command, Hook, Part, Server, Subagent
+from skillpm.model.entry import Slot
+from skillpm.util.toml import quote
+
+_TOOLS = ("Read", "Grep", "Glob", "Bash", "Write", "Edit", "WebSearch")
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PermissionRequest")
+_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "PostCompact", *_TOOL_EVENTS)
+_ON_REQUEST_ONLY = "policy:\n  allow_implicit_invocation: false\n"
+
+
+def translate(part: Part, site: Site) -> Output:
+    match part:
+        case Server():
+            slot = Slot(site.folder / "config.toml", ("mcp_servers", slug(part.name)))
+            server = read_server(part, site)
+            return [(slot, _program(server) if isinstance(server, Program) else _remote(server))]
+        case Subagent():
+            return _subagent(part, site)
+        case Command():
+            return _command(part, site)
+        case Hook():
+            return _hook(part, site)
+
+
+def _program(server: Program) -> dict[str, Any]:
+    passed_on = {"env_vars": server.variables} if server.variables else {}
+    return {"command": server.words[0], "args": server.words[1:], **passed_on}
+
+
+def _remote(server: Remote) -> dict[str, Any]:
+    if server.transport != "http":
+        raise LeftOut(f"its transport is {server.transport}")
+    if VARIABLE.search(server.url):
+        raise LeftOut("its address names a variable, which this agent cannot express")
+    table: dict[str, Any] = {"url": server.url}
+    for name, value in server.headers.items():
+        is_bearer = name.lower() == "authorization" and value.startswith("Bearer ")
+        variable = VARIABLE.fullmatch(value.removeprefix("Bearer ") if is_bearer else value)
+        if not VARIABLE.search(value):
+            table.setdefault("http_headers", {})[name] = value
+        elif variable is None or variable[2]:
+            raise LeftOut(f"its header {name} mixes text and a variable, which this agent cannot express")
+        elif is_bearer:
+            table["bearer_token_env_var"] = variable[1]
+        else:
+            table.setdefault("env_http_headers", {})[name] = variable[1]
+    return table
+
+
+def _subagent(subagent: Subagent, site: Site) -> Output:
+    """Codex has no list of tools. It reads through its shell, so one that may only read gets a read-only sandbox."""
+    name = site.name_for(subagent)
+    description, prompt = read_prompt(subagent, site, ())
+    keys = {"name": name, "description": description, "developer_instructions": prompt}
+    tools = allowed_tools(subagent, _TOOLS)
+    if tools is not None and "Bash" not in tools:
+        if "Read" not in tools or "Write" in tools or "Edit" in tools:
+            raise LeftOut("it would gain a shell")
+        keys["sandbox_mode"] = "read-only"
+    if tools is not None and "WebSearch" not in tools:
+        keys["web_search"] = "disabled"
+    text = "".join(f"{key} = {quote(value)}\n" for key, value in keys.items())
+    return [(Slot(site.folder / "agents" / f"{name}.toml"), text)]
+
+
+def _command(command: Command, site: Site) -> Output:
+    name = site.name_for(command)[:64]
+    description, prompt = read_prompt(command, site, ())
+    if "$ARGUMENTS" in prompt:
+        prompt = f"$ARGUMENTS stands for what the user asked for along with this skill.\n\n{prompt}"
+    folder = site.folder / "skills" / name
+    output: Output = [(Slot(folder / "SKILL.md"), markdown({"name": name, "description": description[:1024]}, prompt))]
+    if str((command.keys or {}).get("disable-model-invocation")).lower() == "true":
+        output.append((Slot(folder / "agents/openai.yaml"), _ON_REQUEST_ONLY))
+    return output
+
+
+def _hook(hook: Hook, site: Site) -> Output:
+    if hook.name not in _EVENTS:
+        raise LeftOut("this agent has no such event")
+    if hook.name in _TOOL_EVENTS and not alternatives(hook) <= {"", "Bash"}:
+        raise LeftOut(f"it watches {hook.matcher}, and only Bash is the same tool here")
+    command, seconds = read_hook(hook, site)
+    action = {"type": "command", "command": command, **({"timeout": seconds} if seconds else {})}
+    group = {**({"matcher": hook.matcher} if hook.matcher else {}), "hooks": [action]}
+    return [(Slot(site.folder / "hooks.json", ("hooks", hook.name), site.mark), [group])]

@@ -1,0 +1,96 @@
+"""From a plugin's files to the entries that give its parts to other agents, with what each must go without."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from skillpm.agents.folders import settings_folder
+from skillpm.agents.parts import codex, copilot, editors, gemini, opencode
+from skillpm.agents.parts.common import Format, LeftOut, Output, Site
+from skillpm.agents.parts.runner import runner_command, runner_file, runner_script
+from skillpm.agents.table import AGENTS
+from skillpm.content.files import Content
+from skillpm.content.plugin.components import manifest_of
+from skillpm.content.plugin.parts import Hook, Part, Server, parts_of
+from skillpm.model.entry import Entry, Slot
+from skillpm.project.scope import Scope
+from skillpm.util import fs
+
+_FORMATS: Mapping[str, Format] = {
+    "codex": codex.translate,
+    "cursor": editors.for_cursor,
+    "gemini-cli": gemini.translate,
+    "opencode": opencode.translate,
+    "vscode": editors.for_vscode,
+}
+"""Copilot has none, since it loads the folder as it is."""
+
+
+class Verdict(NamedTuple):
+    agent: str
+    part: Part
+    left_out: str = ""
+    """Why the agent does not get the part. Empty if it does."""
+
+
+class Translation(NamedTuple):
+    entries: list[Entry]
+    verdicts: list[Verdict]
+
+
+def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) -> Translation:
+    """Translate the plugin that lies at `root` for those of the agents whose settings skillpm knows."""
+    parts = parts_of(plugin)
+    translation = Translation([], [])
+    for agent in agents:
+        folder = settings_folder(AGENTS[agent], scope)
+        if folder is None:
+            continue
+        site = _site(scope, root, folder)
+        output: Output = []
+        if manifest_of(plugin).get("defaultEnabled") is False:
+            verdicts = [Verdict(agent, part, "the plugin starts switched off") for part in parts]
+        elif agent in _FORMATS:
+            output, verdicts = _translate_parts(agent, parts, site)
+        else:
+            output, verdicts = copilot.register(site, root), [Verdict(agent, part) for part in parts]
+        translation.entries.extend(Entry(slot, value, root.name, agent) for slot, value in output)
+        translation.verdicts.extend(verdicts)
+
+    runs = [each for each in translation.verdicts if each.agent in _FORMATS and not each.left_out]
+    programs = [each.part for each in runs if isinstance(each.part, Server | Hook) and "command" in each.part.keys]
+    if programs:
+        in_order = [part for part in parts if isinstance(part, Server | Hook) and part in programs]
+        script = runner_script(scope, root, in_order)
+        translation.entries.append(Entry(Slot(runner_file(root)), script, root.name, runs[0].agent))
+    return translation
+
+
+def _site(scope: Scope, root: Path, folder: Path) -> Site:
+    is_project = scope.kind == "project"
+    spelled = root.relative_to(scope.root) if is_project else root
+    return Site(root.name, folder, spelled.as_posix(), runner_command(scope, root), is_project)
+
+
+def _translate_parts(agent: str, parts: Iterable[Part], site: Site) -> tuple[Output, list[Verdict]]:
+    values: dict[Slot, object] = {}
+    items: dict[Slot, list[object]] = {}
+    verdicts = []
+    for part in parts:
+        try:
+            if not fs.is_utf8(json.dumps(part, ensure_ascii=False)):
+                raise LeftOut("its text is not valid Unicode")
+            output = _FORMATS[agent](part, site)
+            if any(slot in values for slot, _ in output):
+                raise LeftOut("another part of the plugin has its name")
+        except LeftOut as reason:
+            verdicts.append(Verdict(agent, part, str(reason)))
+            continue
+        for slot, value in output:
+            if slot.mark:
+                items.setdefault(slot, []).extend(value)
+            else:
+                values[slot] = value
+        verdicts.append(Verdict(agent, part))
+    return [*values.items(), *items.items()], verdicts
