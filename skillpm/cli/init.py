@@ -56,7 +56,9 @@ def init(
 
 
 def _finish_setup(report: Report, output: OutputFlags) -> int:
-    summary = f"{count(len(report.settings), 'file')} changed" if report.settings else "no file needed to change"
+    summary = "no hook or workflow needed to change"
+    if report.settings:
+        summary = f"{count(len(report.settings), 'file')} changed"
     if report.dry_run:
         summary += " (a dry run: nothing was changed)"
     return finish(report, output, body=_print_setup, summary=summary)

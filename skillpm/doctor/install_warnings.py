@@ -6,6 +6,7 @@ from pathlib import Path
 from skillpm.agents.findings import agent_findings
 from skillpm.agents.folders import read_folders
 from skillpm.agents.survey import Survey
+from skillpm.agents.table import Agent
 from skillpm.content.files import Content
 from skillpm.doctor.diagnosis import Diagnosis, describe, diagnose, findings, of_agents
 from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
@@ -32,8 +33,13 @@ def add_install_warnings(plan: Plan, upstreams: Upstreams, diagnostics: Diagnost
     for (rule, has_cause), missing in kinds.items():
         report = diagnostics.hint if rule is DoctorRule.UNCHECKED or not has_cause else diagnostics.warn
         report(*_lines(plan.scope, missing))
-    diagnostics.warn(*_of_agents(plan, Survey(plan.scope.own_project, planned), changed))
+    diagnostics.warn(*_of_agents(plan, plan.placement.agents_in_play()))
     diagnostics.hint(*_compatibility(plan.scope, diagnosis.compatibility))
+
+
+def add_loading_warnings(plan: Plan, diagnostics: Diagnostics) -> None:
+    """Report only the changed copies that an agent on this machine will not load."""
+    diagnostics.warn(*_of_agents(plan, plan.placement.detected))
 
 
 def _diagnose_plan(
@@ -63,11 +69,12 @@ def _diagnose_plan(
     return diagnosis._replace(missing=[*diagnosis.missing, *broken])
 
 
-def _of_agents(plan: Plan, survey: Survey, changed: set[Path]) -> Iterator[str]:
+def _of_agents(plan: Plan, agents: Sequence[Agent]) -> Iterator[str]:
     """Warn of changed copies that an agent cannot use. Clashes of names are left to `collisions`."""
-    scope = plan.scope
+    scope, changed = plan.scope, plan.changed_copies()
+    survey = Survey(scope.own_project, plan.planned_copies())
     folders = {path.parent for path in changed}
-    for agent in plan.placement.agents_in_play():
+    for agent in agents:
         if folders.isdisjoint(fs.real(folder) for _, folder in read_folders(agent, survey.project)):
             continue
         kinds: dict[str, list[DoctorFinding]] = {}

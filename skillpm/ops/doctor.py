@@ -14,18 +14,22 @@ from skillpm.agents.view import View
 from skillpm.doctor.diagnosis import diagnose, findings, of_agents
 from skillpm.doctor.missing_requirements import DoctorFinding, Subject, Surroundings
 from skillpm.doctor.plugins import listed_twice, unmet_dependencies
+from skillpm.doctor.start_hooks import AUTO_SYNC, start_hook_findings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer import journal
 from skillpm.installer.copies import Copy, CopyState, Disk
 from skillpm.installer.scan import locked_copies, open_disk
-from skillpm.model.package import Artifact, Package
+from skillpm.model.package import TEAM, Artifact, Package
+from skillpm.ops import hooks
 from skillpm.ops.common.faults import breaches
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession, in_scope, offline_session
 from skillpm.project.drift import state_drift
 from skillpm.project.layers import State, read_state
-from skillpm.project.scope import Scope
+from skillpm.project.scope import Scope, git_root
+from skillpm.project.workspace import roots_above
 from skillpm.sources.git import process
+from skillpm.sources.git.checkout import tracked_files
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, some
@@ -89,6 +93,8 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         *unmet_dependencies(state, subjects, views),
         *_of_agents(scope, agents, survey, wanted, plugins),
         *_of_git(state),
+        *start_hook_findings(state),
+        *_of_git_hooks(scope),
     ]
     if MCP in agents:
         found += _unserved(state, survey, wanted)
@@ -126,6 +132,34 @@ def _notes(state: State, placement: Placement, wanted: Mapping[Path, Artifact], 
     disabled = sorted(package.name for package in placement.disabled(state.lock.packages.values()))
     if disabled:
         yield f"disabled, and so not checked: {some(disabled)}"
+    if _is_synced_only_by_hand(state):
+        command = state.scope.command("init", "--team")
+        yield f"a teammate has no skills until they run sync; {command} has their agent do that when it starts"
+
+
+def _is_synced_only_by_hand(state: State) -> bool:
+    """Return whether a project shares a lock, and nothing installs it. A member is left to its root."""
+    scope, team = state.scope, state.only(TEAM)
+    if not _is_in_git(scope) or roots_above(scope):
+        return False
+    if team.manifest.vendor or team.manifest.team.start_hooks or not team.lock.packages:
+        return False
+    pre_commit = fs.read_bytes(scope.root / ".pre-commit-config.yaml") or b""
+    if b"skillpm-sync" in pre_commit or hooks.is_turned_on(scope.root):
+        return False
+    return bool(tracked_files(scope.root, [team.scope.lock]))
+
+
+def _is_in_git(scope: Scope) -> bool:
+    return scope.kind == "project" and git_root(scope.root) is not None and process.find_git() is not None
+
+
+def _of_git_hooks(scope: Scope) -> Iterator[DoctorFinding]:
+    is_on = _is_in_git(scope) and hooks.is_turned_on(scope.root)
+    cause = hooks.why_broken(scope.root) if is_on else None
+    if cause:
+        message = f"git does not sync this project, since {cause}"
+        yield DoctorFinding(AUTO_SYNC, (), None, message, scope.command("hooks", "install"))
 
 
 def _of_lock(state: State) -> Iterator[DoctorFinding]:

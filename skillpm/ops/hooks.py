@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,13 +41,8 @@ def set_hooks(run: Run, *, enable: bool) -> Hooks:
     if run.scope.kind != "project":
         raise SkillpmError("hooks belong to a project", "run this inside one", kind=ErrorKind.USAGE)
     root = run.scope.root
-    project = "./" + _git(root, "rev-parse", "--show-prefix")
-    folder = fs.real(root / _git(root, "rev-parse", "--git-path", "hooks"))
-    # Husky writes its `_` folder anew at each `npm install`. The hooks there run the user's scripts in the one above.
-    is_husky = folder.name == "_" and (folder / "h").is_file()
-    if is_husky:
-        folder = folder.parent
-    files = [folder / name for name in _HOOKS]
+    project = _project_key(root)
+    files, is_husky = _hook_files(root)
 
     _try_config(root, "--local", "--fixed-value", "--unset-all", "skillpm.project", project)
     if enable:
@@ -56,6 +52,37 @@ def set_hooks(run: Run, *, enable: bool) -> Hooks:
     else:
         _clean_up_if_unused(root, files)
     return Hooks(enable, [str(file) for file in files])
+
+
+def is_turned_on(root: Path) -> bool:
+    projects = _try_config(root, "--local", "--get-all", "skillpm.project").splitlines()
+    return bool(projects) and _project_key(root) in projects
+
+
+def why_broken(root: Path) -> str | None:
+    """Return why git's hooks would not sync a project that has them turned on."""
+    files, is_husky = _hook_files(root)
+    for file in files:
+        if not _OURS.search(fs.read_bytes(file) or b""):
+            return f"skillpm's lines are gone from {fs.pretty(file)}"
+        if not (is_husky or os.access(file, os.X_OK)):
+            return f"{fs.pretty(file)} is not executable"
+    python = _try_config(root, "--local", "skillpm.python")
+    return None if shutil.which(python) else f"the Python that its hooks run is gone: {python or 'none is set'}"
+
+
+def _project_key(root: Path) -> str:
+    return "./" + _git(root, "rev-parse", "--show-prefix")
+
+
+def _hook_files(root: Path) -> tuple[list[Path], bool]:
+    """Return the scripts that take the block, and whether they are Husky's."""
+    folder = fs.real(root / _git(root, "rev-parse", "--git-path", "hooks"))
+    # Husky writes its `_` folder anew at each `npm install`. The hooks there run the user's scripts in the one above.
+    is_husky = folder.name == "_" and (folder / "h").is_file()
+    if is_husky:
+        folder = folder.parent
+    return [folder / name for name in _HOOKS], is_husky
 
 
 def _turn_on(root: Path, project: str) -> None:

@@ -21,7 +21,8 @@ from skillpm.ops.session import ScopeSession, open_fetcher
 from skillpm.project.layers import read_state
 from skillpm.project.manifest import OWN_ADDRESS, TeamSetup
 from skillpm.project.scope import Scope, git_root
-from skillpm.sources.git.checkout import ignored_files
+from skillpm.sources.git.checkout import matched_by_ignore_rules, tracked_files
+from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, listed
 
 _FROM_HINT = "give --from the address of skillpm's git repository, as in --from https://HOST/OWNER/skillpm@TAG"
@@ -58,7 +59,8 @@ def set_up(run: Run, choices: Choices) -> Report:
         return Request("init", {}, edits=edits, sets_up_team=True)
 
     report = change(run, make_request)
-    if report.applied and (report.settings or setup != state.manifest.team):
+    has_new_manifest = fs.read_bytes(scope.manifest) != state.layers[0].manifest_data
+    if report.applied and (report.settings or has_new_manifest):
         report.diagnostics.hint(_how_to_commit(scope, report))
     if choices.start_hooks:
         report.diagnostics.hint(*_what_is_left(scope, setup, team_agents))
@@ -69,7 +71,8 @@ def _require_repository(scope: Scope, choices: Choices) -> None:
     path = path_in_repository(scope)
     top = git_root(scope.root) if scope.kind == "project" else None
     if top is None:
-        raise SkillpmError("a team's files belong in a git repository", "run `git init` first", kind=ErrorKind.USAGE)
+        hint = "run `git init` first" if scope.kind == "project" else "run this in your team's repository"
+        raise SkillpmError("a team's files belong in a git repository", hint, kind=ErrorKind.USAGE)
     if choices.start_hooks and path is None:
         hint = "run this at the top of the repository, with this folder among its members"
         raise SkillpmError("this folder's path has a character that a hook cannot spell", hint, kind=ErrorKind.USAGE)
@@ -129,10 +132,11 @@ def _is_shareable(address: str) -> bool:
 
 
 def _how_to_commit(scope: Scope, report: Report) -> str:
-    changed = [Path(each.file) for each in report.settings if each.commit and each.action != "removed"]
-    files = [file for file in (scope.manifest, scope.lock, *changed) if file.exists()]
-    words = "add -f" if ignored_files(scope.root, files) else "add"
-    return f"commit these changes; {scope.git_command(words, files)} stages what was written"
+    changed = [scope.manifest, scope.lock, *(Path(each.file) for each in report.settings if each.commit)]
+    tracked = tracked_files(scope.root, changed)
+    files = [file for file in changed if file.exists() or file in tracked]
+    words = "add -f" if matched_by_ignore_rules(scope.root, files) else "add"
+    return f"commit these changes; {scope.git_command(words, files)} stages them"
 
 
 def _what_is_left(scope: Scope, setup: TeamSetup, agents: Sequence[str]) -> Iterator[str]:
@@ -147,7 +151,8 @@ def _what_is_left(scope: Scope, setup: TeamSetup, agents: Sequence[str]) -> Iter
     if without_hook:
         yield f"skillpm has no start hook for {listed(without_hook)}, whose users run {scope.command('sync')}"
     if "universal" in agents and len(START_HOOKS.keys() & agents) < 2:
-        command = scope.command("init", "--team", "-a", "codex")
+        command = scope.command("init", "--team", "-a", "cursor" if "codex" in agents else "codex")
         yield f"only an agent that the manifest names gets a hook; {command} adds one"
     if not setup.address:
-        yield f"a teammate who lacks skillpm is only told to install it; to have it fetched, {_FROM_HINT}"
+        command = scope.command("init", "--team", "--from", "URL")
+        yield f"a teammate who lacks skillpm is only told to install it; {command} has it fetched from that repository"

@@ -62,6 +62,8 @@ class _GeneratedFile:
         self.empty_keys: set[Key] = set()
 
     def get(self, slot: Slot) -> Any:
+        if slot.file.suffix == ".sh":
+            return self.text  # sh cannot run it with other line endings
         return self.text and self.text.replace("\r\n", "\n")  # git may have converted it
 
     def set(self, slot: Slot, value: Any) -> None:

@@ -47,6 +47,13 @@ def test_sync_with_nothing_to_do_starts_and_imports_nothing(me, server, upstream
     assert not words & {"PROCESS", "httpx", "yaml", "tomlkit", "rich", "filelock", "pydantic"}
 
 
+def test_a_locked_sync_with_nothing_to_do_asks_no_agent(me, upstream):
+    me("install acme/skills -s pdf")
+    words = set(me.spawn("sync --locked", prelude=SPY).err.split())
+    assert "skillpm.ops.sync" in words
+    assert not words & {"PROCESS", "skillpm.agents.obstacles", "skillpm.doctor"}
+
+
 def test_following_a_library_that_has_not_changed_starts_and_imports_nothing(me):
     me.write(skill("a", "node_modules/kit/skills/a") | {"node_modules/kit/package.json": '{"version": "1.0.0"}'})
     me("install npm:kit -a codex")

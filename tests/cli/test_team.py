@@ -53,6 +53,21 @@ def test_its_hint_stages_all_that_it_wrote_even_where_git_ignores_that(team):
     assert staged == [".agents/skillpm/.gitattributes", LAUNCHER, ".claude/settings.json", "skillpm.toml"]
 
 
+@pytest.mark.parametrize("ignored", ["", ".claude/\n"])
+def test_its_hint_stages_what_it_took_out(team, ignored):
+    team("init --team")
+    team.commit()
+    team.write({".git/info/exclude": ignored})
+    team.git(*team("init --no-team").err.split("`")[1].split()[1:])
+    assert team.git("diff", "--name-only") == ""
+
+
+def test_a_change_to_the_manifest_alone_is_one_to_commit(team):
+    team("init --team")
+    assert "commit these changes" not in team("init --team").err
+    assert "commit these changes" in team("init --team -a opencode").err
+
+
 def test_it_can_be_previewed_repeated_undone_and_taken_out(team):
     team.write({".claude/settings.json": THEIRS.encode(), ".gemini/settings.json": "{}"})
     team("install -a gemini-cli")
@@ -63,7 +78,7 @@ def test_it_can_be_previewed_repeated_undone_and_taken_out(team):
     team("init --team")
     after = team.snapshot()
     assert b"// ours" in (team.project / ".claude/settings.json").read_bytes()
-    assert team("init --team").out == "no file needed to change\n"
+    assert team("init --team").out == "no hook or workflow needed to change\n"
     assert team.snapshot() == after
 
     team("undo")

@@ -26,7 +26,8 @@ def without_commits(text):
 def test_the_first_skill_is_installed(me, server):
     server.repo("anthropics/skills", pdf("Fill in the form."))
     me.git("init", "-q")
-    follow(me, "../README.md", "Add a skill to your project")
+    follow(me, "../README.md", "Give your team a skill")
+    me("doctor")
 
 
 def test_the_picture_shows_what_skillpm_prints(me, server):

@@ -35,6 +35,16 @@ def test_a_skill_is_shared_updated_and_patched(me, machine, repo):
     assert me.body("pdf") == "Use Letter or A5.\n\nFill in forms by script.\n"
 
 
+def test_start_hooks_are_added_and_taken_out(me, server, repo):
+    server.repo("acme/skillpm", {"README.md": "skillpm"})
+    me("install acme/skills -s pdf")
+    me.commit()
+    follow(me, PAGE, "Install the skills when an agent starts")
+    me("doctor")
+    follow(me, PAGE, "Take the start hooks out")
+    follow(me, "reviews.md", "Use GitHub Actions")
+
+
 def test_a_project_is_synced_by_git_checked_vendored_and_exported(me, machine, server, repo):
     me("install acme/skills -s pdf")
     me.commit()

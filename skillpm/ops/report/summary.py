@@ -58,6 +58,11 @@ def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
         with offline_session(session.run) as offline:
             upstreams = Upstreams(in_scope(offline, session.state).store, plan.scope, session.store.snapshots)
             add_install_warnings(plan, upstreams, diagnostics)
+    elif request.mode is Mode.LOCKED and not session.run.automatic and plan.changed_copies():
+        # Nobody will be there to answer an agent's question of trust.
+        from skillpm.doctor.install_warnings import add_loading_warnings
+
+        add_loading_warnings(plan, diagnostics)
 
     return Report(
         scope=plan.scope.kind,

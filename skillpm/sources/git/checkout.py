@@ -31,6 +31,20 @@ def ignored_files(folder: Path, paths: Iterable[Path]) -> list[Path]:
     return [file for file in files if not is_litter(file.as_posix())]
 
 
+def matched_by_ignore_rules(folder: Path, paths: Iterable[Path]) -> list[Path]:
+    """Return the files, tracked or not, that `git add` may take only with -f."""
+    return _files_at(folder, paths, "--cached", "--others", "--ignored", "--exclude-standard")
+
+
+def committed_text(file: Path) -> str | None:
+    """Return a file's text in the last commit, or None if that does not have it."""
+    try:
+        data = git_process.run([*INERT, "-C", str(file.parent), "cat-file", "blob", f"HEAD:./{file.name}"])
+    except git_process.GitError:
+        return None
+    return data.decode(errors="replace")
+
+
 def tracked_named(folder: Path, name: str) -> list[Path]:
     """Return the tracked files of this name in the folders below `folder`."""
     if git_root(folder) is None or git_process.find_git() is None:
