@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from skillpm.agents.placement import Placement
+from skillpm.agents.team.files import team_entries
 from skillpm.doctor.missing_requirements import DoctorFinding
 from skillpm.installer.copies import CopyState
-from skillpm.installer.entries import EntryAction, plan_entries
-from skillpm.installer.wanted_entries import wanted_by_setup
+from skillpm.installer.entries import EntryAction, EntryPlan, Wanted, plan_entries
 from skillpm.model.entry import Slot
+from skillpm.model.package import TEAM
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope
 from skillpm.project.settings_file import open_settings
@@ -22,9 +24,7 @@ AUTO_SYNC = "auto-sync"
 def start_hook_findings(state: State) -> Iterator[DoctorFinding]:
     """Yield what keeps a start hook from running. One that the team has adapted is no fault."""
     scope = state.scope
-    wanted = wanted_by_setup(state)
-    hooks = [entry for entry in wanted.entries if entry.slot.file.suffix != ".yml"]
-    plan = plan_entries(replace(state, entry_receipts_data=None), wanted._replace(entries=hooks))
+    plan = _plan_start_hooks(state.only(TEAM))
     init = scope.command("init", "--team")
 
     for fault in plan.faults:
@@ -41,6 +41,21 @@ def start_hook_findings(state: State) -> Iterator[DoctorFinding]:
             yield DoctorFinding(AUTO_SYNC, (), agent, message, scope.command("init", "--team", "--force"))
     if process.find_git():
         yield from _not_shared(scope, [action.entry.slot for action in plan.actions if action.found is not None])
+
+
+def _plan_start_hooks(state: State) -> EntryPlan:
+    setup = state.manifest.team._replace(workflows=False)
+    wanted = Wanted(
+        entries=team_entries(state.scope, setup, Placement(state).agents),
+        former=(),
+        frozen=(),
+        newcomers=(),
+        team_files=(),
+        may_commit=lambda owner: True,
+        is_forced=lambda owner: False,
+    )
+    # Without their receipts, the plugins' entries stay out of the plan.
+    return plan_entries(replace(state, entry_receipts_data=None), wanted)
 
 
 def _is_a_script_with_crlf(action: EntryAction) -> bool:

@@ -41,7 +41,7 @@ def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trig
     former = _of_plugins(before, dict(_unsynced_roots(before, plan, store))) if may_commit else []
     return wanted._replace(
         former=[*wanted.former, *former],
-        is_forced=lambda owner: force and (request.sets_up_team if owner == TEAM_SETUP else plan.is_about(owner)),
+        is_forced=lambda owner: force and (bool(request.sets_up_team) if owner == TEAM_SETUP else plan.is_about(owner)),
     )
 
 
@@ -54,7 +54,7 @@ def wanted_after_replay(before: State, after: State, *, may_commit: bool) -> Wan
         if copy.path in places and copy.state in (CopyState.OK, CopyState.STALE):
             roots[copy.path] = (places[copy.path], disk.content(copy.path) or Content({}))
     frozen = {package.name for path, package in places.items() if path not in roots and path in after.receipts}
-    return _wanted(before, after, after.lock.packages, roots, frozen, may_commit, sets_up_team=False)
+    return _wanted(before, after, after.lock.packages, roots, frozen, may_commit, sets_up_team=())
 
 
 def _wanted(
@@ -65,7 +65,7 @@ def _wanted(
     frozen: Collection[str],
     may_commit: bool,
     *,
-    sets_up_team: bool,
+    sets_up_team: Sequence[Entry],
 ) -> Wanted:
     """Of the team's set-up, only what the change affects is looked at. People may adapt the rest."""
     old, new = _set_up_by(before), _set_up_by(after)
@@ -75,7 +75,7 @@ def _wanted(
     # What this user has no whole copy of, the team may have all the same.
     absent = {*placement.waiting, *(name for name, each in packages.items() if _lacks_root(each, placement, roots))}
     return Wanted(
-        entries=[*(entry for entry in new if sets_up_team or entry not in old), *parts],
+        entries=[*sets_up_team, *(entry for entry in new if entry not in old), *parts],
         former=[entry for entry in old if entry not in new],
         frozen=frozen,
         newcomers=packages.keys() - before.lock.packages.keys(),

@@ -1,12 +1,13 @@
 """What a command asks for. Commands that change or preview a scope differ in this and in nothing else."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.model.edits import Edits
+from skillpm.model.entry import Entry
 from skillpm.model.package import TEAM, Lock, PinKey
 from skillpm.model.source import Revision
 
@@ -92,8 +93,8 @@ class Request:
     """Packages from a bundle or a merge, to take as if the lock had them."""
     skip: Collection[str] = ()
     """Packages and sets to leave as they are, in the lock and on disk."""
-    sets_up_team: bool = False
-    """Whether every file of the team's set-up is put in order, and not only those that the edits affect."""
+    sets_up_team: Sequence[Entry] = ()
+    """The entries of the team's set-up that were asked for, or with no value asked away, whatever the edits affect."""
     tells_of_duplicates: bool = False
     """Whether the command itself names the plugins that an agent has installed too."""
 

@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS
-from skillpm.agents.team.files import path_in_repository
+from skillpm.agents.team.files import path_in_repository, team_entries
 from skillpm.agents.team.start_hooks import START_HOOKS
+from skillpm.model.entry import Entry
 from skillpm.model.report import Report
 from skillpm.model.request import Request
 from skillpm.model.source import COMMIT, Selection, Source, redact
@@ -56,7 +57,7 @@ def set_up(run: Run, choices: Choices) -> Report:
         else:
             edits.drop("team", "")
         team_agents[:] = Placement(session.state.edited(scope.layer, edits)).agents
-        return Request("init", {}, edits=edits, sets_up_team=True)
+        return Request("init", {}, edits=edits, sets_up_team=_named_entries(scope, choices, setup.address, team_agents))
 
     report = change(run, make_request)
     has_new_manifest = fs.read_bytes(scope.manifest) != state.layers[0].manifest_data
@@ -65,6 +66,14 @@ def set_up(run: Run, choices: Choices) -> Report:
     if choices.start_hooks:
         report.diagnostics.hint(*_what_is_left(scope, setup, team_agents))
     return report
+
+
+def _named_entries(scope: Scope, choices: Choices, address: str, agents: Sequence[str]) -> list[Entry]:
+    """Return the entries that the flags name, so that `--team --force` leaves an edited workflow alone."""
+    added = TeamSetup(choices.start_hooks is True, choices.workflows is True, address)
+    removed = TeamSetup(choices.start_hooks is False, choices.workflows is False)
+    unwanted = [entry._replace(value=None) for entry in team_entries(scope, removed, agents)]
+    return [*team_entries(scope, added, agents), *unwanted]
 
 
 def _require_repository(scope: Scope, choices: Choices) -> None:

@@ -132,6 +132,22 @@ def test_a_file_that_was_adapted_is_left_by_other_commands_and_replaced_only_by_
     assert "0 0 1 * *" in backup.read_text()
 
 
+def test_each_flag_looks_only_at_its_own_files(team):
+    team(f"init --team --github --from {ADDRESS}")
+    team.write({".github/workflows/skills-check.yml": "name: Ours\n"})
+    team("init --team")
+    team("init --team --force")
+    assert (team.project / ".github/workflows/skills-check.yml").read_text() == "name: Ours\n"
+
+
+def test_force_takes_out_an_edited_file_that_was_left(team):
+    team("init --team")
+    team.write({LAUNCHER: "date\n"})
+    assert "--force removes it" in team("init --no-team", 1).err
+    team("init --no-team --force")
+    assert new_files(team) == []
+
+
 def test_an_agent_that_is_added_later_gets_its_hook(team):
     team("init --team")
     team.commit()
