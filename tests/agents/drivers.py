@@ -9,9 +9,11 @@ import tempfile
 from pathlib import Path
 
 from tests.agents.model import Model
+from tests.support import untidy
 from tests.support.builders import write
 
 INSTALLED = os.environ.get("REAL_AGENTS", "")
+PYTHON_TOOLS = os.environ.get("PYTHON_TOOLS", "")
 
 
 class Driver:
@@ -22,23 +24,34 @@ class Driver:
         self.me = me
         self.project = me.project
         self.path = f"{INSTALLED}/node/bin:/usr/bin:/bin"
+        self.env = {}
+        """More variables, for the agent and all that it starts."""
+        self.printed = ""
+        """Both streams of the last run."""
+
+    def invocation(self, *args, env=None):
+        """Return the arguments of `subprocess.Popen` that start the agent."""
+        variables = {"PATH": self.path, "HOME": str(self.me.home), "DO_NOT_TRACK": "1"}
+        return {
+            "args": [Path(INSTALLED, "node_modules", self.program), *map(str, args)],
+            "cwd": self.project,
+            "env": variables | self.env | (env or {}),
+            "text": True,
+        }
 
     def run(self, *args, env=None):
-        variables = {"PATH": self.path, "HOME": str(self.me.home), "DO_NOT_TRACK": "1"}
         # Some of them exit before a pipe has taken all that they print.
         with tempfile.TemporaryFile("w+") as output:
             done = subprocess.run(
-                [Path(INSTALLED, "node_modules", self.program), *map(str, args)],
-                cwd=self.project,
-                env=variables | (env or {}),
+                **self.invocation(*args, env=env),
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.PIPE,
-                text=True,
                 timeout=180,
             )
             output.seek(0)
             printed = output.read()
+        self.printed = printed + done.stderr
         assert done.returncode == 0, printed[-2000:] + done.stderr[-2000:]
         return printed
 
@@ -53,6 +66,19 @@ class Driver:
         with Model(calls) as model:
             self.converse(model.url)
         return model.heard
+
+    def first_request(self):
+        """Return what the model is sent in the first turn."""
+        with Model() as model:
+            self.converse(model.url)
+        return next(json.dumps(request, ensure_ascii=False) for request in model.requests if request.get("tools"))
+
+    def trust(self):
+        """Trust the project's folder as a user would."""
+        untidy.trust(self.me)
+
+    def approve_hooks(self):
+        """Approve the project's hooks as a user would. For most agents, trusting the folder does that."""
 
     def call_server(self, server, calls):
         """Each request to a model which calls these tools of an MCP server."""
@@ -118,6 +144,34 @@ class Codex(Driver):
         waiting = ["-c", f"mcp_servers.{server}.required=true"] if server else []
         self.run("exec", *waiting, "-c", provider, "-c", "model_provider=mock", "-m", "mock", "hi")
 
+    def trust(self):
+        self.configure(f'[projects.{json.dumps(str(self.me.project))}]\ntrust_level = "trusted"')
+
+    def configure(self, table):
+        """Add a table to the user's settings."""
+        file = self.me.home / ".codex/config.toml"
+        file.parent.mkdir(exist_ok=True)
+        with file.open("a") as settings:
+            settings.write(f"\n{table}\n")
+
+    def hooks(self):
+        """Return the hooks that `/hooks` would show."""
+        messages = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.project)]}},
+        ]
+        with subprocess.Popen(**self.invocation("app-server"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+            print(*map(json.dumps, messages), sep="\n", file=server.stdin, flush=True)
+            answer = next(message for message in map(json.loads, server.stdout) if message.get("id") == 2)
+            server.communicate(timeout=60)
+        return answer["result"]["data"][0]["hooks"]
+
+    def approve_hooks(self):
+        for hook in self.hooks():
+            if hook["trustStatus"] == "untrusted":
+                self.configure(f'[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"')
+
     def listing(self):
         return self.run("debug", "prompt-input", "hi").partition("<skills_instructions>")[2].partition("</skills")[0]
 
@@ -146,6 +200,9 @@ class Copilot(Driver):
         env = provider | {"COPILOT_PROVIDER_API_KEY": "mock", "COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true"}
         self.run("-p", "hi", env=env)
 
+    def trust(self):
+        write(self.me.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(self.me.project)]})})
+
     def loads(self, env=None):
         rows = json.loads(self.run("skill", "list", "--json", env=env))
         return {Path(row["path"]) for row in rows if row["enabled"] and row["source"] != "builtin"}
@@ -169,7 +226,7 @@ class Gemini(Driver):
 
     def loads(self):
         listing = self.run("skills", "list")
-        return {Path(path) for path in re.findall(r"\[Enabled\].*?Location: +(\S+)/SKILL.md", listing, re.DOTALL)}
+        return {Path(path) for path in re.findall(r"\[Enabled\].*?Location: +([^\n]+)/SKILL.md", listing, re.DOTALL)}
 
     def install_plugin(self, marketplace):
         write(self.me.home, {".gemini/trustedFolders.json": json.dumps({str(self.me.root): "TRUST_FOLDER"})})

@@ -49,7 +49,7 @@ def only_on_path(me, **programs):
     shutil.rmtree(folder, ignore_errors=True)
     write(folder, {name: Exe(f"#!/bin/sh\n{text}") for name, text in programs.items()})
     folder.mkdir(exist_ok=True)
-    for name in ("sh", "dirname", "sleep", "git"):
+    for name in ("sh", "dirname", "sed", "sleep", "git"):
         (folder / name).symlink_to(shutil.which(name))
     return me.env | {"PATH": str(folder)}
 
@@ -146,6 +146,9 @@ def test_it_falls_back_on_a_runner_with_the_pinned_address(team, machine, server
     mate, prefix = machine().clone(team), f"{words} {team.manifest['team']['skillpm']} skillpm"
     script = f'case "$*" in "{prefix} "*) shift {len(prefix.split())} ;; *) exit 1 ;; esac\n{SKILLPM}'
     assert start(mate, env=only_on_path(mate, **{runner: script})) == RELOAD
+    mate.write({"skillpm.toml": "agents = ["})
+    message = start(mate, env=only_on_path(mate, **{runner: script}))["systemMessage"]
+    assert message.endswith(f"; run `{runner} {prefix} sync`")
     assert "install uv or pipx" in start(mate, env=only_on_path(mate))["systemMessage"]
     assert f"run {runner} {prefix} sync" in start(mate, env=only_on_path(mate, **{runner: "exit 1"}))["systemMessage"]
 

@@ -14,10 +14,11 @@ if [ "$agent" = claude-code ] && [ -n "$COPILOT_CLI" ]; then
 fi
 
 # Syncs with this command and ends, unless it is too old or is another program of that name.
+# What the user is told to run starts with the same command, since skillpm may not be on their PATH.
 try() {
     case $("$@" --version 2>/dev/null) in
     "skillpm 0."[012].*) ;;
-    "skillpm "[0-9]*) "$@" sync --start "$agent"; exit 0 ;;
+    "skillpm "[0-9]*) "$@" sync --start "$agent" | sed "s|; run \`skillpm |; run \`$* |"; exit 0 ;;
     esac
 }
 
@@ -50,10 +51,9 @@ missing="this project's skills are not installed"
 [ -n "$from" ] || tell "$missing: install skillpm 0.3 or later, and run skillpm sync"
 has uvx || has pipx || tell "$missing: install uv or pipx, or run pip install $from && skillpm sync"
 export GIT_TERMINAL_PROMPT=0
-try uvx --offline --from "$from" skillpm
-if is_reachable; then
-    try uvx --from "$from" skillpm
-    try pipx run --spec "$from" skillpm
-fi
+# The package index can be silent while the repository answers.
+export UV_HTTP_TIMEOUT=8 UV_HTTP_CONNECT_TIMEOUT=8 UV_HTTP_RETRIES=0 PIP_TIMEOUT=8 PIP_RETRIES=0
 has uvx && run="uvx --from" || run="pipx run --spec"
+try uvx --offline --from "$from" skillpm
+is_reachable && try $run "$from" skillpm
 tell "skillpm could not be fetched, so this project's skills were not checked; run $run $from skillpm sync"
