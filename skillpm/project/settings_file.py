@@ -3,7 +3,6 @@
 import importlib
 import json
 import os
-import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, Protocol
@@ -14,8 +13,8 @@ Key = tuple[str, ...]
 
 _MAX_BYTES = 1_000_000
 _EDITORS = {".toml": "skillpm.util.toml_edit", ".json": "skillpm.util.jsonc", ".jsonc": "skillpm.util.jsonc"}
-_NO_TEXT: Key = ("",)
-"""Among a file's empty keys, this says that it had nothing but blanks and comments."""
+_ADDED = ""
+"""Among a file's empty keys, this is followed by the text that was added because it had only blanks and comments."""
 _COMMENT_MARKS = ("//", "/*", "#")
 
 
@@ -117,8 +116,10 @@ class _SharedFile:
         if self.text is None:
             self._change(self._new_text(slot))
             return
-        if not self._values and "{" not in self.text:
-            self.empty_keys.add(_NO_TEXT)
+        if not self._values:
+            emptied = self._editor.delete(self._editor.put(self.text, ("probe",), {}), ("probe",))
+            if emptied != self.text and emptied.startswith(self.text):
+                self.empty_keys.add((_ADDED, emptied.removeprefix(self.text)))
         if self._values in ({}, json.loads(slot.preamble)):
             self.empty_keys.add(())
         self.empty_keys.update(key for key in _containers(slot) if self._at(key) in ({}, []))
@@ -140,8 +141,9 @@ class _SharedFile:
                 if _comment_count(pruned) == _comment_count(self.text or ""):
                     self._change(pruned)
         text = self.text or ""
-        if _NO_TEXT in self.empty_keys and not self._values:
-            self.text = re.sub(r"\{\}\r?\n\Z", "", text)
+        added = [key[-1] for key in self.empty_keys if key[:1] == (_ADDED,)]
+        if added and not self._values:
+            self.text = text.removesuffix(added[0])
         elif () not in self.empty_keys and text.replace("\r\n", "\n") in (self._editor.BLANK, self._new_text(slot)):
             self.text = None
 
