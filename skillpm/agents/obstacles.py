@@ -202,7 +202,7 @@ def distrust(settings: Settings) -> Obstacle | None:
         return None
     if _is_trusted(settings, agent.trust, project):
         return None
-    return _untrusted(agent, settings.path(agent.trust.file) or Path())
+    return untrusted(agent, settings.path(agent.trust.file) or Path())
 
 
 def plugin_distrust(settings: Settings) -> Obstacle | None:
@@ -219,12 +219,12 @@ def plugin_distrust(settings: Settings) -> Obstacle | None:
     if file is None or not os.path.isfile(file):
         return None  # it has never run here
     decisions = as_table(settings.read_at(file, _MAX_RECORD_BYTES).get("projects"))
-    if setting(decisions.get(_main_checkout(project).as_posix()), "hasTrustDialogAccepted"):
+    if setting(decisions.get(main_checkout(project).as_posix()), "hasTrustDialogAccepted"):
         return None
-    return _untrusted(agent, file)
+    return untrusted(agent, file)
 
 
-def _main_checkout(project: Path) -> Path:
+def main_checkout(project: Path) -> Path:
     exclude = find_exclude(project)
     if exclude and exclude.worktree:
         git_folder = exclude.file.parent.parent
@@ -232,7 +232,7 @@ def _main_checkout(project: Path) -> Path:
     return git_root(project) or project
 
 
-def _untrusted(agent: Agent, file: Path) -> Obstacle:
+def untrusted(agent: Agent, file: Path) -> Obstacle:
     fix = f"start {agent.name} in the project and trust the folder; it keeps the answer in {fs.pretty(file)}"
     return Obstacle("unreadable", f"{agent.name} has not been told to trust this project", fix)
 

@@ -16,6 +16,9 @@ _SETTINGS_OF_SCOPE = {
     "local": ".claude/settings.local.json",
 }
 
+_OURS_IN_COPILOT = "skillpm-user"
+"""The marketplace through which skillpm gives Copilot a plugin. What it lists is not Copilot's own."""
+
 
 class OwnPlugin(NamedTuple):
     name: str
@@ -94,7 +97,7 @@ def _enabled_from_marketplaces(settings: Settings, home: Path) -> Plugins:
     marketplaces = as_table(settings.read_at(home / "settings.json").get("extraKnownMarketplaces"))
     for id, (is_enabled, _) in plugin_switches(settings).items():
         name, _, marketplace = as_text(id).partition("@")
-        if not is_enabled or not name:
+        if not is_enabled or not name or marketplace == _OURS_IN_COPILOT:
             continue
         local = as_text(setting(marketplaces.get(marketplace), "source.path"))
         if local:

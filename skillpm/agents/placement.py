@@ -59,6 +59,10 @@ class Placement:
         root = self._root_for(package)
         return None if root is None or package.name in self.waiting else root
 
+    def takers_at(self, path: Path, package: Package | None) -> frozenset[str]:
+        """Return the agents that get a plugin's parts from the copy at this path. None loads skills from there."""
+        return frozenset(self._takers(package) if package and path == self.plugin_root(package) else ())
+
     @cached_property
     def waiting(self) -> Collection[str]:
         """The plugins whose parts wait for a yes, in a checkout that was set up when only Claude Code got those."""
@@ -128,8 +132,10 @@ class Placement:
     def _root_for(self, package: Package) -> Path | None:
         if not package.artifacts or not package.artifacts[0].is_bundle:
             return None
-        takers = [id for id in self.agents_of(package.agents) if settings_folder(AGENTS[id], self._scope)]
-        return self._scope.contain(plugins_folder(self._scope)) / package.name if takers else None
+        return self._scope.contain(plugins_folder(self._scope)) / package.name if self._takers(package) else None
+
+    def _takers(self, package: Package) -> list[str]:
+        return [id for id in self.agents_of(package.agents) if settings_folder(AGENTS[id], self._scope)]
 
     def _every_agent(self) -> tuple[str, ...]:
         of_entries = [id for entry in self._manifest.entries for id in entry.agents or ()]

@@ -53,7 +53,7 @@ def show(
         elif file is not None:
             data = opened.files.read(file)
         else:
-            return finish(describe(opened), output, body=_print_paths if files else print_skill)
+            return finish(describe(opened, run.scope), output, body=_print_paths if files else print_skill)
     return finish(_as_part(opened.files.name, data), output, body=partial(_print_part, data=data, file=file))
 
 

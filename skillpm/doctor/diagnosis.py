@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from skillpm.agents.findings import AgentFinding
+from skillpm.agents.placement import Placement
 from skillpm.content.files import Content
 from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.content.needs import Needs, declared_needs
@@ -40,7 +41,7 @@ def diagnose(surroundings: Surroundings, subjects: Iterable[Subject]) -> Diagnos
     programs: dict[str, bool] = {}
     missing: list[MissingRequirement] = []
     compatibility: dict[str, list[str]] = {}
-    for subject in _skills_among(subjects):
+    for subject in _skills_among(surroundings.placement, subjects):
         if subject.content.hash not in readings:
             readings[subject.content.hash] = _read(subject.content)
         reading = readings[subject.content.hash]
@@ -106,12 +107,12 @@ def _skills(missing: Iterable[MissingRequirement]) -> tuple[str, ...]:
     return tuple(sorted({requirement.skill for requirement in missing}))
 
 
-def _skills_among(subjects: Iterable[Subject]) -> Iterator[Subject]:
+def _skills_among(placement: Placement, subjects: Iterable[Subject]) -> Iterator[Subject]:
     for subject in subjects:
-        if subject.artifact.is_bundle:
-            yield from skills_inside(subject)
-        else:
+        if not subject.artifact.is_bundle:
             yield subject
+        elif not placement.takers_at(subject.path, subject.package):
+            yield from skills_inside(subject)
 
 
 def _in_the_surroundings(

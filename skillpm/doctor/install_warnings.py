@@ -11,6 +11,7 @@ from skillpm.content.files import Content
 from skillpm.doctor.diagnosis import Diagnosis, describe, diagnose, findings, of_agents
 from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.upstream import Upstreams
+from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
 from skillpm.project.scope import Scope
 from skillpm.util import fs
@@ -20,7 +21,7 @@ from skillpm.util.errors import count, some
 _MOST_OF_A_KIND = 4
 
 
-def add_install_warnings(plan: Plan, upstreams: Upstreams, diagnostics: Diagnostics) -> None:
+def add_install_warnings(plan: Plan, entries: EntryPlan, upstreams: Upstreams, diagnostics: Diagnostics) -> None:
     """Report what the changed copies lack.
 
     What one command would add is a hint, since a link is often only "see also".
@@ -33,13 +34,13 @@ def add_install_warnings(plan: Plan, upstreams: Upstreams, diagnostics: Diagnost
     for (rule, has_cause), missing in kinds.items():
         report = diagnostics.hint if rule is DoctorRule.UNCHECKED or not has_cause else diagnostics.warn
         report(*_lines(plan.scope, missing))
-    diagnostics.warn(*_of_agents(plan, plan.placement.agents_in_play()))
+    diagnostics.warn(*_of_agents(plan, entries, plan.placement.agents_in_play()))
     diagnostics.hint(*_compatibility(plan.scope, diagnosis.compatibility))
 
 
-def add_loading_warnings(plan: Plan, diagnostics: Diagnostics) -> None:
+def add_loading_warnings(plan: Plan, entries: EntryPlan, diagnostics: Diagnostics) -> None:
     """Report only the changed copies that an agent on this machine will not load."""
-    diagnostics.warn(*_of_agents(plan, plan.placement.detected))
+    diagnostics.warn(*_of_agents(plan, entries, plan.placement.detected))
 
 
 def _diagnose_plan(
@@ -69,10 +70,11 @@ def _diagnose_plan(
     return diagnosis._replace(missing=[*diagnosis.missing, *broken])
 
 
-def _of_agents(plan: Plan, agents: Sequence[Agent]) -> Iterator[str]:
+def _of_agents(plan: Plan, entries: EntryPlan, agents: Sequence[Agent]) -> Iterator[str]:
     """Warn of changed copies that an agent cannot use. Clashes of names are left to `collisions`."""
-    scope, changed = plan.scope, plan.changed_copies()
-    survey = Survey(scope.own_project, plan.planned_copies())
+    scope, commands = plan.scope, entries.planned_skills()
+    changed = {*plan.changed_copies(), *commands}
+    survey = Survey(scope.own_project, plan.planned_copies() | commands)
     folders = {path.parent for path in changed}
     for agent in agents:
         if folders.isdisjoint(fs.real(folder) for _, folder in read_folders(agent, survey.project)):

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.agents.folders import is_settings_file
+from skillpm.content.files import Content, from_bytes
 from skillpm.installer.actions import Verb, displaces, verb_for
 from skillpm.installer.backup import keep_text
 from skillpm.installer.copies import CopyState
 from skillpm.installer.ownership import tracked_paths
 from skillpm.model.entry import TEAM_SETUP, Entry, Slot
+from skillpm.model.names import SKILL_FILE
 from skillpm.project.entry_receipts import (
     EntryReceipt,
     EntryReceipts,
@@ -89,6 +91,15 @@ class EntryPlan(NamedTuple):
     """One for each file that cannot be edited."""
     receipts: Sequence[bytes | None] = ()
     """The receipts while the files are written, and afterwards. Empty if nothing changes."""
+    outranked: Sequence[tuple[Entry, str]] = ()
+    """Each entry whose slot gets another value, with the owner of that value."""
+
+    def planned_skills(self) -> dict[Path, Content | None]:
+        """Return each command that is written as a skill, by its folder. None for one that is removed."""
+        texts = {change.path.parent: change.after for change in self.files if change.path.name == SKILL_FILE}
+        return {
+            path: Content({SKILL_FILE: from_bytes(text.encode())}) if text else None for path, text in texts.items()
+        }
 
 
 def plan_entries(state: State, wanted: Wanted) -> EntryPlan:
@@ -121,7 +132,7 @@ def plan_entries(state: State, wanted: Wanted) -> EntryPlan:
     new = EntryReceipts(receipts, empty_keys)
     stages = [render_entry_receipts(scope, each) for each in (_either(old, new), new)]
     is_idle = not files and stages[-1] == state.entry_receipts_data
-    return EntryPlan(actions, files, generated, faults, () if is_idle else stages)
+    return EntryPlan(actions, files, generated, faults, () if is_idle else stages, _outranked(wanted.entries))
 
 
 def write_entries(scope: Scope, plan: EntryPlan) -> tuple[list[Path], list[Diagnostic]]:
@@ -157,6 +168,11 @@ def _by_file(scope: Scope, wanted: Wanted, receipts: Mapping[Slot, EntryReceipt]
     for entry in by_slot.values():
         by_file.setdefault(entry.slot.file, []).append(entry)
     return by_file
+
+
+def _outranked(entries: Sequence[Entry]) -> list[tuple[Entry, str]]:
+    first = {entry.slot: entry for entry in reversed(entries)}
+    return [(entry, first[entry.slot].owner) for entry in entries if entry.value != first[entry.slot].value]
 
 
 def _plan_file(

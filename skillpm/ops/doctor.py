@@ -11,9 +11,11 @@ from skillpm.agents.placement import Placement
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
+from skillpm.doctor.approvals import waiting_approvals
 from skillpm.doctor.diagnosis import diagnose, findings, of_agents
 from skillpm.doctor.missing_requirements import DoctorFinding, Subject, Surroundings
 from skillpm.doctor.plugins import listed_twice, unmet_dependencies
+from skillpm.doctor.servers import unmet_by_servers
 from skillpm.doctor.start_hooks import AUTO_SYNC, start_hook_findings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer import journal
@@ -72,7 +74,7 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     disk = open_disk(state)
     every_copy = locked_copies(state, placement, disk)
     if agent_ids:
-        every_copy = _read_by(agents, scope, every_copy)
+        every_copy = _read_by(agents, state, every_copy)
     subjects = _subjects(packages, disk, every_copy)
     with offline_session(run) as offline:
         session = in_scope(offline, state)
@@ -90,12 +92,15 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         *of_policy,
         *_of_copies(scope, every_copy),
         *findings(scope, diagnosis.missing),
-        *unmet_dependencies(state, subjects, views),
+        *unmet_by_servers(scope, subjects),
+        *dict.fromkeys(unmet_dependencies(state, subjects, views)),
         *_of_agents(scope, agents, survey, wanted, plugins),
         *_of_git(state),
         *start_hook_findings(state),
         *_of_git_hooks(scope),
     ]
+    mends = {finding.mend for finding in found}
+    found += [finding for finding in waiting_approvals(state, agents, survey) if finding.mend not in mends]
     if MCP in agents:
         found += _unserved(state, survey, wanted)
     session.diagnostics.warn(*survey.unreadable)
@@ -111,9 +116,15 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     )
 
 
-def _read_by(agents: Sequence[Agent], scope: Scope, copies: Sequence[Copy]) -> list[Copy]:
-    folders = real_read_folders(agents, scope.own_project)
-    return [copy for copy in copies if copy.path.parent in folders]
+def _read_by(agents: Sequence[Agent], state: State, copies: Sequence[Copy]) -> list[Copy]:
+    """Return the copies that the agents load, or get a plugin's parts from."""
+    folders, ids = real_read_folders(agents, state.scope.own_project), {agent.id for agent in agents}
+    placement, packages = Placement(state), state.lock.packages
+    return [
+        copy
+        for copy in copies
+        if copy.path.parent in folders or ids & placement.takers_at(copy.path, packages.get(copy.name))
+    ]
 
 
 def _subjects(packages: Mapping[str, Package], disk: Disk, copies: Sequence[Copy]) -> list[Subject]:

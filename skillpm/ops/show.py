@@ -15,7 +15,10 @@ from skillpm.content.tokens import Tokens
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import PERSONAL, Package, PinKey
 from skillpm.model.report import Origin, origin, origin_of_artifact
+from skillpm.ops.common.command_skills import command_skills
 from skillpm.ops.common.opening import Opened
+from skillpm.ops.common.parts_by_agent import AgentParts, installed_parts, offered_parts
+from skillpm.project.scope import Scope
 from skillpm.util.diagnostics import Diagnostics, Outcome
 
 
@@ -54,6 +57,8 @@ class Shown(Outcome):
     """What a plugin has, such as `14 skills, 1 hook`."""
     skills: list[PluginSkill] = field(default_factory=list)
     """A plugin's."""
+    parts: list[AgentParts] = field(default_factory=list)
+    """What each agent gets of a plugin that has more than skills."""
     part_of: str | None = None
     """For one of a plugin's skills, the plugin."""
     disabled: bool = False
@@ -68,11 +73,13 @@ class Part(Outcome):
     """For a file that is not UTF-8."""
 
 
-def describe(opened: Opened) -> Shown:
+def describe(opened: Opened, scope: Scope) -> Shown:
     skill, package, artifact = opened.files, opened.package, opened.artifact
     if package and artifact is None:
-        return _describe_plugin(opened, package)
+        return _describe_plugin(opened, package, scope)
     content = skill.content
+    commands = command_skills(opened.state) if opened.state else {}
+    made_by = next((command.plugin for folder, command in commands.items() if folder == skill.origin), None)
     return Shown(
         name=skill.name,
         description=skill.description,
@@ -85,14 +92,14 @@ def describe(opened: Opened) -> Shown:
         outline=skill.outline,
         files=_files(skill),
         runs=[runner.text for runner in runners(content)],
-        part_of=artifact.package if artifact and artifact.is_part else None,
+        part_of=artifact.package if artifact and artifact.is_part else made_by,
         disabled=opened.is_disabled,
         personal=package is not None and package.layer == PERSONAL,
         diagnostics=_differs(skill.name) if artifact and artifact.hash != content.hash else Diagnostics(),
     )
 
 
-def _describe_plugin(opened: Opened, plugin: Package) -> Shown:
+def _describe_plugin(opened: Opened, plugin: Package, scope: Scope) -> Shown:
     name, content = plugin.name, opened.files.content
     tree = PinnedTree(plugin, PinKey(name), content)
     skills = []
@@ -116,6 +123,7 @@ def _describe_plugin(opened: Opened, plugin: Package) -> Shown:
         runs=[runner.text for runner in runners(tree.shipped)],
         holds=in_words(len(skills), content if has_whole else None),
         skills=skills,
+        parts=installed_parts(opened.state, plugin, content) if opened.state else offered_parts(scope, plugin, content),
         disabled=opened.is_disabled,
         personal=plugin.layer == PERSONAL,
         diagnostics=_differs(name) if opened.is_edited else Diagnostics(),

@@ -1,16 +1,19 @@
 """One skill or plugin, described in full."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from shutil import get_terminal_size
 
+from skillpm.agents.table import AGENTS
 from skillpm.cli.render.changes import describe_capabilities, describe_origin
-from skillpm.cli.render.text import one_line, say, shorten, table
+from skillpm.cli.render.text import Cell, one_line, say, shorten, table
 from skillpm.content.capabilities import TOOL_KEYS
+from skillpm.ops.common.parts_by_agent import AgentParts, LeftOutPart
 from skillpm.ops.show import Shown
 from skillpm.util import fs
-from skillpm.util.errors import size
+from skillpm.util.errors import count, listed, size, some
 
 _MOST_ROWS = 60
 # A field of the skill's own must not pass for one of the facts that skillpm states.
@@ -37,6 +40,8 @@ def print_skill(shown: Shown) -> None:
     say()
     table([[(label, "dim"), text] for label, text in _fact_rows(shown) + _field_rows(shown)])
     _print_runs(shown.runs)
+    _print_parts(shown.parts)
+    _print_left_out(shown.parts)
     skills = [(skill.name, shorten(one_line(skill.description), 72)) for skill in shown.skills]
     _print_list("skills", skills, cut=True)
     _print_list("sections", _section_rows(shown))
@@ -57,6 +62,39 @@ def _print_runs(runs: Sequence[str]) -> None:
     say(("hooks and servers", "dim"))
     for text in runs:
         say(f"  {text}")
+
+
+def _print_parts(agents: Sequence[AgentParts]) -> None:
+    if not agents:
+        return
+    rows: list[list[Cell]] = [[("parts by agent", "dim"), *((f"{kind}s", "dim") for kind in agents[0].gets)]]
+    for each in agents:
+        lacks = Counter(part.kind for part in each.left_out)
+        counts = [f"{n} of {n + lacks[kind]}" if lacks[kind] else str(n) for kind, n in each.gets.items()]
+        rows.append([f"  {AGENTS[each.agent].name}", *counts])
+    say()
+    table(rows)
+
+
+def _print_left_out(agents: Sequence[AgentParts]) -> None:
+    """Print one line for all the agents that lack the same parts for the same reason."""
+    lines: dict[str, list[str]] = {}
+    for each in agents:
+        for reason in dict.fromkeys(part.reason for part in each.left_out):
+            parts = _name_parts([part for part in each.left_out if part.reason == reason])
+            lines.setdefault(f"{parts}: {reason}", []).append(AGENTS[each.agent].name)
+    if lines:
+        say()
+        say(("left out", "dim"))
+    for line, names in lines.items():
+        say(f"  for {listed(names)}, {one_line(line)}")
+
+
+def _name_parts(parts: Sequence[LeftOutPart]) -> str:
+    names: dict[str, list[str]] = {}
+    for part in parts:
+        names.setdefault(part.kind, []).append(part.name)
+    return listed([f"{count(len(each), kind)} ({some(list(dict.fromkeys(each)), 3)})" for kind, each in names.items()])
 
 
 def _fact_rows(shown: Shown) -> list[_Row]:

@@ -13,6 +13,8 @@ from skillpm.agents.table import AGENTS, Agent
 from skillpm.content.as_written import with_lost_modes
 from skillpm.content.lint.permissions import exposed
 from skillpm.content.lint.validate import found_below
+from skillpm.installer.copies import CopyState
+from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import Artifact
 from skillpm.ops.audit.checks import (
     Audit,
@@ -25,6 +27,7 @@ from skillpm.ops.audit.checks import (
     report_unchecked,
 )
 from skillpm.ops.audit.plugins import audit_installed_plugin
+from skillpm.ops.common.command_skills import command_skills
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import EVERY, parse_argument
 from skillpm.ops.select.skills import Choice, choose
@@ -36,6 +39,8 @@ from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Severity, failure
 from skillpm.util.errors import SkillpmError
 
+_OF_A_COMMAND = {SKILL_FILE, "agents/openai.yaml"}
+
 
 def audit_installed(run: Run) -> Audit:
     run = replace(run, refreshes_policies=True)
@@ -46,11 +51,14 @@ def audit_installed(run: Run) -> Audit:
     pins = _pins_by_copy(states)
     examined: set[tuple[str, str]] = set()
     of_plugins = {path for path, (_, artifact) in pins.items() if artifact.cut}
+    commands = {path for state in states for path, each in command_skills(state).items() if each.state is CopyState.OK}
     for state in reversed(states):
         _audit_plugins_of(run, state, result)
     for copy in _visible_copies(run, states, survey):
         if _is_read_with(copy, of_plugins) or copy.path in of_plugins:
             continue
+        if copy.path in commands and set(copy.file_names) <= _OF_A_COMMAND:
+            continue  # its text was read in its plugin
         name = copy.path.name
         place = fs.pretty(copy.path)
         try:

@@ -39,6 +39,8 @@ class Opened(NamedTuple):
     """The skill that was opened. None for a plugin as a whole."""
     is_edited: bool = False
     is_disabled: bool = False
+    state: State | None = None
+    """Of the scope that has it. None for what a source offers."""
 
     def section(self, title: str) -> str:
         if self.package and not self.artifact and SKILL_FILE not in self.files.content.files:
@@ -102,7 +104,7 @@ def _installed(stack: ExitStack, session: Session, text: str) -> Opened | None:
         if package is None:
             folder = None if plugin else _folder_on_disk(state, survey, name)
             if folder:
-                return Opened(LoadedSkill(folder.name, folder))
+                return Opened(LoadedSkill(folder.name, folder), state=state)
             continue
 
         skill = None if package.plugin and package.name == text else _skill_called(package, name)
@@ -115,7 +117,7 @@ def _installed(stack: ExitStack, session: Session, text: str) -> Opened | None:
                 own = stack.enter_context(open_session(replace(session.run, scope=scope), reading=True))
             found = _as_pinned(in_scope(own, state).store, package, skill)
         if found:
-            return found._replace(is_disabled=is_disabled)
+            return found._replace(is_disabled=is_disabled, state=state)
     return None
 
 

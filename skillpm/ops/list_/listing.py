@@ -17,6 +17,7 @@ from skillpm.content.files import Content
 from skillpm.installer.copies import Copy, Shape
 from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.model.package import PERSONAL, Artifact, Package
+from skillpm.ops.common.command_skills import command_skills
 from skillpm.ops.common.workspace import with_outer
 from skillpm.ops.list_.plugins import plugin_row
 from skillpm.ops.list_.rows import Listed, Status, disabled_row, skill_rows
@@ -52,7 +53,8 @@ def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:
     statuses, contents, disabled, diagnostics = _known(state, read)
     if agent_ids:
         disabled = [(row, paths) for row, paths in disabled if any(path.parent in read for path in paths)]
-        statuses = {path: status for path, status in statuses.items() if path.parent in read}
+        ids = {agent.id for agent in agents}
+        statuses = {path: each for path, each in statuses.items() if path.parent in read or ids & each.takers}
 
     survey = Survey(project, contents)
     copies = {copy.path: copy for folder in dirs for copy in survey.scan(folder, run.scope.kind)}
@@ -140,8 +142,11 @@ def _add_scope(known: _Known, state: State, root: str | None) -> None:
             known.contents[copy.path] = content
             with suppress(OSError):  # its row tries again, and says why
                 found = found._replace(can=capabilities.of(copy.artifact, content))
-        known.statuses[copy.path] = found
+        known.statuses[copy.path] = found._replace(takers=placement.takers_at(copy.path, found.package))
     capabilities.save()
+    for folder, command in command_skills(state).items():
+        plugin = packages[command.plugin]
+        known.statuses[folder] = status(plugin.name, command.state.value)._replace(package=plugin)
     for package in placement.disabled(packages.values()):
         row = disabled_row(package, status(package.name, "disabled"))
         known.disabled.append((row, list(placement.places([package]))))

@@ -22,7 +22,7 @@ _GRAVEST_FIRST = ("foreign", "edited", "stale", "missing", "ok")
 def plugin_row(
     plugin: Package, parts: Mapping[Path, Status], views: Sequence[View], diagnostics: Diagnostics
 ) -> Listed:
-    """Return a plugin's row. `parts` are its copies: the whole one, and each skill's plain ones."""
+    """Return a plugin's row. `parts` are its copies: the whole ones, each skill's, and its commands as skills."""
     status = min(parts.values(), key=lambda status: _GRAVEST_FIRST.index(status.state))
     contents = _contents(parts, status.scope, diagnostics)
     whole = next((content for path, content in contents.items() if _is_whole(parts[path])), None)
@@ -36,6 +36,9 @@ def plugin_row(
         holds=in_words(len(plugin.skills), whole),
         skills=skills,
     )
+    if not skills:
+        takers = {id for each in parts.values() for id in each.takers}
+        row.agents.extend(view.agent.id for view in views if view.agent.id in takers)
     for view in views:
         _add_plugin_reader(row, view, [view.plugins.found[path] for path in parts if path in view.plugins.found])
     return row

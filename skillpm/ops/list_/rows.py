@@ -67,6 +67,8 @@ class Status(NamedTuple):
     root: str | None = None
     can: tuple[str, ...] | None = None
     """Where that is known already."""
+    takers: frozenset[str] = frozenset()
+    """The agents that get a plugin's parts from this copy."""
 
     @property
     def plugin(self) -> Package | None:

@@ -8,20 +8,21 @@ from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS, MCP
 from skillpm.content.lint.permissions import exposed_folder
 from skillpm.installer.actions import Verb
+from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import some
 
 
-def add_notices(plan: Plan, diagnostics: Diagnostics, *, is_automatic: bool) -> None:
-    diagnostics.warn(*_collisions(plan), *_tracked_copies(plan, is_automatic=is_automatic), *_exposure(plan))
+def add_notices(plan: Plan, entries: EntryPlan, diagnostics: Diagnostics, *, is_automatic: bool) -> None:
+    diagnostics.warn(*_collisions(plan, entries), *_tracked_copies(plan, is_automatic=is_automatic), *_exposure(plan))
     diagnostics.hint(*_unserved_agents(plan), *_registering(plan))
 
 
-def _collisions(plan: Plan) -> list[str]:
+def _collisions(plan: Plan, entries: EntryPlan) -> list[str]:
     placement = plan.placement
-    survey = Survey(plan.scope.project, plan.planned_copies())
+    survey = Survey(plan.scope.project, plan.planned_copies() | entries.planned_skills())
     plugins = {} if plan.request.tells_of_duplicates else placement.plugin_copies(plan.packages.values())
     return collisions(survey, placement.agents_in_play(), placement.dirs(), plugins)
 

@@ -60,25 +60,31 @@ def what_waits(plan: Plan, entries: EntryPlan) -> Iterator[str]:
 def entry_notices(plan: Plan, entries: EntryPlan) -> Iterator[str]:
     """Warn of the parts that do not go in, or do not go away, for the packages that this run changes or names."""
     news = {action.name for action in plan.actions if action.changes_disk}.union(plan.request.goals or ())
+    winners = {entry.slot: winner for entry, winner in entries.outranked}
     places: dict[tuple[str, str], list[str]] = {}
+    for entry, reason in entries_not_set(entries):
+        if entry.owner in news or winners.get(entry.slot) in news:
+            places.setdefault((f"{entry.owner} does not set", reason), []).append(place_of(entry.slot))
     for action in entries.actions:
-        reason = _why_not(action) if action.entry.owner in news else ""
-        if reason:
-            places.setdefault((action.entry.owner, reason), []).append(place_of(action.entry.slot))
-    for (owner, reason), found in places.items():
-        yield reason.format(owner=owner, places=some(found, 3))
+        entry = action.entry
+        if entry.owner in news and action.verb is Verb.SPARE and entry.value is None and not action.is_withheld:
+            reason = "your team shares that file; only a remote server there still works"
+            places.setdefault((f"{entry.owner} keeps", reason), []).append(place_of(entry.slot))
+    for (start, reason), found in places.items():
+        yield f"{start} {some(found, 3)}, since {reason}"
 
 
-def _why_not(action: EntryAction) -> str:
-    if action.is_withheld and action.entry.rival:
-        return "{owner} does not set {places}, since you have your own in another file"
-    if action.is_withheld:
-        return "{owner} does not set {places}, since your team shares that file and this choice is yours alone"
-    if action.is_users_own and action.entry.value not in (None, action.found):
-        return "{owner} does not set {places}, since you have your own there"
-    if action.verb is Verb.SPARE and action.entry.value is None:
-        return "{owner} keeps {places}, since your team shares that file; only a remote server there still works"
-    return ""
+def entries_not_set(entries: EntryPlan) -> Iterator[tuple[Entry, str]]:
+    """Yield each entry that a plugin has and its agent does not get, with the reason."""
+    for action in entries.actions:
+        if action.is_withheld and action.entry.rival:
+            yield action.entry, "you have your own in another file"
+        elif action.is_withheld:
+            yield action.entry, "your team shares that file and this choice is yours alone"
+        elif action.is_users_own and action.entry.value not in (None, action.found):
+            yield action.entry, "you have your own there"
+    for entry, winner in entries.outranked:
+        yield entry, f"{winner} has that name, with other settings"
 
 
 def reminder_to_commit(entries: EntryPlan) -> list[str]:

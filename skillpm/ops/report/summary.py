@@ -41,7 +41,7 @@ def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
     if not request.sets_up_team:
         diagnostics.hint(*reminder_to_commit(entries))
 
-    add_notices(plan, diagnostics, is_automatic=session.run.automatic)
+    add_notices(plan, entries, diagnostics, is_automatic=session.run.automatic)
     if any(change.action != "unchanged" for change in changes) or request.edits or request.goals:
         from skillpm.ops.report.arrivals import add_arrival_notices, with_details
         from skillpm.ops.report.side_effects import add_side_effects
@@ -57,12 +57,16 @@ def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
 
         with offline_session(session.run) as offline:
             upstreams = Upstreams(in_scope(offline, session.state).store, plan.scope, session.store.snapshots)
-            add_install_warnings(plan, upstreams, diagnostics)
+            add_install_warnings(plan, entries, upstreams, diagnostics)
     elif request.mode is Mode.LOCKED and not session.run.automatic and plan.changed_copies():
         # Nobody will be there to answer an agent's question of trust.
         from skillpm.doctor.install_warnings import add_loading_warnings
 
-        add_loading_warnings(plan, diagnostics)
+        add_loading_warnings(plan, entries, diagnostics)
+    if entries.files:
+        from skillpm.doctor.approvals import add_approval_hint
+
+        add_approval_hint(plan.scope, entries, diagnostics)
 
     return Report(
         scope=plan.scope.kind,

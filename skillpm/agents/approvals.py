@@ -1,0 +1,70 @@
+"""Reads which entries an agent on this machine will not use until the user approves them. skillpm never approves."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from skillpm.agents.folders import is_present
+from skillpm.agents.obstacles import Obstacle, distrust, main_checkout, untrusted
+from skillpm.agents.settings import Settings, as_table, as_text, list_or_empty, setting
+from skillpm.model.entry import Slot
+from skillpm.util import fs
+
+APPROVE_HOOKS = "start Codex and approve each hook with /hooks"
+_CODEX_SETTINGS = "{home}/config.toml"
+_COPILOT_SETTINGS = "{home}/config.json"
+
+
+def folder_distrust(settings: Settings) -> Obstacle | None:
+    """Return an obstacle if the agent is here, and ignores the project's settings until it trusts the folder."""
+    agent, project = settings.agent, settings.project
+    if not project or not is_present(agent, project):
+        return None
+    if agent.id == "codex":
+        file, is_trusted = _CODEX_SETTINGS, _codex_trusts(settings, project)
+    elif agent.id == "github-copilot":
+        file, is_trusted = _COPILOT_SETTINGS, _copilot_trusts(settings, project)
+    else:
+        return distrust(settings)
+    return None if is_trusted else untrusted(agent, settings.path(file) or Path())
+
+
+def needs_approval(settings: Settings, slot: Slot) -> bool:
+    """Return whether a slot holds hooks that the agent asks about one by one."""
+    agent = settings.agent
+    return agent.id == "codex" and slot.key[:1] == ("hooks",) and is_present(agent, settings.project)
+
+
+def has_unapproved_hook(settings: Settings, slot: Slot) -> bool:
+    """Return whether Codex has no approval on record for one of a slot's hooks."""
+    if not needs_approval(settings, slot):
+        return False
+    records = as_table(setting(settings.read(_CODEX_SETTINGS), "hooks.state"))
+    files = {slot.file, fs.real(slot.file)}
+    return not all(
+        any(setting(records.get(f"{file}:{position}"), "trusted_hash") for file in files)
+        for position in _positions(settings, slot)
+    )
+
+
+def _positions(settings: Settings, slot: Slot) -> Iterator[str]:
+    """Yield the place of each of a slot's hooks as Codex spells it, such as `session_start:0:0`."""
+    event = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", slot.key[-1]).lower()
+    groups = list_or_empty(setting(settings.read_at(slot.file), ".".join(slot.key)))
+    for group_index, group in enumerate(groups):
+        for index, hook in enumerate(list_or_empty(setting(group, "hooks"))):
+            if slot.mark in json.dumps(hook, ensure_ascii=False):
+                yield f"{event}:{group_index}:{index}"
+
+
+def _codex_trusts(settings: Settings, project: Path) -> bool:
+    """Go by the decision for the project, or else by that for its repository."""
+    decisions = as_table(settings.read(_CODEX_SETTINGS).get("projects"))
+    levels = {fs.real(Path(name)): setting(each, "trust_level") for name, each in decisions.items() if as_text(name)}
+    return bool((levels.get(project) or levels.get(main_checkout(project))) == "trusted")
+
+
+def _copilot_trusts(settings: Settings, project: Path) -> bool:
+    names = list_or_empty(settings.read(_COPILOT_SETTINGS).get("trustedFolders"))
+    return any(project.is_relative_to(fs.real(Path(name))) for name in names if as_text(name))

@@ -1,0 +1,91 @@
+"""Counts the parts of a plugin that each agent gets, and says why it goes without the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from skillpm.agents.folders import plugins_folder
+from skillpm.agents.parts.common import slug
+from skillpm.agents.parts.translate import Verdict, translate
+from skillpm.agents.placement import Placement
+from skillpm.agents.table import AGENTS
+from skillpm.content.files import Content
+from skillpm.content.plugin.parts import NOUNS, Hook, Part, Server, parts_of
+from skillpm.installer.entries import plan_entries
+from skillpm.installer.wanted_entries import wanted_after_replay
+from skillpm.model.entry import Slot
+from skillpm.model.package import Package
+from skillpm.ops.report.settings import entries_not_set
+from skillpm.project.layers import State
+from skillpm.project.scope import Scope
+
+
+@dataclass(frozen=True)
+class LeftOutPart:
+    kind: str
+    name: str
+    """For a hook, its event."""
+    reason: str
+
+
+@dataclass(frozen=True)
+class AgentParts:
+    agent: str
+    gets: dict[str, int]
+    """How many, for each kind of part that the plugin has."""
+    left_out: list[LeftOutPart]
+
+
+def offered_parts(scope: Scope, plugin: Package, whole: Content) -> list[AgentParts]:
+    """Return what each agent that takes more than skills would get."""
+    agents = [agent.id for agent in AGENTS.values() if agent.takes_plugins or agent.settings]
+    return _by_agent(plugin, list(_verdicts(scope, plugin, whole, agents)))
+
+
+def installed_parts(state: State, plugin: Package, whole: Content) -> list[AgentParts]:
+    """Return what each of the plugin's agents gets, given the user's own settings and the other plugins."""
+    placement = Placement(state)
+    entries = plan_entries(state, wanted_after_replay(state, state, may_commit=False))
+    not_set = [(entry, reason) for entry, reason in entries_not_set(entries) if entry.owner == plugin.name]
+
+    def why_not(agent: str, part: Part) -> str:
+        if plugin.name in placement.waiting and not AGENTS[agent].takes_plugins:
+            return f"it waits for {state.scope.command('sync', '--yes')}"
+        return next((reason for entry, reason in not_set if entry.agent == agent and _is_for(entry.slot, part)), "")
+
+    verdicts = _verdicts(state.scope, plugin, whole, placement.agents_of(plugin.agents))
+    return _by_agent(
+        plugin, [each._replace(left_out=each.left_out or why_not(each.agent, each.part)) for each in verdicts]
+    )
+
+
+def _verdicts(scope: Scope, plugin: Package, whole: Content, agents: Sequence[str]) -> Iterator[Verdict]:
+    parts = parts_of(whole)
+    has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
+    for agent in agents:
+        if not has_whole:
+            yield from (Verdict(agent, part, "only the plugin's skills are installed") for part in parts)
+        elif AGENTS[agent].takes_plugins:
+            yield from (Verdict(agent, part) for part in parts)
+        else:
+            translated = translate(scope, plugins_folder(scope) / plugin.name, whole, [agent]).verdicts
+            yield from translated or (Verdict(agent, part, "this agent takes only skills") for part in parts)
+
+
+def _is_for(slot: Slot, part: Part) -> bool:
+    """Return whether one of a plugin's slots holds this part."""
+    if isinstance(part, Hook):
+        return bool(slot.mark) and slot.key[0] == "hooks"
+    return isinstance(part, Server) and not slot.mark and slot.key[-1:] == (slug(part.name),)
+
+
+def _by_agent(plugin: Package, verdicts: Sequence[Verdict]) -> list[AgentParts]:
+    rows: dict[str, AgentParts] = {}
+    for verdict in verdicts:
+        row = rows.setdefault(verdict.agent, AgentParts(verdict.agent, {"skill": len(plugin.skills)}, []))
+        kind = NOUNS[type(verdict.part)]
+        row.gets.setdefault(kind, 0)
+        if verdict.left_out:
+            row.left_out.append(LeftOutPart(kind, verdict.part.name, verdict.left_out))
+        else:
+            row.gets[kind] += 1
+    return list(rows.values())
