@@ -146,6 +146,7 @@ def test_doctor_names_the_teams_start_hook_only_for_an_agent_that_is_here(me):
     me.write({"skillpm.toml": 'agents = ["codex"]\n'})
     me("init --team")
     me("sync")
+    me.commit()
     assert findings(me, code=0) == []
     write(me.home, {".codex/config.toml": ""})
     assert findings(me) == [
