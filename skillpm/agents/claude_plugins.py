@@ -65,6 +65,8 @@ def marketplace_spec(name: str, source: dict[str, Any]) -> Spec:
         if kind == "file":
             folder = Path(str(folder.parent).removesuffix(".claude-plugin"))
         return parse_source(str(folder))
+    if kind == "url" and as_text(source.get("url")).startswith("https://"):
+        return parse_source(source["url"])
     if kind == "github":
         address = f"github:{as_text(source.get('repo'))}"
     elif kind == "git":

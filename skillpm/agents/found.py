@@ -48,14 +48,14 @@ def plugins_in(settings: Settings, survey: Survey, folder: Path, scope: str) -> 
     skills = survey.scan(folder, scope, dotted=settings.agent.dotted)
     other_folders = [FoundCopy(path, scope) for path in survey.subfolders(folder, scope)]
     for copy in skills + other_folders:
-        manifest = _manifest(settings, copy)
+        manifest = plugin_manifest(settings, copy)
         if manifest is not None:
             yield replace(copy, plugin=as_text(manifest.get("name")) or copy.path.name)
 
 
 def plugin_skills(settings: Settings, survey: Survey, plugin: FoundCopy) -> Iterator[FoundCopy]:
     """Yield a plugin's skills: those in `skills/`, and those at the paths that its manifest lists."""
-    manifest = _manifest(settings, plugin) or {}
+    manifest = plugin_manifest(settings, plugin) or {}
     added = manifest.get("skills")  # one path, or a list of them
     texts = [as_text(path) for path in ["skills", added, *list_or_empty(added)]]
     paths = [text for text in texts if text]
@@ -90,7 +90,7 @@ def _as_part_of(agent: Agent, plugin: FoundCopy, skill: FoundCopy) -> FoundCopy:
     return replace(skill, plugin=plugin.plugin)
 
 
-def _manifest(settings: Settings, copy: FoundCopy) -> dict[str, Any] | None:
+def plugin_manifest(settings: Settings, copy: FoundCopy) -> dict[str, Any] | None:
     """Return the folder's plugin manifest, or None if it is not a plugin."""
     if not copy.known:
         is_plugin = os.path.isfile(os.path.join(copy.path, PLUGIN_MANIFEST))

@@ -5,12 +5,14 @@ from functools import cached_property
 from pathlib import Path
 
 from skillpm.agents.folders import read_folders
-from skillpm.agents.found import plugins_in
+from skillpm.agents.found import plugin_manifest, plugins_in
 from skillpm.agents.obstacles import Obstacle, plugin_distrust
 from skillpm.agents.own_plugins import OwnPlugin, installed_plugins, plugin_switches
 from skillpm.agents.settings import Settings
 from skillpm.agents.survey import FoundCopy, Survey, differ
+from skillpm.content.plugin.components import starts_disabled
 from skillpm.util import fs
+from skillpm.util.errors import shell
 
 
 class PluginFolders:
@@ -44,6 +46,10 @@ class PluginFolders:
         if file and not is_on:
             where = f"enabledPlugins in {fs.pretty(file)}"
             return Obstacle("switched-off", f"it is switched off by {where}", f"take {id} out of {where}")
+        if file is None and starts_disabled(plugin_manifest(self._settings, plugin) or {}):
+            return Obstacle(
+                "switched-off", "its author has it start switched off", f"run `claude plugin enable {shell(id)}`"
+            )
         project = self._survey.project
         if plugin.scope != "project" or project is None:
             return None

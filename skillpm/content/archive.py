@@ -20,7 +20,7 @@ from typing import IO, Any, cast
 
 from skillpm.content.files import File, is_litter, read_span
 from skillpm.content.tree import EntryKind, Tree, TreeEntry
-from skillpm.model.names import SKILL_FILE
+from skillpm.model.names import PLUGIN_CATALOGUE, SKILL_FILE
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.fs import CHUNK
 from skillpm.util.limits import ARCHIVE_ENTRIES, DOWNLOAD_BYTES
@@ -31,7 +31,7 @@ _UNIX = 3
 
 
 def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
-    """Open an archive or a lone SKILL.md as a tree. `stack` closes it."""
+    """Open an archive, a lone SKILL.md or a marketplace's file as a tree. `stack` closes it."""
     file = stack.enter_context(path.open("rb"))
     head = file.read(512)
     file.seek(0)
@@ -48,6 +48,8 @@ def open_file(path: Path, label: str, name: str, stack: ExitStack) -> Tree:
     text = head.decode("utf-8-sig", errors="replace").lstrip()
     if text.startswith("---"):
         return _LoneTree(label, name, path, SKILL_FILE)
+    if text.startswith("{") and b'"plugins"' in file.read(CHUNK):
+        return _LoneTree(label, name, path, PLUGIN_CATALOGUE)
     if not head:
         found = "empty"
     elif text.startswith("<"):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Literal
 
 from skillpm.content.files import HAS_MODES, Content, File, from_bytes, hash_of
+from skillpm.model.names import PLUGIN_MANIFEST
 
 # Explorer and sync clients leave this in any folder. It is not litter, since a source's own is a part of its hash.
 _FOLDER_SETTINGS = "desktop.ini"
@@ -25,6 +26,8 @@ _EDITOR_FILE = re.compile(
     re.VERBOSE,
 )
 
+_PACKAGE_FILES = {"node_modules": ("package.json",), ".venv": ("pyproject.toml", "requirements.txt")}
+"""The folders that a package manager fills, with the files that it goes by."""
 _MAX_TEXT = 8 << 20
 _MAX_GROUPS = 10
 _MAX_DIGESTS = 100_000
@@ -43,12 +46,25 @@ def editor_files(paths: Iterable[str], written: Collection[str]) -> list[str]:
     return sorted(path for path in paths if path not in written and _EDITOR_FILE.search(path))
 
 
+def fetched_packages(paths: Iterable[str], written: Collection[str]) -> set[str]:
+    """Return the paths that a package manager added to a plugin, beside one of the package files in `written`."""
+    if PLUGIN_MANIFEST not in written:
+        return set()
+    folders = tuple(
+        posixpath.join(posixpath.dirname(path), folder, "")
+        for path in written
+        for folder, names in _PACKAGE_FILES.items()
+        if posixpath.basename(path) in names
+    )
+    return {path for path in paths if path.startswith(folders) and path not in written}
+
+
 def without_strays(content: Content, written: Collection[str]) -> Content:
     """Drop the files that do not make a copy an edited one. `written` has the paths that skillpm put there."""
     added = content.files.keys() - written
     settings = [path for path in added if posixpath.basename(path).lower() == _FOLDER_SETTINGS]
     inert = [path for path in editor_files(added, written) if _is_inert(path, content.files[path])]
-    return _without(content, {*settings, *inert})
+    return _without(content, {*settings, *inert, *fetched_packages(added, written)})
 
 
 def without_editor_files(content: Content, written: Collection[str]) -> Content:
@@ -74,7 +90,8 @@ def restore_copy(content: Content, wanted: str) -> Content | None:
     restored = restore_endings(content, wanted)
     if restored:
         return restored
-    plain = without_strays(content, ())
+    own = {path for path in content.files if _PACKAGE_FILES.keys().isdisjoint(path.split("/"))}
+    plain = without_strays(_without(content, fetched_packages(content.files, own)), ())
     return None if plain is content else restore_endings(plain, wanted)
 
 

@@ -48,11 +48,12 @@ class RunnerKind(NamedTuple):
 
 HOOK = RunnerKind("hook", "hooks", "hooks", ("hooks/hooks.json",))
 MCP_SERVER = RunnerKind("MCP server", "mcp", "mcpServers", (".mcp.json", "mcp.json"))
+MONITOR = RunnerKind("monitor", "hooks", "monitors", ("monitors/monitors.json",))
 KINDS = (
     HOOK,
     MCP_SERVER,
     RunnerKind("LSP server", "lsp", "lspServers", (".lsp.json",)),
-    RunnerKind("monitor", "hooks", "monitors", ("monitors/monitors.json",)),
+    MONITOR,
 )
 _STATUS_LINE = RunnerKind("status line", "hooks", "subagentStatusLine", ())
 _SHELL = RunnerKind("shell line", "shell", "", ())

@@ -88,7 +88,7 @@ def extract(tree: Tree, folder: str, keep: Callable[[str], bool] | None = None) 
         room -= files[path].size
         if room < 0:
             raise SKILL_BYTES.exceeded(_label(tree, folder))
-    pointers = [path for path, file in files.items() if _is_lfs_pointer(file)]
+    pointers = [path for path, file in files.items() if is_lfs_pointer(file)]
     _refuse(tree, folder, [f"{path} is a Git LFS pointer, not the file itself" for path in pointers])
     return Content(files)
 
@@ -176,7 +176,7 @@ def _bad_link(path: str, cause: str) -> SkillpmError:
     return SkillpmError(f"{path} is a link that {cause}", kind=ErrorKind.REFUSED)
 
 
-def _is_lfs_pointer(file: File) -> bool:
+def is_lfs_pointer(file: File) -> bool:
     return 100 < file.size < 400 and file.read().startswith(_LFS)
 
 

@@ -12,6 +12,7 @@ from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.content.needs import Needs, declared_needs
 from skillpm.content.references import Reference, references
 from skillpm.doctor import siblings
+from skillpm.doctor.hosting import missing_node_packages
 from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.plugins import skills_inside, unmet_by_plugin, with_exclusions
 from skillpm.doctor.references import ReferenceChecker
@@ -36,10 +37,10 @@ class _Requirements(NamedTuple):
     compatibility: str
 
 
-def diagnose(surroundings: Surroundings, subjects: Iterable[Subject]) -> Diagnosis:
+def diagnose(surroundings: Surroundings, subjects: Sequence[Subject]) -> Diagnosis:
     readings: dict[str, _Requirements] = {}
     programs: dict[str, bool] = {}
-    missing: list[MissingRequirement] = []
+    missing = [each for subject in subjects for each in missing_node_packages(surroundings, subject)]
     compatibility: dict[str, list[str]] = {}
     for subject in _skills_among(surroundings.placement, subjects):
         if subject.content.hash not in readings:

@@ -9,6 +9,7 @@ from skillpm.agents.survey import Survey
 from skillpm.agents.table import Agent
 from skillpm.content.files import Content
 from skillpm.doctor.diagnosis import Diagnosis, describe, diagnose, findings, of_agents
+from skillpm.doctor.hosting import project_notes
 from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer.entries import EntryPlan
@@ -27,7 +28,8 @@ def add_install_warnings(plan: Plan, entries: EntryPlan, upstreams: Upstreams, d
     What one command would add is a hint, since a link is often only "see also".
     """
     planned, changed = plan.planned_copies(), plan.changed_copies()
-    diagnosis = _diagnose_plan(plan, planned, changed, upstreams)
+    subjects = list(_subjects(plan, planned))
+    diagnosis = _diagnose_plan(plan, planned, subjects, changed, upstreams)
     kinds: dict[tuple[DoctorRule, bool], list[MissingRequirement]] = {}
     for requirement in diagnosis.missing:
         kinds.setdefault((requirement.rule, bool(requirement.cause)), []).append(requirement)
@@ -35,6 +37,7 @@ def add_install_warnings(plan: Plan, entries: EntryPlan, upstreams: Upstreams, d
         report = diagnostics.hint if rule is DoctorRule.UNCHECKED or not has_cause else diagnostics.warn
         report(*_lines(plan.scope, missing))
     diagnostics.warn(*_of_agents(plan, entries, plan.placement.agents_in_play()))
+    diagnostics.hint(*project_notes(plan.scope, [subject for subject in subjects if subject.path in changed]))
     diagnostics.hint(*_compatibility(plan.scope, diagnosis.compatibility))
 
 
@@ -43,15 +46,21 @@ def add_loading_warnings(plan: Plan, entries: EntryPlan, diagnostics: Diagnostic
     diagnostics.warn(*_of_agents(plan, entries, plan.placement.detected))
 
 
-def _diagnose_plan(
-    plan: Plan, planned: Mapping[Path, Content | None], changed: Collection[Path], upstreams: Upstreams
-) -> Diagnosis:
-    subjects = []
+def _subjects(plan: Plan, planned: Mapping[Path, Content | None]) -> Iterator[Subject]:
     for action in plan.actions:
         path, artifact = action.copy.path, action.copy.artifact
         content = planned.get(path)
         if artifact and content:
-            subjects.append(Subject(path, plan.packages[artifact.package], artifact, content))
+            yield Subject(path, plan.packages[artifact.package], artifact, content)
+
+
+def _diagnose_plan(
+    plan: Plan,
+    planned: Mapping[Path, Content | None],
+    subjects: Sequence[Subject],
+    changed: Collection[Path],
+    upstreams: Upstreams,
+) -> Diagnosis:
     ours = [subject for subject in subjects if subject.path in changed]
     # An alias can break the links that other skills of its source make to it.
     sources = {subject.artifact.pin.source for subject in ours if subject.alias_of}

@@ -28,6 +28,7 @@ class DoctorRule(StrEnum):
     PATH = "path"
     BUILD = "build"
     PROGRAM = "program"
+    PACKAGES = "packages"
     VARIABLE = "variable"
     UNCHECKED = "unchecked"
 

@@ -9,6 +9,7 @@ _MAX_BYTES = 200
 _PLAIN = re.compile(r"[a-z0-9_]+(-[a-z0-9_]+)*")
 
 SKILL_FILE = "SKILL.md"
+PLUGIN_CATALOGUE = ".claude-plugin/marketplace.json"
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 CAPABILITY_KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
 

@@ -13,6 +13,7 @@ from skillpm.agents.table import MCP, Agent
 from skillpm.agents.view import View
 from skillpm.doctor.approvals import waiting_approvals
 from skillpm.doctor.diagnosis import diagnose, findings, of_agents
+from skillpm.doctor.hosting import project_notes
 from skillpm.doctor.missing_requirements import DoctorFinding, Subject, Surroundings
 from skillpm.doctor.plugins import listed_twice, unmet_dependencies
 from skillpm.doctor.servers import unmet_by_servers
@@ -111,7 +112,7 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
         plugins=kinds["plugin"],
-        notes=list(_notes(state, placement, wanted, views)),
+        notes=[*_notes(state, placement, wanted, views), *project_notes(scope, subjects)],
         diagnostics=session.diagnostics,
     )
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillpm.agents.placement import Placement
-from skillpm.content.as_written import editor_files, only_edits
+from skillpm.content.as_written import editor_files, fetched_packages, only_edits
 from skillpm.content.files import Content, read_folder, walk
 from skillpm.content.patch_writer import make_patch
 from skillpm.installer.backup import keep_copy
@@ -184,7 +184,7 @@ def _require_shareable(edit: Edited, artifacts: Mapping[Path, Artifact]) -> None
     """Raise if an edit adds a link or a secret."""
     added = sorted(edit.after.files.keys() - edit.before.files.keys())
     for folder in edit.copies:
-        _require_plain(folder)
+        _require_plain(folder, edit.before.files)
         cut = artifacts[folder].cut
         refuse_secrets_in_patch(str(edit.key), folder, cut.paths(added) if cut else added)
 
@@ -215,7 +215,7 @@ def _no_merge(scope: Scope, name: str) -> SkillpmError:
 
 
 def _read_merge(folder: Path, base: Content) -> Content:
-    _require_plain(folder)
+    _require_plain(folder, base.files)
     content = only_edits(read_folder(folder), base)
     marked = [path for path, file in content.files.items() if _MARKERS.search(file.read())]
     if marked:
@@ -227,8 +227,10 @@ def _read_merge(folder: Path, base: Content) -> Content:
     return content
 
 
-def _require_plain(folder: Path) -> None:
-    for path, entry in walk(folder):
-        if not entry.is_file(follow_symlinks=False) and not editor_files([path], ()):
+def _require_plain(folder: Path, written: Collection[str]) -> None:
+    links = [path for path, entry in walk(folder) if not entry.is_file(follow_symlinks=False)]
+    fetched = fetched_packages(links, written)
+    for path in links:
+        if path not in fetched and not editor_files([path], ()):
             message = f"{path} in {fs.pretty(folder)} is a link or a device, which a patch cannot hold"
             raise SkillpmError(message, "put a plain file in its place", kind=ErrorKind.REFUSED)

@@ -9,13 +9,14 @@ from skillpm.content.discover import Skill
 from skillpm.content.files import Content
 from skillpm.content.plugin.components import declared_plugins
 from skillpm.content.plugin.cut import cut_from
-from skillpm.content.plugin.files import submodules_left_out
-from skillpm.content.plugin.holdings import needs_a_whole_copy
+from skillpm.content.plugin.files import pictures_left_out, submodules_left_out
+from skillpm.content.plugin.holdings import needs_a_whole_copy, relies_on_its_manifest
 from skillpm.content.plugin.layout import PluginLayout
 from skillpm.content.plugin.ranges import from_npm
 from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import Cut, Package, Pin, PinKey, Plugin, TreeLayout, plugin_cut
+from skillpm.model.request import Install
 from skillpm.model.requirement import SECTIONS, PluginOptions, Requirement, is_included
 from skillpm.model.source import Selection, Spec
 from skillpm.resolver.inputs import Answer, Inputs, Pinned, Query, Wanted
@@ -88,11 +89,18 @@ def dependencies(inputs: Inputs, wanted: Wanted, pinned: Pinned, locked: Sequenc
 
 
 def with_artifacts(inputs: Inputs, package: Package) -> Package:
-    return with_hashes(package, inputs.store.installed(PinKey(package.name), package.pin))
+    tree = inputs.store.installed(PinKey(package.name), package.pin)
+    is_locked_as_skills = package.plugin is not None and package.plugin.whole is None
+    is_unmoved = package == inputs.locked.packages.get(package.name)
+    is_asked_for = isinstance(inputs.request.goal(package.name), Install)
+    return with_hashes(package, tree, stays_plain=is_locked_as_skills and is_unmoved and not is_asked_for)
 
 
-def with_hashes(package: Package, tree: Content) -> Package:
-    """Return a plugin with the hash of each artifact that its altered tree gives."""
+def with_hashes(package: Package, tree: Content, *, stays_plain: bool = False) -> Package:
+    """Return a plugin with the hash of each artifact that its altered tree gives.
+
+    With `stays_plain`, its manifest alone earns it no whole copy, so that upgrading skillpm changes no lock.
+    """
     plugin, layout = package.plugin, package.pin.layout
     assert plugin and layout
     present = {name: folder for name, folder in layout.skills if join(folder, SKILL_FILE) in tree.files}
@@ -100,7 +108,10 @@ def with_hashes(package: Package, tree: Content) -> Package:
     cut = plugin_cut(layout, folders)
     skills = {name: cut_from(tree, cut._replace(folder=folder)) for name, folder in folders.items()}
     whole = cut_from(tree, cut)
-    has_whole = not plugin.options.skills_only and needs_a_whole_copy(whole, skills.values())
+    has_whole = not plugin.options.skills_only and (
+        needs_a_whole_copy(whole, skills.values())
+        or (not stays_plain and relies_on_its_manifest(whole, skills.values()))
+    )
     hashes = tuple((name, content.hash) for name, content in skills.items())
     return replace(package, plugin=plugin._replace(skills=hashes, whole=whole.hash if has_whole else None))
 
@@ -147,7 +158,10 @@ def _pin(inputs: Inputs, query: Query, listed: Listed) -> Pinned:
     layout = tree_layout(found)
     warn = partial(inputs.diagnostics.warn, package=name)
     if old and (old.pin.source, old.pin.path) == (snapshot.source, path):
-        if old.pin.layout == layout and pin_is_current(inputs.store, old.pin, snapshot):
+        stays_unmerged = _stays_unmerged(query, found, snapshot)
+        if (old.pin.layout == layout or stays_unmerged) and pin_is_current(inputs.store, old.pin, snapshot):
+            if old.pin.layout != layout:
+                warn(f"{name} is locked without all that its marketplace entry says; install it again to take that")
             # What is left out is no part of the hash, so upstream can add to it while the pin stays.
             if old.pin.revision != snapshot.revision_of(path):
                 warn(*_too_deep(inputs, name, old.pin, found))
@@ -169,11 +183,23 @@ def _pin(inputs: Inputs, query: Query, listed: Listed) -> Pinned:
     submodules = submodules_left_out(*snapshot.locate(path), layout.folders)
     if submodules:
         warn(f"{name} comes without its git submodule {some(submodules)}")
+    pictures = pictures_left_out(*snapshot.locate(path), layout.folders)
+    if pictures:
+        warn(f"{name} comes without {some(pictures)}, kept in Git LFS and used by no skill")
     warn(*_renamed(requirement, listed), *_doubles(name, found), *_too_deep(inputs, name, pin, found))
     if old:
         requirement = _with_renamed_exclusions(inputs, requirement, old, layout, content)
     plugin = Plugin(Spec(requirement.source.public, requirement.select._replace(skill=None)))
     return Pinned(Package(name, pin, plugin=plugin).with_options_of(requirement), snapshot)
+
+
+def _stays_unmerged(query: Query, found: PluginLayout, snapshot: Snapshot) -> bool:
+    """Return whether a lock keeps a manifest that its entry was not merged into. An upgrade alone moves no pin."""
+    if query.old is None or isinstance(query.wanted.goal, Install):
+        return False
+    pin = query.old.pin
+    unmerged = tree_layout(found)._replace(manifest=found.unmerged)
+    return pin.layout == unmerged and pin.revision == snapshot.revision_of(pin.path)
 
 
 def _with_renamed_exclusions(

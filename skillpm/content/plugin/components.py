@@ -22,10 +22,11 @@ class ComponentKind(NamedTuple):
 
 COMMANDS = ComponentKind("command", "commands", "commands", ".md")
 SUBAGENTS = ComponentKind("subagent", "agents", "agents", ".md")
+OUTPUT_STYLES = ComponentKind("output style", "outputStyles", "output-styles", ".md")
 KINDS = (
     COMMANDS,
     SUBAGENTS,
-    ComponentKind("output style", "outputStyles", "output-styles", ".md"),
+    OUTPUT_STYLES,
     ComponentKind("workflow", "workflows", "workflows", ".js"),
     ComponentKind("program", "", "bin", ""),
 )
@@ -62,9 +63,21 @@ def paths_of_kind(paths: Iterable[str], manifest: Document, kind: ComponentKind)
     return sorted(path for path in paths if any(is_below(path.lower(), place.lower()) for place in places))
 
 
+def inline_commands(manifest: Document) -> Document:
+    """Return the commands whose text is in the manifest itself, by name."""
+    tables = [value for value in as_list(manifest.get(COMMANDS.key)) if isinstance(value, dict)]
+    named = {name: keys for table in tables for name, keys in table.items() if isinstance(keys, dict)}
+    return {name: keys for name, keys in named.items() if text_in(keys, "content")}
+
+
+def starts_disabled(manifest: Document) -> bool:
+    return manifest.get("defaultEnabled") is False
+
+
 def counted(content: Content) -> list[str]:
     """Return a phrase such as `3 commands` for each kind of component that the plugin has."""
     numbers = {kind.noun: len(files_of(content, kind)) for kind in KINDS}
+    numbers[COMMANDS.noun] += len(inline_commands(manifest_of(content)))
     return [count(number, noun) for noun, number in numbers.items() if number]
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from skillpm.content.extract import follow
 from skillpm.content.tree import Tree
-from skillpm.model.names import PLUGIN_MANIFEST
+from skillpm.model.names import PLUGIN_CATALOGUE, PLUGIN_MANIFEST
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import INDEX_BYTES
 
@@ -21,7 +21,7 @@ class PluginFormat(NamedTuple):
     """What a manifest's `$schema` says, where its file's name alone does not show that it is one."""
 
 
-CLAUDE = PluginFormat("Claude Code", (".claude-plugin/marketplace.json",), PLUGIN_MANIFEST)
+CLAUDE = PluginFormat("Claude Code", (PLUGIN_CATALOGUE,), PLUGIN_MANIFEST)
 # Where a source has several, the earlier row wins.
 FORMATS = (
     CLAUDE,

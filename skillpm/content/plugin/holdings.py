@@ -14,6 +14,7 @@ from skillpm.util.errors import SkillpmError, count
 _FOR_OTHER_AGENTS = {"rules/": "rules", ".app.json": "an .app.json"}
 _HOOKS = "hooks/hooks.json"
 _SERVERS = "mcp.json"
+_VARIABLES = (b"${CLAUDE_PLUGIN_DATA}", b"${CLAUDE_PLUGIN_ROOT}", b"${user_config.")
 
 
 def in_words(skills: int, whole: Content | None) -> str:
@@ -26,9 +27,12 @@ def in_words(skills: int, whole: Content | None) -> str:
 
 def besides_skills(tree: Content) -> list[str]:
     """Return phrases such as `3 commands` and `1 hook`, for the plugin's parts that are not skills."""
+    return [*components.counted(tree), *autorun.counted(_runners(tree))]
+
+
+def _runners(tree: Content) -> list[autorun.Runner]:
     foreign = _in_other_formats(tree)
-    tree = Content({path: file for path, file in tree.files.items() if path not in foreign})
-    return [*components.counted(tree), *autorun.counted(autorun.of_plugin(tree))]
+    return autorun.of_plugin(Content({path: file for path, file in tree.files.items() if path not in foreign}))
 
 
 def for_other_agents(tree: Content) -> list[str]:
@@ -60,10 +64,19 @@ def _has_cursors_events(data: bytes) -> bool:
 
 def needs_a_whole_copy(tree: Content, skills: Iterable[Content]) -> bool:
     """Return whether the plugin has more than skills, or a skill that refers to files outside its own folder."""
-    if besides_skills(tree):
+    if _runners(tree) or any(components.files_of(tree, kind) for kind in components.KINDS):
         return True
     outward = (ReferenceKind.UPWARD, ReferenceKind.PLUGIN_ROOT)
     return any(reference.kind in outward for skill in skills for reference in references(skill))
+
+
+def relies_on_its_manifest(tree: Content, skills: Iterable[Content]) -> bool:
+    """Return whether plain skills would lose an inline command, an off switch or the plugin's variables."""
+    manifest = components.manifest_of(tree)
+    if components.inline_commands(manifest) or components.starts_disabled(manifest):
+        return True
+    texts = (file.read() for skill in skills for path, file in skill.files.items() if path.endswith(".md"))
+    return any(variable in text for text in texts for variable in _VARIABLES)
 
 
 def plugin_capabilities(copies: Iterable[Content]) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from skillpm.content.frontmatter import declared_name
 from skillpm.content.plugin.files import own_paths, skill_folders
 from skillpm.content.plugin.formats import CLAUDE, FORMATS, Document, PluginFormat, as_list, read_document, text_in
 from skillpm.content.plugin.marketplace import MarketplaceEntry
+from skillpm.content.plugin.overlay import overlay
 from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE, install_name
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -33,6 +34,8 @@ class PluginLayout(NamedTuple):
     """By folder, the name of each skill that is left out because another has that name."""
     too_deep: Collection[str] = ()
     """The folders of the skills that are left out because they lie further down, as in skills/CATEGORY/NAME."""
+    unmerged: str | None = None
+    """What `manifest` is if the entry only fills the keys that the plugin's own lacks, as in older locks."""
 
 
 def likely_paths(tree: Tree, folder: str, entry: MarketplaceEntry) -> list[str]:
@@ -54,10 +57,11 @@ def read_layout(tree: Tree, folder: str, entry: MarketplaceEntry, alias: str | N
 
     own = manifest if row is CLAUDE else None
     base = _minimal_manifest(entry, manifest or {}) if own is None else own
-    generated = _completed_manifest(base, entry, skills.values(), alias)
-    text = None if generated == own else json.dumps(generated, indent=2) + "\n"
+    completed = _completed_manifest(base, entry, skills.values(), alias)
+    merged = completed | overlay(own, entry.keys, origins) if entry.format is CLAUDE else completed
+    text, unmerged = (None if each == own else json.dumps(each, indent=2) + "\n" for each in (merged, completed))
     too_deep = _too_deep(folders, members, _places_of_skills(folders, entry, manifest or {}))
-    return PluginLayout(dict(sorted(skills.items())), text, row, doubles, too_deep)
+    return PluginLayout(dict(sorted(skills.items())), text, row, doubles, too_deep, unmerged)
 
 
 def _too_deep(folders: Collection[str], members: Collection[str], places: Collection[str]) -> list[str]:

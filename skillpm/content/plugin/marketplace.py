@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from skillpm.content.extract import follow
 from skillpm.content.plugin.formats import CATALOGUES, FORMATS, Document, PluginFormat, invalid, read_document, text_in
 from skillpm.content.tree import Tree
-from skillpm.model.names import install_name
+from skillpm.model.names import PLUGIN_CATALOGUE, install_name
 from skillpm.model.source import COMMIT, Selection, Source, Spec, clean_path
 from skillpm.model.syntax import narrow, parse_source
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
@@ -232,10 +233,21 @@ class Marketplace:
                 continue
             entry = MarketplaceEntry(name, None, row, keys, text_in(keys, "description"))
             try:
-                origin = read_origin(keys.get("source"), self.source, self.root, plugin_root)
+                origin = self._located(read_origin(keys.get("source"), self.source, self.root, plugin_root))
                 yield entry._replace(origin=origin, shares_root=origin == PluginLocation(self.root))
             except SkillpmError as error:
                 yield entry._replace(refusal=error.message)
+
+    def _located(self, origin: PluginLocation) -> PluginLocation:
+        """Follow any link to a plugin that is in the marketplace's own source."""
+        if origin.source:
+            return origin
+        if not self.tree.has_folder and list(self.tree.entries) == [PLUGIN_CATALOGUE]:
+            raise _refusal("is a folder beside the marketplace's file, which that file's address does not give")
+        try:
+            return origin._replace(path=follow(self.tree, origin.path))
+        except SkillpmError as error:
+            raise _refusal(f"cannot be read: {error.message}") from None
 
     @cached_property
     def _with_manifests(self) -> dict[str, MarketplaceEntry]:

@@ -54,6 +54,8 @@ class Membership:
         found = []
         for component in components.KINDS:
             number = len(components.paths_of_kind(paths, described, component))
+            if component is components.COMMANDS:
+                number += len(components.inline_commands(described))
             if number:
                 found.append(count(number, component.noun))
         for runner in autorun.KINDS:

@@ -95,7 +95,9 @@ class Repository:
 
     def any_ref_reaches(self, commit: str) -> bool | None:
         """Return whether a branch or a tag has `commit` in its history, or None if that cannot be told."""
-        return self._whole_history.has_any([commit])
+        history = self._whole_history
+        # The id may be an annotated tag's own, which came with that history.
+        return history.has_any([self._bare.commit_named(commit) or commit])
 
     @cached_property
     def _whole_history(self) -> Ancestry:
