@@ -59,6 +59,12 @@ def fetched_packages(paths: Iterable[str], written: Collection[str]) -> set[str]
     return {path for path in paths if path.startswith(folders) and path not in written}
 
 
+def without_packages(paths: Collection[str]) -> set[str]:
+    """Return a copy's paths less its fetched packages, where nothing says which of them skillpm wrote."""
+    own = {path for path in paths if _PACKAGE_FILES.keys().isdisjoint(path.split("/"))}
+    return set(paths) - fetched_packages(paths, own)
+
+
 def without_strays(content: Content, written: Collection[str]) -> Content:
     """Drop the files that do not make a copy an edited one. `written` has the paths that skillpm put there."""
     added = content.files.keys() - written
@@ -90,8 +96,7 @@ def restore_copy(content: Content, wanted: str) -> Content | None:
     restored = restore_endings(content, wanted)
     if restored:
         return restored
-    own = {path for path in content.files if _PACKAGE_FILES.keys().isdisjoint(path.split("/"))}
-    plain = without_strays(_without(content, fetched_packages(content.files, own)), ())
+    plain = without_strays(_without(content, content.files.keys() - without_packages(content.files)), ())
     return None if plain is content else restore_endings(plain, wanted)
 
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from skillpm.agents.folders import install_folders
 from skillpm.agents.placement import Placement
+from skillpm.content.as_written import without_packages
 from skillpm.content.capabilities import capabilities
 from skillpm.content.extract import path_faults
 from skillpm.content.files import Content, litter_in, read_folder, walk
@@ -167,7 +168,7 @@ class Replay:
             self._check_link(move, arrival)
             return
         self._check_litter(move, litter_in(arrival))
-        if not _is_users_own(move) and not _is_plain_skill(arrival):
+        if not _is_users_own(move) and not _is_plain_skill(arrival, with_packages=self._by_hand and not move.forward):
             raise self._refusal(move, "would not be a plain skill")
 
     def _check_link(self, move: Move, link: Path) -> None:
@@ -343,8 +344,10 @@ def _is_loadable(folder: Path) -> bool:
     return (folder / SKILL_FILE).is_file() or (folder / PLUGIN_MANIFEST).is_file()
 
 
-def _is_plain_skill(folder: Path) -> bool:
+def _is_plain_skill(folder: Path, *, with_packages: bool) -> bool:
+    """Return whether a folder has only plain files. `with_packages` allows any that a package manager fetched."""
     if not _is_loadable(folder):
         return False
     entries = dict(walk(folder))
-    return all(entry.is_file(follow_symlinks=False) for entry in entries.values()) and not path_faults(entries)
+    paths = without_packages(entries) if with_packages else entries.keys()
+    return all(entries[path].is_file(follow_symlinks=False) for path in paths) and not path_faults(paths)

@@ -122,7 +122,7 @@ def test_the_user_scope_takes_no_projects_plugins(me, market):
 
 
 def test_it_says_what_it_could_not_take_and_why(me, market):
-    claude_knows(me, market="acme/market", web={"source": "url", "url": "https://example.com/marketplace.json"})
+    claude_knows(me, market="acme/market", web={"source": "npm", "package": "market"})
     claude_installs(me, "plain@market", PLAIN, market.head)
     claude_installs(me, "kit@market", KIT, enabled=False)
     claude_installs(me, "theirs@market", PLAIN, scope="project", project=me.root / "other")
@@ -135,7 +135,7 @@ def test_it_says_what_it_could_not_take_and_why(me, market):
         "boss@market: an administrator manages it in Claude Code",
         "gone@market: acme/market has no plugin called gone",
         "lost@nowhere: Claude Code has no record of its marketplace",
-        "page@web: Claude Code has the marketplace web from a source of the kind 'url', which skillpm cannot read",
+        "page@web: Claude Code has the marketplace web from a source of the kind 'npm', which skillpm cannot read",
         "wanted@market: Claude Code has it enabled, but not installed",
     ]
     assert "kit@market is not enabled in Claude Code, so it was left out" in result["hints"]

@@ -1,6 +1,7 @@
 """A plugin behaves as it does under its own installer, or the user is told."""
 
 import json
+import re
 
 import pytest
 
@@ -64,6 +65,18 @@ def test_packages_beside_a_plugins_package_file_are_no_edit(me, server):
 @pytest.mark.parametrize("variable", ["${CLAUDE_PLUGIN_DATA}", "${user_config.region}", "${CLAUDE_PLUGIN_ROOT}"])
 def test_a_skill_that_uses_the_plugins_variables_comes_whole(me, server, variable):
     publish(server, skill("notes", body=f"Use {variable}.\n"))
+    me(KIT)
+    assert folders(me) == ["kit"]
+
+
+def test_a_plugin_that_was_locked_as_plain_skills_gets_whole_only_by_an_install(me, server):
+    publish(server, commands=INLINE)
+    me(f"{KIT} --skills-only")
+    for file in (me.project / "skillpm.toml", me.project / "skillpm.lock"):
+        file.write_text(re.sub(r"(, )?skills-only = true", "", file.read_text()))
+    me("sync --locked")
+    me("update -y")
+    assert folders(me) == ["one"]
     me(KIT)
     assert folders(me) == ["kit"]
 
