@@ -252,4 +252,4 @@ def test_a_plugin_that_codex_has_installed_too_is_one_collision(me):
     write(me.home / ".codex", skill("one", "plugins/cache/shop/kit/1/skills/one", "Older.\n"))
     write(me.home / ".codex", {"config.toml": '[plugins."kit@shop"]\nenabled = true\n'})
     assert "`codex plugin remove kit@shop` removes its own" in me(f"{KIT} -a codex").err
-    assert [rule for rule, _, _ in findings(me)] == ["shadowed"]
+    assert [rule for rule, _, _ in findings(me)] == ["shadowed", "approval", "approval"]

@@ -33,15 +33,17 @@ def test_list_has_one_row_for_a_plugin(me, market):
     assert me("list").out == (
         "project: seen by claude-code, codex\n"
         f"  from acme/market @ {market.head[:7]}\n"
-        f"    kit    10 + 8  plugin: {HOLDS}  scripts\n"
-        "      one  5 + 4\n"
-        "      two  5 + 4\n"
+        f"    kit       13 + 9  plugin: {HOLDS}  scripts\n"
+        "      kit-go  3 + 1   seen by codex\n"
+        "      one     5 + 4\n"
+        "      two     5 + 4\n"
         "\n"
         "tokens are estimates: always loaded + on use\n"
-        "always loaded in all: 15 for claude-code, 16 for codex\n"
+        "always loaded in all: 15 for claude-code, 25 for codex\n"
     )
     [row] = me("list --json").json["skills"]
     assert [(each["name"], each["agents"]) for each in row["skills"]] == [
+        ("kit-go", ["codex"]),
         ("one", ["codex", "claude-code"]),
         ("two", ["codex", "claude-code"]),
     ]
@@ -85,9 +87,8 @@ def test_show_describes_a_plugin_with_what_runs(me, market):
     me(KIT)
     text = me("show kit").out
     assert f"holds   {HOLDS}\n" in text
-    assert (
-        f"hooks and servers\n  {RUNS[0]}\n  {RUNS[1]}\n\nskills\n  one  What one does.\n  two  What two does.\n" in text
-    )
+    assert f"hooks and servers\n  {RUNS[0]}\n  {RUNS[1]}\n\n" in text
+    assert "skills\n  one  What one does.\n  two  What two does.\n" in text
     assert me("show kit --file hooks/start.sh").out == "#!/bin/sh\necho hello\n"
     assert me("show kit --section x --json", 2).json["problems"][0]["kind"] == "usage"
 
