@@ -60,6 +60,17 @@ def update_plugin(me):
     return "update -y"
 
 
+def update_parts(me):
+    def kit(word):
+        servers = json.dumps({word: {"type": "http", "url": f"https://{word}.example"}})
+        return plugin("kit", "one", at="kit", files={"commands/go.md": word, ".mcp.json": servers})
+
+    me.write(kit("old") | {".gemini/settings.json": b"// " + PRECIOUS + b"\n{}"})
+    me("install ./kit --plugin kit -a gemini-cli -y")
+    me.write(kit("new") | skill("one", "kit/skills/one", body="new"))
+    return "update -y"
+
+
 def install_with_need(me):
     needs = "metadata:\n  requires-skills: base\n"
     me.write(skill("top", "pair/top", extra=needs) | skill("base", "pair/base"))
@@ -171,7 +182,9 @@ def test_stopped_at_every_step(me, prepare, fault, atomic):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["kill", "full"])
-@pytest.mark.parametrize("prepare", [update_plugin, install_with_need, install_personal, disable, update_members])
+@pytest.mark.parametrize(
+    "prepare", [update_plugin, update_parts, install_with_need, install_personal, disable, update_members]
+)
 def test_plugins_needs_personal_choices_and_members_stopped_at_every_step(me, prepare, fault):
     me.write(version("a", "one"))
     me("install ./src/a")
