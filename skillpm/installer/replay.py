@@ -20,7 +20,7 @@ from skillpm.content.files import Content, litter_in, read_folder, walk
 from skillpm.content.plugin.cut import artifact_content
 from skillpm.installer import journal
 from skillpm.installer.copies import holds_git
-from skillpm.installer.entries import plan_entries, write_entries
+from skillpm.installer.entries import EntryPlan, plan_entries, write_entries
 from skillpm.installer.git_files import git_files, team_of, vacate
 from skillpm.installer.ignore_rules import write_git_files
 from skillpm.installer.ownership import known_folders, require_untracked_records
@@ -102,12 +102,12 @@ class Replay:
             return False
         return True
 
-    def revert(self) -> None:
-        """Take a finished change backwards."""
+    def revert(self) -> EntryPlan:
+        """Take a finished change backwards, and return what that has meant for the entries."""
         journal.revert(self._scope, self.file, self.record, self.allows, vacate)
-        self.refresh_derived_files()
+        return self.refresh_derived_files()
 
-    def refresh_derived_files(self) -> None:
+    def refresh_derived_files(self) -> EntryPlan:
         """Work out the ignore files and the entries afresh. They are never taken from a record."""
         state = read_state(self._scope)
         touched = {path: state.receipts.get(path) for path in self.record.old_receipts if fs.is_real(path.parent)}
@@ -120,8 +120,8 @@ class Replay:
             entries = plan_entries(state, wanted_after_replay(self._before, state, may_commit=may_commit))
             write_git_files(git_files(state, Placement(state), touched, team, trigger, entries.generated).stale)
             _, errors = write_entries(self._scope, entries)
-            for error in [*entries.faults, *errors]:
-                self._supervisor.ui.tell(error.message)
+            return entries._replace(faults=[*entries.faults, *errors])
+        return EntryPlan()
 
     def check_place(self, move: Move) -> None:
         if not fs.is_real(move.path.parent):

@@ -11,6 +11,7 @@ from skillpm.installer.replay import Replay, Supervisor
 from skillpm.installer.swap import fingerprint_at
 from skillpm.ops.common.workspace import workspace_of
 from skillpm.ops.pipeline import exclusive, recover
+from skillpm.ops.report.settings import entry_faults
 from skillpm.ops.run import Run
 from skillpm.project.scope import Scope
 from skillpm.util import fs
@@ -70,7 +71,10 @@ def _undo_in(run: Run) -> Undone:
         replay = _last_change(run)
         result = _describe(run, replay, dry_run=False)
         kept = [str(keep_copy(run.scope, patch)) for patch in _patches_taken_away(replay)]
-        replay.revert()
+        entries = replay.revert()
+    result.diagnostics.warn(*(fault.message for fault in entry_faults(entries)))
+    result.restored.extend(str(file.path) for file in entries.files if file.after is not None)
+    result.deleted.extend(str(file.path) for file in entries.files if file.after is None)
     return replace(result, kept=kept)
 
 

@@ -107,6 +107,17 @@ def test_it_verifies_and_a_sync_changes_nothing(me, server, state, flag, release
     assert not server.seen
 
 
+def test_the_parts_for_other_agents_wait_for_a_yes(team, sources):
+    for line in ("verify", "sync --locked", "sync"):
+        assert "`skillpm sync --yes` gives other agents the rest" in team(line).err
+    assert not (team.project / ".codex").exists()
+    team("sync --yes")
+    assert (team.project / ".agents/plugins/kit").is_dir()
+    assert list(team.project.glob(".codex/skills/kit-*"))
+    assert team("verify").err == ""
+    assert team.git("diff") == ""
+
+
 def test_a_sync_gives_git_nothing_to_commit(team):
     team("sync")
     assert team.git("status", "--porcelain") == ""

@@ -133,7 +133,7 @@ def test_copilot_runs_only_its_own_of_two_hooks(mate):
 @pytest.mark.parametrize("version", ["skillpm 0.2.0", "1.4.0", None])
 def test_with_no_skillpm_that_will_do_it_says_what_to_install(mate, version):
     programs = {"skillpm": f'[ "$1" = --version ] && echo {version} || : > ran\n'} if version else {}
-    message = "this project's skills are not installed: install skillpm 0.3 or later, and run skillpm sync"
+    message = "this project's skills were not synced: install skillpm 0.3 or later, and run skillpm sync"
     assert start(mate, env=only_on_path(mate, **programs)) == {"systemMessage": message}
     assert not (mate.project / "ran").exists()
 

@@ -81,7 +81,7 @@ def test_it_can_be_previewed_repeated_undone_and_taken_out(team):
     assert team("init --team").out == "no hook or workflow needed to change\n"
     assert team.snapshot() == after
 
-    team("undo")
+    assert "restored  .claude/settings.json" in team("undo").out
     assert team.snapshot() == before
     team("init --team")
     team("init --no-team")

@@ -47,7 +47,7 @@ is_reachable() {
 }
 
 try skillpm
-missing="this project's skills are not installed"
+missing="this project's skills were not synced"
 [ -n "$from" ] || tell "$missing: install skillpm 0.3 or later, and run skillpm sync"
 has uvx || has pipx || tell "$missing: install uv or pipx, or run pip install $from && skillpm sync"
 export GIT_TERMINAL_PROMPT=0
@@ -56,4 +56,4 @@ export UV_HTTP_TIMEOUT=8 UV_HTTP_CONNECT_TIMEOUT=8 UV_HTTP_RETRIES=0 PIP_TIMEOUT
 has uvx && run="uvx --from" || run="pipx run --spec"
 try uvx --offline --from "$from" skillpm
 is_reachable && try $run "$from" skillpm
-tell "skillpm could not be fetched, so this project's skills were not checked; run $run $from skillpm sync"
+tell "skillpm could not be fetched, so this project's skills were not synced; run $run $from skillpm sync"

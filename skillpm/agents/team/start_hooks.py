@@ -70,14 +70,19 @@ def _answer_with_context(news: News) -> Json:
     return {"hookSpecificOutput": news.for_model and context, "systemMessage": news.for_user}
 
 
+def _answer_codex(news: News) -> Json:
+    """Tell the model too what is meant for the user, since `codex exec` shows no message."""
+    return _answer_with_context(news._replace(for_model=_both(news)))
+
+
+def _both(news: News) -> str:
+    notes = [news.for_model, news.for_user and f"Tell the user: {news.for_user}"]
+    return "\n".join(filter(None, notes))
+
+
 def _answer_through_model(key: str) -> Callable[[News], Json]:
     """Answer an agent that shows the user nothing of a hook's output."""
-
-    def answer(news: News) -> Json:
-        notes = [news.for_model, news.for_user and f"Tell the user: {news.for_user}"]
-        return {key: "\n".join(filter(None, notes))}
-
-    return answer
+    return lambda news: {key: _both(news)}
 
 
 _VERSION_1 = '{"version": 1}'
@@ -89,7 +94,7 @@ START_HOOKS: Mapping[str, StartHook] = {
         ".codex/hooks.json",
         "SessionStart",
         _declare_for_codex,
-        _answer_with_context,
+        _answer_codex,
         f"{_TRUST} and approve the hook with /hooks",
     ),
     "github-copilot": StartHook(
