@@ -94,14 +94,7 @@ def test_copilot_is_pointed_at_the_whole_plugin(me, market):
 
 def test_subagents_and_commands_are_translated_and_what_is_not_is_counted(me, market):
     result = install(me, "-a codex -a gemini-cli -a opencode")
-    assert "left out of kit: for OpenCode, 1 hook (`skillpm show kit` says why)" in result.err
-    assert settings(me, ".codex/agents/kit-helper.toml") == {
-        "name": "kit-helper",
-        "description": "Helps.",
-        "developer_instructions": "Help.",
-        "sandbox_mode": "read-only",
-        "web_search": "disabled",
-    }
+    assert "left out of kit: for Codex, 1 subagent; for OpenCode, 1 hook (`skillpm show kit` says why)" in result.err
     assert (me.project / ".gemini/agents/kit-helper.md").read_text() == (
         '---\nname: "kit-helper"\ndescription: "Helps."\ntools: ["read_file", "grep_search"]\n---\nHelp.\n'
     )
@@ -111,6 +104,27 @@ def test_subagents_and_commands_are_translated_and_what_is_not_is_counted(me, ma
     assert settings(me, ".gemini/commands/kit/go.toml")["prompt"] == "Go to {{args}}, by .agents/plugins/kit/map.md."
     assert "Go to $ARGUMENTS" in (me.project / ".opencode/commands/kit-go.md").read_text()
     assert "Go to $ARGUMENTS" in (me.project / ".codex/skills/kit-go/SKILL.md").read_text()
+
+
+def test_codex_gets_only_the_subagents_that_may_use_every_tool(me, server):
+    limits = {"free": "color: red", "star": 'tools: "*"', "shell": "tools: Bash", "denied": "disallowedTools: Write"}
+    files = {f"agents/{name}.md": f"---\ndescription: Helps.\n{line}\n---\nHelp.\n" for name, line in limits.items()}
+    server.repo("acme/market", kit(files))
+    install(me, "-a codex")
+    assert {file.stem for file in me.project.glob(".codex/agents/*.toml")} == {"kit-free", "kit-star"}
+    assert settings(me, ".codex/agents/kit-free.toml") == {
+        "name": "kit-free",
+        "description": "Helps.",
+        "developer_instructions": "Help.",
+    }
+
+
+def test_codex_gets_a_subagents_hook_only_if_it_names_no_subagent(me, server):
+    action = {"hooks": [{"type": "command", "command": "true"}]}
+    events = {"SubagentStart": [action], "SubagentStop": [action | {"matcher": "kit:helper"}]}
+    server.repo("acme/market", kit({"hooks/hooks.json": json.dumps({"hooks": events})}))
+    install(me, "-a codex")
+    assert list(settings(me, ".codex/hooks.json")["hooks"]) == ["SubagentStart"]
 
 
 @needs_sh
@@ -141,7 +155,7 @@ def test_a_hooks_timeout_is_converted_and_a_guard_that_could_not_fire_is_left_ou
 
     events = {"SessionStart": [group("startup|compact")], "PreToolUse": [group("Bash"), group("Edit|Write")]}
     server.repo("acme/market", kit({"hooks/hooks.json": json.dumps({"hooks": events})}))
-    assert "for Codex, 1 hook; for Gemini CLI, 2 hooks" in install(me, "-a codex -a gemini-cli").err
+    assert "for Codex, 1 subagent and 1 hook; for Gemini CLI, 2 hooks" in install(me, "-a codex -a gemini-cli").err
     [start] = settings(me, ".gemini/settings.json")["hooks"].pop("SessionStart")
     assert (start["matcher"], start["hooks"][0]["timeout"]) == ("startup", 30_000)
     [guard] = settings(me, ".codex/hooks.json")["hooks"]["PreToolUse"]

@@ -9,7 +9,6 @@ from skillpm.agents.parts.common import (
     Program,
     Remote,
     Site,
-    allowed_tools,
     alternatives,
     markdown,
     read_hook,
@@ -21,9 +20,10 @@ from skillpm.content.plugin.parts import Command, Hook, Part, Server, Subagent
 from skillpm.model.entry import Slot
 from skillpm.util.toml import quote
 
-_TOOLS = ("Read", "Grep", "Glob", "Bash", "Write", "Edit", "WebSearch")
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PermissionRequest")
-_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "PostCompact", *_TOOL_EVENTS)
+_UNMATCHED_EVENTS = ("SessionEnd", "SubagentStart", "SubagentStop")
+"""Their matchers take reasons and subagents' names, which are other words here."""
+_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "PostCompact", *_TOOL_EVENTS, *_UNMATCHED_EVENTS)
 _ON_REQUEST_ONLY = "policy:\n  allow_implicit_invocation: false\n"
 
 
@@ -67,17 +67,12 @@ def _remote(server: Remote) -> dict[str, Any]:
 
 
 def _subagent(subagent: Subagent, site: Site) -> Output:
-    """Codex has no list of tools. It reads through its shell, so one that may only read gets a read-only sandbox."""
+    """Translate one that may use every tool. Codex ignores `sandbox_mode` and the like in its file."""
+    if subagent.has_tool_limit:
+        raise LeftOut("it is limited to some tools, and this agent would give it all")
     name = site.name_for(subagent)
     description, prompt = read_prompt(subagent, site, ())
     keys = {"name": name, "description": description, "developer_instructions": prompt}
-    tools = allowed_tools(subagent, _TOOLS)
-    if tools is not None and "Bash" not in tools:
-        if "Read" not in tools or "Write" in tools or "Edit" in tools:
-            raise LeftOut("it would gain a shell")
-        keys["sandbox_mode"] = "read-only"
-    if tools is not None and "WebSearch" not in tools:
-        keys["web_search"] = "disabled"
     text = "".join(f"{key} = {quote(value)}\n" for key, value in keys.items())
     return [(Slot(site.folder / "agents" / f"{name}.toml"), text)]
 
@@ -99,6 +94,8 @@ def _hook(hook: Hook, site: Site) -> Output:
         raise LeftOut("this agent has no such event")
     if hook.name in _TOOL_EVENTS and not alternatives(hook) <= {"", "Bash"}:
         raise LeftOut(f"it watches {hook.matcher}, and only Bash is the same tool here")
+    if hook.name in _UNMATCHED_EVENTS and hook.matcher:
+        raise LeftOut(f"this agent has no {hook.matcher}")
     command, seconds = read_hook(hook, site)
     action = {"type": "command", "command": command, **({"timeout": seconds} if seconds else {})}
     group = {**({"matcher": hook.matcher} if hook.matcher else {}), "hooks": [action]}

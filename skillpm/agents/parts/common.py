@@ -154,10 +154,10 @@ def read_prompt(part: Subagent | Command, site: Site, active: Iterable[str]) -> 
 
 def allowed_tools(subagent: Subagent, known: Iterable[str]) -> list[str] | None:
     """Return those of the known tools that a subagent may use in full. None where it has no limit."""
+    if not subagent.has_tool_limit:
+        return None
     named, denied = subagent.tools("tools"), subagent.tools("disallowedTools")
     named = None if named == ["*"] else named
-    if named is None and not denied:
-        return None
     denied_at_all = {tool.partition("(")[0] for tool in denied or ()}
     allowed = [tool for tool in known if (named is None or tool in named) and tool not in denied_at_all]
     if named and not allowed:

@@ -33,6 +33,10 @@ class Subagent(NamedTuple):
         value = (self.keys or {}).get(key)
         return None if value is None else _TOOL.findall(" ".join(map(str, as_list(value))))
 
+    @property
+    def has_tool_limit(self) -> bool:
+        return self.tools("tools") not in (None, ["*"]) or bool(self.tools("disallowedTools"))
+
 
 class Command(NamedTuple):
     name: str
