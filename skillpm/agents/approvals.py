@@ -1,5 +1,6 @@
 """Reads which entries an agent on this machine will not use until the user approves them. skillpm never approves."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from skillpm.model.entry import Slot
 from skillpm.util import fs
 
 APPROVE_HOOKS = "start Codex and approve each hook with /hooks"
+APPROVE_SUBAGENTS = "start Gemini CLI and enable the new subagents when it asks"
+_GEMINI_APPROVALS = "{home}/.gemini/acknowledgments/agents.json"
 _CODEX_SETTINGS = "{home}/config.toml"
 _COPILOT_SETTINGS = "{home}/config.json"
 
@@ -46,6 +49,22 @@ def has_unapproved_hook(settings: Settings, slot: Slot) -> bool:
         any(setting(records.get(f"{file}:{position}"), "trusted_hash") for file in files)
         for position in _positions(settings, slot)
     )
+
+
+def subagent_needs_approval(settings: Settings, slot: Slot) -> bool:
+    """Return whether a slot is a subagent that the agent asks about. Gemini CLI does for a project's."""
+    agent, project = settings.agent, settings.project
+    is_in_project = project is not None and slot.file.parent == project / ".gemini/agents"
+    return agent.id == "gemini-cli" and is_in_project and is_present(agent, project)
+
+
+def is_unapproved_subagent(settings: Settings, slot: Slot) -> bool:
+    """Return whether Gemini CLI has no approval on record for a subagent's file as it is now."""
+    data = fs.read_bytes(slot.file) if subagent_needs_approval(settings, slot) else None
+    if data is None:
+        return False
+    hashes = as_table(settings.read(_GEMINI_APPROVALS).get(str(settings.project)))
+    return hashes.get(slot.file.stem) != hashlib.sha256(data).hexdigest()
 
 
 def _positions(settings: Settings, slot: Slot) -> Iterator[str]:

@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from skillpm.agents.approvals import APPROVE_HOOKS, folder_distrust, has_unapproved_hook, needs_approval
+from skillpm.agents.approvals import (
+    APPROVE_HOOKS,
+    APPROVE_SUBAGENTS,
+    folder_distrust,
+    has_unapproved_hook,
+    is_unapproved_subagent,
+    needs_approval,
+    subagent_needs_approval,
+)
 from skillpm.agents.placement import Placement
 from skillpm.agents.settings import Settings
 from skillpm.agents.survey import Survey
@@ -32,6 +40,10 @@ def waiting_approvals(state: State, agents: Iterable[Agent], survey: Survey) -> 
         if hooks:
             message = f"{agent.name} waits for your approval to run {_describe(hooks, 'hooks')}"
             yield DoctorFinding("approval", _plugins(hooks), agent.id, message, APPROVE_HOOKS)
+        subagents = [entry for entry in entries if is_unapproved_subagent(settings, entry.slot)]
+        if subagents:
+            message = f"{agent.name} waits for your approval to run {_describe(subagents, 'subagents')}"
+            yield DoctorFinding("approval", _plugins(subagents), agent.id, message, APPROVE_SUBAGENTS)
 
 
 def add_approval_hint(scope: Scope, entries: EntryPlan, diagnostics: Diagnostics) -> None:
@@ -48,6 +60,8 @@ def add_approval_hint(scope: Scope, entries: EntryPlan, diagnostics: Diagnostics
     steps = [f"trust this folder in {listed(distrusting)}"] if distrusting else []
     if any(needs_approval(settings[agent], slot) for agent, slot in slots):
         steps.append(APPROVE_HOOKS)
+    if any(subagent_needs_approval(settings[agent], slot) for agent, slot in slots):
+        steps.append(APPROVE_SUBAGENTS)
     if steps:
         diagnostics.hint(f"some parts wait for you: {'; '.join(steps)}")
 

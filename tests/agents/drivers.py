@@ -1,5 +1,6 @@
 """How to ask each real agent what it loads, have it install a plugin, and have it read a file."""
 
+import hashlib
 import json
 import os
 import re
@@ -26,6 +27,7 @@ class Driver:
         self.path = f"{INSTALLED}/node/bin:/usr/bin:/bin"
         self.env = {}
         """More variables, for the agent and all that it starts."""
+        self.prompt = ["hi"]
         self.printed = ""
         """Both streams of the last run."""
 
@@ -73,12 +75,23 @@ class Driver:
             self.converse(model.url)
         return next(json.dumps(request, ensure_ascii=False) for request in model.requests if request.get("tools"))
 
+    def run_command(self, plugin, name, argument):
+        """Return all that the model is sent when the user types one of a plugin's commands."""
+        self.prompt = self.command(plugin, name, argument)
+        return self.heard()
+
+    def command(self, plugin, name, argument):
+        return [f"/{plugin}:{name} {argument}"]
+
     def trust(self):
         """Trust the project's folder as a user would."""
         untidy.trust(self.me)
 
     def approve_hooks(self):
         """Approve the project's hooks as a user would. For most agents, trusting the folder does that."""
+
+    def approve_subagents(self):
+        """Approve the project's subagents as a user would. Only Gemini CLI asks."""
 
     def call_server(self, server, calls):
         """Each request to a model which calls these tools of an MCP server."""
@@ -101,7 +114,7 @@ class ClaudeCode(Driver):
     def converse(self, url, server=None):
         env = {"ANTHROPIC_API_KEY": "mock", "ANTHROPIC_BASE_URL": url}
         tools = [f"mcp__{server}"] if server else ["Read", "Skill"]
-        self.run("-p", "hi", "--allowedTools", *tools, env=env)
+        self.run("-p", *self.prompt, "--allowedTools", *tools, env=env)
 
     def loads(self):
         """It gives the model no paths, so rivals are told apart by their descriptions."""
@@ -115,6 +128,9 @@ class ClaudeCode(Driver):
                 files = [file for file in files if line.partition(": ")[2] in file.read_text()]
             loaded.update(file.parent for file in files)
         return loaded
+
+    def delegation(self, plugin, name):
+        return "Agent", {"subagent_type": f"{plugin}:{name}", "description": "Ask", "prompt": "Begin."}
 
     def session(self, *calls, tools=()):
         """What it says that it started with, and all that it sent to the model."""
@@ -142,7 +158,13 @@ class Codex(Driver):
         provider = f'model_providers.mock={{name="mock", base_url="{url}", wire_api="responses"}}'
         # It does not wait for a server otherwise, and the mock has answered before any has started.
         waiting = ["-c", f"mcp_servers.{server}.required=true"] if server else []
-        self.run("exec", *waiting, "-c", provider, "-c", "model_provider=mock", "-m", "mock", "hi")
+        self.run("exec", *waiting, "-c", provider, "-c", "model_provider=mock", "-m", "mock", *self.prompt)
+
+    def command(self, plugin, name, argument):
+        return [f"${plugin}-{name} {argument}"]
+
+    def delegation(self, plugin, name):
+        return "multi_agent_v1.spawn_agent", {"agent_type": f"{plugin}-{name}", "message": "Begin."}
 
     def trust(self):
         self.configure(f'[projects.{json.dumps(str(self.me.project))}]\ntrust_level = "trusted"')
@@ -194,11 +216,20 @@ class Codex(Driver):
 
 class Copilot(Driver):
     program = "@github/copilot-linux-x64/copilot"
+    mcp_tool = "{server}-{tool}"
 
-    def converse(self, url):
+    def converse(self, url, server=None):
         provider = {"COPILOT_PROVIDER_BASE_URL": url, "COPILOT_PROVIDER_TYPE": "anthropic"}
         env = provider | {"COPILOT_PROVIDER_API_KEY": "mock", "COPILOT_MODEL": "mock", "COPILOT_OFFLINE": "true"}
-        self.run("-p", "hi", env=env)
+        self.run("-p", *self.prompt, *(["--allow-tool", server] if server else []), env=env)
+
+    def run_command(self, plugin, name, argument):
+        """With `-p` it passes a command on as text, and the model loads it as a skill."""
+        self.prompt = self.command(plugin, name, argument)
+        return self.heard(("skill", {"skill": name}))
+
+    def delegation(self, plugin, name):
+        return "task", {"agent_type": f"{plugin}:{name}", "name": name, "description": "Ask", "prompt": "Begin."}
 
     def trust(self):
         write(self.me.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(self.me.project)]})})
@@ -217,12 +248,20 @@ class Gemini(Driver):
 
     def converse(self, url, server=None):
         file = self.me.home / ".gemini/settings.json"
-        settings = json.loads(file.read_text()) if server else {}
+        settings = json.loads(file.read_text()) if file.exists() else {}
         settings["security"] = {"auth": {"selectedType": "gemini-api-key"}}
         write(self.me.home, {".gemini/settings.json": json.dumps(settings)})
         tools = f"mcp_{server}_*" if server else "activate_skill"
         env = {"GEMINI_API_KEY": "mock", "GOOGLE_GEMINI_BASE_URL": url}
-        self.run("-m", "gemini-2.5-pro", "--allowed-tools", tools, "-p", "hi", env=env)
+        self.run("-m", "gemini-2.5-pro", "--allowed-tools", tools, "-p", *self.prompt, env=env)
+
+    def approve_subagents(self):
+        files = self.project.glob(".gemini/agents/*.md")
+        hashes = {file.stem: hashlib.sha256(file.read_bytes()).hexdigest() for file in files}
+        write(self.me.home, {".gemini/acknowledgments/agents.json": json.dumps({str(self.project): hashes})})
+
+    def delegation(self, plugin, name):
+        return "invoke_agent", {"agent_name": f"{plugin}-{name}", "prompt": "Begin."}
 
     def loads(self):
         listing = self.run("skills", "list")
@@ -241,11 +280,19 @@ class Gemini(Driver):
 
 class OpenCode(Driver):
     program = "opencode-linux-x64-baseline/bin/opencode"
+    mcp_tool = "{server}_{tool}"
 
-    def converse(self, url):
+    def converse(self, url, server=None):
         options = {"baseURL": url, "apiKey": "mock"}
         config = {"provider": {"anthropic": {"options": options, "models": {"mock": {}}}}}
-        self.run("run", "--pure", "-m", "anthropic/mock", "hi", env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
+        env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+        self.run("run", "--pure", "-m", "anthropic/mock", *self.prompt, env=env)
+
+    def command(self, plugin, name, argument):
+        return ["--command", f"{plugin}-{name}", argument]
+
+    def delegation(self, plugin, name):
+        return "task", {"subagent_type": f"{plugin}-{name}", "description": "Ask", "prompt": "Begin."}
 
     def loads(self):
         """`debug skill` also lists what the model is never told of."""

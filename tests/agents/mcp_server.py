@@ -1,16 +1,24 @@
 """The least that an MCP server can be: one tool, over standard input and output."""
 
 import json
+import os
 import sys
 
+# Codex asks before it calls a tool that is not read-only.
+TOOL = {
+    "name": "depth",
+    "description": "Sounds.",
+    "inputSchema": {"type": "object"},
+    "annotations": {"readOnlyHint": True},
+}
 RESULTS = {
     "initialize": {
         "protocolVersion": "2025-06-18",
         "capabilities": {"tools": {}},
         "serverInfo": {"name": "db", "version": "1"},
     },
-    "tools/list": {"tools": [{"name": "depth", "description": "Sounds.", "inputSchema": {"type": "object"}}]},
-    "tools/call": {"content": [{"type": "text", "text": "nine fathoms"}]},
+    "tools/list": {"tools": [TOOL]},
+    "tools/call": {"content": [{"type": "text", "text": os.environ.get("DEPTH", "nine fathoms")}]},
 }
 
 for request in map(json.loads, sys.stdin):

@@ -6,10 +6,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Model:
-    def __init__(self, calls=()):
-        """Each call is a tool's name and its arguments."""
+    def __init__(self, calls=(), until=""):
+        """Each call is a tool's name and its arguments. No later turn ends before the text `until` was heard."""
+        self.until = until
+        self._news = threading.Condition()
         self.calls = list(calls)
         self.requests = []
+        self.headers = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -28,15 +31,20 @@ class Model:
 
     def next_call(self, request):
         """A request with no tools is for a title or the like, and not a turn."""
-        self.requests.append(request)
-        if self.calls and request.get("tools"):
-            return self.calls.pop(0)
+        with self._news:
+            self.requests.append(request)
+            self._news.notify_all()
+            if self.calls and request.get("tools"):
+                return self.calls.pop(0)
+            if self.until and request.get("tools"):
+                self._news.wait_for(lambda: self.until in self.heard, timeout=20)
         return None
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.model.headers.append(self.headers)
         dialects = [events for ending, events in _DIALECTS.items() if self.path.partition("?")[0].endswith(ending)]
         if not dialects:
             self.send_error(400)

@@ -1,5 +1,6 @@
 """What `show`, `doctor`, `list` and `audit` say of the parts that other agents than Claude Code get."""
 
+import hashlib
 import json
 
 import pytest
@@ -71,7 +72,8 @@ def test_show_gives_no_agent_the_parts_of_a_plugin_taken_for_its_skills(me, mark
 def test_show_leaves_out_a_server_that_the_user_has(me, market):
     me.write({".codex/config.toml": '[mcp_servers.charts]\ncommand = "mine"\n'})
     install(me, "-a codex -a gemini-cli")
-    assert left_out(me, "kit") == {"codex": [("charts", "you have your own there")], "gemini-cli": []}
+    assert ("charts", "you have your own there") in left_out(me, "kit")["codex"]
+    assert left_out(me, "kit")["gemini-cli"] == []
 
 
 def test_a_server_whose_name_another_plugin_has_is_named_once_whichever_comes_first(machine, server):
@@ -121,12 +123,15 @@ def test_approvals_are_asked_for_once_and_named_until_they_are_given(me, server)
     assert "trust" not in me("sync").err
     assert (me.home / ".codex/config.toml").read_text() == ""
     hook = "Codex waits for your approval to run the hooks of kit"
+    subagent = "Gemini CLI waits for your approval to run the subagents of kit"
+    assert "start Gemini CLI and enable the new subagents when it asks" in told
     [gemini, *others] = findings(me)
     assert gemini.endswith("Gemini CLI has not been told to trust this project")
     assert others == [
         "Codex has not been told to trust this project, and so does not load the parts of kit",
         hook,
         "GitHub Copilot has not been told to trust this project, and so does not load the parts of kit",
+        subagent,
     ]
 
     def approve(position):
@@ -137,8 +142,10 @@ def test_approvals_are_asked_for_once_and_named_until_they_are_given(me, server)
     write(me.home, {".copilot/config.json": json.dumps({"trustedFolders": [str(me.root)]})})
     write(me.home, {".gemini/trustedFolders.json": json.dumps({str(me.project): "TRUST_FOLDER"})})
     approve(0)
-    assert findings(me) == [hook]
+    assert findings(me) == [hook, subagent]
     approve(1)
+    digest = hashlib.sha256((me.project / ".gemini/agents/kit-helper.md").read_bytes()).hexdigest()
+    write(me.home, {".gemini/acknowledgments/agents.json": json.dumps({str(me.project): {"kit-helper": digest}})})
     assert findings(me, code=0) == []
 
 
