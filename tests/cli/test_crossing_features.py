@@ -387,8 +387,8 @@ def test_many_plugins_get_one_hint_between_them(me, server):
     for name in names:
         files |= plugin(name, f"moor-{name}", files=COMMAND)
     server.repo("acme/market", files)
-    result = me(f"install acme/market -a codex claude-code --plugin {' '.join(names)}")
-    hints = [line for line in result.err.splitlines() if line.startswith("hint:") and "Codex" in line]
+    result = me(f"install acme/market -a cursor claude-code --plugin {' '.join(names)}")
+    hints = [line for line in result.err.splitlines() if line.startswith("hint:") and "Cursor" in line]
     assert len(hints) == 1
     assert result.err.count("hint:") < 5
     assert len(me.installed(".agents/skills")) == 91

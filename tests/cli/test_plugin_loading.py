@@ -101,7 +101,8 @@ def test_meeting_a_plugins_skill_in_both_folders_is_no_collision(me, layout):
 
 def test_doctor_notes_a_skill_that_an_agent_lists_twice_with_a_command_that_ends_it(me):
     shop(me)
-    me(f"{KIT} -a claude-code codex")
+    me(f"{KIT} -a claude-code universal")
+    write(me.home, {".codex/config.toml": ""})
     me.write({".codex/skills": Link("../.claude/skills")})
     text = me("doctor").out
     assert (

@@ -154,7 +154,7 @@ def test_audit_reports_each_finding_in_a_plugin_once(me, risky):
 
 
 def test_audit_reads_the_parts_of_the_pinned_tree_that_no_agent_here_gets(me, risky):
-    me("install acme/market --plugin kit -y -a codex")
+    me("install acme/market --plugin kit -y -a universal")
     assert [file for file, _ in places(me("audit --json"))] == [
         ".agents/skills/one/SKILL.md",
         "acme/market/plugins/kit/.mcp.json",
@@ -215,7 +215,8 @@ def test_an_update_of_a_plugin_that_pre_commit_has_set_aside_stays_and_passes(me
     ("agent", "names"),
     [
         ("claude-code", ["kit:one", "kit:two"]),
-        *((id, ["one", "two"]) for id in ("codex", "github-copilot", "opencode")),
+        ("codex", ["kit-go", "one", "two"]),
+        *((id, ["one", "two"]) for id in ("github-copilot", "opencode")),
     ],
 )
 def test_the_api_has_each_of_a_plugins_skills_once(me, market, monkeypatch, agent, names):

@@ -18,8 +18,7 @@ def test_claude_code_gets_it_whole_and_codex_its_skills(me, market):
         f" + kit  acme/market @ {market.head[:7]}  2 skills, 1 command, 1 subagent, 1 hook, 1 MCP server  scripts\n"
         "   runs when the agent starts: hooks/start.sh now\n"
         "   runs the MCP server db: npx -y db-server\n"
-        "1 added: whole in .claude/skills, its 2 skills in .agents/skills\n"
-        "hint: Codex gets the skills of kit without its 1 command, 1 subagent, 1 hook and 1 MCP server\n"
+        "1 added: whole in .agents/plugins, .claude/skills, its 2 skills in .agents/skills\n"
     )
     assert read(me.copy("kit")) == read(market.path / "plugins/kit")
     assert read(me.copy("one", ".agents/skills")) == read(market.path / "plugins/kit/skills/one")
@@ -81,13 +80,15 @@ def test_a_manifest_is_generated_where_only_the_marketplace_describes_it(me, mac
     entry = {"name": "go-lsp", "source": "./go", "description": "Go.", "category": "x", "lspServers": servers}
     repo = server.repo("acme/market", catalogue(entry) | {"go/README.md": "Go"})
     result = me("install acme/market --plugin go-lsp -y -a claude-code codex")
-    assert "runs the LSP server go: gopls" in result.text and "Codex gets nothing of go-lsp" in result.text
+    assert "runs the LSP server go: gopls" in result.text
+    assert "left out of go-lsp: for Codex, 1 LSP server" in result.text
     expected = {"name": "go-lsp", "description": "Go.", "lspServers": servers}
     assert json.loads((me.copy("go-lsp") / MANIFEST).read_text()) == expected
     pin = me.lock["plugins"]["go-lsp"]
     assert pin["installed"] == pin["whole"] != pin["hash"] and "lsp" in pin["can"]
     repo.commit({CATALOGUE: None})
     me.commit()
+    me("sync")
     mate = machine().clone(me)
     mate("sync --locked")
     assert mate.snapshot() == me.snapshot()

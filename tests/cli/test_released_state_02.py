@@ -57,6 +57,11 @@ def everything(root):
     return found
 
 
+def without_parts(files):
+    """Leave out what gives Codex a plugin's parts, which that release did not install."""
+    return {name: file for name, file in files.items() if "/.agents/plugins/" not in name and "/.codex/" not in name}
+
+
 def changed(before, after):
     return sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
 
@@ -162,7 +167,7 @@ def test_a_cold_restore_gives_the_same_bytes_though_upstream_has_moved(me, sourc
     copies = [top / project / folder for project in (".", "api") for folder in (*FOLDERS, ".roo/skills")]
     write(top, dict.fromkeys(folder for folder in copies if folder.exists()))
     me(f"sync --locked -y {flag}")
-    assert everything(me.root) == released(state)
+    assert without_parts(everything(me.root)) == released(state)
     me(f"verify {flag}")
 
 
@@ -171,7 +176,7 @@ def test_a_teammates_clone_gets_the_same_bytes_and_nothing_personal(team, machin
     stored.restore("0.2/team/project/.venv", mate.project / ".venv")
     mate("sync --locked")
     mate("verify --upstream")
-    assert everything(mate.root) == released(f"before/team/{FIRST_PERSONAL_STEP}")
+    assert without_parts(everything(mate.root)) == released(f"before/team/{FIRST_PERSONAL_STEP}")
     assert mate.git("status", "--porcelain") == ""
 
 

@@ -89,7 +89,7 @@ def test_list_shows_managed_and_unmanaged_with_state(me, upstream):
 def test_agents_and_cache(me, upstream):
     (me.home / ".cursor").mkdir()
     agents = me("agents --json").json["agents"]
-    assert len(agents) == 80 and "cursor" in [one["id"] for one in agents if one["detected"]]
+    assert len(agents) == 81 and "cursor" in [one["id"] for one in agents if one["detected"]]
     me("install acme/skills -s pdf")
     assert me("cache dir").out == f"{me.cache}\n"
     assert me("cache clean --json").json["bytes"] > 0 == me("cache --json").json["bytes"]

@@ -12,7 +12,7 @@ from skillpm.agents.parts.runner import runner_command, runner_file, runner_scri
 from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
 from skillpm.content.plugin.components import manifest_of
-from skillpm.content.plugin.parts import Hook, Part, Server, parts_of
+from skillpm.content.plugin.parts import Extra, Hook, Part, Server, extras_of, parts_of
 from skillpm.model.entry import Entry, Slot
 from skillpm.project.scope import Scope
 from skillpm.util import fs
@@ -29,7 +29,7 @@ _FORMATS: Mapping[str, Format] = {
 
 class Verdict(NamedTuple):
     agent: str
-    part: Part
+    part: Part | Extra
     left_out: str = ""
     """Why the agent does not get the part. Empty if it does."""
 
@@ -41,7 +41,7 @@ class Translation(NamedTuple):
 
 def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) -> Translation:
     """Translate the plugin that lies at `root` for those of the agents whose settings skillpm knows."""
-    parts = parts_of(plugin)
+    parts, extras = parts_of(plugin), extras_of(plugin)
     translation = Translation([], [])
     for agent in agents:
         folder = settings_folder(AGENTS[agent], scope)
@@ -57,6 +57,7 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
             output, verdicts = copilot.register(site, root), [Verdict(agent, part) for part in parts]
         translation.entries.extend(Entry(slot, value, root.name, agent) for slot, value in output)
         translation.verdicts.extend(verdicts)
+        translation.verdicts.extend(Verdict(agent, extra, "only Claude Code is known to load it") for extra in extras)
 
     runs = [each for each in translation.verdicts if each.agent in _FORMATS and not each.left_out]
     programs = [each.part for each in runs if isinstance(each.part, Server | Hook) and "command" in each.part.keys]

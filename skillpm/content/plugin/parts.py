@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from skillpm.content.autorun import HOOK, MCP_SERVER, RunnerKind
+from skillpm.content.autorun import HOOK, MCP_SERVER, RunnerKind, of_plugin
 from skillpm.content.files import Content
 from skillpm.content.frontmatter import forgiving_fields, parse_frontmatter
-from skillpm.content.plugin.components import COMMANDS, SUBAGENTS, files_of, manifest_of
+from skillpm.content.plugin.components import COMMANDS, KINDS, SUBAGENTS, files_of, manifest_of
 from skillpm.content.plugin.formats import as_list, parse_json, text_in
 from skillpm.util.errors import SkillpmError
 
@@ -53,12 +53,30 @@ class Hook(NamedTuple):
     keys: Mapping[str, Any]
 
 
+class Extra(NamedTuple):
+    """Something that has no equal in other agents, such as an output style or an LSP server."""
+
+    name: str
+    noun: str
+
+
 Part = Server | Subagent | Command | Hook
-NOUNS: Mapping[type[Part], str] = {Server: "MCP server", Subagent: "subagent", Command: "command", Hook: "hook"}
+_NOUNS: Mapping[type[Part], str] = {Server: "MCP server", Subagent: "subagent", Command: "command", Hook: "hook"}
 
 
 def parts_of(plugin: Content) -> list[Part]:
     return [*_servers(plugin), *_subagents(plugin), *_commands(plugin), *_hooks(plugin)]
+
+
+def extras_of(plugin: Content) -> list[Extra]:
+    kinds = [kind for kind in KINDS if kind not in (COMMANDS, SUBAGENTS)]
+    files = [Extra(posixpath.basename(path), kind.noun) for kind in kinds for path in files_of(plugin, kind)]
+    runners = [runner for runner in of_plugin(plugin) if runner.kind not in (HOOK, MCP_SERVER)]
+    return [*files, *(Extra(runner.text.partition(": ")[0].split()[-1], runner.kind.noun) for runner in runners)]
+
+
+def noun_for(part: Part | Extra) -> str:
+    return part.noun if isinstance(part, Extra) else _NOUNS[type(part)]
 
 
 def _servers(plugin: Content) -> list[Server]:

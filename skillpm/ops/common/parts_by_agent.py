@@ -9,7 +9,7 @@ from skillpm.agents.parts.translate import Verdict, translate
 from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
-from skillpm.content.plugin.parts import NOUNS, Hook, Part, Server, parts_of
+from skillpm.content.plugin.parts import Extra, Hook, Part, Server, extras_of, noun_for, parts_of
 from skillpm.installer.entries import plan_entries
 from skillpm.installer.wanted_entries import wanted_after_replay
 from skillpm.model.entry import Slot
@@ -47,7 +47,7 @@ def installed_parts(state: State, plugin: Package, whole: Content) -> list[Agent
     entries = plan_entries(state, wanted_after_replay(state, state, may_commit=False))
     not_set = [(entry, reason) for entry, reason in entries_not_set(entries) if entry.owner == plugin.name]
 
-    def why_not(agent: str, part: Part) -> str:
+    def why_not(agent: str, part: Part | Extra) -> str:
         if plugin.name in placement.waiting and not AGENTS[agent].takes_plugins:
             return f"it waits for {state.scope.command('sync', '--yes')}"
         return next((reason for entry, reason in not_set if entry.agent == agent and _is_for(entry.slot, part)), "")
@@ -59,7 +59,7 @@ def installed_parts(state: State, plugin: Package, whole: Content) -> list[Agent
 
 
 def _verdicts(scope: Scope, plugin: Package, whole: Content, agents: Sequence[str]) -> Iterator[Verdict]:
-    parts = parts_of(whole)
+    parts: list[Part | Extra] = [*parts_of(whole), *extras_of(whole)]
     has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
     for agent in agents:
         if not has_whole:
@@ -71,7 +71,7 @@ def _verdicts(scope: Scope, plugin: Package, whole: Content, agents: Sequence[st
             yield from translated or (Verdict(agent, part, "this agent takes only skills") for part in parts)
 
 
-def _is_for(slot: Slot, part: Part) -> bool:
+def _is_for(slot: Slot, part: Part | Extra) -> bool:
     """Return whether one of a plugin's slots holds this part."""
     if isinstance(part, Hook):
         return bool(slot.mark) and slot.key[0] == "hooks"
@@ -82,7 +82,7 @@ def _by_agent(plugin: Package, verdicts: Sequence[Verdict]) -> list[AgentParts]:
     rows: dict[str, AgentParts] = {}
     for verdict in verdicts:
         row = rows.setdefault(verdict.agent, AgentParts(verdict.agent, {"skill": len(plugin.skills)}, []))
-        kind = NOUNS[type(verdict.part)]
+        kind = noun_for(verdict.part)
         row.gets.setdefault(kind, 0)
         if verdict.left_out:
             row.left_out.append(LeftOutPart(kind, verdict.part.name, verdict.left_out))

@@ -11,7 +11,7 @@ from skillpm.content.pinned import PinnedTree
 from skillpm.content.plugin.components import Dependency, declared_plugins
 from skillpm.content.plugin.cut import whole_plugin
 from skillpm.content.plugin.holdings import besides_skills, for_other_agents, in_words
-from skillpm.content.plugin.parts import NOUNS
+from skillpm.content.plugin.parts import noun_for
 from skillpm.content.plugin.ranges import from_npm
 from skillpm.installer.plan import Plan
 from skillpm.model.package import Package, Pin
@@ -114,7 +114,7 @@ def _untranslated(plan: Plan, name: str, verdicts: Iterable[Verdict]) -> Iterato
     nouns: dict[str, Counter[str]] = {}
     for verdict in verdicts:
         if verdict.left_out:
-            nouns.setdefault(AGENTS[verdict.agent].name, Counter())[NOUNS[type(verdict.part)]] += 1
+            nouns.setdefault(AGENTS[verdict.agent].name, Counter())[noun_for(verdict.part)] += 1
     lacks = [f"{agent}, {listed([count(n, noun) for noun, n in each.items()])}" for agent, each in nouns.items()]
     if lacks:
         yield f"left out of {name}: for {'; for '.join(lacks)} ({plan.scope.command('show', name)} says why)"
