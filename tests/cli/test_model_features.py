@@ -76,9 +76,8 @@ class History:
         return {(project, file.read_text()) for project, file in files.items() if file.exists()}
 
     def teams_files(self):
-        files = read(
-            self.me.project, (".git", ".skillpm", ".claude", ".agents", ".skillpm-mcp", ".geminiignore", ".venv")
-        )
+        generated = (".skillpm", ".claude", ".agents", ".codex", ".skillpm-mcp", ".geminiignore")
+        files = read(self.me.project, (".git", ".venv", *generated))
         return files, self.me.git("status", "--porcelain", "--untracked-files=all")
 
     def personal_files(self):
