@@ -65,6 +65,12 @@ def install(
         ),
     ] = None,
     alias: Annotated[str | None, value("--as", metavar="NAME", help="Install it under another name.")] = None,
+    editable: Annotated[
+        bool | None,
+        flag(
+            "-e", "--editable/--no-editable", help="For a folder of your own: link agents to it, so edits need no sync."
+        ),
+    ] = None,
     agents: Annotated[
         list[str] | None, agent_option("Add these agents, for all your skills here. `skillpm agents` lists them.", _WHO)
     ] = None,
@@ -173,7 +179,7 @@ def install(
         plugins=plugins or [],
         skills_only=skills_only,
         exclude=exclude or [],
-        options=EntryOptions(only or (), deps),
+        options=EntryOptions(only or (), deps, editable),
         alias=alias,
         ref=ref,
         version=version,
@@ -236,6 +242,10 @@ def _check_source(asked: _Asked) -> None:
     has_source = asked.sources or asked.from_lock or (asked.plugins and not asked.list_only)
     if asked.needs_source and not has_source:
         raise BadParameter("give the source first, as in: skillpm install owner/repo -s NAME")
+    if asked.options.editable and (asked.plugins or asked.follow_all or asked.from_lock or asked.hash):
+        raise BadParameter(
+            "--editable is for plain skills that you name, and takes no --plugin, --all, --from or --hash"
+        )
     if asked.with_linked and (asked.follow_all or not asked.sources):
         raise BadParameter("--with-linked goes with a source, and not with --all or --from")
 

@@ -67,7 +67,7 @@ def _forget_old_versions(plan: Plan, troubled: Collection[str | None]) -> None:
 
 
 def _hashes(package: Package) -> list[str]:
-    return [hash for pin in package.pins.values() for hash in (pin.hash, pin.installed_hash)]
+    return [hash for pin in package.pins.values() for hash in (pin.hash, pin.installed_hash) if hash]
 
 
 def _remember_capabilities(plan: Plan) -> None:

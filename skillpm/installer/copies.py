@@ -16,7 +16,7 @@ from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import Artifact, Package
 from skillpm.project.receipts import Receipt, Receipts, receipt_for
 from skillpm.project.scope import Scope
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import editable_path, outside_path
 from skillpm.util import fs
 
 
@@ -28,6 +28,8 @@ class Shape(Enum):
     """Never skillpm's."""
     LINK_TO_COPY = auto()
     """A link to another agent's copy of this skill. It holds nothing to lose."""
+    OWN_LINK = auto()
+    """The link of a skill that was editable, which is no longer wanted as it is."""
     SOURCE = auto()
     """A folder that holds a skill's source, and so is never touched."""
     OWN_SOURCE = auto()
@@ -59,6 +61,8 @@ class Copy(NamedTuple):
     receipt: Receipt | None
     name: str
     """Of the package that it is, or was, a copy of."""
+    link: str = ""
+    """The target of the link that belongs here, in place of files."""
 
     @property
     def is_link_to_copy(self) -> bool:
@@ -73,18 +77,19 @@ class Copy(NamedTuple):
         same_bytes = artifact is not None and found.files.hash == artifact.hash
         is_pinned = _matches(artifact, found.files)
         match found.shape:
-            case Shape.LINK_TO_COPY | Shape.EXPOSED:
+            case Shape.LINK_TO_COPY | Shape.OWN_LINK | Shape.EXPOSED:
                 return CopyState.STALE
             case Shape.OWN_SOURCE:
-                return CopyState.OK if same_bytes else CopyState.STALE
+                return CopyState.OK if same_bytes or (artifact and artifact.pin.editable) else CopyState.STALE
             case Shape.LINK | Shape.SOURCE:
-                return CopyState.OK if same_bytes else CopyState.FOREIGN
+                return CopyState.OK if same_bytes and not self.link else CopyState.FOREIGN
             case Shape.CLONE if receipt is None:
                 return CopyState.FOREIGN
             case Shape.CLONE:
                 return CopyState.OK if is_pinned else CopyState.EDITED
-        if is_pinned:
-            return CopyState.OK
+        is_unread_source = artifact is not None and not artifact.hash
+        if is_pinned or (is_unread_source and found.files == receipt):
+            return CopyState.STALE if self.link else CopyState.OK
         if receipt is None:
             return CopyState.STALE if same_bytes else CopyState.FOREIGN
         return CopyState.STALE if found.files == receipt else CopyState.EDITED
@@ -107,7 +112,9 @@ class Disk:
         """
         self._receipts = receipts
         self._stamps = stamps
+        self._scope = scope
         self._system = scope.kind == "system"
+        self._can_link = cache(fs.can_link_in)
         self._root_of = cache(lambda source: editable_path(source, scope.base))
         self._locked: dict[str, list[Artifact]] = {}
         """By the name of a copy's folder."""
@@ -169,13 +176,38 @@ class Disk:
             is_unrecorded = receipt is None or receipt.hash != files.hash
             if is_unrecorded and found.shape is Shape.FOLDER and any(files.hash == old.hash for old in locked):
                 receipt = files
+            if found.shape is Shape.OWN_LINK:
+                receipt = Receipt({}, (), fs.read_link(path))
         owner = artifact or _written_from(locked, receipt)
-        return Copy(path, artifact, found, receipt, owner.package if owner else path.name)
+        link = self._link_for(path, artifact, found) if artifact and artifact.pin.editable else ""
+        return Copy(path, artifact, found, receipt, owner.package if owner else path.name, link)
+
+    def _link_for(self, path: Path, artifact: Artifact, found: Found | None) -> str:
+        """Return the target of an editable skill's link, or nothing where it must be a copy or is its own source."""
+        if found and found.shape is Shape.OWN_SOURCE:
+            return fs.read_link(path) if path in self._links else ""
+        home = self._home_of(artifact)
+        if home is None or not self._can_link(path.parent):
+            return ""
+        is_in_project = self._scope.kind == "project" and not outside_path(self._scope, artifact.pin.source)
+        return os.path.relpath(home, path.parent) if is_in_project else str(home)
+
+    def _home_of(self, artifact: Artifact) -> Path | None:
+        root = self._root_of(artifact.pin.source)
+        return root and root / artifact.path
+
+    def _is_own_link(self, path: Path, target: Path, receipt: Receipt | None) -> bool:
+        """Return whether a link is one that skillpm wrote, or that came with a clone as the lock has it."""
+        homes = [self._home_of(old) for old in self._locked.get(path.name, ()) if old.pin.editable]
+        return target in homes or (receipt is not None and receipt.link == fs.read_link(path))
 
     def _shape(self, path: Path, wanted: Mapping[Path, Artifact], files: Receipt, receipt: Receipt | None) -> Shape:
         artifact = wanted.get(path)
         is_link = path in self._links
         target = fs.real(path) if is_link else path
+        is_as_wanted = artifact is not None and artifact.pin.editable and self._is_made_from(artifact, target)
+        if is_link and not is_as_wanted and self._is_own_link(path, target, receipt):
+            return Shape.OWN_LINK
         if str(target) in self._source_folders:
             return Shape.OWN_SOURCE if artifact and self._is_made_from(artifact, target) else Shape.SOURCE
         is_pinned = _matches(artifact, files)
@@ -186,8 +218,7 @@ class Disk:
         return Shape.EXPOSED if self._system and is_pinned else Shape.LINK
 
     def _is_made_from(self, artifact: Artifact, folder: Path) -> bool:
-        root = self._root_of(artifact.pin.source)
-        return root is not None and not artifact.is_altered and root / artifact.path == folder
+        return not artifact.is_altered and self._home_of(artifact) == folder
 
     def _folder_shape(self, path: Path, is_pinned: bool, receipt: Receipt | None) -> Shape:
         is_exposed = self._system and is_pinned and exposed_inside(path, system=True)

@@ -69,7 +69,10 @@ def _rules(receipts: Mapping[str, Receipt], vendor: bool) -> dict[str, list[str]
     """Return the lines for each file. A skill's name needs no escape, as it has only letters, digits, `_` and `-`."""
     names = sorted(receipts)
     if not (vendor and names):
-        return {".gitignore": [f"/{name}/" for name in names], ".gitattributes": []}
+        return {
+            ".gitignore": [f"/{name}" if receipts[name].link else f"/{name}/" for name in names],
+            ".gitattributes": [],
+        }
     unignored = ["!/.gitattributes", "!/.gitignore"]
     for name in names:
         unignored += _unignore_rules(name, receipts[name].digests)

@@ -16,7 +16,7 @@ from skillpm.installer import history
 from skillpm.installer.backup import Backup, back_up
 from skillpm.installer.record import Move, Record, Step, render_record, vouch_for
 from skillpm.installer.stat_cache import StatCache
-from skillpm.installer.swap import Swapper, fingerprint, fingerprint_at
+from skillpm.installer.swap import Link, Swapper, fingerprint, fingerprint_at
 from skillpm.project.receipts import RECEIPTS, Receipt, parse_receipts, receipt_for, render_receipts, with_changes
 from skillpm.project.scope import Scope
 from skillpm.util import fs
@@ -37,14 +37,15 @@ class Write(NamedTuple):
 
     path: Path
     before: str | None
-    new: Content | bytes | None
+    new: Content | bytes | Link | None
     is_skill: bool = True
     keep_backup: bool = False
+    is_source: bool = False
 
     @property
     def step(self) -> Step:
         after = None if self.new is None else fingerprint(self.new)
-        return Step(self.path, self.before, after, self.is_skill, self.keep_backup)
+        return Step(self.path, self.before, after, self.is_skill, self.keep_backup, self.is_source)
 
 
 @contextmanager
@@ -150,6 +151,8 @@ def _keeping_editor_files(write: Write, receipt: Receipt | None) -> Write:
 def _stage(write: Write, move: Move) -> None:
     if isinstance(write.new, Content):
         write_folder(write.new, move.incoming)
+    elif isinstance(write.new, Link):
+        move.incoming.symlink_to(write.new.target, target_is_directory=True)
     elif write.new is not None:
         move.incoming.write_bytes(write.new)
     if fingerprint_at(write.path) != write.before:

@@ -19,6 +19,7 @@ ENTRY = re.compile(r"\d{6,18}-[0-9a-f]{6}")
 
 _PERSONAL = "personal:"
 """How the key of a personal file starts."""
+_SOURCE = "source:"
 
 
 class Step(NamedTuple):
@@ -29,6 +30,8 @@ class Step(NamedTuple):
     is_skill: bool
     keep_backup: bool
     """What the step displaces is the user's, and is kept for good."""
+    is_source: bool = False
+    """Whether the path is in the source of one of the user's own skills."""
 
 
 class Move(NamedTuple):
@@ -91,17 +94,20 @@ def render_record(scope: Scope, record: Record) -> bytes:
 
 
 def vouch_for(scope: Scope, record: Record) -> None:
-    """Note a record's steps on personal files outside the project.
+    """Note a record's steps on personal files and on sources outside the project.
 
     No edit to the manifest reaches those files, so such a step is replayed only if it is noted there.
     """
-    rows = [_row(scope, step) for step in record.steps if _is_personal(scope, step)]
+    rows = [_row(scope, step) for step in record.steps if step.is_source or _is_personal(scope, step)]
     if rows:
         trust_store.agree(scope.root, "steps", [json.dumps([record.entry, *row]) for row in rows])
 
 
 def _row(scope: Scope, step: Step) -> list[object]:
-    key = _PERSONAL + step.path.name if _is_personal(scope, step) else scope.key(step.path)
+    if step.is_source:
+        key = f"{_SOURCE}{step.path}"
+    else:
+        key = _PERSONAL + step.path.name if _is_personal(scope, step) else scope.key(step.path)
     return [key, step.before, step.after, step.is_skill, step.keep_backup]
 
 
@@ -131,9 +137,13 @@ def _read_step(scope: Scope, entry: str, row: Any) -> Step:
     key, before, after, is_skill, keep_backup = row
     if not isinstance(before, str | None) or not isinstance(after, str | None):
         raise ValueError(f"{key} has a fingerprint that is not text")
+    if key.startswith((_PERSONAL, _SOURCE)) and json.dumps([entry, *row]) not in trust_store.agreed(
+        scope.root, "steps"
+    ):
+        raise ValueError(f"{key} was not written by a run of this user's")
+    if key.startswith(_SOURCE):
+        return Step(Path(key.removeprefix(_SOURCE)), before, after, bool(is_skill), False, is_source=True)
     if key.startswith(_PERSONAL):
-        if json.dumps([entry, *row]) not in trust_store.agreed(scope.root, "steps"):
-            raise ValueError(f"{key} was not written by a run of this user's")
         return Step(_personal_file(scope.personal, key.removeprefix(_PERSONAL)), before, after, False, keep_backup)
     path = scope.contain((scope.root / key).parent) / Path(key).name
     if is_skill:

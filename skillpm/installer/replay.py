@@ -37,6 +37,7 @@ from skillpm.policy.autorun import Approval, autorun_of
 from skillpm.policy.check import not_checkable, require_no_breach, require_visible_text
 from skillpm.policy.denylist import denied_content, denied_package
 from skillpm.policy.rules import Policies
+from skillpm.policy.trust import agreed_paths
 from skillpm.project.layers import Layer, State, read_state
 from skillpm.project.lockfile import read_lock
 from skillpm.project.manifest import Manifest, parse_manifest
@@ -44,6 +45,7 @@ from skillpm.project.receipts import RECEIPTS, Receipt, parse_receipts
 from skillpm.project.scope import PATCH_ATTRIBUTES, Scope
 from skillpm.sources import cache
 from skillpm.sources.git.committed import lock_history
+from skillpm.sources.kinds import editable_path, outside_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 
@@ -85,7 +87,7 @@ class Replay:
             message = f"{fs.pretty(move.path)} holds a git repository of yours, which this would lose"
             raise SkillpmError(message, "move it away first", kind=ErrorKind.EDITED)
         arrival = move.arrival()
-        if arrival is None:
+        if arrival is None or move.step.is_source or self._is_link_of_editable(move, arrival):
             return
         if not move.step.is_skill:
             self._check_file(move, arrival)
@@ -126,7 +128,8 @@ class Replay:
     def check_place(self, move: Move) -> None:
         if not fs.is_real(move.path.parent):
             raise self._refusal(move, "lies behind a link")
-        if move.step.is_skill and move.path.parent not in self._folders and not self._was_installed(move):
+        is_a_copy = move.step.is_skill and not move.step.is_source
+        if is_a_copy and move.path.parent not in self._folders and not self._was_installed(move):
             raise self._refusal(move, "is not in an agent's folder")
 
     def _in_reach(self, receipts: Mapping[Path, Receipt | None]) -> dict[Path, Receipt | None]:
@@ -170,6 +173,19 @@ class Replay:
         self._check_litter(move, litter_in(arrival))
         if not _is_users_own(move) and not _is_plain_skill(arrival, with_packages=self._by_hand and not move.forward):
             raise self._refusal(move, "would not be a plain skill")
+
+    def _is_link_of_editable(self, move: Move, arrival: Path) -> bool:
+        """Return whether a sync would make this very link. Raise if a policy forbids that."""
+        package = self._state.lock.packages.get(move.path.name)
+        if not (package and package.pin.editable and fs.is_link(arrival) and fingerprint_at(arrival) == move.after):
+            return False
+        scope, source = self._scope, package.pin.source
+        root = editable_path(source, scope.base)
+        if root is None or fs.real(move.path.parent / fs.read_link(arrival)) != root / package.pin.path:
+            return False
+        self._policies.require_fixed_content(package)
+        self._policies.check_sources_of(package)
+        return not outside_path(scope, source) or str(root) in agreed_paths(scope)
 
     def _check_link(self, move: Move, link: Path) -> None:
         if move.forward:

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from skillpm.content.files import HAS_MODES, Content, from_bytes, read_folder
 from skillpm.util import fs
@@ -11,7 +12,13 @@ from skillpm.util import fs
 _TRANSIT = ".skillpm-transit"
 
 
-def fingerprint(thing: Content | bytes) -> str:
+class Link(NamedTuple):
+    target: str
+
+
+def fingerprint(thing: Content | bytes | Link) -> str:
+    if isinstance(thing, Link):
+        return "link:" + thing.target
     if isinstance(thing, bytes):
         return "file:" + from_bytes(thing).digest
     executables = thing.executable if HAS_MODES else ()
@@ -20,7 +27,7 @@ def fingerprint(thing: Content | bytes) -> str:
 
 def fingerprint_at(path: Path) -> str | None:
     if fs.is_link(path):
-        return "link:" + fs.read_link(path)
+        return fingerprint(Link(fs.read_link(path)))
     if path.is_dir():
         return fingerprint(read_folder(path))
     if path.is_file():

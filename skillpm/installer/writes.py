@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from skillpm.content.files import Content
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.copies import Shape
 from skillpm.installer.entries import EntryPlan
 from skillpm.installer.git_files import GitFiles, git_files, team_of
 from skillpm.installer.journal import Write
 from skillpm.installer.plan import Plan
-from skillpm.installer.swap import fingerprint, fingerprint_at
+from skillpm.installer.swap import Link, fingerprint, fingerprint_at
 from skillpm.model.edits import Edits
 from skillpm.model.package import PinKey
 from skillpm.model.request import Install, Trigger
@@ -44,7 +45,16 @@ def writes_for(plan: Plan, entries: EntryPlan, trigger: Trigger) -> Writes:
     if plan.state.is_layered:
         team = team_of(plan.state, plan.lock_of(first), is_changing=lock_changes(plan, first))
     ignore_files = git_files(plan.state, plan.placement, receipts, team, trigger, entries.generated)
-    return Writes([*files, *copies], receipts, ignore_files, entries)
+    return Writes([*_source_writes(plan), *files, *copies], receipts, ignore_files, entries)
+
+
+def _source_writes(plan: Plan) -> list[Write]:
+    writes = []
+    for each in plan.request.sources:
+        if each.package in plan.passed:
+            before = None if each.old is None else fingerprint(each.old)
+            writes.append(Write(each.path, before, each.new, isinstance(each.new, Content), is_source=True))
+    return writes
 
 
 def _copy_write(plan: Plan, action: Action) -> Write:
@@ -52,7 +62,9 @@ def _copy_write(plan: Plan, action: Action) -> Write:
     seen = plan.scan.disk.content(path)
     is_folder = fs.is_folder(path)
     before = fingerprint(seen) if seen and is_folder else fingerprint_at(path)
-    new = plan.files_for(action) if action.writes else None
+    new: Content | Link | None = None
+    if action.writes:
+        new = Link(action.copy.link) if action.copy.link else plan.files_for(action)
     return Write(path, before, new, keep_backup=action.keep_backup)
 
 
@@ -138,6 +150,8 @@ def _receipt_changes(plan: Plan) -> dict[Path, Receipt | None]:
 
 def _receipt_after(plan: Plan, action: Action) -> Receipt | None:
     found = action.copy.found
+    if action.copy.link and (action.writes or action.verb is Verb.KEEP):
+        return Receipt({}, (), action.copy.link)
     if action.writes:
         return receipt_for(plan.files_for(action))
     if action.verb in (Verb.BLOCK, Verb.SPARE):

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from skillpm.model.names import SKILL_FILE, check_name
 from skillpm.model.requirement import PluginOptions, Requirement, SetRequirement, is_included
@@ -77,6 +77,8 @@ class Pin:
     can: tuple[str, ...] | None = field(default=None, compare=False)
     """Its capabilities, if they were assessed. They follow from the bytes, so two pins are equal without them."""
 
+    editable: ClassVar[bool] = False
+
     @property
     def path(self) -> str:
         return self.select.path or "."
@@ -101,6 +103,17 @@ class Pin:
     def upstream(self) -> tuple[object, ...]:
         """Return everything that decides the files which this scope's own patch applies to."""
         return self.hash, self.source_modes, self.select.skill, self.inherited, self.generated
+
+
+@dataclass(frozen=True)
+class EditablePin(Pin):
+    """A folder of the user's own that agents are linked to. It stays the same pin whatever is edited there."""
+
+    hash: str = field(default="", compare=False)
+    """Of the files as this run has read them. Empty if it has not, since a lock has none."""
+    executable: tuple[str, ...] = field(default=(), compare=False)
+
+    editable: ClassVar[bool] = True
 
 
 class Cut(NamedTuple):
@@ -259,7 +272,7 @@ class Package:
     def requirement(self) -> Requirement:
         """Return a requirement that it satisfies, for a package that has no entry in the manifest."""
         if self.plugin is None:
-            return Requirement(self.name, self.pin.source, self.pin.select)
+            return Requirement(self.name, self.pin.source, self.pin.select, editable=self.pin.editable)
         source, select = self.plugin.marketplace
         return Requirement(self.name, source, select._replace(skill=self.pin.select.skill), plugin=self.plugin.options)
 
@@ -310,7 +323,7 @@ class Package:
     def satisfies(self, requirement: Requirement) -> bool:
         """Return whether the manifest still asks for what this package answered."""
         pin, have, want = self.pin, self.pin.select, requirement.select
-        if pin.archive or pin.inherited or self.kind != requirement.kind:
+        if pin.archive or pin.inherited or (self.kind, pin.editable) != (requirement.kind, requirement.editable):
             return False
         if (have.skill or self.name) != requirement.upstream_name:
             return False

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillpm.model.edits import Edits
 from skillpm.model.entry import Entry
@@ -40,6 +40,16 @@ class Remove:
 
 
 Goal = Keep | Update | Install | Remove
+
+
+class SourceWrite(NamedTuple):
+    """A change to the source of one of the user's own skills. It is made only if that skill is installed."""
+
+    package: str
+    path: Path
+    old: bytes | None
+    new: Any
+    """A file's bytes, None to delete the file, or the `Content` of a folder that is not there yet."""
 
 
 class Mode(Enum):
@@ -91,6 +101,7 @@ class Request:
     """New patch files."""
     pins: Lock = field(default_factory=Lock)
     """Packages from a bundle or a merge, to take as if the lock had them."""
+    sources: Sequence[SourceWrite] = ()
     skip: Collection[str] = ()
     """Packages and sets to leave as they are, in the lock and on disk."""
     sets_up_team: Sequence[Entry] = ()

@@ -10,7 +10,7 @@ from skillpm.model.syntax import narrow, parse_source
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.toml import Table
 
-_SKILL_KEYS = ("source", "skill", "path", "ref", "version", "agents", "deps")
+_SKILL_KEYS = ("source", "skill", "path", "ref", "version", "editable", "agents", "deps")
 _PLUGIN_KEYS = ("source", "plugin", "path", "ref", "version", "exclude", "skills-only", "agents", "deps")
 _SET_KEYS = ("source", "from", "path", "ref", "version", "exclude", "agents", "deps")
 
@@ -37,6 +37,8 @@ class Requirement(NamedTuple):
     """The set that it was expanded from."""
     plugin: PluginOptions | None = None
     """For a plugin, whose source is then the marketplace."""
+    editable: bool = False
+    """Whether agents get links to its folder, in place of copies."""
 
     @property
     def kind(self) -> str:
@@ -74,7 +76,8 @@ def read_requirement(name: str, entry: Table) -> Requirement:
     entry.only(*_SKILL_KEYS)
     spec = read_spec(entry, "source")
     _require_one_revision(entry, spec.select)
-    return Requirement(name, spec.source, spec.select, read_agents(entry), read_deps(entry))
+    editable = entry.flag("editable")
+    return Requirement(name, spec.source, spec.select, read_agents(entry), read_deps(entry), editable=editable)
 
 
 def read_plugin(name: str, entry: Table) -> Requirement:
@@ -120,6 +123,8 @@ def requirement_keys(requirement: Requirement) -> EntryKeys:
         keys["exclude"] = list(requirement.plugin.exclude)
     if requirement.plugin and requirement.plugin.skills_only:
         keys["skills-only"] = True
+    if requirement.editable:
+        keys["editable"] = True
     return keys | _option_keys(requirement)
 
 

@@ -95,7 +95,7 @@ def describe(opened: Opened, scope: Scope) -> Shown:
         part_of=artifact.package if artifact and artifact.is_part else made_by,
         disabled=opened.is_disabled,
         personal=package is not None and package.layer == PERSONAL,
-        diagnostics=_differs(skill.name) if artifact and artifact.hash != content.hash else Diagnostics(),
+        diagnostics=_differs(skill.name) if artifact and artifact.hash not in ("", content.hash) else Diagnostics(),
     )
 
 

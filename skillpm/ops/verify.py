@@ -38,7 +38,7 @@ def verify_upstream(run: Run) -> Verified:
         packages = [
             each
             for each in state.lock.packages.values()
-            if not (is_followed(each.pin.source) and each.name in troubled)
+            if not (each.pin.editable or (is_followed(each.pin.source) and each.name in troubled))
         ]
         errors = ask_sources(state, store, packages)
         errors += yanked_pins(state, store, packages, troubled={error.package for error in errors})

@@ -16,7 +16,7 @@ class KnownCapabilities:
     def of(self, artifact: Artifact, content: Content) -> tuple[str, ...]:
         """Return the capabilities of an artifact, given its files."""
         match self._memo.get(_key(artifact)):
-            case [files, list(can)] if files == _identity(artifact):
+            case [files, list(can)] if files == _identity(artifact) and not artifact.pin.editable:
                 return tuple(map(str, can))
         found = capabilities(content)
         self.add(artifact, found)

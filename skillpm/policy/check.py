@@ -85,6 +85,7 @@ class Checks:
     ) -> bool:
         """Apply the rules on sources and denials. A disabled package that breaks one may stay pinned."""
         try:
+            self.policies.require_fixed_content(package)
             self._require_not_denied(package, trees, goal)
             self.policies.check_sources_of(package)
         except SkillpmError as error:

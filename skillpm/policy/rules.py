@@ -312,6 +312,13 @@ class Policies(tuple[Policy, ...]):
     def approves_by_hash(self) -> bool:
         return any(policy.approved is not None for policy in self)
 
+    def require_fixed_content(self, package: Package) -> None:
+        """Raise for an editable skill under a policy that judges files, since those can change at any moment."""
+        for policy in self if package.pin.editable else ():
+            if policy.forbid or policy.approved is not None or any(denial.hash for denial in policy.deny):
+                message = f"{package.name} cannot be editable, since the policy in {policy.file} judges a skill's files"
+                raise SkillpmError(message, "install it again with --no-editable", kind=ErrorKind.POLICY)
+
     @property
     def on_sources(self) -> tuple[SourceRules, ...]:
         rules = [SourceRules(each.file, each.sources, each.denied_sources) for each in self if each.judges_sources]

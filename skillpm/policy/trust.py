@@ -113,9 +113,12 @@ class Trust:
 
     @cached_property
     def _agreed_paths(self) -> set[str]:
-        """The outside paths that have had a yes. Personal skills' are kept with their manifest, for every worktree."""
-        scope = self._scope
-        return trust_store.agreed(scope.root, "paths") | trust_store.agreed(scope.personal.manifest.parent, "paths")
+        return agreed_paths(self._scope)
+
+
+def agreed_paths(scope: Scope) -> set[str]:
+    """Return the folders outside a project that it may use. Those of personal skills hold in every worktree."""
+    return trust_store.agreed(scope.root, "paths") | trust_store.agreed(scope.personal.manifest.parent, "paths")
 
 
 def _capability_key(name: str, source: Source, capability: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from skillpm.model.names import check_name
-from skillpm.model.package import TEAM, Lock, Package, Pin, Plugin, SetPin, TreeLayout
+from skillpm.model.package import TEAM, EditablePin, Lock, Package, Pin, Plugin, SetPin, TreeLayout
 from skillpm.model.requirement import (
     SECTIONS,
     read_agents,
@@ -16,7 +16,7 @@ from skillpm.model.requirement import (
     set_key,
 )
 from skillpm.model.revisions import read_revision
-from skillpm.model.source import HASH, Source, Spec, clean_path
+from skillpm.model.source import HASH, Revision, Source, Spec, clean_path
 from skillpm.util.errors import SkillpmError
 from skillpm.util.toml import CONFLICT, Table, quote, quote_key, read_table
 
@@ -75,6 +75,8 @@ def _parse(data: bytes, file: str, layer: str) -> Lock:
 
 
 def _read_skill(name: str, entry: Table, layer: str) -> Package:
+    if entry.flag("editable"):
+        return _read_package(name, entry, layer, _read_editable_pin(entry), {}, None)
     builds = {check_name(build, entry.file): _read_pin(row) for build, row in entry.table("builds").tables()}
     return _read_package(name, entry, layer, _read_pin(entry, more_keys=["builds"]), builds, None)
 
@@ -140,6 +142,14 @@ def _read_pin(entry: Table, layout: TreeLayout | None = None, more_keys: Iterabl
     if pin.installed and not (pin.select.skill or pin.is_patched or pin.generated):
         raise entry.fault(f"{entry.prefix}installed is there, but the skill is neither an alias nor patched")
     return pin
+
+
+def _read_editable_pin(entry: Table) -> Pin:
+    entry.only("source", "path", "asked", "editable", "agents", "deps")
+    source, select = read_spec(entry, "source")
+    if source.kind != "local":
+        raise entry.fault(f"{entry.prefix}editable is only for a folder")
+    return EditablePin(source, select._replace(path=select.path or "."), Revision(), asked=entry.text("asked"))
 
 
 def _read_set_pin(entry: Table) -> SetPin:
@@ -233,6 +243,8 @@ def _skill_line(name: str, folder: str, hash: str | None) -> str:
 
 
 def _pin_rows(pin: Pin, set_name: str | None) -> _Rows:
+    if pin.editable:
+        return {"source": _address(pin.source), "path": pin.path, "asked": pin.asked, "editable": True}
     return {
         "source": _address(pin.source),
         "version": pin.select.version,

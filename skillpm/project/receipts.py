@@ -23,6 +23,8 @@ ENTRY_RECEIPTS = "entries.json"
 class Receipt:
     digests: Mapping[str, str]
     executable: tuple[str, ...]
+    link: str = ""
+    """The target, where a link was written and no files."""
 
     @cached_property
     def hash(self) -> str:
@@ -52,10 +54,11 @@ def with_changes(receipts: Receipts, changes: Mapping[Path, Receipt | None]) -> 
 
 
 def encode_receipts(scope: Scope, receipts: Mapping[Path, Receipt | None]) -> dict[str, Any]:
-    return {
-        scope.key(path): receipt and {"files": receipt.digests, "executable": receipt.executable}
-        for path, receipt in receipts.items()
-    }
+    return {scope.key(path): receipt and _encode_receipt(receipt) for path, receipt in receipts.items()}
+
+
+def _encode_receipt(receipt: Receipt) -> dict[str, Any]:
+    return {"link": receipt.link} if receipt.link else {"files": receipt.digests, "executable": receipt.executable}
 
 
 def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
@@ -75,6 +78,8 @@ def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
 def _decode_receipt(key: str, row: Any) -> Receipt | None:
     if not row:
         return None
+    if "link" in row:
+        return Receipt({}, (), str(row["link"]))
     receipt = Receipt(dict(row["files"]), tuple(row["executable"]))
     if not (is_skill_or_plugin(receipt.digests) and receipt.hash):
         raise ValueError(f"{key} is not a skill")

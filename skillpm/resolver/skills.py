@@ -8,8 +8,8 @@ from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch
 from skillpm.content.needs import declared_skills
 from skillpm.content.tree import Tree
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
+from skillpm.model.package import EditablePin, Package, Pin, PinKey
 from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection
@@ -20,7 +20,8 @@ from skillpm.resolver.renames import renames_in
 from skillpm.sources.base import Snapshot
 from skillpm.sources.commands import install_hint
 from skillpm.sources.fetcher import for_each_source
-from skillpm.sources.kinds import is_followed
+from skillpm.sources.kinds import is_editable, is_followed
+from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.paths import is_below
 
@@ -151,7 +152,7 @@ def _paths(inputs: Inputs, query: Query, snapshot: Snapshot, found: str) -> dict
     """Return the path of each of the package's trees, by build. Its own is the one with no name."""
     requirement, goal = query.requirement, query.wanted.goal
     under = requirement.select.path or "."
-    if isinstance(goal, Install) and (goal.hash or goal.recorded):
+    if requirement.editable or (isinstance(goal, Install) and (goal.hash or goal.recorded)):
         return {"": found}  # exactly these bytes were asked for
     builds = find_builds(snapshot, under, requirement.upstream_name, found)
     patched = _patched_paths(inputs, requirement, snapshot, builds)
@@ -207,7 +208,9 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
     if not asked and not is_below(path, requirement.select.path or "."):
         asked = requirement.select.path
     alias_of = requirement.upstream_name if requirement.upstream_name != requirement.name else None
-    pin = Pin(
+    if requirement.editable:
+        _require_linkable(inputs, requirement, snapshot, path)
+    pin = (EditablePin if requirement.editable else Pin)(
         source=snapshot.source.public,
         select=snapshot.select._replace(path=path, skill=alias_of, ref_and_path=None),
         revision=snapshot.revision_of(path),
@@ -217,6 +220,31 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
     )
     inputs.store.add_pinned(pin, content, snapshot)
     return pin
+
+
+def _require_linkable(inputs: Inputs, requirement: Requirement, snapshot: Snapshot, path: str) -> None:
+    """Raise unless a link to the skill's folder would give agents that plain skill."""
+    name, scope = requirement.name, inputs.scope
+    folder = snapshot.folder / path if snapshot.folder and is_editable(snapshot.source) else None
+    hint = "install it without --editable"
+    if folder is None:
+        cause = f"{snapshot.source.label} is not a folder on this machine"
+    elif scope.kind == "system":
+        cause = "the system's skills must not change when a user's folder does"
+    elif requirement.upstream_name != name:
+        cause = f"its own name is {requirement.upstream_name}, and a link cannot give it another"
+    elif PinKey(name) in inputs.manifest.patches:
+        cause, hint = (
+            "it has a patch",
+            f"{scope.command('install', '-e', snapshot.source.label)} moves that to the source",
+        )
+    elif (folder / PLUGIN_MANIFEST).exists():
+        cause = "it is a plugin too"
+    elif scope.kind == "project" and fs.is_inside(scope.root, folder):
+        cause, hint = "the link would lie inside the skill itself", "add -g to link it from your own skills"
+    else:
+        return
+    raise SkillpmError(f"{name} cannot be editable, since {cause}", hint, kind=ErrorKind.REFUSED)
 
 
 def _find(inputs: Inputs, query: Query, snapshot: Snapshot) -> str:

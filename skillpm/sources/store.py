@@ -5,6 +5,7 @@ installing only once this machine has seen them at that address. Earlier version
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -70,7 +71,7 @@ class ContentStore:
         """Get these pins' bytes, sources side by side. A failure is raised when that pin is asked for."""
         missing = []
         for key, pin in pins.items():
-            if (self._is_at_hand(key, pin) and self._is_permitted(pin)) or pin in self._failed:
+            if not pin.hash or (self._is_at_hand(key, pin) and self._is_permitted(pin)) or pin in self._failed:
                 continue
             try:
                 self.admit(key.name, pin.source)
@@ -79,8 +80,18 @@ class ContentStore:
                 self._failed[pin] = error
         for_each_source(missing, self._restore_all, preload=["yaml"])
 
+    def hashed(self, name: str, pin: Pin) -> Pin:
+        """Return the pin with a hash. An editable one that has none gets that of its folder as it is now."""
+        if pin.hash:
+            return pin
+        self.admit(name, pin.source)
+        content = self.fetcher.resolver(pin.source).restore(pin)
+        self.add(pin.source, content)
+        return replace(pin, hash=content.hash, executable=content.executable)
+
     def source(self, key: PinKey, pin: Pin) -> Content:
         """Return the tree as its source has it."""
+        pin = self.hashed(key.name, pin)
         if not self._is_at_hand(key, pin):
             self.fetch({key: pin})
         if pin.hash not in self._known:
@@ -107,6 +118,7 @@ class ContentStore:
 
         It is always made from the source, so `installed` in a lock cannot swap the bytes.
         """
+        pin = self.hashed(key.name, pin)
         self.fetch({key: pin})
         if not self._is_permitted(pin):
             raise self._failed[pin]

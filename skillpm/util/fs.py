@@ -163,6 +163,18 @@ def can_write_in(folder: Path) -> bool:
     return os.path.isdir(nearest) and os.access(nearest, os.W_OK)
 
 
+def can_link_in(folder: Path) -> bool:
+    """Return whether a symbolic link can be made in this folder, which need not exist yet."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    probe = nearest / f".skillpm-{os.urandom(6).hex()}"
+    try:
+        probe.symlink_to(".", target_is_directory=True)
+    except OSError:
+        return False
+    probe.unlink()
+    return True
+
+
 def write_atomic(path: Path, data: bytes | Iterable[bytes], *, shared: bool = False, durable: bool = False) -> None:
     """Replace `path` itself (a link there is not followed), keeping its mode.
 

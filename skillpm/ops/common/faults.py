@@ -18,6 +18,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError, some
 
 _STALE_BECAUSE = {
     Shape.LINK_TO_COPY: "is a link to another agent's copy, not a copy of its own",
+    Shape.OWN_LINK: "is a link that the lock no longer has",
     Shape.EXPOSED: "could be changed by somebody besides root",
 }
 

@@ -33,6 +33,7 @@ class EntryOptions:
     only: Sequence[str] = ()
     """Agents, in place of the scope's. `*` gives the entry back to the scope's."""
     deps: bool | None = None
+    editable: bool | None = None
 
     def check(self, scope: Scope) -> None:
         install_folders(scope, [id for id in self.only if id != "*"], ())
@@ -102,7 +103,9 @@ def add_entries(session: ScopeSession, edits: Edits, additions: Iterable[Additio
 
 def skill_addition(state: State, name: str, choice: Choice, goal: Install, options: EntryOptions) -> Addition:
     current = current_entry(state, name)
-    entry = options.applied(Requirement(name, choice.source, choice.select), current)
+    was_editable = current is not None and current.editable and current.source == choice.source
+    editable = was_editable if options.editable is None else options.editable
+    entry = options.applied(Requirement(name, choice.source, choice.select, editable=editable), current)
     # The source that it came from may have no skill of its old name, which this one then stands in for.
     is_another = current is not None and current.source == choice.source and current.upstream_name != choice.skill.name
     was_renamed = current is not None and is_another and current.upstream_name not in Finder(choice.snapshot.tree).named
