@@ -18,7 +18,7 @@ from skillpm.sources.answers import Answer, is_fresh, recall_answer, remember_an
 from skillpm.sources.base import Snapshot
 from skillpm.sources.cache import place_for
 from skillpm.sources.fetcher import Fetcher
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -86,7 +86,7 @@ class IndexReader(NamedTuple):
     """Ask upstream even about an index that was cached within the hour."""
 
     def read(self, base: Path, spec: Spec) -> Index:
-        path = editable_path(spec.source, base)
+        path = own_work_path(spec.source, base)
         if path and any((path / catalogue).is_file() for catalogue in CATALOGUES):
             return _source_index(self.fetcher.open(Source("local", str(path)), Selection()), str(path))
         if path:

@@ -20,7 +20,7 @@ from skillpm.project.layers import State
 from skillpm.project.scope import MANIFEST
 from skillpm.sources import cache
 from skillpm.sources.git.checkout import ignored_files
-from skillpm.sources.kinds import is_editable
+from skillpm.sources.kinds import is_own_work
 from skillpm.sources.store import ContentStore
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics
@@ -52,7 +52,7 @@ def _cache_new_versions(plan: Plan, store: ContentStore) -> None:
     for tree in plan.arrived():
         if tree.pin.installed:
             cache.remember(tree.content)
-        if is_editable(tree.pin.source):
+        if is_own_work(tree.pin.source):
             cache.remember(store.source(tree.key, tree.pin))
 
 
@@ -61,7 +61,7 @@ def _forget_old_versions(plan: Plan, troubled: Collection[str | None]) -> None:
     pinned = {hash for package in plan.packages.values() for hash in _hashes(package)}
     for name in {tree.package.name for tree in plan.arrived()}:
         old = plan.locked.get(name)
-        if old and is_editable(old.pin.source) and name not in troubled:
+        if old and is_own_work(old.pin.source) and name not in troubled:
             for hash in {*_hashes(old), *plan.state.written.get(name, ())} - pinned:
                 cache.forget(hash)
 

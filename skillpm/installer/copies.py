@@ -16,7 +16,7 @@ from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import Artifact, Package
 from skillpm.project.receipts import Receipt, Receipts, receipt_for
 from skillpm.project.scope import Scope
-from skillpm.sources.kinds import editable_path, outside_path
+from skillpm.sources.kinds import outside_path, own_work_path
 from skillpm.util import fs
 
 
@@ -115,7 +115,7 @@ class Disk:
         self._scope = scope
         self._system = scope.kind == "system"
         self._can_link = cache(fs.can_link_in)
-        self._root_of = cache(lambda source: editable_path(source, scope.base))
+        self._root_of = cache(lambda source: own_work_path(source, scope.base))
         self._locked: dict[str, list[Artifact]] = {}
         """By the name of a copy's folder."""
         for package in locked:

@@ -45,7 +45,7 @@ from skillpm.project.receipts import RECEIPTS, Receipt, parse_receipts
 from skillpm.project.scope import PATCH_ATTRIBUTES, Scope
 from skillpm.sources import cache
 from skillpm.sources.git.committed import lock_history
-from skillpm.sources.kinds import editable_path, outside_path
+from skillpm.sources.kinds import outside_path, own_work_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 
@@ -180,7 +180,7 @@ class Replay:
         if not (package and package.pin.editable and fs.is_link(arrival) and fingerprint_at(arrival) == move.after):
             return False
         scope, source = self._scope, package.pin.source
-        root = editable_path(source, scope.base)
+        root = own_work_path(source, scope.base)
         if root is None or fs.real(move.path.parent / fs.read_link(arrival)) != root / package.pin.path:
             return False
         self._policies.require_fixed_content(package)

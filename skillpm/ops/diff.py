@@ -25,7 +25,7 @@ from skillpm.project.drift import state_drift
 from skillpm.project.layers import read_state
 from skillpm.project.receipts import receipt_for
 from skillpm.project.scope import Scope
-from skillpm.sources.kinds import is_editable, is_followed, outside_path
+from skillpm.sources.kinds import is_followed, is_own_work, outside_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome, Severity, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
@@ -137,7 +137,7 @@ def _review_locks(session: ScopeSession, since: Since, old: Lock, member: str | 
 
 def _has_unlocked_edits(session: ScopeSession, pin: Pin) -> bool:
     """Return whether a folder of the project's own has changed since it was pinned."""
-    if not is_editable(pin.source) or outside_path(session.scope, pin.source):
+    if not is_own_work(pin.source) or outside_path(session.scope, pin.source):
         return False
     try:
         return restore_endings(session.fetcher.resolver(pin.source).restore(pin), pin.hash) is None

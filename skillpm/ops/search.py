@@ -11,7 +11,7 @@ from skillpm.ops.run import Run
 from skillpm.ops.select.lookup import install_command, open_registry
 from skillpm.project.layers import read_state
 from skillpm.project.scope import Scope, with_wider
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import SkillpmError, count
 
@@ -115,7 +115,7 @@ def _locked_skills(scope: Scope) -> set[_Identity]:
 
 
 def _resolved(scope: Scope, source: Source) -> Source | Path:
-    location = editable_path(source, scope.base)
+    location = own_work_path(source, scope.base)
     if location:
         return location
     # GitHub takes a repository's name in any case, and directories write it in their own.

@@ -18,7 +18,7 @@ from skillpm.project.scope import Scope
 from skillpm.sources import cache
 from skillpm.sources.base import Context
 from skillpm.sources.fetcher import Fetcher
-from skillpm.sources.kinds import is_editable
+from skillpm.sources.kinds import is_own_work
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics
 
@@ -77,7 +77,7 @@ def offline_session(run: Run) -> Iterator[Session]:
 
 def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
     def permit(source: Source) -> None:
-        if not (reading and is_editable(source)):
+        if not (reading and is_own_work(source)):
             run.policies.check_source(source)
 
     context = Context(

@@ -14,7 +14,7 @@ from skillpm.sources.answers import Answer, is_fresh, recall_answer, remember_an
 from skillpm.sources.base import Context, Snapshot
 from skillpm.sources.cache import place_for
 from skillpm.sources.fetcher import Fetcher
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count
@@ -118,7 +118,7 @@ def _next_origin(chain: Sequence[_Link]) -> Path | Spec:
     if isinstance(origin, Spec):
         _require_far(policy, origin.source, policy.parent.source)
     else:
-        path = editable_path(policy.parent.source, origin.parent)
+        path = own_work_path(policy.parent.source, origin.parent)
         if path:
             parent = fs.real(path / MANIFEST) if path.is_dir() else path
     way = " -> ".join([*(link.policy.file for link in chain), _label(parent)])

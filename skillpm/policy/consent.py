@@ -22,7 +22,7 @@ from skillpm.policy.trust import Trust
 from skillpm.project.layers import State
 from skillpm.project.manifest import Manifest
 from skillpm.project.scope import git_root
-from skillpm.sources.kinds import editable_path, is_editable, moves_unasked
+from skillpm.sources.kinds import is_own_work, moves_unasked, own_work_path
 from skillpm.sources.store import ContentStore
 from skillpm.util import fs
 from skillpm.util.errors import some
@@ -142,7 +142,7 @@ class Gate:
     def _is_projects_own(self, package: Package) -> bool:
         """Return whether the source is a folder of the project, which is trusted as its code is."""
         base = self.state.scope.base
-        folder = editable_path(package.pin.source, base)
+        folder = own_work_path(package.pin.source, base)
         if folder is None or self.trigger is Trigger.HOOK:
             return False
         return folder.is_dir() and fs.is_inside(folder, base) and git_root(folder) == git_root(base)
@@ -204,7 +204,7 @@ class Gate:
         if isinstance(goal, Install) and goal.path and old.asked_source != package.asked_source:
             return True  # another skill, which was asked for by name
         is_inherited = self.manifest.inherits(package.set)
-        return is_editable(package.pin.source) and not is_inherited and not isinstance(goal, Update)
+        return is_own_work(package.pin.source) and not is_inherited and not isinstance(goal, Update)
 
     @cached_property
     def _approvals(self) -> list[Approval]:

@@ -7,7 +7,7 @@ from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import Pin
 from skillpm.project.scope import Scope
 from skillpm.sources.git.sharing import GitStatus, git_status
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.sources.secrets import refuse_private_files, untracked_secrets
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
@@ -49,7 +49,7 @@ def git_warnings(name: str, status: GitStatus) -> list[str]:
 
 def check_pinned_files(scope: Scope, name: str, pin: Pin, paths: Collection[str]) -> list[str]:
     """Refuse a local pin with a file that must not be published, since its hash needs them all. Return the warnings."""
-    root = editable_path(pin.source, scope.base)
+    root = own_work_path(pin.source, scope.base)
     if root is None:
         return []
     root = root.parent if root.name == SKILL_FILE else root

@@ -8,7 +8,7 @@ from skillpm.model.source import Source
 from skillpm.model.ui import UI
 from skillpm.project import trust_store
 from skillpm.project.scope import Scope, main_checkout
-from skillpm.sources.kinds import is_editable, outside_path
+from skillpm.sources.kinds import is_own_work, outside_path
 from skillpm.util.errors import ErrorKind, SkillpmError
 
 _INSTALLED = "installed"
@@ -45,7 +45,7 @@ class Trust:
         path = outside_path(self._scope, source)
         if path is None or str(path) in self._typed_paths or str(path) in self._agreed_paths:
             return
-        if is_editable(source) and not path.exists():
+        if is_own_work(source) and not path.exists():
             return
         is_named = self._named is None or not self._named.isdisjoint([name, set_name])
         question = f"This project wants to copy {name} from {path}. Allow that?"
@@ -68,7 +68,7 @@ class Trust:
         if self._trigger.may_use_new_sources or source.location in self._seen:
             return
         # An author who adds a folder to the manifest has not locked it yet, as a teammate would have.
-        is_own_folder = is_editable(source) and not is_locked and not outside_path(self._scope, source)
+        is_own_folder = is_own_work(source) and not is_locked and not outside_path(self._scope, source)
         if is_own_folder and self._trigger is Trigger.WATCH:
             return
         if not self.ask(source.location, f"Use the new source {source.label}?"):

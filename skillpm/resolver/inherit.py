@@ -15,7 +15,7 @@ from skillpm.project.lockfile import read_lock
 from skillpm.project.scope import LOCK, PATCHES, Scope
 from skillpm.sources.base import Snapshot
 from skillpm.sources.git import process
-from skillpm.sources.kinds import editable_path, is_editable
+from skillpm.sources.kinds import is_own_work, own_work_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 from skillpm.util.paths import join
@@ -83,7 +83,7 @@ def _lock_path(tree: Tree, under: str) -> str:
 
 
 def _restate_package(package: Package, snapshot: Snapshot, folder: str) -> Package:
-    if package.plugin and is_editable(package.asked_source):
+    if package.plugin and is_own_work(package.asked_source):
         # A marketplace in the other project is, from here, a part of that project's source.
         package = replace(package, plugin=package.plugin._replace(marketplace=Spec(snapshot.source.public)))
     pins = {key: _with_patch_inside(key, pin, snapshot.tree, folder) for key, pin in package.pins.items()}
@@ -108,7 +108,7 @@ def _with_patch_inside(key: PinKey, pin: Pin, tree: Tree, folder: str) -> Pin:
 def _restate(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
     """Turn a path that is relative to the other lock into a place in that lock's source."""
     location = pin.source.location
-    if not is_editable(pin.source) or not location.startswith("."):
+    if not is_own_work(pin.source) or not location.startswith("."):
         return pin
     if snapshot.folder:
         return replace(pin, source=replace(pin.source, location=_from_here(location, snapshot.source, folder)))
@@ -132,7 +132,7 @@ def _address(source: Source, select: Selection) -> str:
 
 
 def _from_here(address: str, source: Source, folder: str) -> str:
-    if not address.startswith(".") or not is_editable(source):
+    if not address.startswith(".") or not is_own_work(source):
         return address
     path = posixpath.normpath(posixpath.join(source.location.removesuffix(LOCK), folder, address))
     return path if LOCAL.match(path) else f"./{path}"
@@ -145,7 +145,7 @@ def _refuse_cycle(scope: Scope, snapshot: Snapshot, via: tuple[str, ...]) -> Non
     for index, address in enumerate(chain):
         location, _, path = address.partition("#")
         source = parse_source(location).source
-        is_this_folder = editable_path(source, scope.base) in (scope.base, scope.base / LOCK)
+        is_this_folder = own_work_path(source, scope.base) in (scope.base, scope.base / LOCK)
         is_this_repository = not path and _repository(source) in own_remotes
         if is_this_folder or is_this_repository or address in chain[:index]:
             raise SkillpmError(

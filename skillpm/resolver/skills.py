@@ -20,7 +20,7 @@ from skillpm.resolver.renames import renames_in
 from skillpm.sources.base import Snapshot
 from skillpm.sources.commands import install_hint
 from skillpm.sources.fetcher import for_each_source
-from skillpm.sources.kinds import is_editable, is_followed
+from skillpm.sources.kinds import is_followed, is_own_work
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.paths import is_below
@@ -225,7 +225,7 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
 def _require_linkable(inputs: Inputs, requirement: Requirement, snapshot: Snapshot, path: str) -> None:
     """Raise unless a link to the skill's folder would give agents that plain skill."""
     name, scope = requirement.name, inputs.scope
-    folder = snapshot.folder / path if snapshot.folder and is_editable(snapshot.source) else None
+    folder = snapshot.folder / path if snapshot.folder and is_own_work(snapshot.source) else None
     hint = "install it without --editable"
     if folder is None:
         cause = f"{snapshot.source.label} is not a folder on this machine"

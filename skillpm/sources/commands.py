@@ -7,7 +7,7 @@ from pathlib import Path
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection, Source, Spec
 from skillpm.project.scope import Scope
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 
 
 def install_hint(scope: Scope, *entries: Requirement, more: Sequence[str] = ()) -> str:
@@ -51,7 +51,7 @@ def marketplace_words(scope: Scope, spec: Spec) -> list[str]:
 
 def source_as_typed(scope: Scope, source: Source) -> str:
     """Spell a source for a command. A manifest's paths start at its own folder, and a command's at the current one."""
-    path = editable_path(source, scope.base)
+    path = own_work_path(source, scope.base)
     if path is None or scope.cwd == scope.base or not source.location.startswith("."):
         return source.label
     return path_as_typed(scope, path)

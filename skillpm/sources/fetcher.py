@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 from skillpm.model.source import Revision, Selection, Source, SourceRules
 from skillpm.sources.base import Context, Resolver, Snapshot
 from skillpm.sources.git.process import stop_all
-from skillpm.sources.kinds import is_editable, resolver_type
+from skillpm.sources.kinds import is_own_work, resolver_type
 from skillpm.sources.verified_revisions import VerifiedRevisions
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.once import Once
@@ -104,7 +104,7 @@ def for_each_source(
 
 
 def _side_by_side(jobs: Mapping[Source, Callable[[], None]], preload: Sequence[str]) -> None:
-    queue = [job for source, job in jobs.items() if not is_editable(source)]
+    queue = [job for source, job in jobs.items() if not is_own_work(source)]
     failures: list[BaseException] = []
     # Daemon threads, because a pool would make Ctrl-C wait for a slow server.
     threads = [threading.Thread(target=_work, args=(queue, failures), daemon=True) for _ in queue[:_AT_ONCE]]
@@ -112,7 +112,7 @@ def _side_by_side(jobs: Mapping[Source, Callable[[], None]], preload: Sequence[s
         for thread in threads:
             thread.start()
         for source, job in jobs.items():
-            if is_editable(source):
+            if is_own_work(source):
                 job()
         for thread in threads:
             _wait(thread, preload)

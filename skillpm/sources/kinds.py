@@ -18,7 +18,7 @@ class _Kind(NamedTuple):
     """What is known of a kind of source without loading its resolver. Code is named as `module:name`."""
 
     resolver: str
-    editable: bool = False
+    own_work: bool = False
     """Whether it is the user's own work, whose changes need nobody's yes."""
     followed: bool = False
     """Whether every sync reads it again, and moves its pins to what it has now. That needs no network."""
@@ -37,7 +37,7 @@ _KINDS = {
         is_fixed="git.known:is_fixed",
         in_range="git.versions:tag_meets",
     ),
-    "local": _Kind("local:LocalResolver", editable=True, followed=True),
+    "local": _Kind("local:LocalResolver", own_work=True, followed=True),
     "npm": _Kind("libraries.npm:NpmResolver", followed=True),
     "python": _Kind("libraries.python:PythonResolver", followed=True),
     "url": _Kind("https:HttpsResolver"),
@@ -58,8 +58,8 @@ def resolver_type(source: Source) -> type[Resolver]:
     return _class_of(source.kind)
 
 
-def is_editable(source: Source) -> bool:
-    return _KINDS[source.kind].editable
+def is_own_work(source: Source) -> bool:
+    return _KINDS[source.kind].own_work
 
 
 def is_followed(source: Source) -> bool:
@@ -84,7 +84,7 @@ def ref_in_range(source: Source, ref: str, version: str) -> bool:
 
 def moves_unasked(source: Source) -> bool:
     """Return whether a plain sync takes changes from it that are somebody else's work."""
-    return is_followed(source) and not is_editable(source)
+    return is_followed(source) and not is_own_work(source)
 
 
 def is_fixed(pin: Pin) -> bool:
@@ -105,9 +105,9 @@ def local_path(source: Source, base: Path) -> Path | None:
     return fs.real(base / unquote(source.location.removeprefix("file://")).replace("\\", "/"))
 
 
-def editable_path(source: Source, base: Path) -> Path | None:
+def own_work_path(source: Source, base: Path) -> Path | None:
     """Return where a source is, if it is the user's own work."""
-    return local_path(source, base) if is_editable(source) else None
+    return local_path(source, base) if is_own_work(source) else None
 
 
 def installed_sources(kind: str, base: Path) -> list[Source]:
@@ -120,7 +120,7 @@ def outside_path(scope: Scope, source: Source) -> Path | None:
         return None
     path = local_path(source, scope.base)
     # Only a plain folder counts as inside: a repository there can borrow its objects from any other on the machine.
-    if path is None or not is_editable(source):
+    if path is None or not is_own_work(source):
         return path
     is_inside = fs.is_inside(path, scope.root) or fs.is_inside(path, workspace_root(scope))
     return None if is_inside else path

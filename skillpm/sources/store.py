@@ -21,7 +21,7 @@ from skillpm.project.layers import State, patch_hash, read_patch
 from skillpm.sources import cache
 from skillpm.sources.base import Snapshot
 from skillpm.sources.fetcher import Fetcher, for_each_source
-from skillpm.sources.kinds import is_editable
+from skillpm.sources.kinds import is_own_work
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 
@@ -53,7 +53,7 @@ class ContentStore:
     def add(self, source: Source, content: Content) -> None:
         """Keep a tree. A local source changes with every edit, so its bytes are cached only once they are installed."""
         self._known[content.hash] = content
-        if is_editable(source):
+        if is_own_work(source):
             self._local_hashes.add(content.hash)
         else:
             cache.remember(content)
@@ -162,7 +162,7 @@ class ContentStore:
         policies = self.fetcher.source_policies
         if not policies or pin in self._permitted or self.fetcher.verified_revisions.is_permitted(pin, policies):
             return True
-        if is_editable(pin.source) and pin.hash in self._local_hashes:
+        if is_own_work(pin.source) and pin.hash in self._local_hashes:
             self._record_permitted(pin)
             return True
         return False

@@ -19,7 +19,7 @@ from skillpm.project.scope import LOCK, MANIFEST, Scope, git_root
 from skillpm.project.workspace import is_listed
 from skillpm.sources.base import Snapshot, unpack
 from skillpm.sources.git import committed
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.paths import join
@@ -69,7 +69,7 @@ class ProjectAtRef:
 
     def _own_skill(self, scope: Scope, pin: Pin) -> Content | None:
         """Return a skill's files as they were, if its source is a folder or an archive of this repository."""
-        home = editable_path(pin.source, scope.base)
+        home = own_work_path(pin.source, scope.base)
         if home is None or not fs.is_inside(home, self._checkout):
             return None
         if home.name in (SKILL_FILE, LOCK):

@@ -9,7 +9,7 @@ import watchfiles
 from skillpm.content.files import is_litter
 from skillpm.project.layers import read_state
 from skillpm.project.scope import PATCHES, Scope
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.errors import SkillpmError
 
@@ -50,6 +50,6 @@ def _watch(scope: Scope, places: set[Path]) -> Iterator[None]:
 def _places(scope: Scope) -> set[Path]:
     places = {fs.real(scope.manifest), fs.real(scope.lock), scope.base / PATCHES}
     with suppress(SkillpmError, OSError):
-        paths = [editable_path(entry.source, scope.base) for entry in read_state(scope).manifest.entries]
+        paths = [own_work_path(entry.source, scope.base) for entry in read_state(scope).manifest.entries]
         places.update(filter(None, paths))
     return places

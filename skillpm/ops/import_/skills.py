@@ -34,7 +34,7 @@ from skillpm.project.scope import Scope
 from skillpm.resolver.patches import new_files_hints
 from skillpm.sources.base import Snapshot
 from skillpm.sources.fetcher import for_each_source
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
@@ -133,7 +133,7 @@ def _examine(session: ScopeSession, peers: Mapping[str, PeerSkill], keep_edits: 
 
 def _spec(scope: Scope, peer: PeerSkill) -> Spec:
     spec = parse_source(peer.source)
-    path = editable_path(spec.source, scope.base)
+    path = own_work_path(spec.source, scope.base)
     if path:
         spec = parse_source(spell_path(scope, path))
     return narrow(spec, ref=peer.ref if spec.source.has_refs else None, path=peer.path)

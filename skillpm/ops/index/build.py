@@ -23,7 +23,7 @@ from skillpm.project.layers import read_state
 from skillpm.project.scope import LOCK
 from skillpm.resolver.inherit import read_other_lock
 from skillpm.sources.git.sharing import GitStatus, git_status
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.sources.local import FolderSnapshot
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
@@ -130,7 +130,7 @@ def _locked(session: ScopeSession, typed: SourceArgument, exclude: Sequence[str]
     """Return what the lock puts on disk, with its aliases and patches."""
     scope = session.scope
     packages: Mapping[str, Package | SkillpmError]
-    if editable_path(typed.source, scope.base) == fs.real(scope.lock):
+    if own_work_path(typed.source, scope.base) == fs.real(scope.lock):
         require_no_drift(session.state)
         packages = session.state.lock.packages
     else:

@@ -17,7 +17,7 @@ from skillpm.ops.session import Session
 from skillpm.project.layers import read_state
 from skillpm.project.scope import Scope, git_root
 from skillpm.sources.base import Snapshot
-from skillpm.sources.kinds import editable_path, sign_in_advice
+from skillpm.sources.kinds import own_work_path, sign_in_advice
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 
@@ -200,7 +200,7 @@ def _open_reading(session: Session, spec: Spec, words: Sequence[str]) -> Snapsho
 
 def _parse_from_cwd(scope: Scope, text: str) -> Spec:
     spec = parse_source(text)
-    path = editable_path(spec.source, scope.cwd)
+    path = own_work_path(spec.source, scope.cwd)
     if path is None or not LOCAL.match(spec.source.location):
         return spec
     if path.exists():

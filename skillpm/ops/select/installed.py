@@ -13,7 +13,7 @@ from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import stored_readings
 from skillpm.project.layers import Layer, State, read_state
 from skillpm.project.scope import Scope
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 from skillpm.util.paths import is_below
 
@@ -114,7 +114,7 @@ def _covers(scope: Scope, typed: Spec, source: Source, path: str) -> bool:
 
     A folder is typed from the current folder, and stored from the manifest's. It need not exist any more.
     """
-    folder, home = editable_path(typed.source, scope.cwd), editable_path(source, scope.base)
+    folder, home = own_work_path(typed.source, scope.cwd), own_work_path(source, scope.base)
     if folder and home:
         return folder in (home, home / path)
     if typed.source != source:

@@ -16,7 +16,7 @@ from skillpm.ops.select.arguments import SourceArgument, from_entry, spell_path
 from skillpm.ops.select.lookup import complete_registry, install_command, named_indexes, own_entry
 from skillpm.ops.select.plugins import Pick
 from skillpm.ops.session import open_fetcher
-from skillpm.sources.kinds import editable_path
+from skillpm.sources.kinds import own_work_path
 from skillpm.util.errors import ErrorKind, SkillpmError, shell, suggest
 
 _GITHUB_OVER_SSH = re.compile(r"^(ssh://)?git@github\.com[:/]")
@@ -55,7 +55,7 @@ def named_plugin(run: Run, text: str, ref: str | None, version: str | None, *, i
 
 def as_marketplace(run: Run, spec: Spec, plugin: str) -> SourceArgument:
     """Spell an address that was found in some file as this scope's manifest would hold it."""
-    path = editable_path(spec.source, run.scope.base)
+    path = own_work_path(spec.source, run.scope.base)
     source = parse_source(spell_path(run.scope, path)).source if path else spec.source
     return SourceArgument(source, spec.select, looked_up=plugin)
 

@@ -17,7 +17,7 @@ from skillpm.project.scope import Scope
 from skillpm.resolver.internal import is_internal, is_listed_as_internal, left_out_notice, only_internal_error
 from skillpm.sources.base import Snapshot
 from skillpm.sources.fetcher import for_each_source
-from skillpm.sources.kinds import is_editable
+from skillpm.sources.kinds import is_own_work
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.util.paths import join
@@ -162,7 +162,7 @@ def _choices(typed: SourceArgument, snapshot: Snapshot, word: str, notes: Diagno
         return [_choice(typed, snapshot, meant, by_path=by_path, by_name=True)]
     skills = meant.every()
     notes.warn(*meant.warnings)
-    if not is_editable(typed.source):
+    if not is_own_work(typed.source):
         prefetch(snapshot.tree, [skill.path for skill in skills])
     return [_choice(typed, snapshot, skill, by_path=by_path or word != EVERY, by_name=False) for skill in skills]
 
