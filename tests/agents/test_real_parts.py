@@ -151,6 +151,14 @@ def test_copilot_loads_a_plugin_under_an_alias_and_takes_its_hooks_json(me):
     assert "the wind is fair" in heard
 
 
+def test_copilot_drops_a_plugins_servers_if_one_has_no_address(me):
+    servers = {"db": SERVER, "mail": {"type": "http", "url": ""}}
+    copilot = install(me, "github-copilot", files={".mcp.json": json.dumps({"mcpServers": servers})})
+    request = copilot.first_request()
+    assert "kit:helper" in request
+    assert "db-depth" not in request
+
+
 @pytest.mark.parametrize("agent", ["codex", "gemini-cli", "opencode"])
 def test_a_remote_server_is_sent_the_variables_in_its_headers(me, agent):
     with Model() as listener:

@@ -92,6 +92,11 @@ def test_copilot_is_pointed_at_the_whole_plugin(me, market):
     assert (me.project / ".agents/plugins/kit/serve.sh").exists()
 
 
+def test_the_servers_that_copilot_drops_are_counted(me, server):
+    server.repo("acme/market", kit(charts=CHARTS, mail={"type": "http", "url": ""}))
+    assert "left out of kit: for GitHub Copilot, 2 MCP servers" in install(me, "-a github-copilot").err
+
+
 def test_subagents_and_commands_are_translated_and_what_is_not_is_counted(me, market):
     result = install(me, "-a codex -a gemini-cli -a opencode")
     assert "left out of kit: for Codex, 1 subagent; for OpenCode, 1 hook (`skillpm show kit` says why)" in result.err

@@ -2,9 +2,11 @@
 
 import json
 import posixpath
+from collections.abc import Iterable
 from pathlib import Path
 
 from skillpm.agents.parts.common import Output, Site
+from skillpm.content.plugin.parts import Part, Server
 from skillpm.model.entry import Slot
 
 
@@ -20,3 +22,11 @@ def register(site: Site, root: Path) -> Output:
         (Slot(settings, ("extraKnownMarketplaces", market)), {"source": {"source": "directory", "path": folder}}),
         (Slot(settings, ("enabledPlugins", f"{site.plugin}@{market}")), True),
     ]
+
+
+def why_left_out(part: Part, parts: Iterable[Part]) -> str:
+    """Return why Copilot does not load one of a plugin's parts. Empty if it does."""
+    has_placeholder = any(isinstance(each, Server) and each.keys.get("url") == "" for each in parts)
+    if isinstance(part, Server) and has_placeholder:
+        return "this agent drops a plugin's servers if one of them has no address"
+    return ""

@@ -54,7 +54,8 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
         elif agent in _FORMATS:
             output, verdicts = _translate_parts(agent, parts, site)
         else:
-            output, verdicts = copilot.register(site, root), [Verdict(agent, part) for part in parts]
+            output = copilot.register(site, root)
+            verdicts = [Verdict(agent, part, copilot.why_left_out(part, parts)) for part in parts]
         translation.entries.extend(Entry(slot, value, root.name, agent) for slot, value in output)
         translation.verdicts.extend(verdicts)
         translation.verdicts.extend(Verdict(agent, extra, "only Claude Code is known to load it") for extra in extras)
