@@ -32,6 +32,11 @@ def top_of(me, scope):
     return me.home if scope else me.project
 
 
+def skills_of_kit(top, agent):
+    commands = {top / ".codex/skills/kit-go"} if agent == "codex" else set()
+    return {top / ".agents/skills/one", top / ".agents/skills/two", *commands}
+
+
 def findings(me, agent, rule, cwd=None):
     return [row for row in me(f"doctor -a {agent} --json", None, cwd=cwd).json["findings"] if row["rule"] == rule]
 
@@ -57,8 +62,10 @@ def test_claude_code_loads_its_skill_command_subagent_hook_and_server(me, scope)
 @pytest.mark.parametrize("agent", ["codex", "gemini-cli", "pi"])
 def test_an_agent_that_reads_one_folder_lists_each_skill_once(me, agent, scope):
     me(f"{KIT} -a claude-code codex{scope}")
-    folder = top_of(me, scope) / ".agents/skills"
-    assert DRIVERS[agent](me).loads() == untidy.listed_for(me, agent) == {folder / "one", folder / "two"}
+    top = top_of(me, scope)
+    # `list` also names each skill's folder in the whole copy.
+    listed = {path for path in untidy.listed_for(me, agent) if not path.is_relative_to(top / ".agents/plugins")}
+    assert DRIVERS[agent](me).loads() == listed == skills_of_kit(top, agent)
 
 
 @pytest.mark.parametrize("agents", ["claude-code codex", "claude-code"])
@@ -75,6 +82,7 @@ def test_an_agent_that_reads_both_folders_lists_each_skill_once_and_no_stray(me,
 
 
 def test_codex_lists_a_skill_twice_through_a_link_until_the_notes_command_is_run(me):
+    (me.root / "shop/kit/commands/go.md").unlink()  # or .codex/skills would hold it
     me(f"{KIT} -a claude-code codex")
     me.write({".codex/skills": Link("../.claude/skills")})
     assert len(Codex(me).loads()) == 4
@@ -174,5 +182,5 @@ def test_doctors_command_removes_another_agents_own_copy_of_the_plugin(me, agent
     me(f"{KIT} -a {agent}")
     [finding] = findings(me, agent, "shadowed")
     driver.obey(finding["mend"])
-    assert driver.loads() == {me.copy(name, ".agents/skills") for name in ("one", "two")}
+    assert driver.loads() == skills_of_kit(me.project, agent)
     assert findings(me, agent, "shadowed") == []
