@@ -8,8 +8,9 @@ from pathlib import Path
 from skillpm.agents.table import AGENTS, Agent
 from skillpm.project.scope import Scope, git_root
 from skillpm.util import fs
-from skillpm.util.errors import ErrorKind, SkillpmError, suggest
+from skillpm.util.errors import ErrorKind, SkillpmError, listed, suggest
 
+_MOST_NAMED = 5
 PLUGINS = ".agents/plugins"
 DEFAULT_AGENTS = ("universal", "claude-code")
 _SYSTEM_AGENTS = ("claude-code", "codex")
@@ -25,6 +26,16 @@ def find_agent(id: str) -> Agent:
         "`skillpm agents` lists them; --dir installs into any other folder",
         kind=ErrorKind.INVALID,
     )
+
+
+def name_agents(ids: Iterable[str]) -> str:
+    """Return the agents' names for a sentence. `universal` is no program, so it goes by those that people run."""
+    agents = dict.fromkeys(ids)
+    names = [AGENTS[id].name for id in agents if id != "universal"]
+    if "universal" in agents:
+        names = list(dict.fromkeys([*names, "Codex", "Cursor"]))
+    has_more = "universal" in agents or len(names) > _MOST_NAMED
+    return listed([*names[:_MOST_NAMED], "others"] if has_more else names)
 
 
 def detect(project: Path | None) -> list[Agent]:

@@ -208,7 +208,7 @@ def install(
         return finish_report(_install_skills(run, asked, targets), output)
     if targets != Targets():
         return finish_report(add_targets(run, targets), output)
-    tell = partial(finish_report, output=output, mention_upstream=True)
+    tell = partial(finish_report, output=output)
     return with_members(run, output, lambda each, _: sync(each), tell)
 
 

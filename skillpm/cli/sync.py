@@ -75,7 +75,7 @@ def sync(
     def sync_one(run: Run, _: Sequence[str]) -> Report:
         return update_all(run) if update else ops.sync(run, Mode.LOCKED if locked else Mode.EACH)
 
-    return with_members(run, output, sync_one, lambda report: finish_report(report, output, mention_upstream=True))
+    return with_members(run, output, sync_one, lambda report: finish_report(report, output))
 
 
 def _at_start(run: Run, agent: str) -> int:

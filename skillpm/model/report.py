@@ -79,6 +79,8 @@ class Report(Outcome):
     """Where `undo` finds each of them."""
     has_upstream: bool = False
     """Whether any skill has a source that only `update` asks."""
+    agents: list[str] = field(default_factory=list)
+    """Those that got a copy of what was added."""
     settings: list[SettingsChange] = field(default_factory=list)
 
     @property

@@ -53,7 +53,7 @@ def use(
         if locked and not (locked.plugin or word or ref or version) and hash in (None, locked.pin.hash):
             name, trees = text, try_locked(session, text, targets)
         else:
-            choice = _choose_one(session, parse_argument(run, text, ref, version, names=True), word)
+            choice = _choose_one(session, parse_argument(run, text, ref, version, names_for="use"), word)
             name, trees = choice.skill.name, try_chosen(session, choice, targets, hash)
         outcome = Outcome(diagnostics=Diagnostics([_for_use(run, found) for found in session.diagnostics]))
         if outcome.exit_code(strict=run.strict):

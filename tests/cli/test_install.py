@@ -15,7 +15,7 @@ def test_install_writes_manifest_lock_and_plain_copies(me, server):
     finally:
         os.umask(umask)
     assert result.out.startswith(f" + pdf  acme/skills @ {repo.head[:7]}")
-    assert result.out.endswith("\n1 added in .agents/skills, .claude/skills\n")
+    assert result.out.endswith("\nInstalled 1 skill for Claude Code, Codex, Cursor and others\n")
     assert (me.project / "skillpm.toml").read_text() == (
         'agents = ["universal", "claude-code"]\n\n[skills]\npdf = "acme/skills"\n'
     )
@@ -202,7 +202,7 @@ def test_a_folder_that_is_its_own_source_is_never_removed(me):
 def test_a_project_that_is_itself_a_skill_settles(me):
     me.write(skill("root", ""))
     me("install .")
-    assert me("sync --locked").out == "1 unchanged\n"
+    assert me("sync --locked").out == "1 skill matches the lock\n"
     assert list(read(me.copy("root"))) == ["SKILL.md"]
 
 

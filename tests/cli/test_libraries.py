@@ -109,7 +109,7 @@ def test_sync_follows_the_library_and_locked_names_both_versions(me):
         assert "web is locked at python:web 1.0, but 2.0 is installed" in me(command, 1).err
     assert "1.0 -> 2.0" in me("outdated", 1).out
     assert me.snapshot() == before
-    assert me("sync --offline").text == " ~ web  python:web  1.0 -> 2.0\n1 updated\n"
+    assert me("sync --offline").text == " ~ web  python:web  1.0 -> 2.0\nUpdated 1 skill\n"
     assert me.body("web") == "for 2.0\n"
     me("verify")
 

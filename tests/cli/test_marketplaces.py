@@ -157,7 +157,7 @@ def test_a_ref_holds_the_marketplace_and_outdated_says_how_to_let_go(me, market)
 def test_a_renamed_plugin_is_followed(me, machine, market):
     me(KIT)
     market.commit(catalogue({"name": "tools", "source": "./plugins/kit"}, renames={"kit": "tools", "plain": None}))
-    assert me("update").text == "1 unchanged\n"
+    assert me("update").text == "1 plugin is up to date\n"
     market.commit({"plugins/kit/README.md": "news"})
     assert "kit is now called tools in acme/market" in me("update").text
     assert folders(me) == ["kit"]

@@ -129,7 +129,7 @@ def test_list_of_a_source_goes_by_the_version(me, upstream):
 def test_sync_says_that_upstream_was_not_asked_whatever_the_address_looks_like(me, upstream):
     me.git("config", "--global", f"url.{upstream.path}.insteadOf", "git@host:skills.git")
     me("install git@host:skills.git -s pdf")
-    assert me("sync").out == "1 unchanged; did not look for updates (-U does that)\n"
+    assert me("sync").out == "1 skill matches the lock\n"
 
 
 def test_adding_an_index_leaves_every_skill_as_it_is_and_can_be_undone(me, server, upstream):

@@ -41,7 +41,7 @@ def personal_file(me, name):
 
 def test_a_disabled_skill_has_no_copy_and_sync_does_not_put_it_back(me, team):
     result = me("disable pdf")
-    assert result.out.splitlines()[-1] == "1 disabled, 1 unchanged"
+    assert result.out.splitlines()[-1] == "Disabled 1 skill"
     assert (me.installed(), me.installed(".agents/skills")) == (["notes"], ["notes"])
     assert_clean(me)
     assert me.installed() == ["notes"]

@@ -37,8 +37,8 @@ def test_a_terminal_is_asked(me, market, answer, code, copies):
     assert folders(me) == copies
 
 
-def test_nothing_runs_for_codex_alone_until_claude_code_is_added(me, market):
-    me("install acme/market --plugin kit -a codex")
+def test_nothing_runs_for_an_agent_that_gets_only_skills_until_claude_code_is_added(me, market):
+    me("install acme/market --plugin kit -a pi")
     assert "runs the MCP server db: npx -y db-server" in held(me("install -a claude-code --json", 1))
     assert folders(me) == []
 
@@ -152,7 +152,7 @@ def test_a_marketplace_does_not_lead_past_the_policy(me, server):
 
 
 def test_approval_is_by_the_plugins_hash_and_no_copy_escapes_it(me, machine, market):
-    me.write({"skillpm.toml": 'vendor = true\nagents = ["codex"]\n'})
+    me.write({"skillpm.toml": 'vendor = true\nagents = ["pi"]\n'})
     me(KIT)
     pin = me.lock["plugins"]["kit"]
     manifest = (me.project / "skillpm.toml").read_text()
@@ -220,15 +220,15 @@ def test_a_file_that_a_hook_names_counts_whatever_it_is_called(me, server):
 
 
 def test_claude_code_written_into_its_entry_is_asked_about(me, market):
-    me("install acme/market --plugin kit --only codex")
-    me.edit("skillpm.toml", '["codex"]', '["codex", "claude-code"]')
+    me("install acme/market --plugin kit --only pi")
+    me.edit("skillpm.toml", '["pi"]', '["pi", "claude-code"]')
     assert len(held(me("sync --json", 1))) == 2
     assert folders(me) == []
 
 
 def test_a_sync_shows_once_what_this_user_has_not_seen(me, market):
-    me("install acme/market --plugin kit -a codex")
-    me.edit("skillpm.toml", '["codex"]', '["codex", "claude-code"]')
+    me("install acme/market --plugin kit -a pi")
+    me.edit("skillpm.toml", '["pi"]', '["pi", "claude-code"]')
     assert "runs the MCP server db: npx -y db-server" in me("sync -y").text
     shutil.rmtree(me.copy("kit"))
     assert "runs the" not in me("sync").text

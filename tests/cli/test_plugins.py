@@ -18,7 +18,7 @@ def test_claude_code_gets_it_whole_and_codex_its_skills(me, market):
         f" + kit  acme/market @ {market.head[:7]}  2 skills, 1 command, 1 subagent, 1 hook, 1 MCP server  scripts\n"
         "   runs when the agent starts: hooks/start.sh now\n"
         "   runs the MCP server db: npx -y db-server\n"
-        "1 added: whole in .agents/plugins, .claude/skills, its 2 skills in .agents/skills\n"
+        "Installed 1 plugin for Claude Code and Codex\n"
     )
     assert read(me.copy("kit")) == read(market.path / "plugins/kit")
     assert read(me.copy("one", ".agents/skills")) == read(market.path / "plugins/kit/skills/one")

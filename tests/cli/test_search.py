@@ -74,7 +74,7 @@ def test_a_terminal_offers_to_read_a_result_and_to_install_it(me, server):
     server.repo("anthropics/skills", skill("pdf", body="Fold it twice.\n"))
     dialogue = [("Type a number", "99\r"), ("Type a number", "1\r"), ("[r]ead", "r\r"), ("[i]nstall, or", "i\r")]
     screen = me.at_terminal("search pdf forms -g", *dialogue).out
-    assert "Fold it twice." in screen and "1 added" in screen
+    assert "Fold it twice." in screen and "Installed 1 skill" in screen
     assert (me.home / ".claude/skills/pdf/SKILL.md").exists()
 
 

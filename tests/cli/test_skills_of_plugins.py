@@ -43,9 +43,16 @@ def test_a_marketplace_with_no_skill_of_its_own_offers_its_plugins(me, server):
 
 
 def test_the_picker_has_a_plugins_skills_together(me, shop):
-    screen = me.at_terminal("install acme/shop", ("Which skills", "plain"), ("plain", " \r")).out
+    screen = me.at_terminal("install acme/shop", ("Which skills", "notes"), ("notes", " \r")).out
     assert screen.index("[kit]") < screen.index("[plain]") < screen.index("loose")
     assert folders(me) == ["notes"]
+
+
+def test_the_picker_offers_the_plugins_beside_the_skills(me, shop):
+    clear = "\x7f" * 8
+    dialogue = [("Which skills or plugins", "plain"), ("plain", f" {clear}loose"), ("loose", " \r")]
+    me.at_terminal("install acme/shop", *dialogue)
+    assert (list(me.manifest["plugins"]), list(me.manifest["skills"])) == (["plain"], ["loose"])
 
 
 def test_a_skill_taken_from_a_plugin_says_what_was_left_out_and_how_to_get_it(me, shop):

@@ -17,7 +17,7 @@ def test_teammate_gets_the_locked_bytes_then_again_with_the_server_off(me, machi
     assert me.git("ls-files").split() == ["skillpm.lock", "skillpm.toml"]
     upstream.commit(skill("pdf", body="two\n"))
     mate = machine().clone(me)
-    assert "did not look for updates" in mate("sync").out
+    assert "Installed" in mate("sync").out
     assert mate.snapshot() == me.snapshot()
     server.up = False
     mate.git("clean", "-qffdx")
@@ -73,7 +73,7 @@ def test_an_added_script_is_named_and_holds_the_skill_in_every_folder(me, upstre
     write(me.copy("pdf"), {"run.sh": Exe("x")})
     assert "run.sh added" in me("verify", 1).err
     upstream.commit(skill("pdf", body="two\n") | skill("notes", body="two\n"))
-    assert "1 updated, 1 held" in me("update", 1).out
+    assert "Updated 1 skill; held back 1 skill" in me("update", 1).out
     assert (me.body("pdf"), me.body("notes"), me.pins["pdf"]) == ("one\n", "two\n", pin)
     assert "a backup of the old files is in .skillpm/displaced/" in me("update --force").err
     assert me.body("pdf") == "two\n"

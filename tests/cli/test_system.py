@@ -86,7 +86,7 @@ def test_an_idle_sync_succeeds_in_a_read_only_project(root, upstream):
     root.commit()
     root("install acme/skills -s pdf")
     root("install acme/skills -s notes --personal")
-    assert "2 unchanged" in root.spawn("sync --locked", prelude=AS_NOBODY).text
+    assert "2 skills match the lock" in root.spawn("sync --locked", prelude=AS_NOBODY).text
 
 
 def test_verify_runs_with_a_read_only_home_cache_and_project(root):

@@ -1,69 +1,75 @@
 """The report of a change, as text."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from skillpm.agents.folders import name_agents
 from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish
-from skillpm.cli.render.changes import MARKS, print_changes
+from skillpm.cli.render.changes import print_changes, print_settings, skills_and_plugins
 from skillpm.cli.render.text import say
 from skillpm.model.report import Change, Report
 from skillpm.util import fs
-from skillpm.util.errors import count
 
-_MOST_FOLDERS_NAMED = 3
+_VERBS = {
+    "added": ("installed", "would install"),
+    "updated": ("updated", "would update"),
+    "removed": ("removed", "would remove"),
+    "disabled": ("disabled", "would disable"),
+    "held": ("held back", "would hold back"),
+    "failed": ("failed on", "would fail on"),
+}
 
 
-def finish_report(report: Report, output: OutputFlags, *, mention_upstream: bool = False) -> int:
+def finish_report(report: Report, output: OutputFlags) -> int:
     if output.quiet and not output.json:
         print_changes([change for change in report.skills if change.runs], err=True)
     body = partial(_print_report, verbose=output.verbose)
-    return finish(report, output, body=body, summary=_summary(report, mention_upstream=mention_upstream))
+    return finish(report, output, body=body, summary=_summary(report, verbose=output.verbose))
 
 
 def _print_report(report: Report, *, verbose: bool) -> None:
     print_changes(report.skills, verbose=verbose)
+    print_settings(change for change in report.settings if verbose or report.dry_run or change.commit)
     for for_undo, for_good in zip(report.kept_for_undo, report.kept, strict=True):
         say(f"a backup of the old files is in {fs.pretty(Path(for_undo))}", err=True)
         if for_good != for_undo:
             say(f"  and, safe from `git clean`, in {fs.pretty(Path(for_good))}", err=True)
 
 
-def _summary(report: Report, *, mention_upstream: bool) -> str:
+def _summary(report: Report, *, verbose: bool) -> str:
+    """Say in one line what has happened, or else that nothing needed to."""
     if not report.applied and not report.dry_run:
         return "nothing was changed"
-    line = _count_actions(report)
-    line += _where([change for change in report.skills if change.action == "added"])
-    if report.dry_run:
-        line += " (a dry run: nothing was changed)"
-    if mention_upstream and report.has_upstream and not report.checked_upstream:
-        line += "; did not look for updates (-U does that)"
-    return line
+    by_action: dict[str, list[Change]] = {}
+    for change in report.skills:
+        by_action.setdefault(change.action, []).append(change)
+    clauses = []
+    for action, (done, planned) in _VERBS.items():
+        if action in by_action:
+            whom = _for_whom(report, by_action[action], verbose=verbose) if action == "added" else ""
+            clauses.append(f"{planned if report.dry_run else done} {_counted(by_action[action])}{whom}")
+    line = "; ".join(clauses) or _nothing_to_do(report)
+    line = line[0].upper() + line[1:]
+    return f"{line} (a dry run: nothing was changed)" if report.dry_run else line
 
 
-def _count_actions(report: Report) -> str:
-    counts: Counter[str] = Counter(change.action for change in report.skills)
-    parts = [f"{counts[action]} {action}" for action in MARKS if counts[action]]
-    return ", ".join(parts) or "no skills"
+def _nothing_to_do(report: Report) -> str:
+    if not report.skills:
+        return "there are no skills"
+    if report.checked_upstream:
+        return f"{_counted(report.skills)} {'is' if len(report.skills) == 1 else 'are'} up to date"
+    return f"{_counted(report.skills)} {'matches' if len(report.skills) == 1 else 'match'} the lock"
 
 
-def _where(added: Sequence[Change]) -> str:
-    whole = [copy for change in added for copy in change.whole]
-    plain = [copy for change in added for copy in change.folders if copy not in change.whole]
-    if not whole:
-        return f" in {_folders_of(plain)}" if plain else ""
-    text = f": whole in {_folders_of(whole)}"
-    if plain:
-        skills = count(len({Path(copy).name for copy in plain}), "skill")
-        whose = "its " if len(added) == 1 else ""
-        text += f", {whose}{skills} in {_folders_of(plain)}"
-    return text
+def _counted(changes: Sequence[Change]) -> str:
+    origins = [change.after or change.before for change in changes]
+    plugins = sum(bool(origin and origin.plugin) for origin in origins)
+    return skills_and_plugins(len(changes) - plugins, plugins)
 
 
-def _folders_of(copies: Sequence[str]) -> str:
-    folders = dict.fromkeys(Path(copy).parent for copy in copies)
-    if len(folders) > _MOST_FOLDERS_NAMED:
-        return f"{len(folders)} folders"
-    return ", ".join(map(fs.pretty, folders))
+def _for_whom(report: Report, added: Sequence[Change], *, verbose: bool) -> str:
+    text = f" for {name_agents(report.agents)}" if report.agents else ""
+    folders = dict.fromkeys(fs.pretty(Path(copy).parent) for change in added for copy in change.folders)
+    return f"{text} in {', '.join(folders)}" if folders and (verbose or not text) else text

@@ -99,7 +99,7 @@ def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref
     result = empty_audit(run, installed=False)
     with open_session(run, reading=True) as session:
         for text in texts:
-            typed = parse_argument(run, text, ref, names=True)
+            typed = parse_argument(run, text, ref, names_for="audit")
             wanted = words if words or typed.select.skill else [EVERY]
             notes = Diagnostics()
             choices = choose(session, [typed], wanted, notes, with_internal=True)

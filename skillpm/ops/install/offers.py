@@ -52,7 +52,7 @@ def list_offers(run: Run, texts: Sequence[str], words: Sequence[str], ref: str |
             if kind:
                 found += _of_libraries(session, kind)
             else:
-                snapshot = open_argument(session, parse_argument(run, text, ref, version, names=True), words)
+                snapshot = open_argument(session, parse_argument(run, text, ref, version, names_for="install"), words)
                 found.append(_with_plugin_command(session, snapshot, _of_source(snapshot)))
     return Offers(
         [offer for offers in found for offer in offers.skills],

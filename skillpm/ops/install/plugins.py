@@ -8,6 +8,7 @@ from skillpm.model.request import Install
 from skillpm.model.requirement import PluginOptions, Requirement, is_included
 from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, current_entry, warn_of_sources
 from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import SourceArgument
 from skillpm.ops.select.plugins import FoundPlugin, Pick, PluginChoices, find_plugins
 from skillpm.ops.select.targets import Targets, typed_hash
 from skillpm.ops.session import ScopeSession
@@ -35,6 +36,14 @@ def install_plugins(
         return [plugin_addition(session, name, plugin, goal, choices, options) for name, plugin in found.items()]
 
     return add(run, select, targets)
+
+
+def picked_additions(
+    session: ScopeSession, picked: Sequence[tuple[SourceArgument, str]], options: EntryOptions
+) -> list[Addition]:
+    """Return the additions for the plugins that were picked from a list."""
+    found = find_plugins(session, [Pick(*each) for each in picked], PluginChoices())
+    return [plugin_addition(session, name, each, Install(), PluginChoices(), options) for name, each in found.items()]
 
 
 def plugin_addition(

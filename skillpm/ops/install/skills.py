@@ -10,7 +10,7 @@ from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, s
 from skillpm.ops.install.linked import linked_additions
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import SourceArgument, parse_argument
-from skillpm.ops.select.skills import Choice, choose, installable
+from skillpm.ops.select.skills import Choice, choose, installable, plugins_of
 from skillpm.ops.select.targets import Targets, typed_hash
 from skillpm.ops.session import ScopeSession
 from skillpm.util.diagnostics import Diagnostics
@@ -34,25 +34,39 @@ def install(
         hash = typed_hash(hash, "--hash")
     if alias is not None:
         check_name(alias, "--as")
-    sources = [parse_argument(run, text, ref, version, names=True) for text in texts]
+    sources = [parse_argument(run, text, ref, version, names_for="install") for text in texts]
     alias = alias or _own_alias(sources, skills)
     options.check(run.scope)
     notes = Diagnostics()
     chosen: list[Choice] = []
+    picked: list[tuple[SourceArgument, str]] = []
 
     def select(session: ScopeSession) -> list[Addition]:
         # Once only, though the request may be made twice: a picker must not come up again.
-        chosen[:] = chosen or choose(session, sources, skills, notes)
+        if not (chosen or picked):
+            is_plain = not (alias or hash or options.editable)
+            chosen.extend(choose(session, sources, skills, notes, picked_plugins=picked if is_plain else None))
         session.diagnostics.extend(notes)
         warn_of_sources(session, sources)
-        named = _by_name(installable(chosen, session.diagnostics), alias)
+        alone = [choice for choice in chosen if not _comes_with(choice, picked)]
+        named = _by_name(installable(alone, session.diagnostics), alias)
         session.diagnostics.hint(*_left_out_of_plugins(session, list(named.values()), targets))
         goal = Install(hash=checked_hash(hash, len(named), "skill"))
         additions = [skill_addition(session.state, name, choice, goal, options) for name, choice in named.items()]
+        if picked:
+            from skillpm.ops.install.plugins import picked_additions
+
+            additions += picked_additions(session, picked, options)
         may_offer = all(choice.by_name for choice in chosen)
         return additions + linked_additions(session, named, targets, options, take=with_linked, offer=may_offer)
 
     return add(run, select, targets)
+
+
+def _comes_with(choice: Choice, plugins: Sequence[tuple[SourceArgument, str]]) -> bool:
+    """Return whether a skill is in one of the plugins that were picked with it."""
+    names = {name for typed, name in plugins if typed.source == choice.source}
+    return bool(names) and not names.isdisjoint(plugins_of(choice.snapshot, choice.skill))
 
 
 def _left_out_of_plugins(session: ScopeSession, choices: Sequence[Choice], targets: Targets) -> list[str]:

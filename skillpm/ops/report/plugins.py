@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
+from skillpm.agents.folders import name_agents
 from skillpm.agents.parts.translate import Verdict, translate
 from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
@@ -93,13 +94,20 @@ def _left_out(plan: Plan, plugin: Package, whole: Content) -> Iterator[str]:
     agents = [AGENTS[id] for id in plan.placement.agents_of(plugin.agents)]
     root = plan.placement.plugin_root(plugin)
     served = [agent for agent in agents if (agent.takes_plugins and has_whole) or (agent.settings and root)]
-    others = [agent.name for agent in agents if agent not in served]
+    others = [agent.id for agent in agents if agent not in served]
     extras = besides_skills(whole)
-    gets = "gets" if len(others) == 1 else "get"
-    if others and not plugin.skills:
-        yield f"{some(others)} {gets} nothing of {name}, which has no skill to give"
-    elif others and extras:
-        yield f"{some(others)} {gets} the skills of {name} without its {listed(extras)}"
+    if others == ["universal"] and has_whole:
+        # That names a folder, and no program. It is worth a word only for an agent that is here and could have more.
+        here = [agent for agent in plan.placement.detected if agent.settings and agent not in served]
+        if here and extras:
+            command = plan.scope.command("install", "-a", *(agent.id for agent in here))
+            yield f"{name} has more than skills; {command} gives that to {name_agents(agent.id for agent in here)}"
+    elif others and (extras or not plugin.skills):
+        gets = "gets" if len(others) == 1 and others != ["universal"] else "get"
+        what = f"nothing of {name}, which has no skill to give"
+        if plugin.skills:
+            what = f"the skills of {name} without its {listed(extras)}"
+        yield f"{name_agents(others)} {gets} {what}"
     if root:
         yield from _untranslated(
             plan, name, translate(plan.scope, root, whole, [agent.id for agent in agents]).verdicts

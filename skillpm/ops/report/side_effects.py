@@ -99,7 +99,8 @@ def _other_readers(plan: Plan) -> Iterator[str]:
         if package.agents and (old is None or old.agents != package.agents):
             narrowed.setdefault(package.agents, []).append(name)
     for agents, names in narrowed.items():
-        others = [agent for agent in placement.agents_in_play() if agent.id not in placement.agents_of(agents)]
+        chosen = (*placement.agents_of(agents), "universal")
+        others = [agent for agent in placement.agents_in_play() if agent.id not in chosen]
         reads = {agent.name: real_read_folders([agent], plan.scope.project) for agent in others}
         for folder in placement.audiences(agents):
             readers = [agent for agent, read in reads.items() if folder in read]

@@ -5,7 +5,9 @@ The code for what only some plans have to tell is imported when it is needed, so
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from skillpm.agents.table import AGENTS
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
@@ -72,6 +74,7 @@ def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
         scope=plan.scope.kind,
         manifest=str(plan.scope.manifest),
         skills=changes,
+        agents=_agents_served(plan, changes),
         settings=settings_changes(entries),
         dry_run=session.run.dry_run,
         checked_upstream=any(map(request.moves, request.goals or ())),
@@ -117,6 +120,20 @@ def describe_change(
     after = before if new is old else origin(new, build)
     whole = [each.copy.path for each in actions if each.copy.artifact and each.copy.artifact.is_bundle]
     return Change(name, action, before, after, tuple(str(each.copy.path) for each in actions), tuple(map(str, whole)))
+
+
+def _agents_served(plan: Plan, changes: Sequence[Change]) -> list[str]:
+    """Return the agents that get a copy of a package which is added, or its parts."""
+    placement = plan.placement
+    served = []
+    for change in changes:
+        package = plan.packages.get(change.name) if change.action == "added" else None
+        written = {Path(copy).parent for copy in change.folders}
+        for id in placement.agents_of(package.agents) if package else ():
+            has_parts = bool(change.whole) and AGENTS[id].settings is not None
+            if has_parts or not written.isdisjoint(placement.audiences((id,))):
+                served.append(id)
+    return list(dict.fromkeys(served))
 
 
 def _is_a_bystanders(plan: Plan, diagnostic: Diagnostic) -> bool:

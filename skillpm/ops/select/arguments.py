@@ -56,11 +56,11 @@ class SourceArgument:
 
 
 def parse_argument(
-    run: Run, text: str, ref: str | None = None, version: str | None = None, *, names: bool = False
+    run: Run, text: str, ref: str | None = None, version: str | None = None, *, names_for: str = ""
 ) -> SourceArgument:
-    """Parse a source. With `names`, a bare name is looked up in the manifest and then in the indexes."""
-    if names and NAME.fullmatch(text):
-        return _from_name(run, text, ref, version)
+    """Parse a source. For the command `names_for`, a bare name is looked up in the manifest and the indexes."""
+    if names_for and NAME.fullmatch(text):
+        return _from_name(run, text, ref, version, names_for)
     spec = _parse_from_cwd(run.scope, text)
     repository = as_repository(text)
     if as_typed(text) != [text]:
@@ -112,15 +112,14 @@ def unsaved_warning(scope: Scope, source: Source) -> str:
     return warning
 
 
-def _from_name(run: Run, name: str, ref: str | None, version: str | None) -> SourceArgument:
-
+def _from_name(run: Run, name: str, ref: str | None, version: str | None, command: str) -> SourceArgument:
     own = own_entry(run, install_name(name))
     if own and own.plugin:
         hint = f"give the source that has it, {own.source.label}"
         raise SkillpmError(f"{own.name} is a plugin here, and not a skill", hint, kind=ErrorKind.USAGE)
     if own:
         return from_entry(own, ref, version)
-    spec, indexed_path = look_up(run, name)
+    spec, indexed_path = look_up(run, name, command)
     spec = _narrowed(spec, ref, version)
     return SourceArgument(spec.source, spec.select, indexed_path)
 

@@ -51,7 +51,7 @@ def own_entry(run: Run, name: str) -> Requirement | None:
     return package.requirement if entry.inherits else entry.member(name)
 
 
-def look_up(run: Run, word: str) -> tuple[Spec, str]:
+def look_up(run: Run, word: str, command: str) -> tuple[Spec, str]:
     """Return the source of a bare name, and the path at which an index last saw it. It is never guessed."""
     if (run.scope.cwd / word / SKILL_FILE).is_file():
         hint = f"write ./{word} for the folder; `skillpm search {word}` shows the others"
@@ -63,15 +63,15 @@ def look_up(run: Run, word: str) -> tuple[Spec, str]:
     entries = [entry for entry in registry.named(name) if not entry.is_plugin]
     if not entries:
         raise _unknown(run.scope, registry, word)
-    entry = entries[0] if len(entries) == 1 else _pick(run, name, entries)
+    entry = entries[0] if len(entries) == 1 else _pick(run, name, entries, command)
     run.ui.tell(f"{name} is in {entry.source}")
     spec = parse_source(entry.source)
     return Spec(spec.source, spec.select._replace(skill=name)), entry.path
 
 
-def install_command(scope: Scope, entry: IndexEntry) -> str:
+def install_command(scope: Scope, entry: IndexEntry, command: str = "install") -> str:
     option = "--plugin" if entry.is_plugin else "-s"
-    return f"skillpm install{scope.flag} {shell(entry.source, option, entry.name)}"
+    return f"skillpm {command}{scope.flag} {shell(entry.source, option, entry.name)}"
 
 
 def _unknown(scope: Scope, registry: Registry, word: str) -> SkillpmError:
@@ -89,7 +89,7 @@ def _unknown(scope: Scope, registry: Registry, word: str) -> SkillpmError:
     return SkillpmError(message, hint, kind=ErrorKind.NOT_FOUND)
 
 
-def _pick(run: Run, name: str, entries: Sequence[IndexEntry]) -> IndexEntry:
+def _pick(run: Run, name: str, entries: Sequence[IndexEntry], command: str) -> IndexEntry:
     if run.ui.interactive:
         options = {entry.source: entry.about for entry in entries}
         picked = run.ui.pick_one(f"Which {name}?", options)
@@ -100,5 +100,5 @@ def _pick(run: Run, name: str, entries: Sequence[IndexEntry]) -> IndexEntry:
         f"{len(entries)} sources offer a skill called {name}",
         "name the source too, as in one of the commands above",
         kind=ErrorKind.CHOICE,
-        details=[install_command(run.scope, entry) for entry in entries],
+        details=[install_command(run.scope, entry, command) for entry in entries],
     )

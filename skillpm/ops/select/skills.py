@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch, within_limits
 from skillpm.content.pinned import PinnedTree
+from skillpm.content.plugin.marketplace import MarketplaceEntry
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import Package, Pin, PinKey
 from skillpm.model.source import Selection, Source
@@ -22,6 +23,7 @@ from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.util.paths import join
 
+_PLUGIN_MARK = " (plugin)"
 _NEEDED_TO_INSTALL = (
     "yaml",
     "tomlkit",
@@ -59,10 +61,12 @@ def choose(
     notes: Diagnostics,
     *,
     with_internal: bool = False,
+    picked_plugins: list[tuple[SourceArgument, str]] | None = None,
 ) -> list[Choice]:
     """Return the skills that `words` mean. With several sources, each word must be in at least one.
 
     An internal skill has to be named, except `with_internal`, which is for a command that installs nothing.
+    Given `picked_plugins`, a picker offers the source's plugins too, and adds there the ones that were picked.
     """
 
     _fetch_ahead(session, sources, words)
@@ -70,8 +74,13 @@ def choose(
     absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}
     for typed in sources:
         snapshot = _open_to_choose(session, typed, words)
-        own_words = _words(typed, words) or default_words(session.run, snapshot, notes, with_internal)
+        own_words = _words(typed, words) or default_words(
+            session.run, snapshot, notes, with_internal, with_plugins=picked_plugins is not None
+        )
         for word in own_words:
+            if picked_plugins is not None and word.endswith(_PLUGIN_MARK):
+                picked_plugins.append((typed, word.removesuffix(_PLUGIN_MARK)))
+                continue
             try:
                 choices += _choices(typed, snapshot, word, notes)
             except SkillpmError as error:
@@ -219,7 +228,9 @@ def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
     return None
 
 
-def default_words(run: Run, snapshot: Snapshot, notes: Diagnostics, with_internal: bool) -> Sequence[str]:
+def default_words(
+    run: Run, snapshot: Snapshot, notes: Diagnostics, with_internal: bool, *, with_plugins: bool
+) -> Sequence[str]:
     """Return the words to choose by when none was typed. Where the source has several skills, the user is asked."""
     finder, label = snapshot.finder, snapshot.source.label
     root = finder.at(finder.under)
@@ -228,6 +239,10 @@ def default_words(run: Run, snapshot: Snapshot, notes: Diagnostics, with_interna
             notes.hint(f"{root.name} holds other skills, which came with it; --list shows them")
         return ["."]
     plugins = sorted(snapshot.marketplace.offered) if snapshot.membership else []
+    may_pick = run.ui.interactive and not run.yes
+    offered = [snapshot.marketplace.offered[name] for name in plugins if with_plugins and may_pick]
+    if offered and not finder.named:
+        return _pick(run, snapshot, [], offered)
     if plugins and not finder.named:
         raise _only_plugins_error(label, plugins)
     finder.require_any()
@@ -238,10 +253,10 @@ def default_words(run: Run, snapshot: Snapshot, notes: Diagnostics, with_interna
     if run.yes and len(names) > 1:
         return [EVERY]
     notes.hint(*internal.values())
-    if len(names) == 1:
+    if len(names) == 1 and not offered:
         return names
     if run.ui.interactive:
-        return _pick(run, snapshot, [skill for skill in finder.offered() if skill.name not in internal])
+        return _pick(run, snapshot, [skill for skill in finder.offered() if skill.name not in internal], offered)
     raise _no_choice_error(label, names, plugins)
 
 
@@ -294,16 +309,18 @@ def _internal_skills(scope: Scope, snapshot: Snapshot) -> dict[str, str]:
     return notices
 
 
-def _pick(run: Run, snapshot: Snapshot, skills: Sequence[Skill]) -> Sequence[str]:
-    """Ask which skills to take. They are grouped and labelled by plugin, so that typing its name finds them."""
+def _pick(run: Run, snapshot: Snapshot, skills: Sequence[Skill], whole: Sequence[MarketplaceEntry]) -> Sequence[str]:
+    """Ask which plugins and skills to take. A skill is labelled with its plugin, whose name thus finds it."""
     names = [skill.name for skill in skills]
     plugins = {skill: ", ".join(plugins_of(snapshot, skill)) for skill in skills}
-    options = {}
+    options = {entry.name + _PLUGIN_MARK: entry.description for entry in whole if entry.origin}
     for skill in sorted(skills, key=lambda skill: (not plugins[skill], plugins[skill])):
         word = skill.name if names.count(skill.name) == 1 else f"./{skill.path}"
         group = f"[{plugins[skill]}] " if plugins[skill] else ""
         options[word] = group + snapshot.finder.description(skill)
-    picked = run.ui.pick(f"Which skills from {snapshot.source.label}?", options)
+    if not options:
+        raise _only_plugins_error(snapshot.source.label, [entry.name for entry in whole])
+    picked = run.ui.pick(f"Which {'skills or plugins' if whole else 'skills'} from {snapshot.source.label}?", options)
     if not picked:
         raise SkillpmError("no skill was chosen", "space selects a skill, and enter confirms", kind=ErrorKind.CHOICE)
     return picked
