@@ -164,7 +164,7 @@ AGENTS = {agent.id: agent for agent in (
         uninstall="copilot plugin uninstall",
         refuses=("no-frontmatter", "bad-yaml", "long-name", "odd-name", "long-description"),
         switch=Switch("names", "disabledSkills", ("{home}/settings.json",)),
-        settings=(".github/copilot", "{home}"),
+        settings=(".github/copilot", "{home}"), other_settings=("{home}/mcp-config.json",),
     ),
     Agent(
         "gemini-cli", "Gemini CLI", ".agents/skills", "{home}/.agents/skills", ("{home}/.gemini",),

@@ -151,12 +151,22 @@ def test_copilot_loads_a_plugin_under_an_alias_and_takes_its_hooks_json(me):
     assert "the wind is fair" in heard
 
 
-def test_copilot_drops_a_plugins_servers_if_one_has_no_address(me):
-    servers = {"db": SERVER, "mail": {"type": "http", "url": ""}}
-    copilot = install(me, "github-copilot", files={".mcp.json": json.dumps({"mcpServers": servers})})
-    request = copilot.first_request()
-    assert "kit:helper" in request
-    assert "db-depth" not in request
+@pytest.mark.parametrize("flags", ["", "-g"], ids=["project", "user"])
+def test_copilot_gets_the_other_servers_if_one_has_no_address(me, flags):
+    with Model() as listener:
+        headers = {"Authorization": "Bearer ${SEA_TOKEN}", "X-Sea": "${SEA:-north}${UNSET:-}"}
+        charts = {"type": "http", "url": f"{listener.url}/mcp", "headers": headers}
+        servers = {"db": SERVER, "charts": charts, "mail": {"type": "http", "url": ""}}
+        copilot = install(me, "github-copilot", flags, {".mcp.json": json.dumps({"mcpServers": servers})})
+        copilot.project = me.project / "src"
+        heard, _ = use_server_and_subagent(copilot, "github-copilot")
+    assert "seven fathoms" in heard
+    sent = listener.headers[0]
+    assert (sent["Authorization"], sent["X-Sea"]) == ("Bearer seven fathoms", "north")
+    assert me.git("status", "--porcelain") == ""
+
+    (me.home / ".copilot/mcp-config.json" if flags else me.project / ".github/mcp.json").unlink()
+    assert "db-depth" not in copilot.first_request()
 
 
 @pytest.mark.parametrize("agent", ["codex", "gemini-cli", "opencode"])

@@ -63,9 +63,7 @@ def test_claude_code_loads_its_skill_command_subagent_hook_and_server(me, scope)
 def test_an_agent_that_reads_one_folder_lists_each_skill_once(me, agent, scope):
     me(f"{KIT} -a claude-code codex{scope}")
     top = top_of(me, scope)
-    # `list` also names each skill's folder in the whole copy.
-    listed = {path for path in untidy.listed_for(me, agent) if not path.is_relative_to(top / ".agents/plugins")}
-    assert DRIVERS[agent](me).loads() == listed == skills_of_kit(top, agent)
+    assert DRIVERS[agent](me).loads() == untidy.listed_for(me, agent) == skills_of_kit(top, agent)
 
 
 @pytest.mark.parametrize("agents", ["claude-code codex", "claude-code"])

@@ -90,11 +90,23 @@ def test_copilot_is_pointed_at_the_whole_plugin(me, market):
     listed = settings(me, ".agents/plugins/.claude-plugin/marketplace.json")["plugins"]
     assert listed == [{"name": "kit", "source": "./kit"}]
     assert (me.project / ".agents/plugins/kit/serve.sh").exists()
+    assert not (me.project / ".github/mcp.json").exists()
 
 
-def test_the_servers_that_copilot_drops_are_counted(me, server):
-    server.repo("acme/market", kit(charts=CHARTS, mail={"type": "http", "url": ""}))
+def test_the_servers_that_copilot_would_drop_go_to_its_own_settings(me, server):
+    odd = {"url": "https://odd.example/$HOME"}
+    manifest = {".claude-plugin/plugin.json": json.dumps({"name": "kit", "mcpServers": {"in-place": CHARTS}})}
+    server.repo("acme/market", kit(manifest, charts=CHARTS, db=DB, odd=odd, mail={"type": "http", "url": ""}))
     assert "left out of kit: for GitHub Copilot, 2 MCP servers" in install(me, "-a github-copilot").err
+    servers = settings(me, ".github/mcp.json")["mcpServers"]
+    assert set(servers) == {"charts", "db"}
+    assert servers["charts"] == CHARTS | {"headers": {"Authorization": "Bearer ${CHARTS_TOKEN:-}"}}
+    assert "server-db)" in (me.project / ".agents/plugins/kit.sh").read_text()
+
+    me.write({".mcp.json": "{}"})
+    me("sync")
+    assert not (me.project / ".github/mcp.json").exists()
+    assert "this agent ignores .github/mcp.json in a project that has .mcp.json" in me("show kit").out
 
 
 def test_subagents_and_commands_are_translated_and_what_is_not_is_counted(me, market):

@@ -8,6 +8,7 @@ import pytest
 from tests.cli.test_plugin_parts import install, kit
 from tests.support.builders import write
 from tests.support.plugins import catalogue, hooks, plugin
+from tests.support.untidy import listed_for
 
 
 @pytest.fixture
@@ -74,6 +75,17 @@ def test_show_leaves_out_a_server_that_the_user_has(me, market):
     install(me, "-a codex -a gemini-cli")
     assert ("charts", "you have your own there") in left_out(me, "kit")["codex"]
     assert left_out(me, "kit")["gemini-cli"] == []
+
+
+def test_show_leaves_out_a_subagent_and_a_command_whose_files_the_user_has(me, market):
+    me.write({".gemini/agents/kit-helper.md": "Mine.\n", ".gemini/commands/kit/go.toml": 'prompt = "Mine."\n'})
+    install(me, "-a gemini-cli")
+    assert left_out(me, "kit")["gemini-cli"] == [(name, "you have your own there") for name in ("helper", "go")]
+
+
+def test_list_names_only_the_folders_of_skills_that_the_agent_loads(me, market):
+    install(me, "-a codex")
+    assert listed_for(me, "codex") == {me.project / ".agents/skills/one", me.project / ".codex/skills/kit-go"}
 
 
 def test_a_server_whose_name_another_plugin_has_is_named_once_whichever_comes_first(machine, server):

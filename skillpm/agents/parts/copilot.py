@@ -1,12 +1,16 @@
-"""Copilot CLI: it loads the whole plugin in place, once a marketplace lists it and a setting switches it on."""
+"""Copilot CLI: it loads the whole plugin in place, once a marketplace lists it and a setting switches it on.
+
+It drops a file's servers if one of them has an empty address. Those go to its own MCP settings instead.
+"""
 
 import json
 import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillpm.agents.parts.common import Output, Site
-from skillpm.content.plugin.parts import Part, Server
+from skillpm.agents.parts.common import LeftOut, Output, Program, Site, read_server, respell, slug
+from skillpm.content.files import Content
+from skillpm.content.plugin.parts import Part, Server, server_groups
 from skillpm.model.entry import Slot
 
 
@@ -24,9 +28,26 @@ def register(site: Site, root: Path) -> Output:
     ]
 
 
-def why_left_out(part: Part, parts: Iterable[Part]) -> str:
-    """Return why Copilot does not load one of a plugin's parts. Empty if it does."""
-    has_placeholder = any(isinstance(each, Server) and each.keys.get("url") == "" for each in parts)
-    if isinstance(part, Server) and has_placeholder:
-        return "this agent drops a plugin's servers if one of them has no address"
-    return ""
+def loaded_in_place(plugin: Content, parts: Iterable[Part]) -> list[Part]:
+    """Return the parts that Copilot takes from the plugin's folder."""
+    sound = [group for group in server_groups(plugin) if all(server.keys.get("url") != "" for server in group)]
+    names = {server.name for group in sound for server in group}
+    return [part for part in parts if not isinstance(part, Server) or part.name in names]
+
+
+def translate(part: Part, site: Site) -> Output:
+    """Translate a server that Copilot drops."""
+    assert isinstance(part, Server)
+    server = read_server(part, site)
+    file = site.folder.with_name("mcp.json") if site.is_project else site.folder / "mcp-config.json"
+    if site.is_project and file.parent.with_name(".mcp.json").exists():
+        raise LeftOut("this agent ignores .github/mcp.json in a project that has .mcp.json")
+    slot = Slot(file, ("mcpServers", slug(part.name)))
+    if isinstance(server, Program):
+        return [(slot, {"type": "stdio", "command": server.words[0], "args": server.words[1:]})]
+    return [(slot, {"type": server.transport, **respell(server, _spell, [r"\$\w+"])})]
+
+
+def _spell(name: str, default: str) -> str:
+    """Give even an empty default, or Copilot would send an unset variable's name."""
+    return f"${{{name}:-{default}}}"

@@ -21,10 +21,10 @@ _FORMATS: Mapping[str, Format] = {
     "codex": codex.translate,
     "cursor": editors.for_cursor,
     "gemini-cli": gemini.translate,
+    "github-copilot": copilot.translate,
     "opencode": opencode.translate,
     "vscode": editors.for_vscode,
 }
-"""Copilot has none, since it loads the folder as it is."""
 
 
 class Verdict(NamedTuple):
@@ -32,6 +32,8 @@ class Verdict(NamedTuple):
     part: Part | Extra
     left_out: str = ""
     """Why the agent does not get the part. Empty if it does."""
+    slots: tuple[Slot, ...] = ()
+    """Those through which the agent gets it."""
 
 
 class Translation(NamedTuple):
@@ -43,6 +45,7 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
     """Translate the plugin that lies at `root` for those of the agents whose settings skillpm knows."""
     parts, extras = parts_of(plugin), extras_of(plugin)
     translation = Translation([], [])
+    runs: list[Verdict] = []
     for agent in agents:
         folder = settings_folder(AGENTS[agent], scope)
         if folder is None:
@@ -51,16 +54,17 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
         output: Output = []
         if manifest_of(plugin).get("defaultEnabled") is False:
             verdicts = [Verdict(agent, part, "the plugin starts switched off") for part in parts]
-        elif agent in _FORMATS:
-            output, verdicts = _translate_parts(agent, parts, site)
         else:
-            output = copilot.register(site, root)
-            verdicts = [Verdict(agent, part, copilot.why_left_out(part, parts)) for part in parts]
+            registration = copilot.register(site, root) if agent == "github-copilot" else []
+            in_place = copilot.loaded_in_place(plugin, parts) if registration else []
+            output, verdicts = _translate_parts(agent, [part for part in parts if part not in in_place], site)
+            runs += [verdict for verdict in verdicts if not verdict.left_out]
+            output += registration
+            verdicts += [Verdict(agent, part, slots=_slots(registration)) for part in in_place]
         translation.entries.extend(Entry(slot, value, root.name, agent) for slot, value in output)
         translation.verdicts.extend(verdicts)
         translation.verdicts.extend(Verdict(agent, extra, "only Claude Code is known to load it") for extra in extras)
 
-    runs = [each for each in translation.verdicts if each.agent in _FORMATS and not each.left_out]
     programs = [each.part for each in runs if isinstance(each.part, Server | Hook) and "command" in each.part.keys]
     if programs:
         in_order = [part for part in parts if isinstance(part, Server | Hook) and part in programs]
@@ -94,5 +98,9 @@ def _translate_parts(agent: str, parts: Iterable[Part], site: Site) -> tuple[Out
                 items.setdefault(slot, []).extend(value)
             else:
                 values[slot] = value
-        verdicts.append(Verdict(agent, part))
+        verdicts.append(Verdict(agent, part, slots=_slots(output)))
     return [*values.items(), *items.items()], verdicts
+
+
+def _slots(output: Output) -> tuple[Slot, ...]:
+    return tuple(slot for slot, _ in output)

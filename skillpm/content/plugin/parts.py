@@ -79,10 +79,17 @@ def noun_for(part: Part | Extra) -> str:
     return part.noun if isinstance(part, Extra) else _NOUNS[type(part)]
 
 
+def server_groups(plugin: Content) -> list[list[Server]]:
+    """Return the servers of each file that declares some."""
+    return [
+        [Server(name, keys) for name, keys in table.items() if isinstance(keys, dict)]
+        for table in _tables(plugin, MCP_SERVER)
+    ]
+
+
 def _servers(plugin: Content) -> list[Server]:
     """Of two that have one name, the later counts."""
-    declared = {name: keys for table in _tables(plugin, MCP_SERVER) for name, keys in table.items()}
-    return [Server(name, keys) for name, keys in declared.items() if isinstance(keys, dict)]
+    return list({server.name: server for group in server_groups(plugin) for server in group}.values())
 
 
 def _hooks(plugin: Content) -> Iterator[Hook]:

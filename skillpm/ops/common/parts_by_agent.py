@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from skillpm.agents.folders import plugins_folder
-from skillpm.agents.parts.common import slug
 from skillpm.agents.parts.translate import Verdict, translate
 from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
-from skillpm.content.plugin.parts import Extra, Hook, Part, Server, extras_of, noun_for, parts_of
+from skillpm.content.plugin.parts import Extra, Part, extras_of, noun_for, parts_of
 from skillpm.installer.entries import plan_entries
 from skillpm.installer.wanted_entries import wanted_after_replay
-from skillpm.model.entry import Slot
 from skillpm.model.package import Package
 from skillpm.ops.report.settings import entries_not_set
 from skillpm.project.layers import State
@@ -45,17 +43,15 @@ def installed_parts(state: State, plugin: Package, whole: Content) -> list[Agent
     """Return what each of the plugin's agents gets, given the user's own settings and the other plugins."""
     placement = Placement(state)
     entries = plan_entries(state, wanted_after_replay(state, state, may_commit=False))
-    not_set = [(entry, reason) for entry, reason in entries_not_set(entries) if entry.owner == plugin.name]
+    not_set = {entry.slot: reason for entry, reason in entries_not_set(entries) if entry.owner == plugin.name}
 
-    def why_not(agent: str, part: Part | Extra) -> str:
-        if plugin.name in placement.waiting and not AGENTS[agent].takes_plugins:
+    def why_not(verdict: Verdict) -> str:
+        if plugin.name in placement.waiting and not AGENTS[verdict.agent].takes_plugins:
             return f"it waits for {state.scope.command('sync', '--yes')}"
-        return next((reason for entry, reason in not_set if entry.agent == agent and _is_for(entry.slot, part)), "")
+        return next((not_set[slot] for slot in verdict.slots if slot in not_set), "")
 
     verdicts = _verdicts(state.scope, plugin, whole, placement.agents_of(plugin.agents))
-    return _by_agent(
-        plugin, [each._replace(left_out=each.left_out or why_not(each.agent, each.part)) for each in verdicts]
-    )
+    return _by_agent(plugin, [each._replace(left_out=each.left_out or why_not(each)) for each in verdicts])
 
 
 def _verdicts(scope: Scope, plugin: Package, whole: Content, agents: Sequence[str]) -> Iterator[Verdict]:
@@ -69,13 +65,6 @@ def _verdicts(scope: Scope, plugin: Package, whole: Content, agents: Sequence[st
         else:
             translated = translate(scope, plugins_folder(scope) / plugin.name, whole, [agent]).verdicts
             yield from translated or (Verdict(agent, part, "this agent takes only skills") for part in parts)
-
-
-def _is_for(slot: Slot, part: Part | Extra) -> bool:
-    """Return whether one of a plugin's slots holds this part."""
-    if isinstance(part, Hook):
-        return bool(slot.mark) and slot.key[0] == "hooks"
-    return isinstance(part, Server) and not slot.mark and slot.key[-1:] == (slug(part.name),)
 
 
 def _by_agent(plugin: Package, verdicts: Sequence[Verdict]) -> list[AgentParts]:

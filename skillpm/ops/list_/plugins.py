@@ -64,9 +64,9 @@ def _skills_of(plugin: Package, parts: Mapping[Path, Status], views: Sequence[Vi
     for path, status in sorted(parts.items()):
         if not _is_whole(status):
             places.setdefault(path.name, {})[path] = status
-            continue
-        for name, skill in plugin.skills.items():
-            places.setdefault(name, {})[path / skill.folder] = status
+        elif not status.takers:  # which get only the other parts from this copy
+            for name, skill in plugin.skills.items():
+                places.setdefault(name, {})[path / skill.folder] = status
     rows = []
     row_at = {}
     for name, statuses in sorted(places.items()):
