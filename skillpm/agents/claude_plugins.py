@@ -10,6 +10,7 @@ from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS
 from skillpm.model.source import Spec
 from skillpm.model.syntax import narrow, parse_source
+from skillpm.project.scope import main_checkout
 from skillpm.util.errors import ErrorKind, SkillpmError
 
 AGENT = AGENTS["claude-code"]
@@ -36,22 +37,23 @@ def read_marketplaces() -> Register:
     """Read only the known marketplaces, so that damage to Claude Code's other files does not matter."""
     survey = Survey(None)
     known = Settings(AGENT, survey).read_at(plugins_folder() / "known_marketplaces.json")
-    sources = {name: as_table(as_table(record).get("source")) for name, record in known.items()}
-    return Register(sources, {}, set(), survey.unreadable)
+    return Register(_sources(known), {}, set(), survey.unreadable)
 
 
 def read_register(project: Path | None) -> Register:
     survey = Survey(project)
     settings = Settings(AGENT, survey)
     switches: dict[str, Any] = {}
+    declared: dict[str, Any] = {}
     settings_files = AGENT.switch.files if AGENT.switch else ()
     for file in settings_files:
         switches |= as_table(settings.read(file).get("enabledPlugins"))
+        declared |= as_table(settings.read(file).get("extraKnownMarketplaces"))
     plugins = as_table(settings.read_at(plugins_folder() / "installed_plugins.json").get("plugins"))
     installed = {id: _installations(records, project) for id, records in plugins.items()}
     known = read_marketplaces()
     return Register(
-        marketplaces=known.marketplaces,
+        marketplaces=_sources(declared) | known.marketplaces,
         installed={id: found for id, found in installed.items() if found},
         enabled={id for id, is_on in switches.items() if is_on},
         unreadable=[*survey.unreadable, *known.unreadable],
@@ -82,13 +84,19 @@ def marketplace_spec(name: str, source: dict[str, Any]) -> Spec:
     return narrow(parse_source(address), ref=as_text(source.get("ref")) or None, path=path or None)
 
 
+def _sources(marketplaces: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {name: as_table(as_table(record).get("source")) for name, record in marketplaces.items()}
+
+
 def _installations(records: Any, project: Path | None) -> list[Installation]:
     found = []
     # The first version of the file had one record for a plugin, with no scope.
     for record in map(as_table, list_or_empty(records) or [records]):
         place = as_text(record.get("projectPath"))
         folder = as_text(record.get("installPath"))
-        is_for_here = not place or (project is not None and Path(os.path.realpath(place)) == project)
+        is_for_here = not place or (
+            project is not None and Path(os.path.realpath(place)) in (project, main_checkout(project))
+        )
         if folder and is_for_here:
             scope = as_text(record.get("scope")) or "user"
             found.append(Installation(scope, folder, as_text(record.get("gitCommitSha"))))

@@ -81,6 +81,18 @@ def every_install_folder(scope: Scope) -> list[Path]:
     return [fs.real(folder) for folder in (*folders, plugins_folder(scope)) if folder]
 
 
+def loaded_folders(scope: Scope) -> dict[Path, str]:
+    """Return the real folders of a project or a user that any agent loads from, each with an agent that does."""
+    agents = [AGENTS["universal"], *AGENTS.values()]
+    own = [(agent, each) for agent in agents for each in _own_folders(agent, scope.own_project)]
+    others = [(agent, each) for agent in agents for each in read_folders(agent, scope.own_project)]
+    folders: dict[Path, str] = {}
+    for agent, (kind, folder) in [*own, *others]:
+        if kind == scope.kind == "user" or (kind == "project" and fs.is_inside(fs.real(folder), scope.root)):
+            folders.setdefault(fs.real(folder), agent.id)
+    return folders
+
+
 def read_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
     """Return each folder that the agent loads from with its scope, highest precedence first."""
     if not agent.reads:

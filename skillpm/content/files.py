@@ -73,6 +73,14 @@ class Content:
         return Content({**self.files, path: file})
 
 
+class FolderContent(Content):
+    """A folder's files, where a copy must have all else that is in it too: litter, empty folders and modes."""
+
+    def __init__(self, files: Mapping[str, File], folder: Path) -> None:
+        super().__init__(files)
+        self.folder: Final = folder
+
+
 def hash_of(digests: Mapping[str, str]) -> str:
     """Return the hash of what `sha256sum` prints for the files, in byte order of their paths."""
     rows = sorted((path.encode(errors="surrogateescape"), digest.encode()) for path, digest in digests.items())

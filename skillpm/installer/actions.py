@@ -42,7 +42,7 @@ def decide(copy: Copy, *, force: bool = False, adopt: bool = False, spare: bool 
     """Decide on a copy. `force` displaces what is the user's, `adopt` what has been recorded. `spare` is for git's."""
     state, is_wanted = copy.state, copy.artifact is not None
     shape = copy.found.shape if copy.found else None
-    if not is_wanted and (spare or shape in (Shape.LINK, Shape.SOURCE)):
+    if not is_wanted and (spare or shape is Shape.SOURCE or (shape is Shape.LINK and not adopt)):
         return Action(copy, Verb.FORGET)
     if shape is Shape.OWN_SOURCE:
         return Action(copy, Verb.KEEP)

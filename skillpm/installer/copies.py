@@ -141,12 +141,16 @@ class Disk:
             self._contents[path] = self._read(path)
         return self._contents[path]
 
-    def survey(self, wanted: Mapping[Path, Artifact], others: Iterable[Path] = ()) -> list[Copy]:
-        """Return the copy at each wanted path, and at each of the others that is skillpm's."""
-        copies = [self._look(path, wanted) for path in sorted({*wanted, *others}, key=str)]
+    def survey(
+        self, wanted: Mapping[Path, Artifact], others: Iterable[Path] = (), adopted: Collection[Path] = ()
+    ) -> list[Copy]:
+        """Return the copy at each wanted or adopted path, and at each of the others that is skillpm's."""
+        copies = [self._look(path, wanted) for path in sorted({*wanted, *others, *adopted}, key=str)]
         if self._stamps:
             self._stamps.save()
-        return [copy for copy in copies if copy.artifact or copy.receipt or copy.is_link_to_copy]
+        return [
+            copy for copy in copies if copy.artifact or copy.receipt or copy.is_link_to_copy or copy.path in adopted
+        ]
 
     def _read(self, path: Path) -> Content | None:
         try:

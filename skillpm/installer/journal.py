@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.content.as_written import editor_files
-from skillpm.content.files import Content, walk, write_folder
+from skillpm.content.files import Content, FolderContent, walk, write_folder
 from skillpm.installer import history
 from skillpm.installer.backup import Backup, back_up
 from skillpm.installer.record import Move, Record, Step, render_record, vouch_for
@@ -149,7 +149,9 @@ def _keeping_editor_files(write: Write, receipt: Receipt | None) -> Write:
 
 
 def _stage(write: Write, move: Move) -> None:
-    if isinstance(write.new, Content):
+    if isinstance(write.new, FolderContent):
+        fs.copy(write.new.folder, move.incoming)
+    elif isinstance(write.new, Content):
         write_folder(write.new, move.incoming)
     elif isinstance(write.new, Link):
         move.incoming.symlink_to(write.new.target, target_is_directory=True)

@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.agents.folders import install_folders
+from skillpm.agents.folders import install_folders, loaded_folders
 from skillpm.agents.placement import Placement
 from skillpm.content.as_written import without_packages
 from skillpm.content.capabilities import capabilities
@@ -281,7 +281,7 @@ class Replay:
     def _folders(self) -> set[Path]:
         """The folders of every known agent, and the `dirs` of the manifest on either side of the change."""
         scope = self._scope
-        folders = known_folders(scope)
+        folders = {*known_folders(scope), *loaded_folders(scope)}
         for layer in (scope, scope.personal):
             for manifest in self._manifests(layer):
                 folders.update(install_folders(scope, (), manifest.dirs))

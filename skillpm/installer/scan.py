@@ -43,7 +43,7 @@ def scan(
     going = [old for old in locked if not _has_the_same_places(old, packages.get(old.name))]
     others = [*own_receipts(state, placement), *placement.places([*going, *placement.disabled(locked)])]
     disk = Disk(state.scope, state.receipts, locked, StatCache(state.scope, doubt=read_all), packages.values())
-    copies = disk.survey(placement.wanted(packages.values()), others)
+    copies = disk.survey(placement.wanted(packages.values()), others, _recorded_places(request))
 
     tracked = _tracked(state, copies)
     actions = []
@@ -80,6 +80,11 @@ def _tracked(state: State, copies: Sequence[Copy]) -> set[Path]:
         return set()
     tracked = tracked_paths(state.scope, doubtful)
     return set() if vendor else tracked
+
+
+def _recorded_places(request: Request) -> set[Path]:
+    """Return the folders that the request takes over. One that is not where its skill belongs has to go."""
+    return {path for goal in (request.goals or {}).values() if isinstance(goal, Install) for path in goal.recorded}
 
 
 def _is_recorded(goal: Goal | None, disk: Disk, path: Path) -> bool:

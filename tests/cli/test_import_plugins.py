@@ -165,3 +165,11 @@ def test_names_choose_and_a_dry_run_changes_nothing(me, market):
 def test_a_register_of_another_shape_is_a_plain_error(me, text):
     write(me.home, {".claude/plugins/installed_plugins.json": text})
     me("import --plugins", 2)
+
+
+def test_a_marketplace_that_only_the_settings_name(me, market):
+    claude_installs(me, "plain@team", PLAIN, market.head)
+    declared = {"team": {"source": {"source": "github", "repo": "acme/market"}}}
+    update_json(me.project / ".claude/settings.json", "extraKnownMarketplaces", declared)
+    me("import --plugins")
+    assert folders(me) == ["three"]

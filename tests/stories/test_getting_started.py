@@ -1,11 +1,12 @@
 """docs/guide.md, from top to bottom."""
 
 import json
+import shutil
 
 import pytest
 
 from tests.stories.examples import example
-from tests.support.builders import read
+from tests.support.builders import skill, write
 from tests.support.guide import follow
 
 PAGE = "guide.md"
@@ -54,12 +55,21 @@ def test_skills_are_installed_updated_and_removed(me, repo):
     me("verify")
 
 
-def test_a_new_machine_gets_the_old_ones_skills(me, machine, server):
+def test_a_new_machine_gets_the_old_ones_skills(me, machine):
     me("install -g acme/skills -s pdf")
-    server.repo("acme/dotfiles", {name: read(me.config)[name] for name in ("skillpm.toml", "skillpm.lock")})
+    write(me.home, {".claude/skills/pdf/mine.md": "a patch", "dotfiles/README": ""})
+    me("patch -g pdf")
+    write(me.home, skill("tides", ".claude/skills/tides"))
+    follow(me, PAGE, "Bring in the skills that you have")
+    follow(me, PAGE, "Set up a new machine")
+    me("verify -g")
     new = machine()
-    follow(new, PAGE, "Set up a new machine")
-    new("verify -g")
+    shutil.copytree(me.home / "dotfiles", new.home / "dotfiles")
+    follow(new, PAGE, "Restore your skills")
+    new("sync -g --locked")
+    assert (new.home / ".claude/skills/pdf/mine.md").read_text() == "a patch"
+    for each in (me, new):
+        assert (each.home / ".claude/skills/tides").resolve() == each.home / "dotfiles/skillpm/skills/tides"
 
 
 def test_another_installers_skill_is_imported(me):

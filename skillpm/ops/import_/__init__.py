@@ -1,4 +1,5 @@
-"""`import`: takes over the skills that another installer put here, or the plugins that Claude Code has installed.
+"""`import`: takes over another installer's skills, Claude Code's plugins and hand-made folders.
 
-Start at `skills.py` or `plugins.py`. `origin.py` finds the version that a skill's copy was made from.
+Start at `command.py`, which makes one request of `skills.py`, `plugins.py` and `handmade.py`. `origin.py` finds the
+version that a skill's copy was made from.
 """

@@ -11,11 +11,14 @@ from skillpm.agents.peers import PeerSkill
 from skillpm.content.discover import Skill
 from skillpm.content.files import Content, File
 from skillpm.model.names import SKILL_FILE
+from skillpm.model.revisions import read_revision
+from skillpm.model.source import Revision, Source
 from skillpm.ops.session import ScopeSession
 from skillpm.sources.base import Snapshot
 from skillpm.sources.git.folder_history import folder_revisions
 from skillpm.sources.kinds import is_fixed_ref
 from skillpm.util.errors import SkillpmError
+from skillpm.util.toml import Table
 
 
 class Version(NamedTuple):
@@ -30,6 +33,15 @@ class Origin(NamedTuple):
     """Why a difference from that version cannot be taken for an edit."""
     is_inferred: bool = False
     """Whether it is only the closest version, which no record confirms."""
+
+
+def recorded_revision(source: Source, commit: str | None) -> Revision | None:
+    """Return the revision for a commit that another tool recorded, if that is one of this kind of source."""
+    try:
+        revision = read_revision(source, Table({"commit": commit}, source.label, hint=""))
+    except SkillpmError:
+        return None
+    return revision if revision.id else None
 
 
 def find_origin(

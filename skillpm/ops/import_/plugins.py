@@ -1,4 +1,4 @@
-"""`import --plugins`: pin the plugins that Claude Code has installed and enabled. Its own files are left alone."""
+"""Adopts the plugins that Claude Code has installed and enabled. Its own files are left alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -6,33 +6,30 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.agents.claude_plugins import AGENT, Installation, Register, marketplace_spec, read_register
+from skillpm.agents.claude_plugins import AGENT, Installation, Register, marketplace_spec
 from skillpm.content.files import File
-from skillpm.model.edits import Edits
 from skillpm.model.names import install_name
 from skillpm.model.report import Report
-from skillpm.model.request import Goal, Install, Request
-from skillpm.model.revisions import read_revision
+from skillpm.model.request import Install
 from skillpm.model.source import Revision
 from skillpm.model.syntax import split_plugin_id
+from skillpm.ops.import_.draft import Draft
+from skillpm.ops.import_.origin import recorded_revision
 from skillpm.ops.install.add import EntryOptions, add_entries
 from skillpm.ops.install.plugins import plugin_addition
-from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import open_argument
 from skillpm.ops.select.marketplaces import as_marketplace
 from skillpm.ops.select.plugins import Pick, PluginChoices, find_plugins
-from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.ops.session import ScopeSession
 from skillpm.project.scope import Scope
 from skillpm.resolver.marketplaces import Listed, at_revision, find_plugin, layout_of, open_plugin
 from skillpm.util import fs
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError, shell, some
-from skillpm.util.toml import Table
 
 
-class _Adoption(NamedTuple):
+class PluginAdoption(NamedTuple):
     id: str
     """PLUGIN@MARKETPLACE."""
     pick: Pick
@@ -42,85 +39,63 @@ class _Adoption(NamedTuple):
     is_new: bool = True
 
 
-def import_plugins(run: Run, names: Sequence[str] = ()) -> Report:
-    if run.scope.kind == "system":
-        message = f"{AGENT.name}'s plugins are one user's"
-        raise SkillpmError(message, "import them with -g, or in a project", kind=ErrorKind.USAGE)
-    register = read_register(run.scope.own_project)
-    ids = _chosen(register, names)
+def plugin_ids(register: Register) -> list[str]:
+    return sorted(id for id in {*register.installed, *register.enabled} if not id.endswith("@skills-dir"))
 
-    adoptions: dict[str, _Adoption] = {}
 
-    def make_request(session: ScopeSession) -> Request:
-        diagnostics = session.diagnostics
-        diagnostics.extend(failure(SkillpmError(text, "fix that, and import again")) for text in register.unreadable)
-        diagnostics.hint(
-            *(f"{id} is not enabled in {AGENT.name}, so it was left out" for id in ids if id not in register.enabled)
-        )
-        adoptions.clear()
-        edits = Edits()
-        goals: dict[str, Goal] = {}
-        for id in [id for id in ids if id in register.enabled]:
-            try:
-                goals |= _adopt(session, register, id, edits, adoptions)
-            except (SkillpmError, OSError) as error:
-                cause = failure(error)
-                diagnostics.add(replace(cause, message=f"{id} was not imported: {cause.message}"))
-        if edits:
-            edits = edit_targets(session.state, Targets([AGENT.id])) + edits
-        return Request("import", goals, edits=edits, tells_of_duplicates=True)
+def adopt_plugins(
+    session: ScopeSession, draft: Draft, register: Register, ids: Sequence[str]
+) -> dict[str, PluginAdoption]:
+    """Add to the draft those of the plugins that are enabled, and return them by name."""
+    adoptions: dict[str, PluginAdoption] = {}
+    for id in ids:
+        if id not in register.enabled:
+            session.diagnostics.hint(f"{id} is not enabled in {AGENT.name}, so it was left out")
+            continue
+        try:
+            _adopt(session, draft, register, id, adoptions)
+        except (SkillpmError, OSError) as error:
+            cause = failure(error)
+            session.diagnostics.add(replace(cause, message=f"{id} was not imported: {cause.message}"))
+    return adoptions
 
-    report = change(run.with_fresh_policies(), make_request)
+
+def tell_of_plugins(run: Run, report: Report, register: Register, adoptions: Mapping[str, PluginAdoption]) -> None:
+    """Add to the report what the user should know of each plugin that was taken."""
     held = {error.package for error in report.diagnostics.errors}
     taken = {name: adoption for name, adoption in adoptions.items() if name not in held}
     report.diagnostics.warn(*(adoption.warning for adoption in taken.values() if adoption.warning))
     report.diagnostics.hint(*_how_to_remove_duplicates(run, register, taken))
-    return report
-
-
-def _chosen(register: Register, names: Sequence[str]) -> list[str]:
-    """Return the ids of the installed plugins that the names mean, with or without their marketplaces."""
-    ids = sorted(id for id in {*register.installed, *register.enabled} if not id.endswith("@skills-dir"))
-    if not ids and register.unreadable:
-        raise SkillpmError(register.unreadable[0], "fix that, and import again")
-    if not ids:
-        hint = "without --plugins, import takes the skills of other installers"
-        raise SkillpmError(f"{AGENT.name} has no plugin installed for this scope", hint, kind=ErrorKind.NOT_FOUND)
-    spellings = {id: {id, id.partition("@")[0]} for id in ids}
-    unknown = [name for name in names if not any(name in known for known in spellings.values())]
-    if unknown:
-        message = f"{AGENT.name} has no plugin called {some(unknown)} here"
-        raise SkillpmError(message, f"it has {some(ids, 10)}", kind=ErrorKind.NOT_FOUND)
-    return [id for id in ids if not names or spellings[id].intersection(names)]
 
 
 def _adopt(
-    session: ScopeSession, register: Register, id: str, edits: Edits, adoptions: dict[str, _Adoption]
-) -> dict[str, Goal]:
-    """Add one plugin to the edits and the adoptions, and return its goals."""
+    session: ScopeSession, draft: Draft, register: Register, id: str, adoptions: dict[str, PluginAdoption]
+) -> None:
+    """Add one plugin to the draft and the adoptions."""
     name, adoption = _adoption(session, register, id)
-    if name in adoptions:
+    if name in adoptions or name in draft.goals:
+        rival = adoptions[name].id if name in adoptions else "a skill"
         hint = f"{session.scope.command('install', id, '--as', f'{name}-2')} takes it under another name"
-        raise SkillpmError(f"{adoptions[name].id} has that name too", hint, kind=ErrorKind.COLLISION)
+        raise SkillpmError(f"{rival} has that name too", hint, kind=ErrorKind.COLLISION)
     found = find_plugins(session, [adoption.pick], PluginChoices()) if adoption.is_new else {}
     goal = Install(revision=adoption.revision)
     additions = [plugin_addition(session, *each, goal, PluginChoices(), EntryOptions()) for each in found.items()]
-    goals = add_entries(session, edits, additions)
+    draft.goals |= add_entries(session, draft.edits, additions)
+    draft.agents.append(AGENT.id)
     adoptions[name] = adoption
-    return goals
 
 
-def _adoption(session: ScopeSession, register: Register, id: str) -> tuple[str, _Adoption]:
+def _adoption(session: ScopeSession, register: Register, id: str) -> tuple[str, PluginAdoption]:
     """Return the name that a plugin has or will have in the manifest, and how to adopt it."""
     pick = _pick(session, register, id)
     for name, entry in session.state.manifest.packages.items():
         is_the_same = (entry.source, entry.upstream_name) == (pick.marketplace.source, install_name(pick.word))
         if entry.plugin and is_the_same and name in session.state.lock.packages:
-            return name, _Adoption(id, pick, is_new=False)
+            return name, PluginAdoption(id, pick, is_new=False)
     snapshot = open_argument(session, pick.marketplace)
     listed = find_plugin(session.fetcher, snapshot.source, snapshot.select, pick.word)
     revision, warning = _revision(session, listed, register.installed[id][0])
-    return listed.entry.name, _Adoption(id, pick, revision, warning)
+    return listed.entry.name, PluginAdoption(id, pick, revision, warning)
 
 
 def _pick(session: ScopeSession, register: Register, id: str) -> Pick:
@@ -142,7 +117,7 @@ def _pick(session: ScopeSession, register: Register, id: str) -> Pick:
 def _revision(session: ScopeSession, listed: Listed, installation: Installation) -> tuple[Revision | None, str]:
     """Return the revision to pin, and a warning. The recorded commit can be out of date, so the files decide."""
     name, folder = listed.entry.name, Path(installation.folder)
-    recorded = _recorded_revision(listed, installation)
+    recorded = recorded_revision(listed.source, installation.commit)
     differed_then = None
     if recorded:
         with suppress(SkillpmError):  # a commit can go; if the source itself has, that is met again below
@@ -167,14 +142,6 @@ def _revision(session: ScopeSession, listed: Listed, installation: Installation)
     )
 
 
-def _recorded_revision(listed: Listed, installation: Installation) -> Revision | None:
-    try:
-        revision = read_revision(listed.source, Table({"commit": installation.commit}, AGENT.name, hint=""))
-    except SkillpmError:
-        return None
-    return revision if revision.id else None
-
-
 def _differences(session: ScopeSession, listed: Listed, folder: Path) -> list[str]:
     """Return the plugin's files that the folder does not have.
 
@@ -193,7 +160,7 @@ def _has(path: Path, file: File) -> bool:
     return path.read_bytes().replace(b"\r\n", b"\n") == file.read().replace(b"\r\n", b"\n")
 
 
-def _how_to_remove_duplicates(run: Run, register: Register, adoptions: Mapping[str, _Adoption]) -> Iterator[str]:
+def _how_to_remove_duplicates(run: Run, register: Register, adoptions: Mapping[str, PluginAdoption]) -> Iterator[str]:
     for name, adoption in adoptions.items():
         when = "after the import, " if run.dry_run and adoption.is_new else ""
         for installation in register.installed[adoption.id]:

@@ -1,4 +1,4 @@
-"""`import`: adopt the skills that another installer put here. Its own files are left alone."""
+"""Adopts the skills that another installer put here. Its own files are left alone."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm.agents.peer_copies import as_upstream_had_it
-from skillpm.agents.peers import Peers, PeerSkill, agent_folders, read_peers
+from skillpm.agents.peers import Peers, PeerSkill, agent_folders
 from skillpm.content.discover import Skill
 from skillpm.content.files import Content, read_folder
 from skillpm.content.patch_writer import make_patch
@@ -14,21 +14,16 @@ from skillpm.installer.copies import differences
 from skillpm.installer.ownership import tracked_paths
 from skillpm.model.names import install_name
 from skillpm.model.package import PinKey
-from skillpm.model.report import Report
-from skillpm.model.request import Install, Request
+from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
-from skillpm.model.revisions import read_revision
-from skillpm.model.source import Revision, Source, Spec
+from skillpm.model.source import Spec
 from skillpm.model.syntax import narrow, parse_source
-from skillpm.ops.import_.origin import Origin, Version, find_origin
+from skillpm.ops.import_.draft import Draft
+from skillpm.ops.import_.origin import Origin, Version, find_origin, recorded_revision
 from skillpm.ops.install.add import Addition, add_entries
-from skillpm.ops.pipeline import change
-from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import spell_path
-from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.ops.session import ScopeSession
 from skillpm.policy.publishing import refuse_secrets_in_patch
-from skillpm.project.layers import State
 from skillpm.project.receipts import receipt_for
 from skillpm.project.scope import Scope
 from skillpm.resolver.patches import new_files_hints
@@ -38,7 +33,6 @@ from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
-from skillpm.util.toml import Table
 
 
 @dataclass(frozen=True)
@@ -51,52 +45,30 @@ class _Adoption:
     patch: str = ""
 
 
-def import_skills(run: Run, names: Sequence[str] = (), *, keep_edits: bool = False) -> Report:
-    def make_request(session: ScopeSession) -> Request:
-        diagnostics = session.diagnostics
-        peers = read_peers(run.scope)
-        candidates = _candidates(session.state, peers, names)
-        diagnostics.extend(failure(SkillpmError(text, "fix that, and import again")) for text in peers.unreadable)
-        adoptions = _examine(session, candidates, keep_edits)
-        if not adoptions:
-            diagnostics.warn(*peers.left)
-            return Request("import", goals={})
-        diagnostics.warn(*(f"not carried over from {text}" for text in peers.left))
-        diagnostics.hint(*(hint for adoption in adoptions.values() for hint in adoption.hints))
-        diagnostics.hint("the other installer's own files are as they were; delete them once you no longer use it")
-        return _request(session, adoptions)
-
-    return change(run.with_fresh_policies(), make_request)
-
-
-def _candidates(state: State, peers: Peers, names: Sequence[str]) -> dict[str, PeerSkill]:
+def adopt_skills(session: ScopeSession, draft: Draft, peers: Peers, names: Sequence[str], *, keep_edits: bool) -> None:
+    """Add to the draft those of the other installers' skills that are named, and that the scope does not have."""
+    state, diagnostics = session.state, session.diagnostics
     known = {install_name(skill.folder): skill for skill in reversed(peers.skills)}
-    unknown = [name for name in names if name not in known]
-    if unknown:
-        message = f"no other installer has {some(unknown)} here"
-        raise SkillpmError(message, "leave out the names", kind=ErrorKind.NOT_FOUND)
-    if not known:
-        hint = "it reads what npx skills, gh skill, apm, dotagents and agr record; -g looks at your own skills"
-        message = peers.unreadable[0] if peers.unreadable else "there is nothing to import here"
-        raise SkillpmError(message, hint, details=peers.left)
-    ours = {*state.manifest.packages, *state.lock.packages}
-    return {name: known[name] for name in sorted(names or known) if name not in ours}
+    wanted = (known.keys() & names).difference(state.manifest.packages, state.lock.packages)
+    adoptions = _examine(session, {name: known[name] for name in sorted(wanted)}, keep_edits)
+    if not adoptions:
+        diagnostics.warn(*peers.left)
+        return
+    diagnostics.warn(*(f"not carried over from {text}" for text in peers.left))
+    diagnostics.hint(*(hint for adoption in adoptions.values() for hint in adoption.hints))
+    diagnostics.hint("the other installer's own files are as they were; delete them once you no longer use it")
 
-
-def _request(session: ScopeSession, adoptions: Mapping[str, _Adoption]) -> Request:
-    state = session.state
     places = {path: agent for adoption in adoptions.values() for path, agent in adoption.places.items()}
-    agents = sorted(dict.fromkeys(places.values()), key=lambda agent: agent != "universal")
-    edits = edit_targets(state, Targets(agents))
-    goals = add_entries(session, edits, [Addition(each.requirement, each.goal) for each in adoptions.values()])
-    patches = {PinKey(name): adoption.patch.encode() for name, adoption in adoptions.items() if adoption.patch}
-    if patches:
-        edits.extend("patches", map(str, patches))
+    draft.agents.extend(places.values())
+    additions = [Addition(each.requirement, each.goal) for each in adoptions.values()]
+    draft.goals |= add_entries(session, draft.edits, additions)
+    draft.patches = {PinKey(name): adoption.patch.encode() for name, adoption in adoptions.items() if adoption.patch}
+    if draft.patches:
+        draft.edits.extend("patches", map(str, draft.patches))
     committed = sorted(tracked_paths(state.scope, places))
     if committed and not state.manifest.vendor:
-        edits.put("vendor", True)
-        session.diagnostics.hint(_how_to_stop_committing(state.scope, committed))
-    return Request("import", goals, edits=edits, patches=patches)
+        draft.edits.put("vendor", True)
+        diagnostics.hint(_how_to_stop_committing(state.scope, committed))
 
 
 def _how_to_stop_committing(scope: Scope, copies: Sequence[Path]) -> str:
@@ -139,16 +111,8 @@ def _spec(scope: Scope, peer: PeerSkill) -> Spec:
     return narrow(spec, ref=peer.ref if spec.source.has_refs else None, path=peer.path)
 
 
-def _recorded_revision(source: Source, peer: PeerSkill) -> Revision | None:
-    try:
-        revision = read_revision(source, Table({"commit": peer.commit}, peer.tool, hint=""))
-    except SkillpmError:
-        return None
-    return revision if revision.id else None
-
-
 def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, keep_edits: bool) -> _Adoption:
-    revision = _recorded_revision(spec.source, peer)
+    revision = recorded_revision(spec.source, peer.commit)
     snapshot = session.fetcher.open(spec.source, spec.select._replace(path=None), revision)
     skill = snapshot.finder.at(spec.select.path or ".") or snapshot.finder.find(spec.select.skill or name)
     current = Version(snapshot, skill, snapshot.content(skill.path))
