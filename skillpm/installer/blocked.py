@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from skillpm.agents.peers import read_peers
 from skillpm.installer.copies import Copy, Shape, differences
 from skillpm.model.names import install_name
+from skillpm.model.package import Artifact
 from skillpm.project.receipts import Receipt
 from skillpm.project.scope import Scope
+from skillpm.sources.commands import source_as_typed
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
@@ -60,13 +63,29 @@ def _edited(scope: Scope, copy: Copy, files: Receipt, receipt: Receipt) -> Skill
     edits = differences(files, receipt)
     hint = "--force removes it and keeps a backup"
     if copy.artifact:
-        hint = f"{scope.command('patch', copy.name)} keeps your edits; --force drops them, with a backup"
+        hint = f"{ways_to_keep_edits(scope, copy.artifact)}; --force drops them, with a backup"
     return SkillpmError(
         f"{fs.pretty(copy.path)} was edited ({some(edits)}), and is left as it is",
         hint,
         kind=ErrorKind.EDITED,
         details=edits if len(edits) > 5 else (),
     )
+
+
+def ways_to_keep_edits(scope: Scope, artifact: Artifact) -> str:
+    patch = "" if artifact.pin.editable else f"{scope.command('patch', artifact.package)} keeps your edits"
+    return "; ".join(filter(None, [patch, editable_hint(scope, artifact)]))
+
+
+def editable_hint(scope: Scope, artifact: Artifact) -> str:
+    """Return how to move a skill's edits to its source. Empty unless it is a plain skill from the user's folder."""
+    pin = artifact.pin
+    root = own_work_path(pin.source, scope.base)
+    if root is None or not root.is_dir() or pin.layout or pin.select.skill or scope.kind == "system":
+        return ""
+    choice = [] if pin.path == "." else ["-s", artifact.package]
+    command = scope.command("install", "-e", source_as_typed(scope, pin.source), *choice)
+    return f"{command} moves your edits to the source, and links agents to it"
 
 
 def _installer_of(scope: Scope, name: str) -> str | None:

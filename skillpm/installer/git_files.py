@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillpm.agents.overrides import Overrides, overrides
 from skillpm.agents.placement import Placement
 from skillpm.installer.ignore_rules import is_ignored_beside, stale_git_files, write_git_files
-from skillpm.model.package import TEAM, Lock
+from skillpm.model.package import TEAM, Artifact, Lock
 from skillpm.model.request import Trigger
 from skillpm.project.exclude import find_exclude, stale_exclude
 from skillpm.project.layers import State
@@ -28,7 +28,7 @@ class GitFiles(NamedTuple):
 class Team(NamedTuple):
     """For a project with personal choices, which must not show in any file that git tracks."""
 
-    copies: Collection[Path]
+    copies: Mapping[Path, Artifact]
     """Those that every teammate has."""
     is_changing: bool
 
@@ -53,7 +53,9 @@ def git_files(
     managed = with_changes(state.receipts, changes)
     shared, personal = _shared_and_personal(scope, managed, team)
     if team and not vendor:
-        shared = dict.fromkeys(team.copies, Receipt({}, ())) | shared  # a disabled skill keeps its line
+        # A disabled skill keeps its line.
+        absent = {path: Receipt({}, (), each.path if each.pin.editable else "") for path, each in team.copies.items()}
+        shared = absent | shared
     most_files = _most_files(managed)
     folders = {*placement.folders(), *most_files, *fs.by_folder(changes)}
     for_agents = overrides(scope.root, folders, _most_files(personal) if vendor else most_files)
@@ -101,7 +103,8 @@ def _reminder_to_commit(tracked: Collection[Path]) -> list[str]:
 def _most_files(copies: Mapping[Path, Receipt]) -> dict[Path, int]:
     most = {}
     for folder, receipts in fs.by_folder(copies).items():
-        most[folder] = max(len(receipt.digests) for receipt in receipts.values())
+        # A link's folder may gain a second file at any moment.
+        most[folder] = max(2 if receipt.link else len(receipt.digests) for receipt in receipts.values())
     return most
 
 

@@ -75,7 +75,7 @@ def _rules(receipts: Mapping[str, Receipt], vendor: bool) -> dict[str, list[str]
         }
     unignored = ["!/.gitattributes", "!/.gitignore"]
     for name in names:
-        unignored += _unignore_rules(name, receipts[name].digests)
+        unignored += [f"!/{name}"] if receipts[name].link else _unignore_rules(name, receipts[name].digests)
     return {
         ".gitignore": unignored,
         ".gitattributes": [f"/{name}/** -text -filter -ident" for name in names],

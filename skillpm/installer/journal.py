@@ -5,6 +5,7 @@ backwards after a failure or for `undo`, and one whose path somebody has changed
 """
 
 import os
+import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -41,6 +42,8 @@ class Write(NamedTuple):
     is_skill: bool = True
     keep_backup: bool = False
     is_source: bool = False
+    executable: bool = False
+    """For a file of a source, which is the only kind whose mode is written."""
 
     @property
     def step(self) -> Step:
@@ -161,6 +164,18 @@ def _stage(write: Write, move: Move) -> None:
         raise SkillpmError(f"{fs.pretty(write.path)} changed while skillpm was working", "run it again")
     if write.before and not write.is_skill:
         fs.write_atomic(move.outgoing, write.path.read_bytes())
+    if write.is_source and not write.is_skill:
+        _stage_modes(write, move)
+
+
+def _stage_modes(write: Write, move: Move) -> None:
+    """Give both versions of a source's file their modes. The new one differs only in who may run it."""
+    if write.before:
+        shutil.copymode(write.path, move.outgoing)
+    if write.new is not None:
+        mode = (write.path if write.before else move.incoming).stat().st_mode & 0o666
+        readers_may_run = (mode & 0o444) >> 2
+        move.incoming.chmod(mode | readers_may_run if write.executable else mode)
 
 
 def _stamp_copies(scope: Scope, writes: Sequence[Write], staged: Mapping[Path, os.stat_result], staged_ns: int) -> None:
@@ -190,12 +205,15 @@ def _take_moves(scope: Scope, record: Record, guard: Guard, *, forward: bool) ->
 
 
 def _move_file(move: Move) -> None:
-    if fingerprint_at(move.path) != move.before:
-        return
+    is_due = fingerprint_at(move.path) == move.before
     if move.after is None:
-        fs.unlink(move.path)
+        if is_due:
+            fs.unlink(move.path)
     elif fingerprint_at(move.incoming) == move.after and not fs.is_link(move.incoming):
-        fs.write_atomic(move.path, move.incoming.read_bytes(), durable=True)
+        if is_due:
+            fs.write_atomic(move.path, move.incoming.read_bytes(), durable=True)
+        if move.step.is_source and fingerprint_at(move.path) == move.after:
+            shutil.copymode(move.incoming, move.path)
 
 
 def _update_receipts(scope: Scope, changes: Mapping[Path, Receipt | None]) -> Mapping[Path, Receipt]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.content.files import Content
+from skillpm.content.files import Content, File
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.copies import Shape
 from skillpm.installer.entries import EntryPlan
@@ -53,7 +53,10 @@ def _source_writes(plan: Plan) -> list[Write]:
     for each in plan.request.sources:
         if each.package in plan.passed:
             before = None if each.old is None else fingerprint(each.old)
-            writes.append(Write(each.path, before, each.new, isinstance(each.new, Content), is_source=True))
+            write = Write(each.path, before, each.new, isinstance(each.new, Content), is_source=True)
+            if isinstance(each.new, File):
+                write = write._replace(new=each.new.read(), executable=each.new.executable)
+            writes.append(write)
     return writes
 
 

@@ -99,6 +99,10 @@ class Pin:
     def is_patched(self) -> bool:
         return bool(self.patch or self.inherited)
 
+    def snapshot(self, hash: str, executable: tuple[str, ...]) -> "Pin":
+        """Return an ordinary pin of these files in place of an editable one."""
+        return Pin(self.source, self.select, self.revision, hash, executable, asked=self.asked)
+
     @property
     def upstream(self) -> tuple[object, ...]:
         """Return everything that decides the files which this scope's own patch applies to."""

@@ -24,9 +24,9 @@ class Origin:
     path: str
     ref: str | None
     commit: str | None
-    hash: str
-    installed: str
-    """The hash of what belongs on disk, with any alias and patch."""
+    hash: str | None
+    installed: str | None
+    """The hash of what belongs on disk, with any alias and patch. An editable skill has neither hash."""
     patched: bool
     set: str | None
     can: tuple[str, ...] | None = field(compare=False)
@@ -37,6 +37,7 @@ class Origin:
     """None for a skill."""
     release: str | None = None
     """The version of the library that ships it."""
+    editable: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,8 @@ def origin(package: Package | None, build: str = "") -> Origin | None:
         path=pin.path,
         ref=pin.select.ref,
         commit=pin.revision.lock_keys.get("commit"),
-        hash=pin.hash,
-        installed=pin.installed_hash,
+        hash=None if pin.editable else pin.hash,
+        installed=None if pin.editable else pin.installed_hash,
         patched=pin.is_patched if build else any(each.is_patched for each in package.pins.values()),
         set=package.set,
         can=pin.can,
@@ -108,6 +109,7 @@ def origin(package: Package | None, build: str = "") -> Origin | None:
         needed_by=package.required_by,
         release=pin.revision.lock_keys.get("release"),
         plugin=_plugin_origin(package),
+        editable=pin.editable,
     )
 
 

@@ -49,7 +49,7 @@ class SourceWrite(NamedTuple):
     path: Path
     old: bytes | None
     new: Any
-    """A file's bytes, None to delete the file, or the `Content` of a folder that is not there yet."""
+    """A `File`, None to delete the file, or the `Content` of a folder that is not there yet."""
 
 
 class Mode(Enum):

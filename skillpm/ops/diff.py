@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from skillpm.content.as_written import restore_endings
-from skillpm.content.files import Content
+from skillpm.content.files import HAS_MODES, Content
 from skillpm.content.patch_writer import make_patch
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import differences
@@ -107,7 +107,13 @@ def diff_since(run: Run, since: Since) -> Review:
         diagnostics.warn(*(f"only the lock is compared, and {found.message}" for found in state_drift(state)))
         rows = _review_locks(session, since, old, member)
         for name, package in new.packages.items():
-            if _answers_to(since.names, package) and _has_unlocked_edits(session, package.pin):
+            if not _answers_to(since.names, package):
+                continue
+            if package.pin.editable and outside_path(run.scope, package.pin.source):
+                diagnostics.warn(
+                    f"{label_of(member, name)} is editable and outside the project, so no edit to it shows"
+                )
+            elif _has_unlocked_edits(session, package.pin):
                 changed = f"{package.pin.source.label} has changed since {label_of(member, name)} was locked"
                 diagnostics.warn(f"only the lock is compared, and {changed}; run {run.scope.command('sync')}")
     diagnostics.warn(*warnings_for(rows))
@@ -116,7 +122,7 @@ def diff_since(run: Run, since: Since) -> Review:
 
 def _review_locks(session: ScopeSession, since: Since, old: Lock, member: str | None) -> list[Reviewed]:
     new, store = session.state.lock, session.store
-    changed = _changed(old, new, since.names)
+    changed = _changed(session, since, old)
     for entry in session.state.manifest.entries:
         session.fetcher.introduce(entry.source)
     for lock in (new, old):
@@ -137,7 +143,7 @@ def _review_locks(session: ScopeSession, since: Since, old: Lock, member: str | 
 
 def _has_unlocked_edits(session: ScopeSession, pin: Pin) -> bool:
     """Return whether a folder of the project's own has changed since it was pinned."""
-    if not is_own_work(pin.source) or outside_path(session.scope, pin.source):
+    if pin.editable or not is_own_work(pin.source) or outside_path(session.scope, pin.source):
         return False
     try:
         return restore_endings(session.fetcher.resolver(pin.source).restore(pin), pin.hash) is None
@@ -145,14 +151,28 @@ def _has_unlocked_edits(session: ScopeSession, pin: Pin) -> bool:
         return True
 
 
-def _changed(old: Lock, new: Lock, names: Sequence[str]) -> dict[str, tuple[Package | None, Package | None]]:
+def _changed(session: ScopeSession, since: Since, old: Lock) -> dict[str, tuple[Package | None, Package | None]]:
+    new, names = session.state.lock, since.names
     changed = {}
     for name in sorted({*old.packages, *new.packages}):
         before, after = old.packages.get(name), new.packages.get(name)
         is_same = before and after and before == after and before.agents == after.agents
+        is_same = is_same and after and not _is_edited_since(session, since, after)
         if not is_same and (_answers_to(names, before) or _answers_to(names, after)):
             changed[name] = (before, after)
     return changed
+
+
+def _is_edited_since(session: ScopeSession, since: Since, package: Package) -> bool:
+    """Return whether an editable skill in the project has changed since the ref, which no lock shows."""
+    key, pin = PinKey(package.name), package.pin
+    if not pin.editable or outside_path(session.scope, pin.source):
+        return False
+    try:
+        before, after = since.past.installed(session, key, pin), session.store.installed(key, pin)
+    except (SkillpmError, OSError):
+        return True
+    return restore_endings(after, before.hash) is None or (HAS_MODES and before.executable != after.executable)
 
 
 def _answers_to(names: Sequence[str], package: Package | None) -> bool:

@@ -1,12 +1,12 @@
 """`export`: a scope's manifest, lock, patches and skills in one reproducible ZIP."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm.content.archive import zip_chunks
 from skillpm.content.files import File, from_bytes
 from skillpm.model.edits import Edits
-from skillpm.model.package import TEAM, Pin, PinKey
+from skillpm.model.package import TEAM, Lock, Package, Pin, PinKey
 from skillpm.ops.common.workspace import workspace_of
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession, open_scope
@@ -39,8 +39,9 @@ def export(run: Run, file: Path) -> Exported:
         _refuse_denied(session)
         diagnostics.warn(*run.policies.warnings)
         target = archive_path(run.scope, file, force=run.force)
-        files = {path: from_bytes(data) for path, data in _own_files(session).items()}
-        fs.write_atomic(target, zip_chunks(files | _skill_files(session)), shared=True)
+        lock = Lock({name: _fixed(session, each) for name, each in state.lock.packages.items()}, state.lock.sets)
+        files = {path: from_bytes(data) for path, data in _own_files(session, lock).items()}
+        fs.write_atomic(target, zip_chunks(files | _skill_files(session, lock)), shared=True)
     diagnostics.warn(*_members_left_out(run.scope, target.name))
     diagnostics.hint(f"{run.scope.command('install', '--from', f'./{target.name}', '--offline')} restores it")
     return Exported(str(target), len(state.lock.packages), target.stat().st_size, diagnostics=diagnostics)
@@ -63,25 +64,34 @@ def _refuse_denied(session: ScopeSession) -> None:
             raise SkillpmError(message, way_out(session.state, package, denied), kind=ErrorKind.POLICY)
 
 
-def _own_files(session: ScopeSession) -> dict[str, bytes]:
+def _fixed(session: ScopeSession, package: Package) -> Package:
+    """Return the package, with an editable one pinned to what its folder holds now."""
+    if not package.pin.editable:
+        return package
+    pin = session.store.hashed(package.name, package.pin)
+    return replace(package, pin=pin.snapshot(pin.hash, pin.executable))
+
+
+def _own_files(session: ScopeSession, lock: Lock) -> dict[str, bytes]:
     # The manifest is written anew, since a person's own may hold a credential or a private comment.
     state, edits = session.state, Edits()
     edits.extend("agents", session.placement.agents)
-    bundle.copy_entries(edits, state.manifest)
+    entries = {name: entry._replace(editable=False) for name, entry in state.manifest.packages.items()}
+    bundle.copy_entries(edits, state.manifest._replace(packages=entries))
     patches = {
         bundle.patch_path(key): read_patch(state.scope, key) for key, pin in state.lock.pins.items() if pin.patch
     }
     return {
         bundle.MARKER: bundle.FORMAT,
         MANIFEST: render_manifest(None, edits),
-        LOCK: render_lock(state.lock),
+        LOCK: render_lock(lock),
         **patches,
     }
 
 
-def _skill_files(session: ScopeSession) -> dict[str, File]:
+def _skill_files(session: ScopeSession, lock: Lock) -> dict[str, File]:
     """Return the pinned files by their paths in the bundle."""
-    pins = session.state.lock.pins
+    pins = lock.pins
     session.store.fetch(pins)
     files = {}
     for key, pin in pins.items():

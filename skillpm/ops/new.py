@@ -87,4 +87,6 @@ def _next_steps(run: Run, folder: Path) -> str:
     place = shown_path(run, folder)
     source = place if LOCAL.match(place) else f"./{place}"
     flag = run.scope.directory_flag
-    return f"edit it, then `skillpm validate{flag} {shell(place)} --strict` and `skillpm install{flag} {shell(source)}`"
+    return (
+        f"edit it, then `skillpm validate{flag} {shell(place)} --strict` and `skillpm install{flag} -e {shell(source)}`"
+    )

@@ -10,6 +10,7 @@ from skillpm.content.as_written import editor_files, fetched_packages, only_edit
 from skillpm.content.files import Content, read_folder, walk
 from skillpm.content.patch_writer import make_patch
 from skillpm.installer.backup import keep_copy
+from skillpm.installer.blocked import editable_hint
 from skillpm.installer.edits import Edited, edits_of, moved_since_edit
 from skillpm.installer.ownership import require_untracked_records
 from skillpm.model.edits import Edits
@@ -40,6 +41,9 @@ def record(run: Run, typed: str) -> Report:
         state, diagnostics = session.state, session.diagnostics
         holders = [] if typed in state.lock.packages else state.lock.holders_of(typed)
         package = _locked(state, holders[0] if len(holders) == 1 else typed)
+        if package.pin.editable:
+            diagnostics.hint(f"{package.name} is editable, so there is nothing to record: edit its source")
+            return Request(f"patch {package.name}", {package.name: Keep()})
         # A copy may lie in the folder of an agent that only another layer names.
         placement = Placement(read_state(run.scope))
         edits = edits_of(state, placement, session.store, package)
@@ -49,7 +53,7 @@ def record(run: Run, typed: str) -> Report:
 
         patches = {}
         for key in dict.fromkeys(edit.key for edit in edits):
-            edit = _only(session.scope, [edit for edit in edits if edit.key == key])
+            edit = only_edit(session.scope, [edit for edit in edits if edit.key == key])
             _require_shareable(edit, placement.places([package]))
             base = session.store.base(key, package.pins[key])
             yours = _on_pinned_version(session, package.pins[key], edit)
@@ -59,6 +63,7 @@ def record(run: Run, typed: str) -> Report:
         for folder in recorded:
             receipt = state.receipts.get(folder)
             diagnostics.hint(*_left_out_hints(folder, receipt.digests if receipt else ()))
+        diagnostics.hint(*filter(None, [editable_hint(session.scope, package.artifacts[0])]))
         return _request(session, package.name, patches, Keep(recorded))
 
     return change(run, make_request)
@@ -168,7 +173,7 @@ def _locked(state: State, name: str) -> Package:
     return state.lock.packages[name]
 
 
-def _only(scope: Scope, edits: Sequence[Edited]) -> Edited:
+def only_edit(scope: Scope, edits: Sequence[Edited]) -> Edited:
     if len(edits) == 1:
         return edits[0]
     key = edits[0].key
@@ -184,7 +189,7 @@ def _require_shareable(edit: Edited, artifacts: Mapping[Path, Artifact]) -> None
     """Raise if an edit adds a link or a secret."""
     added = sorted(edit.after.files.keys() - edit.before.files.keys())
     for folder in edit.copies:
-        _require_plain(folder, edit.before.files)
+        require_plain(folder, edit.before.files)
         cut = artifacts[folder].cut
         refuse_secrets_in_patch(str(edit.key), folder, cut.paths(added) if cut else added)
 
@@ -215,7 +220,7 @@ def _no_merge(scope: Scope, name: str) -> SkillpmError:
 
 
 def _read_merge(folder: Path, base: Content) -> Content:
-    _require_plain(folder, base.files)
+    require_plain(folder, base.files)
     content = only_edits(read_folder(folder), base)
     marked = [path for path, file in content.files.items() if _MARKERS.search(file.read())]
     if marked:
@@ -227,7 +232,7 @@ def _read_merge(folder: Path, base: Content) -> Content:
     return content
 
 
-def _require_plain(folder: Path, written: Collection[str]) -> None:
+def require_plain(folder: Path, written: Collection[str]) -> None:
     links = [path for path, entry in walk(folder) if not entry.is_file(follow_symlinks=False)]
     fetched = fetched_packages(links, written)
     for path in links:

@@ -99,7 +99,7 @@ class Checks:
         return True
 
     def _check_tree(self, tree: PinnedTree, *, arrives: bool, has_moved: bool) -> None:
-        name, hash = tree.package.name, tree.pin.installed_hash
+        name, hash = tree.package.name, tree.pin.installed_hash or tree.content.hash
         require_no_breach(self.policies, name, hash, tree.can, kind=tree.package.kind)
         if tree.is_partial and self.policies.approves_by_hash:
             hint = f"{self.state.scope.command('sync', '--locked')} fetches it"

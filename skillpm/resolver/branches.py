@@ -102,7 +102,7 @@ def _upstream(package: Package) -> tuple[object, ...]:
 
 
 def _short(package: Package) -> str:
-    return (package.pin.revision.id or package.pin.hash)[:14]
+    return (package.pin.revision.id or package.pin.hash or "editable")[:14]
 
 
 def join_branches(inputs: Inputs, key: PinKey, pin: Pin, patch: bytes) -> tuple[Content, list[str]] | None:

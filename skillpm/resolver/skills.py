@@ -3,9 +3,11 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch
+from skillpm.content.files import Content
 from skillpm.content.needs import declared_skills
 from skillpm.content.tree import Tree
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
@@ -209,7 +211,8 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
         asked = requirement.select.path
     alias_of = requirement.upstream_name if requirement.upstream_name != requirement.name else None
     if requirement.editable:
-        _require_linkable(inputs, requirement, snapshot, path)
+        folder = _linkable_folder(inputs, requirement, snapshot, path)
+        content = _once_written(inputs, requirement.name, folder, content)
     pin = (EditablePin if requirement.editable else Pin)(
         source=snapshot.source.public,
         select=snapshot.select._replace(path=path, skill=alias_of, ref_and_path=None),
@@ -222,8 +225,15 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
     return pin
 
 
-def _require_linkable(inputs: Inputs, requirement: Requirement, snapshot: Snapshot, path: str) -> None:
-    """Raise unless a link to the skill's folder would give agents that plain skill."""
+def _once_written(inputs: Inputs, name: str, folder: Path, content: Content) -> Content:
+    """Return a folder's files as they will be after the request's own writes to it."""
+    writes = [write for write in inputs.request.sources if write.package == name]
+    written = {write.path.relative_to(folder).as_posix(): write.new for write in writes}
+    return Content({path: file for path, file in {**content.files, **written}.items() if file})
+
+
+def _linkable_folder(inputs: Inputs, requirement: Requirement, snapshot: Snapshot, path: str) -> Path:
+    """Return the skill's folder. Raise unless a link to it would give agents that plain skill."""
     name, scope = requirement.name, inputs.scope
     folder = snapshot.folder / path if snapshot.folder and is_own_work(snapshot.source) else None
     hint = "install it without --editable"
@@ -243,7 +253,7 @@ def _require_linkable(inputs: Inputs, requirement: Requirement, snapshot: Snapsh
     elif scope.kind == "project" and fs.is_inside(scope.root, folder):
         cause, hint = "the link would lie inside the skill itself", "add -g to link it from your own skills"
     else:
-        return
+        return folder
     raise SkillpmError(f"{name} cannot be editable, since {cause}", hint, kind=ErrorKind.REFUSED)
 
 

@@ -1,6 +1,7 @@
 """skillpm against the agents themselves."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -172,6 +173,20 @@ def test_an_agent_that_obeys_gitignore_reads_a_skill_in_each_layout(me, agent, l
     me("install ./skills/tides", cwd=driver.project)
     heard = driver.read("tides", driver.project / ".agents/skills/tides/references/table.md")
     assert FACT in heard and "What tides does." in heard
+
+
+@every_agent
+@both_scopes
+def test_an_editable_skill_loads_through_its_link_and_its_files_can_be_read(me, agent, scope):
+    me.write(skill("tides"))
+    me(f"install -e ./skills/tides -a {agent}" + " -g" * (scope == "user"))
+    me.write(TIDES)
+    [row] = me(f"list -a {agent} --json").json["skills"]
+    [link] = map(Path, row["folders"])
+    assert link.is_symlink() and row["agents"] == [agent]
+    driver = DRIVERS[agent](me)
+    assert {path.resolve() for path in driver.loads()} == {link.resolve()}
+    assert FACT in driver.read("tides", link / "references/table.md")
 
 
 def test_gemini_reads_a_project_below_the_root_that_ignores_all_of_dot_agents(me):

@@ -1,6 +1,7 @@
 """`install --editable`: agents are linked to a folder of the user's own."""
 
 import os
+import re
 
 import pytest
 
@@ -128,3 +129,145 @@ def test_it_is_refused_with_the_reason(me, upstream, files, words, cause):
     result = me(f"install -e {words}", None)
     assert result.code and cause in result.err
     assert me.installed() == []
+
+
+LINES = "one\n\ntwo\n\nthree\n\nfour\n"
+
+
+@pytest.fixture
+def copied(me):
+    me.write(skill("tides", body=LINES, files={"old.md": "old", "run.sh": "true"}))
+    me("install ./skills/tides")
+    return me
+
+
+def test_a_patch_and_edits_are_merged_into_the_source_and_undo_takes_them_back(copied):
+    me, source = copied, copied.project / "skills/tides"
+    me.edit(".claude/skills/tides/SKILL.md", "one", "patched")
+    assert "skillpm install -e ./skills/tides" in me("sync", 1).err
+    assert "skillpm install -e ./skills/tides" in me("patch tides").err
+    me.edit(".claude/skills/tides/SKILL.md", "two", "edited")
+    write(me.copy("tides"), {"old.md": None, "bin/new.sh": "true"})
+    for script in ("run.sh", "bin/new.sh"):
+        (me.copy("tides") / script).chmod(0o755)
+    me.edit("skills/tides/SKILL.md", "four", "newer")
+    before = me.snapshot()
+    assert "--yes moves them" in me("install -e ./skills/tides", None).err
+    me("install -e ./skills/tides --dry-run")
+    assert me.snapshot() == before
+
+    me("install -e ./skills/tides -y")
+    assert is_linked(me)
+    assert me.body("tides") == "patched\n\nedited\n\nthree\n\nnewer\n"
+    assert sorted(read(source)) == ["SKILL.md", "bin/new.sh", "run.sh"]
+    assert [path for path in sorted(read(source)) if os.access(source / path, os.X_OK)] == ["bin/new.sh", "run.sh"]
+    assert not me.manifest.get("patches") and not list(me.project.rglob("skillpm*/tides.patch"))
+    me("sync --locked")
+    me("undo")
+    assert me.snapshot() == before
+    assert not os.access(source / "run.sh", os.X_OK)
+
+
+@pytest.mark.parametrize(("other", "cause"), [("skills", "conflict with"), (".agents/skills", "different edits")])
+def test_edits_that_disagree_change_nothing(copied, other, cause):
+    copied.edit(".claude/skills/tides/SKILL.md", "one", "mine")
+    copied.edit(f"{other}/tides/SKILL.md", "one", "theirs")
+    before = copied.snapshot()
+    assert cause in copied("install -e ./skills/tides -y", None).err
+    assert copied.snapshot() == before
+    copied.edit(f"{other}/tides/SKILL.md", "theirs", "mine")
+    copied("install -e ./skills/tides -y")
+    assert is_linked(copied) and copied.body("tides").startswith("mine")
+
+
+def test_it_is_marked_and_has_no_hash_in_reports(mine):
+    for line in ("list", "show tides", "list --lock skillpm.lock"):
+        assert "editable" in mine(line).out, line
+    for line in ("list", "show tides", "list --lock skillpm.lock", "sync", "outdated", "audit", "use tides"):
+        assert not re.search(r'"(hash|installed)": ""', mine(f"{line} --json").out), line
+    assert mine("show tides --json").json["origin"]["editable"]
+    assert "nothing to record" in mine("patch tides").err
+
+
+def test_diff_base_shows_its_edits(mine):
+    mine.commit()
+    assert mine("diff --base HEAD --json").json["skills"] == []
+    mine.edit("skills/tides/SKILL.md", "one", "two")
+    result = mine("diff --base HEAD")
+    assert "-one\n+two" in result.out and "warning" not in result.err
+    assert "two" in mine("use tides").out
+
+
+@pytest.mark.parametrize("way", ["bundle", "folder", "repository"])
+def test_export_and_from_take_a_hashed_snapshot(mine, machine, server, way):
+    mine.edit("skills/tides/SKILL.md", "one", "two")
+    mine("export all.zip")
+    server.repo(
+        "acme/team", {path: (mine.project / path).read_text() for path in ("skillpm.lock", "skills/tides/SKILL.md")}
+    )
+    mate = machine()
+    source = {"bundle": mine.project / "all.zip", "folder": mine.project, "repository": "acme/team"}[way]
+    mate(f"install --from {source} -y")
+    mine.edit("skills/tides/SKILL.md", "two", "three")
+    assert mate.pins["tides"]["hash"] and not mate.copy("tides").is_symlink()
+    assert mate.body("tides") == "two\n"
+
+
+def test_a_vendored_link_comes_with_a_clone(me, machine):
+    me.write(skill("tides") | {"skillpm.toml": "vendor = true\n"})
+    me.commit()
+    me("install -e ./skills/tides")
+    me.commit()
+    mate = machine().clone(me)
+    assert is_linked(mate)
+    mate("sync --locked")
+    assert mate.git("status", "--porcelain") == ""
+
+
+def test_personal_choices_show_in_no_file_of_gits(mine):
+    mine.write(
+        skill("knots") | {".claude/skills/.gitignore": (mine.project / ".claude/skills/.gitignore").read_text() + "x\n"}
+    )
+    mine("sync")
+    mine.commit()
+    mine("install -e ./skills/knots --personal")
+    mine("disable tides")
+    assert is_linked(mine, "knots")
+    assert mine.git("status", "--porcelain") == ""
+
+
+def test_a_lock_in_conflict_is_settled_by_the_manifest(mine):
+    editable = (mine.project / "skillpm.lock").read_text()
+    mine("install ./skills/tides --no-editable")
+    copied = (mine.project / "skillpm.lock").read_text()
+    mine("undo")
+    mine.write({"skillpm.lock": f"<<<<<<< ours\n{copied}=======\n{editable}>>>>>>> theirs\n"})
+    mine("sync")
+    assert (mine.project / "skillpm.lock").read_text() == editable
+
+
+def test_the_users_own_is_linked_by_its_full_path_and_takes_edits(me):
+    write(me.home, skill("tides", body="one\n"))
+    me(f"install -g {me.home}/skills/tides")
+    write(me.home / ".claude/skills/tides", {"more.md": "more"})
+    me(f"install -g -e {me.home}/skills/tides -y")
+    assert os.readlink(me.home / ".claude/skills/tides") == str(me.home / "skills/tides")
+    assert (me.home / "skills/tides/more.md").read_text() == "more"
+    me("verify -g")
+
+
+def test_a_members_edit_passes_ci_and_shows_in_the_review(me):
+    me.write({"skillpm.toml": 'members = ["api"]\n', "api/skillpm.toml": ""} | skill("tides", body="one\n"))
+    me.commit()
+    me("install -e ./../skills/tides -C api")
+    me("sync")
+    me.commit()
+    me.edit("api/.claude/skills/tides/SKILL.md", "one", "two")
+    me("sync --locked")
+    assert "-one\n+two" in me("diff --base HEAD").out
+
+
+def test_an_index_of_its_lock_has_the_files_as_they_are(mine):
+    mine.edit("skills/tides/SKILL.md", "one", "high water")
+    mine("index build ./skillpm.lock -o site")
+    assert any(b"high water" in data for data in read(mine.project / "site").values())

@@ -43,6 +43,13 @@ def patch(me):
     return "patch a"
 
 
+def make_editable(me):
+    write(me.copy("a"), {"one.md": "patched"})
+    me("patch a")
+    write(me.copy("a"), {"notes/mine.md": PRECIOUS})
+    return "install -e ./src/a -y"
+
+
 def import_(me):
     lock = json.dumps({"skills": {"b": {"source": "./src/b", "sourceType": "local"}}})
     me.write(version("b", "one") | skill("b", ".agents/skills/b", body=PRECIOUS.decode()) | {"skills-lock.json": lock})
@@ -189,6 +196,14 @@ def test_plugins_needs_personal_choices_and_members_stopped_at_every_step(me, pr
     me.write(version("a", "one"))
     me("install ./src/a")
     stop_everywhere(me, prepare(me), fault, True, [me.root])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_stopped_while_moving_edits_to_an_editable_source(me, fault):
+    me.write(version("a", "one"))
+    me("install ./src/a")
+    stop_everywhere(me, make_editable(me), fault, True, [me.root])
 
 
 @pytest.mark.slow

@@ -54,6 +54,8 @@ def describe_origin(origin: Origin) -> str:
         text += f" @ {_revision(origin)}"
     if origin.patched:
         text += " (patched)"
+    if origin.editable:
+        text += " (editable)"
     return text
 
 
@@ -82,7 +84,7 @@ def _new_capabilities(change: Change) -> str:
 def _revision(origin: Origin) -> str:
     if origin.release:
         return origin.release
-    digest = origin.commit or origin.hash.removeprefix("sha256:")
+    digest = origin.commit or (origin.hash or "").removeprefix("sha256:")
     short = digest[:7]
     if origin.ref and origin.ref[:7] != short:
         return f"{origin.ref} ({short})"
@@ -108,7 +110,7 @@ def _describe_reach(origin: Origin) -> str:
 
 
 def _describe_move(before: Origin, after: Origin) -> str:
-    if before.source != after.source:
+    if (before.source, before.editable) != (after.source, after.editable):
         return f"{describe_origin(before)} -> {describe_origin(after)}"
     if _revision(before) == _revision(after):
         return describe_origin(after)

@@ -102,7 +102,7 @@ def _by_source(skills: Sequence[Listed]) -> dict[str, list[Listed]]:
 
 
 def _pinned_at(skill: Listed) -> str:
-    return describe_origin(skill.origin).removesuffix(" (patched)") if skill.origin else ""
+    return describe_origin(skill.origin).removesuffix(" (patched)").removesuffix(" (editable)") if skill.origin else ""
 
 
 def _origin_beyond(heading: str, skill: Listed) -> str:
@@ -120,6 +120,7 @@ def _print_skill(layout: _Layout, skill: Listed, origin: str) -> None:
         (_state(skill), "yellow"),
         (_other_readers(skill, layout.readers), "yellow"),
         "(patched)" if skill.origin and skill.origin.patched else "",
+        "(editable)" if skill.origin and skill.origin.editable else "",
         "(pinned)" if skill.pinned else "",
         f"plugin: {skill.holds}" if skill.holds else "",
         origin,

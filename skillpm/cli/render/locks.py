@@ -11,12 +11,12 @@ def print_versions(locks: Locks, *, verbose: bool) -> None:
         name = f"{pin.name} (for {pin.build})" if pin.build else pin.name
         source = pin.origin.source if pin.origin else ""
         user = f"{pin.repository} (patched)" if pin.origin and pin.origin.patched else pin.repository
-        users.setdefault((name, source, pin.hash, pin.denied is not None), []).append(user)
+        users.setdefault((name, source, pin.hash or "", pin.denied is not None), []).append(user)
     rows = [heading_row("skill", "source", "hash", "", "pinned by")]
     for (name, source, hash, is_denied), repositories in sorted(users.items()):
         shown = hash if verbose else hash.removeprefix("sha256:")[:7]
         mark = ("denied" if is_denied else "", "red")
-        rows.append([(name, "bold"), source, shown, mark, ", ".join(repositories)])
+        rows.append([(name, "bold"), source, shown or "editable", mark, ", ".join(repositories)])
     if users:
         table(rows)
 

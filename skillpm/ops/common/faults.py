@@ -62,7 +62,7 @@ def _differs(
 
 
 def _hashes(artifact: Artifact, found: Found) -> list[str]:
-    return [f"expected {artifact.hash}", f"actual   {found.files.hash}"]
+    return [f"expected {artifact.hash}", f"actual   {found.files.hash}"] if artifact.hash else []
 
 
 def _pinned_files(artifact: Artifact, actions: Sequence[Action]) -> Receipt | None:

@@ -23,6 +23,8 @@ def stashed_skills(state: State) -> set[str]:
     names = set()
     for copy in locked_copies(state, Placement(state), open_disk(state)):
         receipt = state.receipts.get(copy.path)
+        if copy.link and receipt and copy.link == receipt.link:
+            continue
         if (copy.artifact and copy.artifact.hash) != (receipt and receipt.hash):
             names.add(copy.name)
     return names

@@ -58,6 +58,10 @@ class ProjectAtRef:
     def installed(self, session: ScopeSession, key: PinKey, pin: Pin) -> Content:
         """Return what an earlier pin put on disk. It is checked against that pin, wherever it comes from."""
         own = self._own_skill(session.scope, pin)
+        if pin.editable:
+            if own is None:
+                raise SkillpmError(f"it was editable, and is not in {self._tree.label}", kind=ErrorKind.NOT_FOUND)
+            return own
         if own:
             session.store.add(pin.source, own)
         if pin.patch:
@@ -80,7 +84,7 @@ class ProjectAtRef:
             return None
         if fs.is_inside(scope.base, home / pin.path):
             content = _without(content, home / pin.path, own_files(scope))
-        return restore_endings(content, pin.hash)
+        return content if pin.editable else restore_endings(content, pin.hash)
 
     def _content_at(self, place: str, pin: Pin) -> Content:
         with ExitStack() as stack:

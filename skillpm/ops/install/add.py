@@ -8,7 +8,7 @@ from skillpm.agents.folders import find_agent, install_folders
 from skillpm.content.discover import Finder
 from skillpm.model.edits import Edits
 from skillpm.model.report import Report
-from skillpm.model.request import Goal, Install, Mode, Remove, Request
+from skillpm.model.request import Goal, Install, Mode, Remove, Request, SourceWrite
 from skillpm.model.requirement import Requirement, SetRequirement
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
@@ -57,6 +57,8 @@ class Addition(NamedTuple):
     """Whether what has its name here now is the same package, under the name that its source had for it before."""
     absorbs: Sequence[str] = ()
     """The skills that were installed alone, and now come with it."""
+    sources: Sequence[SourceWrite] = ()
+    drops_patch: bool = False
 
 
 def add(run: Run, select: Callable[[ScopeSession], Sequence[Addition] | Request], targets: Targets) -> Report:
@@ -71,7 +73,8 @@ def add(run: Run, select: Callable[[ScopeSession], Sequence[Addition] | Request]
         goals = add_entries(session, edits, additions)
         session.diagnostics.hint(*_spread_notice(session, targets, goals))
         command = " ".join(["install", *(addition.entry.name for addition in additions)])
-        return Request(command, goals, Mode.ALL_OR_NOTHING, edits)
+        sources = [write for addition in additions for write in addition.sources]
+        return Request(command, goals, Mode.ALL_OR_NOTHING, edits, sources=sources)
 
     return change(run.with_fresh_policies(), make_request)
 
@@ -96,6 +99,8 @@ def add_entries(session: ScopeSession, edits: Edits, additions: Iterable[Additio
         if addition.absorbs:
             notice = f"{some(addition.absorbs)} now comes with the plugin {entry.name}, and has no entry of its own"
             session.diagnostics.hint(notice)
+        if addition.drops_patch:
+            edits.drop("patches", entry.name)
         edits.add(entry)
         goals[entry.name] = addition.goal
     return goals

@@ -6,7 +6,9 @@ from skillpm.doctor.left_out import left_out_notices
 from skillpm.model.names import check_name
 from skillpm.model.report import Report
 from skillpm.model.request import Install
+from skillpm.model.requirement import Requirement
 from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, skill_addition, warn_of_sources
+from skillpm.ops.install.editable import with_edits_moved
 from skillpm.ops.install.linked import linked_additions
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import SourceArgument, parse_argument
@@ -52,7 +54,7 @@ def install(
         named = _by_name(installable(alone, session.diagnostics), alias)
         session.diagnostics.hint(*_left_out_of_plugins(session, list(named.values()), targets))
         goal = Install(hash=checked_hash(hash, len(named), "skill"))
-        additions = [skill_addition(session.state, name, choice, goal, options) for name, choice in named.items()]
+        additions = [_addition(session, name, choice, goal, options) for name, choice in named.items()]
         if picked:
             from skillpm.ops.install.plugins import picked_additions
 
@@ -67,6 +69,12 @@ def _comes_with(choice: Choice, plugins: Sequence[tuple[SourceArgument, str]]) -
     """Return whether a skill is in one of the plugins that were picked with it."""
     names = {name for typed, name in plugins if typed.source == choice.source}
     return bool(names) and not names.isdisjoint(plugins_of(choice.snapshot, choice.skill))
+
+
+def _addition(session: ScopeSession, name: str, choice: Choice, goal: Install, options: EntryOptions) -> Addition:
+    addition = skill_addition(session.state, name, choice, goal, options)
+    is_editable = isinstance(addition.entry, Requirement) and addition.entry.editable
+    return with_edits_moved(session, addition, choice) if is_editable else addition
 
 
 def _left_out_of_plugins(session: ScopeSession, choices: Sequence[Choice], targets: Targets) -> list[str]:

@@ -11,7 +11,7 @@ from skillpm.model.package import Lock, Package, Pin, PinKey
 from skillpm.model.report import Origin, origin
 from skillpm.ops.run import Run
 from skillpm.policy.denylist import denied_pin
-from skillpm.policy.rules import Policy
+from skillpm.policy.rules import Policies, Policy
 from skillpm.project.lockfile import read_lock
 from skillpm.project.scope import LOCK, MANIFEST
 from skillpm.sources import cache
@@ -37,8 +37,8 @@ class LockedPin:
     lock: str
     name: str
     build: str | None
-    hash: str
-    """As its source has it, which is what a policy would deny."""
+    hash: str | None
+    """As its source has it, which is what a policy would deny. None for an editable skill."""
     origin: Origin | None
     skills: dict[str, str | None]
     """Of a plugin, with the hash of each."""
@@ -108,6 +108,7 @@ def _every_package(lock: Lock) -> list[Package]:
 def _row(file: Path, package: Package, key: PinKey, policies: Sequence[Policy], result: Locks) -> LockedPin:
     name, denied_by = package.name, None
     try:
+        Policies(policies).require_fixed_content(package)
         denied = denied_pin(policies, package, key, partial(_cached_tree, file))
         if denied:
             denied_by = DeniedBy(denied.denial.file, denied.denial.reason, denied.inner)
@@ -117,7 +118,7 @@ def _row(file: Path, package: Package, key: PinKey, policies: Sequence[Policy], 
     except SkillpmError as unchecked:
         result.diagnostics.error(unchecked, name)
     skills: dict[str, str | None] = {artifact.name: artifact.hash for artifact in package.artifacts if artifact.is_part}
-    hash, pinned = package.pins[key].hash, origin(package, key.build)
+    hash, pinned = package.pins[key].hash or None, origin(package, key.build)
     return LockedPin(_repository(file), file.as_posix(), name, key.build or None, hash, pinned, skills, denied_by)
 
 
