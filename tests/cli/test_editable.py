@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.support.builders import read, skill, write
+from tests.support.mcp_client import connect
 from tests.support.plugins import MANIFEST
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links")
@@ -271,3 +272,46 @@ def test_an_index_of_its_lock_has_the_files_as_they_are(mine):
     mine.edit("skills/tides/SKILL.md", "one", "high water")
     mine("index build ./skillpm.lock -o site")
     assert any(b"high water" in data for data in read(mine.project / "site").values())
+
+
+def test_mcp_serves_each_edit(me):
+    me.write(skill("tides", body="one\n"))
+    me("install -e ./skills/tides --only mcp")
+    with connect(me) as call:
+        assert "one" in call("load_skill", name="tides")
+        me.write(skill("tides", body="high water\n", files={"table.md": "06:42"}))
+        assert "high water" in call("load_skill", name="tides")
+        assert "06:42" in call("read_skill_file", name="tides", path="table.md")
+
+
+def test_a_start_hook_links_it_in_a_clone_and_is_silent_after_an_edit(mine, machine):
+    mine.commit()
+    mate = machine().clone(mine)
+    mate("sync --start claude-code")
+    assert is_linked(mate)
+    write(mate.copy("tides"), {"run.py": "print()"})
+    assert mate("sync --start claude-code").out == ""
+
+
+def test_gits_hooks_follow_a_branch_that_lacks_it(mine):
+    mine.commit()
+    mine("hooks install")
+    mine.git("checkout", "-q", "-b", "without")
+    mine("remove tides")
+    mine.write({"skills": None})
+    mine.commit()
+    mine.git("checkout", "-q", "-")
+    assert is_linked(mine)
+    mine.git("checkout", "-q", "-")
+    assert not os.path.lexists(mine.copy("tides"))
+
+
+def test_a_watch_does_not_claim_to_hold_an_edit(mine):
+    with mine.start("sync --watch") as process:
+        try:
+            assert "watching" in process.stderr.readline()
+            mine.write({"skills/tides/run.py": ""})
+            mine.edit("skillpm.toml", "[skills]", '[skills]\npdf = "acme/skills"')
+            assert "pdf comes from" in next(line for line in process.stderr if "error" in line)
+        finally:
+            process.kill()

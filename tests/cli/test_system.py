@@ -92,3 +92,8 @@ def test_an_idle_sync_succeeds_in_a_read_only_project(root, upstream):
 def test_verify_runs_with_a_read_only_home_cache_and_project(root):
     root("install ./a")
     root.spawn("verify", prelude=AS_NOBODY)
+
+
+def test_a_library_takes_no_editable_skill(root):
+    assert "a cannot be editable" in root.spawn(f"install --system -e ./a --dir {root.library}", None).err
+    assert not os.path.lexists(root.library / "a")
