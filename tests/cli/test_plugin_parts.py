@@ -346,3 +346,12 @@ def test_a_vendored_clone_has_the_parts_with_no_sync(me, market, machine):
     mate = machine().clone(me)
     mate("verify")
     assert "charts" in settings(mate, ".codex/config.toml")["mcp_servers"]
+
+
+def test_copilot_gets_a_server_of_the_manifest_that_it_would_pass_over(me, server):
+    manifest = json.dumps({"name": "kit", "mcpServers": {"more": {"type": "http", "url": "https://more.example"}}})
+    server.repo("acme/market", kit({".claude-plugin/plugin.json": manifest}))
+    install(me, "-a github-copilot")
+    assert set(settings(me, ".github/mcp.json")["mcpServers"]) == {"more"}
+    me("remove kit")
+    assert not (me.project / ".github").exists()

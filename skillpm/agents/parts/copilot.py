@@ -29,9 +29,9 @@ def register(site: Site, root: Path) -> Output:
 
 
 def loaded_in_place(plugin: Content, parts: Iterable[Part]) -> list[Part]:
-    """Return the parts that Copilot takes from the plugin's folder."""
+    """Return the parts that Copilot takes from the plugin's folder. It reads only the first sound list of servers."""
     sound = [group for group in server_groups(plugin) if all(server.keys.get("url") != "" for server in group)]
-    names = {server.name for group in sound for server in group}
+    names = {server.name for group in sound[:1] for server in group}
     return [part for part in parts if not isinstance(part, Server) or part.name in names]
 
 
