@@ -16,7 +16,7 @@ from skillpm.installer.plan import Plan
 from skillpm.installer.swap import Link, fingerprint, fingerprint_at
 from skillpm.model.edits import Edits
 from skillpm.model.package import PinKey
-from skillpm.model.request import Install, Trigger
+from skillpm.model.request import Install, Trigger, Update
 from skillpm.project.layers import Layer
 from skillpm.project.lockfile import render_lock
 from skillpm.project.receipts import Receipt, receipt_for
@@ -109,7 +109,8 @@ def _final_edits(plan: Plan, layer: Layer) -> Edits:
     """Return a layer's edits, less the entries of what could not be installed, and with needless patches dropped."""
     # Left in the manifest, such an entry would be pinned by the next sync, perhaps at some other commit.
     abandoned = {name for name in plan.held if name not in plan.locked and isinstance(plan.request.goal(name), Install)}
-    edits = plan.request.for_layer(layer.name).edits.without(abandoned)
+    not_updated = {name for name in plan.held if isinstance(plan.request.goal(name), Update)}
+    edits = plan.request.for_layer(layer.name).edits.without(abandoned | not_updated)
     edits += plan.resolution.edits[layer.name].without(plan.held)
     for key in layer.manifest.patches:
         if _is_settled(plan, layer, key) and key not in plan.resolution.patches:

@@ -13,7 +13,7 @@ from skillpm.ops.common.review import Reviewed, review_update, warnings_for
 from skillpm.ops.pipeline import preview
 from skillpm.ops.report.summary import describe_change
 from skillpm.ops.run import Run
-from skillpm.ops.select.updates import is_named, named_moves, preview_request
+from skillpm.ops.select.updates import beyond_ranges, is_named, latest_hints, named_moves, preview_request
 from skillpm.ops.session import ScopeSession, open_scope
 from skillpm.project.layers import State
 from skillpm.resolver.inputs import Inputs, Pinned, Wanted
@@ -21,15 +21,15 @@ from skillpm.resolver.pinning import pin_wanted
 from skillpm.resolver.provenance import yanked_pins
 from skillpm.sources.commands import install_hint
 from skillpm.sources.kinds import is_fixed
-from skillpm.util.diagnostics import Diagnostic, Outcome, could_not_check
-from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.diagnostics import Diagnostic, Outcome
+from skillpm.util.errors import ErrorKind
 
 
 @dataclass(frozen=True)
 class Outdated(Outcome):
     skills: list[Change]
     newer: dict[str, str]
-    """By skill, the newest tag that lies outside its range."""
+    """By skill or set, the newest tag that lies outside its range."""
     pinned: dict[str, str]
     """By skill, the commit or tag that the manifest holds it at, where upstream has other files now."""
     yanked: list[str]
@@ -64,7 +64,9 @@ def _outdated(session: ScopeSession, plan: Plan) -> Outdated:
     errors = {error.package: error for error in diagnostics.errors}
     changes = [_change(plan, name, errors.get(name)) for name in named_moves(plan)]
     asked_for = [each for name, each in plan.resolution.packages.items() if name not in errors and not each.required_by]
-    newer = _beyond_ranges(session, asked_for)
+    sets = [each.set for each in asked_for if each.set and plan.request.goal(each.set)]
+    newer = beyond_ranges(session, {*sets, *(each.name for each in asked_for)})
+    diagnostics.hint(*latest_hints(session.state, newer))
     pinned = _beyond_fixed_refs(session, asked_for)
     locked = [package for name, package in plan.locked.items() if is_named(plan, name)]
     of_yanks = yanked_pins(session.state, session.store, locked, troubled=errors)
@@ -81,23 +83,6 @@ def _change(plan: Plan, name: str, error: Diagnostic | None) -> Change:
         loaded = [key for key in new.pins if key in plan.trees]
         new = new.with_pins({key: replace(new.pins[key], can=plan.trees[key].can) for key in loaded})
     return describe_change(name, plan.locked.get(name), new, error)
-
-
-def _beyond_ranges(session: ScopeSession, packages: Iterable[Package]) -> dict[str, str]:
-    newer = {}
-    for package in packages:
-        name, pin = package.name, package.pin
-        if not pin.select.version or name not in session.state.manifest.packages:
-            continue
-        select = pin.select._replace(skill=pin.select.skill or name)
-        try:
-            tag = session.fetcher.resolver(pin.source).newer_version(select)
-        except (SkillpmError, OSError) as error:
-            session.diagnostics.add(could_not_check(error, name))
-            continue
-        if tag:
-            newer[name] = tag
-    return newer
 
 
 def _beyond_fixed_refs(session: ScopeSession, packages: Iterable[Package]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from skillpm.content.plugin.cut import cut_from
 from skillpm.content.plugin.files import pictures_left_out, submodules_left_out
 from skillpm.content.plugin.holdings import needs_a_whole_copy, relies_on_its_manifest
 from skillpm.content.plugin.layout import PluginLayout
-from skillpm.content.plugin.ranges import from_npm
+from skillpm.content.ranges import from_npm
 from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import Cut, Package, Pin, PinKey, Plugin, TreeLayout, plugin_cut

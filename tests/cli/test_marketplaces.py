@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from skillpm.content.plugin.ranges import from_npm
+from skillpm.content.ranges import from_npm
 from tests.support.builders import Link, skill, zip_of
 from tests.support.plugins import CATALOGUE, MANIFEST, catalogue, folders, full_plugin, hooks, plugin, under
 

@@ -75,7 +75,7 @@ def release(repo, tag, *flags):
     repo.git("tag", *flags, tag)
 
 
-@pytest.mark.parametrize("form", ["v{}", "pdf-v{}", "pdf@{}"])
+@pytest.mark.parametrize("form", ["v{}", "pdf-v{}", "pdf@{}", "pdf_v{}", "pdf/v{}"])
 def test_version_ranges(me, upstream, form):
     for version in ("1.2.0", "1.10.0", "1.11.0-rc.1", "2.0.0"):
         release(upstream, form.format(version), *(["-am", "x"] if "10" in version else []))
@@ -92,7 +92,7 @@ def test_version_ranges(me, upstream, form):
     me("install acme/skills -s pdf --version '>=1.11.0rc1,<2'")
     assert me.body("pdf") == form.format("1.11.0-rc.1\n")
     assert form.format("1.2.0") in me("install acme/skills -s pdf --version '>=3'", 2).err
-    assert "not a version range" in me("install acme/skills -s pdf --version ^1", 2).err
+    assert "not a version range" in me("install acme/skills -s pdf --version newest", 2).err
     me("verify")
 
 

@@ -17,8 +17,8 @@ from skillpm.content.plugin.formats import CLAUDE, parse_document
 from skillpm.content.plugin.holdings import besides_skills, plugin_capabilities
 from skillpm.content.plugin.layout import read_layout
 from skillpm.content.plugin.marketplace import Marketplace, MarketplaceEntry, PluginLocation, read_origin
-from skillpm.content.plugin.ranges import from_npm
 from skillpm.content.programs import program_digests
+from skillpm.content.ranges import from_npm
 from skillpm.model.names import install_name
 from skillpm.model.source import CONTROL
 from skillpm.model.syntax import parse_source

@@ -13,7 +13,7 @@ from skillpm.content.plugin.components import Dependency, declared_plugins
 from skillpm.content.plugin.cut import whole_plugin
 from skillpm.content.plugin.holdings import besides_skills, for_other_agents, in_words
 from skillpm.content.plugin.parts import noun_for
-from skillpm.content.plugin.ranges import from_npm
+from skillpm.content.ranges import from_npm
 from skillpm.installer.plan import Plan
 from skillpm.model.package import Package, Pin
 from skillpm.model.request import Install, Remove

@@ -1,12 +1,18 @@
 """The request that `update` makes, and that `outdated` and `diff` preview."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from skillpm.installer.plan import Plan
+from skillpm.model.edits import Edits
 from skillpm.model.package import Lock
 from skillpm.model.request import Request, Update
+from skillpm.model.requirement import SECTIONS, Requirement, SetRequirement
 from skillpm.ops.session import ScopeSession
+from skillpm.project.layers import State
+from skillpm.sources.git.versions import range_reaching
 from skillpm.sources.kinds import is_followed
+from skillpm.util.diagnostics import could_not_check
 from skillpm.util.errors import ErrorKind, SkillpmError
 
 
@@ -23,6 +29,56 @@ def update_request(session: ScopeSession, names: Sequence[str]) -> Request:
     # With no names it is about all that the scope knows of, so that --force also reaches what is no longer wanted.
     goals = dict.fromkeys(names or state.names, Update())
     return Request(" ".join(["update", *names]), goals)
+
+
+def latest_request(session: ScopeSession, names: Sequence[str]) -> Request:
+    """Return an update that also moves each version range up to the newest release."""
+    request, state = update_request(session, names), session.state
+    newer = beyond_ranges(session, names or state.names)
+    if not newer:
+        return request
+    # A request edits one manifest, and the team's comes first.
+    layer = next(each for each in state.layers if any(state.layer_of(name) is each for name in newer))
+    edits = Edits()
+    for entry in layer.manifest.entries:
+        if entry.name in newer:
+            section = "sets" if isinstance(entry, SetRequirement) else SECTIONS[entry.kind]
+            version = range_reaching(newer.pop(entry.name), entry.select.version or "")
+            edits.put("version", version, section, entry.name)
+    session.diagnostics.hint(*latest_hints(state, newer))
+    return replace(request, command=" ".join(["update --latest", *names]), edits=edits, layer=layer.name)
+
+
+def beyond_ranges(session: ScopeSession, names: Collection[str]) -> dict[str, str]:
+    """Return the newest release of each of these entries, where that lies above its version range."""
+    state = session.state
+    newer = {}
+    for entry in state.manifest.entries:
+        name, source, select = entry.name, entry.source, entry.select
+        if name not in names or not select.version:
+            continue
+        if isinstance(entry, Requirement):
+            locked = state.lock.packages.get(name)
+            if locked and locked.asked_source == source:  # the pin knows its folder, and a plugin's own repository
+                source, select = locked.pin.source, locked.pin.select._replace(version=select.version)
+            select = select._replace(skill=entry.upstream_name)
+        try:
+            session.store.admit(name, source)
+            tag = session.fetcher.resolver(source).newer_version(select)
+        except (SkillpmError, OSError) as error:
+            session.diagnostics.add(could_not_check(error, name))
+            continue
+        if tag:
+            newer[name] = tag
+    return newer
+
+
+def latest_hints(state: State, names: Collection[str]) -> Iterator[str]:
+    """Yield, for each manifest, the command that takes these entries past their ranges."""
+    for layer in state.layers:
+        own = sorted(name for name in names if state.layer_of(name) is layer)
+        if own:
+            yield f"{state.scope.command('update', '--latest', *own)} moves past the range, and rewrites it"
 
 
 def preview_request(session: ScopeSession, names: Sequence[str]) -> Request:
