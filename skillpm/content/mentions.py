@@ -55,7 +55,7 @@ def skills(texts: Mapping[str, str], references: Collection[Reference], known: C
 def _skill_meant(reference: Reference) -> str:
     target = reference.targets[0]
     match reference.kind:
-        case ReferenceKind.NAMED | ReferenceKind.SOURCE_ROOT:
+        case ReferenceKind.NAMED | ReferenceKind.CALLED | ReferenceKind.SOURCE_ROOT:
             return target
         case ReferenceKind.UPWARD if not target.startswith("../../"):
             return target.split("/")[1]

@@ -1,7 +1,7 @@
 """What a skill's frontmatter says that it needs: other skills, programs and variables."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
@@ -74,8 +74,8 @@ def _words_of(value: object) -> Iterator[str]:
             yield from item.replace(",", " ").split()
 
 
-def declared_skills(skill_file: bytes) -> Sequence[str]:
-    """Return the skills of its own source that a SKILL.md says it needs."""
+def skill_needs(skill_file: bytes) -> Needs:
+    """Return what a SKILL.md says that it needs."""
     if b"requires" not in skill_file and b"depends" not in skill_file:
-        return ()  # most skills, and their YAML need not be parsed
-    return declared_needs(parse_frontmatter(skill_file)).skills
+        return Needs()  # most skills, and their YAML need not be parsed
+    return declared_needs(parse_frontmatter(skill_file))

@@ -28,6 +28,8 @@ _IN_PLUGIN = re.compile(rf"""CLAUDE_PLUGIN_ROOT\}}?"?/({_PATH})""")
 _IN_SKILLS_FOLDER = re.compile(rf"/skills/{_PATH}")
 _FROM_ROOT = re.compile(rf"skills/{_PATH}")
 _AFTER_COLON = re.compile(r":(?<=[a-z0-9]:)([a-z][a-z0-9-]{0,63}+)(?![\w:/=]|\.\w)")
+_SLASH_COMMAND = re.compile(r"""/(?<![^\s`*("']/)([a-z][a-z0-9-]{0,63}+)(?![\w:/]|\.\w)""")
+_SKILL_AFTER_NAME = re.compile(r" [Ss]kill\b")
 _FENCE = re.compile(r"^[ \t>]{0,20}(`{3,20}|~{3,20})([^`\n]{0,200})$", re.MULTILINE)
 
 # These are matched against the text just before a mention.
@@ -36,6 +38,7 @@ _LINK_OPENING = re.compile(r"(\]\(<?|^ {0,3}\[[^\]]{1,100}\]: {1,9}<?)(\./|\$\{C
 _HOME = r'(~|\$HOME|\$\{HOME\})"?/'
 _AGENT_FOLDER = re.compile(rf"(?<![\w./}}>~-])(?:{_HOME}|\./)?(\.[a-z][\w-]{{0,30}}(?:/[a-z]{{1,20}})?)$")
 _PATH_START = re.compile(r"""(^|[\s("'`])(@|\./)?$""")
+_MARKED_NAME = re.compile(r"""(?:[`*"]([a-z][a-z0-9-]{0,63})[`*"]{1,3}|\b[Tt]he ([a-z0-9]+-[a-z0-9-]+))$""")
 _PLUGIN_NAME = re.compile(r"(?<![\w.:/@-])(/?)([a-z][a-z0-9-]{0,63})$")
 
 
@@ -51,6 +54,8 @@ class ReferenceKind(Enum):
     """A path from the root of the author's repository, such as `skills/x/y`."""
     NAMED = auto()
     """`plugin:name`."""
+    CALLED = auto()
+    """`/name`, or "the `name` skill"."""
 
 
 class Reference(NamedTuple):
@@ -59,6 +64,7 @@ class Reference(NamedTuple):
     """As a message shows it."""
     targets: tuple[str, ...]
     """For SOURCE_ROOT, a skill's name and a path in it. For NAMED, a skill's name and its plugin's.
+    For CALLED, a skill's name.
 
     For the other kinds, the paths that it may mean, the likeliest first.
     """
@@ -163,6 +169,9 @@ def _mentions(content: Content, own: set[str]) -> Iterator[Reference | None]:
         yield from (_from_root(text, match) for match in _FROM_ROOT.finditer(text.text))
         if text.is_markdown:
             yield from (_named(text, match) for match in _AFTER_COLON.finditer(text.text))
+        if path == SKILL_FILE:  # in other files, a name is mostly "see also"
+            yield from (_slash_command(text, match) for match in _SLASH_COMMAND.finditer(text.text))
+            yield from (_called_a_skill(text, match) for match in _SKILL_AFTER_NAME.finditer(text.text))
 
 
 def _upward(text: _ScannedText, match: re.Match[str], own: set[str]) -> Reference | None:
@@ -235,6 +244,20 @@ def _named(text: _ScannedText, match: re.Match[str]) -> Reference | None:
     return text.reference(
         match.start(), ReferenceKind.NAMED, f"{plugin_name}:{name}", name, plugin_name, is_firm=is_firm
     )
+
+
+def _slash_command(text: _ScannedText, match: re.Match[str]) -> Reference | None:
+    if text.is_in_block(match.start()):
+        return None  # there it is mostly a path or a route
+    return text.reference(match.start(), ReferenceKind.CALLED, match[0], match[1])
+
+
+def _called_a_skill(text: _ScannedText, match: re.Match[str]) -> Reference | None:
+    marked = _MARKED_NAME.search(text.before(match.start(), 70))
+    if marked is None:
+        return None
+    name = marked[1] or marked[2]
+    return text.reference(match.start(), ReferenceKind.CALLED, name, name)
 
 
 def _normalise_path(written: str) -> str:

@@ -16,6 +16,7 @@ from skillpm.doctor.hosting import missing_node_packages
 from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.plugins import skills_inside, unmet_by_plugin, with_exclusions
 from skillpm.doctor.references import ReferenceChecker
+from skillpm.doctor.upstream import Address
 from skillpm.doctor.wrong_build import wrong_build
 from skillpm.model.names import SKILL_FILE
 from skillpm.project.scope import Scope
@@ -138,7 +139,7 @@ def _read(content: Content) -> _Requirements:
 
 def _unless_disabled(surroundings: Surroundings, requirement: MissingRequirement) -> MissingRequirement:
     """Suggest `enable` for a required skill that is disabled, since no install brings it back."""
-    name = requirement.sibling.name if requirement.sibling else requirement.target.rpartition("@")[2]
+    name = requirement.sibling.name if requirement.sibling else requirement.target
     disabled = surroundings.disabled.get(name)
     if requirement.rule is not DoctorRule.SKILL or disabled is None:
         return requirement
@@ -173,9 +174,11 @@ def _from_other_sources(surroundings: Surroundings, subject: Subject, needs: Nee
     for source, name in needs.elsewhere:
         if not surroundings.finds_skill(subject.path.parent, name):
             agents = surroundings.only_for(name, subject.package.agents)
-            only = [] if agents is None else ["--only", *agents]
-            command = surroundings.scope_for(subject, name).command("install", source, "-s", name, *only)
-            yield MissingRequirement(DoctorRule.SKILL, subject.name, f"{source}@{name}", fix=command, is_declared=True)
+            is_personal = surroundings.scope_for(subject, name).is_personal
+            sibling = siblings.Sibling(name, Address(source, None, name, name), agents, is_personal, is_elsewhere=True)
+            yield MissingRequirement(
+                DoctorRule.SKILL, subject.name, f"{source}@{name}", sibling=sibling, is_declared=True
+            )
 
 
 def _on_this_machine(name: str, needs: Needs, programs: dict[str, bool]) -> Iterator[MissingRequirement]:

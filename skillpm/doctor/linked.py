@@ -31,7 +31,7 @@ def linked_siblings(
 ) -> list[Sibling]:
     """Return the siblings that would be missing.
 
-    Those that are declared are left out, since they come by themselves.
+    Those that are declared in the same source come by themselves, and are left out. Another source is not read.
     """
     placement = Placement(state)
     packages = dict(state.lock.packages)
@@ -57,8 +57,9 @@ def linked_siblings(
             if sibling.name in seen or (missing.is_declared and not packages[missing.skill].deps):
                 continue
             seen.add(sibling.name)
-            found.append(read(sibling))
-            if not missing.is_declared:
+            if not sibling.is_elsewhere:
+                found.append(read(sibling))
+            if sibling.is_elsewhere or not missing.is_declared:
                 linked[sibling.name] = sibling
         chosen = [candidate for candidate in found if candidate]
     return list(linked.values())

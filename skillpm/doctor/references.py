@@ -21,7 +21,7 @@ from skillpm.util.errors import shell
 from skillpm.util.paths import is_below, join
 
 _AUTHORS = "only its author can fix that"
-_BY_NAME = (ReferenceKind.NAMED, ReferenceKind.SOURCE_ROOT)
+_BY_NAME = (ReferenceKind.NAMED, ReferenceKind.CALLED, ReferenceKind.SOURCE_ROOT)
 """An agent finds such a skill by its name, wherever it lies."""
 
 
@@ -86,8 +86,8 @@ class ReferenceChecker:
             return self._named(upstream, reference)
         if reference.kind is ReferenceKind.PLUGIN_ROOT:
             return self._in_plugin(upstream, reference)
-        if reference.kind is ReferenceKind.SOURCE_ROOT:
-            return self._from_root(upstream, reference)
+        if reference.kind in (ReferenceKind.CALLED, ReferenceKind.SOURCE_ROOT):
+            return self._by_folder_name(upstream, reference, *reference.targets)
         if reference.kind is ReferenceKind.UPWARD:
             return self._upward(upstream, reference)
         return self._in_agent_folder(upstream, reference)
@@ -125,8 +125,7 @@ class ReferenceChecker:
         root = upstream.plugin_folder(folder)
         return reference.is_firm and root is not None and upstream.plugin_name(root) == plugin
 
-    def _from_root(self, upstream: Upstream, reference: Reference) -> _Wanted | None:
-        name, inside = reference.targets
+    def _by_folder_name(self, upstream: Upstream, reference: Reference, name: str, inside: str = "") -> _Wanted | None:
         folder = self._folder_called(upstream, name)
         if folder is None or folder == self._path or not upstream.has_skill(folder, inside):
             return None

@@ -14,6 +14,8 @@ class Sibling(NamedTuple):
     agents: tuple[str, ...] | None
     """None means the scope's."""
     is_personal: bool = False
+    is_elsewhere: bool = False
+    """Whether it is in another repository, which is not contacted until the user agrees."""
 
     @property
     def needs_alias(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch
 from skillpm.content.files import Content
-from skillpm.content.needs import declared_skills
+from skillpm.content.needs import skill_needs
 from skillpm.content.tree import Tree
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import EditablePin, Package, Pin, PinKey
@@ -68,7 +68,7 @@ def with_artifacts(inputs: Inputs, package: Package) -> Package:
 
 
 def _declared(inputs: Inputs, package: Package) -> list[str]:
-    names = declared_skills(inputs.store.source(PinKey(package.name), package.pin).files[SKILL_FILE].read())
+    names = skill_needs(inputs.store.source(PinKey(package.name), package.pin).files[SKILL_FILE].read()).skills
     # What a set excludes stays out, whoever needs it.
     entry = inputs.manifest.sets.get(package.set or "")
     return entry.included(names) if entry else list(names)

@@ -1,6 +1,6 @@
 """`--with-linked`: the siblings that the chosen skills refer to, taken as the printed commands would take them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from skillpm.doctor.linked import PendingSkill, linked_siblings
@@ -28,7 +28,10 @@ def linked_additions(
     take: bool,
     offer: bool,
 ) -> list[Addition]:
-    """Return the siblings that the skills refer to. With `take`, all; with `offer`, all or none, as the user says."""
+    """Return the skills that these refer to.
+
+    With `take`, all in the same source. With `offer`, also those declared in another: all or none, as the user says.
+    """
     run = session.run
     may_ask = offer and run.ui.interactive and not (run.yes or run.dry_run)
     if not (take or may_ask):
@@ -52,12 +55,28 @@ def linked_additions(
 
     chosen = [candidate(name, choice, options) for name, choice in named.items()]
     siblings = linked_siblings(state, run.scope, Upstreams(session.store, run.scope, opened), chosen, read)
-    names = sorted(sibling.name for sibling in siblings)
-    question = f"This refers to {count(len(names), 'other skill')} of its source: {some(names, 12)}"
-    them = "them" if len(names) > 1 else "it"
-    if not names or not (take or session.trust.ask(question, f"{question}. Install {them} too?")):
+    if take:
+        siblings = [sibling for sibling in siblings if not sibling.is_elsewhere]
+    elif not siblings or not _agrees(session, siblings):
         return []
+    for sibling in siblings:
+        if sibling.is_elsewhere:
+            read(sibling)
     return [
         skill_addition(session.state, each.name, choices[each.name], Install(), EntryOptions(only=each.agents or ()))
         for each in siblings
     ]
+
+
+def _agrees(session: ScopeSession, siblings: Sequence[Sibling]) -> bool:
+    """Ask once about them all. Each one from another repository is named, however many there are."""
+    beside = sorted(each.name for each in siblings if not each.is_elsewhere)
+    elsewhere = sorted(f"{each.name} from {each.address.source}" for each in siblings if each.is_elsewhere)
+    sentences = []
+    if beside:
+        sentences.append(f"This refers to {count(len(beside), 'other skill')} of its source: {some(beside, 12)}")
+    if elsewhere:
+        sentences.append(f"This needs {', '.join(elsewhere)}")
+    question = ". ".join(sentences)
+    them = "them" if len(siblings) > 1 else "it"
+    return session.trust.ask(question, f"{question}. Install {them} too?")

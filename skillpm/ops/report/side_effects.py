@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from skillpm.agents.folders import real_read_folders
 from skillpm.content.files import Content
-from skillpm.content.needs import declared_skills
+from skillpm.content.needs import skill_needs
 from skillpm.installer.actions import Verb
 from skillpm.installer.plan import Plan
 from skillpm.model.names import SKILL_FILE
@@ -77,7 +77,8 @@ def _left_wanting(plan: Plan) -> Iterator[str]:
 def _declared(content: Content | None) -> Sequence[str]:
     if content is None or SKILL_FILE not in content.files:
         return ()
-    return declared_skills(content.files[SKILL_FILE].head)
+    needs = skill_needs(content.files[SKILL_FILE].head)
+    return [*needs.skills, *(name for _, name in needs.elsewhere)]
 
 
 def _kept_as_personal(plan: Plan) -> Iterator[str]:
