@@ -23,6 +23,10 @@ class _Budget:
     total: int
     basis: str
     """Where `total` comes from, for the warning."""
+    built_in: int = 0
+    """What the agent's own skills take of `total`."""
+    markup: int = 0
+    """What each skill takes besides its name and description."""
     per_description: int | None = None
     max_skills: int | None = None
     lists_path: bool = False
@@ -47,8 +51,9 @@ class _Row(NamedTuple):
 
 _BUDGETS = {
     "claude-code": _Budget(
-        total=8000,
-        basis="1% of a 200,000-token window",
+        total=30_000,
+        basis="for its default model",
+        built_in=6500,
         per_description=1536,
         fields=("description", "when_to_use"),
         variable="SLASH_COMMAND_TOOL_CHAR_BUDGET",
@@ -62,6 +67,7 @@ _BUDGETS = {
         lists_path=True,
         names_only=("{home}/config.toml", "features.omit_skill_descriptions"),
     ),
+    "github-copilot": _Budget(total=15_000, basis="its default", markup=100, variable="SKILL_CHAR_BUDGET"),
     "openclaw": _Budget(total=18_000, basis="its default", max_skills=150),
 }
 _UNKNOWN = _Budget(total=0, basis="")
@@ -78,13 +84,13 @@ def listing_tokens(view: View) -> int:
 def over_budget(view: View, asked: Sequence[FoundCopy] | None = None) -> Iterator[str]:
     """Yield a warning for each of the agent's limits that its skills exceed.
 
-    With `asked`, only those copies' descriptions are reported, and the others are read only until the budget is spent.
+    With `asked`, only those copies' descriptions are reported. The total is always that of every skill.
     """
     budget = _budget(view)
     if not budget.total:
         return
     yield from _description_warnings(view, budget, view.loaded() if asked is None else asked)
-    yield from _total_warnings(view, budget, stop_early=asked is not None)
+    yield from _total_warnings(view, budget)
 
 
 def _description_warnings(view: View, budget: _Budget, copies: Iterable[FoundCopy]) -> Iterator[str]:
@@ -96,23 +102,19 @@ def _description_warnings(view: View, budget: _Budget, copies: Iterable[FoundCop
         yield f"{view.agent.name} cuts the description of {some(too_long)} at {limit:,} characters"
 
 
-def _total_warnings(view: View, budget: _Budget, *, stop_early: bool) -> Iterator[str]:
+def _total_warnings(view: View, budget: _Budget) -> Iterator[str]:
     name = view.agent.name
-    size = count = 0
-    at_least = ""
-    for row in _whole_list(view, budget):
-        if stop_early and size > budget.total:
-            at_least = "at least "
-            break
-        size += len(row.name + row.description[: budget.per_description] + row.path)
-        count += 1
-    if size > budget.total:
+    rows = list(_whole_list(view, budget))
+    sizes = (len(row.name + row.description[: budget.per_description] + row.path) + budget.markup for row in rows)
+    size = budget.built_in + sum(sizes)
+    if rows and size > budget.total:
+        own = f" with about {budget.built_in:,} for its own" if budget.built_in else ""
         yield (
-            f"the skills that {name} lists take {at_least}{size:,} characters, over its {budget.total:,} "
+            f"the skills that {name} lists take {size:,} characters{own}, over its {budget.total:,} "
             f"({budget.basis}), so it would cut descriptions"
         )
-    if budget.max_skills and count > budget.max_skills:
-        yield f"{name} lists at most {budget.max_skills} skills, and sees {at_least}{count:,}"
+    if budget.max_skills and len(rows) > budget.max_skills:
+        yield f"{name} lists at most {budget.max_skills} skills, and sees {len(rows):,}"
 
 
 def budget_fix(view: View) -> str:

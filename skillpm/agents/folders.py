@@ -76,8 +76,10 @@ def install_folders(scope: Scope, agents: Iterable[str], dirs: Iterable[str]) ->
 
 
 def every_install_folder(scope: Scope) -> list[Path]:
-    """Return the real path of the folder that each known agent would get in this scope."""
+    """Return the real path of the folder that each known agent would get in this scope, or once got."""
     folders = {install_folder(agent, scope) for agent in AGENTS.values()}
+    if scope.kind == "user":
+        folders.update(_former_folder(agent) for agent in AGENTS.values())
     return [fs.real(folder) for folder in (*folders, plugins_folder(scope)) if folder]
 
 
@@ -122,10 +124,7 @@ def _own_folders(agent: Agent, project: Path | None) -> list[tuple[str, Path]]:
     folders = []
     if project:
         folders.append(("project", project / agent.project))
-    user_folder = _user_folder(agent)
-    if user_folder:
-        folders.append(("user", user_folder))
-    return folders
+    return folders + [("user", folder) for folder in (_user_folder(agent), _former_folder(agent)) if folder]
 
 
 def _parents_in_repository(project: Path | None) -> list[Path]:
@@ -153,6 +152,10 @@ def _user_folder(agent: Agent) -> Path | None:
         return None
     folder = expand(agent, template, None)
     return Path(folder) if folder else None
+
+
+def _former_folder(agent: Agent) -> Path | None:
+    return Path(agent.former_user).expanduser() if agent.former_user else None
 
 
 def _system_folder(agent: Agent) -> Path | None:

@@ -65,6 +65,8 @@ class Agent(NamedTuple):
     """An environment variable, and the folder to take when that is not set."""
     moved_user: str | None = None
     """Replaces `user` while the `home` variable is set."""
+    former_user: str | None = None
+    """Where `user` once was. The agent still reads it, and a sync takes skillpm's own copies out of it."""
     reads: tuple[str, ...] = ()
     """`scope:path`, highest precedence first. `parents` is the project and each folder above it in its repository;
     a platform's name marks an administrator's folder there."""
@@ -253,7 +255,8 @@ AGENTS = {agent.id: agent for agent in (
     MCP,
     Agent("adal", "AdaL", ".adal/skills", "~/.adal/skills", ("~/.adal",)),
     Agent("aider-desk", "AiderDesk", ".aider-desk/skills", "~/.aider-desk/skills", ("~/.aider-desk",)),
-    Agent("antigravity", "Antigravity", ".agents/skills", "~/.gemini/antigravity/skills", ("~/.gemini/antigravity",)),
+    Agent("antigravity", "Antigravity", ".agents/skills", "~/.gemini/config/skills", ("~/.gemini/antigravity",),
+          former_user="~/.gemini/antigravity/skills"),
     Agent("antigravity-cli", "Antigravity CLI", ".agents/skills", "~/.gemini/antigravity-cli/skills",
           ("~/.gemini/antigravity-cli",)),
     Agent("astrbot", "AstrBot", "data/skills", "~/.astrbot/data/skills", ("./data/skills", "~/.astrbot")),

@@ -9,7 +9,7 @@ from skillpm.content.extract import windows_faults
 from skillpm.content.files import Content, from_bytes
 from skillpm.content.frontmatter import rename
 from skillpm.content.lint.rules import Finding
-from skillpm.content.lint.validate import validate
+from skillpm.content.lint.validate import BODY_PROMPTS, DESCRIPTION_PROMPT, validate
 from skillpm.model.names import SKILL_FILE, install_name
 from skillpm.model.syntax import LOCAL
 from skillpm.ops.common.findings import shown_path
@@ -18,7 +18,6 @@ from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, shell
 
-_DESCRIPTION = "Say here what the skill does and when to use it, since an agent chooses by this line alone."
 _TEMPLATE = """---
 name:
 description: {description}
@@ -33,12 +32,12 @@ description: {description}
 
 ## Steps
 
-1. Tell the agent what to do, as you would a capable colleague who is new to this.
-2. Keep this file short. Put detail in `references/` and programs in `scripts/`, and link to them from here.
+1. {prompts[0]}
+2. {prompts[1]}
 
 ## Example
 
-Give one request, and the result that you would want.
+{prompts[2]}
 """
 
 
@@ -55,7 +54,7 @@ def new(run: Run, path: Path, description: str | None = None) -> Created:
         raise SkillpmError(warnings[0], "choose another name", kind=ErrorKind.INVALID)
     folder = Path(os.path.abspath(run.scope.cwd / fs.expand_user(path)))
     name = folder.name
-    data = _skill_file(name, description or _DESCRIPTION)
+    data = _skill_file(name, description or DESCRIPTION_PROMPT)
     findings = validate(Content({SKILL_FILE: from_bytes(data)}), name)
     for finding in findings:
         if finding.level == "error":
@@ -65,13 +64,13 @@ def new(run: Run, path: Path, description: str | None = None) -> Created:
         message = f"{fs.pretty(file)} exists, and is left as it is"
         raise SkillpmError(message, "choose another name", kind=ErrorKind.COLLISION)
     fs.write_atomic(file, data)
-    warnings += [finding.message for finding in findings]
+    warnings += [finding.message for finding in findings if finding.rule != "placeholder"]
     return Created(name, str(file), diagnostics=Diagnostics.of(warnings=warnings, hints=[_next_steps(run, folder)]))
 
 
 def _skill_file(name: str, description: str) -> bytes:
     quoted = json.dumps(" ".join(description.split()), ensure_ascii=False)
-    text = _TEMPLATE.format(description=quoted, title=name.replace("-", " ").capitalize())
+    text = _TEMPLATE.format(description=quoted, title=name.replace("-", " ").capitalize(), prompts=BODY_PROMPTS)
     return rename(text.encode(errors="replace"), install_name(name) or "unnamed")
 
 

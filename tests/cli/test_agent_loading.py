@@ -182,11 +182,18 @@ def long_skills(folder, count):
     return {f"{folder}/s{n}/SKILL.md": f"---\nname: s{n}\ndescription: {'d' * 1000}\n---\n" for n in range(count)}
 
 
-def test_a_budget_is_counted_only_until_it_is_spent(me):
-    me.write(long_skills(".claude/skills", 30))
-    [found] = findings(me, "claude-code", paths=[me.copy("s0")])
-    assert (found.rule, found.copy) == ("budget", None)
-    assert "at least 8,022 characters" in found.message
+@pytest.mark.parametrize(
+    ("agent", "variable", "warning"),
+    [
+        ("claude-code", "SLASH_COMMAND_TOOL_CHAR_BUDGET", "36,580 characters with about 6,500 for its own"),
+        ("github-copilot", "SKILL_CHAR_BUDGET", "33,080 characters, over its 15,000"),
+    ],
+)
+def test_an_install_and_a_list_give_the_true_total_against_a_budget(me, agent, variable, warning):
+    me.write(long_skills("skills", 30))
+    assert warning in me(f"install ./skills -s '*' -a {agent}").err
+    assert warning in me("list").err
+    assert "over its" not in me("list", env={variable: "40000"}).err
 
 
 def test_codex_has_a_budget_only_while_it_lists_descriptions(me):

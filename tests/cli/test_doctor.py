@@ -390,9 +390,9 @@ def test_ten_skills_that_an_agent_refuses_are_one_line(me, server):
 
 
 def test_an_install_that_passes_a_budget_says_so(me, upstream):
-    env = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "30"}
+    env = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "6530"}
     assert me("install acme/skills -s pdf", env=env).err == ""
-    assert "over its 30" in me("install acme/skills -s notes", env=env).err
+    assert "over its 6,530" in me("install acme/skills -s notes", env=env).err
     assert [(found["rule"], found["agent"]) for found in findings(me, env=env)] == [("budget", "claude-code")]
 
 
@@ -424,11 +424,11 @@ def test_validate_checks_needs_and_paths(me, body, extra, rule):
     assert "secret" not in result.text
 
 
-def test_a_new_skill_shows_the_keys_and_has_no_finding(me):
+def test_a_new_skill_shows_the_keys_and_has_no_finding_but_its_placeholders(me):
     me("new a")
     assert "requires-commands" in (me.project / "a/SKILL.md").read_text()
-    me("validate a --strict")
+    assert "the description is still the one" in me("validate a --strict", 1).out
     assert me("install ./a --strict").err == ""
     me("doctor")
     me.edit("a/SKILL.md", "# metadata:\n#   requires-skills", "metadata:\n  requires-skills")
-    me("validate a --strict")
+    assert set(re.findall(r"\[([a-z-]+)\]$", me("validate a").out, re.MULTILINE)) == {"placeholder"}

@@ -77,10 +77,10 @@ def test_list_names_the_skill_of_a_plugin_that_an_agent_refuses(me, server):
 
 
 def test_a_plugins_skills_and_commands_count_in_claude_codes_budget_under_its_name(me, market):
-    listed = len("kit:one" + "What one does." + "kit:two" + "What two does." + "kit:go" + "Go.")
+    listed = 6500 + len("kit:one" + "What one does." + "kit:two" + "What two does." + "kit:go" + "Go.")
     env = {"SLASH_COMMAND_TOOL_CHAR_BUDGET": str(listed - 1)}
     assert "would cut descriptions" in me(KIT, env=env).err
-    assert f"take {listed} characters" in me("list", env=env).err
+    assert f"take {listed:,} characters" in me("list", env=env).err
 
 
 def test_show_describes_a_plugin_with_what_runs(me, market):

@@ -18,7 +18,7 @@ def listed(me):
 
 def test_from_new_to_a_hosted_catalogue(me, machine, server):
     me("new skills/release-notes")
-    me("validate --strict")
+    me("validate")
     hash = me("pack skills/release-notes -o release-notes.skill").out.strip()
     me("index build ./skills -o site --title 'Our skills'")
     serve_folder(server, SITE, me.project / "site")
@@ -38,8 +38,11 @@ def test_from_new_to_a_hosted_catalogue(me, machine, server):
 
 
 @pytest.mark.parametrize("name", ["a", "123", "yes", "two-words", "deep/er/x"])
-def test_a_new_skill_passes_strict_validation(me, name):
+def test_a_new_skill_passes_strict_validation_once_it_is_written(me, name):
     me(f"new {name} -d 'Says: \"this\", #that and é.'")
+    assert "the body still has text" in me(f"validate {name} --strict", 1).out
+    file = me.project / name / "SKILL.md"
+    file.write_text(file.read_text("utf-8").partition("## Steps")[0] + "Do it.\n", "utf-8")
     me(f"validate {name} --strict")
     assert me(f"show ./{name} --json").json["description"] == 'Says: "this", #that and é.'
 

@@ -83,7 +83,7 @@ def test_list_gives_tokens_and_each_agents_total(me):
 def test_list_warns_where_a_budget_would_cut(me):
     me.write(long_skill("long", 1537))
     assert "cuts the description of long at 1,536" in me("list").err
-    for number in range(7):
+    for number in range(22):
         me.write(long_skill(f"s{number}", 1000))
-    assert "over its 8,000" in me("list").err
-    assert "over its" not in me("list", env={"SLASH_COMMAND_TOOL_CHAR_BUDGET": "20000"}).err
+    assert "over its 30,000" in me("list").err
+    assert "over its" not in me("list", env={"SLASH_COMMAND_TOOL_CHAR_BUDGET": "40000"}).err

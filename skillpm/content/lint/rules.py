@@ -62,6 +62,7 @@ RULES = {
         "Give a JSON Schema with `type: object` and at most 12 properties.",
     ),
     # validate: advice, and what some hosts refuse
+    "placeholder": Rule("warning", "The template's text is still there", "Replace it with your own words."),
     "description-lines": Rule(
         "warning", "The description has several lines", "Write it on one line, or fold it with `>-`."
     ),

@@ -20,6 +20,14 @@ from skillpm.model.names import SKILL_FILE
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.util.paths import join
 
+DESCRIPTION_PROMPT = "Say here what the skill does and when to use it, since an agent chooses by this line alone."
+BODY_PROMPTS = (
+    "Tell the agent what to do, as you would a capable colleague who is new to this.",
+    "Keep this file short. Put detail in `references/` and programs in `scripts/`, and link to them from here.",
+    "Give one request, and the result that you would want.",
+)
+"""What `new` writes for the author to replace."""
+
 _SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 _VENDOR_KEYS = (
     *("when_to_use", "argument-hint", "arguments", "disable-model-invocation", "user-invocable", "disallowed-tools"),
@@ -97,6 +105,10 @@ def _check_fields(head: Frontmatter) -> Iterator[_Fault]:
     yield from _check_text(head, "description", 1024)
     if "\n" in head.text("description"):
         yield _Fault("description-lines", "description", "the description has several lines")
+    if DESCRIPTION_PROMPT in head.text("description"):
+        yield _Fault("placeholder", "description", "the description is still the one that `skillpm new` wrote")
+    if any(prompt in head.body for prompt in BODY_PROMPTS):
+        yield _Fault("placeholder", _BODY, "the body still has text that `skillpm new` wrote")
     if "compatibility" in head.fields:
         yield from _check_text(head, "compatibility", 500)
     yield from _check_metadata(head.fields.get("metadata") or {})
