@@ -1,5 +1,6 @@
 """docs/authors.md."""
 
+from tests.support.builders import skill_md
 from tests.support.guide import follow
 from tests.support.server import serve_folder
 
@@ -10,7 +11,7 @@ SITE = "https://example.com/team"
 
 def test_a_skill_is_written_checked_and_packed(me, machine):
     follow(me, PAGE, "Start a skill")
-    clean = (me.project / FILE).read_text("utf-8")
+    clean = skill_md("release-notes")
     me.write({FILE: f"{clean}\nSee [the template](template.md).\n"})
     follow(me, PAGE, "Check a skill")
     me.write({FILE: clean})
