@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skillpm.agents.findings import AgentFinding, agent_findings
 from skillpm.agents.folders import find_agent, install_folders, real_read_folders
+from skillpm.agents.peers import read_peers
 from skillpm.agents.placement import Placement
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import MCP, Agent
@@ -26,7 +27,9 @@ from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.model.package import TEAM, Artifact, Package
 from skillpm.ops import hooks
 from skillpm.ops.common.faults import breaches
+from skillpm.ops.import_.handmade import find_handmade, own_package
 from skillpm.ops.run import Run
+from skillpm.ops.select.arguments import spell_path
 from skillpm.ops.session import ScopeSession, in_scope, offline_session
 from skillpm.project.drift import state_drift
 from skillpm.project.layers import State, read_state
@@ -78,12 +81,13 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     if agent_ids:
         every_copy = _read_by(agents, state, every_copy)
     subjects = _subjects(packages, disk, every_copy)
+    handmade = _handmade(state, disk, agents)
     with offline_session(run) as offline:
         session = in_scope(offline, state)
         surroundings = Surroundings(
             scope, state.manifest, placement, packages, wanted, {}, Upstreams(session.store, scope)
         )
-        diagnosis = diagnose(surroundings, subjects)
+        diagnosis = diagnose(surroundings, [*subjects, *handmade])
         of_policy = _of_policy(session, disk, every_copy)
 
     survey = Survey(scope.own_project)
@@ -108,7 +112,7 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
     session.diagnostics.warn(*survey.unreadable)
     kinds = Counter(packages[name].kind for name in {copy.name for copy in every_copy if copy.artifact})
     return Checkup(
-        skills=kinds["skill"],
+        skills=kinds["skill"] + len({subject.name for subject in handmade}),
         agents=[agent.id for agent in agents],
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
@@ -136,6 +140,19 @@ def _subjects(packages: Mapping[str, Package], disk: Disk, copies: Sequence[Copy
         content = disk.content(copy.path)
         if copy.artifact and content:
             subjects.append(Subject(copy.path, packages[copy.name], copy.artifact, content))
+    return subjects
+
+
+def _handmade(state: State, disk: Disk, agents: Sequence[Agent]) -> list[Subject]:
+    """Return the hand-made skills that the agents load."""
+    folders = real_read_folders(agents, state.scope.own_project)
+    subjects = []
+    for name, places in find_handmade(state, read_peers(state.scope)).items():
+        for place in places:
+            content = disk.content(place) if place.parent in folders else None
+            if content:
+                package = own_package(name, spell_path(state.scope, place), content)
+                subjects.append(Subject(place, package, package.artifacts[0], content))
     return subjects
 
 

@@ -122,3 +122,38 @@ def test_a_worktree_has_the_plugins_of_its_main_checkout(messy):
     messy.git("worktree", "add", "-q", str(side))
     messy("import plain", cwd=side)
     assert (side / ".claude/skills/three/SKILL.md").is_file()
+
+
+def test_doctor_checks_a_hand_made_skill(me):
+    head = "---\nname: tides\ndescription: Tides.\nmetadata:\n  requires-commands: no-such-tidectl\n---\n"
+    me.write({f"{HERE}/SKILL.md": head + "See [that](../waves/SKILL.md).\n"})
+    text = me("doctor", 1).text
+    assert "tides needs no-such-tidectl" in text and "refers to ../waves" in text
+
+
+def test_installing_from_codexs_own_folder_points_to_import(me):
+    write(me.home, skill("tides", ".codex/skills/tides"))
+    warning = me(f"install -g {me.home}/.codex/skills/tides -a codex").err
+    assert "twice; run `skillpm remove -g tides` and `skillpm import -g tides`" in warning
+    me("remove -g tides")
+    me("import -g tides")
+    assert os.listdir(me.home / ".codex/skills") == []
+
+
+def test_another_machine_takes_an_imported_skill_from_the_lock(me, machine, server):
+    write(me.home, TIDES)
+    me("import -g tides")
+    server.repo("acme/dotfiles", read(me.config))
+    new = machine()
+    new("install -g --from acme/dotfiles")
+    new("sync -g --locked")
+    assert read(new.home / HERE) == read(me.config / "skills/tides")
+
+
+def test_undo_loses_no_edit_that_was_made_since(me):
+    me.write(TIDES)
+    me("import tides")
+    write(me.copy("tides"), {"later.md": "mine"})
+    assert "skills/tides" in me("undo", 1).err
+    assert (me.project / "skills/tides/later.md").read_text() == "mine"
+    assert me.copy("tides").is_symlink()

@@ -51,6 +51,12 @@ def find_handmade(state: State, peers: Peers) -> dict[str, Places]:
     return dict(sorted(found.items()))
 
 
+def own_package(name: str, path: str, content: Content) -> Package:
+    """Return the editable package that a folder with these files would be."""
+    source = parse_source(path).source
+    return Package(name, EditablePin(source, Selection(path="."), Revision(), content.hash, content.executable))
+
+
 def adopt_handmade(
     session: ScopeSession, draft: Draft, skills: Mapping[str, Places], peers: Peers, named: Collection[str]
 ) -> None:
@@ -76,14 +82,14 @@ def adopt_handmade(
 
 def _adopt(session: ScopeSession, draft: Draft, name: str, places: Places, copies: Mapping[Path, Content]) -> None:
     folder, content = next(iter(copies.items()))
-    source = parse_source(f"./{OWN_SKILLS}/{name}").source
+    package = own_package(name, f"./{OWN_SKILLS}/{name}", content)
+    source = package.pin.source
     goal = Install(".", recorded=dict.fromkeys(places, content.hash))
     draft.goals |= add_entries(
         session, draft.edits, [Addition(Requirement(name, source, Selection(), editable=True), goal)]
     )
     session.store.add(source, content)
-    pin = EditablePin(source, Selection(path="."), Revision(), content.hash, content.executable)
-    draft.packages[name] = Package(name, pin)
+    draft.packages[name] = package
     draft.sources.append(SourceWrite(name, _home(session.scope, name), None, FolderContent(content.files, folder)))
     draft.agents.extend(places.values())
 

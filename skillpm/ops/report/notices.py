@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from skillpm.agents.collisions import collisions
-from skillpm.agents.folders import install_folder, read_folders
+from skillpm.agents.folders import install_folder, loaded_folders, read_folders
 from skillpm.agents.survey import Survey
 from skillpm.agents.table import AGENTS, MCP
 from skillpm.content.lint.permissions import exposed_folder
@@ -17,6 +17,7 @@ from skillpm.util.errors import some
 
 def add_notices(plan: Plan, entries: EntryPlan, diagnostics: Diagnostics, *, is_automatic: bool) -> None:
     diagnostics.warn(*_collisions(plan, entries), *_tracked_copies(plan, is_automatic=is_automatic), *_exposure(plan))
+    diagnostics.warn(*_doubled(plan))
     diagnostics.hint(*_unserved_agents(plan), *_registering(plan))
 
 
@@ -25,6 +26,18 @@ def _collisions(plan: Plan, entries: EntryPlan) -> list[str]:
     survey = Survey(plan.scope.project, plan.planned_copies() | entries.planned_skills())
     plugins = {} if plan.request.tells_of_duplicates else placement.plugin_copies(plan.packages.values())
     return collisions(survey, placement.agents_in_play(), placement.dirs(), plugins)
+
+
+def _doubled(plan: Plan) -> Iterator[str]:
+    """Warn of a new skill whose source is itself in a folder that an agent loads, and which is not its place."""
+    scope = plan.scope
+    for name in sorted(plan.passed.keys() - plan.locked.keys()):
+        package = plan.passed[name]
+        for home in plan.scan.disk.homes(package):
+            agent = loaded_folders(scope).get(home.parent, "")
+            if agent in plan.placement.agents_of(package.agents) and home not in plan.placement.places([package]):
+                steps = f"run {scope.command('remove', name)} and {scope.command('import', name)}"
+                yield f"{AGENTS[agent].name} loads {fs.pretty(home)} too, so it may list {name} twice; {steps}"
 
 
 def _tracked_copies(plan: Plan, *, is_automatic: bool) -> Iterator[str]:
