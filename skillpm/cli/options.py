@@ -2,8 +2,10 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -57,6 +59,17 @@ def require_utf8(*arguments: str | list[str] | None) -> None:
 
 def _complete_agent(incomplete: str) -> list[str]:
     return [agent for agent in AGENTS if agent.startswith(incomplete)]
+
+
+def unused_option(help: str) -> Any:
+    return value("--unused", metavar="PERIOD", help=help, parser=_parse_period)
+
+
+def _parse_period(text: str) -> timedelta:
+    match = re.fullmatch(r"([1-9][0-9]{0,3})([hdw])", text)
+    if not match:
+        raise BadParameter(f"{text} is not a period; give hours, days or weeks, as in 12h, 30d or 8w")
+    return int(match[1]) * {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}[match[2]]
 
 
 class Format(StrEnum):

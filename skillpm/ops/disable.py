@@ -9,7 +9,7 @@ from skillpm.model.report import Report
 from skillpm.model.request import Keep, Mode, Request
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
-from skillpm.ops.select.installed import described
+from skillpm.ops.select.installed import by_source, described, is_source
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State, read_state
 from skillpm.util import fs
@@ -19,18 +19,21 @@ _KEY = "disabled"
 
 
 def disable(run: Run, patterns: Sequence[str]) -> Report:
-    names = _chosen(run, patterns, "disable", lambda state, name: not _is_disabled(state, name))
+    names = chosen(run, patterns, "disable", lambda state, name: not _is_disabled(state, name))
+    return disable_names(run, names, undo=["enable", *(patterns or names)])
+
+
+def disable_names(run: Run, names: Sequence[str], undo: Sequence[str]) -> Report:
+    """Disable exactly these. `undo` is the command to suggest for bringing them back."""
 
     def make_request(session: ScopeSession) -> Request:
         state, edits = session.state, Edits()
-        _require_not_vendored(state, names)
+        require_not_vendored(state, names)
         new = [name for name in names if not _is_disabled(state, name)]
         if new:
             edits.extend(_KEY, new)
-            session.diagnostics.hint(
-                f"this is for you alone; {run.scope.command('enable', *(patterns or new))} undoes it"
-            )
-        else:
+            session.diagnostics.hint(f"this is for you alone; {run.scope.command(*undo)} undoes it")
+        elif names:
             session.diagnostics.hint(f"{some(names)} was disabled already")
         return _request(state, "disable", names, edits)
 
@@ -38,18 +41,18 @@ def disable(run: Run, patterns: Sequence[str]) -> Report:
 
 
 def enable(run: Run, patterns: Sequence[str]) -> Report:
-    names = _chosen(run, patterns, "enable", _is_disabled)
+    names = chosen(run, patterns, "enable", _is_disabled)
 
     def make_request(session: ScopeSession) -> Request:
         state, edits = session.state, Edits()
-        if not any(_is_disabled(state, name) for name in _with_members(state, names)):
+        if not any(_is_disabled(state, name) for name in with_members(state, names)):
             session.diagnostics.hint(f"{some(names)} was not disabled")
         for set_name in sorted(set(state.manifest.disabled).difference(names)):
             members = state.lock.members_of(set_name)
             if not set(members).isdisjoint(names):
                 edits.drop(_KEY, set_name)
                 edits.extend(_KEY, sorted(members))
-        for name in _with_members(state, names):
+        for name in with_members(state, names):
             edits.drop(_KEY, name)
         return _request(state, "enable", names, edits)
 
@@ -57,11 +60,11 @@ def enable(run: Run, patterns: Sequence[str]) -> Report:
 
 
 def _request(state: State, verb: str, names: Sequence[str], edits: Edits) -> Request:
-    goals = dict.fromkeys(_with_members(state, names), Keep())
+    goals = dict.fromkeys(with_members(state, names), Keep())
     return Request(" ".join([verb, *names]), goals, Mode.ALL_OR_NOTHING, edits, layer=PERSONAL)
 
 
-def _chosen(run: Run, patterns: Sequence[str], verb: str, is_open: Callable[[State, str], bool]) -> list[str]:
+def chosen(run: Run, patterns: Sequence[str], verb: str, is_open: Callable[[State, str], bool]) -> list[str]:
     """Return the names that the patterns match. With none, a person at a terminal picks among those that `is_open`."""
     if run.scope.kind == "system":
         hint = f"{run.scope.command('remove', 'NAME')} takes a skill out for everyone"
@@ -88,7 +91,10 @@ def _described(state: State) -> dict[str, str]:
 
 
 def _matching(state: State, known: dict[str, str], pattern: str) -> list[str]:
-    names = [name for name in known if fnmatchcase(name, pattern)]
+    if is_source(pattern):
+        names = by_source(state, pattern).names
+    else:
+        names = [name for name in known if fnmatchcase(name, pattern)]
     if names:
         return names
     plugins = state.lock.holders_of(pattern)
@@ -102,7 +108,7 @@ def _matching(state: State, known: dict[str, str], pattern: str) -> list[str]:
     raise SkillpmError(message, f"it has {some(list(known), 8) or 'no skills'}", kind=ErrorKind.NOT_FOUND)
 
 
-def _require_not_vendored(state: State, names: Sequence[str]) -> None:
+def require_not_vendored(state: State, names: Sequence[str]) -> None:
     vendored = [name for name in names if state.manifest.vendor and state.layer_of(name).name == TEAM]
     if vendored:
         raise SkillpmError(
@@ -118,5 +124,5 @@ def _is_disabled(state: State, name: str) -> bool:
     return name in state.manifest.disabled or (package is not None and package.set in state.manifest.disabled)
 
 
-def _with_members(state: State, names: Sequence[str]) -> list[str]:
+def with_members(state: State, names: Sequence[str]) -> list[str]:
     return sorted({*names, *(name for name, package in state.lock.packages.items() if package.set in names)})

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, everyday, limits, peers, released, scale, search, serving, stress
+from tests.benchmarks import chart, everyday, limits, peers, released, scale, search, serving, stress, usage
 from tests.benchmarks.lab import Failed, Lab
 from tests.benchmarks.tools import OTHER_INSTALLERS
 
@@ -16,6 +16,7 @@ PARTS = {
     "limits": limits.limits,
     "search": search.search,
     "mcp": serving.serving,
+    "usage": usage.usage,
     "kills": stress.kills,
     "crowd": stress.crowd,
 }

@@ -26,8 +26,9 @@ child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0)
 signal.signal(signal.SIGALRM, lambda *_: os.killpg(child, signal.SIGKILL))
 signal.alarm(600)
 _, status, usage = os.wait4(child, 0)
+cpu = usage.ru_utime + usage.ru_stime
 with open(report, "w") as file:
-    json.dump([time.perf_counter() - start, usage.ru_maxrss * 1024, os.waitstatus_to_exitcode(status)], file)
+    json.dump([time.perf_counter() - start, cpu, usage.ru_maxrss * 1024, os.waitstatus_to_exitcode(status)], file)
 """
 
 
@@ -43,6 +44,7 @@ class Cost:
     received: int
     requests: int
     text: str = ""
+    cpu: float = 0
 
     @property
     def cell(self):
@@ -78,11 +80,11 @@ class Lab:
             errors="replace",
             check=True,
         )
-        seconds, memory, status = json.loads(report.read_text())
+        seconds, cpu, memory, status = json.loads(report.read_text())
         print(f"{seconds:7.2f} s  {line[:70]}", file=sys.stderr)
         if status not in codes:
             raise Failed(f"`{line[:200]}` exited {status}: {done.stdout[-600:]}")
-        return Cost(seconds, memory, self.link.received, len(self.server.seen), done.stdout)
+        return Cost(seconds, memory, self.link.received, len(self.server.seen), done.stdout, cpu)
 
     def repeat(self, machine, line, times=1, **options):
         return median([self.measure(machine, line, **options) for _ in range(self.runs * times)])

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.builders import Exe, skill
 
-FOOT = "\ntokens are estimates: always loaded + on use\n"
+FOOT = "\nestimated tokens in every prompt"
+HEADINGS = "             tokens/prompt  tokens/use\n"
 
 
 @pytest.fixture
@@ -35,22 +36,26 @@ def test_skills_are_grouped_by_scope_and_a_shared_source_is_said_once(me, mixed,
     diary = me("show diary --json").json["origin"]["commit"]
     assert body(me("list")) == (
         "project: seen by claude-code\n"
+        f"{HEADINGS}"
         f"  from acme/skills @ {upstream.head[:7]}\n"
-        "    notes  6 + 1\n"
-        "    pdf           disabled\n"
+        "    notes                6           1\n"
+        "    pdf                                 disabled\n"
         "  from other sources\n"
-        "    a      4 + 4  ./skills/a  scripts\n"
-        "    b      4 + 4  ./skills/b\n"
+        "    a                    4           4  ./skills/a  scripts\n"
+        "    b                    4           4  ./skills/b\n"
+        "    (total)              8           8\n"
         "  not installed by skillpm\n"
-        "    own    5 + 4\n"
+        "    own                  5           4\n"
         "\n"
         "project, personal: seen by claude-code\n"
+        f"{HEADINGS}"
         f"  from me/tools @ {diary[:7]}\n"
-        "    diary  6 + 4\n"
+        "    diary                6           4\n"
         "\n"
         "user: seen by claude-code\n"
+        f"{HEADINGS}"
         f"  from acme/skills @ {upstream.head[:7]}\n"
-        "    pdf  5 + 1\n"
+        "    pdf                  5           1\n"
     )
 
 
@@ -61,9 +66,9 @@ def test_a_line_says_where_it_differs_from_its_heading(me, upstream):
     me("update pdf")
     me("remove third -a codex")
     me.edit(".claude/skills/third/SKILL.md", "thing", "other")
-    assert body(me("list")).splitlines()[3:] == [
-        f"    pdf    5 + 1  @ {upstream.head[:7]}",
-        "    third  6 + 4  edited  seen by claude-code",
+    assert body(me("list")).splitlines()[4:6] == [
+        f"    pdf                  5           1  @ {upstream.head[:7]}",
+        "    third                6           4  edited  seen by claude-code",
     ]
 
 
@@ -73,7 +78,7 @@ def test_on_a_terminal_no_line_wraps_and_the_longest_name_keeps_its_state(me):
     me("install ./skills -a claude-code")
     me.edit(f".claude/skills/{name}/SKILL.md", "thing", "other")
     lines = me.at_terminal("list", columns=80).out.splitlines()
-    assert lines[2] == f"    {name}  edited..."
+    assert lines[3] == f"    {name}  edited..."
     assert max(map(len, lines)) <= 80
     assert "Write)" in me.at_terminal("list -v", columns=80).out
 
@@ -91,8 +96,8 @@ def test_the_json_tells_what_is_disabled_and_what_is_personal(me, mixed):
 def test_a_disabled_plugin_is_listed_and_shown_with_its_skills(me, market):
     me("install acme/market --plugin kit -y")
     me("disable kit")
-    assert body(me("list")).splitlines()[2:] == [
-        "    kit    disabled  plugin: 2 skills  hooks, mcp, scripts",
+    assert me("list").out.rstrip().splitlines()[3:] == [
+        "    kit                                 disabled  plugin: 2 skills  hooks, mcp, scripts",
         "      one",
         "      two",
     ]
@@ -104,9 +109,10 @@ def test_in_a_member_the_roots_skills_are_the_roots(me, package, upstream):
     me("disable pdf")
     assert body(me("list", cwd=package)) == (
         "the root (..): seen by claude-code\n"
+        f"{HEADINGS}"
         f"  from acme/skills @ {upstream.head[:7]}\n"
-        "    notes  6 + 1\n"
-        "    pdf           disabled\n"
+        "    notes                6           1\n"
+        "    pdf                                 disabled\n"
     )
     assert {row["root"] for row in me("list --json", cwd=package).json["skills"]} == {".."}
     for name in ("notes", "pdf"):

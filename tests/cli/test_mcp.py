@@ -79,8 +79,8 @@ def test_the_first_install_alone_says_how_to_register_the_server(me, upstream):
 
 def test_list_counts_nothing_as_always_loaded(me, installed):
     listing = me("list").out
-    assert "0 + 1" in listing
-    assert listing.endswith("always loaded in all: 0 for mcp\n")
+    assert " 0           1" in listing
+    assert listing.endswith("estimated tokens in every prompt: 0 for mcp\n")
 
 
 def test_list_and_doctor_tell_of_a_skill_that_was_put_there_by_hand(me, installed):

@@ -32,14 +32,14 @@ def test_list_has_one_row_for_a_plugin(me, market):
     me(KIT)
     assert me("list").out == (
         "project: seen by claude-code, codex\n"
+        "              tokens/prompt  tokens/use\n"
         f"  from acme/market @ {market.head[:7]}\n"
-        f"    kit       13 + 9  plugin: {HOLDS}  scripts\n"
-        "      kit-go  3 + 1   seen by codex\n"
-        "      one     5 + 4\n"
-        "      two     5 + 4\n"
+        f"    kit                  13           9  plugin: {HOLDS}  scripts\n"
+        "      kit-go              3           1  seen by codex\n"
+        "      one                 5           4\n"
+        "      two                 5           4\n"
         "\n"
-        "tokens are estimates: always loaded + on use\n"
-        "always loaded in all: 15 for claude-code, 25 for codex\n"
+        "estimated tokens in every prompt: 15 for claude-code, 25 for codex\n"
     )
     [row] = me("list --json").json["skills"]
     assert [(each["name"], each["agents"]) for each in row["skills"]] == [

@@ -5,13 +5,14 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from enum import StrEnum
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from skillpm.agents.table import MCP
 from skillpm.cli.render.changes import TOLD_BY_HOLDINGS, describe_capabilities, describe_origin
 from skillpm.cli.render.text import Cell, clean, say, say_fitted, width_of
-from skillpm.ops.list_.listing import Listing
+from skillpm.ops.list_.listing import Listing, local_date
 from skillpm.ops.list_.rows import Listed, Refusal
 from skillpm.util import fs
 from skillpm.util.errors import some
@@ -23,7 +24,22 @@ _QUIET_STATES = ("ok", "unmanaged")
 _WIDEST_COLUMN = 36
 """A longer name pushes its own line's columns along, and no other's."""
 _OTHERS = "from other sources"
+_SUBTOTAL = "(total)"
+_COST_HEADINGS = ("tokens/prompt", "tokens/use")
+_USAGE_HEADINGS = ("uses", " last used")
 _UNMANAGED = "not installed by skillpm"
+
+
+class Order(StrEnum):
+    by_name = "name"
+    by_cost = "cost"
+    by_use = "use"
+
+    def rank(self, *skills: Listed) -> int:
+        """Return a sort key that puts the costliest or the most used first. By name, rows are in order already."""
+        if self is Order.by_name:
+            return 0
+        return -sum(skill.prompt_tokens if self is Order.by_cost else skill.uses for skill in skills)
 
 
 class _Layout(NamedTuple):
@@ -31,21 +47,23 @@ class _Layout(NamedTuple):
 
     readers: tuple[str, ...]
     name_width: int
-    cost_width: int
+    headings: Sequence[str]
+    """Each is as wide as its column."""
     verbose: bool
 
 
-def print_listing(listing: Listing, *, verbose: bool) -> None:
+def print_listing(listing: Listing, *, order: Order, verbose: bool) -> None:
     in_order = sorted(listing.skills, key=_place_in_order)
     for title, skills in _grouped(in_order, _scope_title).items():
-        _print_scope(title, skills, verbose)
+        _print_scope(title, skills, order, verbose)
         say()
     for line in _refusals(listing):
         _print_wrapped(line, "yellow")
-    _print_wrapped("tokens are estimates: always loaded + on use", "dim")
     totals = [f"{agent.tokens:,} for {agent.id}" for agent in listing.agents if agent.skills]
     if totals:
-        _print_wrapped(f"always loaded in all: {', '.join(totals)}", "dim")
+        _print_wrapped(f"estimated tokens in every prompt: {', '.join(totals)}", "dim")
+    for records in listing.records:
+        _print_wrapped(str(records), "dim" if records.state in ("ok", "none") else "yellow")
 
 
 def _place_in_order(skill: Listed) -> tuple[int, int, bool]:
@@ -68,23 +86,26 @@ def _grouped(skills: Iterable[Listed], key: Callable[[Listed], Key]) -> dict[Key
     return groups
 
 
-def _print_scope(title: str, skills: Sequence[Listed], verbose: bool) -> None:
+def _print_scope(title: str, skills: Sequence[Listed], order: Order, verbose: bool) -> None:
     """Print one scope's skills.
 
     The agents that see most of its skills are said once, and a line names only those that differ.
     """
     seen = Counter(tuple(sorted(skill.agents)) for skill in skills if skill.agents)
     readers = seen.most_common(1)[0][0] if seen else ()
-    rows = [*skills, *(member for skill in skills for member in skill.skills)]
-    widths = [width_of(skill.name) for skill in skills]
+    widths = [len(_SUBTOTAL), *(width_of(skill.name) for skill in skills)]
     widths += [width_of(member.name) + 2 for skill in skills for member in skill.skills]
-    name_width = max((width for width in widths if width <= _WIDEST_COLUMN), default=0)
-    layout = _Layout(readers, name_width, max(len(_cost(row)) for row in rows), verbose)
+    name_width = max(width for width in widths if width <= _WIDEST_COLUMN)
+    headings = [*_COST_HEADINGS, *(_USAGE_HEADINGS if skills[0].usage else ())]
+    layout = _Layout(readers, name_width, headings, verbose)
     _print_line(layout, (title, "bold"), (f": seen by {', '.join(readers)}" if readers else "", "dim"))
-    for heading, group in _by_source(skills).items():
+    _print_row(layout, ("", ""), headings)
+    for heading, group in sorted(_by_source(skills).items(), key=lambda item: order.rank(*item[1])):
         _print_line(layout, (f"  {heading}", "cyan"))
         for skill in group:
             _print_skill(layout, skill, _origin_beyond(heading, skill))
+        if sum(skill.tokens is not None for skill in group) > 1:
+            _print_row(layout, (_SUBTOTAL, "dim"), _subtotal(group))
 
 
 def _by_source(skills: Sequence[Listed]) -> dict[str, list[Listed]]:
@@ -118,6 +139,7 @@ def _print_skill(layout: _Layout, skill: Listed, origin: str) -> None:
     """Print a skill's lines. What needs attention comes first, since a narrow terminal cuts the end."""
     notes: list[Cell] = [
         (_state(skill), "yellow"),
+        ("installed since" if skill.usage and skill.usage.verdict == "new" else "", "yellow"),
         (_other_readers(skill, layout.readers), "yellow"),
         "(patched)" if skill.origin and skill.origin.patched else "",
         "(editable)" if skill.origin and skill.origin.editable else "",
@@ -126,23 +148,23 @@ def _print_skill(layout: _Layout, skill: Listed, origin: str) -> None:
         origin,
         (_capabilities(skill, layout.verbose), "yellow"),
     ]
-    _print_row(layout, skill.name, skill, notes)
+    _print_row(layout, _name(skill), _figures(skill), notes)
     for folder in skill.folders if layout.verbose else ():
         say((f"      in {fs.pretty(Path(folder))}", "dim"))
     for member in skill.skills:
         state = "" if skill.state == "disabled" else _state(member)
         readers = _other_readers(member, tuple(sorted(skill.agents))) if skill.agents else ""
-        _print_row(layout, f"  {member.name}", member, [(state, "yellow"), (readers, "yellow")])
+        _print_row(layout, _name(member, "  "), _figures(member), [(state, "yellow"), (readers, "yellow")])
 
 
-def _print_row(layout: _Layout, name: str, skill: Listed, notes: Sequence[Cell]) -> None:
-    padding = " " * (layout.name_width - width_of(name))
-    cells: list[Cell] = ["    ", (name, "dim" if skill.state == "disabled" else "bold"), padding]
-    cost = _cost(skill)
-    if width_of(name) <= layout.name_width:
-        cells += ["  ", (cost.ljust(layout.cost_width), "dim")] if layout.cost_width else []
+def _print_row(layout: _Layout, name: tuple[str, str], figures: Sequence[str], notes: Sequence[Cell] = ()) -> None:
+    room = layout.name_width - width_of(name[0])
+    cells: list[Cell] = ["    ", name, " " * room]
+    columns = list(zip_longest(figures, layout.headings, fillvalue=""))
+    if room >= 0:
+        cells += [(f"  {figure.rjust(len(heading))}", "dim") for figure, heading in columns]
     else:
-        notes = [*notes, (cost, "dim")]
+        notes = [*notes, *((f"{heading.strip()} {figure}", "dim") for figure, heading in columns if figure)]
     for note in notes:
         if note if isinstance(note, str) else note[0]:
             cells += ["  ", note]
@@ -153,11 +175,25 @@ def _state(skill: Listed) -> str:
     return "" if skill.state in _QUIET_STATES else skill.state
 
 
-def _cost(skill: Listed) -> str:
-    if skill.tokens is None:
-        return ""
-    is_on_demand = skill.agents == [MCP.id]
-    return f"{0 if is_on_demand else skill.tokens.always:,} + {skill.tokens.on_use:,}"
+def _name(skill: Listed, indent: str = "") -> tuple[str, str]:
+    return indent + skill.name, "dim" if skill.state == "disabled" else "bold"
+
+
+def _figures(skill: Listed) -> list[str]:
+    """Return what a row has under the headings."""
+    cost = [f"{skill.prompt_tokens:,}", f"{skill.tokens.on_use:,}"] if skill.tokens else ["", ""]
+    if skill.usage is None:
+        return cost
+    if skill.usage.verdict == "unknown":
+        return [*cost, "?", "unknown"]
+    return [*cost, f"{skill.uses:,}", local_date(skill.usage.last_used) or "-"]
+
+
+def _subtotal(skills: Sequence[Listed]) -> list[str]:
+    sums = [sum(skill.prompt_tokens for skill in skills), sum(skill.tokens.on_use for skill in skills if skill.tokens)]
+    if any(skill.usage and skill.usage.verdict != "unknown" for skill in skills):
+        sums.append(sum(skill.uses for skill in skills))
+    return [f"{number:,}" for number in sums]
 
 
 def _capabilities(skill: Listed, verbose: bool) -> str:

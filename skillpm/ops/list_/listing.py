@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,9 +39,36 @@ class Load:
 
 
 @dataclass(frozen=True)
+class Records:
+    """What one agent's records of its sessions are good for."""
+
+    agent: str
+    state: str
+    """ok, short, none, unreadable or unsupported."""
+    since: str | None
+
+    def __str__(self) -> str:
+        day = local_date(self.since)
+        phrases = {
+            "ok": f"its records go back to {day}",
+            "short": f"its records go back only to {day}, so earlier uses are not counted",
+            "none": "it has no records on this machine",
+            "unreadable": "some of its records cannot be read, so the use of its skills is unknown",
+            "unsupported": "it keeps no records that skillpm can read, so its uses are not counted",
+        }
+        return f"{self.agent}: {phrases[self.state]}"
+
+
+@dataclass(frozen=True)
 class Listing(Outcome):
     skills: list[Listed]
     agents: list[Load]
+    records: Sequence[Records] = ()
+    """Empty unless usage was asked for."""
+
+
+def local_date(timestamp: str | None) -> str:
+    return datetime.fromisoformat(timestamp).astimezone().date().isoformat() if timestamp else ""
 
 
 def list_skills(run: Run, agent_ids: Sequence[str] = ()) -> Listing:

@@ -28,6 +28,14 @@ class Refusal:
 
 
 @dataclass(frozen=True)
+class Usage:
+    uses: int
+    last_used: str | None
+    verdict: str
+    """used, unused or unknown; or new, for one that is unused but was installed during the period."""
+
+
+@dataclass(frozen=True)
 class Listed:
     name: str
     scope: str
@@ -54,6 +62,17 @@ class Listed:
     personal: bool = False
     root: str | None = None
     """For a skill of a project above this one, the way there, such as `../..`."""
+    usage: Usage | None = None
+    """None unless it was asked for."""
+
+    @property
+    def prompt_tokens(self) -> int:
+        """Return what it adds to every prompt. `skillpm mcp` offers its skills only on demand."""
+        return self.tokens.always if self.tokens and self.agents != [MCP.id] else 0
+
+    @property
+    def uses(self) -> int:
+        return self.usage.uses if self.usage else 0
 
 
 class Status(NamedTuple):
