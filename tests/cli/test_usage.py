@@ -155,6 +155,7 @@ def test_disable_unused_shows_the_saving_and_waits_for_a_yes(me, tools):
 
 
 def test_disable_unused_keeps_edits_and_what_was_not_named(me, tools):
+    record(me, file=CODEX)
     me.edit(".claude/skills/axe/SKILL.md", "thing", "other")
     me("disable axe saw --unused 30d -y")
     assert len(me.installed()) == 4
