@@ -41,7 +41,10 @@ def build(
     output: OutputFlags,
     source: Annotated[str, argument("SOURCE")],
     folder: Annotated[Path, value("-o", "--output", metavar="DIR", help="The folder to write the site to.")],
-    title: Annotated[str, value("--title", metavar="TEXT", help="The page's heading.")] = "",
+    title: Annotated[str, value("--title", metavar="TEXT", help="The page's heading; later builds keep it.")] = "",
+    origin: Annotated[
+        str, value("--from", metavar="URL", help="The git repository that readers get skillpm itself from.")
+    ] = "",
     exclude: Annotated[
         list[str] | None, value("--exclude", metavar="PATTERN", help="Leave out skills whose names match.")
     ] = None,
@@ -59,10 +62,10 @@ def build(
 
     Example: skillpm index build ./skills -o site --title "Our skills"
     """
-    require_utf8(title)
+    require_utf8([title, origin])
     change = ChangeFlags(yes=yes, force=force, offline=offline)
     run = start(ScopeFlags(directory=directory), output, change, announce_scope=False)
-    site = build_site(run, source, folder, title=title, exclude=exclude or ())
+    site = build_site(run, source, folder, title=title, origin=origin, exclude=exclude or ())
     summary = ""
     if site.skills:
         summary = f"wrote {count(len(site.skills), 'skill')} to {fs.pretty(Path(site.folder))}"

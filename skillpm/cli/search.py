@@ -62,6 +62,8 @@ def search(
 def _print_matches(found: ops.Matches, *, numbered: bool) -> None:
     digits = len(str(len(found.skills)))
     indent = " " * (digits + 2 if numbered else 2)
+    for word, guess in found.corrections.items():
+        say(f'showing results for "{guess}" in place of "{word}"', err=True)
     directory = None
     for number, skill in enumerate(found.skills, 1):
         if skill.directory != directory:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from skillpm import __version__
 from skillpm.content.plugin.formats import CATALOGUES, as_list
 from skillpm.index.index_file import parse_index_file
-from skillpm.index.ranking import Document, Ranker
+from skillpm.index.ranking import Corpus, Document, Ranker, Ranking, corpus_of
 from skillpm.model.source import Selection, Source, Spec
 from skillpm.model.syntax import parse_source
 from skillpm.sources.answers import Answer, is_fresh, recall_answer, remember_answer
@@ -123,6 +123,7 @@ class IndexReader(NamedTuple):
 class Registry:
     def __init__(self, reader: IndexReader, named: Sequence[tuple[Path, str]]) -> None:
         """Collect the indexes. `named` has each one's address, with the folder that a relative one starts from."""
+        self._named = named
         self._indexes: list[Index] = []
         self.unread: list[SkillpmError] = []
         """Why some index is left out."""
@@ -136,18 +137,19 @@ class Registry:
         self._indexes.append(_local_index(_shipped()))
         self.warnings = [index.warning for index in self._indexes if index.warning]
 
-    def search(self, query: str, limit: int) -> list[IndexEntry]:
+    def search(self, query: str, limit: int) -> tuple[list[IndexEntry], Ranking]:
         """Search the indexes. A plugin that several marketplaces list in the same words is given once."""
-        ranker = Ranker([entry.document for entry in self._entries])
+        rows, corpus = self._searchable
+        ranking = Ranker(corpus).rank(query)
         found: dict[tuple[str, str], IndexEntry] = {}
-        for position in ranker.rank(query):
-            entry = self._entries[position]
+        for position in ranking.positions:
+            entry = IndexEntry(*json.loads(rows[position]))
             is_described_plugin = entry.is_plugin and entry.about
             identity = entry.about if is_described_plugin else str(position)
             found.setdefault((entry.name, identity), entry)
             if len(found) == limit:
                 break
-        return list(found.values())
+        return list(found.values()), ranking
 
     def named(self, name: str) -> list[IndexEntry]:
         return [entry for entry in self._entries if entry.name == name]
@@ -155,6 +157,19 @@ class Registry:
     def plugins(self) -> list[IndexEntry]:
         """Return the plugins in the indexes that the user added. The shipped index is left out."""
         return [entry for index in self._added for entry in index.load() if entry.is_plugin]
+
+    @cached_property
+    def _searchable(self) -> tuple[list[bytes], Corpus]:
+        """Return each entry as a line of JSON, and their corpus. Both are cached until an index changes."""
+        place = place_for("indexes", f"search {self._named}")
+        version = " ".join(index.version for index in self._indexes)
+        cached = recall_answer(place)
+        if cached is None or cached.version != version:
+            corpus = corpus_of([entry.document for entry in self._entries])
+            cached = Answer(version, "\n".join(map(json.dumps, [corpus, *self._entries])).encode())
+            remember_answer(place, cached)
+        head, *rows = cached.data.split(b"\n")
+        return rows, Corpus(*json.loads(head))
 
     @cached_property
     def _entries(self) -> list[IndexEntry]:

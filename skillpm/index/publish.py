@@ -11,7 +11,7 @@ from skillpm.content.archive import open_file, zip_chunks
 from skillpm.content.extract import extract
 from skillpm.content.files import from_stream, read_span
 from skillpm.content.loaded import LoadedSkill
-from skillpm.index.catalogue.folder import PageWriter, has_skill_page, require_room_for_pages
+from skillpm.index.catalogue.folder import PageWriter, has_skill_page, own_origin, require_room_for_pages
 from skillpm.index.catalogue.front_page import Card, front_page
 from skillpm.index.catalogue.skill_page import Offer, earlier_version_pages, skill_pages, withdrawn_page
 from skillpm.index.catalogue.versions import ARCHIVE_NAME, version_list
@@ -101,9 +101,12 @@ def add_skills(folder: Path, earlier: Catalogue, skills: Sequence[LoadedSkill]) 
     return Catalogue([skill.name for skill in skills], history), warnings
 
 
-def write_site(folder: Path, title: str | None, state: Catalogue, *, only: str | None = None) -> list[Published]:
+def write_site(
+    folder: Path, title: str | None, state: Catalogue, *, origin: str = "", only: str | None = None
+) -> list[Published]:
     """Write the index and, given a title, the pages. Both are made from the archives, which must be there.
 
+    `origin` is where readers get skillpm. Without it, the earlier build's is kept.
     `only` names the one skill that has changed. The other skills' pages are then kept.
     So are pages that skillpm did not make.
     """
@@ -114,7 +117,8 @@ def write_site(folder: Path, title: str | None, state: Catalogue, *, only: str |
         with ExitStack() as stack:
             rows.append(_index_row(_load(folder, name, version.url, version.digest, stack), version))
     if title is not None:
-        _write_pages(folder, title, state, {row["name"]: row["description"] for row in rows}, only)
+        descriptions = {row["name"]: row["description"] for row in rows}
+        _write_pages(folder, title, origin or own_origin(folder), state, descriptions, only)
     index = {"$schema": site.SCHEMA, "skills": rows, "history": history_rows(state.history)}
     fs.write_atomic(folder / INDEX, (json.dumps(index, indent=2) + "\n").encode())
     fs.write_atomic(folder / ".nojekyll", b"")  # without it, GitHub Pages drops dot-folders
@@ -122,7 +126,9 @@ def write_site(folder: Path, title: str | None, state: Catalogue, *, only: str |
     return [Published(name, each.hash, files[name], each.digest, each.version) for name, each in versions.items()]
 
 
-def _write_pages(folder: Path, title: str, state: Catalogue, descriptions: Mapping[str, str], only: str | None) -> None:
+def _write_pages(
+    folder: Path, title: str, origin: str, state: Catalogue, descriptions: Mapping[str, str], only: str | None
+) -> None:
     """Write the pages with one archive open at a time, since a process may open only so many files."""
     require_room_for_pages(folder)
     writer = PageWriter(folder, replace=only is None)
@@ -145,7 +151,7 @@ def _write_pages(folder: Path, title: str, state: Catalogue, descriptions: Mappi
                     skill_pages(title, offer, version_list(name, versions, current, earlier), descriptions)
                 )
         cards.append(Card(name, descriptions[name], current.version, offer.capabilities))
-    writer.finish(front_page(title, cards))
+    writer.finish(front_page(title, origin, cards))
 
 
 def _write_earlier_versions(
@@ -191,6 +197,7 @@ def _load(folder: Path, name: str, url: str, digest: str, stack: ExitStack) -> L
 def _declared_version(skill: LoadedSkill) -> str | None:
     metadata = skill.fields.get("metadata")
     version = metadata.get("version") if isinstance(metadata, Mapping) else None
+    version = version or skill.fields.get("version")
     if not isinstance(version, str):
         return None
     return " ".join(version.split())[:100] or None

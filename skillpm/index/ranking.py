@@ -6,9 +6,9 @@ one, a word of the name for more than one of the summary, and the word itself fo
 
 import difflib
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +23,11 @@ _SAME_STEM = 0.8
 _GUESS = 0.7
 _RELATED = 0.65
 
+# How alike a known word must be, as difflib rates it, to be taken for what a typo meant.
+_LIKENESS = 0.8
+# A typo can have a stem by chance: `geneate` is no form of `gene`.
+_LIKENESS_DESPITE_STEM = 0.9
+
 # What a word is worth in each place. In the text it is worth 1.
 _IN_NAME = 1.3
 _IN_BOTH = 1.6
@@ -35,9 +40,10 @@ _PHRASE = 0.15
 _EARLY = 0.15
 _EARLY_WORDS = 6
 
-# A source's skills for one product often share their first word. They are for those who ask for that product.
+# A skill for one product is for those who ask for that product. This is what it loses with others.
+_OTHER_PRODUCT = 0.25
 _FAMILY_SIZE = 7
-_OTHER_FAMILY = 0.75
+_PROPER_NAME = re.compile(r"(?:\S+ ){1,3}?(?<![.:] )([A-Z]\w*(?: [A-Z]\w*)*)")
 
 
 class Document(NamedTuple):
@@ -46,6 +52,27 @@ class Document(NamedTuple):
     source: str = ""
     weight: float = 1
     """Near 1. It decides between skills that match about as well."""
+
+
+class Corpus(NamedTuple):
+    """Documents as a ranker reads them. It is slow to make, and can be kept as JSON."""
+
+    fields: list[str]
+    """Each one's `name|text|source`, with a space on both sides of each word, so that `in` finds a word or a phrase."""
+    products: list[str]
+    """The words for the product that each is about, if any."""
+    weights: list[float]
+    vocabulary: dict[str, int]
+    """How often each word occurs."""
+
+
+class Ranking(NamedTuple):
+    positions: list[int]
+    """Of the documents that match, best first."""
+    corrections: dict[str, str]
+    """What each unknown word of the query was taken for."""
+    has_all_words: bool
+    """Whether some document has every word that matters, as it was typed."""
 
 
 class _Term(NamedTuple):
@@ -61,42 +88,58 @@ class _Match(NamedTuple):
     score: float
 
 
+def corpus_of(documents: Sequence[Document]) -> Corpus:
+    sources = {source: _spaced(source) for source in {document.source for document in documents}}
+    fields = [f"{_spaced(each.name)}|{_spaced(each.text)}|{sources[each.source]}" for each in documents]
+    vocabulary = Counter(word for whole in fields for word in whole.split() if word != "|")
+    return Corpus(fields, _products(documents), [document.weight for document in documents], vocabulary)
+
+
+def _products(documents: Sequence[Document]) -> list[str]:
+    """Return each document's product: a first word that many names share, else a proper name early in its text."""
+    families = [(document.source, "".join(words_of(document.name)[:1])) for document in documents]
+    sizes = Counter(families)
+    products = []
+    for document, family in zip(documents, families, strict=True):
+        proper_name = _PROPER_NAME.match(document.text.strip())
+        words = words_of(proper_name[1]) if proper_name else []
+        if sizes[family] >= _FAMILY_SIZE:
+            words = [family[1]]
+        products.append(" ".join(words))
+    return products
+
+
 class Ranker:
-    """Each field is kept as its words with a space on both sides of each, so that `in` finds a word or a phrase."""
+    def __init__(self, corpus: Corpus) -> None:
+        self._fields, self._products, self._weights, self._vocabulary = corpus
 
-    def __init__(self, documents: Sequence[Document]) -> None:
-        self._documents = documents
-        self._names = [_spaced(document.name) for document in documents]
-        self._texts = [_spaced(document.text) for document in documents]
-        sources = {source: _spaced(source) for source in {document.source for document in documents}}
-        self._sources = [sources[document.source] for document in documents]
-        self._wholes = ["|".join(fields) for fields in zip(self._names, self._texts, self._sources, strict=True)]
-
-    def rank(self, query: str) -> list[int]:
-        """Return the positions of the documents that match, best first.
-
-        One of exactly that name comes before any other.
-        """
-        words = [word[:_MAX_LETTERS] for word in words_of(query)[:_MAX_WORDS]]
-        terms = self._terms(words)
+    def rank(self, query: str) -> Ranking:
+        """Rank the documents that match. One of exactly that name comes before any other."""
+        words = self._words(query)
+        forms = {word: self._known_forms(word) for word in words}
+        corrections = self._corrections(forms)
+        for word, guess in corrections.items():
+            forms[word] = {form: fit * _GUESS for form, fit in self._known_forms(guess).items()}
+        terms = [_Term(forms[word], corrections.get(word, word) in VAGUE_WORDS) for word in words]
         matches: dict[int, list[_Match]] = {}
         for term in terms:
             for position, score in self._scores(term).items():
                 matches.setdefault(position, []).append(_Match(term, score))
         needed = sum(not term.is_vague for term in terms)
-        name = _spaced(query)
+        complete = {at for at, found in matches.items() if sum(not match.term.is_vague for match in found) == needed}
+        name = f"{_spaced(query)}|"
 
         def sort_key(position: int) -> tuple[bool, bool, float]:
-            found = matches[position]
-            has_all = sum(not match.term.is_vague for match in found) == needed
-            return self._names[position] == name, has_all, self._total(position, found)
+            is_named = self._fields[position].startswith(name)
+            return is_named, position in complete, self._total(position, matches[position])
 
-        return sorted(sorted(matches), key=sort_key, reverse=True)
+        positions = sorted(sorted(matches), key=sort_key, reverse=True)
+        return Ranking(positions, corrections, bool(complete) and not corrections)
 
-    def _terms(self, words: list[str]) -> list[_Term]:
+    def _words(self, query: str) -> list[str]:
+        words = [word[:_MAX_LETTERS] for word in words_of(query)[:_MAX_WORDS]]
         uncommon = [word for word in self._with_compounds(words) if word not in COMMON_WORDS]
-        words = list(dict.fromkeys(uncommon or words))
-        return [_Term(self._forms(word), word in VAGUE_WORDS) for word in words]
+        return list(dict.fromkeys(uncommon or words))
 
     def _with_compounds(self, words: list[str]) -> list[str]:
         joined = words[:1]
@@ -114,16 +157,9 @@ class Ranker:
             if f"{first} {singular(second)}" in group:
                 return group[0]
         whole = first + second
-        if whole in self._vocabulary and self._count(whole) > self._count(f"{first} {second}"):
+        if whole in self._vocabulary and len(self._having([whole])) > len(self._having([f"{first} {second}"])):
             return whole
         return None
-
-    def _forms(self, word: str) -> dict[str, float]:
-        forms = self._known_forms(word)
-        if not forms:
-            for guess in self._completions(word) or self._corrections(word):
-                forms |= {form: fit * _GUESS for form, fit in self._known_forms(guess).items()}
-        return forms
 
     def _known_forms(self, word: str) -> dict[str, float]:
         """Return the words and phrases in the documents that can stand for this word, each with how well it fits."""
@@ -135,7 +171,7 @@ class Ranker:
             elif stem(known) == root or self._is_compound(known, singular_form):
                 forms.setdefault(known, _SAME_STEM)
         for at in range(2, len(word) - 1):
-            if {word[:at], word[at:]} <= self._vocabulary:
+            if word[:at] in self._vocabulary and word[at:] in self._vocabulary:
                 forms[f"{word[:at]} {word[at:]}"] = _SYNONYM
         return {form: fit for form, fit in forms.items() if self._occurs(form)}
 
@@ -144,35 +180,54 @@ class Ranker:
         rest = word.removeprefix(start)
         return word != rest and min(len(start), len(rest)) >= 4 and rest in self._vocabulary
 
-    def _completions(self, word: str) -> list[str]:
-        if len(word) < 2:
-            return []
-        return sorted(self._beginning_with(word), key=len)[:3]
+    def _corrections(self, forms: dict[str, dict[str, float]]) -> dict[str, str]:
+        """Return the likeliest known word for each that is unfinished or mistyped, given each word's known forms.
 
-    def _corrections(self, word: str) -> list[str]:
-        """Guess at a typo: the known words that two swapped letters would give, else the closest known word."""
-        if len(word) < 3:
-            return []
+        A word that occurs together with the rest of the query comes first, then the more alike, then the more frequent.
+        """
+        guesses = {word: found for word in forms if (found := self._guesses(word, forms[word]))}
+        if not guesses:
+            return {}
+        others = [self._having(forms[word]) for word in forms if word not in guesses and word not in VAGUE_WORDS]
+        hits = Counter(position for positions in others for position in positions)
+        most = max(hits.values(), default=0)
+        nearby = Counter(word for at in hits if hits[at] == most for word in self._fields[at].split())
+        corrections = {}
+        for word, found in guesses.items():
+            merits = {each: (each in nearby, found[each], nearby[each], self._vocabulary[each]) for each in found}
+            best = max(sorted(merits), key=merits.__getitem__)
+            if best not in forms[word]:
+                corrections[word] = best
+        return corrections
+
+    def _guesses(self, word: str, forms: dict[str, float]) -> dict[str, float]:
+        """Return the known words that this one may be the start of, or else a typo for, each with how alike it is."""
+        if word in COMMON_WORDS or word in VAGUE_WORDS or max(forms.values(), default=0) >= _SYNONYM:
+            return {}
+        completions = {known: 1.0 for known in self._beginning_with(word) if known not in COMMON_WORDS}
+        if completions or len(word) < 3:
+            return completions
         swapped = {word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)}
         alike = [known for known in self._vocabulary if known[0] == word[0] or known[-3:] == word[-3:]]
-        return sorted(swapped & self._vocabulary) or difflib.get_close_matches(word, alike, n=1, cutoff=0.75)
+        cutoff = _LIKENESS_DESPITE_STEM if forms else _LIKENESS
+        close = difflib.get_close_matches(word, alike, n=len(alike) + 1, cutoff=cutoff)
+        typos = {known: difflib.SequenceMatcher(None, known, word).ratio() for known in close}
+        return typos | {known: 1.0 for known in swapped if known in self._vocabulary}
 
     def _scores(self, term: _Term) -> dict[int, float]:
         """Return the term's score in each document that has it, by the document's position."""
-        positions = set().union(*(self._having(form) for form in term.forms))
-        rarity = math.log(1 + len(self._documents) / (len(positions) + 5))
+        positions = self._having(term.forms)
+        rarity = math.log(1 + len(self._fields) / (len(positions) + 5))
         if term.is_vague:
             rarity *= _VAGUE
         return {position: rarity * self._fit(position, term) for position in positions}
 
-    def _having(self, form: str) -> list[int]:
-        spaced = f" {form} "
-        return [position for position, whole in enumerate(self._wholes) if spaced in whole]
+    def _having(self, forms: Iterable[str]) -> set[int]:
+        spaced = [f" {form} " for form in forms]
+        return {position for form in spaced for position, whole in enumerate(self._fields) if form in whole}
 
     def _fit(self, position: int, term: _Term) -> float:
-        in_name = _best_form(term, self._names[position])
-        in_text = _best_form(term, self._texts[position])
-        in_source = _best_form(term, self._sources[position])
+        in_name, in_text, in_source = (_best_form(term, field) for field in self._fields[position].split("|"))
         return max(in_text, _IN_NAME * in_name, _IN_BOTH * min(in_name, in_text), _IN_SOURCE * in_source)
 
     def _total(self, position: int, matches: list[_Match]) -> float:
@@ -182,48 +237,28 @@ class Ranker:
 
     def _gain(self, position: int, terms: list[_Term]) -> float:
         """Return the bonus for terms that cover the name, come early in the text, or stand next to each other."""
-        name = [word for word in self._names[position].split() if word not in COMMON_WORDS]
+        whole = self._fields[position]
+        name, text, _ = (field.split() for field in whole.split("|"))
+        name = [word for word in name if word not in COMMON_WORDS]
         named = sum(any(word in term.forms for term in terms) for word in name)
-        first_words = self._texts[position].split(maxsplit=_EARLY_WORDS)[:_EARLY_WORDS]
-        opening = f" {' '.join(first_words)} "
+        opening = f" {' '.join(text[:_EARLY_WORDS])} "
         early = sum(_best_form(term, opening) > 0 for term in terms)
-        phrases = sum(_are_neighbours(first, second, self._wholes[position]) for first, second in pairwise(terms))
+        phrases = sum(_are_neighbours(first, second, whole) for first, second in pairwise(terms))
         return _WHOLE_NAME * named / max(len(name), 1) + _EARLY * early / len(terms) + _PHRASE * phrases
 
     def _weight(self, position: int, terms: list[_Term]) -> float:
-        """Return the document's weight, lowered if it is in a large family that the query does not name."""
-        weight = self._documents[position].weight
-        family = self._family(position)
-        _, first_word = family
-        if self._family_sizes[family] >= _FAMILY_SIZE and not any(first_word in term.forms for term in terms):
-            weight *= _OTHER_FAMILY
-        return weight
-
-    def _family(self, position: int) -> tuple[str, str]:
-        """Return the document's source, and the first word of its name."""
-        return self._sources[position], self._names[position][1:].partition(" ")[0]
-
-    @cached_property
-    def _family_sizes(self) -> Counter[tuple[str, str]]:
-        return Counter(self._family(position) for position in range(len(self._documents)))
+        """Return the document's weight, lowered by the share of its product's name that the query leaves out."""
+        product = self._products[position].split()
+        asked = {word for term in terms for form in term.forms for word in form.split()}
+        unasked = sum(word not in asked for word in product) / max(len(product), 1)
+        return self._weights[position] * (1 - _OTHER_PRODUCT * unasked)
 
     def _occurs(self, form: str) -> bool:
-        is_phrase = " " in form
-        return self._count(form) > 0 if is_phrase else form in self._vocabulary
-
-    def _count(self, phrase: str) -> int:
-        return self._everything.count(f" {phrase} ")
+        words = form.split()
+        return all(word in self._vocabulary for word in words) and (len(words) == 1 or bool(self._having([form])))
 
     def _beginning_with(self, start: str) -> list[str]:
         return sorted(word for word in self._vocabulary if word.startswith(start))
-
-    @cached_property
-    def _everything(self) -> str:
-        return "|".join(self._wholes)
-
-    @cached_property
-    def _vocabulary(self) -> set[str]:
-        return set(self._everything.split()) - {"|"}
 
 
 def _synonyms_and_related(word: str) -> dict[str, float]:

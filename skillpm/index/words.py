@@ -78,6 +78,7 @@ ENDINGS = (
     (r"(.{4})(ment|ion|er|or)$", r"\1"),
     (r"(.*[aeiouy].+)(ing|ed)$", r"\1"),
     (r"(.{3})e$", r"\1"),
+    (r"(.{3}[ao]r)(y|iz)$", r"\1"),
     (r"(.{2})([bdglmnpt])\2$", r"\1\2"),
 )
 """Each is a pattern and what replaces it, and they apply in turn."""

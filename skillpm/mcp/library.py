@@ -8,7 +8,7 @@ from functools import cached_property
 from skillpm.agents.survey import FoundCopy
 from skillpm.content.lint.permissions import exposed
 from skillpm.content.loaded import LoadedSkill
-from skillpm.index.ranking import Document, Ranker
+from skillpm.index.ranking import Document, Ranker, corpus_of
 from skillpm.model.names import SKILL_FILE, tool_name
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
@@ -37,7 +37,7 @@ class Library:
         raise SkillpmError(message, kind=ErrorKind.NOT_FOUND, details=self.refused)
 
     def search(self, query: str, limit: int = 10) -> list[LoadedSkill]:
-        return [self.skills[position] for position in self._ranker.rank(query)[:limit]]
+        return [self.skills[position] for position in self._ranker.rank(query).positions[:limit]]
 
     def catalogue(self) -> str:
         """Return names and descriptions for a prompt, as XML that no skill's text can break out of."""
@@ -52,7 +52,7 @@ class Library:
 
     @cached_property
     def _ranker(self) -> Ranker:
-        return Ranker([Document(skill.name, skill.description) for skill in self.skills])
+        return Ranker(corpus_of([Document(skill.name, skill.description) for skill in self.skills]))
 
 
 def admit(copies: Iterable[FoundCopy], refuse_writable: bool, refused: list[str]) -> list[FoundCopy]:

@@ -45,6 +45,8 @@ class Match:
 @dataclass(frozen=True)
 class Matches(Outcome):
     skills: list[Match]
+    corrections: dict[str, str]
+    """What each unknown word was taken for."""
     asked: str | None = None
     """The public directory that was to be asked."""
 
@@ -52,7 +54,7 @@ class Matches(Outcome):
 def search(run: Run, query: str, limit: int, *, refresh: bool = False, online: bool = False) -> Matches:
     registry = open_registry(run, refresh=refresh)
     locked: dict[str, set[_Identity]] = {scope.kind: _locked_skills(scope) for scope in with_wider(run.scope)}
-    entries = registry.search(query, limit)
+    entries, ranking = registry.search(query, limit)
     matches = [_match(run.scope, entry, locked) for entry in entries]
     diagnostics = Diagnostics.of(errors=map(failure, registry.unread), warnings=registry.warnings)
     if online:
@@ -61,7 +63,9 @@ def search(run: Run, query: str, limit: int, *, refresh: bool = False, online: b
             if _identity(run.scope, entry) not in shown:
                 known = next((row for row in registry.named(entry.name) if _is_same_skill(row, entry)), entry)
                 matches.append(replace(_match(run.scope, known, locked), directory=DIRECTORY, installs=installs))
-    return Matches(matches, DIRECTORY if online else None, diagnostics=diagnostics)
+    elif matches and not ranking.has_all_words:
+        diagnostics.hint(f"no skill has all of your words; --online asks {DIRECTORY} too")
+    return Matches(matches, ranking.corrections, DIRECTORY if online else None, diagnostics=diagnostics)
 
 
 def _ask_directory(run: Run, query: str, limit: int, diagnostics: Diagnostics) -> dict[IndexEntry, int | None]:

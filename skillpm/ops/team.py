@@ -1,11 +1,8 @@
 """`init --team` and `init --github`: write the files that install a team's skills with no step of a teammate's."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS
@@ -14,19 +11,18 @@ from skillpm.agents.team.start_hooks import START_HOOKS
 from skillpm.model.entry import Entry
 from skillpm.model.report import Report
 from skillpm.model.request import Request
-from skillpm.model.source import COMMIT, Selection, Source, redact
+from skillpm.ops.common.origin import FROM_HINT, installed_origin, pinned_origin
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.targets import Targets, edit_targets
-from skillpm.ops.session import ScopeSession, open_fetcher
+from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import read_state
-from skillpm.project.manifest import OWN_ADDRESS, TeamSetup
+from skillpm.project.manifest import TeamSetup
 from skillpm.project.scope import Scope, git_root
 from skillpm.sources.git.checkout import matched_by_ignore_rules, tracked_files
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, listed
 
-_FROM_HINT = "give --from the address of skillpm's git repository, as in --from https://HOST/OWNER/skillpm@TAG"
 _OFFERED = (*START_HOOKS, "opencode")
 
 
@@ -95,49 +91,13 @@ def _chosen_setup(run: Run, old: TeamSetup, choices: Choices) -> TeamSetup:
     workflows = old.workflows if choices.workflows is None else choices.workflows
     if not (start_hooks or workflows):
         return TeamSetup()
-    address = _pinned(run, choices.address) if choices.address else old.address or _own_origin()
+    address = pinned_origin(run, choices.address) if choices.address else old.address or installed_origin()
     if workflows and not address:
         typed = run.ui.ask_text("The address of skillpm's git repository")
         if not typed:
-            raise SkillpmError("the workflows must say where to get skillpm", _FROM_HINT, kind=ErrorKind.USAGE)
-        address = _pinned(run, typed)
+            raise SkillpmError("the workflows must say where to get skillpm", FROM_HINT, kind=ErrorKind.USAGE)
+        address = pinned_origin(run, typed)
     return TeamSetup(start_hooks, workflows, address)
-
-
-def _pinned(run: Run, typed: str) -> str:
-    """Return `git+URL@COMMIT` for a URL that may end in `@REF`. The repository is asked unless REF is a commit."""
-    try:
-        parts = urlsplit(typed.strip().removeprefix("git+"))
-    except ValueError:
-        parts = urlsplit("")
-    path, _, ref = parts.path.partition("@")
-    url = parts._replace(path=path).geturl()
-    if not _is_shareable(f"git+{url}@{'0' * 40}"):
-        message = f"{redact(typed)} is not an https:// or ssh:// address that can be committed"
-        raise SkillpmError(message, f"{_FROM_HINT}, with no login in it", kind=ErrorKind.INVALID)
-    if not COMMIT.fullmatch(ref):
-        with open_fetcher(run) as fetcher:
-            ref = str(fetcher.open(Source("git", url), Selection(ref=ref or None)).revision.id)
-    return f"git+{url}@{ref}"
-
-
-def _own_origin() -> str:
-    """Return the repository and the commit that this copy was installed from, if a teammate could use them too."""
-    try:
-        origin = json.loads(metadata.distribution("skillpm").read_text("direct_url.json") or "")
-        address = f"{origin['vcs_info']['vcs']}+{origin['url']}@{origin['vcs_info']['commit_id']}"
-    except (metadata.PackageNotFoundError, ValueError, KeyError):
-        return ""
-    return address if _is_shareable(address) else ""
-
-
-def _is_shareable(address: str) -> bool:
-    if not OWN_ADDRESS.fullmatch(address):
-        return False
-    url = urlsplit(address.removeprefix("git+"))
-    if url.scheme == "ssh":
-        return url.password is None
-    return url.username is None and (url.scheme == "https" or Source("git", url.geturl()).is_loopback)
 
 
 def _how_to_commit(scope: Scope, report: Report) -> str:

@@ -1,5 +1,6 @@
 """The catalogue's pages, in a real browser, served over HTTPS below a path."""
 
+import base64
 import hashlib
 import shutil
 
@@ -173,6 +174,53 @@ def test_enter_opens_the_best_result_and_back_returns_to_the_search(page):
     wait_for(page, "notes")
     page.back()
     assert shown(page) == ["notes"]
+
+
+@pytest.mark.parametrize("query", ["", "?q=what"])
+def test_back_from_a_skill_keeps_the_place(page, me, site, server, query):
+    for number in range(150):
+        me.write(skill(f"thing{number}"))
+    me("index build ./skills -o site")
+    page.get(f"{serve_folder(server, SITE, site)}/{query}")
+    # A page with this listener is loaded again by Back, as any is after a while.
+    page.execute_script("addEventListener('unload', () => {})")
+    page.execute_script("document.getElementById('skill-thing50').scrollIntoView()")
+    place = "return Math.round(document.getElementById('skill-thing50').getBoundingClientRect().y)"
+    page.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+    before = page.execute_script(place)
+    page.execute_script("document.querySelector('#skill-thing50 a').click()")
+    wait_for(page, "thing50")
+    page.back()
+    page.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]))")
+    assert page.execute_script(place) == before
+
+
+def test_links_lead_to_a_heading_a_picture_and_a_pdf(page, me, site, server):
+    dot = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+    files = {"more.md": "[up](SKILL.md#see-this)", "dot.gif": dot, "form.pdf": b"%PDF-\0\0\xff"}
+    me.write(skill("notes", body="## See [this](more.md)\n\n![dot](dot.gif) [form](form.pdf)\n", files=files))
+    me("index build ./skills -o site")
+    page.get(serve_folder(server, SITE, site) + "/skill/notes.html")
+    follow(page, "this", "more.md")
+    follow(page, "up", "notes")
+    assert text(page, ":target").startswith("See this")
+    follow(page, "Image", "dot.gif")
+    assert page.execute_script("return document.querySelector('img').naturalWidth") == 1
+    page.back()
+    follow(page, "form", "form.pdf")
+    page.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(me.root)})
+    page.find_element("link text", "Download").click()
+    WebDriverWait(page, 10, 0.05).until(lambda _: (me.root / "form.pdf").exists())
+    assert (me.root / "form.pdf").read_bytes() == files["form.pdf"]
+
+
+def test_a_rebuild_keeps_the_title_and_the_address_of_skillpm(page, me, site, server):
+    origin = f"https://example.com/tools/skillpm@{'a' * 40}"
+    me(f"index build ./skills -o site --from {origin}")
+    assert "--from" not in me("index build ./skills -o site").err
+    page.get(serve_folder(server, SITE, site) + "/skill/notes.html")
+    follow(page, "How to get skillpm", "<u>Ours")
+    assert f"uv tool install git+{origin}" in text(page, "#get")
 
 
 def test_a_link_to_a_skill_on_the_front_page_leads_to_it_even_while_a_search_hides_it(page):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import stored
 from tests.support.builders import Link, read, skill
+from tests.support.plugins import catalogue, full_plugin
 
 BUILD = "index build ./skills -o site"
 
@@ -85,7 +86,7 @@ def test_a_file_with_a_bom_and_crlf_reads_as_a_clean_one(me):
     assert words(me, "a", "article") == clean
 
 
-def test_each_text_file_gets_a_page_and_no_file_is_served_as_it_is(me):
+def test_each_small_file_gets_a_page_and_no_file_is_served_as_it_is(me):
     files = {
         "x.php": "<?php ?>",
         "wide.txt": "wide text".encode("utf-16"),
@@ -95,10 +96,24 @@ def test_each_text_file_gets_a_page_and_no_file_is_served_as_it_is(me):
     }
     me.write(skill("a", files=files))
     me(BUILD)
-    assert pages(me) == ["a", "a_", "a_", "a_", "a_"]
-    assert "big.csv too large to show · 2.4 MB logo.png binary · 8 B" in words(me, "a")
+    assert pages(me) == ["a", "a_", "a_", "a_", "a_", "a_"]
+    assert "big.csv too large to show, but in the ZIP · 2.4 MB logo.png 8 B" in words(me, "a")
     names = r"\.nojekyll|index\.html|skill/a(_[0-9a-f]+)?\.html|\.well-known/agent-skills/(index\.json|a-\w+\.zip)"
     assert all(re.fullmatch(names, name) for name in read(me.project / "site"))
+
+
+def test_a_version_at_the_top_of_the_frontmatter_is_shown(me):
+    me.write(skill("a", extra="version: 1.10\n"))
+    me(BUILD)
+    assert "1.10 current" in words(me, "a")
+
+
+def test_a_lock_with_a_plugin_publishes_its_skills(me, server):
+    server.repo("acme/market", catalogue("kit") | full_plugin("kit", "one", "two", "three"))
+    me("install acme/market --plugin kit -y")
+    result = me("index build ./skillpm.lock -o site --exclude three")
+    assert "kit is a plugin, and a catalogue has only its skills" in result.err
+    assert pages(me) == ["one", "one_", "two", "two_"]
 
 
 def test_a_rebuild_removes_the_pages_of_what_is_gone_and_nothing_else(me):

@@ -81,6 +81,28 @@ def test_a_word_that_the_catalogue_lacks_is_not_taken_for_a_typo(me, server, pag
     assert search(page, "trasnform") == ["reshape"]
 
 
+def test_words_are_completed_and_corrected_against_the_catalogues_own(me, server, page):
+    descriptions = {
+        "board-camera": "Brings up a camera on a Zorb board.",
+        "board-flash": "Can flash a Zorb board.",
+        "cache": "Can flush a cache, and flush what came with it, for a campaign or another campaign.",
+        "genes": "Reads a gene as an integer.",
+        "maker": "Can generate an integration.",
+        "videos": "Can summarize videos.",
+    }
+    publish(me, server, page, descriptions)
+    for query, guess, name in [
+        ("zorb flsh", "flash", "board-flash"),
+        ("zorb cam", "camera", "board-camera"),
+        ("geneate", "generate", "maker"),
+        ("integation", "integration", "maker"),
+    ]:
+        assert search(page, query)[0] == name
+        assert page.find_element("id", "status").text.endswith(f'for "{guess}" in place of "{query.split()[-1]}"')
+        assert list(me(f"search {query} --json").json["corrections"].values()) == [guess]
+    assert search(page, "summary") == ["videos"]
+
+
 def test_a_skill_stays_in_view_while_its_name_is_typed(me, server, page):
     name = "brainstorming"
     publish(me, server, page, {"reshape": "Can transform a table.", name: "Explores an idea."})

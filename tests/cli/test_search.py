@@ -29,7 +29,12 @@ def test_a_fitting_skill_is_in_the_first_three(part):
 
 @pytest.mark.parametrize(
     ("query", "first"),
-    [("pdf forms", "pdf"), ("excel spreadsheet", "xlsx"), ("create a new skill", "skill-creator")],
+    [
+        ("pdf forms", "pdf"),
+        ("excel spreadsheet", "xlsx"),
+        ("create a new skill", "skill-creator"),
+        ("react performance", "vercel-react-best-practices"),
+    ],
 )
 def test_everyday_queries(me, server, query, first):
     assert names(me(f"search {query} --json"))[0] == first
@@ -54,6 +59,8 @@ def test_a_result_is_its_name_source_and_summary(me):
         ("zorb", {"zorbing-a": "Rolling", "zorb-b": "Rolling", "zorbulence": "No"}, ["zorb-b", "zorbing-a"]),
         ("cafe zebra", {"a": "Zebra", "b": "Caf\u00e9 for a zebra"}, ["b", "a"]),
         ("zebra k8s", {"a": "Zebra", "b": "Zebras on Kubernetes"}, ["b"]),
+        ("zebra", {"a": "Groom Acme zebras", "b": "Groom all the zebras"}, ["b", "a"]),
+        ("zebra", {"a": "Groom Zebra Native apps", "b": "Groom Zebra apps"}, ["b", "a"]),
         ("zebracare", {"a": "Zebra care"}, ["a"]),
     ],
 )
@@ -61,6 +68,27 @@ def test_ranking(me, query, summaries, order):
     rows = "".join(f'{name} = {{ path = "x", summary = "{text}" }}\n' for name, text in summaries.items())
     me.write({"skillpm.toml": 'indexes = ["./idx"]\n', "idx/a.toml": index_file() + rows})
     assert names(me(f"search {query} --json"))[: len(order)] == order
+
+
+def test_a_general_skill_comes_before_a_products_of_the_same_name(me):
+    assert "adobe/skills" not in me("search code review -n 3").out
+
+
+def test_a_correction_is_shown(me):
+    assert 'showing results for "flash" in place of "flsh"' in me("search jetson flsh").err
+    assert me("search jetson cam --json").json["corrections"] == {"cam": "camera"}
+
+
+@pytest.mark.parametrize("query", ["qqqqzzzz", "pdf qqqqzzzz"])
+def test_a_query_that_nothing_fits_points_to_the_directory(me, query):
+    result = me(f"search {query}")
+    assert "--online" in result.out + result.err
+
+
+def test_an_edited_index_is_searched_at_once(me):
+    for name in ("zebra", "okapi"):
+        me.write({"skillpm.toml": 'indexes = ["./idx"]\n', "idx/a.toml": index_file(**{name: "x"})})
+        assert names(me(f"search {name} --json")) == [name]
 
 
 @pytest.mark.parametrize("mark", ["official", "popular"])
@@ -222,8 +250,8 @@ def test_an_index_cannot_point_at_this_machine(me, server):
 def test_a_damaged_cache_is_made_again(me):
     expected = me("search pdf").out
     for damage in (lambda data: data[: len(data) // 2], lambda data: b"junk", lambda data: b""):
-        [file] = me.cache.glob("indexes/*")
-        file.write_bytes(damage(file.read_bytes()))
+        for file in me.cache.glob("indexes/*"):
+            file.write_bytes(damage(file.read_bytes()))
         assert me("search pdf").out == expected
 
 

@@ -22,6 +22,6 @@ def first_three(part):
     missed = [
         query
         for query, fitting in queries.items()
-        if not any(fnmatchcase(entry.name, name) for entry in registry.search(query, 3) for name in fitting)
+        if not any(fnmatchcase(entry.name, name) for entry in registry.search(query, 3)[0] for name in fitting)
     ]
     return len(queries) - len(missed), missed

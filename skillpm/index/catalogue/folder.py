@@ -12,6 +12,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError
 
 _HEAD_BYTES = 1000
 _TITLE_OF_FRONT = re.compile(r"<title>(.*?)</title>", re.DOTALL)
+_ORIGIN = re.compile(r'<span id="origin">(.*?)</span>')
 _TITLE_OF_SKILL = re.compile(r"<title>[^ ]+ · (.*?)</title>", re.DOTALL)
 
 
@@ -75,6 +76,11 @@ def own_title(folder: Path) -> str | None:
         return _find(_TITLE_OF_FRONT, folder / FRONT)
     titles = (_find(_TITLE_OF_SKILL, path) for path in _own_pages(folder) if "_" not in path.name)
     return next(titles, None)
+
+
+def own_origin(folder: Path) -> str:
+    """Return the address that the front page gives for skillpm itself, if it gives one."""
+    return (_find(_ORIGIN, folder / FRONT) or "") if _has_own_front_page(folder) else ""
 
 
 def has_skill_page(folder: Path, name: str) -> bool:

@@ -14,7 +14,10 @@ _CARD_LETTERS = 200
 _BODY = """<header>
 <h1>{title}</h1>
 <p class="lead">Skills for Claude Code, Codex, Cursor and other agents. Read one before you install it.</p>
-{get}
+<details class="get"><summary>How to get skillpm</summary>
+<p id="get">It needs Python 3.11 or later. {get}</p>
+<p>Do not install it by its bare name: on the public package indexes, that is somebody else's.</p>
+<p>Then <code>skillpm search</code> can look here too:</p>{subscribe}</details>
 </header>
 <main>
 <div id="find" role="search">
@@ -26,6 +29,8 @@ _BODY = """<header>
 </ul>
 </main>
 <script type="application/json" id="search-data">{data}</script>"""
+_GET = 'Run <code>uv tool install <span id="origin">{0}</span></code> or <code>pipx install {0}</code>.'
+_ASK = "Ask whoever publishes this catalogue for its repository's URL, and run <code>uv tool install git+URL</code>."
 _CARD = """<li id="skill-{name}"><h2><a href="{page}">{name}</a></h2>\
 <p dir="auto">{description}</p><div>{tags}</div></li>"""
 
@@ -38,14 +43,15 @@ class Card(NamedTuple):
     capabilities: Sequence[str]
 
 
-def front_page(title: str, cards: Sequence[Card]) -> layout.Page:
-    subscribe = f"<p>Then <code>skillpm search</code> can look here too:</p>{layout.command('skillpm index add')}"
+def front_page(title: str, origin: str, cards: Sequence[Card]) -> layout.Page:
+    """Return the front page. `origin` is the address that skillpm itself is installed from, if one is known."""
     body = _BODY.format(
         title=visible(title),
-        get=layout.how_to_get_skillpm(subscribe + layout.ADDRESS_NOTE),
+        get=_GET.format(visible(origin)) if origin else _ASK,
+        subscribe=layout.command("skillpm index add") + layout.ADDRESS_NOTE,
         count=count(len(cards), "skill"),
         cards="\n".join(map(_card, cards)),
-        data=search_data(Document(card.name, card.description) for card in cards),
+        data=search_data([Document(card.name, card.description) for card in cards]),
     )
     scripts = ["words.js", "ranking.js", "front.js", "commands.js"]
     return layout.page(layout.FRONT, title, body, ["commands.css", "front.css"], scripts)

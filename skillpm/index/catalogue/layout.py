@@ -33,11 +33,6 @@ _PAGE = """<!doctype html>
 </body>
 </html>
 """
-_GET_SKILLPM = """<details class="get"><summary>How to get skillpm</summary>
-<p>It needs Python 3.11 or later. Run <code>uv tool install .</code> or <code>pipx install .</code> in a clone of its
-repository. With the repository's URL, <code>uv tool install git+URL</code> needs no clone.</p>
-<p>Do not install it by its bare name: on the public package indexes, that is somebody else's.</p>
-{more}</details>"""
 ADDRESS_NOTE = '<p id="no-address" class="note">In place of ADDRESS, put the HTTPS address of this catalogue.</p>'
 
 
@@ -97,10 +92,6 @@ def command(before: str, after: str = "") -> str:
     words += [f"<span>{escape(word)}</span>" for word in after.split()]
     button = f'<button type="button" aria-label="Copy the command {escape(before)}" hidden>Copy</button>'
     return f'<div class="command"><code>{" ".join(words)}</code>{button}</div>'
-
-
-def how_to_get_skillpm(more: str = "") -> str:
-    return _GET_SKILLPM.format(more=more)
 
 
 @cache

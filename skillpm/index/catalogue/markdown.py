@@ -23,6 +23,7 @@ _LONGEST_PARAGRAPH = 10_000
 _SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ITEM_NUMBER = re.compile(r'<li value="(\d+)">')
+_LINK_TARGET = re.compile(r"\]\([^()]*\)")
 _TAG = re.compile(r"<[^>]*>")
 
 
@@ -124,7 +125,7 @@ class _Renderer:
             case "link_close":
                 return self._link_endings.pop()
             case "image":
-                return f'<span class="image">Image: {visible(token.content)}{_target(token, "src")}</span>'
+                return self._image(token)
             case "list_item_open" if token.info:
                 return f'<li value="{int(token.info)}">'
             case "table_open":
@@ -140,8 +141,14 @@ class _Renderer:
             return visible(text)
         return self.render(_PARSER.inline.parse(text, _PARSER, self.references, []))
 
+    def _image(self, token: Token) -> str:
+        """Name an image, with a link to its page if it is one of the skill's files."""
+        page = self._page(str(token.attrs["src"]))
+        label = f'<a href="{page}">Image</a>' if page and not self._link_endings else "Image"
+        return f'<span class="image">{label}: {visible(token.content)}{_target(token, "src")}</span>'
+
     def _open_heading(self, token: Token, title: str) -> str:
-        anchor = _anchor(title)
+        anchor = _anchor(_LINK_TARGET.sub("", title))
         earlier = self._anchors[anchor]
         self._anchors[anchor] += 1
         if earlier:
@@ -168,8 +175,11 @@ class _Renderer:
         anchor = f"#{quote(_anchor(unquote(fragment)))}" if fragment else ""
         if not path:
             return anchor or None
-        page = self._pages.get(posixpath.normpath(posixpath.join(self._folder, unquote(path))))
+        page = self._page(path)
         return page + anchor if page else None
+
+    def _page(self, path: str) -> str | None:
+        return self._pages.get(posixpath.normpath(posixpath.join(self._folder, unquote(path))))
 
 
 def _heading_tag(token: Token) -> str:

@@ -3,15 +3,16 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from skillpm.index import ranking, words
 from skillpm.index.indexes import shipped_entries
 
 
-def search_data(documents: Iterable[ranking.Document]) -> str:
+def search_data(documents: Sequence[ranking.Document]) -> str:
     """Return the search data as JSON that can stand inside a script element."""
     constants = {name.lstrip("_"): value for name, value in vars(ranking).items() if name.isupper()}
+    corpus = ranking.corpus_of(documents)
     data = {
         "numbers": {name: value for name, value in constants.items() if isinstance(value, int | float)},
         "common": sorted(words.COMMON_WORDS),
@@ -21,26 +22,20 @@ def search_data(documents: Iterable[ranking.Document]) -> str:
         "plurals": _for_javascript(words.PLURALS),
         "endings": _for_javascript(words.ENDINGS),
         "unspaced": words.UNSPACED,
-        "skills": [[_words(document.name), _words(document.text)] for document in documents],
+        "fields": corpus.fields,
+        "products": corpus.products,
         "shipped": _shipped_words(),
     }
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _shipped_words() -> dict[str, object]:
-    """Return the shipped index's words, which tell the page, as they tell the command, what is rare or a typo.
-
-    Without it, a catalogue with no word `terraform` would take that for `transform`.
-    """
+    """Return the shipped index's words, which tell the page, as they tell the command, what is rare or no typo."""
     documents = [entry.document for entry in shipped_entries()]
     counts: Counter[str] = Counter()
     for document in documents:
         counts.update(set(words.words_of(f"{document.name} {document.text} {document.source}")))
     return {"size": len(documents), "counts": dict(sorted(counts.items()))}
-
-
-def _words(text: str) -> str:
-    return " ".join(words.words_of(text))
 
 
 def _for_javascript(rules: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:

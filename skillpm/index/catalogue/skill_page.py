@@ -10,7 +10,7 @@ from skillpm.content.loaded import LoadedSkill
 from skillpm.content.needs import declared_needs
 from skillpm.index.catalogue import layout
 from skillpm.index.catalogue.capabilities import capability_list
-from skillpm.index.catalogue.file_page import document, file_page
+from skillpm.index.catalogue.file_page import binary_page, document, file_page
 from skillpm.index.catalogue.review import review, skill_link
 from skillpm.index.catalogue.text import LARGEST_SHOWN, code, readable_text, visible
 from skillpm.index.catalogue.versions import checksums, install_command, version_list
@@ -33,7 +33,7 @@ _MAIN = """<nav class="sections" aria-label="On this page">
 <section id="install"><h2>Install</h2>
 {commands}
 {address_note}
-{get}
+<p class="get"><a href="../{front}#get">How to get skillpm</a></p>
 </section>
 <div class="facts">
 <section id="capabilities"><h2>Capabilities</h2>{capabilities}</section>
@@ -94,14 +94,20 @@ def earlier_version_pages(title: str, offer: Offer, offered: Collection[str]) ->
 
 
 def _pages(title: str, offer: Offer, edition: _Edition, offered: Collection[str]) -> Iterator[layout.Page]:
-    """Yield the page of each text file, and then the version's own."""
+    """Yield the page of each file that is not too large, and then the version's own."""
     skill = offer.skill
-    readings = {path: readable_text(path, skill.content.files[path]) for path in skill.files}
-    texts = {path: text for path, text in readings.items() if text is not None}
-    pages = {path: layout.file_page_name(skill.name, path, edition.hash) for path in texts}
+    files = skill.content.files
+    shown = [path for path in skill.files if path == SKILL_FILE or files[path].size <= LARGEST_SHOWN]
+    texts = {path: text for path in shown if (text := readable_text(path, files[path])) is not None}
+    pages = {path: layout.file_page_name(skill.name, path, edition.hash) for path in shown}
+    # A link to SKILL.md leads to where it is rendered, since its headings are there.
+    links = pages | {SKILL_FILE: edition.page_name}
     parent = f'<a href="{edition.page_name}">{visible(edition.heading)}</a>'
-    for path, text in texts.items():
-        yield file_page(title, parent, skill, path, text, pages)
+    for path, page_name in pages.items():
+        if path in texts:
+            yield file_page(page_name, title, parent, skill, path, texts[path], links)
+        else:
+            yield binary_page(page_name, title, parent, skill, path)
     body = _header(title, edition.heading, skill.description) + _main(offer, edition, texts, pages, offered)
     yield layout.page(edition.page_name, f"{edition.heading} · {title}", body, _STYLES, ["commands.js"])
 
@@ -126,7 +132,7 @@ def _main(
     return _MAIN.format(
         commands=edition.commands,
         address_note=layout.ADDRESS_NOTE,
-        get=layout.how_to_get_skillpm(),
+        front=layout.FRONT,
         capabilities=capability_list(offer.capabilities),
         needs=_needs(skill, offered),
         license=_license(skill, pages),
@@ -134,7 +140,9 @@ def _main(
         on_use=tokens.on_use,
         source=pages[SKILL_FILE],
         review=review(skill, texts, pages, offered),
-        instructions=document(texts[SKILL_FILE], SKILL_FILE, pages, folded=not frontmatter_may_run),
+        instructions=document(
+            texts[SKILL_FILE], SKILL_FILE, {**pages, SKILL_FILE: edition.page_name}, folded=not frontmatter_may_run
+        ),
         total=f"{count(len(files), 'file')}, {size(sum(file.size for file in files.values()))}",
         files="".join(_file_item(skill, path, pages) for path in skill.files),
         versions=edition.versions,
@@ -179,8 +187,6 @@ def _file_item(skill: LoadedSkill, path: str, pages: Mapping[str, str]) -> str:
     facts = ["executable"] if file.executable else []
     if path in pages:
         name = f'<a href="{pages[path]}">{name}</a>'
-    elif file.size > LARGEST_SHOWN:
-        facts.append("too large to show")
     else:
-        facts.append("binary")
+        facts.append('too large to show, but <a href="#versions">in the ZIP</a>')
     return f"<li><span>{name}</span> <small>{' · '.join([*facts, size(file.size)])}</small></li>"

@@ -42,14 +42,11 @@ def numbered(text: str, *, anchors: bool = False) -> str:
 
 
 def readable_text(path: str, file: File) -> str | None:
-    """Return the file's text, or None if it is binary or too large for a page. SKILL.md is always shown."""
-    is_optional = path != SKILL_FILE
-    if is_optional and file.size > LARGEST_SHOWN:
-        return None
+    """Return the file's text, or None if it is binary. SKILL.md is always shown."""
     text = text_of(file)
     # A shell runs a script in spite of a NUL, so one alone must not keep it from being read.
     is_binary = "\0" in text and text.count("\0") + text.count("\ufffd") > len(text) / 20
-    if is_optional and is_binary:
+    if is_binary and path != SKILL_FILE:
         return None
     return text.replace("\r\n", "\n")
 

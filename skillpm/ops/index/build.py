@@ -8,11 +8,13 @@ from pathlib import Path
 from skillpm.content.extract import listing
 from skillpm.content.files import Content
 from skillpm.content.loaded import LoadedSkill
-from skillpm.index.catalogue.folder import require_own_pages, require_room_for_pages
+from skillpm.content.plugin.cut import artifact_content
+from skillpm.index.catalogue.folder import own_origin, own_title, require_own_pages, require_room_for_pages
 from skillpm.index.publish import Catalogue, Published, add_skills, read_catalogue, require_publishable, write_site
 from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import TEAM, Package, PinKey
+from skillpm.model.package import TEAM, Artifact, Package, PinKey
 from skillpm.model.requirement import is_included
+from skillpm.ops.common.origin import installed_origin, pinned_origin
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument, parse_argument
 from skillpm.ops.select.skills import Choice, choose
@@ -39,7 +41,9 @@ class Built(Outcome):
     skills: list[Published]
 
 
-def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequence[str] = ()) -> Built:
+def build(
+    run: Run, text: str, output: Path, *, title: str = "", origin: str = "", exclude: Sequence[str] = ()
+) -> Built:
     """Write a catalogue of a source's skills.
 
     All or nothing, since a skill that is left out looks to its users as if it had been withdrawn.
@@ -48,6 +52,7 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
     typed = parse_argument(run, text)
     require_room_for_pages(folder)
     earlier = _earlier(run, folder)
+    origin = pinned_origin(run, origin) if origin else own_origin(folder) or installed_origin()
     with open_session(run, reading=True) as session:
         diagnostics = Diagnostics()
         if (typed.select.path or typed.select.ref_and_path or typed.source.location).endswith(LOCK):
@@ -69,10 +74,12 @@ def build(run: Run, text: str, output: Path, *, title: str = "", exclude: Sequen
         if not run.force:
             require_own_pages(folder, skills)
         catalogue, of_versions = add_skills(folder, earlier, skills)
-    published = write_site(folder, title or "Agent Skills", catalogue)
+    published = write_site(folder, title or own_title(folder) or "Agent Skills", catalogue, origin=origin)
     hint = "put that folder, with its .well-known, on any HTTPS host; keep it between builds, so that old locks restore"
     diagnostics.warn(*of_versions)
     diagnostics.hint(hint)
+    if not origin:
+        diagnostics.hint("--from URL tells its readers which git repository to get skillpm from")
     return Built(str(folder), published, diagnostics=diagnostics)
 
 
@@ -137,12 +144,25 @@ def _locked(session: ScopeSession, typed: SourceArgument, exclude: Sequence[str]
         packages = read_other_lock(scope, open_argument(session, typed)).packages
     packages = {name: package for name, package in packages.items() if is_included(name, exclude)}
     session.store.fetch({PinKey(name): each.pin for name, each in packages.items() if isinstance(each, Package)})
-    return {name: partial(_locked_content, session, package, diagnostics) for name, package in packages.items()}
+    loaders: dict[str, Callable[[], Content]] = {}
+    for name, package in packages.items():
+        if isinstance(package, SkillpmError):
+            loaders[name] = partial(_raise, package)
+            continue
+        if package.plugin:
+            diagnostics.warn(f"{name} is a plugin, and a catalogue has only its skills")
+        for skill in package.skills.values():
+            if is_included(skill.name, exclude):
+                loaders[skill.name] = partial(_locked_content, session, skill, diagnostics)
+    return loaders
 
 
-def _locked_content(session: ScopeSession, package: Package | SkillpmError, diagnostics: Diagnostics) -> Content:
-    if isinstance(package, SkillpmError):
-        raise package
-    content = session.store.installed(PinKey(package.name), package.pin)
-    diagnostics.warn(*check_pinned_files(session.scope, package.name, package.pin, content.files))
+def _raise(error: SkillpmError) -> Content:
+    raise error
+
+
+def _locked_content(session: ScopeSession, skill: Artifact, diagnostics: Diagnostics) -> Content:
+    content = artifact_content(skill, session.store.installed(skill.key, skill.pin))
+    paths = [join(skill.folder, path) for path in content.files]
+    diagnostics.warn(*check_pinned_files(session.scope, skill.name, skill.pin, paths))
     return content

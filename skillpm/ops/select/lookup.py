@@ -81,7 +81,8 @@ def _unknown(scope: Scope, registry: Registry, word: str) -> SkillpmError:
         commands = [install_command(scope, entry) for entry in plugins]
         hint = "name the marketplace too, as in one of the commands above"
         return SkillpmError(f"{message}, but a plugin has that name", hint, kind=ErrorKind.NOT_FOUND, details=commands)
-    skills = [entry.name for entry in registry.search(word, 10) if not entry.is_plugin]
+    found, _ = registry.search(word, 10)
+    skills = [entry.name for entry in found if not entry.is_plugin]
     near = list(dict.fromkeys(skills))[:3]
     if near:
         message += f"; did you mean {some(near)}?"

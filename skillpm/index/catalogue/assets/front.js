@@ -12,10 +12,11 @@
     let shown = cards;
     status.textContent = all;
     if (query) {
-      ranker ??= new Ranker(DATA.skills);
-      const ranked = ranker.rank(query);
-      shown = (ranked.length ? ranked : ranker.begun(query)).map((position) => cards[position]);
+      ranker ??= new Ranker(DATA.fields, DATA.products);
+      const { positions, corrections } = ranker.rank(query);
+      shown = positions.map((position) => cards[position]);
       status.textContent = shown.length ? `${shown.length.toLocaleString("en")} of ${all}` : "No skill matches";
+      for (const [word, guess] of corrections) status.textContent += `, for "${guess}" in place of "${word}"`;
     }
     // The list itself is reordered, so that the Tab key follows what is seen.
     list.replaceChildren(...shown);

@@ -4,24 +4,25 @@ const NUMBERS = DATA.numbers;
 const SHIPPED = new Map(Object.entries(DATA.shipped.counts));
 
 class Ranker {
-  constructor(skills) {
-    this.names = skills.map(([name]) => ` ${name} `);
-    this.texts = skills.map(([, text]) => ` ${text} `);
-    this.wholes = skills.map(([name, text]) => ` ${name} | ${text} `);
-    this.families = skills.map(([name]) => name.split(" ")[0]);
-    this.familySizes = new Map();
-    for (const family of this.families) this.familySizes.set(family, (this.familySizes.get(family) ?? 0) + 1);
-    this.everything = this.wholes.join("|");
-    this.vocabulary = new Set([...this.everything.split(" "), ...SHIPPED.keys()]);
-    this.vocabulary.delete("|");
-    this.vocabulary.delete("");
-    this.sortedWords = [...this.vocabulary].sort();
+  constructor(fields, products) {
+    this.fields = fields;
+    this.products = products;
+    this.vocabulary = counted(fields.flatMap(split).filter((word) => word !== "|"));
+    this.sortedWords = [...this.vocabulary.keys()].sort();
   }
 
-  // The positions of the skills that match, best first.
+  // The positions of the skills that match, best first, and what each unknown word was taken for.
   rank(query) {
-    const words = wordsOf(query).slice(0, NUMBERS.MAX_WORDS).map((word) => word.slice(0, NUMBERS.MAX_LETTERS));
-    const terms = this.terms(words);
+    const words = this.words(query);
+    const forms = new Map(words.map((word) => [word, this.knownForms(word)]));
+    const corrections = this.corrections(forms);
+    for (const [word, guess] of corrections) {
+      forms.set(word, new Map([...this.knownForms(guess)].map(([form, fit]) => [form, fit * NUMBERS.GUESS])));
+    }
+    const terms = words.map((word) => ({
+      forms: forms.get(word),
+      isVague: VAGUE_WORDS.has(corrections.get(word) ?? word),
+    }));
     const matches = new Map();
     for (const term of terms) {
       for (const [position, score] of this.scores(term)) {
@@ -30,29 +31,21 @@ class Ranker {
       }
     }
     const needed = terms.filter((term) => !term.isVague).length;
-    const name = ` ${wordsOf(query).join(" ")} `;
+    const name = ` ${wordsOf(query).join(" ")} |`;
     const merits = [...matches].map(([position, found]) => ({
       position,
-      isNamed: this.names[position] === name,
+      isNamed: this.fields[position].startsWith(name),
       hasAll: found.filter((match) => !match.term.isVague).length === needed,
       total: this.total(position, found),
     }));
     merits.sort((a, b) => b.isNamed - a.isNamed || b.hasAll - a.hasAll || b.total - a.total || a.position - b.position);
-    return merits.map((merit) => merit.position);
+    return { positions: merits.map((merit) => merit.position), corrections };
   }
 
-  // The page's own: for a word that is still being typed, such as "brain" on the way to "brainstorming".
-  begun(query) {
-    const starts = wordsOf(query).map((word) => ` ${word}`);
-    if (!starts.length) return [];
-    const having = (fields) => [...fields.keys()].filter((at) => starts.every((start) => fields[at].includes(start)));
-    return [...new Set([...having(this.names), ...having(this.wholes)])];
-  }
-
-  terms(words) {
+  words(query) {
+    const words = wordsOf(query).slice(0, NUMBERS.MAX_WORDS).map((word) => word.slice(0, NUMBERS.MAX_LETTERS));
     const uncommon = this.withCompounds(words).filter((word) => !COMMON_WORDS.has(word));
-    const distinct = new Set(uncommon.length ? uncommon : words);
-    return [...distinct].map((word) => ({ forms: this.forms(word), isVague: VAGUE_WORDS.has(word) }));
+    return [...new Set(uncommon.length ? uncommon : words)];
   }
 
   withCompounds(words) {
@@ -69,18 +62,7 @@ class Ranker {
     const group = DATA.synonyms.find((each) => each.includes(`${first} ${singular(second)}`));
     if (group) return group[0];
     const whole = first + second;
-    if (this.vocabulary.has(whole) && this.count(whole) > this.count(`${first} ${second}`)) return whole;
-    return null;
-  }
-
-  forms(word) {
-    const forms = this.knownForms(word);
-    if (forms.size) return forms;
-    const completions = this.completions(word);
-    for (const guess of completions.length ? completions : this.corrections(word)) {
-      for (const [form, fit] of this.knownForms(guess)) forms.set(form, fit * NUMBERS.GUESS);
-    }
-    return forms;
+    return this.having([whole]).length > this.having([`${first} ${second}`]).length ? whole : null;
   }
 
   knownForms(word) {
@@ -110,72 +92,107 @@ class Ranker {
     return word.startsWith(start) && Math.min(start.length, rest.length) >= 4 && this.vocabulary.has(rest);
   }
 
-  completions(word) {
-    if (word.length < 2) return [];
-    return this.beginningWith(word).sort((a, b) => a.length - b.length).slice(0, 3);
+  corrections(forms) {
+    const all = [...forms].map(([word, known]) => [word, this.guesses(word, known)]);
+    const guesses = new Map(all.filter(([, found]) => found.size));
+    const others = [...forms.keys()].filter((word) => !guesses.has(word) && !VAGUE_WORDS.has(word));
+    const hits = counted(others.flatMap((word) => this.having([...forms.get(word).keys()])));
+    const most = Math.max(...new Set(hits.values()));
+    const nearby = counted([...hits].flatMap(([at, count]) => (count === most ? split(this.fields[at]) : [])));
+    const corrections = new Map();
+    for (const [word, found] of guesses) {
+      const [best] = [...found.keys()].sort(
+        (a, b) =>
+          nearby.has(b) - nearby.has(a) ||
+          found.get(b) - found.get(a) ||
+          nearby.get(b) - nearby.get(a) ||
+          this.vocabulary.get(b) - this.vocabulary.get(a),
+      );
+      if (!forms.get(word).has(best)) corrections.set(word, best);
+    }
+    return corrections;
   }
 
-  corrections(word) {
-    if (word.length < 3) return [];
+  guesses(word, forms) {
+    const isListed = COMMON_WORDS.has(word) || VAGUE_WORDS.has(word);
+    if (isListed || Math.max(...forms.values()) >= NUMBERS.SYNONYM) return new Map();
+    const completions = this.beginningWith(word).filter((known) => !COMMON_WORDS.has(known));
+    if (completions.length || word.length < 3 || SHIPPED.has(word)) {
+      return new Map(completions.map((known) => [known, 1]));
+    }
     const swapped = new Set();
     for (let at = 0; at < word.length - 1; at++) {
       swapped.add(word.slice(0, at) + word[at + 1] + word[at] + word.slice(at + 2));
     }
-    const found = this.sortedWords.filter((known) => swapped.has(known));
-    if (found.length) return found;
-    let nearest = [];
-    let best = 0.75;
-    for (const known of this.sortedWords) {
-      if (known[0] !== word[0] && known.slice(-3) !== word.slice(-3)) continue;
-      const rating = likeness(known, word);
-      if (rating >= best) [nearest, best] = [[known], rating];
-    }
-    return nearest;
+    const isAlike = (known) => swapped.has(known) || known[0] === word[0] || known.slice(-3) === word.slice(-3);
+    const rated = this.sortedWords.filter(isAlike).map((known) => [known, swapped.has(known) ? 1 : likeness(known, word)]);
+    const cutoff = forms.size ? NUMBERS.LIKENESS_DESPITE_STEM : NUMBERS.LIKENESS;
+    return new Map(rated.filter(([, rating]) => rating >= cutoff));
   }
 
   scores(term) {
-    const positions = [...this.wholes.keys()].filter((position) => bestForm(term, this.wholes[position]) > 0);
-    const shipped = [...term.forms.keys()].reduce((sum, form) => sum + (SHIPPED.get(form) ?? 0), 0);
-    let rarity = Math.log(1 + (this.wholes.length + DATA.shipped.size) / (positions.length + shipped + 5));
+    const forms = [...term.forms.keys()];
+    const positions = this.having(forms);
+    const shipped = forms.reduce((sum, form) => sum + (SHIPPED.get(form) ?? 0), 0);
+    let rarity = Math.log(1 + (this.fields.length + DATA.shipped.size) / (positions.length + shipped + 5));
     if (term.isVague) rarity *= NUMBERS.VAGUE;
     return positions.map((position) => [position, rarity * this.fit(position, term)]);
   }
 
+  having(forms) {
+    return [...this.fields.keys()].filter((at) => forms.some((form) => this.fields[at].includes(` ${form} `)));
+  }
+
   fit(position, term) {
-    const inName = bestForm(term, this.names[position]);
-    const inText = bestForm(term, this.texts[position]);
+    const [inName, inText] = this.fields[position].split("|").map((field) => bestForm(term, field));
     return Math.max(inText, NUMBERS.IN_NAME * inName, NUMBERS.IN_BOTH * Math.min(inName, inText));
   }
 
   total(position, matches) {
     const terms = matches.map((match) => match.term);
-    const isAskedFor = (word) => terms.some((term) => term.forms.has(word));
-    const name = this.names[position].trim().split(" ").filter((word) => !COMMON_WORDS.has(word));
-    const named = name.filter(isAskedFor).length;
-    const opening = ` ${this.texts[position].trim().split(" ", NUMBERS.EARLY_WORDS).join(" ")} `;
+    const score = matches.reduce((sum, match) => sum + match.score, 0);
+    return score * (1 + this.gain(position, terms)) * this.weight(position, terms);
+  }
+
+  gain(position, terms) {
+    const whole = this.fields[position];
+    const [wholeName, text] = whole.split("|").map(split);
+    const name = wholeName.filter((word) => !COMMON_WORDS.has(word));
+    const named = name.filter((word) => terms.some((term) => term.forms.has(word))).length;
+    const opening = ` ${text.slice(0, NUMBERS.EARLY_WORDS).join(" ")} `;
     const early = terms.filter((term) => bestForm(term, opening) > 0).length;
-    const phrases = terms.slice(1).filter((term, at) => areNeighbours(terms[at], term, this.wholes[position])).length;
-    const gain =
+    const phrases = terms.slice(1).filter((term, at) => areNeighbours(terms[at], term, whole)).length;
+    return (
       (NUMBERS.WHOLE_NAME * named) / Math.max(name.length, 1) +
       (NUMBERS.EARLY * early) / terms.length +
-      NUMBERS.PHRASE * phrases;
-    const family = this.families[position];
-    const isOtherFamily = this.familySizes.get(family) >= NUMBERS.FAMILY_SIZE && !isAskedFor(family);
-    const weight = isOtherFamily ? NUMBERS.OTHER_FAMILY : 1;
-    return matches.reduce((sum, match) => sum + match.score, 0) * (1 + gain) * weight;
+      NUMBERS.PHRASE * phrases
+    );
+  }
+
+  weight(position, terms) {
+    const product = split(this.products[position]);
+    const asked = new Set(terms.flatMap((term) => [...term.forms.keys()].flatMap(split)));
+    const unasked = product.filter((word) => !asked.has(word)).length / Math.max(product.length, 1);
+    return 1 - NUMBERS.OTHER_PRODUCT * unasked;
   }
 
   occurs(form) {
-    return form.includes(" ") ? this.everything.includes(` ${form} `) : this.vocabulary.has(form);
-  }
-
-  count(phrase) {
-    return this.everything.split(` ${phrase} `).length - 1;
+    return form.includes(" ") ? this.having([form]).length > 0 : this.vocabulary.has(form);
   }
 
   beginningWith(start) {
     return this.sortedWords.filter((word) => word.startsWith(start));
   }
+}
+
+function split(text) {
+  return text.match(/\S+/g) ?? [];
+}
+
+function counted(items) {
+  const counts = new Map();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
 }
 
 function bestForm(term, field) {
