@@ -83,7 +83,8 @@ class Record(NamedTuple):
                 moves.append(Move(step, forward, step.before, step.after, incoming=new, outgoing=old))
             else:
                 moves.append(Move(step, forward, step.after, step.before, incoming=old, outgoing=new))
-        return moves
+        # A source changes before the links to it come, and changes back after they have gone.
+        return moves if forward else sorted(moves, key=lambda move: move.step.is_source)
 
 
 def render_record(scope: Scope, record: Record) -> bytes:

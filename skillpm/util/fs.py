@@ -166,12 +166,14 @@ def can_write_in(folder: Path) -> bool:
 def can_link_in(folder: Path) -> bool:
     """Return whether a symbolic link can be made in this folder, which need not exist yet."""
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
-    probe = nearest / f".skillpm-{os.urandom(6).hex()}"
+    # It leads nowhere and its name is fixed, so no agent loads one that a killed run left, and the next run clears it.
+    probe = nearest / ".skillpm-probe"
     try:
-        probe.symlink_to(".", target_is_directory=True)
+        with suppress(FileExistsError):
+            probe.symlink_to(".skillpm-nothing", target_is_directory=True)
+        probe.unlink(missing_ok=True)
     except OSError:
         return False
-    probe.unlink()
     return True
 
 
