@@ -12,4 +12,5 @@ def test_the_agents_are_listed(me):
 
 def test_an_agent_refuses_an_untidy_skill(me):
     me.write({"triage/SKILL.md": TRIAGE})
+    assert "Pi does not load .agents/skills/triage" in me("install ./triage -a codex pi").err
     follow(me, PAGE, "Find out why an agent ignores a skill")

@@ -81,10 +81,13 @@ class GitHub:
 
 def test_the_guide_to_reviews(me, repo):
     repo.commit(RISKY)
-    for heading in ("Read what changed", "Write a pull request's body", "Check that the lock is true"):
-        follow(me, "reviews.md", heading)
+    me("update --yes")
+    me.commit()
+    follow(me, "reviews.md", "Read what changed")
+    assert "\n+allowed-tools: Bash\n" in me("diff --base HEAD^").out
+    follow(me, "reviews.md", "Check that the lock is true")
     repo.git("reset", "-q", "--hard", "HEAD^")
-    follow(me, "reviews.md", "Catch a commit from a fork")
+    assert "no branch or tag of acme/skills has in its history" in me("verify --upstream", code=2).err
 
 
 def test_the_guide_to_merging_patches(me, repo):

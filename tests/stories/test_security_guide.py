@@ -16,7 +16,7 @@ def test_an_update_that_gains_a_capability_waits(me, server):
     repo = server.repo("acme/skills", example("pdf"))
     me("install acme/skills -s pdf")
     repo.commit({"skills/pdf/scripts/fill.sh": Exe("#!/bin/sh\n")})
-    follow(me, PAGE, "See what a skill can do")
+    assert "pdf would gain scripts, which needs your approval" in me("update", code=1).err
 
 
 def test_a_source_is_audited(me, server):
@@ -27,7 +27,7 @@ def test_a_source_is_audited(me, server):
 def test_a_policy_refuses_a_source(me):
     [policy] = blocks_in(PAGE, "toml")
     me.write({"skillpm.toml": policy})
-    follow(me, PAGE, "Set a policy")
+    assert "it allows github.com/acme, *.example.com, local" in me("install stranger/skills", code=1).err
 
 
 @needs("root")
