@@ -1,13 +1,16 @@
-"""docs/guide.md, from top to bottom."""
+"""docs/guide.md."""
 
 import json
+import os
 import shutil
 
 import pytest
 
-from tests.stories.examples import example
-from tests.support.builders import skill, write
+from tests.stories.examples import OFFICE, claude_has_office, example
+from tests.support.builders import read, skill, write
 from tests.support.guide import follow
+from tests.support.plugins import catalogue, plugin
+from tests.support.records import ago, claude_use, line
 
 PAGE = "guide.md"
 STEPS = "Read the form first.\nFill in each field.\nCheck every date.\nSave it as a new file.\n"
@@ -41,40 +44,58 @@ def test_skills_are_installed_updated_and_removed(me, repo):
     follow(me, PAGE, "Update skills")
     assert me.body("letters") == "Read it twice.\n"
 
-    me.edit(".claude/skills/pdf/SKILL.md", "every date", "every sum")
-    me("patch pdf")
-    repo.commit({"skills/pdf": None} | forms("forms"))
-    follow(me, PAGE, "Follow a skill that was renamed")
-
     follow(me, PAGE, "Give a skill to only some agents")
-    assert me.installed(".agents/skills") == ["letters", "pdf", "triage"]
+    assert me.installed(".agents/skills") == ["pdf", "sheets", "triage"]
 
     follow(me, PAGE, "Remove skills")
     assert me.installed() == ["letters", "pdf", "triage"]
-    assert "every sum" in me.body("pdf")
     me("verify")
 
 
-def test_a_new_machine_gets_the_old_ones_skills(me, machine):
-    me("install -g acme/skills -s pdf")
-    write(me.home, {".claude/skills/pdf/mine.md": "a patch", "dotfiles/README": ""})
-    me("patch -g pdf")
-    write(me.home, skill("tides", ".claude/skills/tides"))
+def test_a_laptops_skills_are_imported_and_restored_on_another(me, machine, server):
+    entry = {"source": "acme/skills", "sourceType": "github", "skillPath": "skills/pdf/SKILL.md"}
+    lock = json.dumps({"version": 3, "skills": {"pdf": entry}})
+    write(me.home, forms("pdf", ".agents/skills") | {".agents/.skill-lock.json": lock})
+    write(me.home, skill("tides", ".claude/skills/tides") | {"dotfiles/README": ""})
+    plugins = server.repo("acme/plugins", catalogue("office", name="acme") | plugin("office", files=OFFICE))
+    claude_has_office(me, plugins)
     follow(me, PAGE, "Bring in the skills that you have")
+    write(me.home, {".claude/plugins": None, ".claude/settings.json": None})  # as `claude plugin uninstall` would
+    write(me.home, {".agents/skills/pdf/mine.md": "a patch"})
+    me("patch -g pdf")
     follow(me, PAGE, "Set up a new machine")
     me("verify -g")
+
     new = machine()
     shutil.copytree(me.home / "dotfiles", new.home / "dotfiles")
     follow(new, PAGE, "Restore your skills")
     new("sync -g --locked")
-    assert (new.home / ".claude/skills/pdf/mine.md").read_text() == "a patch"
+    assert (new.home / ".agents/skills/pdf/mine.md").read_text() == "a patch"
+    assert (new.home / ".claude/skills/letters/SKILL.md").exists()
     for each in (me, new):
         assert (each.home / ".claude/skills/tides").resolve() == each.home / "dotfiles/skillpm/skills/tides"
 
+    server.repo("acme/dotfiles", read(me.home / "dotfiles"))
+    without_clone = machine()
+    without_clone("install -g --from acme/dotfiles/skillpm -a claude-code")
+    assert (without_clone.home / ".claude/skills/tides/SKILL.md").exists()
 
-def test_another_installers_skill_is_imported(me):
-    entry = {"source": "acme/skills", "sourceType": "github", "skillPath": "skills/pdf/SKILL.md"}
-    lock = json.dumps({"version": 1, "skills": {"pdf": entry}})
-    me.write(forms("pdf", ".agents/skills") | {"skills-lock.json": lock})
-    follow(me, PAGE, "Move in from another installer")
-    assert me.manifest["skills"] == {"pdf": "acme/skills"}
+
+def test_an_edit_through_an_agents_folder_passes_ci(me, machine):
+    me.write(example("deploy"))
+    me.git("init", "-q")
+    follow(me, PAGE, "Edit your own skill")
+    ci = machine().clone(me)
+    ci("sync --locked")
+    ci("verify")
+    assert ci.body("deploy").endswith("Run the tests first.\n")
+
+
+def test_unused_skills_are_switched_off(me):
+    me("install acme/skills -s pdf letters sheets -a claude-code")
+    for copy in me.project.glob(".claude/skills/*"):
+        os.utime(copy, (ago(60).timestamp(),) * 2)
+    session = line(90, type="start", cwd=str(me.project)) + claude_use(me.copy("pdf"), 2)
+    write(me.home, {".claude/projects/p/session.jsonl": session})
+    follow(me, PAGE, "Keep only the skills that you use")
+    assert me.installed() == ["pdf"]

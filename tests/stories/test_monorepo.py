@@ -17,10 +17,10 @@ def test_the_monorepo_guide(me, machine, server, upstream):
     me.commit()
 
     mate = machine().clone(me)
-    follow(mate, PAGE, "Set up a clone")
-
     upstream.commit(skill("pdf", body="two\n"))
-    follow(mate, PAGE, "Update every package")
+    follow(mate, PAGE, "Sync and update every package")
+    mate("undo")
+    mate("verify")
     assert mate.git("status", "--porcelain") == ""
 
     follow(mate, PAGE, "Set one policy for all packages")

@@ -34,5 +34,5 @@ def test_doctor_finds_a_missing_skill_and_program(me):
 
 def test_a_declared_variable_is_missed(me):
     [frontmatter] = blocks_in(PAGE, "yaml")
-    me.write(example("deploy", extra=frontmatter))
-    assert "SERVICE_TOKEN" in me("install ./skills/deploy").err
+    me.write(example("deploy", extra=frontmatter) | example("changelog"))
+    assert "SERVICE_TOKEN" in me("install ./skills -s deploy").err

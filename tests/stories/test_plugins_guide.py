@@ -1,17 +1,14 @@
 """docs/plugins.md."""
 
-import json
-
 import pytest
 
-from tests.stories.examples import example
-from tests.support.builders import Exe, write
+from tests.stories.examples import OFFICE, claude_has_office, example
+from tests.support.builders import Exe
 from tests.support.guide import follow
-from tests.support.plugins import catalogue, claude_knows, hooks, plugin
+from tests.support.plugins import catalogue, hooks, plugin
 
 PAGE = "plugins.md"
 HOOK = hooks('"${CLAUDE_PLUGIN_ROOT}/hooks/start.sh"') | {"hooks/start.sh": Exe("#!/bin/sh\necho hello\n")}
-OFFICE = example("letters", "sheets", "slides")
 
 
 @pytest.fixture(autouse=True)
@@ -48,12 +45,5 @@ def test_a_range_takes_the_plugins_own_tag(me, repo):
 
 
 def test_claude_codes_plugins_are_imported(me, repo):
-    claude_knows(me, acme="acme/plugins")
-    copy = write(me.home / ".claude/plugins/cache/acme/office/1", plugin("office", files=OFFICE, at=""))
-    record = {"scope": "user", "installPath": str(copy), "gitCommitSha": repo.head}
-    files = {
-        "plugins/installed_plugins.json": json.dumps({"plugins": {"office@acme": [record]}}),
-        "settings.json": json.dumps({"enabledPlugins": {"office@acme": True}}),
-    }
-    write(me.home / ".claude", files)
+    claude_has_office(me, repo)
     follow(me, PAGE, "Move in from Claude Code")

@@ -6,13 +6,15 @@ from xml.etree import ElementTree
 
 from tests.stories.examples import example
 from tests.stories.picture import draw, record
-from tests.support.builders import Exe
+from tests.support.builders import Exe, write
 from tests.support.guide import DOCS, follow
 from tests.support.plugins import catalogue, hooks, plugin
 
 PICTURE = DOCS / "terminal.svg"
 REDRAW = "REDRAW" in os.environ
 SCRIPT = Exe("#!/bin/sh\necho hello\n")
+HOOK = hooks('"${CLAUDE_PLUGIN_ROOT}/hooks/start.sh"') | {"hooks/start.sh": SCRIPT}
+PLUGINS = catalogue("review") | plugin("review", files=example("read-diff", "write-comments") | HOOK)
 
 
 def pdf(steps):
@@ -30,11 +32,21 @@ def test_the_first_skill_is_installed(me, server):
     me("doctor")
 
 
+def test_one_person_keeps_their_own_skill_and_adds_another(me, server):
+    server.repo("anthropics/skills", pdf("Fill in the form."))
+    write(me.home, example("triage", at=".claude/skills"))
+    follow(me, "../README.md", "Use it yourself")
+    assert me("verify -g").out.startswith("verified 2 skills")
+
+
+def test_a_plugin_is_installed(me, server):
+    server.repo("acme/plugins", PLUGINS)
+    follow(me, "../README.md", "Install a plugin")
+
+
 def test_the_picture_shows_what_skillpm_prints(me, server):
     repo = server.repo("acme/skills", pdf("Fill in the form.") | example("letters"))
-    hook = hooks('"${CLAUDE_PLUGIN_ROOT}/hooks/start.sh"') | {"hooks/start.sh": SCRIPT}
-    review = plugin("review", files=example("read-diff", "write-comments") | hook)
-    server.repo("acme/plugins", catalogue("review") | review)
+    server.repo("acme/plugins", PLUGINS)
 
     before = [
         "skillpm install acme/skills -s pdf letters -a claude-code codex",

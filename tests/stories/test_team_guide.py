@@ -41,7 +41,9 @@ def test_start_hooks_are_added_and_taken_out(me, server, repo):
     me.commit()
     follow(me, PAGE, "Install the skills when an agent starts")
     me("doctor")
-    follow(me, PAGE, "Take the start hooks out")
+    assert (me.project / ".codex/hooks.json").exists()
+    me("init --no-team")
+    assert not (me.project / ".codex/hooks.json").exists()
     follow(me, "reviews.md", "Use GitHub Actions")
 
 
