@@ -25,7 +25,7 @@ class Place(NamedTuple):
 def hosts(texts: Mapping[str, str]) -> dict[str, Place]:
     """Return the host of each URL in these files, with its first mention."""
     found: dict[str, Place] = {}
-    for place, line in _lines(texts):
+    for place, line in _lines(texts, "://", "git@"):
         for host in _HOST.findall(line):
             found.setdefault(host.lower().rstrip(".-"), place)
     return found
@@ -33,13 +33,13 @@ def hosts(texts: Mapping[str, str]) -> dict[str, Place]:
 
 def shell_blocks(texts: Mapping[str, str]) -> list[Place]:
     """Return where each Markdown code block that is labelled as shell commands starts."""
-    return [place for place, line in _lines(_markdown(texts)) if _SHELL_BLOCK.match(line)]
+    return [place for place, line in _lines(_markdown(texts), "```", "~~~") if _SHELL_BLOCK.match(line)]
 
 
 def skills(texts: Mapping[str, str], references: Collection[Reference], known: Collection[str]) -> dict[str, Place]:
     """Return each known skill that is named, and any other that is clearly referred to, with its first mention."""
     found: dict[str, Place] = {}
-    for place, line in _lines(_markdown(texts)):
+    for place, line in _lines(_markdown(texts), "-", "/", "`"):
         for spellings in _SKILL_NAME.findall(line):
             name = "".join(spellings)
             if name in known:
@@ -67,7 +67,10 @@ def _markdown(texts: Mapping[str, str]) -> dict[str, str]:
     return {path: text for path, text in texts.items() if path.lower().endswith(".md")}
 
 
-def _lines(texts: Mapping[str, str]) -> Iterator[tuple[Place, str]]:
+def _lines(texts: Mapping[str, str], *signs: str) -> Iterator[tuple[Place, str]]:
+    """Yield the lines that have one of these signs, which spares the others a slow pattern."""
+    has_sign = re.compile("|".join(map(re.escape, signs))).search
     for path, text in texts.items():
         for number, line in enumerate(text.split("\n"), 1):
-            yield Place(path, number), line
+            if has_sign(line.lower()):
+                yield Place(path, number), line

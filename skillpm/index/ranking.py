@@ -169,7 +169,7 @@ class Ranker:
             if singular(known) == singular_form:
                 forms[known] = 1
             elif stem(known) == root or self._is_compound(known, singular_form):
-                forms.setdefault(known, _SAME_STEM)
+                forms[known] = max(forms.get(known, 0), _SAME_STEM)
         for at in range(2, len(word) - 1):
             if word[:at] in self._vocabulary and word[at:] in self._vocabulary:
                 forms[f"{word[:at]} {word[at:]}"] = _SYNONYM
@@ -263,12 +263,10 @@ class Ranker:
 
 def _synonyms_and_related(word: str) -> dict[str, float]:
     """Return the words in this one's groups in the word tables, and their plurals, each with how well it fits."""
-    forms: dict[str, float] = {}
-    for groups, fit in ((RELATED, _RELATED), (SYNONYMS, _SYNONYM)):
-        for group in groups:
-            if word in group or singular(word) in group:
-                forms |= {form + ending: fit for form in group for ending in ("", "s")}
-    return forms
+    related = [form for group in RELATED if stem(word) in map(stem, group) for form in group]
+    synonyms = [form for group in SYNONYMS if word in group or singular(word) in group for form in group]
+    fits = dict.fromkeys(related, _RELATED) | dict.fromkeys(synonyms, _SYNONYM)
+    return {form + ending: fit for form, fit in fits.items() for ending in ("", "s")}
 
 
 def _spaced(text: str) -> str:

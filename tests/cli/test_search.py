@@ -61,6 +61,7 @@ def test_a_result_is_its_name_source_and_summary(me):
         ("zebra k8s", {"a": "Zebra", "b": "Zebras on Kubernetes"}, ["b"]),
         ("zebra", {"a": "Groom Acme zebras", "b": "Groom all the zebras"}, ["b", "a"]),
         ("zebra", {"a": "Groom Zebra Native apps", "b": "Groom Zebra apps"}, ["b", "a"]),
+        ("zebra visuali", {"a": "Zebra", "b": "Zebra charts"}, ["b"]),
         ("zebracare", {"a": "Zebra care"}, ["a"]),
     ],
 )

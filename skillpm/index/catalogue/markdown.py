@@ -20,6 +20,7 @@ from skillpm.util.limits import MARKDOWN_BYTES
 
 # The parser can take quadratic time within one paragraph.
 _LONGEST_PARAGRAPH = 10_000
+_MARKUP = re.compile(r"[\n\\`*_\[<]")
 _SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _ITEM_NUMBER = re.compile(r'<li value="(\d+)">')
@@ -80,7 +81,8 @@ def _as_written(lines: Sequence[str]) -> str:
 
 def _shows_all(source: str, html: str) -> bool:
     shown = unescape(_TAG.sub(" ", _ITEM_NUMBER.sub(r" \1 ", html)))
-    has_all_words = Counter(_WORD.findall(source)) <= Counter(_WORD.findall(shown))
+    source_words, shown_words = _WORD.findall(source), _WORD.findall(shown)
+    has_all_words = source_words == shown_words or Counter(source_words) <= Counter(shown_words)
     return has_all_words and html.count("<mark ") >= len(HIDDEN.findall(source))
 
 
@@ -137,7 +139,7 @@ class _Renderer:
         return f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>"
 
     def _inline(self, text: str) -> str:
-        if len(text) > _LONGEST_PARAGRAPH:
+        if len(text) > _LONGEST_PARAGRAPH or not _MARKUP.search(text):
             return visible(text)
         return self.render(_PARSER.inline.parse(text, _PARSER, self.references, []))
 

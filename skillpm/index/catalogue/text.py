@@ -35,9 +35,9 @@ def code(text: str) -> str:
 def numbered(text: str, *, anchors: bool = False) -> str:
     """Return the text with line numbers. With `anchors`, a link can lead to a line, as `#L7`."""
     lines = []
-    for number, line in enumerate(text.removesuffix("\n").split("\n"), 1):
+    for number, line in enumerate(visible(text).removesuffix("\n").split("\n"), 1):
         anchor = f' id="L{number}"' if anchors else ""
-        lines.append(f"<span{anchor}>{visible(line)}\n</span>")
+        lines.append(f"<span{anchor}>{line}\n</span>")
     return f'<pre class="numbered">{"".join(lines)}</pre>'
 
 

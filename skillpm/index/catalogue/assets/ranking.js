@@ -69,15 +69,16 @@ class Ranker {
     const forms = new Map();
     const one = singular(word);
     const root = stem(word);
-    for (const [groups, fit] of [[DATA.related, NUMBERS.RELATED], [DATA.synonyms, NUMBERS.SYNONYM]]) {
-      const alike = groups.filter((group) => group.includes(word) || group.includes(one));
-      for (const form of alike.flat()) forms.set(form, fit).set(`${form}s`, fit);
+    const related = DATA.related.filter((group) => group.map(stem).includes(root));
+    const synonyms = DATA.synonyms.filter((group) => group.includes(word) || group.includes(one));
+    for (const [groups, fit] of [[related, NUMBERS.RELATED], [synonyms, NUMBERS.SYNONYM]]) {
+      for (const form of groups.flat()) forms.set(form, fit).set(`${form}s`, fit);
     }
     for (const known of this.beginningWith(root.slice(0, Math.max(root.length - 2, 2)))) {
       if (singular(known) === one) {
         forms.set(known, 1);
-      } else if (!forms.has(known) && (stem(known) === root || this.isCompound(known, one))) {
-        forms.set(known, NUMBERS.SAME_STEM);
+      } else if (stem(known) === root || this.isCompound(known, one)) {
+        forms.set(known, Math.max(forms.get(known) ?? 0, NUMBERS.SAME_STEM));
       }
     }
     for (let at = 2; at < word.length - 1; at++) {
