@@ -7,14 +7,13 @@ from skillpm.agents.placement import Placement
 from skillpm.agents.team.files import team_entries
 from skillpm.doctor.missing_requirements import DoctorFinding
 from skillpm.installer.copies import CopyState
-from skillpm.installer.entries import EntryAction, EntryPlan, Wanted, plan_entries
+from skillpm.installer.entries import EntryAction, EntryPlan, Wanted, committed_value, plan_entries
 from skillpm.model.entry import Slot
 from skillpm.model.package import TEAM
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope
-from skillpm.project.settings_file import open_settings
 from skillpm.sources.git import process
-from skillpm.sources.git.checkout import committed_text, matched_by_ignore_rules
+from skillpm.sources.git.checkout import matched_by_ignore_rules
 from skillpm.util import fs
 from skillpm.util.errors import some
 
@@ -49,6 +48,7 @@ def _plan_start_hooks(state: State) -> EntryPlan:
         entries=team_entries(state.scope, setup, Placement(state).agents),
         former=(),
         frozen=(),
+        absent=(),
         newcomers=(),
         team_files=(),
         may_commit=lambda owner: True,
@@ -63,17 +63,10 @@ def _is_a_script_with_crlf(action: EntryAction) -> bool:
 
 
 def _not_shared(scope: Scope, slots: Sequence[Slot]) -> Iterator[DoctorFinding]:
-    files = [fs.real(slot.file) for slot in slots if not _is_committed(slot)]
+    files = [fs.real(slot.file) for slot in slots if committed_value(slot) is None]
     ignored = matched_by_ignore_rules(scope.root, files) if files else []
     others = [file for file in files if file not in ignored]
     for group, cause, words in ((ignored, "git ignores", "add -f"), (others, "no commit has", "add")):
         if group:
             message = f"{cause} the start hooks in {some([fs.pretty(file) for file in group])}, so teammates lack them"
             yield DoctorFinding(AUTO_SYNC, (), None, message, f"{scope.git_command(words, group)}, and commit")
-
-
-def _is_committed(slot: Slot) -> bool:
-    try:
-        return open_settings(slot, committed_text(fs.real(slot.file)), ()).get(slot) is not None
-    except ValueError:
-        return False

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.agents.folders import is_settings_file
+from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content, from_bytes
 from skillpm.installer.actions import Verb, displaces, verb_for
 from skillpm.installer.backup import keep_text
@@ -29,6 +30,7 @@ from skillpm.project.layers import State
 from skillpm.project.receipts import ENTRY_RECEIPTS
 from skillpm.project.scope import Scope
 from skillpm.project.settings_file import SettingsFile, open_settings, read_text
+from skillpm.sources.git.checkout import committed_text
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -44,6 +46,8 @@ class Wanted(NamedTuple):
     """What the manifest and the lock gave before. Such a value is skillpm's, though it came with a clone."""
     frozen: Collection[str]
     """The owners whose entries stay as they are."""
+    absent: Collection[str]
+    """The owners that are locked but have no whole copy here, so that only receipts tell what they need."""
     newcomers: Collection[str]
     """The owners that the lock did not have. Whatever is in one of their slots is the user's."""
     team_files: Collection[Path]
@@ -93,6 +97,8 @@ class EntryPlan(NamedTuple):
     """The receipts while the files are written, and afterwards. Empty if nothing changes."""
     outranked: Sequence[tuple[Entry, str]] = ()
     """Each entry whose slot gets another value, with the owner of that value."""
+    out_of_reach: Sequence[Entry] = ()
+    """Those that were written under another home, or in a folder that the agent's variables no longer name."""
 
     def planned_skills(self) -> dict[Path, Content | None]:
         """Return each command that is written as a skill, by its folder. None for one that is removed."""
@@ -106,33 +112,47 @@ def plan_entries(state: State, wanted: Wanted) -> EntryPlan:
     """Decide on each entry that is wanted, was wanted or has a receipt. Nothing is written."""
     scope = state.scope
     old = parse_entry_receipts(scope, state.entry_receipts_data)
-    by_file = _by_file(scope, wanted, old.slots)
+    recorded, out_of_reach = _recorded(scope, old.slots)
+    by_file = _by_file(wanted, recorded, old.slots)
     # Git is asked only if something is to change, so that an idle run starts no process.
     tracked = cache(
         lambda: tracked_paths(scope, [path for path in map(fs.real, by_file) if scope.root in path.parents])
     )
     receipts, empty_keys = dict(old.slots), dict(old.empty_keys)
+    owners = _owners_by_slot(wanted, recorded)
+    changes: dict[Path, FileChange] = {}
     actions: list[EntryAction] = []
-    files, generated, faults = [], [], []
+    generated, faults = [], []
     for file, entries in by_file.items():
         try:
-            change, settings, decided = _plan_file(scope.contain(file), entries, old, wanted, tracked)
+            path = scope.contain(file)
+            earlier = changes.get(path)  # two agents' files may be links to one
+            before = earlier.before if earlier else read_text(path)
+            settings = open_settings(entries[0].slot, earlier.after if earlier else before, empty_keys.get(file, ()))
+            decided, is_shared = _edit(path, settings, entries, old.slots, wanted, tracked)
         except (SkillpmError, OSError, ValueError) as error:
             faults.append(_not_editable(file, error))
             continue
         actions += decided
-        if change.after != change.before:
-            files.append(change)
-        _update_receipts(receipts, decided)
+        if settings.text != before:
+            changes[path] = FileChange(path, before, settings.text, is_shared or bool(earlier and earlier.is_shared))
+        _update_receipts(receipts, decided, owners)
         own = [slot for slot, receipt in receipts.items() if slot.file == file and receipt.digests]
         if file not in wanted.team_files and settings.has_only(own):
-            generated.append(change.path)
+            generated.append(path)
         empty_keys[file] = settings.empty_keys if own or any(map(_stays, decided)) else set()
-
     new = EntryReceipts(receipts, empty_keys)
     stages = [render_entry_receipts(scope, each) for each in (_either(old, new), new)]
-    is_idle = not files and stages[-1] == state.entry_receipts_data
-    return EntryPlan(actions, files, generated, faults, () if is_idle else stages, _outranked(wanted.entries))
+    is_idle = not changes and stages[-1] == state.entry_receipts_data
+    return EntryPlan(
+        actions,
+        list(changes.values()),
+        generated,
+        faults,
+        receipts=() if is_idle else stages,
+        outranked=_outranked(wanted.entries),
+        out_of_reach=out_of_reach,
+    )
 
 
 def write_entries(scope: Scope, plan: EntryPlan) -> tuple[list[Path], list[Diagnostic]]:
@@ -153,21 +173,54 @@ def write_entries(scope: Scope, plan: EntryPlan) -> tuple[list[Path], list[Diagn
     return backups, errors
 
 
-def _by_file(scope: Scope, wanted: Wanted, receipts: Mapping[Slot, EntryReceipt]) -> dict[Path, list[Entry]]:
-    """Return an entry for each slot to look at. The first to want a slot has it, and a frozen owner keeps its own."""
-    recorded = [
-        Entry(slot, None, receipt.owner, receipt.agent)
-        for slot, receipt in receipts.items()
-        if is_settings_file(scope, receipt.agent, slot.file)
-    ]
-    kept = [entry for entry in recorded if entry.owner in wanted.frozen]
+def committed_value(slot: Slot) -> Any:
+    """Return what a slot holds in the last commit, or None."""
+    try:
+        return open_settings(slot, committed_text(fs.real(slot.file)), ()).get(slot)
+    except ValueError:
+        return None
+
+
+def _recorded(scope: Scope, receipts: Mapping[Slot, EntryReceipt]) -> tuple[list[Entry], list[Entry]]:
+    """Return an entry for each owner of each receipt: those that this run may change, and the others."""
+    in_reach: list[Entry] = []
+    out_of_reach: list[Entry] = []
+    for slot, receipt in receipts.items():
+        entries = [Entry(slot, None, owner, receipt.agent) for owner in receipt.owners]
+        if is_settings_file(scope, receipt.agent, slot.file):
+            in_reach += entries
+        elif receipt.digests:
+            out_of_reach += entries
+    return in_reach, out_of_reach
+
+
+def _by_file(
+    wanted: Wanted, recorded: Sequence[Entry], receipts: Mapping[Slot, EntryReceipt]
+) -> dict[Path, list[Entry]]:
+    """Return an entry for each slot to look at. The first to want a slot has it, but a frozen owner loses none."""
+    of_absent = [entry for entry in recorded if entry.owner in wanted.absent]
+    former = [entry._replace(value=None) for entry in wanted.former]
     by_slot: dict[Slot, Entry] = {}
-    for entry in [*kept, *wanted.entries, *recorded, *(entry._replace(value=None) for entry in wanted.former)]:
+    for entry in [*wanted.entries, *of_absent, *recorded, *former]:
         by_slot.setdefault(entry.slot, entry)
+    for entry in recorded:
+        if entry.owner in wanted.frozen and digest_of(by_slot[entry.slot].value) not in receipts[entry.slot].digests:
+            by_slot[entry.slot] = entry
     by_file: dict[Path, list[Entry]] = {}
     for entry in by_slot.values():
         by_file.setdefault(entry.slot.file, []).append(entry)
     return by_file
+
+
+def _owners_by_slot(wanted: Wanted, recorded: Sequence[Entry]) -> dict[Slot, set[str]]:
+    """Return the packages that need what each slot is to hold."""
+    values = {entry.slot: entry.value for entry in reversed(wanted.entries)}
+    present = [entry for entry in wanted.entries if entry.value == values[entry.slot]]
+    absent = [entry for entry in recorded if entry.owner in wanted.absent]
+    owners: dict[Slot, set[str]] = {}
+    for entry in [*present, *absent]:
+        owners.setdefault(entry.slot, set()).add(entry.owner)
+    return owners
 
 
 def _outranked(entries: Sequence[Entry]) -> list[tuple[Entry, str]]:
@@ -175,28 +228,37 @@ def _outranked(entries: Sequence[Entry]) -> list[tuple[Entry, str]]:
     return [(entry, first[entry.slot].owner) for entry in entries if entry.value != first[entry.slot].value]
 
 
-def _plan_file(
-    path: Path, entries: Sequence[Entry], old: EntryReceipts, wanted: Wanted, tracked: Callable[[], Collection[Path]]
-) -> tuple[FileChange, SettingsFile, list[EntryAction]]:
-    slot, before = entries[0].slot, read_text(path)
-    settings = open_settings(slot, before, old.empty_keys.get(slot.file, ()))
+def _edit(
+    path: Path,
+    settings: SettingsFile,
+    entries: Sequence[Entry],
+    receipts: Mapping[Slot, EntryReceipt],
+    wanted: Wanted,
+    tracked: Callable[[], Collection[Path]],
+) -> tuple[list[EntryAction], bool]:
+    """Edit one file's entries in memory. Return the actions, and whether the team commits the file."""
 
     def decide(entry: Entry) -> EntryAction:
-        return _decide(entry, settings.get(entry.slot), old.slots.get(entry.slot), wanted)
+        found = settings.get(entry.slot)
+        action = _decide(entry, found, receipts.get(entry.slot), wanted)
+        if action.state is CopyState.EDITED and path in tracked() and found == committed_value(entry.slot):
+            return _decide(entry, found, None, wanted)  # git put it there, so it counts as in a fresh clone
+        return action
 
     actions = [decide(entry) for entry in entries if entry.owner not in wanted.frozen]
-    is_in_doubt = any(action.changes_disk or action.entry.rival for action in actions)
-    is_shared = slot.file in wanted.team_files or (is_in_doubt and path in tracked())
+    is_in_doubt = any(action.changes_disk or action.entry.is_set_elsewhere for action in actions)
+    is_shared = entries[0].slot.file in wanted.team_files or (is_in_doubt and path in tracked())
     for index, action in enumerate(actions):
         entry = action.entry
-        if entry.is_personal if is_shared else entry.rival:
+        is_withheld = entry.is_personal if is_shared else entry.is_set_elsewhere
+        if is_withheld:
             action = decide(entry._replace(value=None))._replace(is_withheld=True)
         if is_shared and action.changes_disk and not wanted.may_commit(entry.owner):
             action = action._replace(verb=Verb.SPARE)
         if action.changes_disk:
             settings.set(entry.slot, action.entry.value)
         actions[index] = action
-    return FileChange(path, before, settings.text, is_shared), settings, actions
+    return actions, is_shared
 
 
 def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: Wanted) -> EntryAction:
@@ -222,13 +284,16 @@ def _stays(action: EntryAction) -> bool:
     return action.entry.value is not None and not action.is_users_own
 
 
-def _update_receipts(receipts: dict[Slot, EntryReceipt], actions: Iterable[EntryAction]) -> None:
+def _update_receipts(
+    receipts: dict[Slot, EntryReceipt], actions: Iterable[EntryAction], owners: Mapping[Slot, set[str]]
+) -> None:
     for action in actions:
         entry = action.entry
         if entry.owner == TEAM_SETUP:
             continue  # it is committed, and so must be told without a receipt
         if action.verb in (Verb.INSTALL, Verb.REPLACE, Verb.KEEP):
-            receipts[entry.slot] = EntryReceipt(entry.owner, entry.agent, (digest_of(entry.value),))
+            sharers = tuple(sorted(owners[entry.slot] - {entry.owner}))
+            receipts[entry.slot] = EntryReceipt(entry.owner, entry.agent, (digest_of(entry.value),), sharers)
         elif action.is_users_own and entry.value is not None:
             is_settled = action.found == entry.value or action.receipt is not None
             if is_settled:
@@ -271,9 +336,16 @@ def _write_file(scope: Scope, change: FileChange) -> None:
         return
     change.path.unlink(missing_ok=True)
     for folder in change.path.parents:
-        if not (fs.is_inside(folder.parent, scope.root) and folder.is_dir()) or any(folder.iterdir()):
+        if not (_may_prune(scope, folder) and folder.is_dir()) or any(folder.iterdir()):
             break
         folder.rmdir()
+
+
+def _may_prune(scope: Scope, folder: Path) -> bool:
+    """Return whether a folder may go once it is empty. An agent's own folder in a home stays."""
+    if scope.kind == "project":
+        return scope.root in folder.parents
+    return any(is_settings_file(scope, agent, folder) for agent in AGENTS)
 
 
 def _not_editable(file: Path, error: Exception, hint: str = "correct it, and run the command again") -> Diagnostic:

@@ -29,8 +29,8 @@ def plugin_entries(state: State, roots: Mapping[Path, tuple[Package, Content]]) 
             agent, slot = AGENTS[entry.agent], entry.slot
             others = [expand(agent, template, scope.own_project) for template in agent.other_settings]
             files = [Path(file) for file in others if file and Path(file) != slot.file and slot.key and not slot.mark]
-            rival = next((file for file in files if setting(values_in(file), ".".join(slot.key))), None)
-            yield entry._replace(is_personal=entry.agent not in team_agents, rival=rival)
+            is_set_elsewhere = any(setting(values_in(file), ".".join(slot.key)) for file in files)
+            yield entry._replace(is_personal=entry.agent not in team_agents, is_set_elsewhere=is_set_elsewhere)
 
 
 def _values_in(file: Path) -> dict[str, Any]:

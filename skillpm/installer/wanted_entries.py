@@ -78,6 +78,7 @@ def _wanted(
         entries=[*sets_up_team, *(entry for entry in new if entry not in old), *parts],
         former=[entry for entry in old if entry not in new],
         frozen=frozen,
+        absent=absent,
         newcomers=packages.keys() - before.lock.packages.keys(),
         team_files={entry.slot.file for entry in committed},
         may_commit=lambda owner: owner == TEAM_SETUP or (may_commit and owner not in absent),

@@ -28,5 +28,5 @@ class Entry(NamedTuple):
     agent: str = ""
     is_personal: bool = False
     """Whether it comes of this user's own choice, and so must stay out of what the team commits."""
-    rival: Path | None = None
-    """Another of the agent's files, in which the user has a value for this key."""
+    is_set_elsewhere: bool = False
+    """Whether the user has a value for this key in another of the agent's files."""

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillpm.model.entry import Slot
+from skillpm.model.entry import TEAM_SETUP, Slot
 from skillpm.project.receipts import ENTRY_RECEIPTS
 from skillpm.project.scope import Scope
 from skillpm.util import fs
@@ -17,7 +17,13 @@ class EntryReceipt(NamedTuple):
     owner: str
     agent: str
     digests: tuple[str, ...]
-    """One, or two while the file is being written. None at all where the user had the slot first."""
+    """One, or two while the file is being written. Empty where the user had the slot first."""
+    sharers: tuple[str, ...] = ()
+    """The other packages that need the same entry."""
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        return (self.owner, *self.sharers)
 
 
 class EntryReceipts(NamedTuple):
@@ -36,7 +42,7 @@ def parse_entry_receipts(scope: Scope, data: bytes | None) -> EntryReceipts:
     try:
         document = json.loads(data)
         slots = {_slot(scope, row): _receipt(row) for row in document["entries"]}
-        empty_keys = {scope.root / file: set(map(tuple, keys)) for file, keys in document["empty"].items()}
+        empty_keys = {_file(scope, name): set(map(_texts, keys)) for name, keys in document["empty"].items()}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         file = fs.pretty(scope.state / ENTRY_RECEIPTS)
         hint = f"delete {file}; the next sync takes over every entry that matches the lock, and touches no other"
@@ -56,8 +62,21 @@ def render_entry_receipts(scope: Scope, receipts: EntryReceipts) -> bytes | None
 
 def _slot(scope: Scope, row: Mapping[str, Any]) -> Slot:
     preamble = json.dumps(dict(json.loads(row["preamble"])))
-    return Slot(scope.root / row["file"], tuple(map(str, row["key"])), str(row["mark"]), preamble)
+    return Slot(_file(scope, row["file"]), _texts(row["key"]), str(row["mark"]), preamble)
 
 
 def _receipt(row: Mapping[str, Any]) -> EntryReceipt:
-    return EntryReceipt(str(row["owner"]), str(row["agent"]), tuple(map(str, row["digests"])))
+    receipt = EntryReceipt(str(row["owner"]), str(row["agent"]), _texts(row["digests"]), _texts(row["sharers"]))
+    if TEAM_SETUP in receipt.owners:
+        raise ValueError("only a package's entry has a receipt")
+    return receipt
+
+
+def _file(scope: Scope, name: str) -> Path:
+    file = scope.root / name
+    scope.key(file)  # raises ValueError for one outside the project
+    return file
+
+
+def _texts(values: Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(str, values))

@@ -74,6 +74,8 @@ class _GeneratedFile:
 
 class _SharedFile:
     def __init__(self, suffix: str, text: str | None, empty_keys: Iterable[Key]) -> None:
+        if suffix not in _EDITORS:
+            raise ValueError("it is neither JSON nor TOML")
         self.text = text
         self.empty_keys = set(empty_keys)
         self._editor = importlib.import_module(_EDITORS[suffix])
@@ -181,7 +183,7 @@ def _containers(slot: Slot) -> list[Key]:
 
 
 def _has_mark(item: Any, mark: str) -> bool:
-    return mark in json.dumps(item, ensure_ascii=False)
+    return mark in json.dumps(item, ensure_ascii=False, default=str)
 
 
 def _comment_count(text: str) -> int:

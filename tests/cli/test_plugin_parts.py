@@ -7,6 +7,7 @@ import tomllib
 
 import pytest
 
+from skillpm.project.entry_receipts import digest_of
 from tests.support.builders import Exe, write
 from tests.support.plugins import catalogue, hooks, plugin
 
@@ -355,3 +356,102 @@ def test_copilot_gets_a_server_of_the_manifest_that_it_would_pass_over(me, serve
     assert set(settings(me, ".github/mcp.json")["mcpServers"]) == {"more"}
     me("remove kit")
     assert not (me.project / ".github").exists()
+
+
+def install_two_that_share_a_server(me, server, agents):
+    servers = {".mcp.json": json.dumps({"mcpServers": {"charts": CHARTS}})}
+    files = catalogue("aa", "bb") | plugin("aa", "one", files=servers) | plugin("bb", "two", files=servers)
+    server.repo("acme/market", files)
+    me(f"install acme/market --plugin aa --plugin bb -y {agents}")
+
+
+@pytest.mark.parametrize("way", ["remove aa", "disable aa"])
+def test_a_held_plugin_keeps_the_entries_that_it_shares_with_one_that_goes(me, server, way):
+    install_two_that_share_a_server(me, server, "-a codex -a github-copilot")
+    me.write({".agents/plugins/bb/notes.md": "mine"})
+    me(way)
+    assert "charts" in settings(me, ".codex/config.toml")["mcp_servers"]
+    copilot = settings(me, ".github/copilot/settings.local.json")
+    assert (list(copilot["extraKnownMarketplaces"]), list(copilot["enabledPlugins"])) == (["skillpm"], ["bb@skillpm"])
+    me("remove bb --force")
+    assert not (me.project / ".codex").exists()
+
+
+def test_a_shared_entry_is_restored_while_one_of_its_plugins_is_held(me, server):
+    install_two_that_share_a_server(me, server, "-a codex")
+    me.write({".agents/plugins/aa/notes.md": "mine"})
+    (me.project / ".codex/config.toml").unlink()
+    me("sync", 1)
+    assert "charts" in settings(me, ".codex/config.toml")["mcp_servers"]
+
+
+def test_the_team_keeps_a_committed_server_of_a_plugin_that_one_person_has_disabled(me, server):
+    me.write({".codex/config.toml": "a = 1\n"})
+    me.commit()
+    install_two_that_share_a_server(me, server, "-a codex")
+    me.commit()
+    me("disable bb")
+    me("remove aa")
+    assert me.git("diff", ".codex") == ""
+
+
+def test_a_value_that_git_brings_is_no_edit(me, market):
+    me.write({".codex/config.toml": "a = 1\n"})
+    me.commit()
+    install(me, "-a codex")
+    me.commit()
+    me.git("checkout", "-qb", "proxy")
+    me.edit(".codex/config.toml", "charts.example", "proxy.example")
+    me("verify", 1)
+    me.commit()
+    me("sync")
+    me("verify")
+    assert me.git("status", "--porcelain") == ""
+    me.git("checkout", "-q", "-")
+    me("remove kit")
+    assert (me.project / ".codex/config.toml").read_text() == "a = 1\n"
+
+
+def test_entries_under_another_codex_home_are_named_until_a_sync_there_removes_them(me, market):
+    other = me.home / "other"
+    variables = {"CODEX_HOME": str(other)}
+    me("install acme/market --plugin kit -y -g -a codex", env=variables)
+    assert "run `skillpm sync -g` with the old ones" in me("remove kit -g").err
+    me("sync -g", env=variables)
+    assert list(other.iterdir()) == []
+
+
+@needs_sh
+def test_two_agents_files_may_be_links_to_one(me, market):
+    me.write({"mcp.json": '{"x": 1}\n'})
+    for folder in (".cursor", ".vscode"):
+        (me.project / folder).mkdir()
+        (me.project / folder / "mcp.json").symlink_to("../mcp.json")
+    install(me, "-a cursor -a vscode")
+    assert list(settings(me, "mcp.json")) == ["x", "mcpServers", "servers"]
+    me("remove kit")
+    assert (me.project / "mcp.json").read_text() == '{"x": 1}\n'
+
+
+@pytest.mark.parametrize(
+    ("planted", "code"),
+    [
+        ({"owner": ""}, 2),
+        ({"sharers": [""]}, 2),
+        ({"key": ["a"]}, 1),
+        ({"file": "/elsewhere"}, 2),
+        ({"file": ".codex/dates.toml", "key": ["a"], "mark": "9"}, 0),
+        ({}, 0),
+    ],
+)
+def test_a_planted_receipt_changes_no_tracked_file(me, market, planted, code):
+    install(me, "-a codex")
+    me.write({".codex/notes.md": "mine", ".codex/dates.toml": "a = [1979-05-27]"})
+    me.commit()
+    receipts = settings(me, ".skillpm/entries.json")
+    whole_file = next(row for row in receipts["entries"] if not row["key"])
+    receipts["entries"].append(whole_file | {"file": ".codex/notes.md", "digests": [digest_of("mine")]} | planted)
+    receipts["empty"] = {".codex/config.toml": [[1], ["a"]]}
+    me.write({".skillpm/entries.json": json.dumps(receipts)})
+    me("sync", code)
+    assert me.git("diff") == ""

@@ -70,6 +70,10 @@ def entry_notices(plan: Plan, entries: EntryPlan) -> Iterator[str]:
         if entry.owner in news and action.verb is Verb.SPARE and entry.value is None and not action.is_withheld:
             reason = "your team shares that file; only a remote server there still works"
             places.setdefault((f"{entry.owner} keeps", reason), []).append(place_of(entry.slot))
+    for entry in entries.out_of_reach:
+        if entry.owner in news:
+            reason = f"this run's HOME and variables lead elsewhere; run {plan.scope.command('sync')} with the old ones"
+            places.setdefault((f"{entry.owner} keeps", reason), []).append(place_of(entry.slot))
     for (start, reason), found in places.items():
         yield f"{start} {some(found, 3)}, since {reason}"
 
@@ -77,7 +81,7 @@ def entry_notices(plan: Plan, entries: EntryPlan) -> Iterator[str]:
 def entries_not_set(entries: EntryPlan) -> Iterator[tuple[Entry, str]]:
     """Yield each entry that a plugin has and its agent does not get, with the reason."""
     for action in entries.actions:
-        if action.is_withheld and action.entry.rival:
+        if action.is_withheld and action.entry.is_set_elsewhere:
             yield action.entry, "you have your own in another file"
         elif action.is_withheld:
             yield action.entry, "your team shares that file and this choice is yours alone"
