@@ -56,6 +56,16 @@ def import_(me):
     return "import --force"
 
 
+def import_handmade(me):
+    me.write(skill("b", ".claude/skills/b", body=PRECIOUS.decode()))
+    return "import b"
+
+
+def undo_import(me):
+    me(import_handmade(me))
+    return "undo -y"
+
+
 def install_plugin(me):
     me.write(plugin("kit", "one", at="kit", files={"commands/go.md": "Go.\n"}))
     return "install ./kit --plugin kit"
@@ -200,10 +210,11 @@ def test_plugins_needs_personal_choices_and_members_stopped_at_every_step(me, pr
 
 @pytest.mark.slow
 @pytest.mark.parametrize("fault", ["kill", "full"])
-def test_stopped_while_moving_edits_to_an_editable_source(me, fault):
+@pytest.mark.parametrize("prepare", [make_editable, import_handmade, undo_import])
+def test_stopped_while_writing_to_an_editable_source(me, prepare, fault):
     me.write(version("a", "one"))
     me("install ./src/a")
-    stop_everywhere(me, make_editable(me), fault, True, [me.root])
+    stop_everywhere(me, prepare(me), fault, True, [me.root])
 
 
 @pytest.mark.slow
