@@ -71,6 +71,7 @@ class Replay:
         self._supervisor = supervisor
         self._by_hand = supervisor.confirm is not None
         self._before = read_state(scope)
+        self._has_refused = False
         record = read_record(scope, file)
         self.moves = record.moves(scope, forward=forward)
         self.record = record._replace(
@@ -97,10 +98,13 @@ class Replay:
             self._check_skill(move, read_folder(arrival))
 
     def allows(self, move: Move) -> bool:
+        if move.step.is_source and self._has_refused:
+            return False  # it may be the only place that still has the user's files
         try:
             self.check(move)
         except SkillpmError as error:
             self._supervisor.ui.tell(f"{fs.pretty(move.path)} was left as it is: {error.message}")
+            self._has_refused = True
             return False
         return True
 

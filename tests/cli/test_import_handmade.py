@@ -157,3 +157,14 @@ def test_undo_loses_no_edit_that_was_made_since(me):
     assert "skills/tides" in me("undo", 1).err
     assert (me.project / "skills/tides/later.md").read_text() == "mine"
     assert me.copy("tides").is_symlink()
+
+
+def test_an_interrupted_undo_keeps_the_source_if_the_folder_cannot_come_back(me):
+    me.write(TIDES | {"skillpm.toml": ""})
+    me("import tides")
+    files = read(me.project / "skills/tides")
+    [record] = me.project.glob(".skillpm/history/*/record.json")
+    record.rename(me.project / ".skillpm/journal-undo.json")
+    write(me.config, {"skillpm.toml": '[policy]\nsources = ["github.com/acme"]\n'})
+    assert ".claude/skills/tides was left as it is" in me("sync", None).text
+    assert read(me.project / "skills/tides") == files
