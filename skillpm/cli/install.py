@@ -138,7 +138,7 @@ def install(
     ] = None,
     with_linked: Annotated[
         bool,
-        flag("--with-linked", help="Also install the skills of the same source that its text links to.", panel=_NEEDS),
+        flag("--with-linked", help="Also install the skills of its source that it links to or names.", panel=_NEEDS),
     ] = False,
     allow_hidden: Annotated[
         list[str] | None,

@@ -85,7 +85,7 @@ def editable_hint(scope: Scope, artifact: Artifact) -> str:
         return ""
     choice = [] if pin.path == "." else ["-s", artifact.package]
     command = scope.command("install", "-e", source_as_typed(scope, pin.source), *choice)
-    return f"{command} moves your edits to the source, and links agents to it"
+    return f"{command} moves your edits to the source"
 
 
 def _installer_of(scope: Scope, name: str) -> str | None:

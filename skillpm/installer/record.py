@@ -138,9 +138,8 @@ def _read_step(scope: Scope, entry: str, row: Any) -> Step:
     key, before, after, is_skill, keep_backup = row
     if not isinstance(before, str | None) or not isinstance(after, str | None):
         raise ValueError(f"{key} has a fingerprint that is not text")
-    if key.startswith((_PERSONAL, _SOURCE)) and json.dumps([entry, *row]) not in trust_store.agreed(
-        scope.root, "steps"
-    ):
+    needs_voucher = key.startswith((_PERSONAL, _SOURCE))
+    if needs_voucher and json.dumps([entry, *row]) not in trust_store.agreed(scope.root, "steps"):
         raise ValueError(f"{key} was not written by a run of this user's")
     if key.startswith(_SOURCE):
         return Step(Path(key.removeprefix(_SOURCE)), before, after, bool(is_skill), False, is_source=True)

@@ -99,9 +99,9 @@ class Pin:
     def is_patched(self) -> bool:
         return bool(self.patch or self.inherited)
 
-    def snapshot(self, hash: str, executable: tuple[str, ...]) -> "Pin":
-        """Return an ordinary pin of these files in place of an editable one."""
-        return Pin(self.source, self.select, self.revision, hash, executable, asked=self.asked)
+    def snapshot(self) -> "Pin":
+        """Return a pin that holds to its hash."""
+        return self
 
     @property
     def upstream(self) -> tuple[object, ...]:
@@ -118,6 +118,9 @@ class EditablePin(Pin):
     executable: tuple[str, ...] = field(default=(), compare=False)
 
     editable: ClassVar[bool] = True
+
+    def snapshot(self) -> Pin:
+        return Pin(self.source, self.select, self.revision, self.hash, self.executable, asked=self.asked)
 
 
 class Cut(NamedTuple):
@@ -395,6 +398,11 @@ class Lock(NamedTuple):
 
     def members_of(self, set_name: str) -> list[str]:
         return [name for name, package in self.packages.items() if package.set == set_name]
+
+    def package_for(self, word: str) -> str:
+        """Return the name of the one plugin that has a skill called `word`, unless a package is. Else return `word`."""
+        holders = [] if word in self.packages else self.holders_of(word)
+        return holders[0] if len(holders) == 1 else word
 
     def holders_of(self, skill: str) -> list[str]:
         """Return the packages that install a skill of this name under another name of their own."""

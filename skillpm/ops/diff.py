@@ -157,8 +157,8 @@ def _changed(session: ScopeSession, since: Since, old: Lock) -> dict[str, tuple[
     for name in sorted({*old.packages, *new.packages}):
         before, after = old.packages.get(name), new.packages.get(name)
         is_same = before and after and before == after and before.agents == after.agents
-        is_same = is_same and after and not _is_edited_since(session, since, after)
-        if not is_same and (_answers_to(names, before) or _answers_to(names, after)):
+        is_asked = _answers_to(names, before) or _answers_to(names, after)
+        if is_asked and (not is_same or (after and _is_edited_since(session, since, after))):
             changed[name] = (before, after)
     return changed
 

@@ -19,7 +19,7 @@ _KEY = "disabled"
 
 
 def disable(run: Run, patterns: Sequence[str]) -> Report:
-    names = chosen(run, patterns, "disable", lambda state, name: not _is_disabled(state, name))
+    names = choose_names(run, patterns, "disable", lambda state, name: not _is_disabled(state, name))
     return disable_names(run, names, undo=["enable", *(patterns or names)])
 
 
@@ -41,18 +41,18 @@ def disable_names(run: Run, names: Sequence[str], undo: Sequence[str]) -> Report
 
 
 def enable(run: Run, patterns: Sequence[str]) -> Report:
-    names = chosen(run, patterns, "enable", _is_disabled)
+    names = choose_names(run, patterns, "enable", _is_disabled)
 
     def make_request(session: ScopeSession) -> Request:
         state, edits = session.state, Edits()
-        if not any(_is_disabled(state, name) for name in with_members(state, names)):
+        if not any(_is_disabled(state, name) for name in with_set_members(state, names)):
             session.diagnostics.hint(f"{some(names)} was not disabled")
         for set_name in sorted(set(state.manifest.disabled).difference(names)):
             members = state.lock.members_of(set_name)
             if not set(members).isdisjoint(names):
                 edits.drop(_KEY, set_name)
                 edits.extend(_KEY, sorted(members))
-        for name in with_members(state, names):
+        for name in with_set_members(state, names):
             edits.drop(_KEY, name)
         return _request(state, "enable", names, edits)
 
@@ -60,11 +60,11 @@ def enable(run: Run, patterns: Sequence[str]) -> Report:
 
 
 def _request(state: State, verb: str, names: Sequence[str], edits: Edits) -> Request:
-    goals = dict.fromkeys(with_members(state, names), Keep())
+    goals = dict.fromkeys(with_set_members(state, names), Keep())
     return Request(" ".join([verb, *names]), goals, Mode.ALL_OR_NOTHING, edits, layer=PERSONAL)
 
 
-def chosen(run: Run, patterns: Sequence[str], verb: str, is_open: Callable[[State, str], bool]) -> list[str]:
+def choose_names(run: Run, patterns: Sequence[str], verb: str, is_open: Callable[[State, str], bool]) -> list[str]:
     """Return the names that the patterns match. With none, a person at a terminal picks among those that `is_open`."""
     if run.scope.kind == "system":
         hint = f"{run.scope.command('remove', 'NAME')} takes a skill out for everyone"
@@ -124,5 +124,5 @@ def _is_disabled(state: State, name: str) -> bool:
     return name in state.manifest.disabled or (package is not None and package.set in state.manifest.disabled)
 
 
-def with_members(state: State, names: Sequence[str]) -> list[str]:
+def with_set_members(state: State, names: Sequence[str]) -> list[str]:
     return sorted({*names, *(name for name, package in state.lock.packages.items() if package.set in names)})

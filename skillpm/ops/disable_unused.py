@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from skillpm.model.package import Lock
 from skillpm.model.report import Report
-from skillpm.ops.disable import chosen, disable_names, require_not_vendored, with_members
+from skillpm.ops.disable import choose_names, disable_names, require_not_vendored, with_set_members
 from skillpm.ops.list_.listing import Listing, list_skills
 from skillpm.ops.list_.rows import Listed
 from skillpm.ops.list_.usage import with_usage
@@ -20,7 +20,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError, count, some
 def disable_unused(run: Run, patterns: Sequence[str], period: timedelta) -> Report:
     """Disable this scope's packages that had no use in the period. With patterns, only those that match."""
     state = read_state(run.scope)
-    asked = with_members(state, chosen(run, patterns or ["*"], "disable", lambda *_: True))
+    asked = with_set_members(state, choose_names(run, patterns or ["*"], "disable", lambda *_: True))
     everything = replace(list_skills(run), diagnostics=Diagnostics())
     listing = with_usage(everything, run.scope, period)
     rows = _own_rows(listing, run)

@@ -21,7 +21,7 @@ from skillpm.doctor.servers import unmet_by_servers
 from skillpm.doctor.start_hooks import AUTO_SYNC, start_hook_findings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer import journal
-from skillpm.installer.blocked import editable_hint
+from skillpm.installer.blocked import ways_to_keep_edits
 from skillpm.installer.copies import Copy, CopyState, Disk
 from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.model.package import TEAM, Artifact, Package
@@ -234,10 +234,8 @@ def _mend(scope: Scope, copy: Copy) -> str:
     if copy.state in (CopyState.MISSING, CopyState.STALE):
         return scope.command("sync")
     force = scope.command("sync", "--force")
-    if copy.state is CopyState.EDITED and copy.artifact and copy.artifact.pin.editable:
-        return f"{editable_hint(scope, copy.artifact)}; {force} drops them"
     if copy.state is CopyState.EDITED and copy.artifact:
-        return f"{scope.command('patch', copy.name)} keeps the edit; {force} drops it"
+        return f"{ways_to_keep_edits(scope, copy.artifact)}; {force} drops them"
     return f"{force}, which keeps a backup"
 
 

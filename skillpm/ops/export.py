@@ -39,7 +39,7 @@ def export(run: Run, file: Path) -> Exported:
         _refuse_denied(session)
         diagnostics.warn(*run.policies.warnings)
         target = archive_path(run.scope, file, force=run.force)
-        lock = Lock({name: _fixed(session, each) for name, each in state.lock.packages.items()}, state.lock.sets)
+        lock = Lock({name: _snapshot(session, each) for name, each in state.lock.packages.items()}, state.lock.sets)
         files = {path: from_bytes(data) for path, data in _own_files(session, lock).items()}
         fs.write_atomic(target, zip_chunks(files | _skill_files(session, lock)), shared=True)
     diagnostics.warn(*_members_left_out(run.scope, target.name))
@@ -64,12 +64,9 @@ def _refuse_denied(session: ScopeSession) -> None:
             raise SkillpmError(message, way_out(session.state, package, denied), kind=ErrorKind.POLICY)
 
 
-def _fixed(session: ScopeSession, package: Package) -> Package:
+def _snapshot(session: ScopeSession, package: Package) -> Package:
     """Return the package, with an editable one pinned to what its folder holds now."""
-    if not package.pin.editable:
-        return package
-    pin = session.store.hashed(package.name, package.pin)
-    return replace(package, pin=pin.snapshot(pin.hash, pin.executable))
+    return replace(package, pin=session.store.hashed(package.name, package.pin).snapshot())
 
 
 def _own_files(session: ScopeSession, lock: Lock) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from skillpm.agents.placement import Placement
 from skillpm.content.as_written import editor_files, fetched_packages, only_edits
 from skillpm.content.files import Content, read_folder, walk
-from skillpm.content.patch_writer import make_patch
+from skillpm.content.patch_writer import changed_paths, make_patch
 from skillpm.installer.backup import keep_copy
 from skillpm.installer.blocked import editable_hint
 from skillpm.installer.edits import Edited, edits_of, moved_since_edit
@@ -29,6 +29,7 @@ from skillpm.resolver.patches import new_files_hints
 from skillpm.sources.git.merge import merge
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.paths import is_below
 
 _MARKERS = re.compile(rb"^(<{7} (yours|ours)|>{7} (upstream|theirs))\r?$", re.MULTILINE)
 
@@ -39,8 +40,7 @@ def record(run: Run, typed: str) -> Report:
 
     def make_request(session: ScopeSession) -> Request:
         state, diagnostics = session.state, session.diagnostics
-        holders = [] if typed in state.lock.packages else state.lock.holders_of(typed)
-        package = _locked(state, holders[0] if len(holders) == 1 else typed)
+        package = _locked(state, state.lock.package_for(typed))
         if package.pin.editable:
             diagnostics.hint(f"{package.name} is editable, so there is nothing to record: edit its source")
             return Request(f"patch {package.name}", {package.name: Keep()})
@@ -71,11 +71,14 @@ def record(run: Run, typed: str) -> Report:
 
 def drop(run: Run, typed: str) -> Report:
     """Discard the patches of all of a skill's builds, or with a name like `x@claude` that of one."""
-    name, _, build = typed.partition("@")
-    run = for_names(run, [name])
+    word, _, build = typed.partition("@")
+    run = for_names(run, [word])
 
     def make_request(session: ScopeSession) -> Request:
         state = session.state
+        name = state.lock.package_for(word)
+        if name != word:
+            _require_no_other_edits(session, state.lock.packages[name].skills[word])
         patched = {key for key in state.manifest.patches if key.name == name}
         # A patch can outlast its skill, where that left with the last skill that needed it.
         if name in state.lock.packages or not patched:
@@ -90,16 +93,27 @@ def drop(run: Run, typed: str) -> Report:
     return change(run, make_request)
 
 
-def resolved(run: Run, name: str) -> Report:
+def _require_no_other_edits(session: ScopeSession, skill: Artifact) -> None:
+    """Raise if the patch of a skill's plugin changes more than that skill."""
+    base, patched = session.store.base(skill.key, skill.pin), session.store.installed(skill.key, skill.pin)
+    others = [path for path in changed_paths(base, patched) if not is_below(path, skill.folder)]
+    if others:
+        message = f"{skill.name} is a skill of the plugin {skill.package}, whose patch also changes {some(others)}"
+        hint = f"{session.scope.command('patch', skill.package, '--drop')} drops it all"
+        raise SkillpmError(message, hint, kind=ErrorKind.CHOICE)
+
+
+def resolved(run: Run, typed: str) -> Report:
     """Finish the merges of a package's patches, and move it to the version that they lead to."""
-    name = name.partition("@")[0]
-    run = for_names(run, [name])
+    word = typed.partition("@")[0]
+    run = for_names(run, [word])
     folders: dict[PinKey, Path] = {}
     with_editor_files: set[Path] = set()
 
     def make_request(session: ScopeSession) -> Request:
         require_untracked_records(run.scope)
         state = session.state
+        name = state.lock.package_for(word)
         locked = _locked(state, name)
         folders.clear()
         folders.update(_merge_folders(state.scope, locked))
@@ -233,9 +247,10 @@ def _read_merge(folder: Path, base: Content) -> Content:
 
 
 def require_plain(folder: Path, written: Collection[str]) -> None:
+    """Raise if the user has put a link or a device in a copy."""
     links = [path for path, entry in walk(folder) if not entry.is_file(follow_symlinks=False)]
     fetched = fetched_packages(links, written)
     for path in links:
         if path not in fetched and not editor_files([path], ()):
-            message = f"{path} in {fs.pretty(folder)} is a link or a device, which a patch cannot hold"
+            message = f"{path} in {fs.pretty(folder)} is a link or a device, and only plain files can be kept as edits"
             raise SkillpmError(message, "put a plain file in its place", kind=ErrorKind.REFUSED)

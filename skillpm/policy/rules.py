@@ -314,7 +314,9 @@ class Policies(tuple[Policy, ...]):
 
     def require_fixed_content(self, package: Package) -> None:
         """Raise for an editable skill under a policy that judges files, since those can change at any moment."""
-        for policy in self if package.pin.editable else ():
+        if not package.pin.editable:
+            return
+        for policy in self:
             if policy.forbid or policy.approved is not None or any(denial.hash for denial in policy.deny):
                 message = f"{package.name} cannot be editable, since the policy in {policy.file} judges a skill's files"
                 raise SkillpmError(message, "install it again with --no-editable", kind=ErrorKind.POLICY)

@@ -84,7 +84,7 @@ def _lock_path(tree: Tree, under: str) -> str:
 
 def _restate_package(package: Package, snapshot: Snapshot, folder: str) -> Package:
     if package.pin.editable:
-        package = replace(package, pin=_as_it_is_now(package.name, package.pin, snapshot, folder))
+        package = replace(package, pin=_pin_editable(package.name, package.pin, snapshot, folder))
     if package.plugin and is_own_work(package.asked_source):
         # A marketplace in the other project is, from here, a part of that project's source.
         package = replace(package, plugin=package.plugin._replace(marketplace=Spec(snapshot.source.public)))
@@ -92,14 +92,14 @@ def _restate_package(package: Package, snapshot: Snapshot, folder: str) -> Packa
     return package.with_pins({key: _restate(key.name, pin, snapshot, folder) for key, pin in pins.items()})
 
 
-def _as_it_is_now(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
+def _pin_editable(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
     """Pin the other project's editable skill to what its folder holds in this snapshot."""
     path = posixpath.normpath(posixpath.join(folder, pin.source.location, pin.path))
     if not snapshot.has_skill(path):
         message = f"{name} is editable, and its folder {pin.source.label} is not in {snapshot.tree.label}"
         raise SkillpmError(message, f"leave it out with --exclude {name}", kind=ErrorKind.NOT_FOUND)
     content = snapshot.content(path)
-    return pin.snapshot(content.hash, content.executable)
+    return replace(pin, hash=content.hash, executable=content.executable).snapshot()
 
 
 def _with_patch_inside(key: PinKey, pin: Pin, tree: Tree, folder: str) -> Pin:

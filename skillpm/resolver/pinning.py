@@ -34,7 +34,7 @@ def pin_wanted(inputs: Inputs, requirements: Iterable[Wanted]) -> dict[str, Pinn
         try:
             if wanted.inherited:
                 results[name] = _inherit(inputs, wanted.inherited)
-            elif old and (_is_to_be_written(inputs, old) or not (wanted.moves or inputs.follows(old.pin.source))):
+            elif old and (_has_pending_source(inputs, old) or not (wanted.moves or inputs.follows(old.pin.source))):
                 results[name] = Pinned(old)
             else:
                 inputs.store.admit(name, source, wanted.requirement.set)
@@ -51,8 +51,8 @@ def pin_wanted(inputs: Inputs, requirements: Iterable[Wanted]) -> dict[str, Pinn
     return results
 
 
-def _is_to_be_written(inputs: Inputs, package: Package) -> bool:
-    """Return whether the request gives an editable skill's pin, as it does when it also writes that skill's source."""
+def _has_pending_source(inputs: Inputs, package: Package) -> bool:
+    """Return whether the request creates this skill's source, which therefore cannot be read yet."""
     return package.pin.editable and package.name in inputs.request.pins.packages
 
 

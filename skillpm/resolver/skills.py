@@ -212,7 +212,7 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
     alias_of = requirement.upstream_name if requirement.upstream_name != requirement.name else None
     if requirement.editable:
         folder = _linkable_folder(inputs, requirement, snapshot, path)
-        content = _once_written(inputs, requirement.name, folder, content)
+        content = _with_pending_writes(inputs, requirement.name, folder, content)
     pin = (EditablePin if requirement.editable else Pin)(
         source=snapshot.source.public,
         select=snapshot.select._replace(path=path, skill=alias_of, ref_and_path=None),
@@ -225,7 +225,7 @@ def _new_pin(inputs: Inputs, query: Query, snapshot: Snapshot, build: str, path:
     return pin
 
 
-def _once_written(inputs: Inputs, name: str, folder: Path, content: Content) -> Content:
+def _with_pending_writes(inputs: Inputs, name: str, folder: Path, content: Content) -> Content:
     """Return a folder's files as they will be after the request's own writes to it."""
     writes = [write for write in inputs.request.sources if write.package == name]
     written = {write.path.relative_to(folder).as_posix(): write.new for write in writes}
@@ -244,14 +244,13 @@ def _linkable_folder(inputs: Inputs, requirement: Requirement, snapshot: Snapsho
     elif requirement.upstream_name != name:
         cause = f"its own name is {requirement.upstream_name}, and a link cannot give it another"
     elif PinKey(name) in inputs.manifest.patches:
-        cause, hint = (
-            "it has a patch",
-            f"{scope.command('install', '-e', snapshot.source.label)} moves that to the source",
-        )
+        cause = "it has a patch"
+        hint = f"{scope.command('install', '-e', snapshot.source.label)} moves that to the source"
     elif (folder / PLUGIN_MANIFEST).exists():
         cause = "it is a plugin too"
     elif scope.kind == "project" and fs.is_inside(scope.root, folder):
-        cause, hint = "the link would lie inside the skill itself", "add -g to link it from your own skills"
+        cause = "the link would lie inside the skill itself"
+        hint = "add -g to link it from your own skills"
     else:
         return folder
     raise SkillpmError(f"{name} cannot be editable, since {cause}", hint, kind=ErrorKind.REFUSED)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.builders import read, skill, write
+from tests.support.builders import Link, read, skill, write
 from tests.support.mcp_client import connect
 from tests.support.plugins import MANIFEST
 
@@ -315,3 +315,14 @@ def test_a_watch_does_not_claim_to_hold_an_edit(mine):
             assert "pdf comes from" in next(line for line in process.stderr if "error" in line)
         finally:
             process.kill()
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"), [({"a": Link("SKILL.md")}, "only plain files"), ({".env": "KEY=1"}, "no edit was moved")]
+)
+def test_a_link_or_a_secret_in_a_copy_is_not_moved(me, files, cause):
+    me.write(skill("a", "src/a"))
+    me("install ./src/a")
+    write(me.copy("a"), files)
+    assert cause in me("install -e ./src/a -y", None).err
+    assert sorted(read(me.project / "src/a")) == ["SKILL.md"]

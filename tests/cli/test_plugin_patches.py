@@ -26,7 +26,16 @@ def test_edits_in_several_copies_are_one_patch_that_reaches_them_all(me, machine
     mate = machine().clone(me)
     mate("sync --locked")
     assert mate.snapshot() == me.snapshot()
+    assert "whose patch also changes commands/go.md" in me("patch one --drop", 1).err
     me("patch kit --drop")
+    assert "Mine" not in text(me, WHOLE_ONE) + text(me, PLAIN_ONE)
+
+
+def test_a_patch_of_one_skill_is_dropped_by_that_skills_name(me, market):
+    me(KIT)
+    me.edit(PLAIN_ONE, "Do the thing", "Mine")
+    me("patch one")
+    me("patch one --drop")
     assert "Mine" not in text(me, WHOLE_ONE) + text(me, PLAIN_ONE)
 
 
@@ -58,7 +67,7 @@ def test_a_patch_is_carried_over_an_update_and_a_conflict_is_merged(me, market):
     me("update", 1)
     [merge] = (me.project / ".skillpm/merge").glob("*/")
     me.write(under(str(merge), skill("one", body="Both.\n")))
-    me("patch kit --resolved")
+    me("patch one --resolved")
     assert text(me, PLAIN_ONE) == text(me, WHOLE_ONE) and "Both." in text(me, PLAIN_ONE)
     me("verify")
 

@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillpm.content.autorun import runners
+from skillpm.content.capabilities import capabilities
 from skillpm.content.files import Content, from_bytes
 from skillpm.content.plugin import components
 from skillpm.content.plugin.files import extract_plugin
 from skillpm.content.plugin.formats import CLAUDE, parse_document
-from skillpm.content.plugin.holdings import besides_skills, plugin_capabilities
+from skillpm.content.plugin.holdings import besides_skills
 from skillpm.content.plugin.layout import read_layout
 from skillpm.content.plugin.marketplace import Marketplace, MarketplaceEntry, PluginLocation, read_origin
 from skillpm.content.programs import program_digests
@@ -115,7 +116,7 @@ def test_any_manifest_and_hooks_can_be_described(manifest, document, frontmatter
     plugin = content(files | {MANIFEST: json.dumps(manifest)})
     found = runners(plugin)
     assert all(runner.text and runner.settings for runner in found)
-    assert {runner.kind.capability for runner in found} <= set(plugin_capabilities([plugin]))
+    assert {runner.kind.capability for runner in found} <= set(capabilities(plugin))
     assert program_digests(plugin, [runner.command for runner in found]).keys() <= plugin.files.keys()
     assert all(words[0].isdigit() for words in besides_skills(plugin))
     assert all(each.name == install_name(each.name) for each in components.declared_plugins(plugin))

@@ -5,6 +5,7 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from itertools import zip_longest
 from pathlib import Path
@@ -123,7 +124,7 @@ def _by_source(skills: Sequence[Listed]) -> dict[str, list[Listed]]:
 
 
 def _pinned_at(skill: Listed) -> str:
-    return describe_origin(skill.origin).removesuffix(" (patched)").removesuffix(" (editable)") if skill.origin else ""
+    return describe_origin(replace(skill.origin, patched=False, editable=False)) if skill.origin else ""
 
 
 def _origin_beyond(heading: str, skill: Listed) -> str:

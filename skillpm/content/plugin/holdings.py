@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterable
 
 from skillpm.content import autorun
-from skillpm.content.capabilities import capabilities
 from skillpm.content.files import Content
 from skillpm.content.plugin import components
 from skillpm.content.plugin.formats import as_list, parse_document
@@ -77,8 +76,3 @@ def relies_on_its_manifest(tree: Content, skills: Iterable[Content]) -> bool:
         return True
     texts = (file.read() for skill in skills for path, file in skill.files.items() if path.endswith(".md"))
     return any(variable in text for text in texts for variable in _VARIABLES)
-
-
-def plugin_capabilities(copies: Iterable[Content]) -> tuple[str, ...]:
-    """Return the capabilities that any of a plugin's copies has."""
-    return tuple(sorted({name for copy in copies for name in capabilities(copy)}))

@@ -66,7 +66,7 @@ def adopt_handmade(
         try:
             copies = {place: read_folder(place) for place in places if not fs.is_link(place)}
             _require_movable(scope, name, places, copies)
-            doubt = _doubt(name, copies, peers)
+            doubt = _reason_for_doubt(name, copies, peers)
             if doubt and name not in named:
                 raise _refusal(doubt, f"{scope.command('import', name)} takes it all the same")
             _adopt(session, draft, name, places, copies)
@@ -85,9 +85,8 @@ def _adopt(session: ScopeSession, draft: Draft, name: str, places: Places, copie
     package = own_package(name, f"./{OWN_SKILLS}/{name}", content)
     source = package.pin.source
     goal = Install(".", recorded=dict.fromkeys(places, content.hash))
-    draft.goals |= add_entries(
-        session, draft.edits, [Addition(Requirement(name, source, Selection(), editable=True), goal)]
-    )
+    entry = Requirement(name, source, Selection(), editable=True)
+    draft.goals |= add_entries(session, draft.edits, [Addition(entry, goal)])
     session.store.add(source, content)
     draft.packages[name] = package
     draft.sources.append(SourceWrite(name, _home(session.scope, name), None, FolderContent(content.files, folder)))
@@ -126,7 +125,7 @@ def _require_movable(scope: Scope, name: str, places: Places, copies: Mapping[Pa
             raise _refusal(f"the skill in {shown} is called {own_name!r}", "give the folder and the skill one name")
 
 
-def _doubt(name: str, copies: Mapping[Path, Content], peers: Peers) -> str:
+def _reason_for_doubt(name: str, copies: Mapping[Path, Content], peers: Peers) -> str:
     """Return why the user may not want this skill among their own files, if there is a reason."""
     if peers.unreadable or any(name in text.split() for text in peers.left):
         return "it may be another installer's"

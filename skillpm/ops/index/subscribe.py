@@ -112,5 +112,5 @@ def _edit(run: Run, command: str, edit: Callable[[State, Edits], None]) -> Index
         indexes = session.state.edited(TEAM, edits).manifest.indexes
         return Request(command, goals={}, edits=edits, skip=session.state.names)
 
-    change(run, make_request, sees_all=True)
-    return Indexes(str(run.scope.manifest), indexes, run.dry_run)
+    report = change(run, make_request, sees_all=True)
+    return Indexes(str(run.scope.manifest), indexes, run.dry_run, diagnostics=report.diagnostics)

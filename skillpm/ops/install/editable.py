@@ -13,9 +13,9 @@ from skillpm.ops.install.add import Addition
 from skillpm.ops.patch import only_edit, require_plain
 from skillpm.ops.select.skills import Choice
 from skillpm.ops.session import ScopeSession
-from skillpm.policy.publishing import refuse_secrets
 from skillpm.project.layers import read_state
 from skillpm.sources.git.merge import Sides, merge
+from skillpm.sources.secrets import untracked_secrets
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 
@@ -38,7 +38,7 @@ def with_edits_moved(session: ScopeSession, addition: Addition, choice: Choice) 
         edit = only_edit(session.scope, edits)
         for copy in edit.copies:
             require_plain(copy, edit.before.files)
-            refuse_secrets(name, copy, edit.after.files.keys() - edit.before.files.keys())
+            _refuse_secrets(copy, edit.after.files.keys() - edit.before.files.keys())
         changes.append((edit.before, edit.after))
         addition = addition._replace(goal=addition.goal._replace(recorded=edit.copies))
 
@@ -52,6 +52,13 @@ def with_edits_moved(session: ScopeSession, addition: Addition, choice: Choice) 
     if writes:
         _ask(session, name, folder, [write.path.relative_to(folder).as_posix() for write in writes])
     return addition._replace(sources=writes, drops_patch=key in session.state.manifest.patches)
+
+
+def _refuse_secrets(copy: Path, added: Collection[str]) -> None:
+    secrets = untracked_secrets(copy, added)
+    if secrets:
+        message = f"{some(secrets)} in {fs.pretty(copy)} is named like a secret, so no edit was moved to the source"
+        raise SkillpmError(message, "move it yourself, and run this again", kind=ErrorKind.FINDING)
 
 
 def _writes(session: ScopeSession, name: str, folder: Path, source: Content, merged: Content) -> list[SourceWrite]:

@@ -17,7 +17,7 @@ from skillpm.util.errors import some
 
 def add_notices(plan: Plan, entries: EntryPlan, diagnostics: Diagnostics, *, is_automatic: bool) -> None:
     diagnostics.warn(*_collisions(plan, entries), *_tracked_copies(plan, is_automatic=is_automatic), *_exposure(plan))
-    diagnostics.warn(*_doubled(plan))
+    diagnostics.warn(*_loaded_twice(plan))
     diagnostics.hint(*_unserved_agents(plan), *_registering(plan))
 
 
@@ -28,7 +28,7 @@ def _collisions(plan: Plan, entries: EntryPlan) -> list[str]:
     return collisions(survey, placement.agents_in_play(), placement.dirs(), plugins)
 
 
-def _doubled(plan: Plan) -> Iterator[str]:
+def _loaded_twice(plan: Plan) -> Iterator[str]:
     """Warn of a new skill whose source is itself in a folder that an agent loads, and which is not its place."""
     scope = plan.scope
     for name in sorted(plan.passed.keys() - plan.locked.keys()):

@@ -127,9 +127,11 @@ def _agents_served(plan: Plan, changes: Sequence[Change]) -> list[str]:
     placement = plan.placement
     served = []
     for change in changes:
-        package = plan.packages.get(change.name) if change.action == "added" else None
+        package = plan.packages.get(change.name)
+        if package is None or change.action != "added":
+            continue
         written = {Path(copy).parent for copy in change.folders}
-        for id in placement.agents_of(package.agents) if package else ():
+        for id in placement.agents_of(package.agents):
             has_parts = bool(change.whole) and AGENTS[id].settings is not None
             if has_parts or not written.isdisjoint(placement.audiences((id,))):
                 served.append(id)
