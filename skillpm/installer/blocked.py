@@ -31,6 +31,12 @@ def _blocked_error(scope: Scope, copy: Copy, required_by: Sequence[str]) -> Skil
             "move that away; or --force replaces the whole folder and keeps a backup",
             kind=ErrorKind.EDITED if copy.receipt else ErrorKind.COLLISION,
         )
+    if copy.receipt and copy.receipt.link:
+        return SkillpmError(
+            f"{place} is no longer the link that skillpm made, and is left as it is",
+            "copy what you want to keep to the skill's source; --force then drops the rest, with a backup",
+            kind=ErrorKind.EDITED,
+        )
     if copy.receipt and copy.found.shape is Shape.FOLDER:
         return _edited(scope, copy, copy.found.files, copy.receipt)
     if copy.artifact and required_by:

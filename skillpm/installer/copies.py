@@ -79,8 +79,10 @@ class Copy(NamedTuple):
         match found.shape:
             case Shape.LINK_TO_COPY | Shape.OWN_LINK | Shape.EXPOSED:
                 return CopyState.STALE
+            case Shape.OWN_SOURCE if artifact and artifact.pin.editable:
+                return CopyState.OK if found.files.digests else CopyState.MISSING
             case Shape.OWN_SOURCE:
-                return CopyState.OK if same_bytes or (artifact and artifact.pin.editable) else CopyState.STALE
+                return CopyState.OK if same_bytes else CopyState.STALE
             case Shape.LINK | Shape.SOURCE:
                 return CopyState.OK if same_bytes and not self.link else CopyState.FOREIGN
             case Shape.CLONE if receipt is None:
@@ -90,7 +92,7 @@ class Copy(NamedTuple):
         is_unread_source = artifact is not None and not artifact.hash
         if is_pinned or (is_unread_source and found.files == receipt):
             return CopyState.STALE if self.link else CopyState.OK
-        if receipt is None:
+        if receipt is None or receipt.link:
             return CopyState.STALE if same_bytes else CopyState.FOREIGN
         return CopyState.STALE if found.files == receipt else CopyState.EDITED
 
@@ -181,7 +183,7 @@ class Disk:
             if is_unrecorded and found.shape is Shape.FOLDER and any(files.hash == old.hash for old in locked):
                 receipt = files
             if found.shape is Shape.OWN_LINK:
-                receipt = Receipt({}, (), fs.read_link(path))
+                receipt = Receipt(link=fs.read_link(path))
         owner = artifact or _written_from(locked, receipt)
         link = self._link_for(path, artifact, found) if artifact and artifact.pin.editable else ""
         return Copy(path, artifact, found, receipt, owner.package if owner else path.name, link)

@@ -54,7 +54,7 @@ def git_files(
     shared, personal = _shared_and_personal(scope, managed, team)
     if team and not vendor:
         # A disabled skill keeps its line.
-        absent = {path: Receipt({}, (), each.path if each.pin.editable else "") for path, each in team.copies.items()}
+        absent = {path: Receipt(link=each.path if each.pin.editable else "") for path, each in team.copies.items()}
         shared = absent | shared
     most_files = _most_files(managed)
     folders = {*placement.folders(), *most_files, *fs.by_folder(changes)}

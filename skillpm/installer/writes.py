@@ -155,7 +155,7 @@ def _receipt_changes(plan: Plan) -> dict[Path, Receipt | None]:
 def _receipt_after(plan: Plan, action: Action) -> Receipt | None:
     found = action.copy.found
     if action.copy.link and (action.writes or action.verb is Verb.KEEP):
-        return Receipt({}, (), action.copy.link)
+        return Receipt(link=action.copy.link)
     if action.writes:
         return receipt_for(plan.files_for(action))
     if action.verb in (Verb.BLOCK, Verb.SPARE):

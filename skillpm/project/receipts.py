@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,8 @@ ENTRY_RECEIPTS = "entries.json"
 
 @dataclass(frozen=True)
 class Receipt:
-    digests: Mapping[str, str]
-    executable: tuple[str, ...]
+    digests: Mapping[str, str] = field(default_factory=dict)
+    executable: tuple[str, ...] = ()
     link: str = ""
     """The target, where a link was written and no files."""
 
@@ -79,7 +79,7 @@ def _decode_receipt(key: str, row: Any) -> Receipt | None:
     if not row:
         return None
     if "link" in row:
-        return Receipt({}, (), str(row["link"]))
+        return Receipt(link=str(row["link"]))
     receipt = Receipt(dict(row["files"]), tuple(row["executable"]))
     if not (is_skill_or_plugin(receipt.digests) and receipt.hash):
         raise ValueError(f"{key} is not a skill")

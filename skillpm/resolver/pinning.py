@@ -83,7 +83,9 @@ def _failed(inputs: Inputs, query: Query, error: SkillpmError | OSError) -> Pinn
         return Pinned(old, error=could_not_check(error, wanted.name))
     if wanted.moves or not isinstance(error, SkillpmError):
         return Pinned(old, error=failure(error, wanted.name))
-    if not inputs.may_be_missing(old.pin.source, error, is_disabled=inputs.is_disabled(old)):
+    is_disabled = inputs.is_disabled(old)
+    can_stay = is_disabled or old.pin.hash  # without a hash, there is no locked version
+    if not (can_stay and inputs.may_be_missing(old.pin.source, error, is_disabled=is_disabled)):
         return Pinned(old, error=failure(error, wanted.name))
     inputs.diagnostics.warn(f"{old.name}: {error.message}, so it stays at its locked version", package=old.name)
     return Pinned(old)

@@ -78,6 +78,24 @@ def test_a_link_follows_a_source_that_has_moved(mine):
     assert mine.body("tides") == "one\n"
 
 
+def test_a_link_whose_source_is_gone_is_no_all_clear(mine):
+    mine.write({"skills": None})
+    assert "put it back" in mine("sync", 2).err
+    assert ".claude/skills/tides are missing" in mine("doctor", 1).out
+    mine("disable tides")
+    mine("sync")
+    mine("remove tides")
+
+
+def test_a_folder_in_place_of_the_link_is_left_as_it_is(mine):
+    mine.copy("tides").unlink()
+    mine.write(skill("tides", ".claude/skills/tides", body="two\n"))
+    assert "no longer the link that skillpm made" in mine("sync", 1).err
+    [kept] = mine("sync --force --json").json["kept"]
+    assert read(kept)["SKILL.md"].endswith(b"two\n")
+    assert is_linked(mine) and mine.body("tides") == "one\n"
+
+
 def test_disable_takes_the_links_away(mine):
     mine("disable tides")
     assert not os.path.lexists(mine.copy("tides"))

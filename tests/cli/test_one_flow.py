@@ -144,6 +144,13 @@ def test_adding_an_index_leaves_every_skill_as_it_is_and_can_be_undone(me, serve
     assert me.snapshot() == before
 
 
+def test_a_change_to_the_indexes_reports_what_the_pipeline_found(me):
+    me.write({"skillpm.toml": 'agents = ["claude-code"]\n', "index/a.toml": 'source = "acme/a"\nseen = 2026-01-01\n'})
+    (me.home / ".codex").mkdir()
+    for verb in ("add", "remove"):
+        assert "Codex is on this machine" in me(f"index {verb} ./index").err
+
+
 def test_vendored_files_that_changed_with_the_locks_hash_are_compared_with_upstream(me, machine, upstream):
     me.write({"skillpm.toml": "vendor = true\n"})
     me("install acme/skills -s pdf -a claude-code")

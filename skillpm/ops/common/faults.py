@@ -29,7 +29,7 @@ def fault(scope: Scope, action: Action, every_action: Sequence[Action]) -> Diagn
     if action.verb in (Verb.KEEP, Verb.FORGET):
         return None
     place = fs.pretty(copy.path)
-    if copy.found is None:
+    if copy.found is None or copy.state is CopyState.MISSING:
         return drift(scope, copy.name, f"{place} is missing")
     if copy.artifact is None:
         return drift(scope, copy.name, f"{place} is installed but not in the lock")

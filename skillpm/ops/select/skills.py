@@ -74,9 +74,10 @@ def choose(
     absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}
     for typed in sources:
         snapshot = _open_to_choose(session, typed, words)
-        own_words = _words(typed, words) or default_words(
-            session.run, snapshot, notes, with_internal, with_plugins=picked_plugins is not None
-        )
+        own_words: Sequence[str] = _words(typed, words)
+        if not own_words:
+            with_plugins = picked_plugins is not None
+            own_words = _default_words(session.run, snapshot, notes, with_internal, with_plugins=with_plugins)
         for word in own_words:
             if picked_plugins is not None and word.endswith(_PLUGIN_MARK):
                 picked_plugins.append((typed, word.removesuffix(_PLUGIN_MARK)))
@@ -228,7 +229,7 @@ def _indexed_path(finder: Finder, name: str, path: str | None) -> str | None:
     return None
 
 
-def default_words(
+def _default_words(
     run: Run, snapshot: Snapshot, notes: Diagnostics, with_internal: bool, *, with_plugins: bool
 ) -> Sequence[str]:
     """Return the words to choose by when none was typed. Where the source has several skills, the user is asked."""
