@@ -6,7 +6,7 @@ only what an edit to the manifest could have asked for.
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from skillpm.installer.ignore_rules import write_git_files
 from skillpm.installer.ownership import known_folders, require_untracked_records
 from skillpm.installer.record import Move, read_record
 from skillpm.installer.swap import fingerprint_at
-from skillpm.installer.wanted_entries import wanted_after_replay
+from skillpm.installer.wanted_entries import wanted_by_copies
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import Artifact, Lock, Package, Pin, PinKey
 from skillpm.model.request import Trigger
@@ -123,7 +123,8 @@ class Replay:
             trigger = self._supervisor.trigger
             changes_team = is_changing or any(move.path == state.scope.manifest for move in self.moves)
             may_commit = changes_team and trigger is Trigger.PERSON
-            entries = plan_entries(state, wanted_after_replay(self._before, state, may_commit=may_commit))
+            is_allowed = partial(self._passes_policy, state.lock)
+            entries = plan_entries(state, wanted_by_copies(self._before, state, is_allowed, may_commit=may_commit))
             write_git_files(git_files(state, Placement(state), touched, team, trigger, entries.generated).stale)
             _, errors = write_entries(self._scope, entries)
             return entries._replace(faults=[*entries.faults, *errors])
@@ -205,22 +206,34 @@ class Replay:
 
     def _check_skill(self, move: Move, content: Content) -> None:
         """Apply the checks and the gate to the files that a move would bring."""
-        policies, name = self._policies, move.path.name
-        lock = self._lock_with(name, content)
+        lock = self._lock_with(move.path.name, content)
+        name, hash = self._check_policy(lock, move.path.name, content, is_users_own=_is_users_own(move))
+        require_visible_text(self._state, name, hash, content)
+        self._require_agreed(move, content)
+
+    def _passes_policy(self, lock: Lock, name: str, content: Content) -> bool:
+        try:
+            self._check_policy(lock, name, content, is_users_own=False)
+        except SkillpmError:
+            return False  # the next sync names the breach
+        return True
+
+    def _check_policy(self, lock: Lock, name: str, content: Content, *, is_users_own: bool) -> tuple[str, str]:
+        """Raise if a policy forbids a folder's files. Return the name and the hash that they were judged by."""
+        policies = self._policies
         artifact = _artifact_in(lock, name, content)
         package = lock.packages.get(artifact.package if artifact else name)
         name = package.name if package else name
         hash = self._pinned_hash(package, artifact) if package and artifact else content.hash
 
         if policies.denies:
-            self._require_not_denied(name, package, content, is_accounted_for=bool(artifact) or _is_users_own(move))
+            self._require_not_denied(name, package, content, is_accounted_for=bool(artifact) or is_users_own)
         # The user's own folder has no source. One that no lock pins counts as coming from this machine.
-        if not (_is_users_own(move) and self._by_hand):
+        if not (is_users_own and self._by_hand):
             for source in package.sources if package else [parse_source(f"./{name}").source]:
                 policies.check_source(source)
         require_no_breach(policies, name, hash, capabilities(content))
-        require_visible_text(self._state, name, hash, content)
-        self._require_agreed(move, content)
+        return name, hash
 
     def _pinned_hash(self, package: Package, artifact: Artifact) -> str:
         """Return the hash that a policy judges a copy by: its tree's, if the tree is at hand and gives that copy."""

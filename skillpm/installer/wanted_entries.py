@@ -1,6 +1,6 @@
-"""Works out which entries a scope should have: for a plan, or once a recorded change has been taken again."""
+"""Works out which entries a scope should have: from a plan, or from the copies on disk after a replay."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from skillpm.agents.placement import Placement
@@ -45,14 +45,18 @@ def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trig
     )
 
 
-def wanted_after_replay(before: State, after: State, *, may_commit: bool) -> Wanted:
-    """Go by each whole copy that is as skillpm wrote it. The replay has passed those through the gate."""
+def wanted_by_copies(
+    before: State, after: State, is_allowed: Callable[[str, Content], bool], *, may_commit: bool
+) -> Wanted:
+    """Return the entries of each whole copy that is allowed and is as skillpm wrote it. Freeze the others'."""
     placement, disk = Placement(after), open_disk(after)
     places = _root_places(placement, after.lock.packages)
     roots = {}
     for copy in disk.survey(placement.wanted(places.values())):
         if copy.path in places and copy.state in (CopyState.OK, CopyState.STALE):
-            roots[copy.path] = (places[copy.path], disk.content(copy.path) or Content({}))
+            content = disk.content(copy.path) or Content({})
+            if is_allowed(copy.path.name, content):
+                roots[copy.path] = (places[copy.path], content)
     frozen = {package.name for path, package in places.items() if path not in roots and path in after.receipts}
     return _wanted(before, after, after.lock.packages, roots, frozen, may_commit, sets_up_team=())
 
@@ -67,12 +71,11 @@ def _wanted(
     *,
     sets_up_team: Sequence[Entry],
 ) -> Wanted:
-    """Of the team's set-up, only what the change affects is looked at. People may adapt the rest."""
+    """Return the plugins' entries, and those of the team's set-up that the change affects. The rest may be adapted."""
     old, new = _set_up_by(before), _set_up_by(after)
     parts = _of_plugins(after, roots)
     committed = [*old, *new, *(entry for entry in parts if after.manifest.vendor and not entry.is_personal)]
     placement = Placement(after)
-    # What this user has no whole copy of, the team may have all the same.
     absent = {*placement.waiting, *(name for name, each in packages.items() if _lacks_root(each, placement, roots))}
     return Wanted(
         entries=[*sets_up_team, *(entry for entry in new if entry not in old), *parts],

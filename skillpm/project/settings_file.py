@@ -167,6 +167,8 @@ class _SharedFile:
             if step not in value:
                 return None
             value = value[step]
+            if value is None:
+                raise ValueError(f"{'.'.join(key[: depth + 1])} is null")
         return value
 
     def _marked(self, slot: Slot) -> list[int]:

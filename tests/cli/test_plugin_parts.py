@@ -455,3 +455,20 @@ def test_a_planted_receipt_changes_no_tracked_file(me, market, planted, code):
     me.write({".skillpm/entries.json": json.dumps(receipts)})
     me("sync", code)
     assert me.git("diff") == ""
+
+
+def test_undo_gives_no_agent_the_parts_of_a_plugin_that_the_policy_now_forbids(me, market, upstream):
+    install(me, "-a codex")
+    write(me.config, {"skillpm.toml": '[policy]\nforbid = ["hooks"]\n'})
+    me.edit("skillpm.toml", '"codex"', '"codex", "gemini-cli"')
+    me("install acme/skills -s pdf", 1)
+    me("undo")
+    assert not (me.project / ".gemini").exists()
+    assert (me.project / ".codex/hooks.json").exists()
+
+
+def test_a_null_of_the_users_is_not_taken_for_a_free_place(me, market):
+    mine = '{"mcpServers": {"charts": null}}'
+    me.write({".cursor/mcp.json": mine})
+    assert "mcpServers.charts is null" in install(me, "-a cursor", 1).err
+    assert (me.project / ".cursor/mcp.json").read_text() == mine

@@ -10,7 +10,7 @@ from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
 from skillpm.content.plugin.parts import Extra, Part, extras_of, noun_for, parts_of
 from skillpm.installer.entries import plan_entries
-from skillpm.installer.wanted_entries import wanted_after_replay
+from skillpm.installer.wanted_entries import wanted_by_copies
 from skillpm.model.package import Package
 from skillpm.ops.report.settings import entries_not_set
 from skillpm.project.layers import State
@@ -42,7 +42,7 @@ def offered_parts(scope: Scope, plugin: Package, whole: Content) -> list[AgentPa
 def installed_parts(state: State, plugin: Package, whole: Content) -> list[AgentParts]:
     """Return what each of the plugin's agents gets, given the user's own settings and the other plugins."""
     placement = Placement(state)
-    entries = plan_entries(state, wanted_after_replay(state, state, may_commit=False))
+    entries = plan_entries(state, wanted_by_copies(state, state, lambda name, content: True, may_commit=False))
     not_set = {entry.slot: reason for entry, reason in entries_not_set(entries) if entry.owner == plugin.name}
 
     def why_not(verdict: Verdict) -> str:
