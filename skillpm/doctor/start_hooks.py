@@ -7,7 +7,7 @@ from skillpm.agents.placement import Placement
 from skillpm.agents.team.files import team_entries
 from skillpm.doctor.missing_requirements import DoctorFinding
 from skillpm.installer.copies import CopyState
-from skillpm.installer.entries import EntryAction, EntryPlan, Wanted, committed_value, plan_entries
+from skillpm.installer.entries import EntryAction, EntryPlan, WantedEntries, committed_value, plan_entries
 from skillpm.model.entry import Slot
 from skillpm.model.package import TEAM
 from skillpm.project.layers import State
@@ -44,7 +44,7 @@ def start_hook_findings(state: State) -> Iterator[DoctorFinding]:
 
 def _plan_start_hooks(state: State) -> EntryPlan:
     setup = state.manifest.team._replace(workflows=False)
-    wanted = Wanted(
+    wanted = WantedEntries(
         entries=team_entries(state.scope, setup, Placement(state).agents),
         former=(),
         frozen=(),

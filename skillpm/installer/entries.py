@@ -38,7 +38,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError
 _CHANGES = (Verb.INSTALL, Verb.REPLACE, Verb.REMOVE)
 
 
-class Wanted(NamedTuple):
+class WantedEntries(NamedTuple):
     """The entries to have, and how far a run may go to have them."""
 
     entries: Sequence[Entry]
@@ -108,7 +108,7 @@ class EntryPlan(NamedTuple):
         }
 
 
-def plan_entries(state: State, wanted: Wanted) -> EntryPlan:
+def plan_entries(state: State, wanted: WantedEntries) -> EntryPlan:
     """Decide on each entry that is wanted, was wanted or has a receipt. Nothing is written."""
     scope = state.scope
     old = parse_entry_receipts(scope, state.entry_receipts_data)
@@ -195,7 +195,7 @@ def _recorded(scope: Scope, receipts: Mapping[Slot, EntryReceipt]) -> tuple[list
 
 
 def _by_file(
-    wanted: Wanted, recorded: Sequence[Entry], receipts: Mapping[Slot, EntryReceipt]
+    wanted: WantedEntries, recorded: Sequence[Entry], receipts: Mapping[Slot, EntryReceipt]
 ) -> dict[Path, list[Entry]]:
     """Return an entry for each slot to look at. The first to want a slot has it, but a frozen owner loses none."""
     of_absent = [entry for entry in recorded if entry.owner in wanted.absent]
@@ -212,7 +212,7 @@ def _by_file(
     return by_file
 
 
-def _owners_by_slot(wanted: Wanted, recorded: Sequence[Entry]) -> dict[Slot, set[str]]:
+def _owners_by_slot(wanted: WantedEntries, recorded: Sequence[Entry]) -> dict[Slot, set[str]]:
     """Return the packages that need what each slot is to hold."""
     values = {entry.slot: entry.value for entry in reversed(wanted.entries)}
     present = [entry for entry in wanted.entries if entry.value == values[entry.slot]]
@@ -233,7 +233,7 @@ def _edit(
     settings: SettingsFile,
     entries: Sequence[Entry],
     receipts: Mapping[Slot, EntryReceipt],
-    wanted: Wanted,
+    wanted: WantedEntries,
     tracked: Callable[[], Collection[Path]],
 ) -> tuple[list[EntryAction], bool]:
     """Edit one file's entries in memory. Return the actions, and whether the team commits the file."""
@@ -261,9 +261,9 @@ def _edit(
     return actions, is_shared
 
 
-def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: Wanted) -> EntryAction:
-    is_plain_key = bool(entry.slot.key) and not entry.slot.mark
-    was_there_first = not receipt.digests if receipt else is_plain_key and entry.owner in wanted.newcomers
+def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: WantedEntries) -> EntryAction:
+    is_new_key = entry.slot.is_key and entry.owner in wanted.newcomers
+    was_there_first = not receipt.digests if receipt else is_new_key
     formerly = (old.value for old in wanted.former if old.slot == entry.slot)
     if found is None:
         state = CopyState.MISSING

@@ -28,8 +28,8 @@ def plugin_entries(state: State, roots: Mapping[Path, tuple[Package, Content]]) 
         for entry in translate(scope, root, content, placement.agents_of(package.agents)).entries:
             agent, slot = AGENTS[entry.agent], entry.slot
             others = [expand(agent, template, scope.own_project) for template in agent.other_settings]
-            files = [Path(file) for file in others if file and Path(file) != slot.file and slot.key and not slot.mark]
-            is_set_elsewhere = any(setting(values_in(file), ".".join(slot.key)) for file in files)
+            files = [Path(file) for file in others if file and Path(file) != slot.file]
+            is_set_elsewhere = slot.is_key and any(setting(values_in(file), ".".join(slot.key)) for file in files)
             yield entry._replace(is_personal=entry.agent not in team_agents, is_set_elsewhere=is_set_elsewhere)
 
 

@@ -9,7 +9,7 @@ from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import CopyState
-from skillpm.installer.entries import Wanted
+from skillpm.installer.entries import WantedEntries
 from skillpm.installer.plan import Plan
 from skillpm.installer.scan import open_disk
 from skillpm.installer.writes import lock_changes
@@ -22,7 +22,7 @@ from skillpm.sources.store import ContentStore
 _Roots = Mapping[Path, tuple[Package, Content]]
 
 
-def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trigger, *, force: bool) -> Wanted:
+def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trigger, *, force: bool) -> WantedEntries:
     request, state = plan.request, plan.state
     changes_team = bool(state.layers[0].edits) or lock_changes(plan, state.layers[0])
     may_commit = changes_team and trigger is Trigger.PERSON and request.layer == TEAM
@@ -47,7 +47,7 @@ def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trig
 
 def wanted_by_copies(
     before: State, after: State, is_allowed: Callable[[str, Content], bool], *, may_commit: bool
-) -> Wanted:
+) -> WantedEntries:
     """Return the entries of each whole copy that is allowed and is as skillpm wrote it. Freeze the others'."""
     placement, disk = Placement(after), open_disk(after)
     places = _root_places(placement, after.lock.packages)
@@ -70,14 +70,14 @@ def _wanted(
     may_commit: bool,
     *,
     sets_up_team: Sequence[Entry],
-) -> Wanted:
+) -> WantedEntries:
     """Return the plugins' entries, and those of the team's set-up that the change affects. The rest may be adapted."""
     old, new = _set_up_by(before), _set_up_by(after)
     parts = _of_plugins(after, roots)
     committed = [*old, *new, *(entry for entry in parts if after.manifest.vendor and not entry.is_personal)]
     placement = Placement(after)
     absent = {*placement.waiting, *(name for name, each in packages.items() if _lacks_root(each, placement, roots))}
-    return Wanted(
+    return WantedEntries(
         entries=[*sets_up_team, *(entry for entry in new if entry not in old), *parts],
         former=[entry for entry in old if entry not in new],
         frozen=frozen,

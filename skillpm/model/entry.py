@@ -18,6 +18,11 @@ class Slot(NamedTuple):
     preamble: str = "{}"
     """The keys that a new file starts with, as JSON."""
 
+    @property
+    def is_key(self) -> bool:
+        """Whether it is one key's value, and neither a whole file nor some items of a list."""
+        return bool(self.key) and not self.mark
+
 
 class Entry(NamedTuple):
     slot: Slot

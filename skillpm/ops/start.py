@@ -30,7 +30,7 @@ _PATIENCE = 8.0
 _DESCRIPTION_LENGTH = 200
 
 
-class _Watchful(UI):
+class _StallDetector(UI):
     """Notes when a source last gave a sign of life, and stops every fetch once it is given up on."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class _Watchful(UI):
         self._silent_since: float | None = None
 
     @property
-    def is_out_of_patience(self) -> bool:
+    def is_stalled(self) -> bool:
         since = self._silent_since
         return bool(self._fetches) and since is not None and time.monotonic() - since > _PATIENCE
 
@@ -70,7 +70,7 @@ def sync_at_start(run: Run, agent: Agent) -> News:
         before = _receipts(run.scope)
         with _one_at_a_time(run.scope) as has_waited:
             # The sync that this one waited for has fetched all that could be fetched.
-            outcomes = _sync_all(replace(run, offline=True)) if has_waited else _sync_with_patience(run)
+            outcomes = _sync_all(replace(run, offline=True)) if has_waited else _sync_or_use_cache(run)
         changed = {path: receipt for path, receipt in _receipts(run.scope).items() if receipt != before.get(path)}
         has_changed = bool(changed) or not all(map(Path.exists, before))
     except (SkillpmError, OSError) as error:
@@ -97,17 +97,17 @@ def _one_at_a_time(scope: Scope) -> Iterator[bool]:
         yield bool(waits)
 
 
-def _sync_with_patience(run: Run) -> Sequence[Outcome]:
+def _sync_or_use_cache(run: Run) -> Sequence[Outcome]:
     """Sync, and fall back on the cache if the network stays silent. The fetch that hangs is left to its thread."""
-    watchful = _Watchful()
+    detector = _StallDetector()
     outcomes: list[Sequence[Outcome]] = []
-    worker = threading.Thread(target=lambda: outcomes.append(_sync_all(replace(run, ui=watchful))), daemon=True)
+    worker = threading.Thread(target=lambda: outcomes.append(_sync_all(replace(run, ui=detector))), daemon=True)
     worker.start()
-    while worker.is_alive() and not watchful.is_out_of_patience:
+    while worker.is_alive() and not detector.is_stalled:
         worker.join(0.1)
     if outcomes:
         return outcomes[0]
-    watchful.has_given_up = True
+    detector.has_given_up = True
     worker.join(0.4)  # long enough for each git to be ended
     return _sync_all(replace(run, offline=True, fetched_policies=Once()))
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from skillpm.agents.parts.common import (
     VARIABLE,
+    Destination,
     LeftOut,
+    LocalServer,
     Output,
-    Program,
-    Remote,
-    Site,
+    RemoteServer,
     alternatives,
     markdown,
     read_hook,
@@ -27,26 +27,26 @@ _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "PostCompac
 _ON_REQUEST_ONLY = "policy:\n  allow_implicit_invocation: false\n"
 
 
-def translate(part: Part, site: Site) -> Output:
+def translate(part: Part, destination: Destination) -> Output:
     match part:
         case Server():
-            slot = Slot(site.folder / "config.toml", ("mcp_servers", slug(part.name)))
-            server = read_server(part, site)
-            return [(slot, _program(server) if isinstance(server, Program) else _remote(server))]
+            slot = Slot(destination.folder / "config.toml", ("mcp_servers", slug(part.name)))
+            server = read_server(part, destination)
+            return [(slot, _program(server) if isinstance(server, LocalServer) else _remote(server))]
         case Subagent():
-            return _subagent(part, site)
+            return _subagent(part, destination)
         case Command():
-            return _command(part, site)
+            return _command(part, destination)
         case Hook():
-            return _hook(part, site)
+            return _hook(part, destination)
 
 
-def _program(server: Program) -> dict[str, Any]:
+def _program(server: LocalServer) -> dict[str, Any]:
     passed_on = {"env_vars": server.variables} if server.variables else {}
     return {"command": server.words[0], "args": server.words[1:], **passed_on}
 
 
-def _remote(server: Remote) -> dict[str, Any]:
+def _remote(server: RemoteServer) -> dict[str, Any]:
     if server.transport != "http":
         raise LeftOut(f"its transport is {server.transport}")
     if VARIABLE.search(server.url):
@@ -66,37 +66,37 @@ def _remote(server: Remote) -> dict[str, Any]:
     return table
 
 
-def _subagent(subagent: Subagent, site: Site) -> Output:
+def _subagent(subagent: Subagent, destination: Destination) -> Output:
     """Translate one that may use every tool. Codex ignores `sandbox_mode` and the like in its file."""
     if subagent.has_tool_limit:
         raise LeftOut("it is limited to some tools, and this agent would give it all")
-    name = site.name_for(subagent)
-    description, prompt = read_prompt(subagent, site, ())
+    name = destination.name_for(subagent)
+    description, prompt = read_prompt(subagent, destination, ())
     keys = {"name": name, "description": description, "developer_instructions": prompt}
     text = "".join(f"{key} = {quote(value)}\n" for key, value in keys.items())
-    return [(Slot(site.folder / "agents" / f"{name}.toml"), text)]
+    return [(Slot(destination.folder / "agents" / f"{name}.toml"), text)]
 
 
-def _command(command: Command, site: Site) -> Output:
-    name = site.name_for(command)[:64]
-    description, prompt = read_prompt(command, site, ())
+def _command(command: Command, destination: Destination) -> Output:
+    name = destination.name_for(command)[:64]
+    description, prompt = read_prompt(command, destination, ())
     if "$ARGUMENTS" in prompt:
         prompt = f"$ARGUMENTS stands for what the user asked for along with this skill.\n\n{prompt}"
-    folder = site.folder / "skills" / name
+    folder = destination.folder / "skills" / name
     output: Output = [(Slot(folder / "SKILL.md"), markdown({"name": name, "description": description[:1024]}, prompt))]
     if str((command.keys or {}).get("disable-model-invocation")).lower() == "true":
         output.append((Slot(folder / "agents/openai.yaml"), _ON_REQUEST_ONLY))
     return output
 
 
-def _hook(hook: Hook, site: Site) -> Output:
+def _hook(hook: Hook, destination: Destination) -> Output:
     if hook.name not in _EVENTS:
         raise LeftOut("this agent has no such event")
     if hook.name in _TOOL_EVENTS and not alternatives(hook) <= {"", "Bash"}:
         raise LeftOut(f"it watches {hook.matcher}, and only Bash is the same tool here")
     if hook.name in _UNMATCHED_EVENTS and hook.matcher:
         raise LeftOut(f"this agent has no {hook.matcher}")
-    command, seconds = read_hook(hook, site)
+    command, seconds = read_hook(hook, destination)
     action = {"type": "command", "command": command, **({"timeout": seconds} if seconds else {})}
     group = {**({"matcher": hook.matcher} if hook.matcher else {}), "hooks": [action]}
-    return [(Slot(site.folder / "hooks.json", ("hooks", hook.name), site.mark), [group])]
+    return [(Slot(destination.folder / "hooks.json", ("hooks", hook.name), destination.mark), [group])]

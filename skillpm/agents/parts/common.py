@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from skillpm.content.autorun import shell_commands
 from skillpm.content.plugin.formats import as_list, text_in
-from skillpm.content.plugin.parts import Command, Hook, Part, Server, Subagent
+from skillpm.content.plugin.parts import Command, Hook, Server, Subagent
 from skillpm.model.entry import Slot
 
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
@@ -23,12 +23,12 @@ class LeftOut(Exception):
     """A part would not keep its meaning. The message says why."""
 
 
-class Site(NamedTuple):
+class Destination(NamedTuple):
     """One plugin, as one agent is to get it."""
 
     plugin: str
     folder: Path
-    """Of the agent's settings."""
+    """The folder of the agent's settings."""
     root: str
     """The plugin's folder as a prompt or a setting names it: from the project, or else in full."""
     runner: tuple[str, ...]
@@ -49,12 +49,7 @@ Output = list[tuple[Slot, Any]]
 """The values that a part gives to slots. Lists for one slot are joined."""
 
 
-class Format(Protocol):
-    def __call__(self, part: Part, site: Site) -> Output:
-        """Translate a part, or raise LeftOut."""
-
-
-class Remote(NamedTuple):
+class RemoteServer(NamedTuple):
     """A server that is an address. Its texts may name variables."""
 
     transport: str
@@ -62,12 +57,12 @@ class Remote(NamedTuple):
     headers: Mapping[str, str]
 
 
-class Program(NamedTuple):
+class LocalServer(NamedTuple):
     """A server that the runner starts."""
 
     words: list[str]
     variables: list[str]
-    """Those of the user's that it needs."""
+    """The names of the user's environment variables that it needs."""
 
 
 def slug(name: str) -> str:
@@ -82,14 +77,14 @@ def runner_id(part: Server | Hook) -> str:
     return f"{slug(part.name)}-{digest[:8]}"
 
 
-def read_server(server: Server, site: Site) -> Remote | Program:
+def read_server(server: Server, destination: Destination) -> RemoteServer | LocalServer:
     keys = dict(server.keys)
     text = json.dumps(keys)
     _require_no_options(text)
     names = list(dict.fromkeys(name for name, _ in VARIABLE.findall(text)))
     if text_in(keys, "command"):
         _require_only(keys, ("type", "command", "args", "env"))
-        return Program([*site.runner, runner_id(server)], [name for name in names if name not in PROVIDED])
+        return LocalServer([*destination.runner, runner_id(server)], [name for name in names if name not in PROVIDED])
 
     if not text_in(keys, "url"):
         raise LeftOut("it has no address")
@@ -102,10 +97,10 @@ def read_server(server: Server, site: Site) -> Remote | Program:
         raise LeftOut("its headers are malformed")
     if not set(names).isdisjoint(PROVIDED):
         raise LeftOut("its address or a header names one of Claude Code's folders")
-    return Remote(transport, text_in(keys, "url"), {name: str(value) for name, value in headers.items()})
+    return RemoteServer(transport, text_in(keys, "url"), {name: str(value) for name, value in headers.items()})
 
 
-def respell(remote: Remote, spell: Callable[[str, str], str], active: Iterable[str]) -> dict[str, Any]:
+def respell(remote: RemoteServer, spell: Callable[[str, str], str], active: Iterable[str]) -> dict[str, Any]:
     """Return `url` and any `headers`, with each variable and its default as `spell` writes them."""
 
     def translate(text: str) -> str:
@@ -114,6 +109,11 @@ def respell(remote: Remote, spell: Callable[[str, str], str], active: Iterable[s
 
     headers = {name: translate(value) for name, value in remote.headers.items()}
     return {"url": translate(remote.url), **({"headers": headers} if headers else {})}
+
+
+def with_default(name: str, default: str) -> str:
+    """Spell a variable as sh does. Even an empty default is given, or the agent would send an unset one's name."""
+    return f"${{{name}:-{default}}}"
 
 
 def without_default(template: str) -> Callable[[str, str], str]:
@@ -135,7 +135,7 @@ def require_plain(text: str, active: Iterable[str]) -> None:
             raise LeftOut(f"this agent would act on the {match[0]} in its text")
 
 
-def read_prompt(part: Subagent | Command, site: Site, active: Iterable[str]) -> tuple[str, str]:
+def read_prompt(part: Subagent | Command, destination: Destination, active: Iterable[str]) -> tuple[str, str]:
     """Return a part's description and prompt, with the plugin's folder filled in."""
     if part.keys is None:
         raise LeftOut("its frontmatter cannot be read")
@@ -146,8 +146,8 @@ def read_prompt(part: Subagent | Command, site: Site, active: Iterable[str]) -> 
     if not part.prompt:
         raise LeftOut("it has no prompt")
     _require_no_options(part.prompt)
-    prompt = part.prompt.replace("${CLAUDE_PLUGIN_ROOT}", site.root)
-    description = part.description or f"{part.name}, of the plugin {site.plugin}"
+    prompt = part.prompt.replace("${CLAUDE_PLUGIN_ROOT}", destination.root)
+    description = part.description or f"{part.name}, of the plugin {destination.plugin}"
     require_plain(f"{description}\n{prompt}", active)
     return description, prompt
 
@@ -165,7 +165,7 @@ def allowed_tools(subagent: Subagent, known: Iterable[str]) -> list[str] | None:
     return allowed
 
 
-def read_hook(hook: Hook, site: Site, *words: str) -> tuple[str, int | None]:
+def read_hook(hook: Hook, destination: Destination, *words: str) -> tuple[str, int | None]:
     """Return the shell command that runs a hook, and its timeout in seconds."""
     keys = dict(hook.keys)
     if text_in(keys, "type") != "command" or not text_in(keys, "command"):
@@ -176,7 +176,7 @@ def read_hook(hook: Hook, site: Site, *words: str) -> tuple[str, int | None]:
     _require_only(unusual, ("type", "command", "args", "timeout", "statusMessage"))
     timeout = keys.get("timeout")
     seconds = max(1, round(timeout)) if isinstance(timeout, int | float) and 0 < timeout < 10**6 else None
-    return " ".join(map(_for_any_shell, [*site.runner, runner_id(hook), *words])), seconds
+    return " ".join(map(_for_any_shell, [*destination.runner, runner_id(hook), *words])), seconds
 
 
 def alternatives(hook: Hook) -> set[str]:
@@ -185,7 +185,7 @@ def alternatives(hook: Hook) -> set[str]:
 
 def markdown(keys: Mapping[str, Any], body: str) -> str:
     """Return a file with frontmatter. JSON is YAML too, and in ASCII it has one line for each key."""
-    lines = [f"{key}: {json.dumps(value, ensure_ascii=not _is_tame(value))}" for key, value in keys.items()]
+    lines = [f"{key}: {json.dumps(value, ensure_ascii=not _is_printable(value))}" for key, value in keys.items()]
     return "\n".join(["---", *lines, "---", body, ""])
 
 
@@ -194,7 +194,7 @@ def words_of(keys: Mapping[str, Any]) -> list[str]:
     return [str(word) for word in [keys["command"], *as_list(keys.get("args"))]]
 
 
-def _is_tame(value: object) -> bool:
+def _is_printable(value: object) -> bool:
     return all(character.isprintable() or character in "\n\t" for character in str(value))
 
 

@@ -8,23 +8,32 @@ import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
-from skillpm.agents.parts.common import LeftOut, Output, Program, Site, read_server, respell, slug
+from skillpm.agents.parts.common import (
+    Destination,
+    LeftOut,
+    LocalServer,
+    Output,
+    read_server,
+    respell,
+    slug,
+    with_default,
+)
 from skillpm.content.files import Content
 from skillpm.content.plugin.parts import Part, Server, server_groups
 from skillpm.model.entry import Slot
 
 
-def register(site: Site, root: Path) -> Output:
-    market = "skillpm" if site.is_project else "skillpm-user"
-    settings = site.folder / ("settings.local.json" if site.is_project else "settings.json")
-    folder = posixpath.dirname(f"./{site.root}" if site.is_project else site.root)
-    source = f"./{site.plugin}"
+def register(destination: Destination, root: Path) -> Output:
+    market = "skillpm" if destination.is_project else "skillpm-user"
+    settings = destination.folder / ("settings.local.json" if destination.is_project else "settings.json")
+    folder = posixpath.dirname(f"./{destination.root}" if destination.is_project else destination.root)
+    source = f"./{destination.plugin}"
     preamble = json.dumps({"name": market, "owner": {"name": "skillpm"}})
     listing = Slot(root.parent / ".claude-plugin/marketplace.json", ("plugins",), json.dumps(source), preamble)
     return [
-        (listing, [{"name": site.plugin, "source": source}]),
+        (listing, [{"name": destination.plugin, "source": source}]),
         (Slot(settings, ("extraKnownMarketplaces", market)), {"source": {"source": "directory", "path": folder}}),
-        (Slot(settings, ("enabledPlugins", f"{site.plugin}@{market}")), True),
+        (Slot(settings, ("enabledPlugins", f"{destination.plugin}@{market}")), True),
     ]
 
 
@@ -35,19 +44,16 @@ def loaded_in_place(plugin: Content, parts: Iterable[Part]) -> list[Part]:
     return [part for part in parts if not isinstance(part, Server) or part.name in names]
 
 
-def translate(part: Part, site: Site) -> Output:
+def translate(part: Part, destination: Destination) -> Output:
     """Translate a server that Copilot drops."""
     assert isinstance(part, Server)
-    server = read_server(part, site)
-    file = site.folder.with_name("mcp.json") if site.is_project else site.folder / "mcp-config.json"
-    if site.is_project and file.parent.with_name(".mcp.json").exists():
+    server = read_server(part, destination)
+    file = (
+        destination.folder.with_name("mcp.json") if destination.is_project else destination.folder / "mcp-config.json"
+    )
+    if destination.is_project and file.parent.with_name(".mcp.json").exists():
         raise LeftOut("this agent ignores .github/mcp.json in a project that has .mcp.json")
     slot = Slot(file, ("mcpServers", slug(part.name)))
-    if isinstance(server, Program):
+    if isinstance(server, LocalServer):
         return [(slot, {"type": "stdio", "command": server.words[0], "args": server.words[1:]})]
-    return [(slot, {"type": server.transport, **respell(server, _spell, [r"\$\w+"])})]
-
-
-def _spell(name: str, default: str) -> str:
-    """Give even an empty default, or Copilot would send an unset variable's name."""
-    return f"${{{name}:-{default}}}"
+    return [(slot, {"type": server.transport, **respell(server, with_default, [r"\$\w+"])})]

@@ -3,10 +3,10 @@
 from typing import Any
 
 from skillpm.agents.parts.common import (
+    Destination,
     LeftOut,
+    LocalServer,
     Output,
-    Program,
-    Site,
     allowed_tools,
     alternatives,
     markdown,
@@ -15,6 +15,7 @@ from skillpm.agents.parts.common import (
     read_server,
     respell,
     slug,
+    with_default,
 )
 from skillpm.content.plugin.parts import Command, Hook, Part, Server, Subagent
 from skillpm.model.entry import Slot
@@ -38,50 +39,51 @@ _ACTIVE_IN_SUBAGENTS = (r"\$\{\w+\}",)
 _ACTIVE_IN_COMMANDS = (r"[!@]\{", r"\{\{args\}\}", r"[!@]\$ARGUMENTS")
 
 
-def translate(part: Part, site: Site) -> Output:
+def translate(part: Part, destination: Destination) -> Output:
     match part:
         case Server():
-            return [(Slot(site.folder / "settings.json", ("mcpServers", slug(part.name))), _server(part, site))]
+            return [
+                (
+                    Slot(destination.folder / "settings.json", ("mcpServers", slug(part.name))),
+                    _server(part, destination),
+                )
+            ]
         case Subagent():
-            return _subagent(part, site)
+            return _subagent(part, destination)
         case Command():
-            return _command(part, site)
+            return _command(part, destination)
         case Hook():
-            return _hook(part, site)
+            return _hook(part, destination)
 
 
-def _server(part: Server, site: Site) -> dict[str, Any]:
-    server = read_server(part, site)
-    if not isinstance(server, Program):
-        return {"type": server.transport, **respell(server, _spell, _ACTIVE_IN_SETTINGS)}
+def _server(part: Server, destination: Destination) -> dict[str, Any]:
+    server = read_server(part, destination)
+    if not isinstance(server, LocalServer):
+        return {"type": server.transport, **respell(server, with_default, _ACTIVE_IN_SETTINGS)}
     # It hides a variable that is named like a secret from a server that does not ask for it.
-    passed_on = {"env": {name: _spell(name, "") for name in server.variables}} if server.variables else {}
+    passed_on = {"env": {name: with_default(name, "") for name in server.variables}} if server.variables else {}
     return {"command": server.words[0], "args": server.words[1:], **passed_on}
 
 
-def _spell(name: str, default: str) -> str:
-    return f"${{{name}:-{default}}}"
-
-
-def _subagent(subagent: Subagent, site: Site) -> Output:
-    name = site.name_for(subagent)
-    description, prompt = read_prompt(subagent, site, _ACTIVE_IN_SUBAGENTS)
+def _subagent(subagent: Subagent, destination: Destination) -> Output:
+    name = destination.name_for(subagent)
+    description, prompt = read_prompt(subagent, destination, _ACTIVE_IN_SUBAGENTS)
     tools = allowed_tools(subagent, _TOOLS)
     limit = {} if tools is None else {"tools": [_TOOLS[tool] for tool in tools]}
     text = markdown({"name": name, "description": description, **limit}, prompt)
-    return [(Slot(site.folder / "agents" / f"{name}.md"), text)]
+    return [(Slot(destination.folder / "agents" / f"{name}.md"), text)]
 
 
-def _command(command: Command, site: Site) -> Output:
-    description, prompt = read_prompt(command, site, _ACTIVE_IN_COMMANDS)
+def _command(command: Command, destination: Destination) -> Output:
+    description, prompt = read_prompt(command, destination, _ACTIVE_IN_COMMANDS)
     text = f"description = {quote(description)}\nprompt = {quote(prompt.replace('$ARGUMENTS', '{{args}}'))}\n"
-    return [(Slot(site.folder / "commands" / slug(site.plugin) / f"{slug(command.name)}.toml"), text)]
+    return [(Slot(destination.folder / "commands" / slug(destination.plugin) / f"{slug(command.name)}.toml"), text)]
 
 
-def _hook(hook: Hook, site: Site) -> Output:
+def _hook(hook: Hook, destination: Destination) -> Output:
     if hook.name not in _EVENTS:
         raise LeftOut("no event here means the same")
-    command, seconds = read_hook(hook, site, "as-context")
+    command, seconds = read_hook(hook, destination, "as-context")
     action = {"type": "command", "command": command, **({"timeout": seconds * 1000} if seconds else {})}
     groups: list[dict[str, Any]] = [{"hooks": [action]}]
     if hook.matcher:
@@ -90,4 +92,4 @@ def _hook(hook: Hook, site: Site) -> Output:
         groups = [{"matcher": start, "hooks": [action]} for start in starts]
     if not groups:
         raise LeftOut(f"this agent has no {hook.matcher}")
-    return [(Slot(site.folder / "settings.json", ("hooks", _EVENTS[hook.name]), site.mark), groups)]
+    return [(Slot(destination.folder / "settings.json", ("hooks", _EVENTS[hook.name]), destination.mark), groups)]

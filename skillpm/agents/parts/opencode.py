@@ -3,10 +3,10 @@
 from typing import Any
 
 from skillpm.agents.parts.common import (
+    Destination,
     LeftOut,
+    LocalServer,
     Output,
-    Program,
-    Site,
     allowed_tools,
     markdown,
     read_prompt,
@@ -39,34 +39,34 @@ _PREAMBLE = '{"$schema": "https://opencode.ai/config.json"}'
 _ACTIVE = (r"\{env:", r"\{file:")
 
 
-def translate(part: Part, site: Site) -> Output:
+def translate(part: Part, destination: Destination) -> Output:
     match part:
         case Server():
-            slot = Slot(site.folder / "opencode.json", ("mcp", slug(part.name)), preamble=_PREAMBLE)
-            return [(slot, _server(part, site))]
+            slot = Slot(destination.folder / "opencode.json", ("mcp", slug(part.name)), preamble=_PREAMBLE)
+            return [(slot, _server(part, destination))]
         case Subagent():
-            return _subagent(part, site)
+            return _subagent(part, destination)
         case Command():
-            description, prompt = read_prompt(part, site, (*_ACTIVE, "!`"))
-            file = site.folder / "commands" / f"{site.name_for(part)}.md"
+            description, prompt = read_prompt(part, destination, (*_ACTIVE, "!`"))
+            file = destination.folder / "commands" / f"{destination.name_for(part)}.md"
             return [(Slot(file), markdown({"description": description}, prompt))]
         case Hook():
             raise LeftOut("this agent runs no hooks")
 
 
-def _server(part: Server, site: Site) -> dict[str, Any]:
-    server = read_server(part, site)
-    if isinstance(server, Program):
+def _server(part: Server, destination: Destination) -> dict[str, Any]:
+    server = read_server(part, destination)
+    if isinstance(server, LocalServer):
         return {"type": "local", "command": server.words}
     return {"type": "remote", **respell(server, without_default("{env:NAME}"), _ACTIVE)}
 
 
-def _subagent(subagent: Subagent, site: Site) -> Output:
-    description, prompt = read_prompt(subagent, site, _ACTIVE)
+def _subagent(subagent: Subagent, destination: Destination) -> Output:
+    description, prompt = read_prompt(subagent, destination, _ACTIVE)
     keys: dict[str, Any] = {"description": description, "mode": "subagent"}
     tools = allowed_tools(subagent, _PERMISSIONS.values())
     if tools is not None:
         # Only denials are written, since an `allow` would overrule the user's own settings.
         denied = [permission for permission, tool in _PERMISSIONS.items() if tool not in tools]
         keys["permission"] = dict.fromkeys([*denied, _SERVERS_TOOLS], "deny")
-    return [(Slot(site.folder / "agents" / f"{site.name_for(subagent)}.md"), markdown(keys, prompt))]
+    return [(Slot(destination.folder / "agents" / f"{destination.name_for(subagent)}.md"), markdown(keys, prompt))]

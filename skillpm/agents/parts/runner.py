@@ -79,6 +79,8 @@ def _word(text: str) -> str:
     pieces, end = [], 0
     for match in VARIABLE.finditer(text):
         default = re.sub(r'([\\"$`])', r"\\\1", match[2] or "")
-        pieces += [text[end : match.start()] and quote(text[end : match.start()]), f'"${{{match[1]}:-"{default}"}}"']
+        literal = text[end : match.start()]
+        pieces.append(literal and quote(literal))
+        pieces.append(f'"${{{match[1]}:-"{default}"}}"')
         end = match.end()
     return "".join([*pieces, text[end:] and quote(text[end:])]) or "''"

@@ -1,13 +1,13 @@
 """From a plugin's files to the entries that give its parts to other agents, with what each must go without."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.agents.folders import settings_folder
 from skillpm.agents.parts import codex, copilot, editors, gemini, opencode
-from skillpm.agents.parts.common import Format, LeftOut, Output, Site
+from skillpm.agents.parts.common import Destination, LeftOut, Output
 from skillpm.agents.parts.runner import runner_command, runner_file, runner_script
 from skillpm.agents.table import AGENTS
 from skillpm.content.files import Content
@@ -17,7 +17,7 @@ from skillpm.model.entry import Entry, Slot
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 
-_FORMATS: Mapping[str, Format] = {
+_FORMATS: Mapping[str, Callable[[Part, Destination], Output]] = {
     "codex": codex.translate,
     "cursor": editors.for_cursor,
     "gemini-cli": gemini.translate,
@@ -50,14 +50,14 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
         folder = settings_folder(AGENTS[agent], scope)
         if folder is None:
             continue
-        site = _site(scope, root, folder)
+        destination = _destination(scope, root, folder)
         output: Output = []
         if manifest_of(plugin).get("defaultEnabled") is False:
             verdicts = [Verdict(agent, part, "the plugin starts switched off") for part in parts]
         else:
-            registration = copilot.register(site, root) if agent == "github-copilot" else []
+            registration = copilot.register(destination, root) if agent == "github-copilot" else []
             in_place = copilot.loaded_in_place(plugin, parts) if registration else []
-            output, verdicts = _translate_parts(agent, [part for part in parts if part not in in_place], site)
+            output, verdicts = _translate_parts(agent, [part for part in parts if part not in in_place], destination)
             runs += [verdict for verdict in verdicts if not verdict.left_out]
             output += registration
             verdicts += [Verdict(agent, part, slots=_slots(registration)) for part in in_place]
@@ -73,13 +73,13 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
     return translation
 
 
-def _site(scope: Scope, root: Path, folder: Path) -> Site:
+def _destination(scope: Scope, root: Path, folder: Path) -> Destination:
     is_project = scope.kind == "project"
     spelled = root.relative_to(scope.root) if is_project else root
-    return Site(root.name, folder, spelled.as_posix(), runner_command(scope, root), is_project)
+    return Destination(root.name, folder, spelled.as_posix(), runner_command(scope, root), is_project)
 
 
-def _translate_parts(agent: str, parts: Iterable[Part], site: Site) -> tuple[Output, list[Verdict]]:
+def _translate_parts(agent: str, parts: Iterable[Part], destination: Destination) -> tuple[Output, list[Verdict]]:
     values: dict[Slot, object] = {}
     items: dict[Slot, list[object]] = {}
     verdicts = []
@@ -87,7 +87,7 @@ def _translate_parts(agent: str, parts: Iterable[Part], site: Site) -> tuple[Out
         try:
             if not fs.is_utf8(json.dumps(part, ensure_ascii=False)):
                 raise LeftOut("its text is not valid Unicode")
-            output = _FORMATS[agent](part, site)
+            output = _FORMATS[agent](part, destination)
             if any(slot in values for slot, _ in output):
                 raise LeftOut("another part of the plugin has its name")
         except LeftOut as reason:
