@@ -15,7 +15,6 @@ _MAX_BYTES = 1_000_000
 _EDITORS = {".toml": "skillpm.util.toml_edit", ".json": "skillpm.util.jsonc", ".jsonc": "skillpm.util.jsonc"}
 _ADDED = ""
 """Among a file's empty keys, this is followed by the text that was added because it had only blanks and comments."""
-_COMMENT_MARKS = ("//", "/*", "#")
 
 
 class SettingsFile(Protocol):
@@ -88,6 +87,7 @@ class _SharedFile:
         return [value[index] for index in self._marked(slot)] or None
 
     def set(self, slot: Slot, value: Any) -> None:
+        comments = self._editor.count_comments(self.text or "")
         if value is not None:
             self._prepare(slot)
         if slot.mark:
@@ -96,6 +96,8 @@ class _SharedFile:
             self._change(self._editor.delete(self.text, slot.key))
         else:
             self._change(self._editor.put(self.text, slot.key, value))
+        if self._editor.count_comments(self.text) < comments:
+            raise ValueError(f"{'.'.join(slot.key)} has a comment of yours inside it, which would be lost")
         if value is None:
             self._prune(slot)
 
@@ -140,7 +142,7 @@ class _SharedFile:
         for key in reversed(_containers(slot)):
             if self._at(key) in ({}, []) and key not in self.empty_keys:
                 pruned = self._editor.delete(self.text, key)
-                if _comment_count(pruned) == _comment_count(self.text or ""):
+                if self._editor.count_comments(pruned) == self._editor.count_comments(self.text):
                     self._change(pruned)
         text = self.text or ""
         added = [key[-1] for key in self.empty_keys if key[:1] == (_ADDED,)]
@@ -186,7 +188,3 @@ def _containers(slot: Slot) -> list[Key]:
 
 def _has_mark(item: Any, mark: str) -> bool:
     return mark in json.dumps(item, ensure_ascii=False, default=str)
-
-
-def _comment_count(text: str) -> int:
-    return sum(map(text.count, _COMMENT_MARKS))

@@ -13,6 +13,7 @@ BLANK = "{}\n"
 _BOM = "\ufeff"
 _MAX_DEPTH = 100
 _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rf'"(?:[^"\\]|\\.)*+"|({_COMMENT.pattern})', re.DOTALL)
 _GAP = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT.pattern})*+", re.DOTALL)
 _COMMENTS_ON_LINE = re.compile(rf"(?:[ \t]*+(?:{_COMMENT.pattern}))*+", re.DOTALL)
 _BLANKS_TO_LINE_END = re.compile(r"[ \t]*+(?=[\r\n])")
@@ -44,6 +45,10 @@ def loads(text: str) -> dict[str, Any]:
     """Parse an object, or raise ValueError. Text with only blanks and comments is an empty object."""
     values: dict[str, Any] = _parse(_with_object(text)).value
     return values
+
+
+def count_comments(text: str) -> int:
+    return sum(map(bool, _STRING_OR_COMMENT.findall(text)))
 
 
 def put(text: str, path: tuple[str | int, ...], value: Any) -> str:

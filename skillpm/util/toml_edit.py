@@ -32,6 +32,10 @@ def loads(text: str) -> dict[str, Any]:
         raise ValueError("nested too deeply") from None
 
 
+def count_comments(text: str) -> int:
+    return sum(token.startswith("#") for token in _TOKEN.findall(text))
+
+
 def put(text: str, path: tuple[str | int, ...], value: Any) -> str:
     """Replace the table at path, or add it at the end of the file."""
     expected = loads(text)

@@ -472,3 +472,13 @@ def test_a_null_of_the_users_is_not_taken_for_a_free_place(me, market):
     me.write({".cursor/mcp.json": mine})
     assert "mcpServers.charts is null" in install(me, "-a cursor", 1).err
     assert (me.project / ".cursor/mcp.json").read_text() == mine
+
+
+@pytest.mark.parametrize(("file", "comment"), [(".codex/config.toml", " # why"), (".cursor/mcp.json", " /* why */")])
+def test_a_comment_inside_an_entry_is_not_lost(me, market, file, comment):
+    install(me, "-a codex -a cursor")
+    me.edit(file, '/mcp"', f'/mcp"{comment}')
+    assert "charts has a comment of yours inside it" in me("remove kit", 1).err
+    me.edit(file, comment, "")
+    me("sync")
+    assert not (me.project / file).exists()
