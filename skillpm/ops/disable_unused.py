@@ -47,6 +47,8 @@ def disable_unused(run: Run, patterns: Sequence[str], period: timedelta) -> Repo
         run.ui.tell("there is no unused skill to disable")
     report = disable_names(run, going, undo=["undo"])
     report.diagnostics.extend(listing.diagnostics.items)
+    if costs and not going:
+        report.diagnostics.hint(f"{run.scope.command('disable', 'NAME')} switches off a skill that was kept")
     return report
 
 

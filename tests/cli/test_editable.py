@@ -344,3 +344,24 @@ def test_a_link_or_a_secret_in_a_copy_is_not_moved(me, files, cause):
     write(me.copy("a"), files)
     assert cause in me("install -e ./src/a -y", None).err
     assert sorted(read(me.project / "src/a")) == ["SKILL.md"]
+
+
+def test_verify_offers_to_keep_an_edit_of_ones_own_skill(me):
+    me.write(skill("tides", body="one\n"))
+    me("install ./skills/tides")
+    me.edit(".claude/skills/tides/SKILL.md", "one", "two")
+    assert "`skillpm install -e ./skills/tides` moves your edits to the source" in me("verify", 1).err
+    me("install -e ./skills/tides -y")
+    me("verify")
+
+
+def test_a_machine_without_the_source_is_told_how_to_do_without_it(me, machine):
+    write(me.home / "code", skill("blog", at="blog"))
+    me(f"install -g -e {me.home}/code/blog")
+    other = machine()
+    write(other.home / ".config/skillpm", read(me.home / ".config/skillpm"))
+    said = other("sync -g", 2).err
+    assert "`skillpm disable -g blog` does without it on this machine" in said
+    other("disable -g blog")
+    other("sync -g --strict")
+    other("verify -g --strict")

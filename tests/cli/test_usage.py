@@ -163,6 +163,22 @@ def test_disable_unused_keeps_edits_and_what_was_not_named(me, tools):
     assert me.installed() == ["axe", "new", "saw"]
 
 
+def test_an_imported_skill_is_as_old_as_its_newest_file(me):
+    write(me.home / ".claude", skill("old") | skill("revised") | {"skills/revised/notes/a.md": "Today.\n"})
+    for file in me.home.glob(".claude/skills/*/SKILL.md"):
+        os.utime(file, (ago(60).timestamp(),) * 2)
+    record(me)
+    me("import -g --all")
+    assert usage(me, "verdict", "-g --unused 30d") == {"old": "unused", "revised": "new"}
+    me("disable -g --unused 30d -y")
+    assert os.listdir(me.home / ".claude/skills") == ["revised"]
+
+
+def test_disable_unused_says_how_to_go_on_when_it_keeps_everything(me, tools):
+    assert "`skillpm disable NAME` switches off a skill that was kept" in me("disable new --unused 30d").err
+    assert "was kept" not in me("disable saw --unused 30d").err
+
+
 def test_a_use_of_one_copy_keeps_the_others(me, tools):
     me.edit(".claude/skills/saw/SKILL.md", "thing", "other")
     record(me, file=CODEX)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from skillpm.installer.actions import Action, Verb
+from skillpm.installer.blocked import editable_hint
 from skillpm.installer.copies import Copy, CopyState, Disk, Found, Shape, differences
 from skillpm.installer.fetch import trees_in_place
 from skillpm.model.package import Artifact, Package
@@ -50,6 +51,7 @@ def _differs(
     known = copy.receipt or _pinned_files(artifact, every_action)
     files = differences(found.files, known) if known else []
     if files:
+        hint = "; ".join(filter(None, [editable_hint(scope, artifact), hint]))
         details = files if len(files) > 5 else ()
         return SkillpmError(
             f"{place} differs from its locked version ({some(files)})", hint, kind=ErrorKind.EDITED, details=details

@@ -1,7 +1,7 @@
 """Matches the uses in agents' records to the rows of a listing, and decides which skills are unused."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -11,6 +11,7 @@ from pathlib import Path
 from skillpm.agents.survey import FoundCopy
 from skillpm.agents.table import AGENTS
 from skillpm.agents.usage import READERS, History, Use, read_history
+from skillpm.content.files import walk
 from skillpm.ops.list_.listing import Listing, Records
 from skillpm.ops.list_.rows import Listed, Usage
 from skillpm.project.scope import Scope
@@ -107,7 +108,7 @@ class _UseCounter:
             verdict = "used"
         elif not self._would_be_recorded(row):
             verdict = "unknown"
-        elif self._start and _installed_at(row.folders) > self._start.timestamp():
+        elif self._start and _changed_at(row) > self._start.timestamp():
             verdict = "new"
         else:
             verdict = "unused"
@@ -125,10 +126,14 @@ class _UseCounter:
         return True
 
 
-def _installed_at(folders: Iterable[str]) -> float:
-    """Return when the oldest of these copies was written. An update writes them anew."""
+def _changed_at(row: Listed) -> float:
+    """Return when the skill's oldest copy was written, or when an editable skill's source last changed."""
     times = []
-    for folder in folders:
+    for folder in row.folders:
         with suppress(OSError):
-            times.append(os.lstat(folder).st_mtime)
+            if row.origin and row.origin.editable:
+                files = walk(fs.real(Path(folder)))
+                times.append(max((file.stat(follow_symlinks=False).st_mtime for _, file in files), default=0))
+            else:
+                times.append(os.lstat(folder).st_mtime)
     return min(times, default=0)
