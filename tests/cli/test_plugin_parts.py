@@ -273,7 +273,7 @@ def test_verify_sees_a_missing_entry_and_an_edited_one_which_stays(me, market):
     install(me, "-a cursor")
     (me.project / ".cursor/mcp.json").unlink()
     assert "mcpServers.charts in .cursor/mcp.json is missing" in me("verify", 1).err
-    me("sync")
+    assert me("sync").out == "Changed 1 file of your agents' settings\n"
     me.edit(".cursor/mcp.json", "charts.example", "mine.example")
     for line in ("verify", "sync", "remove kit"):
         assert "mcpServers.charts in .cursor/mcp.json is not as skillpm writes it" in me(line, 1).err

@@ -11,6 +11,7 @@ from skillpm.cli.render.changes import print_changes, print_settings, skills_and
 from skillpm.cli.render.text import say
 from skillpm.model.report import Change, Report
 from skillpm.util import fs
+from skillpm.util.errors import count
 
 _VERBS = {
     "added": ("installed", "would install"),
@@ -50,6 +51,9 @@ def _summary(report: Report, *, verbose: bool) -> str:
         if action in by_action:
             whom = _for_whom(report, by_action[action], verbose=verbose) if action == "added" else ""
             clauses.append(f"{planned if report.dry_run else done} {_counted(by_action[action])}{whom}")
+    if report.settings and not clauses:
+        files = count(len(report.settings), "file")
+        clauses.append(f"{'would change' if report.dry_run else 'changed'} {files} of your agents' settings")
     line = "; ".join(clauses) or _nothing_to_do(report)
     line = line[0].upper() + line[1:]
     return f"{line} (a dry run: nothing was changed)" if report.dry_run else line
