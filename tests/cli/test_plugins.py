@@ -98,7 +98,7 @@ def test_the_manifest_wins_over_the_marketplace(me, server):
     entry = {"name": "kit", "source": "./plugins/kit", "mcpServers": {"other": {"command": "other"}}}
     server.repo("acme/market", catalogue(entry) | plugin("kit", "one", mcpServers={"own": {"command": "own"}}))
     text = me(KIT).text
-    assert "MCP server own" in text and "other" not in text
+    assert "MCP server own" in text and "MCP server other" not in text
 
 
 def test_linked_skills_are_copied_in(me, server):
