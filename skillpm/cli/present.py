@@ -14,6 +14,7 @@ from skillpm.cli.render.text import say, write
 from skillpm.ops.run import Run
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import SkillpmError
+from skillpm.util.idle_recorder import doubt
 
 T = TypeVar("T", bound=Outcome)
 
@@ -56,6 +57,7 @@ def finish(outcome: T, output: OutputFlags, *, body: Callable[[T], None] | None 
     if body and not output.quiet:
         body(outcome)
     for warning in outcome.warnings:
+        doubt()
         say(("warning: ", "yellow"), warning, err=True)
     print_errors(outcome.diagnostics.errors)
     if output.quiet:

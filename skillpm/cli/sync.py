@@ -21,6 +21,7 @@ from skillpm.ops import sync as ops
 from skillpm.ops.run import Run
 from skillpm.ops.start import sync_at_start
 from skillpm.ops.update import update as update_all
+from skillpm.util.idle_recorder import doubt
 
 
 def sync(
@@ -84,6 +85,7 @@ def _at_start(run: Run, agent: str) -> int:
     news = sync_at_start(run, AGENTS[agent])
     answer = START_HOOKS[agent].answer(news._replace(for_user=clean(news.for_user)))
     if any(answer.values()):
+        doubt()
         write(json.dumps({key: value for key, value in answer.items() if value}) + "\n")
     return 0
 

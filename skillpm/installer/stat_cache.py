@@ -19,6 +19,7 @@ from skillpm.project.memo import Memo
 from skillpm.project.receipts import Receipt, receipt_for
 from skillpm.project.scope import Scope
 from skillpm.util import fs
+from skillpm.util.idle_recorder import note_listings
 
 _TOP = "."
 _FACTS = attrgetter("st_ino", "st_mode", "st_size", "st_mtime_ns", "st_ctime_ns")
@@ -45,6 +46,7 @@ class StatCache:
         stamp = _stamp(statuses, receipt)
         is_stamped = self._stamps.get(str(folder)) == stamp
         if is_stamped and not self._doubt:
+            note_listings(f"{folder}/{name}" for name in statuses if name not in receipt.digests)
             return _as_recorded(folder, statuses, receipt)
 
         content = read_folder(folder)

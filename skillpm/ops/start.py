@@ -18,8 +18,9 @@ from skillpm.ops.common.workspace import visit_each, workspace_of
 from skillpm.ops.run import Run
 from skillpm.ops.sync import sync
 from skillpm.project.layers import read_state
+from skillpm.project.memo import MEMOS
 from skillpm.project.receipts import Receipt
-from skillpm.project.scope import Scope, path_key, user_state
+from skillpm.project.scope import Scope, path_key, user_cache
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count, listed, some
@@ -93,7 +94,7 @@ def _receipts(scope: Scope) -> Mapping[Path, Receipt]:
 def _one_at_a_time(scope: Scope) -> Iterator[bool]:
     """Wait for any other agent's sync of this project, and yield whether that took a while."""
     waits: list[bool] = []
-    with fs.locked(user_state() / "starts" / path_key(scope.root), lambda: waits.append(True)):
+    with fs.locked(user_cache() / MEMOS / f"{path_key(scope.root)}-start", lambda: waits.append(True)):
         yield bool(waits)
 
 

@@ -5,6 +5,7 @@ Nothing here predicts what a command will do. Each promise is a statement about 
 
 import hashlib
 import itertools
+import os
 import re
 
 import pytest
@@ -20,6 +21,7 @@ from hypothesis.stateful import (
 )
 
 from tests.support.builders import Exe, as_bytes, read, skill, write
+from tests.support.idle import recalled, record
 
 NAMES = ("a", "b")
 FOLDERS = (".claude/skills", ".agents/skills")
@@ -201,6 +203,11 @@ class Team(RuleBasedStateMachine):
         if self.run(f"remove {name}" + " --force" * force):
             assert name not in {*self.pins(), *self.me.installed()}
 
+    @precondition(lambda self: os.name != "nt" and self.is_as_locked())
+    @rule(settle=st.booleans())
+    def sync_and_record_it(self, settle):
+        record(self.me, settle=settle)
+
     @rule()
     def undo(self):
         self.run("undo")
@@ -228,6 +235,14 @@ class Team(RuleBasedStateMachine):
     def verify_passes_exactly_when_all_is_as_locked_and_allowed(self):
         is_sound = self.is_as_locked() and not (self.forbidden and self.pins())
         self.me("verify", 0 if is_sound else 1)
+
+    @invariant()
+    def the_quick_path_answers_only_as_the_full_one_would(self):
+        answer = recalled(self.me) if os.name != "nt" else None
+        if answer is not None:
+            before = self.me.snapshot()
+            assert self.me("sync").out == answer
+            assert self.me.snapshot() == before
 
     @invariant()
     def nothing_was_run_and_only_the_source_was_contacted(self):

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import typer
 
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.idle_recorder import note_output
 
 _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
@@ -35,6 +36,7 @@ class OutputError(Exception):
 
 def write(data: str | bytes, *, err: bool = False) -> None:
     """Print exactly this, which the caller has made safe."""
+    note_output(os.fsdecode(data), err=err)
     try:
         typer.echo(data, nl=False, err=err)
     except BrokenPipeError:

@@ -9,6 +9,7 @@ from skillpm.agents.placement import Placement
 from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.project.layers import State
 from skillpm.project.scope import LOCK, MANIFEST
+from skillpm.util.idle_recorder import doubt
 
 # pre-commit keeps what it took out in a patch, named for the time and its own process, and never deletes one.
 _PATCH_NAME = re.compile(r"patch(?P<time>\d+)-(?P<process>\d{1,9})")
@@ -20,6 +21,7 @@ def stashed_skills(state: State) -> set[str]:
     """Return the packages whose copies are not as the staged files say, while an unstaged change is set aside."""
     if os.environ.get("PRE_COMMIT") != "1" or state.scope.kind != "project" or not _is_stashed():
         return set()
+    doubt()  # the answer holds only while that process lives
     names = set()
     for copy in locked_copies(state, Placement(state), open_disk(state)):
         receipt = state.receipts.get(copy.path)
