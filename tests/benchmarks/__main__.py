@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, everyday, limits, peers, released, scale, search, serving, stress, usage
+from tests.benchmarks import chart, everyday, limits, peers, race, released, scale, search, serving, stress, usage
 from tests.benchmarks.lab import Failed, Lab
 from tests.benchmarks.tools import OTHER_INSTALLERS
 
@@ -23,29 +23,45 @@ PARTS = {
 
 
 def parse_options():
-    parts = ["peers", "everyday", "scale", *PARTS]
+    parts = ["peers", "race", "everyday", "scale", *PARTS]
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repos", type=Path, help="a folder of bare copies, OWNER/NAME.git; else they are generated")
     parser.add_argument(
         "--peers",
         nargs="*",
-        choices=[*OTHER_INSTALLERS, "released"],
+        choices=[*OTHER_INSTALLERS, *released.COMMITS],
         default=list(OTHER_INSTALLERS),
-        help=f"`released` is skillpm at {released.COMMIT}, which `everyday` and `scale` are then compared with too",
+        help="an earlier skillpm that is named here is compared in `race`, `everyday` and `scale` too",
+    )
+    parser.add_argument(
+        "--program",
+        nargs="+",
+        default=[],
+        metavar="NAME=PATH",
+        help="use this program as skillpm, as aru or as a peer, and do not install it",
+    )
+    parser.add_argument(
+        "--scale-jobs",
+        nargs="+",
+        choices=[f"{job}:{size}" for job in scale.JOBS for size in scale.SIZES],
+        metavar="JOB:SKILLS",
+        help=f"run only these in `scale`, such as verify:4000. The jobs are {', '.join(scale.JOBS)}",
     )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--chart", type=Path, help="write the comparison to this SVG file")
-    return parser.parse_args()
+    options = parser.parse_args()
+    options.releases = [name for name in options.peers if name in released.COMMITS]
+    return options
 
 
 def run_isolated(options):
     """Run this program again where nothing can be reached, since the peers phone home."""
     with tempfile.TemporaryDirectory() as folder:
-        programs = Path(sys.executable).parent
-        if "released" in options.peers:
-            programs = released.install_both(Path(folder))
-        env = os.environ | {"BENCHMARK_ISOLATED": "1", "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+        ready = dict(program.split("=", 1) for program in options.program)
+        programs = released.gather(Path(folder), options.releases, ready)
+        path = os.pathsep.join([str(programs), str(Path(sys.executable).parent), os.environ["PATH"]])
+        env = os.environ | {"BENCHMARK_ISOLATED": "1", "PATH": path}
         inner = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-m", __package__, *sys.argv[1:]]
         return subprocess.run(["unshare", "-rn", *inner], env=env).returncode
 
@@ -55,10 +71,12 @@ def run_part(part, lab, options):
         results = peers.run(lab, options.repos, ["skillpm", *options.peers])
         if options.chart:
             options.chart.write_text(chart.draw(results))
+    elif part == "race":
+        race.run(lab, options.repos, options.releases)
     elif part == "everyday":
-        everyday.run(lab, options.repos, "released" in options.peers)
+        everyday.run(lab, options.repos, options.releases)
     elif part == "scale":
-        scale.many(lab, ["skillpm", "released"] if "released" in options.peers else ["skillpm"])
+        scale.many(lab, ["skillpm", *options.releases], options.scale_jobs)
     else:
         PARTS[part](lab)
 

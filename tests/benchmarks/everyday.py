@@ -11,14 +11,14 @@ from tests.benchmarks.tools import TOOLS
 MEMBERS = 20
 
 
-def run(lab, folder, with_released):
+def run(lab, folder, releases):
     team = repos.serve(lab.server, folder)
     machine = lab.machine()
     for repo, picks in team.items():
         lab.measure(machine, TOOLS["skillpm"].add(repo, picks))
     rows = [_monorepo(lab, machine, team), _doctor(lab, machine)]
-    if with_released:
-        rows.append(_validate(lab))
+    if releases:
+        rows.append(_validate(lab, releases[-1]))
     table(["Job", "Time", "Beside", "Time", "Ratio"], *rows)
 
 
@@ -55,7 +55,7 @@ def _doctor(lab, machine):
     return _side_by_side(lab, doctor, ("`verify`", machine, "skillpm verify"))
 
 
-def _validate(lab):
+def _validate(lab, release):
     """Every skill of every repository that is served."""
     machine = lab.machine()
     for number, repository in enumerate(sorted(lab.server.root.glob("github.com/*/*.git"))):
@@ -64,4 +64,4 @@ def _validate(lab):
     summary = lab.measure(machine, f"skillpm validate {paths} --json", codes=(0, 1)).text
     label = f"`validate` on {json.loads(summary)['skills']:,} skills"
     ours = (label, machine, f"skillpm validate {paths}")
-    return _side_by_side(lab, ours, ("the released commit", machine, f"released validate {paths}"))
+    return _side_by_side(lab, ours, (release, machine, f"{release} validate {paths}"))

@@ -5,6 +5,7 @@ import sys
 
 from tests.benchmarks import repos
 from tests.benchmarks.lab import Failed, median, require, table, take_turns
+from tests.benchmarks.released import COMMITS
 from tests.benchmarks.tools import OTHER_INSTALLERS, TOOLS, git_url, shorthand
 from tests.support.builders import git, write
 
@@ -18,6 +19,8 @@ JOBS = (
 )
 LARGE, SMALL, COLD, SECOND, IDLE, UPDATE = JOBS
 PLUGIN = "A whole plugin"
+FIRST_IDLE = "Sync, the first after a restore"
+"""It has nothing to do either, but no earlier one has left it a record."""
 _BOTH_FOLDERS = (".agents/skills", ".claude/skills")
 _LONG = 10
 """A job that takes more seconds than this is timed only once."""
@@ -28,7 +31,7 @@ def run(lab, folder, names):
     runners = []
     for name in filter(shutil.which, names):
         ways = (shorthand, git_url) if name in OTHER_INSTALLERS else (shorthand,)
-        runners += [Runner(lab, name, team, address) for address in ways]
+        runners += [Runner(lab, name, team, address, [*JOBS, FIRST_IDLE, PLUGIN]) for address in ways]
     for number in range(lab.runs):
         take_turns([runner.jobs() for runner in runners], number)
     results = _better_ways(runners)
@@ -72,8 +75,8 @@ def _print_table(results):
     others = [costs for name, costs in results.items() if name in OTHER_INSTALLERS]
     if others:
         columns["Times faster"] = [_times_faster(ours[job], [costs.get(job) for costs in others]) for job in jobs]
-    if "released" in results:
-        columns["skillpm / released"] = [_ratio(ours[job], results["released"].get(job)) for job in jobs]
+    for release in filter(results.get, COMMITS):
+        columns[f"skillpm / {release}"] = [_ratio(ours[job], results[release].get(job)) for job in jobs]
     table(list(columns), *zip(*columns.values(), strict=True))
 
 
@@ -96,7 +99,7 @@ def _ratio(ours, theirs):
 def _print_details(lab, costs):
     bare = lab.repeat(lab.machine(), f"{sys.executable} -c 'import typer'", 3).seconds
     idle = costs[IDLE].seconds
-    print(f"skillpm's requests, job by job: {', '.join(f'{cost.requests:.0f}' for cost in costs.values())}.")
+    print(f"skillpm's requests, job by job: {', '.join(f'{costs[job].requests:.0f}' for job in [*JOBS, PLUGIN])}.")
     print(f"Its largest process: {max(cost.memory for cost in costs.values()) / 1e6:.0f} MB.")
     print(f"`import typer` takes {bare:.3f} s, and the idle sync {idle / bare:.1f} times that.\n", flush=True)
 
@@ -104,21 +107,20 @@ def _print_details(lab, costs):
 class Runner:
     """One tool's runs. A job that failed once has None among its costs, and is not tried again."""
 
-    def __init__(self, lab, name, team, address):
+    def __init__(self, lab, name, team, address, jobs):
         self.lab, self.name, self.team, self.address = lab, name, team, address
         self.tool = TOOLS[name]
-        self.costs = {job: [] for job in JOBS}
-        if self.tool.add_plugin:
-            self.costs[PLUGIN] = []
+        self.costs = {job: [] for job in jobs if job != PLUGIN or self.tool.add_plugin}
         self.committed = self._set_up_team()
 
     def jobs(self):
         """Do each job once, and pause after each."""
         for job, repo in ((LARGE, repos.LARGE), (SMALL, repos.SMALL)):
-            picks = self.team[repo][:1]
-            self._time_in_new_project(job, self.tool.add(self.address(repo), picks), picks, _BOTH_FOLDERS)
+            if job in self.costs:
+                picks = self.team[repo][:1]
+                self._time_in_new_project(job, self.tool.add(self.address(repo), picks), picks, _BOTH_FOLDERS)
             yield
-        if self.tool.add_plugin:
+        if PLUGIN in self.costs:
             line = self.tool.add_plugin(self.address(repos.SMALL))
             self._time_in_new_project(PLUGIN, line, self.team[repos.SMALL], [".agents/skills"])
         yield
@@ -134,6 +136,7 @@ class Runner:
         for job, line, project in (
             (COLD, tool.restore, machine.project),
             (SECOND, tool.restore, second),
+            (FIRST_IDLE, tool.sync, second),
             (IDLE, tool.sync, second),
             (UPDATE, tool.update, second),
         ):
@@ -170,7 +173,7 @@ class Runner:
         return machine
 
     def _time(self, job, machine, line, project, picks, folders):
-        if None in self.costs[job]:
+        if job not in self.costs or None in self.costs[job]:
             return
         try:
             cost = self.lab.measure(machine, line, cwd=project)

@@ -1,23 +1,31 @@
-"""This checkout and the released commit, installed in the same way so that their times can be compared."""
+"""This checkout and earlier releases, installed in the same way so that their times can be compared."""
 
 import subprocess
 import sys
 from pathlib import Path
 
-COMMIT = "38a9fd1"
+COMMITS = {"skillpm-0.1": "38a9fd1", "skillpm-0.2": "43bd96c"}
 _ROOT = Path(__file__).parents[2]
 
 
-def install_both(folder):
-    """Returns a folder with the programs `skillpm` and `released`. pip compiles both, and needs the network."""
-    archive = folder / "released.tar"
-    subprocess.run(["git", "-C", _ROOT, "archive", "--prefix=source/", "-o", archive, COMMIT], check=True)
+def gather(folder, releases, ready):
+    """Return a folder with the `ready` programs, and with each release and the checkout beside it if they are not."""
     programs = folder / "bin"
     programs.mkdir()
-    for name, source in (("skillpm", _ROOT), ("released", archive)):
-        print(f"installing {name}", file=sys.stderr)
-        venv = folder / name
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([venv / "bin/pip", "install", "-q", "--disable-pip-version-check", source], check=True)
-        (programs / name).symlink_to(venv / "bin/skillpm")
+    wanted = ["skillpm", *releases] if releases else []
+    installed = {name: _install(folder, name) for name in wanted if name not in ready}
+    for name, path in (installed | ready).items():
+        (programs / name).symlink_to(Path(path).absolute())
     return programs
+
+
+def _install(folder, name):
+    """Return the program. pip compiles it, and needs the network."""
+    print(f"installing {name}", file=sys.stderr)
+    source, venv = _ROOT, folder / name
+    if name in COMMITS:
+        source = folder / f"{name}.tar"
+        subprocess.run(["git", "-C", _ROOT, "archive", "--prefix=source/", "-o", source, COMMITS[name]], check=True)
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    subprocess.run([venv / "bin/pip", "install", "-q", "--disable-pip-version-check", source], check=True)
+    return venv / "bin/skillpm"

@@ -28,15 +28,15 @@ class Pick(NamedTuple):
     """Git's id for each of its files."""
 
 
-def serve(server, folder):
+def serve(server, folder, names=tuple(_SIZES)):
     """Eight skills of each repository, evenly spaced by name, with no name twice."""
     if folder:
         server.root.mkdir()
         (server.root / "github.com").symlink_to(folder.resolve())
     team, taken = {}, set()
-    for repo, (skills, megabytes) in _SIZES.items():
+    for repo in names:
         if not folder:
-            _generate(server, repo, skills, megabytes)
+            _generate(server, repo, *_SIZES[repo])
         picks = [pick for pick in _skills(server.root / "github.com" / f"{repo}.git") if pick.name not in taken]
         team[repo] = [picks[index * len(picks) // 8] for index in range(8)]
         taken |= {pick.name for pick in team[repo]}

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tests.benchmarks.released import COMMITS
 from tests.benchmarks.repos import PLAIN_HOST
 
 
@@ -31,6 +32,10 @@ def git_url(repo):
     return f"https://{PLAIN_HOST}/{repo}.git"
 
 
+def github_url(repo):
+    return f"https://github.com/{repo}.git"
+
+
 def _names(picks):
     return " ".join(pick.name for pick in picks)
 
@@ -50,6 +55,10 @@ def _apm_install(entries):
     """Through its manifest: given a package as an argument, it first asks GitHub's REST API, which is not served."""
     script = f'printf "  - %s\\n" {shlex.join(entries)} >> apm.yml && exec apm install'
     return shlex.join(["sh", "-c", script])
+
+
+def _aru_add(address, picks):
+    return f"aru skill add {address} --branch main " + " ".join(f"--skill {pick.name}" for pick in picks)
 
 
 def _skillpm(program):
@@ -93,6 +102,14 @@ TOOLS = {
     "skillpm": _skillpm("skillpm")._replace(
         add_plugin=lambda address: f"skillpm install {address} --plugin superpowers -a claude-code codex -y"
     ),
-    "released": _skillpm("released"),
+    **{release: _skillpm(release) for release in COMMITS},
+    "aru": Tool(
+        _aru_add,
+        "aru sync --locked",
+        "aru sync --locked",
+        "aru skill update",
+        ("aru.toml", "aru.lock"),
+        {"aru.toml": '[project]\ntargets = ["codex", "claude"]\n'},
+    ),
     **OTHER_INSTALLERS,
 }
