@@ -36,12 +36,21 @@ def _run(argv: list[str]) -> int:
 
     process.prepare()
     try:
-        from skillpm.cli.main import execute
-        from skillpm.util.idle_recorder import run_and_record
+        if argv[:1] not in (["install"], ["sync"], ["update"]):
+            return _execute(argv)
+        from skillpm.cli.head_start import first_requests
 
-        return run_and_record(argv, lambda: execute(argv)) if idle.is_served(argv) else execute(argv)
+        with first_requests(argv):
+            return _execute(argv)
     finally:
         process.wind_up()
+
+
+def _execute(argv: list[str]) -> int:
+    from skillpm.cli.main import execute
+    from skillpm.util.idle_recorder import run_and_record
+
+    return run_and_record(argv, lambda: execute(argv)) if idle.is_served(argv) else execute(argv)
 
 
 if __name__ == "__main__":

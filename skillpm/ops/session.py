@@ -22,6 +22,16 @@ from skillpm.sources.kinds import is_own_work
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics
 
+_LATER_STAGES = (
+    "yaml",
+    "skillpm.installer.apply",
+    "skillpm.installer.fetch",
+    "skillpm.ops.confirm",
+    "skillpm.ops.report.arrivals",
+    "skillpm.ops.report.side_effects",
+    "skillpm.policy.check",
+)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Session:
@@ -88,6 +98,7 @@ def open_fetcher(run: Run, *, reading: bool = False) -> Fetcher:
         run.scope.kind == "project",
         permit=permit,
         source_policies=lambda: run.policies.on_sources,
+        preload=_LATER_STAGES,
     )
     is_shared = run.pool is not None and run.pool.is_offline == run.offline
     return Fetcher(context, run.pool if is_shared else None)

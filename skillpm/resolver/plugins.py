@@ -64,7 +64,7 @@ def pin_all(inputs: Inputs, queries: Sequence[Query]) -> Mapping[str, Answer]:
                 admitted.append((found[name].source, query))
         except SkillpmError as error:
             answers[name] = error
-    for_each_source(admitted, pin_each, preload=["yaml"])
+    for_each_source(admitted, pin_each, preload=inputs.fetcher.preload)
     return answers
 
 

@@ -41,7 +41,7 @@ def pin_all(inputs: Inputs, queries: Sequence[Query]) -> Mapping[str, Answer]:
             except (SkillpmError, OSError) as error:
                 answers[query.wanted.name] = error
 
-    for_each_source([(query.requirement.source, query) for query in queries], ask, preload=["yaml"])
+    for_each_source([(query.requirement.source, query) for query in queries], ask, preload=inputs.fetcher.preload)
     return answers
 
 

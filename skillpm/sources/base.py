@@ -47,6 +47,8 @@ class Context:
     """Called before any address is contacted, and raises to forbid that."""
     source_policies: Callable[[], tuple[SourceRules, ...]] = field(kw_only=True)
     """Gives the policies that `permit` goes by. With none, it forbids nothing."""
+    preload: Sequence[str] = field(default=(), kw_only=True)
+    """The modules that later stages will need, to import while the network is being waited for."""
     stack: ExitStack = field(default_factory=ExitStack)
     """Closed when the run ends."""
 

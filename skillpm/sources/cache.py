@@ -52,6 +52,10 @@ def place_for(part: str, address: str) -> Path:
     return cache_folder() / part / hashlib.sha256(address.encode()).hexdigest()[:32]
 
 
+def has(hash: str) -> bool:
+    return os.path.exists(_skill_path(hash))
+
+
 def recall(hash: str) -> Content | None:
     """Return the cached skill with this hash. Every byte is checked, and a damaged entry counts as absent."""
     path = _skill_path(hash)

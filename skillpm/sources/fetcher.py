@@ -24,6 +24,7 @@ class Fetcher:
         """Create a fetcher. A `pool` outlasts it, and fetches from other hosts for it."""
         self.verified_revisions = VerifiedRevisions()
         self.is_offline = context.offline
+        self.preload = context.preload
         self._context = context
         self._pool = pool
         self._by_policies: dict[tuple[SourceRules, ...], Fetcher] = {}
@@ -137,7 +138,7 @@ def _work(queue: list[Callable[[], None]], failures: list[BaseException]) -> Non
 
 
 def _wait(thread: threading.Thread, preload: Sequence[str]) -> None:
-    thread.join(0.1)  # by then its request is under way
+    thread.join(0.03)  # by then its request is under way
     if thread.is_alive():
         for module in preload:
             importlib.import_module(module)

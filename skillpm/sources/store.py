@@ -78,7 +78,7 @@ class ContentStore:
                 missing.append((pin.source, (key, pin)))
             except SkillpmError as error:
                 self._failed[pin] = error
-        for_each_source(missing, self._restore_all, preload=["yaml"])
+        for_each_source(missing, self._restore_all, preload=self.fetcher.preload)
 
     def hashed(self, name: str, pin: Pin) -> Pin:
         """Return the pin with a hash. An editable one that has none gets that of its folder as it is now."""

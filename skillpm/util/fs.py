@@ -8,7 +8,7 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -339,9 +339,13 @@ def umask(mask: int) -> Iterator[None]:
 @contextmanager
 def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Hold a lock that the system drops when the process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _flock(path) as is_held:
+        if is_held:
+            yield
+            return
     from filelock import FileLock, Timeout
 
-    path.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path)
     try:
         lock.acquire(timeout=2, poll_interval=0.01)
@@ -352,6 +356,22 @@ def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[N
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def _flock(path: Path) -> Iterator[bool]:
+    """Take the lock that filelock takes, if that needs no waiting, and spare its import. Yield whether it is held."""
+    is_held = False
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                is_held = os.path.samestat(os.fstat(descriptor), os.lstat(path))
+        yield is_held
 
 
 def by_folder(values: Mapping[Path, T]) -> dict[Path, dict[str, T]]:

@@ -24,13 +24,16 @@ from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.util.paths import join
 
 _PLUGIN_MARK = " (plugin)"
+_FEW_SKILLS = 30
+"""So many SKILL.md files cost less than one more request, which naming a skill that another refers to would take."""
 _NEEDED_TO_INSTALL = (
-    "yaml",
+    "socket",
     "tomlkit",
     "skillpm.doctor.install_warnings",
     "skillpm.doctor.left_out",
     "skillpm.project.manifest_writer",
     "skillpm.content.plugin.membership",
+    "skillpm.resolver.skills",
 )
 """Modules to import while the network is being waited for."""
 
@@ -124,7 +127,7 @@ def _fetch_ahead(session: Session, sources: Sequence[SourceArgument], words: Seq
                 _fetch_likely(_open_to_choose(session, typed, words), _words(typed, words))
 
     by_source = [((typed.repository or typed).source, typed) for typed in sources]
-    for_each_source(by_source, fetch, preload=_NEEDED_TO_INSTALL)
+    for_each_source(by_source, fetch, preload=[*session.fetcher.preload, *_NEEDED_TO_INSTALL])
 
 
 def _open_to_choose(session: Session, typed: SourceArgument, words: Sequence[str]) -> Snapshot:
@@ -157,6 +160,8 @@ def _fetch_likely(snapshot: Snapshot, words: Sequence[str]) -> None:
     paths = within_limits(snapshot.tree, folders)
     if snapshot.membership and folders:
         paths += snapshot.membership.files_to_read(folders)
+    if snapshot.source.has_refs and len(finder.folders) <= _FEW_SKILLS:
+        paths += [join(folder, SKILL_FILE) for folder in finder.folders]
     snapshot.tree.prefetch(paths)
 
 

@@ -81,6 +81,12 @@ class Remote:
         # A server that failed once is not asked again for each of its skills.
         self._failure: SkillpmError | None = None
 
+    def hand_over(self, progress: Progress) -> bool:
+        """Report to `progress` from now on. Return False if its person should have been asked to sign in."""
+        self._progress = progress
+        self._untried += [sign_in for sign_in in _sign_ins_to_try(self._source, progress) if sign_in.attended]
+        return not (self._failure and self._refusals and progress.interactive)
+
     def list_refs(self, repository: Path) -> bytes:
         return self._run(repository, ["ls-remote", "--heads", "--tags", "skillpm"])
 

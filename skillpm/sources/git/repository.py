@@ -47,11 +47,12 @@ class Repository:
         self._offline = offline
         self._path = cache.place_for("git", source.location)
         self._bare = BareRepository(self._path)
-        self._remote = Remote(source, progress, offline, project, permit)
+        self.remote = Remote(source, progress, offline, project, permit)
         if offline:
-            self._remote.permit_cached(self._path)
-        self._commit_search = CommitSearch(self._remote)
+            self.remote.permit_cached(self._path)
+        self._commit_search = CommitSearch(self.remote)
         self.history = KnownHistory(source.location, self._search_history)
+        self._tips: dict[str | None, str] = {}
         self._trees: dict[str, GitTree] = {}
         self._present: set[str] = set()
         """The ids of objects that are known to be in the cache."""
@@ -65,9 +66,9 @@ class Repository:
             return parse_refs(saved.read_bytes())
         self._bare.create()
         try:
-            listing = self._remote.list_refs(self._path)
+            listing = self.remote.list_refs(self._path)
         except GitError as error:
-            raise self._remote.explain(error) from None
+            raise self.remote.explain(error) from None
         fs.write_atomic(saved, listing, shared=True)
         refs = parse_refs(listing)
         known.remember_listing(self.source.location, refs)
@@ -77,9 +78,10 @@ class Repository:
         """Return the commit that a ref names now."""
         if ref and COMMIT.fullmatch(ref):
             return ref
-        commit = self._with_healing(lambda: self._fetch_ref(ref))
-        self._present.add(commit)
-        return commit
+        if ref not in self._tips:
+            self._tips[ref] = self._with_healing(lambda: self._fetch_ref(ref))
+            self._present.add(self._tips[ref])
+        return self._tips[ref]
 
     def is_fixed(self, ref: str) -> bool:
         return known.is_fixed(self.source.location, ref)
@@ -147,12 +149,12 @@ class Repository:
                 return attempt()
             except GitError as error:
                 if not may_be_damaged:
-                    raise self._remote.explain(error) from None
+                    raise self.remote.explain(error) from None
             self._empty_cache()
             try:
                 return attempt()
             except GitError as error:
-                raise self._remote.explain(error) from None
+                raise self.remote.explain(error) from None
 
     def _fetch_ref(self, ref: str | None) -> str:
         name = ref or "HEAD"
@@ -220,7 +222,7 @@ class Repository:
         if not missing:
             return
         try:
-            self._remote.fetch(self._path, missing, depth=None, filter=self._filter())
+            self.remote.fetch(self._path, missing, depth=None, filter=self._filter())
         except GitError as error:
             if error.cause not in _NOT_SERVED:
                 raise
@@ -256,7 +258,7 @@ class Repository:
         if not (self._path / _NO_SHALLOW).exists():
             try:
                 # A depth is given even for the whole history. A static host refuses it at once, but not a filter.
-                self._remote.fetch(self._path, wants, depth=depth, filter=self._filter())
+                self.remote.fetch(self._path, wants, depth=depth, filter=self._filter())
                 return
             except GitError as error:
                 if error.cause is not Cause.NO_SHALLOW:
@@ -264,7 +266,7 @@ class Repository:
             self._empty_cache(_NO_SHALLOW, _NO_FILTERS)
         # Git does not make this folder itself when it fetches a pack from a static host.
         (self._path / "objects" / "pack").mkdir(exist_ok=True)
-        self._remote.fetch(self._path, wants, depth=None, filter=None)
+        self.remote.fetch(self._path, wants, depth=None, filter=None)
 
     def _filter(self) -> str | None:
         return None if (self._path / _NO_FILTERS).exists() else "blob:none"

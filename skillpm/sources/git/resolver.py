@@ -16,6 +16,7 @@ from skillpm.model.package import Pin
 from skillpm.model.revisions import Commit
 from skillpm.model.source import COMMIT, Revision, Selection, Source
 from skillpm.sources.base import Context, Resolver, Snapshot
+from skillpm.sources.git.head_start import take_over
 from skillpm.sources.git.known import is_branch_or_tag
 from skillpm.sources.git.process import git_fault
 from skillpm.sources.git.refs import look_up, split_pasted
@@ -166,7 +167,9 @@ class GitResolver(Resolver):
 
             return ArchivedRepository(self.source, self.context.repository_web)
         context = self.context
-        return Repository(self.source, context.progress, context.offline, context.project, context.git_permit)
+        is_plain = not (context.offline or context.git_permit)
+        begun = take_over(self.source, context.project, context.progress) if is_plain else None
+        return begun or Repository(self.source, context.progress, context.offline, context.project, context.git_permit)
 
 
 def _files_of(tree: Tree, pins: Sequence[Pin]) -> list[str]:

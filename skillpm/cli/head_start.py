@@ -1,0 +1,96 @@
+"""Sends a command's first requests before its code is loaded, so that the two waits overlap.
+
+Only the plainest command lines qualify, in a project that is under no policy. When in doubt there is no head start:
+the command then makes the same requests itself.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
+
+from skillpm.model.source import Selection, Source
+from skillpm.model.syntax import parse_source
+from skillpm.project.scope import MANIFEST, Scope, find_scope, folders_above, system_configs, user_config
+from skillpm.sources import cache
+from skillpm.sources.git import head_start
+from skillpm.sources.git.repository import Repository
+from skillpm.util import fs
+from skillpm.util.errors import SkillpmError
+
+_PLAIN_FLAGS = {"-q", "--quiet", "-y", "--yes", "--json"}
+_FLAGS = {
+    "install": {*_PLAIN_FLAGS, "-s", "--skill", "-a", "--agent", "--plugin", "--all", "-l", "--list"},
+    "update": _PLAIN_FLAGS,
+    "sync": {*_PLAIN_FLAGS, "--locked"},
+}
+_MOST_SOURCES = 8
+
+
+@contextmanager
+def first_requests(argv: Sequence[str]) -> Iterator[None]:
+    try:
+        with suppress(SkillpmError, OSError, ValueError):  # the command reports it
+            _begin(argv[0], argv[1:])
+        yield
+    finally:
+        head_start.abandon()
+
+
+def _begin(command: str, words: Sequence[str]) -> None:
+    flags = {word for word in words if word.startswith("-")}
+    if not flags <= _FLAGS[command]:
+        return
+    scope = find_scope()
+    if scope.kind != "project" or _may_have_policy(scope):
+        return
+    jobs: Mapping[Source, head_start.Job] = {}
+    if command == "install" and words:
+        jobs = _to_install(scope, words[0])
+    elif command != "install" and flags.issuperset(words) and not scope.personal.manifest.exists():
+        jobs = _to_update(scope) if command == "update" else _to_restore(scope)
+    for source, job in islice(jobs.items(), _MOST_SOURCES):
+        if source.kind == "git" and source.location.startswith("https://") and not source.private_url:
+            head_start.begin(source, scope.base, job)
+
+
+def _may_have_policy(scope: Scope) -> bool:
+    """Return False only if no manifest that reaches the project can spell the key, even with an escape."""
+    folders = [*system_configs(), user_config(), *folders_above(scope.root), scope.root]
+    manifests = [fs.read_bytes(folder / MANIFEST) or b"" for folder in folders]
+    return any(b"policy" in data or b"\\" in data for data in manifests)
+
+
+def _to_install(scope: Scope, text: str) -> Mapping[Source, head_start.Job]:
+    """Go by an address that names a repository and nothing else: no secret, no ref, and no folder that is here."""
+    if not set(text).isdisjoint("@#?;& ") or "/" not in text or (scope.cwd / text).exists():
+        return {}
+    source, select = parse_source(text)
+    return {source: partial(_read_tip, None)} if select == Selection() else {}
+
+
+def _to_update(scope: Scope) -> Mapping[Source, head_start.Job]:
+    from skillpm.project.manifest import parse_manifest
+
+    entries = parse_manifest(fs.read_bytes(scope.contain(scope.manifest)), MANIFEST).entries
+    on_branches = [entry for entry in entries if not (entry.select.version or entry.select.ref_and_path)]
+    return {entry.source: partial(_read_tip, entry.select.ref) for entry in on_branches}
+
+
+def _to_restore(scope: Scope) -> Mapping[Source, head_start.Job]:
+    """Serve a new checkout, with the sources that its manifest and its lock agree on and the cache has nothing of."""
+    if scope.state.exists() or any(scope.root.glob(".*/skills/*")):
+        return {}
+    from skillpm.project.layers import read_state
+
+    state = read_state(scope)
+    commits: dict[Source, set[str]] = {}
+    for name, package in state.lock.packages.items():
+        entry, pin = state.manifest.packages.get(name) or state.manifest.sets.get(package.set or ""), package.pin
+        if entry and entry.source == pin.source and pin.revision.id and not cache.has(pin.hash):
+            commits.setdefault(pin.source, set()).add(pin.revision.id)
+    return {source: partial(Repository.trees, commits=ids) for source, ids in commits.items()}
+
+
+def _read_tip(ref: str | None, repository: Repository) -> None:
+    repository.trees([repository.resolve(ref)])
