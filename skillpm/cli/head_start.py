@@ -4,17 +4,13 @@ Only the plainest command lines qualify, in a project that is under no policy. W
 the command then makes the same requests itself.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from functools import partial
-from itertools import islice
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 
 from skillpm.model.source import Selection, Source
 from skillpm.model.syntax import parse_source
 from skillpm.project.scope import MANIFEST, Scope, find_scope, folders_above, system_configs, user_config
 from skillpm.sources import cache
-from skillpm.sources.git import head_start
-from skillpm.sources.git.repository import Repository
 from skillpm.util import fs
 from skillpm.util.errors import SkillpmError
 
@@ -26,32 +22,41 @@ _FLAGS = {
 }
 _MOST_SOURCES = 8
 
+_Refs = Mapping[Source, Collection[str | None]]
+"""What to fetch of each source: refs, commits, or None for its default branch."""
+
 
 @contextmanager
 def first_requests(argv: Sequence[str]) -> Iterator[None]:
-    try:
+    with ExitStack() as stack:
         with suppress(SkillpmError, OSError, ValueError):  # the command reports it
-            _begin(argv[0], argv[1:])
+            _begin(argv[0], argv[1:], stack)
         yield
-    finally:
-        head_start.abandon()
 
 
-def _begin(command: str, words: Sequence[str]) -> None:
+def _begin(command: str, words: Sequence[str], stack: ExitStack) -> None:
     flags = {word for word in words if word.startswith("-")}
     if not flags <= _FLAGS[command]:
         return
     scope = find_scope()
     if scope.kind != "project" or _may_have_policy(scope):
         return
-    jobs: Mapping[Source, head_start.Job] = {}
+    wanted: _Refs = {}
     if command == "install" and words:
-        jobs = _to_install(scope, words[0])
+        wanted = _to_install(scope, words[0])
     elif command != "install" and flags.issuperset(words) and not scope.personal.manifest.exists():
-        jobs = _to_update(scope) if command == "update" else _to_restore(scope)
-    for source, job in islice(jobs.items(), _MOST_SOURCES):
-        if source.kind == "git" and source.location.startswith("https://") and not source.private_url:
-            head_start.begin(source, scope.base, job)
+        wanted = _to_update(scope) if command == "update" else _to_restore(scope)
+    sources = list(filter(_is_plain_repository, wanted))[:_MOST_SOURCES]
+    if sources:
+        from skillpm.sources.git import head_start
+
+        stack.callback(head_start.abandon)
+        for source in sources:
+            head_start.begin(source, scope.base, wanted[source])
+
+
+def _is_plain_repository(source: Source) -> bool:
+    return source.kind == "git" and source.location.startswith("https://") and not source.private_url
 
 
 def _may_have_policy(scope: Scope) -> bool:
@@ -61,23 +66,23 @@ def _may_have_policy(scope: Scope) -> bool:
     return any(b"policy" in data or b"\\" in data for data in manifests)
 
 
-def _to_install(scope: Scope, text: str) -> Mapping[Source, head_start.Job]:
+def _to_install(scope: Scope, text: str) -> _Refs:
     """Go by an address that names a repository and nothing else: no secret, no ref, and no folder that is here."""
     if not set(text).isdisjoint("@#?;& ") or "/" not in text or (scope.cwd / text).exists():
         return {}
     source, select = parse_source(text)
-    return {source: partial(_read_tip, None)} if select == Selection() else {}
+    return {source: [None]} if select == Selection() else {}
 
 
-def _to_update(scope: Scope) -> Mapping[Source, head_start.Job]:
+def _to_update(scope: Scope) -> _Refs:
     from skillpm.project.manifest import parse_manifest
 
     entries = parse_manifest(fs.read_bytes(scope.contain(scope.manifest)), MANIFEST).entries
     on_branches = [entry for entry in entries if not (entry.select.version or entry.select.ref_and_path)]
-    return {entry.source: partial(_read_tip, entry.select.ref) for entry in on_branches}
+    return {entry.source: [entry.select.ref] for entry in on_branches}
 
 
-def _to_restore(scope: Scope) -> Mapping[Source, head_start.Job]:
+def _to_restore(scope: Scope) -> _Refs:
     """Serve a new checkout, with the sources that its manifest and its lock agree on and the cache has nothing of."""
     if scope.state.exists() or any(scope.root.glob(".*/skills/*")):
         return {}
@@ -89,8 +94,4 @@ def _to_restore(scope: Scope) -> Mapping[Source, head_start.Job]:
         entry, pin = state.manifest.packages.get(name) or state.manifest.sets.get(package.set or ""), package.pin
         if entry and entry.source == pin.source and pin.revision.id and not cache.has(pin.hash):
             commits.setdefault(pin.source, set()).add(pin.revision.id)
-    return {source: partial(Repository.trees, commits=ids) for source, ids in commits.items()}
-
-
-def _read_tip(ref: str | None, repository: Repository) -> None:
-    repository.trees([repository.resolve(ref)])
+    return commits

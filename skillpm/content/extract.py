@@ -74,9 +74,10 @@ def extract(tree: Tree, folder: str, keep: Callable[[str], bool] | None = None) 
         _check_size(tree, folder, tree.below(folder))
     origins: dict[str, str] = {}
     faults: list[str] = []
+    most_files = SKILL_FILES.value
     for path, origin in _expand(tree, folder, "", (), faults, keep):
         origins[path] = origin
-        if len(origins) + len(faults) > SKILL_FILES.value:
+        if len(origins) + len(faults) > most_files:
             raise SKILL_FILES.exceeded(_label(tree, folder))
     _check_size(tree, folder, origins.values())
     _refuse(tree, folder, faults + path_faults(origins))

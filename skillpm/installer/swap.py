@@ -26,6 +26,8 @@ def fingerprint(thing: Content | bytes | Link) -> str:
 
 
 def fingerprint_at(path: Path) -> str | None:
+    if not os.path.lexists(fs.unlimited(path)):
+        return None
     if fs.is_link(path):
         return fingerprint(Link(fs.read_link(path)))
     if path.is_dir():

@@ -5,13 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from skillpm.content.files import Content
-from skillpm.content.patch_writer import make_patch
 from skillpm.installer.actions import Action
 from skillpm.installer.copies import CopyState
 from skillpm.installer.plan import Plan
 from skillpm.model.report import Report
 from skillpm.model.request import Install, Update
-from skillpm.ops.common.comparison import compare_copies, compare_update
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession
 from skillpm.policy.approvals import was_synced
@@ -115,6 +113,9 @@ def _with_indented_details(question: Question) -> list[str]:
 
 
 def _diff(session: ScopeSession, plan: Plan, names: Collection[str]) -> str:
+    from skillpm.content.patch_writer import make_patch
+    from skillpm.ops.common.comparison import compare_copies, compare_update
+
     moved = [name for name in plan.resolution.moved() if name in names]
     text = "".join(comparison.text() for comparison in compare_update(session.store, plan, moved))
     for path, before, after in compare_copies(plan, names):

@@ -55,7 +55,7 @@ class Layer:
         agents = inherited.agents if own.agents is None else own.agents
         return own._replace(agents=agents, vendor=own.vendor if own.sets_vendor else inherited.vendor)
 
-    @property
+    @cached_property
     def lock(self) -> Lock:
         return _cached_lock(self.lock_data, fs.pretty(self.scope.lock), self.name)
 

@@ -11,6 +11,8 @@ MAX_VALUES = 20_000
 # A long scalar counts as several values, so that aliases cannot multiply it without bound.
 _CHARACTERS_A_VALUE = 50
 _JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
+_ONE_LINE_TEXT = re.compile(r'(?P<key>[a-z][a-z_-]{0,40}): (?:(?P<plain>[A-Za-z].*(?<![ :]))|"(?P<quoted>[^"\\]*)")')
+_MOST_PLAIN_LINES = 100
 
 
 class Unquoted(str):
@@ -30,7 +32,24 @@ class YamlLimitError(YamlError):
 
 
 def load_mapping(text: str) -> dict[str, Any]:
-    return YamlReader().read(text)
+    return _one_line_texts(text) or YamlReader().read(text)
+
+
+def _one_line_texts(text: str) -> dict[str, str] | None:
+    """Read the usual frontmatter, where each line is a key and some words, without loading a parser."""
+    lines = text.removesuffix("\n").split("\n")
+    if len(text) > MAX_SIZE or len(lines) > _MOST_PLAIN_LINES:
+        return None
+    mapping = {}
+    for line in lines:
+        entry = _ONE_LINE_TEXT.fullmatch(line)
+        if not entry or not line.isprintable() or entry["key"] in mapping:
+            return None
+        plain = entry["plain"]
+        if plain and (": " in plain or " #" in plain or _JSON_SCALAR.fullmatch(plain.lower())):
+            return None
+        mapping[entry["key"]] = plain or entry["quoted"]
+    return mapping
 
 
 def load_document(text: str) -> Any:

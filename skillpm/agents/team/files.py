@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from importlib import resources
 from pathlib import Path
 
 from skillpm.agents.team.start_hooks import LAUNCHER, START_HOOKS, Launch
@@ -47,5 +46,5 @@ def _start_hooks(scope: Scope, setup: TeamSetup, agents: Iterable[str]) -> Itera
 
 
 def _from_template(file: Path, setup: TeamSetup) -> Entry:
-    template = resources.files(__package__).joinpath(file.name).read_text(encoding="utf-8")
+    template = Path(__file__).with_name(file.name).read_text(encoding="utf-8")
     return Entry(Slot(file), template.replace("@ADDRESS@", setup.address))

@@ -28,6 +28,7 @@ _CARRIERS = (
 )
 _HIDDEN = f"[{_IGNORABLE}](?:{'|'.join(_CARRIERS)})"
 
+_ASCII = bytes(range(0x80))
 _CONTROLS = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
 _UNDECODED = "\udc80-\udcff"
 _UNPRINTABLE = f"[{_CONTROLS}{_UNDECODED}]"
@@ -35,8 +36,11 @@ _UNPRINTABLE_OR_IGNORABLE = f"[{_CONTROLS}{_UNDECODED}{_IGNORABLE}]"
 
 
 def search_hidden(text: str) -> re.Match[str] | None:
-    """Find the start of the first hidden text. The pattern is slow to compile, and ASCII never needs it."""
-    return None if text.isascii() else re.search(_HIDDEN, text)
+    """Find the start of the first hidden text. The pattern is slow, and few texts have a character that it needs."""
+    if text.isascii():
+        return None
+    beyond_ascii = text.encode(errors="ignore").translate(None, _ASCII).decode()
+    return re.search(f"[{_IGNORABLE}]", beyond_ascii) and re.search(_HIDDEN, text)
 
 
 def escape_invisible(line: str) -> str:

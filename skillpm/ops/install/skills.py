@@ -8,7 +8,6 @@ from skillpm.model.report import Report
 from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, skill_addition, warn_of_sources
-from skillpm.ops.install.editable import with_edits_moved
 from skillpm.ops.install.linked import linked_additions
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import SourceArgument, parse_argument
@@ -73,8 +72,11 @@ def _comes_with(choice: Choice, plugins: Sequence[tuple[SourceArgument, str]]) -
 
 def _addition(session: ScopeSession, name: str, choice: Choice, goal: Install, options: EntryOptions) -> Addition:
     addition = skill_addition(session.state, name, choice, goal, options)
-    is_editable = isinstance(addition.entry, Requirement) and addition.entry.editable
-    return with_edits_moved(session, addition, choice) if is_editable else addition
+    if not (isinstance(addition.entry, Requirement) and addition.entry.editable):
+        return addition
+    from skillpm.ops.install.editable import with_edits_moved
+
+    return with_edits_moved(session, addition, choice)
 
 
 def _left_out_of_plugins(session: ScopeSession, choices: Sequence[Choice], targets: Targets) -> list[str]:

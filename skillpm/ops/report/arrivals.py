@@ -12,7 +12,6 @@ from skillpm.installer.plan import Plan
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import PinKey
 from skillpm.model.report import Change
-from skillpm.ops.report.plugins import add_plugin_notices, holdings
 from skillpm.ops.session import ScopeSession
 
 
@@ -22,8 +21,11 @@ def with_details(plan: Plan, change: Change, actions: Sequence[Action]) -> Chang
     if name not in plan.passed:
         return change
     runs = plan.clearances[name].runs if name in plan.clearances and actions else ()
-    tree = plan.trees[PinKey(name)] if PinKey(name) in plan.arriving else None
-    change = replace(change, runs=tuple(runs), holds=holdings(tree) if tree else "")
+    change = replace(change, runs=tuple(runs))
+    if plan.passed[name].plugin and PinKey(name) in plan.arriving:
+        from skillpm.ops.report.plugins import holdings
+
+        change = replace(change, holds=holdings(plan.trees[PinKey(name)]))
     # After a pull the lock has moved already, and only the copies can tell what the package gains.
     replaced = [action.copy.path for action in actions if action.verb is Verb.REPLACE and not action.keep_backup]
     if not (replaced and change.before and change.before.can and change.before == change.after):
@@ -41,7 +43,10 @@ def add_arrival_notices(session: ScopeSession, plan: Plan) -> None:
             skills = {artifact.name: files for artifact, files in tree.artifacts.items() if not artifact.is_bundle}
             for name, content in skills.items():
                 diagnostics.warn(*_flaws(name, content))
-    add_plugin_notices(plan, session.store, diagnostics)
+    if any(package.plugin for package in plan.packages.values()):
+        from skillpm.ops.report.plugins import add_plugin_notices
+
+        add_plugin_notices(plan, session.store, diagnostics)
 
 
 def _flaws(name: str, content: Content) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Repositories whose first fetch is begun before the command is loaded, and which the command then takes over."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +11,6 @@ from skillpm.sources.git.process import stop_all
 from skillpm.sources.git.repository import Repository
 from skillpm.util.errors import SkillpmError
 from skillpm.util.progress import Progress
-
-Job = Callable[[Repository], object]
 
 _SECONDS_TO_START = 0.05
 
@@ -37,14 +35,14 @@ class _Start(Progress):
 _begun: dict[tuple[Source, Path | None], _Begun] = {}
 
 
-def begin(source: Source, project: Path | None, job: Job) -> None:
-    """Run a job on a repository in the background. The caller must know that the source may be contacted."""
+def begin(source: Source, project: Path | None, refs: Collection[str | None]) -> None:
+    """Fetch the trees at these refs in the background. The caller must know that the source may be contacted."""
     start = _Start()
     repository = Repository(source, start, offline=False, project=project)
 
     def work() -> None:
         with suppress(SkillpmError, OSError):  # the command meets it again
-            job(repository)
+            repository.trees({repository.resolve(ref) for ref in refs})
 
     thread = threading.Thread(target=work, daemon=True)
     _begun[source, project] = _Begun(repository, thread)
@@ -53,7 +51,7 @@ def begin(source: Source, project: Path | None, job: Job) -> None:
 
 
 def take_over(source: Source, project: Path | None, progress: Progress) -> Repository | None:
-    """Wait for the job on this repository, and return the repository if the command can go on with it."""
+    """Wait for the fetch from this source, and return the repository if the command can go on with it."""
     begun = _begun.get((source, project))
     if begun is None or source.private_url:
         return None
@@ -65,6 +63,6 @@ def take_over(source: Source, project: Path | None, progress: Progress) -> Repos
 
 
 def abandon() -> None:
-    """End the jobs that no command has taken over."""
+    """End the fetches that no command has taken over."""
     if _begun:
         stop_all([begun.thread for begun in _begun.values()])
