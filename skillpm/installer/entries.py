@@ -137,7 +137,7 @@ def plan_entries(state: State, wanted: WantedEntries) -> EntryPlan:
         if settings.text != before:
             changes[path] = FileChange(path, before, settings.text, is_shared or bool(earlier and earlier.is_shared))
         _update_receipts(receipts, decided, owners)
-        own = [slot for slot, receipt in receipts.items() if slot.file == file and receipt.digests]
+        own = [entry.slot for entry in entries if entry.slot in receipts and receipts[entry.slot].digests]
         if file not in wanted.team_files and settings.has_only(own):
             generated.append(path)
         empty_keys[file] = settings.empty_keys if own or any(map(_stays, decided)) else set()

@@ -105,7 +105,8 @@ class _Document:
             above = lines[bisect(names, name) if is_sorted else -1]
             # tomlkit walks the whole table for each key that it adds, so these go in as text.
             above.trivia.trail += f"{quote_key(name)} = {text}\n"
-        self._document = tomlkit.parse(tomlkit.dumps(self._document))
+        if self._new_entries:  # the next section needs these as values
+            self._document = tomlkit.parse(tomlkit.dumps(self._document))
 
     def _put_keys(self, keys: EntryKeys, *within: str) -> None:
         """Make a table hold exactly these keys."""

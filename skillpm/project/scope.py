@@ -164,7 +164,12 @@ class Scope:
 
     def key(self, path: Path) -> str:
         """Return how a receipt names a path: relative in a project, so that the checkout can move."""
-        return path.relative_to(self.root).as_posix() if self.kind == "project" else str(path)
+        if self.kind != "project":
+            return str(path)
+        depth = len(self.root.parts)
+        is_plainly_below = len(path.parts) > depth and path.parts[:depth] == self.root.parts
+        # `relative_to` takes ten times as long, and there may be thousands of receipts.
+        return "/".join(path.parts[depth:]) if is_plainly_below else path.relative_to(self.root).as_posix()
 
 
 def user_cache() -> Path:

@@ -125,7 +125,7 @@ def remove_entry(path: Path) -> None:
 
 
 def _skill_path(hash: str) -> Path:
-    return cache_folder() / "skills" / hash.removeprefix("sha256:")
+    return cache_folder().joinpath("skills", hash.removeprefix("sha256:"))
 
 
 def _skill_chunks(content: Content) -> Iterator[bytes]:

@@ -39,9 +39,9 @@ def recall(argv: "Sequence[str]") -> Output | None:
         call = describe_call(argv)
         with open(record_file(call), "rb") as file:
             recorded_call, answers, output = marshal.loads(file.read())
-        if recorded_call == call and all(look(question) == answer for question, answer in answers):
+        if recorded_call == call and all(packed(look(question)) == answer for question, answer in answers.items()):
             return list(output)
-    except (OSError, EOFError, ValueError, TypeError):
+    except (OSError, EOFError, ValueError, TypeError, AttributeError):
         pass
     return None
 
@@ -70,6 +70,11 @@ def look(question: Question) -> object:
     if is_folder and how != "contents":
         return identity  # what else happens in a folder that was only passed through does not matter
     return (*identity, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+def packed(answer: object) -> bytes:
+    """Return an answer in a form that takes little memory. Version 2 gives equal values equal bytes."""
+    return marshal.dumps(answer, 2)  # type: ignore[arg-type]
 
 
 def memos_folder() -> str:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from skillpm.util import fs
-from skillpm.util.idle import Output, Question, describe_call, look, memos_folder, record_file
+from skillpm.util.idle import Output, Question, describe_call, look, memos_folder, packed, record_file
 
 _WATCHED_CALLS = {"stat": "stat", "lstat": "lstat", "readlink": "lstat", "access": "access"}
 _READING_EVENTS = ("open", "os.listdir", "os.scandir")
@@ -30,18 +30,22 @@ _COARSE_TICK_NS = 2 * 10**9
 @dataclass
 class _Recording:
     memos: str
-    answers: dict[Question, object] = field(default_factory=dict)
+    began: int = field(default_factory=time.time_ns)
+    answers: dict[Question, bytes] = field(default_factory=dict)
     output: Output = field(default_factory=list)
     is_doubtful: bool = False
 
     def note(self, how: str, subject: object) -> None:
         """Look at a file or a variable just before the run first does, so that any later change shows."""
-        if not isinstance(subject, str | bytes | os.PathLike):
+        if self.is_doubtful or not isinstance(subject, str | bytes | os.PathLike):
             return
         question = (how, os.fsdecode(subject))
         if question not in self.answers and not question[1].startswith((self.memos, "/proc/")):
-            self.answers[question] = None  # looking at a variable leads here again
-            self.answers[question] = look(question)
+            self.answers[question] = b""  # looking at a variable leads here again
+            answer = look(question)
+            self.answers[question] = packed(answer)
+            if not _has_settled(answer, self.began):
+                self.is_doubtful = True
 
 
 _recordings: list[_Recording] = []
@@ -49,14 +53,12 @@ _recordings: list[_Recording] = []
 
 def run_and_record(argv: Sequence[str], run: Callable[[], int]) -> int:
     """Run a command, and record it if it was clean."""
-    began = time.time_ns()
     with _recording() as recording:
         code = run()
-    is_clean = code == 0 and not recording.is_doubtful
-    if is_clean and all(_has_settled(answer, began) for answer in recording.answers.values()):
+    if code == 0 and not recording.is_doubtful:
         with suppress(OSError):  # the next run takes the full path again
             call = describe_call(argv)
-            data = marshal.dumps((call, list(recording.answers.items()), recording.output))
+            data = marshal.dumps((call, recording.answers, recording.output), 2)
             fs.write_atomic(Path(record_file(call)), data, shared=True)
     return code
 

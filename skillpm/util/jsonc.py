@@ -6,6 +6,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NoReturn
 
 BLANK = "{}\n"
@@ -42,7 +43,10 @@ class _Node:
 
 
 def loads(text: str) -> dict[str, Any]:
-    """Parse an object, or raise ValueError. Text with only blanks and comments is an empty object."""
+    """Parse an object, or raise ValueError. Text with only blanks and comments is an empty object.
+
+    The result may be shared, and must not be changed.
+    """
     values: dict[str, Any] = _parse(_with_object(text)).value
     return values
 
@@ -175,6 +179,7 @@ def _with_object(text: str) -> str:
     return text + "{}" + _newline(text)
 
 
+@lru_cache(1)  # an edit's result is checked, read, and then edited again
 def _parse(text: str) -> _Node:
     start = _skip(_GAP, text, int(text.startswith(_BOM)))
     if not text.startswith("{", start):

@@ -106,3 +106,17 @@ def test_a_damaged_record_is_passed_over(project, damage):
     [file] = project.cache.glob("memos/idle-*")
     file.write_bytes(damage)
     assert recalled(project) is None
+
+
+def test_a_hint_is_repeated(project):
+    (project.project / ".roo").mkdir()
+    (project.home / ".roo").mkdir()
+    time.sleep(0.06)
+    first, second = (project.spawn("sync", prelude=LOADED) for _ in range(2))
+    assert "hint:" in first.err
+    assert second.text == first.text.replace("True\n", "False\n")
+
+
+def test_the_version_loads_no_command(me):
+    result = me.spawn("--version", prelude=LOADED)
+    assert (result.out, result.err) == (me("--version").out, "False\n")

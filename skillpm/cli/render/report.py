@@ -1,5 +1,6 @@
 """The report of a change, as text."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -75,5 +76,6 @@ def _counted(changes: Sequence[Change]) -> str:
 
 def _for_whom(report: Report, added: Sequence[Change], *, verbose: bool) -> str:
     text = f" for {name_agents(report.agents)}" if report.agents else ""
-    folders = dict.fromkeys(fs.pretty(Path(copy).parent) for change in added for copy in change.folders)
+    parents = dict.fromkeys(os.path.dirname(copy) for change in added for copy in change.folders)
+    folders = [fs.pretty(Path(parent)) for parent in parents]
     return f"{text} in {', '.join(folders)}" if folders and (verbose or not text) else text

@@ -148,8 +148,8 @@ def _claim_name(session: ScopeSession, edits: Edits, entry: Requirement, *, was_
     A package that replaces another takes neither its place in a set nor its patch.
     """
     state, name = session.state, entry.name
-    manifest = fs.pretty(state.scope.manifest)
     if entry.plugin and name in state.manifest.sets:
+        manifest = fs.pretty(state.scope.manifest)
         hint = f"add --as NAME to have both; or {state.scope.command('remove', name)} first"
         raise SkillpmError(
             f"the plugin {name} collides with the set {name}, in {manifest}", hint, kind=ErrorKind.COLLISION
@@ -164,6 +164,7 @@ def _claim_name(session: ScopeSession, edits: Edits, entry: Requirement, *, was_
         if was_renamed or current.upstream_name == entry.upstream_name:
             return
     if not session.run.force:
+        manifest = fs.pretty(state.scope.manifest)
         ours, theirs = (f"the {each.kind} {name}" if entry.plugin or each.plugin else name for each in (entry, current))
         raise SkillpmError(
             f"{ours} from {entry.source.label} collides with {theirs} from {current.source.label}, in {manifest}",

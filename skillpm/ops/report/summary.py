@@ -3,9 +3,10 @@
 The code for what only some plans have to tell is imported when it is needed, so that an idle sync stays quick.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import cache
 
 from skillpm.agents.table import AGENTS
 from skillpm.installer.actions import Action, Verb
@@ -126,14 +127,15 @@ def _agents_served(plan: Plan, changes: Sequence[Change]) -> list[str]:
     """Return the agents that get a copy of a package which is added, or its parts."""
     placement = plan.placement
     served = []
+    folders_of = cache(lambda id: {str(folder) for folder in placement.audiences((id,))})
     for change in changes:
         package = plan.packages.get(change.name)
         if package is None or change.action != "added":
             continue
-        written = {Path(copy).parent for copy in change.folders}
+        written = {os.path.dirname(copy) for copy in change.folders}
         for id in placement.agents_of(package.agents):
             has_parts = bool(change.whole) and AGENTS[id].settings is not None
-            if has_parts or not written.isdisjoint(placement.audiences((id,))):
+            if has_parts or not written.isdisjoint(folders_of(id)):
                 served.append(id)
     return list(dict.fromkeys(served))
 

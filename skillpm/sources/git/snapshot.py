@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from skillpm.content.extract import extract
@@ -31,7 +32,13 @@ class GitSnapshot(Snapshot):
     """Whether the tree went through `git archive`."""
 
     def content(self, path: str, pinned: str | None = None) -> Content:
-        return self._faithful(extract(*self.locate(path)), path, pinned)
+        if path not in self._extracted:
+            self._extracted[path] = extract(*self.locate(path))
+        return self._faithful(self._extracted[path], path, pinned)
+
+    @cached_property
+    def _extracted(self) -> dict[str, Content]:
+        return {}
 
     def plugin_content(self, path: str, skills: Collection[str], pinned: str | None = None) -> Content:
         return self._faithful(super().plugin_content(path, skills), path, pinned)
