@@ -158,7 +158,7 @@ def test_the_launcher_keeps_its_line_endings_in_a_windows_checkout(team, machine
     mate.git("clone", "-q", "-c", "core.autocrlf=true", team.project, ".")
     assert b"\r\n" in (mate.project / "skillpm.toml").read_bytes()
     assert start(mate) == RELOAD
-    assert mate("init --team").out == "no file needed to change\n"
+    assert mate("init --team").out == "no hook or workflow needed to change\n"
 
 
 def test_after_a_pull_a_skill_from_a_new_source_arrives_and_a_hook_waits(team, mate, server):
