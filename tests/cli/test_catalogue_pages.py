@@ -45,6 +45,8 @@ def version(name, number):
         "![a](a.png 'secret')",
         "```text secret\ncode\n```",
         "| a |\n|---|\n| b | secret |",
+        "<div hidden>\nsecret\n</div>",
+        "[a](https://example.com '&secret;')",
         "> " * 200 + "secret",
         "[" * 30_000 + " secret",
     ],
@@ -54,6 +56,22 @@ def test_what_markdown_would_hide_is_shown(me, body):
     me.write(skill("a", body=body))
     me(BUILD)
     assert "secret" in words(me, "a", "article")
+
+
+def test_html_is_text_and_the_markdown_inside_it_is_rendered(me):
+    me.write(skill("a", body="<example>\n# One\n*a* &amp; `<b> &lt;` <https://e.example/?a&b;>\n</example>\n"))
+    me(BUILD)
+    assert (
+        '<p>&lt;example&gt;</p>\n<h3 id="text-one">One</h3>\n<p><em>a</em> &amp;amp; <code>&lt;b&gt; &amp;lt;</code> '
+        '<a href="https://e.example/?a&amp;b;" rel="nofollow">'
+    ) in html(me, "a")
+
+
+@pytest.mark.parametrize("character", ["\ufff0", "\u200b", "\x0c"])
+def test_a_hidden_character_in_a_tag_is_spelt_out(me, character):
+    me.write(skill("a", body=f"a <{character}b>"))
+    me(BUILD)
+    assert words(me, "a", "article").endswith(f"a < U+{ord(character):04X} b>")
 
 
 def test_a_number_is_neither_dropped_nor_changed(me):

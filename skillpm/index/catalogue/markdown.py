@@ -7,83 +7,63 @@ word in rendering, as a table loses its extra cells, is shown as it was written.
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from html import escape, unescape
 from typing import Any
 from urllib.parse import quote, unquote
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+import pyromark
 
-from skillpm.index.catalogue.text import HIDDEN, code, numbered, visible
+from skillpm.index.catalogue.text import code, count_hidden, numbered, visible
 from skillpm.util.limits import MARKDOWN_BYTES
 
-# The parser can take quadratic time within one paragraph.
-_LONGEST_PARAGRAPH = 10_000
-_MARKUP = re.compile(r"[\n\\`*_\[<]")
+# The parser always reads HTML. So this unassigned character goes into each tag and entity, which then are plain text.
+_BREAK = "\ufff0"
+_TAG_START = re.compile(r"<(?=[!?/]|[A-Za-z](?![^\s<>:@]*+[:@][^\s<>]*+>))")  # but not that of an autolink
+_ENTITY_START = re.compile(r"&(?=#?\w++;)")
+_DEEPEST = 20
 _SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_SEPARATORS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_WRITTEN_NUMBER = re.compile(rb"[\s>]*+(\d{1,9})[.)]")
 _ITEM_NUMBER = re.compile(r'<li value="(\d+)">')
 _LINK_TARGET = re.compile(r"\]\([^()]*\)")
+_HEADING_MARK = re.compile(r"^#+[ \t]+")
 _TAG = re.compile(r"<[^>]*>")
-
-
-class _Parser(MarkdownIt):
-    """Leaves every address as it was written. `_Renderer` decides which become links."""
-
-    def validateLink(self, url: str) -> bool:
-        return True
-
-    def normalizeLink(self, url: str) -> str:
-        return url
-
-    def normalizeLinkText(self, link: str) -> str:
-        return link
-
-
-_PARSER = _Parser(options_update={"html": False}).enable("table").disable(["inline", "entity"])
+_EMPTY_ELEMENTS = {"SoftBreak": "\n", "HardBreak": "<br>", "Rule": "<hr>"}
+_TAGS = {"Paragraph": "p", "Emphasis": "em", "Strong": "strong", "BlockQuote": "blockquote", "TableRow": "tr"}
 
 
 def render_markdown(text: str, path: str, pages: Mapping[str, str]) -> str:
     """Render Markdown as HTML. `path` is the file's own in its skill, and `pages` has each readable file's address."""
-    if len(text) > MARKDOWN_BYTES.value:
+    if len(text) > MARKDOWN_BYTES.value or _BREAK in text:
         return numbered(text)
-    lines = re.split(r"\r\n?|\n", text)
-    renderer = _Renderer(path, pages)
+    renderer = _Renderer(text, path, pages)
     parts = []
     done = 0
-    for start, end, tokens in _top_blocks(_PARSER.parse(text, renderer.references)):
-        # The definition of a link leaves no token.
-        parts.append(_as_written(lines[done:start]))
-        html = renderer.render(tokens)
-        if not _shows_all("\n".join(lines[start:end]), html):
-            html = _as_written(lines[start:end])
-        parts.append(html)
+    for start, end, html in renderer.blocks():
+        # The definition of a link leaves no event.
+        parts.append(_as_written(renderer.source(done, start)))
+        source = renderer.source(start, end)
+        parts.append(html if _shows_all(source, html) else _as_written(source))
         done = end
-    parts.append(_as_written(lines[done:]))
+    parts.append(_as_written(renderer.source(done, None)))
     return "\n".join(filter(None, parts))
 
 
-def _top_blocks(tokens: Sequence[Token]) -> Iterator[tuple[int, int, Sequence[Token]]]:
-    """Yield each top-level block: its first line, the line after its last, and its tokens."""
-    first = 0
-    for index, token in enumerate(tokens):
-        if token.level == 0 and token.nesting <= 0:
-            start, end = tokens[first].map or (0, 0)
-            yield start, end, tokens[first : index + 1]
-            first = index + 1
-
-
-def _as_written(lines: Sequence[str]) -> str:
-    text = "\n".join(lines).strip("\n")
+def _as_written(source: str) -> str:
+    text = source.strip("\n")
     return f"<pre>{visible(text)}</pre>" if text.strip(" \t\n") else ""
 
 
 def _shows_all(source: str, html: str) -> bool:
+    if html.count("<mark ") < count_hidden(source):
+        return False
     shown = unescape(_TAG.sub(" ", _ITEM_NUMBER.sub(r" \1 ", html)))
-    source_words, shown_words = _WORD.findall(source), _WORD.findall(shown)
-    has_all_words = source_words == shown_words or Counter(source_words) <= Counter(shown_words)
-    return has_all_words and html.count("<mark ") >= len(HIDDEN.findall(source))
+    # Most blocks keep their letters in order, which is far quicker to see.
+    if source.encode().translate(None, _SEPARATORS) == shown.encode().translate(None, _SEPARATORS):
+        return True
+    return Counter(_WORD.findall(source)) <= Counter(_WORD.findall(shown))
 
 
 def _anchor(title: str) -> str:
@@ -94,81 +74,104 @@ def _anchor(title: str) -> str:
 class _Renderer:
     """Writes every tag itself. The only attributes from the text are a number, a checked address and an anchor."""
 
-    def __init__(self, path: str, pages: Mapping[str, str]) -> None:
-        self.references: dict[str, Any] = {}
+    def __init__(self, text: str, path: str, pages: Mapping[str, str]) -> None:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._text = _ENTITY_START.sub(f"&{_BREAK}", _TAG_START.sub(f"<{_BREAK}", text))
+        self._data = self._text.encode()
         self._folder = posixpath.dirname(path)
         self._pages = pages
         self._anchors: Counter[str] = Counter()
-        self._link_endings: list[str] = []
+        # Each open element's kind and details, and the HTML before it in its parent.
+        self._open: list[tuple[str, Any, list[str]]] = []
 
-    def render(self, tokens: Sequence[Token]) -> str:
-        return "".join(self._token(tokens, index) for index in range(len(tokens)))
+    def source(self, start: int, end: int | None) -> str:
+        return _restored(self._data[start:end].decode())
 
-    def _token(self, tokens: Sequence[Token], index: int) -> str:
-        token = tokens[index]
-        match token.type:
-            case "inline":
-                return self._inline(token.content)
-            case "text" | "text_special":
-                return visible(token.content)
-            case "softbreak":
-                return "\n"
-            case "code_inline":
-                return code(token.content)
-            case "fence" | "code_block":
-                label = f"<small>{visible(token.info)}</small>" if token.info.strip() else ""
-                return f"<pre>{label}{code(token.content)}</pre>"
-            case "heading_open":
-                return self._open_heading(token, tokens[index + 1].content)
-            case "heading_close":
-                return f"</{_heading_tag(token)}>"
-            case "link_open":
-                return self._open_link(token, tokens[index + 1].content)
-            case "link_close":
-                return self._link_endings.pop()
-            case "image":
-                return self._image(token)
-            case "list_item_open" if token.info:
-                return f'<li value="{int(token.info)}">'
-            case "table_open":
-                return '<div class="wide" tabindex="0"><table>'
-            case "table_close":
-                return "</table></div>"
-        if token.hidden:
-            return ""
-        return f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>"
+    def blocks(self) -> Iterator[tuple[int, int, str]]:
+        """Yield each top-level block: the offset of its first line, that of its end, and its HTML."""
+        parts: list[str] = []
+        last_end = 0
+        events: Iterator[tuple[Any, Any]] = pyromark.events_with_range(
+            self._text, options=pyromark.Options.ENABLE_TABLES
+        )
+        for event, span in events:
+            kind, value = _variant(event)
+            if kind == "Start":
+                self._open.append((*_variant(value), parts))
+                parts = []
+                continue
+            if kind == "End":
+                inside = "".join(parts)
+                kind, details, parts = self._open.pop()
+                # What is nested too deeply to read is left out, so that its block is shown as it was written.
+                if len(self._open) < _DEEPEST:
+                    parts.append(self._element(kind, details, inside, span["start"], last_end))
+            elif value is None:
+                parts.append(_EMPTY_ELEMENTS[kind])
+            else:
+                parts.append((code if kind == "Code" else visible)(_restored(value)))
+            last_end = span["end"]
+            if not self._open:
+                yield self._data.rfind(b"\n", 0, span["start"]) + 1, last_end, parts.pop()
 
-    def _inline(self, text: str) -> str:
-        if len(text) > _LONGEST_PARAGRAPH or not _MARKUP.search(text):
-            return visible(text)
-        return self.render(_PARSER.inline.parse(text, _PARSER, self.references, []))
+    def _element(self, kind: str, details: Any, inside: str, start: int, inside_end: int) -> str:
+        match kind:
+            case "TableCell":
+                tag = "th" if self._open[-1][0] == "TableHead" else "td"
+            case "Item" if number := _WRITTEN_NUMBER.match(self._data, start):
+                return f'<li value="{int(number[1])}">{inside}</li>'
+            case "Item":
+                tag = "li"
+            case "List":
+                tag = "ul" if details is None else "ol"
+            case "CodeBlock":
+                info = _restored(_variant(details)[1] or "")
+                label = f"<small>{visible(info)}</small>" if info else ""
+                return f"<pre>{label}<code>{inside}</code></pre>"
+            case "Heading":
+                return self._heading(int(details["level"][1]), self.source(start, inside_end), inside)
+            case "Link":
+                return self._link(details, inside)
+            case "Image":
+                return self._image(details, self.source(start, inside_end).removeprefix("!["))
+            case "TableHead":
+                return f"<thead><tr>{inside}</tr></thead><tbody>"
+            case "Table":
+                return f'<div class="wide" tabindex="0"><table>{inside}</tbody></table></div>'
+            case _:
+                tag = _TAGS.get(kind, "pre")
+        return f"<{tag}>{inside}</{tag}>"
 
-    def _image(self, token: Token) -> str:
+    def _image(self, image: Mapping[str, str], description: str) -> str:
         """Name an image, with a link to its page if it is one of the skill's files."""
-        page = self._page(str(token.attrs["src"]))
-        label = f'<a href="{page}">Image</a>' if page and not self._link_endings else "Image"
-        return f'<span class="image">{label}: {visible(token.content)}{_target(token, "src")}</span>'
+        source = _restored(image["dest_url"])
+        page = self._page(source)
+        is_in_link = any(kind == "Link" for kind, _, _ in self._open)
+        label = f'<a href="{page}">Image</a>' if page and not is_in_link else "Image"
+        return f'<span class="image">{label}: {visible(description)}{_target(source, image["title"])}</span>'
 
-    def _open_heading(self, token: Token, title: str) -> str:
-        anchor = _anchor(_LINK_TARGET.sub("", title))
+    def _heading(self, level: int, source: str, inside: str) -> str:
+        """Render a heading two levels down, since the page itself uses h1 and h2."""
+        anchor = _anchor(_LINK_TARGET.sub("", _HEADING_MARK.sub("", source)))
         earlier = self._anchors[anchor]
         self._anchors[anchor] += 1
         if earlier:
             anchor += f"-{earlier}"
-        return f'<{_heading_tag(token)} id="{escape(anchor)}">'
+        tag = f"h{min(level + 2, 6)}"
+        return f'<{tag} id="{escape(anchor)}">{inside}</{tag}>'
 
-    def _open_link(self, token: Token, label: str) -> str:
-        """Start a link. Its target is shown after it, unless the label already is the target."""
-        target = str(token.attrs["href"])
-        ending = _target(token, "href")
-        if label == target and "title" not in token.attrs:
+    def _link(self, link: Mapping[str, str], label: str) -> str:
+        """Render a link. Its target is shown after it, unless the label already is the target."""
+        target = _restored(link["dest_url"])
+        if link["link_type"] == "Email":
+            target = f"mailto:{target}"
+        ending = _target(target, link["title"])
+        if label in (visible(target), code(target)) and not link["title"]:
             ending = f"<span hidden>{ending}</span>"
         address = self._address(target)
         if address is None:
-            self._link_endings.append(ending)
-            return ""
-        self._link_endings.append(f"</a>{ending}")
-        return f'<a href="{escape(address)}" rel="nofollow">'
+            return label + ending
+        return f'<a href="{escape(address)}" rel="nofollow">{label}</a>{ending}'
 
     def _address(self, target: str) -> str | None:
         if _SAFE_ADDRESS.match(target):
@@ -184,11 +187,18 @@ class _Renderer:
         return self._pages.get(posixpath.normpath(posixpath.join(self._folder, unquote(path))))
 
 
-def _heading_tag(token: Token) -> str:
-    """Return the tag for a heading, two levels down, since the page itself uses h1 and h2."""
-    return f"h{min(int(token.tag[1]) + 2, 6)}"
+def _variant(value: str | dict[str, Any]) -> tuple[str, Any]:
+    """Return the name and the data of one of the parser's enumerations."""
+    if isinstance(value, str):
+        return value, None
+    [item] = value.items()
+    return item
 
 
-def _target(token: Token, key: str) -> str:
-    text = f"{token.attrs[key]} {token.attrs.get('title', '')}".strip(" ")
+def _restored(text: str) -> str:
+    return text.replace(_BREAK, "")
+
+
+def _target(address: str, title: str) -> str:
+    text = f"{address} {_restored(title)}".strip(" ")
     return f' <span class="target">({visible(text)})</span>'

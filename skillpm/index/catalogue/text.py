@@ -9,6 +9,7 @@ from skillpm.model.names import SKILL_FILE
 
 LARGEST_SHOWN = 2_000_000
 
+_PLAIN = bytes([*b"\t\n", *range(0x20, 0x7F)])
 _EMOJI = "\u203c-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff"
 _CONTROLS = "\x00-\x08\x0b-\x1f\x7f-\x9f"
 _INVISIBLE = (
@@ -16,8 +17,9 @@ _INVISIBLE = (
     "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
 )
 _UNASSIGNED = "\ud800-\uf8ff\U000e0000-\U0010ffff"
-HIDDEN = re.compile(
-    f"[{_CONTROLS}{_INVISIBLE}{_UNASSIGNED}]"
+_SUSPECT = re.compile(f"[{_CONTROLS}{_INVISIBLE}{_UNASSIGNED}]")
+_HIDDEN = re.compile(
+    f"{_SUSPECT.pattern}"
     # These are part of an emoji: its colour, a keycap, and what joins two into one.
     f"(?<![{_EMOJI}]\ufe0f)(?!(?<=\ufe0f)\u20e3)(?!(?<=[{_EMOJI}\ufe0f]\u200d)[{_EMOJI}])"
 )
@@ -25,7 +27,12 @@ HIDDEN = re.compile(
 
 def visible(text: str) -> str:
     """Escape text for use between tags, and spell out its hidden characters. Not safe for an attribute."""
-    return HIDDEN.sub(_mark, escape(text, quote=False))
+    html = escape(text, quote=False)
+    return _HIDDEN.sub(_mark, html) if _may_hide(text) else html
+
+
+def count_hidden(text: str) -> int:
+    return len(_HIDDEN.findall(text)) if _may_hide(text) else 0
 
 
 def code(text: str) -> str:
@@ -49,6 +56,12 @@ def readable_text(path: str, file: File) -> str | None:
     if is_binary and path != SKILL_FILE:
         return None
     return text.replace("\r\n", "\n")
+
+
+def _may_hide(text: str) -> bool:
+    """Return whether text has a hidden character or an emoji's, without a slow search of all its plain ASCII."""
+    others = text.encode(errors="surrogatepass").translate(None, _PLAIN)
+    return bool(others and _SUSPECT.search(others.decode(errors="surrogatepass")))
 
 
 def _mark(character: re.Match[str]) -> str:
