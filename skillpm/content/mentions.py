@@ -39,10 +39,13 @@ def shell_blocks(texts: Mapping[str, str]) -> list[Place]:
 def skills(texts: Mapping[str, str], references: Collection[Reference], known: Collection[str]) -> dict[str, Place]:
     """Return each known skill that is named, and any other that is clearly referred to, with its first mention."""
     found: dict[str, Place] = {}
-    for place, line in _lines(_markdown(texts), "-", "/", "`"):
-        for spellings in _SKILL_NAME.findall(line):
-            name = "".join(spellings)
-            if name in known:
+    documents = _markdown(texts)
+    # The pattern is slow, so it first runs on each distinct word, and then only on the lines that have such a name.
+    words = {word for text in documents.values() for word in text.split()}
+    named = {name for name in _names(" ".join(words)) if name in known}
+    for place, line in _lines(documents, *named):
+        for name in _names(line):
+            if name in named:
                 found.setdefault(name, place)
     for reference in references:
         name = _skill_meant(reference)
@@ -50,6 +53,10 @@ def skills(texts: Mapping[str, str], references: Collection[Reference], known: C
         if name in known or (name and is_clear):
             found.setdefault(name, Place(reference.file, reference.line))
     return found
+
+
+def _names(text: str) -> Iterator[str]:
+    return map("".join, _SKILL_NAME.findall(text))
 
 
 def _skill_meant(reference: Reference) -> str:
@@ -69,8 +76,13 @@ def _markdown(texts: Mapping[str, str]) -> dict[str, str]:
 
 def _lines(texts: Mapping[str, str], *signs: str) -> Iterator[tuple[Place, str]]:
     """Yield the lines that have one of these signs, which spares the others a slow pattern."""
-    has_sign = re.compile("|".join(map(re.escape, signs))).search
+    if not signs:
+        return
+    to_line_end = re.compile(f"(?:{'|'.join(map(re.escape, signs))}).*")
     for path, text in texts.items():
-        for number, line in enumerate(text.split("\n"), 1):
-            if has_sign(line.lower()):
-                yield Place(path, number), line
+        lines, lower = text.split("\n"), text.lower()
+        index = position = 0
+        for match in to_line_end.finditer(lower):
+            index += lower.count("\n", position, match.start())
+            position = match.start()
+            yield Place(path, index + 1), lines[index]

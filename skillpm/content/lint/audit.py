@@ -38,6 +38,10 @@ _ZERO_WIDTH = (
     rb"\xe2\x80\x8b|\xe2\x81[\xa0-\xa4]|\xef\xbb\xbf(?<=[^\n]...)|\xe2\x80[\x8c\x8d](?<=[ -~]...)"
     rb"|(?:\xf3\xa0[\x84-\x87].|\xef\xb8[\x80-\x8f]){3}"
 )
+_ZERO_WIDTH_STARTS = (
+    *(b"\xe2\x80\x8b", b"\xe2\x80\x8c", b"\xe2\x80\x8d"),
+    *(b"\xe2\x81", b"\xef\xbb\xbf", b"\xf3\xa0", b"\xef\xb8"),
+)
 
 # What follows a download or a verb is read only up to the next one, which is then tried in its turn.
 _DOWNLOAD = rb"(?<!\w)(?:curl|wget|irm|iwr|invoke-webrequest|invoke-restmethod) "
@@ -210,7 +214,7 @@ def _may_hide(block: bytes) -> bool:
 
 
 def _find_zero_width(block: bytes) -> int | None:
-    if block.isascii():
+    if block.isascii() or not any(start in block for start in _ZERO_WIDTH_STARTS):
         return None
     return _position(re.search(_ZERO_WIDTH, block))
 

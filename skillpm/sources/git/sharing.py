@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Collection, Iterable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +28,9 @@ def git_status(root: Path, paths: Iterable[str]) -> GitStatus:
     root = fs.real(root)
     places = {path: _places(root, path) for path in paths}
     by_checkout: dict[Path, set[Path]] = {}
+    checkout_of = cache(git_root)
     for place in set().union(*places.values()):
-        checkout = git_root(place.parent)
+        checkout = checkout_of(place.parent)
         by_checkout.setdefault(checkout if checkout and fs.is_inside(checkout, root) else root, set()).add(place)
 
     ignored: set[Path] = set()
