@@ -1,9 +1,10 @@
 """Writing a static site: a well-known index, archives named by their content, and the catalogue's pages."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,12 +16,18 @@ from skillpm.index.catalogue.folder import PageWriter, has_skill_page, own_origi
 from skillpm.index.catalogue.front_page import Card, front_page
 from skillpm.index.catalogue.skill_page import Offer, earlier_version_pages, skill_pages, withdrawn_page
 from skillpm.index.catalogue.versions import ARCHIVE_NAME, version_list
+from skillpm.model.names import SKILL_FILE
 from skillpm.sources import site
 from skillpm.sources.site_history import History, SkillVersion, history_rows, read_history
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.workers import map_in_workers
 
 INDEX = f"{site.FOLDERS[0]}/index.json"
+
+_SKILLS_A_WORKER = 20
+"""A worker takes about as long to start as this many skills take to render."""
+_MOST_WORKERS = 16
 
 
 @dataclass(frozen=True)
@@ -115,7 +122,8 @@ def write_site(
     rows = []
     for name, version in versions.items():
         with ExitStack() as stack:
-            rows.append(_index_row(_load(folder, name, version.url, version.digest, stack), version))
+            skill = _load(folder, name, version.url, version.digest, stack, keep=lambda path: path == SKILL_FILE)
+            rows.append(_index_row(skill, version))
     if title is not None:
         descriptions = {row["name"]: row["description"] for row in rows}
         _write_pages(folder, title, origin or own_origin(folder), state, descriptions, only)
@@ -129,29 +137,38 @@ def write_site(
 def _write_pages(
     folder: Path, title: str, origin: str, state: Catalogue, descriptions: Mapping[str, str], only: str | None
 ) -> None:
-    """Write the pages with one archive open at a time, since a process may open only so many files."""
     require_room_for_pages(folder)
-    writer = PageWriter(folder, replace=only is None)
+    kept = {name for name in descriptions if only not in (None, name) and has_skill_page(folder, name)}
+    write = partial(_write_skill, folder, title, frozenset(descriptions), replace=only is None)
+    jobs = [(name, state.history[name], name in kept) for name in state.listed]
+    results = map_in_workers(write, jobs, most=min(len(jobs) // _SKILLS_A_WORKER, _MOST_WORKERS))
     cards = []
-    for name in state.listed:
-        current, versions = state.current(name), state.history[name]
-        if current is None:
-            writer.write(withdrawn_page(title, name, versions))
-            continue
-        is_kept = only not in (None, name) and has_skill_page(folder, name)
-        others = [] if is_kept else [version for version in versions if version != current and not version.yanked]
-        earlier = _write_earlier_versions(folder, writer, title, name, others, descriptions)
-        with ExitStack() as stack:
-            skill = _load(folder, name, current.url, current.digest, stack)
-            offer = Offer(skill, skill.can, current)
-            if is_kept:
-                writer.keep(name)
-            else:
-                writer.write_all(
-                    skill_pages(title, offer, version_list(name, versions, current, earlier), descriptions)
-                )
-        cards.append(Card(name, descriptions[name], current.version, offer.capabilities))
-    writer.finish(front_page(title, origin, cards))
+    written: set[str] = set()
+    for name, (capabilities, pages) in zip(state.listed, results, strict=True):
+        written.update(pages)
+        if current := state.current(name):
+            cards.append(Card(name, descriptions[name], current.version, capabilities))
+    PageWriter(folder, replace=only is None).finish(front_page(title, origin, cards), written, kept)
+
+
+def _write_skill(
+    folder: Path, title: str, offered: Collection[str], job: tuple[str, Sequence[SkillVersion], bool], *, replace: bool
+) -> tuple[Sequence[str], set[str]]:
+    """Write one skill's pages, unless they are kept. Return its capabilities and the names of the pages written."""
+    name, versions, is_kept = job
+    writer = PageWriter(folder, replace=replace)
+    available = [version for version in versions if version.yanked is None]
+    if not available:
+        writer.write(withdrawn_page(title, name, versions))
+        return (), writer.written
+    current, *others = available
+    with ExitStack() as stack:
+        skill = _load(folder, name, current.url, current.digest, stack)
+        offer = Offer(skill, skill.can, current)
+        if not is_kept:
+            earlier = _write_earlier_versions(folder, writer, title, name, others, offered)
+            writer.write_all(skill_pages(title, offer, version_list(name, versions, current, earlier), offered))
+    return offer.capabilities, writer.written
 
 
 def _write_earlier_versions(
@@ -185,13 +202,15 @@ def _version_of_row(folder: Path, name: str, row: Mapping[str, Any]) -> SkillVer
         return SkillVersion(_declared_version(skill), skill.content.hash, url, digest)
 
 
-def _load(folder: Path, name: str, url: str, digest: str, stack: ExitStack) -> LoadedSkill:
+def _load(
+    folder: Path, name: str, url: str, digest: str, stack: ExitStack, keep: Callable[[str], bool] | None = None
+) -> LoadedSkill:
     file = folder / site.FOLDERS[0] / url
     is_there = ARCHIVE_NAME.fullmatch(url) and file.is_file()
     if not is_there or f"sha256:{from_stream(lambda: read_span(file)).digest}" != digest:
         message = f"{fs.pretty(file)}, which has the version of {name} to offer, is missing or has changed"
         raise SkillpmError(message, "put it back, or build a new version", kind=ErrorKind.MISSING)
-    return LoadedSkill(name, extract(open_file(file, fs.pretty(file), "", stack), "."))
+    return LoadedSkill(name, extract(open_file(file, fs.pretty(file), "", stack), ".", keep))
 
 
 def _declared_version(skill: LoadedSkill) -> str | None:

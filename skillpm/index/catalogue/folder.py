@@ -1,7 +1,7 @@
 """The pages in a site's folder: which of them skillpm made, and writing and removing those."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from html import unescape
 from pathlib import Path
 
@@ -20,28 +20,23 @@ class PageWriter:
     def __init__(self, folder: Path, *, replace: bool) -> None:
         self._folder = folder
         self._replace = replace
-        self._kept: set[str] = set()
-        self._kept_skills: set[str] = set()
+        self.written: set[str] = set()
 
     def write(self, page: Page) -> None:
         self._write(self._folder / PAGES / page.file_name, page.data)
-        self._kept.add(page.file_name)
+        self.written.add(page.file_name)
 
     def write_all(self, pages: Iterable[Page]) -> None:
         for page in pages:
             self.write(page)
 
-    def keep(self, name: str) -> None:
-        """Keep all the pages that a skill has."""
-        self._kept_skills.add(name)
-
-    def finish(self, front: Page) -> None:
-        """Write the front page, and remove skillpm's pages that were neither written nor kept."""
+    def finish(self, front: Page, written: Collection[str], kept_skills: Collection[str]) -> None:
+        """Write the front page, and remove skillpm's pages that were not written and are not of a kept skill."""
         if self._replace or _has_own_front_page(self._folder):
             self._write(self._folder / FRONT, front.data)
         for path in _own_pages(self._folder):
             skill = path.stem.partition("_")[0]
-            if path.name not in self._kept and skill not in self._kept_skills:
+            if path.name not in written and skill not in kept_skills:
                 path.unlink()
 
     def _write(self, path: Path, data: bytes) -> None:
