@@ -7,7 +7,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import chart, everyday, limits, peers, race, released, scale, search, serving, stress, usage
+from tests.benchmarks import (
+    catalogue,
+    chart,
+    everyday,
+    limits,
+    peers,
+    race,
+    released,
+    scale,
+    search,
+    serving,
+    stress,
+    usage,
+)
 from tests.benchmarks.lab import Failed, Lab
 from tests.benchmarks.tools import OTHER_INSTALLERS
 
@@ -23,7 +36,7 @@ PARTS = {
 
 
 def parse_options():
-    parts = ["peers", "race", "everyday", "scale", *PARTS]
+    parts = ["peers", "race", "everyday", "scale", "catalogue", *PARTS]
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--repos", type=Path, help="a folder of bare copies, OWNER/NAME.git; else they are generated")
@@ -32,7 +45,7 @@ def parse_options():
         nargs="*",
         choices=[*OTHER_INSTALLERS, *released.COMMITS],
         default=list(OTHER_INSTALLERS),
-        help="an earlier skillpm that is named here is compared in `race`, `everyday` and `scale` too",
+        help="an earlier skillpm that is named here is compared in `race`, `everyday`, `scale` and `catalogue` too",
     )
     parser.add_argument(
         "--program",
@@ -77,6 +90,8 @@ def run_part(part, lab, options):
         everyday.run(lab, options.repos, options.releases)
     elif part == "scale":
         scale.many(lab, ["skillpm", *options.releases], options.scale_jobs)
+    elif part == "catalogue":
+        catalogue.build(lab, options.repos, ["skillpm", *options.releases])
     else:
         PARTS[part](lab)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tests.support.builders import git, skill
 from tests.support.plugins import catalogue, plugin
 
-LARGE, SMALL = "github/awesome-copilot", "obra/superpowers"
+LARGE, SMALL, WORDY = "github/awesome-copilot", "obra/superpowers", "NVIDIA/skills"
 PLAIN_HOST = "git.example.com"
 """It serves the same repositories as github.com."""
 # Skills, and megabytes of other files.
@@ -17,7 +17,7 @@ _SIZES = {
     SMALL: (14, 0.4),
     "getsentry/skills": (27, 0.4),
     LARGE: (400, 68),
-    "NVIDIA/skills": (340, 9),
+    WORDY: (340, 9),
 }
 
 
@@ -42,6 +42,13 @@ def serve(server, folder, names=tuple(_SIZES)):
         taken |= {pick.name for pick in team[repo]}
     (server.root / PLAIN_HOST).symlink_to("github.com")
     return team
+
+
+def bare_copy(server, folder, repo):
+    if folder:
+        return folder.resolve() / f"{repo}.git"
+    _generate(server, repo, *_SIZES[repo])
+    return server.root / "github.com" / f"{repo}.git"
 
 
 def faults(folder, picks):
