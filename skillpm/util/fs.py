@@ -370,6 +370,7 @@ def _flock(path: Path) -> Iterator[bool]:
                 descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
                 stack.callback(os.close, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a child that is just starting shares it
                 is_held = os.path.samestat(os.fstat(descriptor), os.lstat(path))
         yield is_held
 

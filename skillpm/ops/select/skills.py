@@ -33,6 +33,7 @@ _NEEDED_TO_INSTALL = (
     "skillpm.doctor.left_out",
     "skillpm.project.manifest_writer",
     "skillpm.content.plugin.membership",
+    "skillpm.resolver.patches",
     "skillpm.resolver.skills",
 )
 """Modules to import while the network is being waited for."""

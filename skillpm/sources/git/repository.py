@@ -74,6 +74,10 @@ class Repository:
         known.remember_listing(self.source.location, refs)
         return refs
 
+    @property
+    def has_read_a_tree(self) -> bool:
+        return bool(self._trees)
+
     def resolve(self, ref: str | None) -> str:
         """Return the commit that a ref names now."""
         if ref and COMMIT.fullmatch(ref):

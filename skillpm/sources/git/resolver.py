@@ -37,8 +37,11 @@ _HOST_AND_PATH = r"(?:https://|ssh://git@|git@)([\w.-]+)[:/]([\w./-]+?)(?:\.git)
 class GitResolver(Resolver):
     def __init__(self, source: Source, context: Context) -> None:
         super().__init__(source, context)
-        self._exported = bool(source.github) and git_fault() is not None
-        self._repository = self._connect()
+        is_plain = not (context.offline or context.git_permit)
+        begun = take_over(source, context.project, context.progress) if is_plain else None
+        has_working_git = begun is not None and begun.has_read_a_tree
+        self._exported = bool(source.github) and not has_working_git and git_fault() is not None
+        self._repository = begun if begun and not self._exported else self._connect()
         self._tips: Once[str] = Once()
         self._resolved_refs: set[str | None] = set()
         context.stack.callback(self._repository.close)
@@ -167,9 +170,7 @@ class GitResolver(Resolver):
 
             return ArchivedRepository(self.source, self.context.repository_web)
         context = self.context
-        is_plain = not (context.offline or context.git_permit)
-        begun = take_over(self.source, context.project, context.progress) if is_plain else None
-        return begun or Repository(self.source, context.progress, context.offline, context.project, context.git_permit)
+        return Repository(self.source, context.progress, context.offline, context.project, context.git_permit)
 
 
 def _files_of(tree: Tree, pins: Sequence[Pin]) -> list[str]:
