@@ -81,7 +81,7 @@ def extract(tree: Tree, folder: str, keep: Callable[[str], bool] | None = None) 
             raise SKILL_FILES.exceeded(_label(tree, folder))
     _check_size(tree, folder, origins.values())
     _refuse(tree, folder, faults + path_faults(origins))
-    tree.prefetch(origins.values())
+    tree.read_ahead(origins.values())
     files: dict[str, File] = {}
     room = SKILL_BYTES.value
     for path, origin in origins.items():

@@ -5,7 +5,7 @@ import io
 import tempfile
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
@@ -46,6 +46,10 @@ class Tree(ABC):
 
     def prefetch(self, paths: Iterable[str]) -> None:  # noqa: B027
         """Get ready to read these paths, where doing so at once is cheaper than one by one."""
+
+    def read_ahead(self, paths: Collection[str]) -> None:
+        """Get ready for these paths, which are about to be read in this order."""
+        self.prefetch(paths)
 
     def file(self, path: str) -> File:
         if path not in self._files:

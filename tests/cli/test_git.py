@@ -263,3 +263,10 @@ def test_a_persons_own_git_settings_change_nothing(me, upstream, settings):
     upstream.commit(skill("pdf", body="two\n"))
     me("update")
     assert (me.copy("pdf") / "SKILL.md").read_bytes().endswith(b"---\ntwo\n")
+
+
+def test_a_skill_with_many_files_and_equal_ones_arrives_whole(me, server):
+    files = {f"notes/{number}.md": str(number % 70) for number in range(150)}
+    server.repo("acme/long", skill("long", files=files))
+    me("install acme/long")
+    assert {path: (me.copy("long") / path).read_text() for path in files} == files

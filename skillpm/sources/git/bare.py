@@ -3,6 +3,7 @@
 import hashlib
 import re
 import subprocess
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _CONFIG = b"""[core]
     packedGitLimit = 8m
 """
 _HEAD = b"ref: refs/heads/none\n"
+_MOST_AHEAD = 64
+"""So many requests fit in any pipe, whether or not git is reading."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class BareRepository:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._reader: subprocess.Popen[bytes] | None = None
+        self._asked: deque[str] = deque()
+        """The blobs whose replies are still to be read."""
 
     def create(self) -> None:
         # This is all that a bare repository needs, and it saves a process and the user's templates.
@@ -56,6 +61,7 @@ class BareRepository:
         fs.remove(self.path)
 
     def close(self) -> None:
+        self._asked.clear()
         if self._reader:
             git_process.stop(self._reader)
             self._reader = None
@@ -104,13 +110,24 @@ class BareRepository:
             if not whole:
                 self.close()
 
-    def _request(self, blob: str) -> IO[bytes]:
+    def ask_ahead(self, blobs: Sequence[str]) -> None:
+        """Ask at once for blobs that are about to be read in this order, which spares a wait for each."""
+        if self._asked or not blobs:
+            return
         if self._reader is None:
             self._reader = git_process.start([f"--git-dir={self.path}", "cat-file", "--batch"])
         requests = cast(IO[bytes], self._reader.stdin)
+        self._asked.extend(blobs[:_MOST_AHEAD])
         with suppress(BrokenPipeError):
-            requests.write(f"{blob}\n".encode())
+            requests.write("".join(f"{blob}\n" for blob in self._asked).encode())
             requests.flush()
+
+    def _request(self, blob: str) -> IO[bytes]:
+        if self._asked and self._asked[0] != blob:
+            self.close()
+        self.ask_ahead([blob])
+        self._asked.popleft()
+        assert self._reader
         return cast(IO[bytes], self._reader.stdout)
 
     def _parents(self, commits: Collection[str]) -> set[str]:

@@ -137,6 +137,9 @@ class Repository:
     def blob(self, blob: str, what: str) -> Iterator[bytes]:
         return self._bare.blob(blob, what)
 
+    def ask_ahead(self, blobs: Sequence[str]) -> None:
+        self._bare.ask_ahead(blobs)
+
     def heal(self) -> None:
         """Fetch anew the commits that are in use, after one of their files turned out to be damaged."""
         self._with_healing(self._start_again)

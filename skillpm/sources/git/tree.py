@@ -1,6 +1,6 @@
 """One commit of a repository, as a tree whose files are fetched when they are wanted."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from skillpm.content.files import File, is_litter
@@ -46,6 +46,8 @@ class Blobs(Protocol):
 
     def blob(self, id: str, label: str, /) -> Iterable[bytes]: ...
 
+    def ask_ahead(self, ids: Sequence[str], /) -> None: ...
+
     def heal(self) -> None: ...
 
 
@@ -57,6 +59,11 @@ class GitTree(Tree):
 
     def prefetch(self, paths: Iterable[str]) -> None:
         self._repository.prefetch([(self, paths)])
+
+    def read_ahead(self, paths: Collection[str]) -> None:
+        self.prefetch(paths)
+        unread = [path for path in dict.fromkeys(paths) if path in self.blobs and path not in self._files]
+        self._repository.ask_ahead([self.blobs[path] for path in unread])
 
     def stream(self, path: str) -> Iterable[bytes]:
         self.prefetch([path])
