@@ -81,11 +81,11 @@ class Tree(ABC):
         return sorted(self.entries)
 
     @cached_property
-    def _spool(self) -> "_Spool":
-        return _Spool()
+    def _spool(self) -> "Spool":
+        return Spool()
 
 
-class _Spool:
+class Spool:
     """Unpacked bytes, in a nameless temporary file that lives as long as a File refers to it."""
 
     def __init__(self) -> None:

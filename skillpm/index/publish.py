@@ -12,6 +12,7 @@ from skillpm.content.archive import open_file, zip_chunks
 from skillpm.content.extract import extract
 from skillpm.content.files import from_stream, read_span
 from skillpm.content.loaded import LoadedSkill
+from skillpm.content.tree import Spool
 from skillpm.index.catalogue.folder import PageWriter, has_skill_page, own_origin, require_room_for_pages
 from skillpm.index.catalogue.front_page import Card, front_page
 from skillpm.index.catalogue.skill_page import Offer, earlier_version_pages, skill_pages, withdrawn_page
@@ -189,10 +190,10 @@ def _write_earlier_versions(
 
 
 def _write_archive(skill: LoadedSkill, folder: Path) -> SkillVersion:
-    digest = from_stream(lambda: zip_chunks(skill.content.files)).digest
-    file = f"{skill.name}-{digest[:16]}.zip"
-    fs.write_atomic(folder / site.FOLDERS[0] / file, zip_chunks(skill.content.files))
-    return SkillVersion(_declared_version(skill), skill.content.hash, file, f"sha256:{digest}")
+    archive = Spool().add(zip_chunks(skill.content.files))
+    file = f"{skill.name}-{archive.digest[:16]}.zip"
+    fs.write_atomic(folder / site.FOLDERS[0] / file, archive.stream())
+    return SkillVersion(_declared_version(skill), skill.content.hash, file, f"sha256:{archive.digest}")
 
 
 def _version_of_row(folder: Path, name: str, row: Mapping[str, Any]) -> SkillVersion:

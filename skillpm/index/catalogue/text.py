@@ -60,6 +60,8 @@ def readable_text(path: str, file: File) -> str | None:
 
 def _may_hide(text: str) -> bool:
     """Return whether text has a hidden character or an emoji's, without a slow search of all its plain ASCII."""
+    if text.isascii() and text.isprintable():
+        return False
     others = text.encode(errors="surrogatepass").translate(None, _PLAIN)
     return bool(others and _SUSPECT.search(others.decode(errors="surrogatepass")))
 
