@@ -1,30 +1,27 @@
 """Writing a static site: a well-known index, archives named by their content, and the catalogue's pages."""
 
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillpm.content.archive import open_file, zip_chunks
-from skillpm.content.extract import extract
-from skillpm.content.files import from_stream, read_span
+from skillpm.content.archive import zip_chunks
 from skillpm.content.loaded import LoadedSkill
 from skillpm.content.tree import Spool
 from skillpm.index.catalogue.folder import PageWriter, has_skill_page, own_origin, require_room_for_pages
 from skillpm.index.catalogue.front_page import Card, front_page
-from skillpm.index.catalogue.skill_page import Offer, earlier_version_pages, skill_pages, withdrawn_page
-from skillpm.index.catalogue.versions import ARCHIVE_NAME, version_list
+from skillpm.index.catalogue.skill_writer import load_archive, write_skill
 from skillpm.model.names import SKILL_FILE
 from skillpm.sources import site
-from skillpm.sources.site_history import History, SkillVersion, history_rows, read_history
+from skillpm.sources.site_history import FOLDERS, History, SkillVersion, history_rows, read_history
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.workers import map_in_workers
 
-INDEX = f"{site.FOLDERS[0]}/index.json"
+INDEX = f"{FOLDERS[0]}/index.json"
 
 _SKILLS_A_WORKER = 20
 """A worker takes about as long to start as this many skills take to render."""
@@ -123,7 +120,7 @@ def write_site(
     rows = []
     for name, version in versions.items():
         with ExitStack() as stack:
-            skill = _load(folder, name, version.url, version.digest, stack, keep=lambda path: path == SKILL_FILE)
+            skill = load_archive(folder, name, version.url, version.digest, stack, keep=lambda path: path == SKILL_FILE)
             rows.append(_index_row(skill, version))
     if title is not None:
         descriptions = {row["name"]: row["description"] for row in rows}
@@ -131,7 +128,7 @@ def write_site(
     index = {"$schema": site.SCHEMA, "skills": rows, "history": history_rows(state.history)}
     fs.write_atomic(folder / INDEX, (json.dumps(index, indent=2) + "\n").encode())
     fs.write_atomic(folder / ".nojekyll", b"")  # without it, GitHub Pages drops dot-folders
-    files = {name: f"{site.FOLDERS[0]}/{version.url}" for name, version in versions.items()}
+    files = {name: f"{FOLDERS[0]}/{version.url}" for name, version in versions.items()}
     return [Published(name, each.hash, files[name], each.digest, each.version) for name, each in versions.items()]
 
 
@@ -140,7 +137,7 @@ def _write_pages(
 ) -> None:
     require_room_for_pages(folder)
     kept = {name for name in descriptions if only not in (None, name) and has_skill_page(folder, name)}
-    write = partial(_write_skill, folder, title, frozenset(descriptions), replace=only is None)
+    write = partial(write_skill, folder, title, frozenset(descriptions), replace=only is None)
     jobs = [(name, state.history[name], name in kept) for name in state.listed]
     results = map_in_workers(write, jobs, most=min(len(jobs) // _SKILLS_A_WORKER, _MOST_WORKERS))
     cards = []
@@ -152,66 +149,18 @@ def _write_pages(
     PageWriter(folder, replace=only is None).finish(front_page(title, origin, cards), written, kept)
 
 
-def _write_skill(
-    folder: Path, title: str, offered: Collection[str], job: tuple[str, Sequence[SkillVersion], bool], *, replace: bool
-) -> tuple[Sequence[str], set[str]]:
-    """Write one skill's pages, unless they are kept. Return its capabilities and the names of the pages written."""
-    name, versions, is_kept = job
-    writer = PageWriter(folder, replace=replace)
-    available = [version for version in versions if version.yanked is None]
-    if not available:
-        writer.write(withdrawn_page(title, name, versions))
-        return (), writer.written
-    current, *others = available
-    with ExitStack() as stack:
-        skill = _load(folder, name, current.url, current.digest, stack)
-        offer = Offer(skill, skill.can, current)
-        if not is_kept:
-            earlier = _write_earlier_versions(folder, writer, title, name, others, offered)
-            writer.write_all(skill_pages(title, offer, version_list(name, versions, current, earlier), offered))
-    return offer.capabilities, writer.written
-
-
-def _write_earlier_versions(
-    folder: Path, writer: PageWriter, title: str, name: str, versions: Sequence[SkillVersion], offered: Collection[str]
-) -> dict[str, Sequence[str]]:
-    """Write the pages of each of these versions whose archive can be read, and return its capabilities by its hash."""
-    written = {}
-    for version in versions:
-        with ExitStack() as stack:
-            try:
-                skill = _load(folder, name, version.url, version.digest, stack)
-            except SkillpmError:
-                continue  # the list of versions says that it was not checked
-            offer = Offer(skill, skill.can, version)
-            writer.write_all(earlier_version_pages(title, offer, offered))
-        written[version.hash] = offer.capabilities
-    return written
-
-
 def _write_archive(skill: LoadedSkill, folder: Path) -> SkillVersion:
     archive = Spool().add(zip_chunks(skill.content.files))
     file = f"{skill.name}-{archive.digest[:16]}.zip"
-    fs.write_atomic(folder / site.FOLDERS[0] / file, archive.stream())
+    fs.write_atomic(folder / FOLDERS[0] / file, archive.stream())
     return SkillVersion(_declared_version(skill), skill.content.hash, file, f"sha256:{archive.digest}")
 
 
 def _version_of_row(folder: Path, name: str, row: Mapping[str, Any]) -> SkillVersion:
     url, digest = str(row.get("url")), str(row.get("digest"))
     with ExitStack() as stack:
-        skill = _load(folder, name, url, digest, stack)
+        skill = load_archive(folder, name, url, digest, stack)
         return SkillVersion(_declared_version(skill), skill.content.hash, url, digest)
-
-
-def _load(
-    folder: Path, name: str, url: str, digest: str, stack: ExitStack, keep: Callable[[str], bool] | None = None
-) -> LoadedSkill:
-    file = folder / site.FOLDERS[0] / url
-    is_there = ARCHIVE_NAME.fullmatch(url) and file.is_file()
-    if not is_there or f"sha256:{from_stream(lambda: read_span(file)).digest}" != digest:
-        message = f"{fs.pretty(file)}, which has the version of {name} to offer, is missing or has changed"
-        raise SkillpmError(message, "put it back, or build a new version", kind=ErrorKind.MISSING)
-    return LoadedSkill(name, extract(open_file(file, fs.pretty(file), "", stack), ".", keep))
 
 
 def _declared_version(skill: LoadedSkill) -> str | None:

@@ -20,13 +20,12 @@ from skillpm.sources.base import Context
 from skillpm.sources.credentials import origin_of
 from skillpm.sources.git.github import download
 from skillpm.sources.http import HttpError, NotCached, Web
-from skillpm.sources.site_history import History, SkillVersion, best_in_range, none_in_range, read_history
+from skillpm.sources.site_history import FOLDERS, History, SkillVersion, best_in_range, none_in_range, read_history
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import INDEX_BYTES, SKILL_BYTES
 
 SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-FOLDERS = (".well-known/agent-skills", ".well-known/skills")
 NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 # No server could take such a path for a way out of the site.
 _PLAIN = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*", re.ASCII)

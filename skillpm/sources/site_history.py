@@ -7,6 +7,9 @@ from skillpm.model.source import CONTROL, HASH
 from skillpm.sources.git.versions import highest_in_range
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 
+FOLDERS = (".well-known/agent-skills", ".well-known/skills")
+"""Where a site may have its index. skillpm writes to the first."""
+
 
 class SkillVersion(NamedTuple):
     """Its fields are its keys in the index."""

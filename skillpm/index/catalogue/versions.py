@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from skillpm.index.catalogue import layout
 from skillpm.index.catalogue.capabilities import capability_tags
 from skillpm.index.catalogue.text import visible
-from skillpm.sources.site import FOLDERS
-from skillpm.sources.site_history import SkillVersion
+from skillpm.sources.site_history import FOLDERS, SkillVersion
 
 ARCHIVE_NAME = re.compile(r"[a-z0-9-]+\.zip")
 
