@@ -11,6 +11,7 @@ from skillpm.agents.folders import read_folders
 from skillpm.agents.table import Agent
 from skillpm.content.files import Content, read_folder, read_span, walk
 from skillpm.content.frontmatter import Frontmatter, declared_name, parse_frontmatter
+from skillpm.content.tokens import estimate_tokens
 from skillpm.model.names import SKILL_FILE
 from skillpm.util import fs
 
@@ -61,9 +62,21 @@ class FoundCopy:
     def declared(self) -> str:
         return self.same_as.declared if self.same_as else declared_name(self.head)
 
-    @cached_property
+    @property
     def frontmatter(self) -> Frontmatter:
-        return self.same_as.frontmatter if self.same_as else parse_frontmatter(self.head)
+        """Return it without the body, since there may be thousands."""
+        return self._parsed[0]
+
+    @property
+    def body_tokens(self) -> int:
+        return self._parsed[1]
+
+    @cached_property
+    def _parsed(self) -> tuple[Frontmatter, int]:
+        if self.same_as:
+            return self.same_as._parsed
+        whole = parse_frontmatter(self.head)
+        return whole._replace(body=""), estimate_tokens(whole.body)
 
     @cached_property
     def file_names(self) -> list[str]:

@@ -29,6 +29,7 @@ _MCP_TYPE = re.compile(r"""type["']?: {0,9}["']?mcp""")
 
 def capabilities(content: Content) -> tuple[str, ...]:
     """Return what these files can do, however they are installed. Each is one of CAPABILITY_KINDS, or `tools:NAME`."""
+    content = content.held()
     found = core_capabilities(content, as_plugin=False)
     if any(map(is_source_or_recipe, content.files)):
         found.add("scripts")

@@ -72,6 +72,13 @@ class Content:
         file = from_bytes(data, executable=bool(old and old.executable))
         return Content({**self.files, path: file})
 
+    def held(self) -> "Content":
+        """Return it with its bytes in memory if it is small, for a caller that reads each file several times."""
+        files = dict(self.files)
+        if sum(file.size for file in files.values()) > CHUNK:
+            return self
+        return Content({path: file._replace(stream=partial(iter, list(file.chunks()))) for path, file in files.items()})
+
 
 class FolderContent(Content):
     """A folder's files, where a copy must have all else that is in it too: litter, empty folders and modes."""

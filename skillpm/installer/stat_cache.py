@@ -39,22 +39,26 @@ class StatCache:
 
     def read(self, folder: Path, receipt: Receipt | None) -> Content:
         """Return the files in a folder. Like any `Content`, it checks a file's digest whenever its bytes are read."""
+        if self._doubt:
+            return self._read_in_full(folder, receipt)
         settled = time.time_ns() - _COARSEST_CLOCK_NS
         statuses = _statuses(folder, receipt) if receipt else None
         if receipt is None or statuses is None:
             return read_folder(folder)
         stamp = _stamp(statuses, receipt)
-        is_stamped = self._stamps.get(str(folder)) == stamp
-        if is_stamped and not self._doubt:
+        if self._stamps.get(str(folder)) == stamp:
             note_listings(f"{folder}/{name}" for name in statuses if name not in receipt.digests)
             return _as_recorded(folder, statuses, receipt)
 
         content = read_folder(folder)
-        if receipt_for(content) != receipt:
-            if is_stamped:
-                self._stamps.put(str(folder), None)
-        elif not is_stamped and _last_change(statuses) < settled and _can_be_stamped(folder, statuses):
+        if receipt_for(content) == receipt and _last_change(statuses) < settled and _can_be_stamped(folder, statuses):
             self._stamps.put(str(folder), stamp)
+        return content
+
+    def _read_in_full(self, folder: Path, receipt: Receipt | None) -> Content:
+        content = read_folder(folder)
+        if receipt_for(content) != receipt and self._stamps.get(str(folder)):
+            self._stamps.put(str(folder), None)
         return content
 
     def add_written(self, folder: Path, receipt: Receipt, staged: os.stat_result, moved_ns: int) -> None:

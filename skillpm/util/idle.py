@@ -38,12 +38,24 @@ def recall(argv: "Sequence[str]") -> Output | None:
     try:
         call = describe_call(argv)
         with open(record_file(call), "rb") as file:
-            recorded_call, answers, output = marshal.loads(file.read())
-        if recorded_call == call and all(packed(look(question)) == answer for question, answer in answers.items()):
+            recorded_call, questions, answers, output = marshal.loads(file.read())
+        if recorded_call == call and _still_hold(questions, answers):
             return list(output)
     except (OSError, EOFError, ValueError, TypeError, AttributeError):
         pass
     return None
+
+
+def _still_hold(questions: bytes, answers: bytes) -> bool:
+    """Return whether each question has its old answer. Both are joined, since there may be 100,000 of them."""
+    words = iter(os.fsdecode(questions).split("\0"))
+    position = 0
+    for question in zip(words, words, strict=False):
+        answer = packed(look(question))
+        if not answers.startswith(answer, position):
+            return False
+        position += len(answer)
+    return position == len(answers)
 
 
 def describe_call(argv: "Sequence[str]") -> str:
@@ -63,8 +75,6 @@ def look(question: Question) -> object:
         status = lstat(name) if how == "lstat" else stat(name)
     except OSError as error:
         return error.errno
-    except ValueError:
-        return None  # no file can have that name
     identity = (status.st_ino, status.st_mode, status.st_uid)
     is_folder = status.st_mode & 0o170000 == 0o040000
     if is_folder and how != "contents":

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from skillpm.util import fs
-from skillpm.util.idle import Output, Question, describe_call, look, memos_folder, packed, record_file
+from skillpm.util.idle import Output, describe_call, look, memos_folder, packed, record_file
 
 _WATCHED_CALLS = {"stat": "stat", "lstat": "lstat", "readlink": "lstat", "access": "access"}
 _READING_EVENTS = ("open", "os.listdir", "os.scandir")
@@ -31,7 +31,10 @@ _COARSE_TICK_NS = 2 * 10**9
 class _Recording:
     memos: str
     began: int = field(default_factory=time.time_ns)
-    answers: dict[Question, bytes] = field(default_factory=dict)
+    seen: set[int] = field(default_factory=set)
+    """The hash of each question."""
+    questions: bytearray = field(default_factory=bytearray)
+    answers: bytearray = field(default_factory=bytearray)
     output: Output = field(default_factory=list)
     is_doubtful: bool = False
 
@@ -40,10 +43,13 @@ class _Recording:
         if self.is_doubtful or not isinstance(subject, str | bytes | os.PathLike):
             return
         question = (how, os.fsdecode(subject))
-        if question not in self.answers and not question[1].startswith((self.memos, "/proc/")):
-            self.answers[question] = b""  # looking at a variable leads here again
+        if hash(question) in self.seen or question[1].startswith((self.memos, "/proc/")):
+            return
+        self.seen.add(hash(question))  # first, since looking at a variable leads here again
+        with suppress(ValueError):  # no file can have that name
             answer = look(question)
-            self.answers[question] = packed(answer)
+            self.questions += os.fsencode(f"{how}\0{question[1]}\0")
+            self.answers += packed(answer)
             if not _has_settled(answer, self.began):
                 self.is_doubtful = True
 
@@ -58,7 +64,7 @@ def run_and_record(argv: Sequence[str], run: Callable[[], int]) -> int:
     if code == 0 and not recording.is_doubtful:
         with suppress(OSError):  # the next run takes the full path again
             call = describe_call(argv)
-            data = marshal.dumps((call, recording.answers, recording.output), 2)
+            data = marshal.dumps((call, recording.questions, recording.answers, recording.output), 2)
             fs.write_atomic(Path(record_file(call)), data, shared=True)
     return code
 
