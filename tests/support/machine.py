@@ -12,6 +12,7 @@ import time
 import tomllib
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 from skillpm.cli.main import execute
@@ -46,7 +47,7 @@ def environment(home, port, authority):
     """Every host name leads to the test's own server, so nothing can leave the machine."""
     programs = direct_git.programs_folder(authority)
     return {
-        "PATH": os.environ["PATH"],
+        "PATH": f"{os.environ['PATH']}{os.pathsep}{Path(__file__).with_name('bin')}",
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "XDG_CONFIG_DIRS": str(home.parent / "etc"),
