@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.builders import read, skill, write
+from tests.support.needs import need
 from tests.support.plugins import catalogue, plugin
 from tests.support.records import ago, claude_call, claude_use, codex_read, line
 
@@ -164,6 +165,7 @@ def test_disable_unused_keeps_edits_and_what_was_not_named(me, tools):
 
 
 def test_an_imported_skill_is_as_old_as_its_newest_file(me):
+    need("links")
     write(me.home / ".claude", skill("old") | skill("revised") | {"skills/revised/notes/a.md": "Today.\n"})
     for file in me.home.glob(".claude/skills/*/SKILL.md"):
         os.utime(file, (ago(60).timestamp(),) * 2)
