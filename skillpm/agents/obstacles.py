@@ -18,11 +18,12 @@ from skillpm.model.names import SKILL_FILE
 from skillpm.project.exclude import find_exclude
 from skillpm.project.scope import git_root
 from skillpm.util import fs
+from skillpm.util.regex import regex
 from skillpm.util.yaml import YamlError, load_mapping
 
 _MAX_NAME = 64
 _MAX_DESCRIPTION = 1024
-_USUAL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.: -]*")
+_USUAL_NAME = regex(r"[A-Za-z0-9][A-Za-z0-9_.: -]*")
 _KEY = r"^([ \t]*+[\w-]++:)[ \t]++"
 _REPAIRS = {
     "colon": (re.compile(_KEY + r"""[^"'\n][^\n]*:(?:[ \t\r][^\n]*)?$""", re.MULTILINE), r"\1 text"),

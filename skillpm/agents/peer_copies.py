@@ -13,13 +13,14 @@ from skillpm.content.files import Content, File, from_bytes
 from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.model.names import SKILL_FILE
 from skillpm.project.scope import Scope
+from skillpm.util.regex import regex
 
 _ADDED_FILE = {"agr": ".agr.json"}
 _STAMPS_SKILL_FILE = ("gh skill",)
-_STAMP = re.compile(rb"^[ \t]+(?:github-[\w-]+|local-path):.*\n", re.MULTILINE)
-_EMPTY_METADATA = re.compile(rb"^metadata:[ \t]*\r?\n(?![ \t])", re.MULTILINE)
+_STAMP = regex(rb"^[ \t]+(?:github-[\w-]+|local-path):.*\n", re.MULTILINE)
+_EMPTY_METADATA = regex(rb"^metadata:[ \t]*\r?\n(?![ \t])", re.MULTILINE)
 
-TREE_ID = re.compile(r"[0-9a-f]{40}")
+TREE_ID = regex(r"[0-9a-f]{40}")
 
 # JavaScript's locale order puts these first, and then digits and letters.
 _PUNCTUATION = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"

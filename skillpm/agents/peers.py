@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,9 +14,10 @@ from skillpm.agents.table import AGENTS
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.errors import SkillpmError
+from skillpm.util.regex import regex
 from skillpm.util.yaml import load_document
 
-_BARE = re.compile(r"\w[\w-]*/[^:]+")
+_BARE = regex(r"\w[\w-]*/[^:]+")
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,10 @@ from skillpm.agents.settings import as_table, as_text, list_or_empty, setting
 from skillpm.agents.table import Agent
 from skillpm.model.names import SKILL_FILE
 from skillpm.util import fs
+from skillpm.util.regex import regex
 
 _MAX_LINE_BYTES = 2_000_000
-_BASE_DIRECTORY = re.compile(r"^Base directory for this skill: (.+)", re.MULTILINE)
+_BASE_DIRECTORY = regex(r"^Base directory for this skill: (.+)", re.MULTILINE)
 
 Rows = Iterator[tuple[datetime, dict[str, Any]]]
 

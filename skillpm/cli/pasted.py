@@ -9,6 +9,7 @@ from typing import NamedTuple
 from skillpm.model.source import ARCHIVE, CONTROL
 from skillpm.model.syntax import LOCAL, NAME, as_repository, parse_source, split_plugin_id
 from skillpm.util.errors import ErrorKind, SkillpmError, listed, shell
+from skillpm.util.regex import regex
 
 
 class Pasted(NamedTuple):
@@ -310,11 +311,11 @@ def _flags(*rows: tuple[str, _Takes, str | None]) -> dict[str, _Flag]:
     return flags
 
 
-_SHELL_TOKEN = re.compile(
+_SHELL_TOKEN = regex(
     r"""(?P<blank>\\\r?\n|(?<!\S)\#[^\n]*)|'[^']*'|"(?:\\.|[^"\\])*"|\\.|(?P<operator>[;&|<>()]+|\r?\n)"""
 )
-_OPERATOR = re.compile(r"^[;&|<>]+$|[$`]")
-_PLUGIN_NAME = re.compile(r"\w[\w.-]*")
+_OPERATOR = regex(r"^[;&|<>]+$|[$`]")
+_PLUGIN_NAME = regex(r"\w[\w.-]*")
 _RUNNERS = ("npx", "pnpx", "bunx", "pnpm dlx", "yarn dlx", "bun x", "npm exec")
 _RUNNER_FLAGS = ("-y", "--yes", "--bun", "--")
 _SCOPES = {"project": [], "user": ["-g"], "local": ["--personal"]}

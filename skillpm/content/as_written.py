@@ -8,11 +8,12 @@ from typing import Literal
 
 from skillpm.content.files import HAS_MODES, Content, File, from_bytes, hash_of
 from skillpm.model.names import PLUGIN_MANIFEST
+from skillpm.util.regex import regex
 
 # Explorer and sync clients leave this in any folder. It is not litter, since a source's own is a part of its hash.
 _FOLDER_SETTINGS = "desktop.ini"
 # These are not litter either, for the same reason.
-_EDITOR_FILE = re.compile(
+_EDITOR_FILE = regex(
     r"""(?:^|/)(?:
         [^/]+(?:~|\.orig|\.rej|\.bak)            # backups, and what a merge leaves
       | \.(?:[^/]+\.)?sw[a-p]                    # vim, nano

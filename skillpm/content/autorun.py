@@ -13,10 +13,11 @@ from skillpm.content.plugin.components import COMMANDS, SUBAGENTS, files_of, man
 from skillpm.content.plugin.formats import Document, as_list, parse_document, parse_json, text_in
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util.errors import SkillpmError, count, shell
+from skillpm.util.regex import regex
 
-_ROOT = re.compile(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|("?)\$\{CLAUDE_PLUGIN_ROOT\}\2/')
-_PADDING = re.compile(r"\s{40,}")
-_VARIABLE = re.compile(r"\$\{?([\w.]+)")
+_ROOT = regex(r'"\$\{CLAUDE_PLUGIN_ROOT\}/([\w./-]+)"|("?)\$\{CLAUDE_PLUGIN_ROOT\}\2/')
+_PADDING = regex(r"\s{40,}")
+_VARIABLE = regex(r"\$\{?([\w.]+)")
 _EVENTS = {
     "SessionStart": "when the agent starts",
     "SessionEnd": "when the agent ends",
@@ -26,15 +27,15 @@ _EVENTS = {
     "Stop": "when an answer ends",
 }
 _SHOWN_KEYS = ("url", "prompt", "server", "tool", "headersHelper")
-_OUTSIDE = re.compile(r"\.\./|[/~$]|\w:")
+_OUTSIDE = regex(r"\.\./|[/~$]|\w:")
 _SETTINGS_FILE = "settings.json"
 _PROSE_KEYS = ("description", "title", "note")
 
 # Each form is searched for by itself, so that one cannot hide another. JavaScript counts U+FEFF as a space.
 _FORMS = (
-    re.compile(r"!(?<![^\s\ufeff]!)(?=`([^`]++)`)"),
-    re.compile(r"```!(.*?)(?:```|\Z)", re.DOTALL),
-    re.compile(r"~~~!(.*?)(?:~~~|\Z)", re.DOTALL),
+    regex(r"!(?<![^\s\ufeff]!)(?=`([^`]++)`)"),
+    regex(r"```!(.*?)(?:```|\Z)", re.DOTALL),
+    regex(r"~~~!(.*?)(?:~~~|\Z)", re.DOTALL),
 )
 
 

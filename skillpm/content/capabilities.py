@@ -1,7 +1,6 @@
 """What a skill is able to do besides being read."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 
 from skillpm.content.autorun import runners, shell_commands
@@ -12,6 +11,7 @@ from skillpm.content.plugin.components import COMMANDS, SUBAGENTS, files_of
 from skillpm.content.programs import is_code, is_source_or_recipe
 from skillpm.content.readings import OPENAI_SETTINGS, text_of, unescape
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
+from skillpm.util.regex import regex
 from skillpm.util.yaml import YamlError, load_mapping
 
 TOOL_KEYS = ("allowed-tools", "tools", "x-agent-tools")
@@ -22,9 +22,9 @@ _LSP_FILE = ".lsp.json"
 _KIND_OF_KEY = {"hooks": "hooks", "mcpServers": "mcp"}
 # Frontmatter that could not be read could say any of these.
 _ANYTHING = ("hooks", "mcp", "tools:*")
-_RUNS_ON_LOAD = re.compile(r"!(?<!\S!)`[^`\n]|```!|~~~!")
-_TOOL = re.compile(r"(?:[^\s,()\[\]\"']++|\([^)]*+\)?)++")
-_MCP_TYPE = re.compile(r"""type["']?: {0,9}["']?mcp""")
+_RUNS_ON_LOAD = regex(r"!(?<!\S!)`[^`\n]|```!|~~~!")
+_TOOL = regex(r"(?:[^\s,()\[\]\"']++|\([^)]*+\)?)++")
+_MCP_TYPE = regex(r"""type["']?: {0,9}["']?mcp""")
 
 
 def capabilities(content: Content) -> tuple[str, ...]:

@@ -12,15 +12,16 @@ from skillpm.model.source import CONTROL
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import ARCHIVE_ENTRIES, SKILL_BYTES, SKILL_FILES
 from skillpm.util.paths import is_below, join
+from skillpm.util.regex import regex
 
 _MAX_LINKS = 32
 _MAX_PATH = 1024
 _MAX_NAME = 255
 _MAX_FAULTS = 100
-_IGNORED_BY_MACOS = re.compile(r"[\u200c-\u206f\ufeff]")
-_ABSOLUTE = re.compile(r"[/\\]|[A-Za-z]:")
+_IGNORED_BY_MACOS = regex(r"[\u200c-\u206f\ufeff]")
+_ABSOLUTE = regex(r"[/\\]|[A-Za-z]:")
 _LFS = b"version https://git-lfs.github.com/spec/"
-_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *([./]|$)', re.IGNORECASE)
+_NOT_ON_WINDOWS = regex(r'[<>:"|?*]|[. ](/|$)|(^|/)(con|prn|aux|nul|com\d|lpt\d) *([./]|$)', re.IGNORECASE)
 _KINDS = {
     "submodule": "is a git submodule, whose files are in another repository",
     "device": "is not a regular file",

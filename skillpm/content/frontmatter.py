@@ -8,18 +8,19 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from skillpm.util.fs import CHUNK
+from skillpm.util.regex import regex
 from skillpm.util.yaml import MAX_SIZE, Unquoted, YamlError, YamlLimitError, YamlReader, load_mapping
 
-_OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
-_CLOSING = re.compile(r"^---[ \t]*\r?$", re.MULTILINE)
-_LOOSE_OPENING = re.compile(r"\ufeff?\s*---\w*[^\S\n]*\n")
-_KEY = re.compile(r"""^(["']?)(\w[\w.-]{0,99})\1[ \t]{0,20}:""", re.MULTILINE)
-_PLAIN_NAME = re.compile(r"^name: +([A-Za-z0-9][\w-]*) *\r?\n(?=\w|\Z)", re.MULTILINE)
-_UNINDENTED_LINE = re.compile(r"\n(?=[^ \t\r\n])")
+_OPENING = regex(r"\ufeff?\s*---[ \t]*\r?\n")
+_CLOSING = regex(r"^---[ \t]*\r?$", re.MULTILINE)
+_LOOSE_OPENING = regex(r"\ufeff?\s*---\w*[^\S\n]*\n")
+_KEY = regex(r"""^(["']?)(\w[\w.-]{0,99})\1[ \t]{0,20}:""", re.MULTILINE)
+_PLAIN_NAME = regex(r"^name: +([A-Za-z0-9][\w-]*) *\r?\n(?=\w|\Z)", re.MULTILINE)
+_UNINDENTED_LINE = regex(r"\n(?=[^ \t\r\n])")
 # A list item, a comment and the `:` after a `?` key go with the entry above them.
-_ENTRY_START = re.compile(r"\n(?=[^\s#:-])")
+_ENTRY_START = regex(r"\n(?=[^\s#:-])")
 # A key's line and the indented lines below it, up to a comment. Locks hold the hash of what `rename` makes with this.
-_RENAMED_LINES = re.compile(r"[^\r\n]*(?:[\r\n]\s*(?<=[ \t])[^\s#][^\r\n]*)*")
+_RENAMED_LINES = regex(r"[^\r\n]*(?:[\r\n]\s*(?<=[ \t])[^\s#][^\r\n]*)*")
 _NOT_TEXT_UNQUOTED = ("true", "false", "yes", "no", "on", "off", "y", "n", "null")
 
 

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import pyromark
 
+from skillpm.util.regex import regex
+
 # A tag that starts a line, such as <example>, would make the parser pass over the Markdown below it.
-_TAG_AT_LINE_START = re.compile(r"^([ \t>*+.)0-9-]*+)<(?!!--)", re.MULTILINE)
-_LINE_END = re.compile(r"\r\n?")
+_TAG_AT_LINE_START = regex(r"^([ \t>*+.)0-9-]*+)<(?!!--)", re.MULTILINE)
+_LINE_END = regex(r"\r\n?")
 _BARE_ADDRESSES = ("Autolink", "Email")
 
 

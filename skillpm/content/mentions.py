@@ -5,16 +5,17 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from skillpm.content.references import Reference, ReferenceKind, split_at_skill
+from skillpm.util.regex import regex
 
-_HOST = re.compile(
+_HOST = regex(
     r"""(?:(?:https?|s?ftp|wss?|ssh|git)://(?:[^\s/?#\\"'`<>]{0,200}@)?|git@)(\w[\w.-]{0,252}|\[[\da-f:.]{2,45}\])""",
     re.IGNORECASE,
 )
-_SHELL_BLOCK = re.compile(
+_SHELL_BLOCK = regex(
     r"[ \t>]*+(?:```|~~~)[`~ ]*+(?:(?:ba|z|fi)?sh|shell|console|terminal|powershell|pwsh|ps1|bat|cmd)\b", re.IGNORECASE
 )
 # A name of one word is ordinary prose, unless it is in backticks or typed as a command.
-_SKILL_NAME = re.compile(r"(?<![\w./-])(?:([a-z0-9]++(?:-[a-z0-9]++)++)|/([a-z0-9-]++)(?!/)|`([a-z0-9]++)`)(?!\w)")
+_SKILL_NAME = regex(r"(?<![\w./-])(?:([a-z0-9]++(?:-[a-z0-9]++)++)|/([a-z0-9-]++)(?!/)|`([a-z0-9]++)`)(?!\w)")
 
 
 class Place(NamedTuple):

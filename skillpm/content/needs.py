@@ -1,16 +1,16 @@
 """What a skill's frontmatter says that it needs: other skills, programs and variables."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
 from skillpm.model.names import install_name
+from skillpm.util.regex import regex
 
 _OPENCLAW_KEYS = ("openclaw", "clawdbot", "clawdis")
-_SKILL = re.compile(r"\w[\w-]*(/\w[\w-]*)*")
+_SKILL = regex(r"\w[\w-]*(/\w[\w-]*)*")
 REPOSITORY = r"[A-Za-z0-9][\w-]*/\.*[\w-][\w.-]*"  # not all dots: `a/..` would be a folder of this machine
-_SKILL_ELSEWHERE = re.compile(rf"(?P<source>{REPOSITORY})@(?P<name>\w[\w-]*)")
+_SKILL_ELSEWHERE = regex(rf"(?P<source>{REPOSITORY})@(?P<name>\w[\w-]*)")
 _MOST = 200
 
 

@@ -14,15 +14,16 @@ from skillpm.content.files import Content, File, from_bytes, is_litter
 from skillpm.model.names import SKILL_FILE
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import SKILL_BYTES, SKILL_FILES
+from skillpm.util.regex import regex
 
 HEADER = "diff --git a/"
 _IGNORED_LINES = ("--- ", "+++ ", "old mode ", "GIT binary patch")
 NO_NEWLINE = "\\ No newline at end of file\n"
 NO_BLOB = "0" * 40
-LINE = re.compile(r"[^\n]*\n|[^\n]+")
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
-_MODE = re.compile(r"(new|new file|deleted file) mode 100(644|755)")
-_LITERAL = re.compile(r"literal (\d{1,12})")
+LINE = regex(r"[^\n]*\n|[^\n]+")
+_HUNK = regex(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@")
+_MODE = regex(r"(new|new file|deleted file) mode 100(644|755)")
+_LITERAL = regex(r"literal (\d{1,12})")
 # A line of a binary file starts with the letter for its number of bytes.
 LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 

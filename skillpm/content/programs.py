@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from skillpm.content.files import Content, File, from_bytes
+from skillpm.util.regex import regex
 
 SCRIPT_ENDINGS = (
     *(".py", ".sh", ".bash", ".zsh", ".fish", ".js", ".mjs", ".cjs", ".ts", ".mts", ".rb", ".pl", ".php", ".lua"),
@@ -20,10 +21,10 @@ _MAGIC_NUMBERS = (
     rb"[\xce\xcf]\xfa\xed\xfe",  # macOS
     rb"..\r\n[\0-\3]\0\0\0",  # Python's bytecode
 )
-_COMPILED = re.compile(b"|".join(_MAGIC_NUMBERS), re.DOTALL)
+_COMPILED = regex(b"|".join(_MAGIC_NUMBERS), re.DOTALL)
 
 # These patterns are matched against a whole ending or a whole name, in lower case.
-_LANGUAGE = re.compile(
+_LANGUAGE = regex(
     r"""
     (ba|z|k|c|tc|da|fi|xon)?sh | bats | nu | elv | awk | sed | tcl | expect | command | envrc        # shells
     | ps[md]?1 | bat | cmd | vb[aes]? | bas | wsf | hta | ahk | au3 | applescript | scpt | jxa       # desktops
@@ -39,7 +40,7 @@ _LANGUAGE = re.compile(
     """,
     re.VERBOSE,
 )
-_RECIPE = re.compile(
+_RECIPE = regex(
     r"""
     \.justfile | (taskfile|(docker-)?compose)(\..+)?\.ya?ml | \.pre-commit-config\.yaml | \.?mise\.toml
     | (package|composer|deno)\.jsonc? | (pyproject|cargo|pixi)\.toml | requirements.*\.txt | setup\.cfg | tox\.ini
@@ -48,10 +49,10 @@ _RECIPE = re.compile(
     re.VERBOSE,
 )
 # Such as `Makefile` and `Dockerfile.dev`.
-_RECIPE_FAMILY = re.compile(
+_RECIPE_FAMILY = regex(
     r"((gnu)?make|just|docker|container|rake|gem|pod|brew|pip|proc|snake|vagrant|jenkins|earth|tilt)file(\..+)?"
 )
-_INERT_ENDING = re.compile(
+_INERT_ENDING = regex(
     r"""
     md | markdown | mdx | txt | rst | adoc | rtf | pdf                          # prose
     | png | jpe?g | gif | webp | avif | svg | ico | bmp | tiff?                 # pictures
@@ -61,15 +62,15 @@ _INERT_ENDING = re.compile(
     """,
     re.VERBOSE,
 )
-_INERT_NAME = re.compile(r"readme|licen[cs]e|copying|notice|authors|changelog|version")
-_TEMPLATE = re.compile(r"\.(template|tmpl|tpl|j2|jinja2?|hbs|example|sample|in)$")
+_INERT_NAME = regex(r"readme|licen[cs]e|copying|notice|authors|changelog|version")
+_TEMPLATE = regex(r"\.(template|tmpl|tpl|j2|jinja2?|hbs|example|sample|in)$")
 _PROGRAM_FOLDERS = frozenset({"scripts", "bin"})
 
 _PROSE = (".md", ".markdown", ".rst", ".adoc")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".bmp", ".ico", ".svg")
 _FONTS = (".ttf", ".otf", ".woff", ".woff2", ".eot")
-_PROSE_NAME = re.compile(r"(licen[cs]e|notice|copying|readme|changelog|authors|ofl)(\.txt)?")
-_VERSION_NUMBER = re.compile(rb"\s*v?\d+(\.\d+)*\s*")
+_PROSE_NAME = regex(r"(licen[cs]e|notice|copying|readme|changelog|authors|ofl)(\.txt)?")
+_VERSION_NUMBER = regex(rb"\s*v?\d+(\.\d+)*\s*")
 _PACKAGE_FILES = ("plugin.json", "package.json", "gemini-extension.json")
 _INERT_KEYS = (
     *("version", "description", "displayName", "author", "keywords"),

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-_PART = re.compile(r"(\^|~|[<>]=?|=)?\s*v?(\d+)(?:\.(\d+|[x*]))?(?:\.(\d+|[x*]))?(-[\w.]+)?", re.ASCII)
-_CLAUSE = re.compile(r"(?P<operator>[~^<>=!]*)(?P<gap>\s*v?)(?P<numbers>\d+(?:\.\d+)*)(?P<rest>[^\s,]*)", re.ASCII)
+from skillpm.util.regex import regex
+
+_PART = regex(r"(\^|~|[<>]=?|=)?\s*v?(\d+)(?:\.(\d+|[x*]))?(?:\.(\d+|[x*]))?(-[\w.]+)?", re.ASCII)
+_CLAUSE = regex(r"(?P<operator>[~^<>=!]*)(?P<gap>\s*v?)(?P<numbers>\d+(?:\.\d+)*)(?P<rest>[^\s,]*)", re.ASCII)
 
 
 def from_npm(text: str) -> str | None:

@@ -9,15 +9,16 @@ from collections.abc import Callable, Iterable, Iterator
 from skillpm.content.files import Content, File
 from skillpm.content.frontmatter import loose_block
 from skillpm.model.names import PLUGIN_MANIFEST
+from skillpm.util.regex import regex
 from skillpm.util.yaml import YamlError, YamlReader
 
 OPENAI_SETTINGS = "agents/openai.yaml"
 
 Unescape = Callable[[str], str]
 
-_JSON_SETTINGS = re.compile(r"(^|/)(\.[\w-]+-plugin/[^/]+|plugin|hooks|\.?mcp|\.lsp)\.json$")
-_JSON_PATH = re.compile(r'"(?:\$\{claude_plugin_root\}/)?([^"]{1,1024}\.json)"')
-_ESCAPE = re.compile(r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(\r?\n[ \t]*)|[^\n])")
+_JSON_SETTINGS = regex(r"(^|/)(\.[\w-]+-plugin/[^/]+|plugin|hooks|\.?mcp|\.lsp)\.json$")
+_JSON_PATH = regex(r'"(?:\$\{claude_plugin_root\}/)?([^"]{1,1024}\.json)"')
+_ESCAPE = regex(r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})|(\r?\n[ \t]*)|[^\n])")
 
 
 def parsed_files(content: Content) -> dict[str, Unescape]:

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from skillpm.content.files import Content, folders_of
 from skillpm.model.names import SKILL_FILE
+from skillpm.util.regex import regex
 
 PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}"
 
@@ -23,23 +24,23 @@ _SCRIPTS = (".py", ".sh", ".bash", ".zsh", ".ps1", ".js", ".mjs", ".cjs", ".ts",
 
 # Each starts with a literal, which the search skips to, and each repeat is bounded, so a scan is linear.
 _PATH = r"[\w.@+%/-]{1,300}"
-_UPWARD = re.compile(rf"\.\./{_PATH}")
-_IN_PLUGIN = re.compile(rf"""CLAUDE_PLUGIN_ROOT\}}?"?/({_PATH})""")
-_IN_SKILLS_FOLDER = re.compile(rf"/skills/{_PATH}")
-_FROM_ROOT = re.compile(rf"skills/{_PATH}")
-_AFTER_COLON = re.compile(r":(?<=[a-z0-9]:)([a-z][a-z0-9-]{0,63}+)(?![\w:/=]|\.\w)")
-_SLASH_COMMAND = re.compile(r"""/(?<![^\s`*("']/)([a-z][a-z0-9-]{0,63}+)(?![\w:/]|\.\w)""")
-_SKILL_AFTER_NAME = re.compile(r" [Ss]kill\b")
-_FENCE = re.compile(r"^[ \t>]{0,20}(`{3,20}|~{3,20})([^`\n]{0,200})$", re.MULTILINE)
+_UPWARD = regex(rf"\.\./{_PATH}")
+_IN_PLUGIN = regex(rf"""CLAUDE_PLUGIN_ROOT\}}?"?/({_PATH})""")
+_IN_SKILLS_FOLDER = regex(rf"/skills/{_PATH}")
+_FROM_ROOT = regex(rf"skills/{_PATH}")
+_AFTER_COLON = regex(r":(?<=[a-z0-9]:)([a-z][a-z0-9-]{0,63}+)(?![\w:/=]|\.\w)")
+_SLASH_COMMAND = regex(r"""/(?<![^\s`*("']/)([a-z][a-z0-9-]{0,63}+)(?![\w:/]|\.\w)""")
+_SKILL_AFTER_NAME = regex(r" [Ss]kill\b")
+_FENCE = regex(r"^[ \t>]{0,20}(`{3,20}|~{3,20})([^`\n]{0,200})$", re.MULTILINE)
 
 # These are matched against the text just before a mention.
-_VARIABLE = re.compile(r"""(\$\w{1,60}"?|[})>]"?|[\s("'`]\.)/$""")
-_LINK_OPENING = re.compile(r"(\]\(<?|^ {0,3}\[[^\]]{1,100}\]: {1,9}<?)(\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?$")
+_VARIABLE = regex(r"""(\$\w{1,60}"?|[})>]"?|[\s("'`]\.)/$""")
+_LINK_OPENING = regex(r"(\]\(<?|^ {0,3}\[[^\]]{1,100}\]: {1,9}<?)(\./|\$\{CLAUDE_SKILL_DIR\}/|\{baseDir\}/)?$")
 _HOME = r'(~|\$HOME|\$\{HOME\})"?/'
-_AGENT_FOLDER = re.compile(rf"(?<![\w./}}>~-])(?:{_HOME}|\./)?(\.[a-z][\w-]{{0,30}}(?:/[a-z]{{1,20}})?)$")
-_PATH_START = re.compile(r"""(^|[\s("'`])(@|\./)?$""")
-_MARKED_NAME = re.compile(r"""(?:[`*"]([a-z][a-z0-9-]{0,63})[`*"]{1,3}|\b[Tt]he ([a-z0-9]+-[a-z0-9-]+))$""")
-_PLUGIN_NAME = re.compile(r"(?<![\w.:/@-])(/?)([a-z][a-z0-9-]{0,63})$")
+_AGENT_FOLDER = regex(rf"(?<![\w./}}>~-])(?:{_HOME}|\./)?(\.[a-z][\w-]{{0,30}}(?:/[a-z]{{1,20}})?)$")
+_PATH_START = regex(r"""(^|[\s("'`])(@|\./)?$""")
+_MARKED_NAME = regex(r"""(?:[`*"]([a-z][a-z0-9-]{0,63})[`*"]{1,3}|\b[Tt]he ([a-z0-9]+-[a-z0-9-]+))$""")
+_PLUGIN_NAME = regex(r"(?<![\w.:/@-])(/?)([a-z][a-z0-9-]{0,63})$")
 
 
 class ReferenceKind(Enum):

@@ -5,7 +5,6 @@ the folder, which holds in a clone. The unnamed block is for the usual project, 
 """
 
 import os
-import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
@@ -15,9 +14,10 @@ from skillpm.project.blocks import UNNAMED, MarkedFile, read_marked, with_block
 from skillpm.project.receipts import Receipt, Receipts
 from skillpm.project.scope import MANIFEST
 from skillpm.util import fs
+from skillpm.util.regex import regex
 
 _USUAL = "../.."
-_SPECIAL_TO_GIT = re.compile(r"[\\*?\[]| $")
+_SPECIAL_TO_GIT = regex(r"[\\*?\[]| $")
 
 
 def stale_git_files(

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,8 +13,9 @@ from skillpm.project.receipts import Receipt, decode_receipts, encode_receipts
 from skillpm.project.scope import LOCK, MANIFEST, Scope
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.regex import regex
 
-ENTRY = re.compile(r"\d{6,18}-[0-9a-f]{6}")
+ENTRY = regex(r"\d{6,18}-[0-9a-f]{6}")
 
 _PERSONAL = "personal:"
 """How the key of a personal file starts."""

@@ -4,9 +4,10 @@ import re
 import unicodedata
 
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.regex import regex
 
 _MAX_BYTES = 200
-_PLAIN = re.compile(r"[a-z0-9_]+(-[a-z0-9_]+)*")
+_PLAIN = regex(r"[a-z0-9_]+(-[a-z0-9_]+)*")
 
 SKILL_FILE = "SKILL.md"
 PLUGIN_CATALOGUE = ".claude-plugin/marketplace.json"

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from skillpm.model.requirement import read_spec
 from skillpm.model.source import COMMIT, HASH, Revision, Source
+from skillpm.util.regex import regex
 from skillpm.util.toml import Table
 
-RELEASE = re.compile(r"\w[\w.+!-]{0,99}", re.ASCII)
+RELEASE = regex(r"\w[\w.+!-]{0,99}", re.ASCII)
 
 
 @dataclass(frozen=True)

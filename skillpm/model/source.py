@@ -9,14 +9,15 @@ from typing import ClassVar, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.regex import regex
 
 GITHUB = "https://github.com/"
 LIBRARY_KINDS = ("python", "npm")
-COMMIT = re.compile(r"[0-9a-f]{40}")
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-ARCHIVE = re.compile(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
-SECRET_PARAMETER = re.compile(r"token|secret|passw|signature|credential|^(sig|key|api.?key|auth|jwt|x-amz-.*)$", re.I)
-HASH = re.compile(r"sha256:[0-9a-f]{64}")
+COMMIT = regex(r"[0-9a-f]{40}")
+CONTROL = regex(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+ARCHIVE = regex(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
+SECRET_PARAMETER = regex(r"token|secret|passw|signature|credential|^(sig|key|api.?key|auth|jwt|x-amz-.*)$", re.I)
+HASH = regex(r"sha256:[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)

@@ -22,24 +22,25 @@ from skillpm.model.source import (
     redact,
 )
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.regex import regex
 
-NAME = re.compile(r"\w[\w-]*")
+NAME = regex(r"\w[\w-]*")
 """A bare name, which only an index can turn into a source."""
-LOCAL = re.compile(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
+LOCAL = regex(r"\.{1,2}$|\.{1,2}[/\\]|[/\\]|~$|~[/\\]|[A-Za-z]:[/\\]")
 
-_PLUGIN_ID = re.compile(r"(\w[\w.-]*)@(\w[\w.-]*)")
+_PLUGIN_ID = regex(r"(\w[\w.-]*)@(\w[\w.-]*)")
 _FORMS = (
     "a source is owner/repo, an https:// or git URL, ./folder, an archive such as notes.zip, python:NAME or npm:NAME"
 )
-_WELL_KNOWN = re.compile(r"^/+$|(?<!/)(/+\.well-known/(agent-)?skills)+(/|/index\.json)?$")
-_SCP = re.compile(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
-_REPOSITORY = re.compile(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
-_GITHUB_TAB = re.compile(r"github\.com/[^?]+\?tab=")
-_HOST = re.compile(r"\w[\w.-]*|[0-9a-f:]+")
-_BAD_REF = re.compile(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
-_PYTHON_NAME = re.compile(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", re.ASCII)
-_NPM_NAME = re.compile(r"(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*", re.ASCII)
-_FILE = re.compile(r"\.(md|toml|lock|gz)$", re.IGNORECASE)
+_WELL_KNOWN = regex(r"^/+$|(?<!/)(/+\.well-known/(agent-)?skills)+(/|/index\.json)?$")
+_SCP = regex(r"(?:\w[\w.-]*@\w[\w.-]*|\w[\w-]*(?:\.[\w-]+)+):(?![-:]).+|\w[\w-]+:(?![-:]).+\.git")
+_REPOSITORY = regex(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
+_GITHUB_TAB = regex(r"github\.com/[^?]+\?tab=")
+_HOST = regex(r"\w[\w.-]*|[0-9a-f:]+")
+_BAD_REF = regex(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
+_PYTHON_NAME = regex(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", re.ASCII)
+_NPM_NAME = regex(r"(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*", re.ASCII)
+_FILE = regex(r"\.(md|toml|lock|gz)$", re.IGNORECASE)
 _GIT_HOSTS = ("gitlab.com", "bitbucket.org", "codeberg.org")
 
 

@@ -13,9 +13,10 @@ from skillpm.sources.git.errors import GitError
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.regex import regex
 
 _HOOKS = ("post-checkout", "post-merge", "post-rewrite")
-_SHELL = re.compile(rb"#!.*\b(ba|da|z)?sh\b.*\n")
+_SHELL = regex(rb"#!.*\b(ba|da|z)?sh\b.*\n")
 _SHEBANG = b"#!/bin/sh\n"
 # The hook itself may be shared or committed. What turns it on is the repository's own config, which no clone brings.
 # -P keeps a folder called skillpm in the checkout from being imported. A rebase must not find the lock rewritten.
@@ -27,7 +28,7 @@ git config --local --get-all skillpm.project 2>/dev/null | while IFS= read -r pr
 done || :
 # skillpm: end
 """
-_OURS = re.compile(rb"^# skillpm: start\n.*?^# skillpm: end\n", re.MULTILINE | re.DOTALL)
+_OURS = regex(rb"^# skillpm: start\n.*?^# skillpm: end\n", re.MULTILINE | re.DOTALL)
 _CHAIN = b'exec "$0.before-skillpm" "$@"\n'
 
 

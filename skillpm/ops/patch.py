@@ -30,8 +30,9 @@ from skillpm.sources.git.merge import merge
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 from skillpm.util.paths import is_below
+from skillpm.util.regex import regex
 
-_MARKERS = re.compile(rb"^(<{7} (yours|ours)|>{7} (upstream|theirs))\r?$", re.MULTILINE)
+_MARKERS = regex(rb"^(<{7} (yours|ours)|>{7} (upstream|theirs))\r?$", re.MULTILINE)
 
 
 def record(run: Run, typed: str) -> Report:

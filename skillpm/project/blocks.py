@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillpm.util import fs
+from skillpm.util.regex import regex
 
 UNNAMED = ""
-_BLOCK = re.compile(
+_BLOCK = regex(
     r"^# skillpm: (?:managed skills|skills of the project at (?P<owner>\S+))[^\n]*\n"
     r"(?P<rules>(?:(?!# skillpm: )[^\n]*\n)*)"
     r"# skillpm: end\r?\n?",

@@ -1,6 +1,5 @@
 """skillpm.lock: reading it, with or without git's conflict markers, and writing it."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -18,12 +17,13 @@ from skillpm.model.requirement import (
 from skillpm.model.revisions import read_revision
 from skillpm.model.source import HASH, Revision, Source, Spec, clean_path
 from skillpm.util.errors import SkillpmError
+from skillpm.util.regex import regex
 from skillpm.util.toml import CONFLICT, Table, quote, quote_key, read_table
 
 VERSION = 2
 _HEADER = "# Written by skillpm. Commit it, and leave the editing to skillpm.\n"
 _FOOTER = "# End of lock.\n"
-_MARKER = re.compile(rb"([<|=>])\1{6}( |\r?\n?$)")
+_MARKER = regex(rb"([<|=>])\1{6}( |\r?\n?$)")
 _PIN_KEYS = (
     *("source", "version", "ref", "archive", "path", "asked", "skill", "set", "hash", "inherited", "patch"),
     *("installed", "executable", "source-executable", "can", "agents", "deps", "needed-by"),

@@ -11,9 +11,10 @@ from skillpm.model.names import check_name
 from skillpm.model.package import PinKey, parse_pin_key
 from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, read_plugin, read_requirement, read_set
 from skillpm.model.source import HASH
+from skillpm.util.regex import regex
 from skillpm.util.toml import Table, read_table
 
-OWN_ADDRESS = re.compile(r"git\+(https?|ssh)://[\w.:/@~+%-]+@[0-9a-f]{40}", re.ASCII)
+OWN_ADDRESS = regex(r"git\+(https?|ssh)://[\w.:/@~+%-]+@[0-9a-f]{40}", re.ASCII)
 """It has no character that a shell or a workflow would take for anything but text."""
 _TABLES = ("skills", "plugins", "sets", "allow-hidden")
 _TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "team", "policy")

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ import platformdirs
 from skillpm.model.package import PERSONAL, TEAM, PinKey
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, shell
+from skillpm.util.regex import regex
 
 MANIFEST = "skillpm.toml"
 LOCK = "skillpm.lock"
@@ -21,7 +21,7 @@ PATCHES = "skillpm-patches"
 STATE = ".skillpm"
 PATCH_ATTRIBUTES = b"# A patch is exact bytes, so git must not convert its line endings.\n*.patch -text\n"
 
-_WORKTREE_LINK = re.compile(rb"gitdir: ([^\0\n]+)/worktrees/[^/]+")
+_WORKTREE_LINK = regex(rb"gitdir: ([^\0\n]+)/worktrees/[^/]+")
 
 ScopeKind = Literal["project", "user", "system"]
 

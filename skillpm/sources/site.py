@@ -24,13 +24,14 @@ from skillpm.sources.site_history import FOLDERS, History, SkillVersion, best_in
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.limits import INDEX_BYTES, SKILL_BYTES
+from skillpm.util.regex import regex
 
 SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
-NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
+NAME = regex(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*")
 # No server could take such a path for a way out of the site.
-_PLAIN = re.compile(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*", re.ASCII)
+_PLAIN = regex(r"\.?\w[\w.-]*(/\.?\w[\w.-]*)*", re.ASCII)
 # Nor such a one for anything but what it spells, so that a policy can judge it.
-_FROM_ORIGIN = re.compile(r"(/\.?[\w@~][\w@~+.-]*)+/?(\?[\w@~+.%=&:/,-]+)?", re.ASCII)
+_FROM_ORIGIN = regex(r"(/\.?[\w@~][\w@~+.-]*)+/?(\?[\w@~+.%=&:/,-]+)?", re.ASCII)
 _FILE_ENDINGS = (".zip", ".skill", ".gz", ".tgz", ".tar", ".md", ".lock")
 
 

@@ -9,15 +9,17 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NoReturn
 
+from skillpm.util.regex import regex
+
 BLANK = "{}\n"
 
 _BOM = "\ufeff"
 _MAX_DEPTH = 100
-_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_STRING_OR_COMMENT = re.compile(rf'"(?:[^"\\]|\\.)*+"|({_COMMENT.pattern})', re.DOTALL)
-_GAP = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT.pattern})*+", re.DOTALL)
-_COMMENTS_ON_LINE = re.compile(rf"(?:[ \t]*+(?:{_COMMENT.pattern}))*+", re.DOTALL)
-_BLANKS_TO_LINE_END = re.compile(r"[ \t]*+(?=[\r\n])")
+_COMMENT = regex(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_STRING_OR_COMMENT = regex(rf'"(?:[^"\\]|\\.)*+"|({_COMMENT.pattern})', re.DOTALL)
+_GAP = regex(rf"(?:[ \t\r\n]+|{_COMMENT.pattern})*+", re.DOTALL)
+_COMMENTS_ON_LINE = regex(rf"(?:[ \t]*+(?:{_COMMENT.pattern}))*+", re.DOTALL)
+_BLANKS_TO_LINE_END = regex(r"[ \t]*+(?=[\r\n])")
 
 
 @dataclass

@@ -8,11 +8,12 @@ import rtoml
 
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
+from skillpm.util.regex import regex
 
-CONFLICT = re.compile(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
-_ERROR_LINE = re.compile(r"at line (\d+) column \d+$")
+CONFLICT = regex(rb"^(<{7}|>{7})( |\r?$)", re.MULTILINE)
+_ERROR_LINE = regex(r"at line (\d+) column \d+$")
 # What a word processor puts for a quote or a space, or a backslash between double quotes.
-_LIKELY_MISTAKE = re.compile(r'[\u2018\u2019\u201c\u201d\xa0\u200b\ufeff]|"[^"]*\\')
+_LIKELY_MISTAKE = regex(r'[\u2018\u2019\u201c\u201d\xa0\u200b\ufeff]|"[^"]*\\')
 
 
 class Table(NamedTuple):

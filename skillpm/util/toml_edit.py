@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillpm.util import fs
+from skillpm.util.regex import regex
 from skillpm.util.toml import quote, quote_key
 
 BLANK = ""
 
 _BOM = "\ufeff"
-_TOKEN = re.compile(
+_TOKEN = regex(
     r'''"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}'''
     r"""|'''.*?'{3,5}"""
     r"""|"(?:[^"\\]|\\.)*+"|'[^']*'"""

@@ -1,8 +1,9 @@
 """Reading YAML within limits. Every scalar is a string."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
+
+from skillpm.util.regex import regex
 
 MAX_SIZE = 64_000
 MAX_DEPTH = 20
@@ -10,8 +11,8 @@ MAX_VALUES = 20_000
 
 # A long scalar counts as several values, so that aliases cannot multiply it without bound.
 _CHARACTERS_A_VALUE = 50
-_JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
-_ONE_LINE_TEXT = re.compile(r'(?P<key>[a-z][a-z_-]{0,40}): (?:(?P<plain>[A-Za-z].*(?<![ :]))|"(?P<quoted>[^"\\]*)")')
+_JSON_SCALAR = regex(r"true|false|null|-?(0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
+_ONE_LINE_TEXT = regex(r'(?P<key>[a-z][a-z_-]{0,40}): (?:(?P<plain>[A-Za-z].*(?<![ :]))|"(?P<quoted>[^"\\]*)")')
 _MOST_PLAIN_LINES = 100
 
 

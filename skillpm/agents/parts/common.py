@@ -11,12 +11,13 @@ from skillpm.content.autorun import shell_commands
 from skillpm.content.plugin.formats import as_list, text_in
 from skillpm.content.plugin.parts import Command, Hook, Server, Subagent
 from skillpm.model.entry import Slot
+from skillpm.util.regex import regex
 
-VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
+VARIABLE = regex(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 PROVIDED = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_PROJECT_DIR")
 """The variables that Claude Code sets for a plugin's programs, and that the runner sets in its place."""
 _PROSE_KEYS = ("description", "title", "note")
-_HEADER_NAME = re.compile(r"[\w-]+", re.ASCII)
+_HEADER_NAME = regex(r"[\w-]+", re.ASCII)
 
 
 class LeftOut(Exception):

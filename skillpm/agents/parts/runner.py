@@ -14,8 +14,9 @@ from skillpm.agents.team.files import path_in_repository
 from skillpm.content.plugin.parts import Hook, Server
 from skillpm.project.scope import Scope
 from skillpm.util import fs
+from skillpm.util.regex import regex
 
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NAME = regex(r"[A-Za-z_][A-Za-z0-9_]*")
 _HEAD = r"""#!/bin/sh
 # Starts the servers and hooks of the plugin in the folder of the same name. skillpm writes this file.
 CLAUDE_PLUGIN_ROOT=$(CDPATH= cd "${0%.sh}" 2>/dev/null && pwd) || exit 0

@@ -1,6 +1,5 @@
 """The entries that a manifest's `[team]` table stands for."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,10 +7,11 @@ from skillpm.agents.team.start_hooks import LAUNCHER, START_HOOKS, Launch
 from skillpm.model.entry import Entry, Slot
 from skillpm.project.manifest import TeamSetup
 from skillpm.project.scope import Scope, git_root
+from skillpm.util.regex import regex
 
 WORKFLOWS = ("skills-check.yml", "skills-update.yml", "copilot-setup-steps.yml")
 _ATTRIBUTES = "# sh cannot read a script that has Windows's line endings.\n* text eol=lf\n"
-_PLAIN_PATH = re.compile(r"[\w ./@+-]*")
+_PLAIN_PATH = regex(r"[\w ./@+-]*")
 
 
 def team_entries(scope: Scope, setup: TeamSetup, agents: Iterable[str]) -> list[Entry]:

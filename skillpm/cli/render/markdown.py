@@ -13,6 +13,7 @@ from skillpm.cli.render.text import clean
 from skillpm.ops.common.declared import DeclaredChange
 from skillpm.ops.common.review import Review, Reviewed, Role, label_of, warnings_for
 from skillpm.util.errors import count
+from skillpm.util.regex import regex
 
 LIMIT = 60_000
 """GitHub takes 65,536 characters, and a workflow may add some of its own."""
@@ -22,10 +23,10 @@ _LONGEST_SPAN = 1_000
 _LINES_OF_A_CUT_ITEM = 12
 _NAMES_ON_A_LINE = 50
 _SMALLEST_SHARE = 1_000
-_FILE_START = re.compile("^(?=diff --git )", re.MULTILINE)
-_BACKTICKS = re.compile("`+")
+_FILE_START = regex("^(?=diff --git )", re.MULTILINE)
+_BACKTICKS = regex("`+")
 # GitHub's parser counts backticks only so far, and past that a run in the text could close the code around it.
-_TOO_MANY_BACKTICKS = re.compile("`{20,}")
+_TOO_MANY_BACKTICKS = regex("`{20,}")
 _ACTIONS = ("updated", "added", "removed", "held")
 
 

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import re
 import shutil
 import sys
 import unicodedata
@@ -12,8 +11,9 @@ import typer
 
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.idle_recorder import note_output
+from skillpm.util.regex import regex
 
-_UNSAFE = re.compile(
+_UNSAFE = regex(
     "[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f]"
 )
 _DIFF_STYLES = {"diff": "bold", "@@": "cyan", "+": "green", "-": "red"}

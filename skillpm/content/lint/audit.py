@@ -9,6 +9,7 @@ from skillpm.content.lint.invisible import search_hidden
 from skillpm.content.lint.rules import Finding, finding
 from skillpm.content.programs import SCRIPT_ENDINGS, is_compiled
 from skillpm.content.readings import Unescape, is_wide_text, parsed_files, readings
+from skillpm.util.regex import regex
 
 _ALWAYS_TEXT = (".md", ".txt", *SCRIPT_ENDINGS)
 _SIGNATURE_ENDINGS = (".sig", ".sigstore.json")
@@ -19,7 +20,7 @@ _STRETCH = 500
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 # How pictures, fonts, archives and other media start.
-_MEDIA = re.compile(
+_MEDIA = regex(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF|BM.{4}\0{4}|II\*\0|MM\0\*|\0\0[\1\2]\0|icns|8BPS|%PDF-"
     rb"|\0\x01\0\0|OTTO|ttcf|wOF[F2]|.{34}LP"
     rb"|PK[\3\5]|\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|\x28\xb5\x2f\xfd|Rar!|.{257}ustar|\xd0\xcf\x11\xe0|SQLite format 3"

@@ -14,9 +14,10 @@ from skillpm.content.needs import declared_needs
 from skillpm.content.references import Reference, ReferenceKind, references, split_at_skill
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util.limits import MARKDOWN_BYTES
+from skillpm.util.regex import regex
 
-_SKILL_FOLDER = re.compile(r"^(\$\{CLAUDE_SKILL_DIR\}|\{baseDir\})/")
-_NOT_BUNDLED = re.compile(r"^([A-Za-z][\w+.-]{0,30}:|[/~]|www\.|$)|[{<$]")
+_SKILL_FOLDER = regex(r"^(\$\{CLAUDE_SKILL_DIR\}|\{baseDir\})/")
+_NOT_BUNDLED = regex(r"^([A-Za-z][\w+.-]{0,30}:|[/~]|www\.|$)|[{<$]")
 
 
 def check_links(head: Frontmatter, content: Content) -> Iterator[Finding]:

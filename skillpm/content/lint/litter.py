@@ -1,7 +1,6 @@
 """Code and skills under a litter name in an installed skill, where no hash and no other check reaches them."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,10 +9,11 @@ from skillpm.content.lint.rules import Finding, finding
 from skillpm.content.programs import is_code
 from skillpm.model.names import SKILL_FILE
 from skillpm.util import fs
+from skillpm.util.regex import regex
 
 _HEAD_SIZE = 16
 # As in `helper.cpython-313.pyc`. Python writes it under a name with a number added, and then renames it.
-_CACHED_MODULE = re.compile(r"(^|/)__pycache__/[^/]+\.[^/.]+\.pyc(\.\d+)?$")
+_CACHED_MODULE = regex(r"(^|/)__pycache__/[^/]+\.[^/.]+\.pyc(\.\d+)?$")
 _UNCHECKED_HASH = b"\r\n\x01\0\0\0"
 # macOS keeps the attributes of `run.py` in `__MACOSX/._run.py`.
 _APPLE_DOUBLE = b"\0\x05\x16\x07"

@@ -19,6 +19,7 @@ from skillpm.content.tree import Tree
 from skillpm.model.names import SKILL_FILE
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.util.paths import join
+from skillpm.util.regex import regex
 
 DESCRIPTION_PROMPT = "Say here what the skill does and when to use it, since an agent chooses by this line alone."
 BODY_PROMPTS = (
@@ -41,7 +42,7 @@ _REQUIRES = {
     "requires-commands": (re.compile(r"\w[\w.+-]*"), "a program's name"),
     "requires-env": (re.compile(r"[A-Za-z_]\w*", re.ASCII), "a variable's name"),
 }
-_MISSPELT_REQUIRES = re.compile(r"require[sd]?[-_]?(skill|command|bin|program|env|var)[\w-]{0,20}", re.IGNORECASE)
+_MISSPELT_REQUIRES = regex(r"require[sd]?[-_]?(skill|command|bin|program|env|var)[\w-]{0,20}", re.IGNORECASE)
 _BODY = ""
 """In place of a key, for a fault that is reported where the body starts."""
 # As in "C:\temp". A \n is most often meant, and has a rule of its own.

@@ -14,9 +14,10 @@ from skillpm.model.source import COMMIT, Selection, Source, Spec, clean_path
 from skillpm.model.syntax import narrow, parse_source
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.util.paths import is_below, join
+from skillpm.util.regex import regex
 
-_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:")
-_SHA256 = re.compile(r"[0-9a-f]{64}")
+_ABSOLUTE = regex(r"[/\\~]|[A-Za-z]:")
+_SHA256 = regex(r"[0-9a-f]{64}")
 _REFUSED = {
     "npm": "comes from npm, whose packages may run scripts when they are installed",
     "command": "is made by running a command, and skillpm runs nothing from a source",

@@ -1,7 +1,6 @@
 """Reads a plugin's servers, subagents, commands and hooks as Claude Code would, so that they can be translated."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,8 +11,9 @@ from skillpm.content.frontmatter import forgiving_fields, parse_frontmatter
 from skillpm.content.plugin.components import COMMANDS, KINDS, SUBAGENTS, files_of, manifest_of
 from skillpm.content.plugin.formats import as_list, parse_json, text_in
 from skillpm.util.errors import SkillpmError
+from skillpm.util.regex import regex
 
-_TOOL = re.compile(r"[^\s,(\[\]\"']+(?:\([^)]*\))?")
+_TOOL = regex(r"[^\s,(\[\]\"']+(?:\([^)]*\))?")
 
 
 class Server(NamedTuple):

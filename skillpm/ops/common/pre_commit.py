@@ -10,10 +10,11 @@ from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.project.layers import State
 from skillpm.project.scope import LOCK, MANIFEST
 from skillpm.util.idle_recorder import doubt
+from skillpm.util.regex import regex
 
 # pre-commit keeps what it took out in a patch, named for the time and its own process, and never deletes one.
-_PATCH_NAME = re.compile(r"patch(?P<time>\d+)-(?P<process>\d{1,9})")
-_OUR_FILES = re.compile(rf"^diff --git .*/({re.escape(LOCK)}|{re.escape(MANIFEST)})\"?$".encode(), re.MULTILINE)
+_PATCH_NAME = regex(r"patch(?P<time>\d+)-(?P<process>\d{1,9})")
+_OUR_FILES = regex(rf"^diff --git .*/({re.escape(LOCK)}|{re.escape(MANIFEST)})\"?$".encode(), re.MULTILINE)
 _LONGEST_RUN_SECONDS = 600
 
 

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from urllib.parse import quote
 
+from skillpm.util.regex import regex
+
 _HARMLESS = frozenset(
     {"ref", "ref_type", "at", "branch", "tag", "sha", "version", "v", "path", "slug", "job"}
     | {"raw", "dl", "download", "inline", "format", "$format", "api-version", "plain", "tab"}
@@ -17,7 +19,7 @@ _HARMLESS = frozenset(
 """The parameters that only select a file or its form. Any other may be a secret."""
 _FREE_TEXT = ("-d", "--description", "--reason", "--title")
 """The options whose value is written for others to read."""
-_ADDRESS = re.compile(
+_ADDRESS = regex(
     r"""
     (?P<option>--[\w-]+=)?
     (?:
@@ -32,7 +34,7 @@ _ADDRESS = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_WORD = re.compile(r"""(?<=")[^"\s]+(?=")|(?<=')[^'\s]+(?=')|[^\s"']\S*""")
+_WORD = regex(r"""(?<=")[^"\s]+(?=")|(?<=')[^'\s]+(?=')|[^\s"']\S*""")
 _typed: ContextVar[Mapping[str, Sequence[str]]] = ContextVar("typed")
 
 

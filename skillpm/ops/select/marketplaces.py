@@ -1,6 +1,5 @@
 """The marketplace that PLUGIN@MARKETPLACE, or a plugin's bare name, stands for. It is never guessed."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -18,8 +17,9 @@ from skillpm.ops.select.plugins import Pick
 from skillpm.ops.session import open_fetcher
 from skillpm.sources.kinds import own_work_path
 from skillpm.util.errors import ErrorKind, SkillpmError, shell, suggest
+from skillpm.util.regex import regex
 
-_GITHUB_OVER_SSH = re.compile(r"^(ssh://)?git@github\.com[:/]")
+_GITHUB_OVER_SSH = regex(r"^(ssh://)?git@github\.com[:/]")
 
 
 class Named(NamedTuple):

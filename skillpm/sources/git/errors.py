@@ -8,6 +8,7 @@ from pathlib import Path
 from skillpm.model.source import GITHUB, Source, redact
 from skillpm.sources.credentials import github_token
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.regex import regex
 
 
 class Cause(Enum):
@@ -55,15 +56,15 @@ _SIGNS = {
     ),
 }
 # A dead network and a timeout are left out, since trying again would only make the user wait.
-_TRANSIENT = re.compile(r"returned error: (408|50[0234])|Connection reset|Empty reply|curl (18|56|92) ")
+_TRANSIENT = regex(r"returned error: (408|50[0234])|Connection reset|Empty reply|curl (18|56|92) ")
 
 # How git, ssh or a git server begins a complaint. What comes before the first is a banner, or a warning.
-_COMPLAINT = re.compile(
+_COMPLAINT = regex(
     r"^(remote|fatal|error|ERROR|FATAL|ssh|kex_exchange_identification):|^Load key |^Unable to negotiate|"
     r"^Connection (closed|reset|timed out)|^Received disconnect|Permission denied \(|strict checking|^Host key verif"
 )
-_PREFIX = re.compile(r"^((remote|fatal|error|ERROR|FATAL):\s*)+")
-_NO_REASON = re.compile(
+_PREFIX = regex(r"^((remote|fatal|error|ERROR|FATAL):\s*)+")
+_NO_REASON = regex(
     r"(?i:warning|hint)|Could not read from remote|Please make sure you have the correct|and the repository exists"
 )
 _MOST_LINES = 8

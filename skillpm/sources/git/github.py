@@ -1,7 +1,6 @@
 """GitHub over plain HTTPS: repositories on a machine with no git, and private release assets."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -17,9 +16,10 @@ from skillpm.sources.git.known import KnownHistory
 from skillpm.sources.git.refs import is_short_id, look_up, no_such_ref, parse_refs
 from skillpm.sources.http import HttpError, NotCached, Web
 from skillpm.util.errors import SkillpmError
+from skillpm.util.regex import regex
 
 _API = "https://api.github.com/repos"
-_ASSET = re.compile(
+_ASSET = regex(
     r"https://github\.com/(?P<repository>[^/]+/[^/]+)/releases/(?:download/(?P<tag>.+)|latest/download)/(?P<name>[^/?]+)"
 )
 

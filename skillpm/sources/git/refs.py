@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from skillpm.model.source import COMMIT, Selection, Source, Spec
 from skillpm.model.syntax import narrow
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
+from skillpm.util.regex import regex
 
-_LINE = re.compile(r"([0-9a-f]{40})[ \t](HEAD|refs/(?:heads|tags)/[^\s\0^]+)(\^\{\})?(?=[\s\0]|$)")
+_LINE = regex(r"([0-9a-f]{40})[ \t](HEAD|refs/(?:heads|tags)/[^\s\0^]+)(\^\{\})?(?=[\s\0]|$)")
 
 
 def parse_refs(listing: bytes) -> dict[str, str]:

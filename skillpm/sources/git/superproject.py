@@ -18,12 +18,13 @@ from skillpm.model.syntax import LOCAL, parse_source
 from skillpm.sources.credentials import origin_of
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.paths import join
+from skillpm.util.regex import regex
 
 GITMODULES = ".gitmodules"
-_SECTION = re.compile(r'\s*\[\s*([\w.-]+)\s*(?:"(.*)")?\s*\]')
-_SETTING = re.compile(r'\s*(path|url)\s*=((?:[^"#;\\]|\\.|"(?:[^"\\]|\\.)*")*)', re.IGNORECASE)
-_QUOTING = re.compile(r'\\(.)|"')
-_ADDRESS = re.compile(r"(?P<server>\w+://[^/]*/|[^/:]+:)(?P<path>.*)")
+_SECTION = regex(r'\s*\[\s*([\w.-]+)\s*(?:"(.*)")?\s*\]')
+_SETTING = regex(r'\s*(path|url)\s*=((?:[^"#;\\]|\\.|"(?:[^"\\]|\\.)*")*)', re.IGNORECASE)
+_QUOTING = regex(r'\\(.)|"')
+_ADDRESS = regex(r"(?P<server>\w+://[^/]*/|[^/:]+:)(?P<path>.*)")
 
 
 class Pointer(NamedTuple):

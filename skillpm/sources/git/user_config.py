@@ -5,13 +5,13 @@ server are read in the project, and handed to those fetches.
 """
 
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 
 from skillpm.sources.git import process as git_process
+from skillpm.util.regex import regex
 
-_REACHES_A_SERVER = re.compile(r"(credential|http|ssh|url)\..*|core\.(askpass|sshcommand)")
+_REACHES_A_SERVER = regex(r"(credential|http|ssh|url)\..*|core\.(askpass|sshcommand)")
 _LISTS = (".helper", ".extraheader")
 # Not the project's own settings: a `.git` may have come in a ZIP, and they could name a program to run.
 _TRUSTED_SCOPES = ("system", "global", "command")

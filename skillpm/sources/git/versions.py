@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, TypeAlias
 from skillpm.content.ranges import from_npm, moved_up
 from skillpm.model.source import Selection, Source
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.regex import regex
 
 if TYPE_CHECKING:
     from packaging.specifiers import SpecifierSet
     from packaging.version import Version
 
-_TAG = re.compile(r"(?:(.*[^-])(?:--?v|_v|[@/]v?)|v?)(\d.*)")
+_TAG = regex(r"(?:(.*[^-])(?:--?v|_v|[@/]v?)|v?)(\d.*)")
 
 _Tags: TypeAlias = "dict[Version, str]"
 FindPlugins = Callable[[Selection, Sequence[str]], Sequence[str]]
