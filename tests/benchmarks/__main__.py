@@ -9,7 +9,6 @@ from pathlib import Path
 
 from tests.benchmarks import (
     catalogue,
-    chart,
     everyday,
     limits,
     peers,
@@ -62,7 +61,6 @@ def parse_options():
         help=f"run only these in `scale`, such as verify:4000. The jobs are {', '.join(scale.JOBS)}",
     )
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--chart", type=Path, help="write the comparison to this SVG file")
     options = parser.parse_args()
     options.releases = [name for name in options.peers if name in released.COMMITS]
     return options
@@ -81,9 +79,7 @@ def run_isolated(options):
 
 def run_part(part, lab, options):
     if part == "peers":
-        results = peers.run(lab, options.repos, ["skillpm", *options.peers])
-        if options.chart:
-            options.chart.write_text(chart.draw(results))
+        peers.run(lab, options.repos, ["skillpm", *options.peers])
     elif part == "race":
         race.run(lab, options.repos, options.releases)
     elif part == "everyday":

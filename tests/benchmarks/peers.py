@@ -42,7 +42,6 @@ def run(lab, folder, names):
         print(f"Not on PATH: {', '.join(absent)}\n")
     require(all(results["skillpm"].values()), "skillpm failed a job")
     _print_details(lab, results["skillpm"])
-    return results
 
 
 def _better_ways(runners):
