@@ -35,6 +35,19 @@ for name in ("SIGINT", "SIGHUP"):
         signal.signal(number, lambda *_: None)
 
 
+def use_memory_for_files(memory=Path("/dev/shm")):
+    """The tests make and delete thousands of projects, which is much quicker in memory, where there is room."""
+    if "TMPDIR" in os.environ or not os.access(memory, os.W_OK):
+        return
+    disk = os.statvfs(memory)
+    if disk.f_bavail * disk.f_frsize > 2 * 10**9 and not disk.f_flag & os.ST_NOEXEC:
+        tempfile.tempdir = str(memory)
+
+
+if sys.platform == "linux":
+    use_memory_for_files()
+
+
 def pytest_addoption(parser):
     parser.addoption("--https", action="store_true", help="let git skip HTTPS in no test")
 

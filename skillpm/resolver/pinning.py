@@ -84,15 +84,14 @@ def _failed(inputs: Inputs, query: Query, error: SkillpmError | OSError) -> Pinn
     if wanted.moves or not isinstance(error, SkillpmError):
         return Pinned(old, error=failure(error, wanted.name))
     is_disabled = inputs.is_disabled(old)
-    can_stay = is_disabled or old.pin.hash  # without a hash, there is no locked version
-    if not (can_stay and inputs.may_be_missing(old.pin.source, error, is_disabled=is_disabled)):
+    if not inputs.may_be_missing(old.pin.source, error, is_disabled=is_disabled):
         return Pinned(old, error=failure(error, wanted.name))
-    cause = f"{old.name}: {error.message}"
     if not old.pin.editable:
-        inputs.diagnostics.warn(f"{cause}, so it stays at its locked version", package=old.name)
-    elif not inputs.is_disabled(old):
-        disable = inputs.scope.command("disable", old.name)
-        inputs.diagnostics.warn(f"{cause}; {disable} does without it on this machine", package=old.name)
+        inputs.diagnostics.warn(f"{old.name}: {error.message}, so it stays at its locked version", package=old.name)
+    elif not is_disabled:
+        # With no hash, there is no locked version to stay at.
+        hint = f"put it back; or {inputs.scope.command('disable', old.name)} does without it on this machine"
+        return Pinned(old, error=failure(SkillpmError(error.message, hint, kind=error.kind), wanted.name))
     return Pinned(old)
 
 
