@@ -352,4 +352,5 @@ def _not_editable(file: Path, error: Exception, hint: str = "correct it, and run
     if isinstance(error, SkillpmError):
         return failure(error)
     cause = error.strerror if isinstance(error, OSError) else error
-    return failure(SkillpmError(f"{fs.pretty(file)} was left as it is: {cause}", hint, kind=ErrorKind.COLLISION))
+    kind = ErrorKind.FILESYSTEM if isinstance(error, OSError) else ErrorKind.COLLISION
+    return failure(SkillpmError(f"{fs.pretty(file)} was left as it is: {cause}", hint, kind=kind))
