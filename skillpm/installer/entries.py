@@ -214,8 +214,8 @@ def _by_file(
 
 def _owners_by_slot(wanted: WantedEntries, recorded: Sequence[Entry]) -> dict[Slot, set[str]]:
     """Return the packages that need what each slot is to hold."""
-    values = {entry.slot: entry.value for entry in reversed(wanted.entries)}
-    present = [entry for entry in wanted.entries if entry.value == values[entry.slot]]
+    first = _first_by_slot(wanted.entries)
+    present = [entry for entry in wanted.entries if entry.value == first[entry.slot].value]
     absent = [entry for entry in recorded if entry.owner in wanted.absent]
     owners: dict[Slot, set[str]] = {}
     for entry in [*present, *absent]:
@@ -223,8 +223,12 @@ def _owners_by_slot(wanted: WantedEntries, recorded: Sequence[Entry]) -> dict[Sl
     return owners
 
 
+def _first_by_slot(entries: Sequence[Entry]) -> dict[Slot, Entry]:
+    return {entry.slot: entry for entry in reversed(entries)}
+
+
 def _outranked(entries: Sequence[Entry]) -> list[tuple[Entry, str]]:
-    first = {entry.slot: entry for entry in reversed(entries)}
+    first = _first_by_slot(entries)
     return [(entry, first[entry.slot].owner) for entry in entries if entry.value != first[entry.slot].value]
 
 

@@ -96,7 +96,6 @@ def _hook(hook: Hook, destination: Destination) -> Output:
         raise LeftOut(f"it watches {hook.matcher}, and only Bash is the same tool here")
     if hook.name in _UNMATCHED_EVENTS and hook.matcher:
         raise LeftOut(f"this agent has no {hook.matcher}")
-    command, seconds = read_hook(hook, destination)
-    action = {"type": "command", "command": command, **({"timeout": seconds} if seconds else {})}
-    group = {**({"matcher": hook.matcher} if hook.matcher else {}), "hooks": [action]}
+    matcher = {"matcher": hook.matcher} if hook.matcher else {}
+    group = {**matcher, "hooks": [read_hook(hook, destination)]}
     return [(Slot(destination.folder / "hooks.json", ("hooks", hook.name), destination.mark), [group])]

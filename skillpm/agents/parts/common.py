@@ -166,8 +166,8 @@ def allowed_tools(subagent: Subagent, known: Iterable[str]) -> list[str] | None:
     return allowed
 
 
-def read_hook(hook: Hook, destination: Destination, *words: str) -> tuple[str, int | None]:
-    """Return the shell command that runs a hook, and its timeout in seconds."""
+def read_hook(hook: Hook, destination: Destination, *words: str, ticks_a_second: int = 1) -> dict[str, Any]:
+    """Return the action that runs a hook, with any timeout in the agent's own unit."""
     keys = dict(hook.keys)
     if text_in(keys, "type") != "command" or not text_in(keys, "command"):
         raise LeftOut("it is not a command")
@@ -175,9 +175,12 @@ def read_hook(hook: Hook, destination: Destination, *words: str) -> tuple[str, i
     usual = {"async": False, "shell": "bash"}
     unusual = {key: value for key, value in keys.items() if value != usual.get(key)}
     _require_only(unusual, ("type", "command", "args", "timeout", "statusMessage"))
-    timeout = keys.get("timeout")
-    seconds = max(1, round(timeout)) if isinstance(timeout, int | float) and 0 < timeout < 10**6 else None
-    return " ".join(map(_for_any_shell, [*destination.runner, runner_id(hook), *words])), seconds
+    command = " ".join(map(_for_any_shell, [*destination.runner, runner_id(hook), *words]))
+    action: dict[str, Any] = {"type": "command", "command": command}
+    seconds = keys.get("timeout")
+    if isinstance(seconds, int | float) and 0 < seconds < 10**6:
+        action["timeout"] = max(1, round(seconds)) * ticks_a_second
+    return action
 
 
 def alternatives(hook: Hook) -> set[str]:

@@ -42,12 +42,8 @@ _ACTIVE_IN_COMMANDS = (r"[!@]\{", r"\{\{args\}\}", r"[!@]\$ARGUMENTS")
 def translate(part: Part, destination: Destination) -> Output:
     match part:
         case Server():
-            return [
-                (
-                    Slot(destination.folder / "settings.json", ("mcpServers", slug(part.name))),
-                    _server(part, destination),
-                )
-            ]
+            slot = Slot(destination.folder / "settings.json", ("mcpServers", slug(part.name)))
+            return [(slot, _server(part, destination))]
         case Subagent():
             return _subagent(part, destination)
         case Command():
@@ -83,8 +79,7 @@ def _command(command: Command, destination: Destination) -> Output:
 def _hook(hook: Hook, destination: Destination) -> Output:
     if hook.name not in _EVENTS:
         raise LeftOut("no event here means the same")
-    command, seconds = read_hook(hook, destination, "as-context")
-    action = {"type": "command", "command": command, **({"timeout": seconds * 1000} if seconds else {})}
+    action = read_hook(hook, destination, "as-context", ticks_a_second=1000)
     groups: list[dict[str, Any]] = [{"hooks": [action]}]
     if hook.matcher:
         # Its matcher is one exact word, and no pattern.
