@@ -79,7 +79,7 @@ class Placement:
 
     def plugin_copies(self, packages: Iterable[Package]) -> dict[Path, str]:
         """Return each place that has a plugin or one of its skills, with the plugin's name."""
-        places = self.places(package for package in packages if package.plugin)
+        places = self.places(package for package in packages if package.holds_skills)
         return {path: artifact.package for path, artifact in places.items()}
 
     def pins_in_use(self, package: Package) -> set[PinKey]:
@@ -130,9 +130,9 @@ class Placement:
         return detect(self._scope.project)
 
     def _root_for(self, package: Package) -> Path | None:
-        if not package.artifacts or not package.artifacts[0].is_bundle:
+        if package.whole is None or not self._takers(package):
             return None
-        return self._scope.contain(plugins_folder(self._scope)) / package.name if self._takers(package) else None
+        return self._scope.contain(plugins_folder(self._scope)) / package.name
 
     def _takers(self, package: Package) -> list[str]:
         return [id for id in self.agents_of(package.agents) if settings_folder(AGENTS[id], self._scope)]

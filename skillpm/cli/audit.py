@@ -1,5 +1,6 @@
 """`skillpm audit`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -63,12 +64,8 @@ def audit(
                 _print_skills(result)
             _print_coverage(result, verbose=output.verbose)
 
-        wholes = sum(skill.is_plugin for skill in result.skills)
-        plain = len(result.skills) - wholes
-        here = run.scope.cwd
-        return finish_findings(
-            result, output, format, skills=plain, plugins=wholes, here=here, base=base, preface=preface
-        )
+        checked = Counter(each.kind for each in result.skills)
+        return finish_findings(result, output, format, checked=checked, here=run.scope.cwd, base=base, preface=preface)
 
     if sources and plugins:
         return tell(audit_plugins(run, sources, plugins, ref))

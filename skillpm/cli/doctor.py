@@ -8,7 +8,7 @@ from itertools import zip_longest
 from skillpm.cli.members import with_members
 from skillpm.cli.options import Agents, ChangeFlags, Offline, OutputFlags, ScopeFlags
 from skillpm.cli.present import finish, start
-from skillpm.cli.render.changes import skills_and_plugins
+from skillpm.cli.render.changes import count_kinds
 from skillpm.cli.render.text import Cell, clean, table
 from skillpm.ops import doctor as ops
 from skillpm.util.errors import count, some
@@ -76,5 +76,5 @@ def _lines(text: str, used: int) -> list[str]:
 
 def _summary(checkup: ops.Checkup) -> str:
     tally = count(len(checkup.findings), "finding") if checkup.findings else "no findings"
-    checked = skills_and_plugins(checkup.skills, checkup.plugins)
+    checked = count_kinds(checkup.kinds)
     return f"{tally} in {checked}, for {some(checkup.agents, 4) or 'no agent'}"

@@ -6,6 +6,7 @@ from typing import Annotated
 from skillpm.cli.options import Directory, Format, FormatOption, OutputFlags, ScopeFlags, argument, flag
 from skillpm.cli.present import start
 from skillpm.cli.render.findings import finish_findings
+from skillpm.model.kinds import SKILL
 from skillpm.ops.validate import validate_paths
 
 
@@ -29,4 +30,5 @@ def validate(
     """
     run = start(ScopeFlags(directory=directory), output, announce_scope=False)
     result = validate_paths(run, paths or (), upload=upload)
-    return finish_findings(result, output, format, skills=result.skills, here=run.scope.cwd, base=run.scope.cwd)
+    here = run.scope.cwd
+    return finish_findings(result, output, format, checked={SKILL: result.skills}, here=here, base=here)

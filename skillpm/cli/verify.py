@@ -7,7 +7,7 @@ from typer import BadParameter
 from skillpm.cli.members import with_members
 from skillpm.cli.options import ChangeFlags, Offline, OutputFlags, ScopeFlags, flag
 from skillpm.cli.present import finish, start
-from skillpm.cli.render.changes import skills_and_plugins
+from skillpm.cli.render.changes import count_kinds
 from skillpm.ops import verify as ops
 from skillpm.util.errors import count
 
@@ -41,7 +41,7 @@ def verify(
 
 def _summary(verified: ops.Verified) -> str:
     files = f"{count(verified.files, 'file')} in {count(verified.copies, 'folder')}"
-    checked = f"{skills_and_plugins(verified.skills, verified.plugins)} ({files})"
+    checked = f"{count_kinds(verified.kinds)} ({files})"
     if verified.problems:
         return f"{count(len(verified.problems), 'problem')} in {checked}"
     if verified.checked_upstream:

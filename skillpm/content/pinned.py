@@ -56,9 +56,9 @@ class PinnedTree:
         for artifact, content in self.artifacts.items():
             if artifact.cut and content.hash != artifact.hash:
                 raise SkillpmError(
-                    f"the lock's hash for {artifact.name} is not that of the plugin {self.key}, "
+                    f"the lock's hash for {artifact.name} is not that of the {self.package.kind} {self.key}, "
                     "so it was not installed",
-                    "restore the lock, or remove the plugin and install it again",
+                    f"restore the lock, or remove the {self.package.kind} and install it again",
                     kind=ErrorKind.MISMATCH,
                     details=[f"expected {artifact.hash}", f"actual   {content.hash}"],
                 )

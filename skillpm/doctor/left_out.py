@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from skillpm.agents.table import AGENTS
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import PLUGIN_MANIFEST
 from skillpm.model.package import Package
-from skillpm.model.requirement import PluginOptions
 from skillpm.model.source import Selection, Source, Spec
 from skillpm.project.manifest import Manifest
 from skillpm.project.scope import Scope
@@ -25,7 +25,7 @@ def left_out_notices(
     lines = []
     names: dict[Spec, list[str]] = {}
     for spec, plugin, extras in _left_out(skills):
-        is_installed = plugin in manifest.packages and manifest.packages[plugin].plugin
+        is_installed = plugin in manifest.packages and manifest.packages[plugin].kind == PLUGIN
         if extras and not is_installed:
             command = plugin_command(scope, spec, [plugin], agents)
             lines.append(f"left out of the plugin {plugin}: {listed(extras)}; {command} installs all of it")
@@ -50,8 +50,8 @@ def plugin_command(scope: Scope, marketplace: Spec, which: Sequence[str], agents
 def whole_only_command(scope: Scope, manifest: Manifest, plugin: Package) -> str:
     """Return the command that leaves an installed plugin with its whole copy, and no other."""
     entry = manifest.packages.get(plugin.name) or plugin.requirement
-    more = ["--no-skills-only"] if entry.plugin and entry.plugin.skills_only else []
-    return install_hint(scope, entry._replace(agents=(_TAKER.id,), deps=True, plugin=PluginOptions()), more=more)
+    more = ["--no-skills-only"] if entry.skills_only else []
+    return install_hint(scope, entry._replace(agents=(_TAKER.id,), deps=True, exclude=(), skills_only=False), more=more)
 
 
 def marketplace_at(source: Source, select: Selection) -> Spec:

@@ -11,8 +11,9 @@ from skillpm.content.plugin.cut import artifact_content
 from skillpm.content.references import Reference, ReferenceKind
 from skillpm.doctor.left_out import whole_only_command
 from skillpm.doctor.missing_requirements import DoctorFinding, DoctorRule, MissingRequirement, Subject, Surroundings
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.package import Artifact, Package
-from skillpm.model.requirement import PluginOptions, Requirement
+from skillpm.model.requirement import Requirement
 from skillpm.project.layers import State
 from skillpm.sources.commands import install_hint
 from skillpm.util import fs
@@ -59,7 +60,7 @@ def _for_exclusion(
 
 
 def unmet_dependencies(state: State, subjects: Sequence[Subject], views: Sequence[View]) -> Iterator[DoctorFinding]:
-    present = {name for name, package in state.lock.packages.items() if package.plugin}
+    present = {name for name, package in state.lock.packages.items() if package.kind == PLUGIN}
     for view in views:
         present.update(plugin.plugin for plugin in view.plugins.loaded())
         present.update(plugin.name for plugin in own_plugins(view.settings) if view.agent.takes_plugins)
@@ -93,5 +94,5 @@ def _fix(state: State, plugin: Package, dependency: Dependency) -> str:
     asked = plugin.requirement
     return install_hint(
         state.scope,
-        Requirement(dependency.name, asked.source, asked.select._replace(skill=None), plugin=PluginOptions()),
+        Requirement(dependency.name, asked.source, asked.select._replace(skill=None), kind=PLUGIN),
     )

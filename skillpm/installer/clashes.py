@@ -67,7 +67,7 @@ def _clashes(state: State, packages: Mapping[str, Package], before: Placement, a
     if not rivals:
         return []
     claims: dict[Path, list[Artifact]] = {}
-    for package in sorted(rivals, key=lambda package: (package.kind != "skill", package.name)):
+    for package in sorted(rivals, key=lambda package: (package.holds_skills, package.name)):
         for path, artifact in after.wanted([package]).items():
             claims.setdefault(path, []).append(artifact)
     had = before.wanted(state.lock.packages.values())
@@ -121,9 +121,8 @@ def _without_them(
     for other in alike if name in asked else [name]:
         entry = state.manifest.packages.get(other) or packages[other].requirement
         lost = [clash.path.name for clash in clashes.get(other, ()) if clash.loser.is_part]
-        if entry.plugin:
-            exclude = tuple(dict.fromkeys([*entry.plugin.exclude, *lost]))
-            entries.append(entry._replace(plugin=entry.plugin._replace(exclude=exclude)))
+        if packages[other].holds_skills:
+            entries.append(entry._replace(exclude=tuple(dict.fromkeys([*entry.exclude, *lost]))))
     return entries
 
 

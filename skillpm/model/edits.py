@@ -5,8 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from skillpm.model.kinds import PACKAGE_KINDS, package_tables
 from skillpm.model.package import parse_pin_key
-from skillpm.model.requirement import SECTIONS, EntryKeys, Requirement, SetRequirement, requirement_keys, set_keys
+from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, requirement_keys, set_keys
 
 Value = str | bool | list[str] | EntryKeys
 
@@ -58,18 +59,19 @@ class Edits:
         self.items.append(Drop(key, name))
 
     def add(self, entry: Requirement | SetRequirement) -> None:
-        """Add an entry for a skill, a plugin or a set, in place of any that has its name."""
+        """Add an entry for a package or a set, in place of any that has its name."""
         if isinstance(entry, SetRequirement):
             self.put(entry.name, set_keys(entry), "sets")
             return
-        for section in SECTIONS.values():
-            if section != SECTIONS[entry.kind]:
+        own = PACKAGE_KINDS[entry.kind].table
+        for section in package_tables():
+            if section != own:
                 self.drop(section, entry.name)
-        self.put(entry.name, requirement_keys(entry), SECTIONS[entry.kind])
+        self.put(entry.name, requirement_keys(entry), own)
 
     def remove(self, name: str) -> None:
         """Remove a package's entry."""
-        for section in SECTIONS.values():
+        for section in package_tables():
             self.drop(section, name)
 
     def without(self, names: Collection[str]) -> "Edits":
@@ -81,7 +83,7 @@ class Edits:
                 kept += [edit._replace(items=items)] if items else []
                 continue
             section, name, *_ = edit if isinstance(edit, Drop) else (*edit.path, "")
-            if section not in SECTIONS.values() or name not in names:
+            if section not in package_tables() or name not in names:
                 kept.append(edit)
         return Edits(kept)
 

@@ -4,10 +4,12 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
+from skillpm.model.kinds import SKILL
 from skillpm.model.names import SKILL_FILE, check_name
-from skillpm.model.requirement import PluginOptions, Requirement, SetRequirement, is_included
+from skillpm.model.requirement import Requirement, SetRequirement, is_included
 from skillpm.model.source import Revision, Selection, Source, Spec
 from skillpm.util.paths import is_below, join, paths_below
 
@@ -21,6 +23,9 @@ TEAM = "team"
 PERSONAL = "personal"
 
 _MANIFEST_FOLDER = ".claude-plugin"
+_OPTIONS = ("set", "agents", "deps", "exclude", "skills_only")
+"""The fields that a package copies from its requirement."""
+_options_of = attrgetter(*_OPTIONS)
 
 
 class PinKey(NamedTuple):
@@ -44,6 +49,8 @@ class TreeLayout(NamedTuple):
     """The name and the folder of each. Any other folder with a SKILL.md is no part of the tree."""
     manifest: str | None = None
     """The text of a plugin manifest that is added to the tree."""
+    defining_file: str | None = None
+    """What the tree must have to be of its kind."""
 
     @property
     def folders(self) -> list[str]:
@@ -94,6 +101,10 @@ class Pin:
     @property
     def generated(self) -> str | None:
         return self.layout.manifest if self.layout else None
+
+    @property
+    def defining_file(self) -> str | None:
+        return self.layout.defining_file if self.layout else SKILL_FILE
 
     @property
     def is_patched(self) -> bool:
@@ -192,18 +203,6 @@ class Artifact:
         return self.audience == PLUGIN_HOSTS
 
 
-class Plugin(NamedTuple):
-    """What the lock says of a plugin besides its tree."""
-
-    marketplace: Spec
-    """As the manifest gave it. The pin's own source is where the bytes came from."""
-    options: PluginOptions = PluginOptions()
-    skills: tuple[tuple[str, str], ...] = ()
-    """The name and the hash of each skill that is not excluded."""
-    whole: str | None = None
-    """The hash of the whole plugin as it is installed. None where every agent gets plain skills."""
-
-
 @dataclass(frozen=True)
 class Package:
     """What a user names: a skill, a skill with a build for each agent, or a plugin. It moves, or is held, whole."""
@@ -212,7 +211,15 @@ class Package:
     pin: Pin
     builds: Mapping[str, Pin] = field(default_factory=dict)
     """Further trees, by the name of the build that each is."""
-    plugin: Plugin | None = None
+    kind: str = SKILL
+    marketplace: Spec | None = None
+    """For a kind that is listed, as the manifest gave it. The pin's own source is where the bytes came from."""
+    exclude: tuple[str, ...] = ()
+    skills_only: bool = False
+    skill_hashes: tuple[tuple[str, str], ...] = ()
+    """The name and the hash of each skill that is cut from its tree."""
+    whole: str | None = None
+    """The hash of the whole of it as that is installed. None where every agent gets plain skills."""
     set: str | None = None
     # Where a package goes, and why, is no part of its version.
     agents: tuple[str, ...] | None = field(default=None, compare=False)
@@ -223,8 +230,9 @@ class Package:
     layer: str = field(default=TEAM, compare=False)
 
     @property
-    def kind(self) -> str:
-        return "plugin" if self.plugin else "skill"
+    def holds_skills(self) -> bool:
+        """Return whether it holds skills, and is not itself one."""
+        return self.pin.layout is not None
 
     @cached_property
     def pins(self) -> Mapping[PinKey, Pin]:
@@ -235,8 +243,8 @@ class Package:
     @cached_property
     def artifacts(self) -> Sequence[Artifact]:
         """Return every artifact that any agent could get."""
-        if self.plugin:
-            return _plugin_artifacts(self.name, self.pin, self.plugin)
+        if self.pin.layout:
+            return self._cut_artifacts(self.pin.layout)
         return [
             Artifact(self.name, key.build, key, pin, pin.installed_hash, pin.executable, bool(pin.installed))
             for key, pin in self.pins.items()
@@ -261,8 +269,8 @@ class Package:
 
     @property
     def asked_source(self) -> Source:
-        """Return the source that the manifest names, which for a plugin is its marketplace."""
-        return self.plugin.marketplace.source if self.plugin else self.pin.source
+        """Return the source that the manifest names."""
+        return (self.marketplace or self.pin).source
 
     @property
     def sources(self) -> list[Source]:
@@ -278,14 +286,25 @@ class Package:
     @property
     def requirement(self) -> Requirement:
         """Return a requirement that it satisfies, for a package that has no entry in the manifest."""
-        if self.plugin is None:
-            return Requirement(self.name, self.pin.source, self.pin.select, editable=self.pin.editable)
-        source, select = self.plugin.marketplace
-        return Requirement(self.name, source, select._replace(skill=self.pin.select.skill), plugin=self.plugin.options)
+        source, select = self.marketplace or (self.pin.source, self.pin.select)
+        return Requirement(
+            self.name,
+            source,
+            select._replace(skill=self.pin.select.skill),
+            kind=self.kind,
+            exclude=self.exclude,
+            skills_only=self.skills_only,
+            editable=self.pin.editable,
+        )
+
+    @property
+    def packaging(self) -> tuple[object, ...]:
+        """Return all that decides its artifacts, besides its pins."""
+        return self.kind, self.marketplace, self.exclude, self.skills_only, self.skill_hashes, self.whole
 
     def pins_moved_since(self, old: "Package | None") -> list[PinKey]:
         """Return the keys of the pins whose artifacts may differ from those of an earlier version."""
-        if old is None or (self.plugin, self.set) != (old.plugin, old.set):
+        if old is None or (self.packaging, self.set) != (old.packaging, old.set):
             return list(self.pins)
         return [key for key, pin in self.pins.items() if pin != old.pins.get(key)]
 
@@ -298,33 +317,26 @@ class Package:
         """Return it as if that range of versions had been asked for."""
         pins = {key: replace(pin, select=pin.select._replace(version=version)) for key, pin in self.pins.items()}
         package = self.with_pins(pins)
-        if self.plugin is None:
+        if self.marketplace is None:
             return package
-        source, select = self.plugin.marketplace
-        return replace(package, plugin=self.plugin._replace(marketplace=Spec(source, select._replace(version=version))))
+        source, select = self.marketplace
+        return replace(package, marketplace=Spec(source, select._replace(version=version)))
 
     def with_options_of(self, requirement: Requirement) -> "Package":
         """Return it with the set, the agents and the other options that the requirement gives."""
         if self.has_options_of(requirement):
             return self
-        plugin = self.plugin and self.plugin._replace(options=requirement.plugin or PluginOptions())
-        return replace(
-            self, plugin=plugin, set=requirement.set, agents=requirement.agents, deps=requirement.deps, required_by=()
-        )
+        return replace(self, required_by=(), **{option: getattr(requirement, option) for option in _OPTIONS})
 
     def has_options_of(self, requirement: Requirement) -> bool:
-        have = (self.set, self.agents, self.deps, self.plugin and self.plugin.options, self.required_by)
-        return have == (requirement.set, requirement.agents, requirement.deps, requirement.plugin, ())
+        return not self.required_by and _options_of(self) == _options_of(requirement)
 
     def obeys_its_options(self) -> bool:
         """Return whether it has the artifacts that `exclude` and `skills-only` leave. A merge can part the two."""
-        if self.plugin is None:
-            return True
-        options = self.plugin.options
-        if self.plugin.whole and options.skills_only:
+        if self.whole and self.skills_only:
             return False
         included = self.skills.keys()
-        wanted = {name for name in (*included, *self.excluded) if is_included(name, options.exclude)}
+        wanted = {name for name in (*included, *self.excluded) if is_included(name, self.exclude)}
         return included == wanted or (self.pin.is_patched and included < wanted)
 
     def satisfies(self, requirement: Requirement) -> bool:
@@ -334,8 +346,8 @@ class Package:
             return False
         if (have.skill or self.name) != requirement.upstream_name:
             return False
-        if self.plugin:
-            return self.plugin.marketplace == Spec(requirement.source, want._replace(skill=None))
+        if self.marketplace:
+            return self.marketplace == Spec(requirement.source, want._replace(skill=None))
         if pin.source != requirement.source:
             return False
         if want.ref_and_path:
@@ -346,28 +358,29 @@ class Package:
             return False
         return is_below(pin.path, want.path or ".") or pin.asked == want.path
 
+    def _cut_artifacts(self, layout: TreeLayout) -> list[Artifact]:
+        pin = self.pin
 
-def plugin_cut(layout: TreeLayout | None, included: Collection[str]) -> Cut:
-    """Return the cut for the whole of a plugin that installs only the skills with these names."""
+        def artifact(name: str, audience: str, hash: str, cut: Cut, *, is_altered: bool) -> Artifact:
+            executable = tuple(cut.paths(pin.executable))
+            return Artifact(name, audience, PinKey(self.name), pin, hash, executable, is_altered, cut)
+
+        folders = dict(layout.skills)
+        whole = whole_cut(layout, dict(self.skill_hashes))
+        artifacts = [
+            artifact(skill, EVERYONE_ELSE, hash, whole._replace(folder=folders[skill]), is_altered=pin.is_patched)
+            for skill, hash in self.skill_hashes
+        ]
+        if self.whole:
+            artifacts.insert(0, artifact(self.name, PLUGIN_HOSTS, self.whole, whole, is_altered=self.whole != pin.hash))
+        return artifacts
+
+
+def whole_cut(layout: TreeLayout | None, included: Collection[str]) -> Cut:
+    """Return the cut for the whole of a package that installs only the skills with these names."""
     skills = layout.skills if layout else ()
     kept = frozenset(folder for name, folder in skills if name in included)
     return Cut(None, kept, frozenset(folder for _, folder in skills) - kept)
-
-
-def _plugin_artifacts(name: str, pin: Pin, plugin: Plugin) -> list[Artifact]:
-    def artifact(folder_name: str, audience: str, hash: str, cut: Cut, *, is_altered: bool) -> Artifact:
-        executable = tuple(cut.paths(pin.executable))
-        return Artifact(folder_name, audience, PinKey(name), pin, hash, executable, is_altered, cut)
-
-    folders = dict(pin.layout.skills if pin.layout else ())
-    whole = plugin_cut(pin.layout, dict(plugin.skills))
-    artifacts = [
-        artifact(skill, EVERYONE_ELSE, hash, whole._replace(folder=folders[skill]), is_altered=pin.is_patched)
-        for skill, hash in plugin.skills
-    ]
-    if plugin.whole:
-        artifacts.insert(0, artifact(name, PLUGIN_HOSTS, plugin.whole, whole, is_altered=plugin.whole != pin.hash))
-    return artifacts
 
 
 class SetPin(NamedTuple):
@@ -400,10 +413,10 @@ class Lock(NamedTuple):
         return [name for name, package in self.packages.items() if package.set == set_name]
 
     def package_for(self, word: str) -> str:
-        """Return the name of the one plugin that has a skill called `word`, unless a package is. Else return `word`."""
+        """Return the name of the one package that holds a skill called `word`. Else, or if one is so called, `word`."""
         holders = [] if word in self.packages else self.holders_of(word)
         return holders[0] if len(holders) == 1 else word
 
     def holders_of(self, skill: str) -> list[str]:
         """Return the packages that install a skill of this name under another name of their own."""
-        return [name for name, package in self.packages.items() if package.plugin and skill in package.skills]
+        return [name for name, package in self.packages.items() if package.holds_skills and skill in package.skills]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from skillpm.model.kinds import SKILL
 from skillpm.model.package import Artifact, Package
 from skillpm.util.diagnostics import Outcome
 
@@ -54,6 +55,7 @@ class Change:
     """What a plugin that arrives has, such as `14 skills, 1 hook`."""
     runs: tuple[str, ...] = ()
     """What will run by itself, and did not before."""
+    kind: str = SKILL
 
 
 @dataclass(frozen=True)
@@ -114,9 +116,9 @@ def origin(package: Package | None, build: str = "") -> Origin | None:
 
 
 def _plugin_origin(package: Package) -> PluginOrigin | None:
-    if package.plugin is None:
+    if not package.holds_skills:
         return None
-    has_whole = package.plugin.whole is not None
+    has_whole = package.whole is not None
     return PluginOrigin(package.asked_source.label, tuple(package.skills), tuple(package.excluded), has_whole)
 
 

@@ -4,30 +4,23 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from skillpm.model.kinds import PACKAGE_KINDS, SKILL
 from skillpm.model.names import install_name
 from skillpm.model.source import Selection, Source, Spec
 from skillpm.model.syntax import narrow, parse_source
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.toml import Table
 
-_SKILL_KEYS = ("source", "skill", "path", "ref", "version", "editable", "agents", "deps")
-_PLUGIN_KEYS = ("source", "plugin", "path", "ref", "version", "exclude", "skills-only", "agents", "deps")
-_SET_KEYS = ("source", "from", "path", "ref", "version", "exclude", "agents", "deps")
+_COMMON_KEYS = ("source", "path", "ref", "version", "agents", "deps")
 
-SECTIONS = {"skill": "skills", "plugin": "plugins"}
-"""The table that holds each kind of package, in a manifest and in a lock."""
 
 EntryKeys = dict[str, str | list[str] | bool]
-
-
-class PluginOptions(NamedTuple):
-    exclude: tuple[str, ...] = ()
-    skills_only: bool = False
 
 
 class Requirement(NamedTuple):
     name: str
     source: Source
+    """For a kind that is listed, its marketplace."""
     select: Selection
     agents: tuple[str, ...] | None = None
     """None means the scope's."""
@@ -35,14 +28,13 @@ class Requirement(NamedTuple):
     """Whether the skills that it declares come with it."""
     set: str | None = None
     """The set that it was expanded from."""
-    plugin: PluginOptions | None = None
-    """For a plugin, whose source is then the marketplace."""
+    kind: str = SKILL
+    exclude: tuple[str, ...] = ()
+    """Patterns for the skills in it that are not installed."""
+    skills_only: bool = False
+    """Whether every agent gets plain skills, and none the whole."""
     editable: bool = False
     """Whether agents get links to its folder, in place of copies."""
-
-    @property
-    def kind(self) -> str:
-        return "plugin" if self.plugin else "skill"
 
     @property
     def upstream_name(self) -> str:
@@ -72,29 +64,27 @@ def is_included(name: str, exclude: Iterable[str]) -> bool:
     return not any(fnmatchcase(name, pattern) for pattern in exclude)
 
 
-def read_requirement(name: str, entry: Table) -> Requirement:
-    entry.only(*_SKILL_KEYS)
-    spec = read_spec(entry, "source")
-    _require_one_revision(entry, spec.select)
-    editable = entry.flag("editable")
-    return Requirement(name, spec.source, spec.select, read_agents(entry), read_deps(entry), editable=editable)
-
-
-def read_plugin(name: str, entry: Table) -> Requirement:
-    entry.only(*_PLUGIN_KEYS)
-    spec = read_spec(entry, "source")
-    _require_one_revision(entry, spec.select)
-    select = spec.select._replace(skill=install_name(entry.text("plugin") or "") or spec.select.skill)
-    options = read_plugin_options(entry)
-    return Requirement(name, spec.source, select, read_agents(entry), read_deps(entry), plugin=options)
-
-
-def read_plugin_options(entry: Table) -> PluginOptions:
-    return PluginOptions(entry.texts("exclude") or (), entry.flag("skills-only"))
+def read_requirement(kind: str, name: str, entry: Table) -> Requirement:
+    """Read a package's entry. The key that is named for its kind gives the name that it has upstream."""
+    row = PACKAGE_KINDS[kind]
+    entry.only(*_COMMON_KEYS, kind, *row.keys, *(["exclude"] if row.holds_skills else []))
+    source, select = read_spec(entry, "source")
+    _require_one_revision(entry, select)
+    return Requirement(
+        name,
+        source,
+        select._replace(skill=install_name(entry.text(kind) or "") or select.skill),
+        read_agents(entry),
+        read_deps(entry),
+        kind=kind,
+        exclude=entry.texts("exclude") or (),
+        skills_only=entry.flag("skills-only"),
+        editable=entry.flag("editable"),
+    )
 
 
 def read_set(name: str, entry: Table) -> SetRequirement:
-    entry.only(*_SET_KEYS)
+    entry.only(*_COMMON_KEYS, "from", "exclude")
     inherits = reads_a_lock(entry)
     spec = read_spec(entry, set_key(inherits))
     _require_one_revision(entry, spec.select)
@@ -118,10 +108,10 @@ def read_deps(entry: Table) -> bool:
 def requirement_keys(requirement: Requirement) -> EntryKeys:
     keys = _spec_keys("source", requirement.source, requirement.select)
     if requirement.upstream_name != requirement.name:
-        keys["plugin" if requirement.plugin else "skill"] = requirement.upstream_name
-    if requirement.plugin and requirement.plugin.exclude:
-        keys["exclude"] = list(requirement.plugin.exclude)
-    if requirement.plugin and requirement.plugin.skills_only:
+        keys[requirement.kind] = requirement.upstream_name
+    if requirement.exclude:
+        keys["exclude"] = list(requirement.exclude)
+    if requirement.skills_only:
         keys["skills-only"] = True
     if requirement.editable:
         keys["editable"] = True

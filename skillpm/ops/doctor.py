@@ -24,6 +24,7 @@ from skillpm.installer import journal
 from skillpm.installer.blocked import ways_to_keep_edits
 from skillpm.installer.copies import Copy, CopyState, Disk
 from skillpm.installer.scan import locked_copies, open_disk
+from skillpm.model.kinds import PLUGIN, SKILL
 from skillpm.model.package import TEAM, Artifact, Package
 from skillpm.ops import hooks
 from skillpm.ops.common.faults import breaches
@@ -65,6 +66,8 @@ class Checkup(Outcome):
     plugins: int
     notes: list[str]
     """What works, and could be better."""
+    kinds: Mapping[str, int]
+    """How many packages of each kind were checked."""
 
     def exit_code(self, *, strict: bool = False) -> int:
         return max(super().exit_code(strict=strict), int(bool(self.findings)))
@@ -111,12 +114,14 @@ def doctor(run: Run, agent_ids: Sequence[str] = ()) -> Checkup:
         found += _unserved(state, survey, wanted)
     session.diagnostics.warn(*survey.unreadable)
     kinds = Counter(packages[name].kind for name in {copy.name for copy in every_copy if copy.artifact})
+    kinds[SKILL] += len({subject.name for subject in handmade})
     return Checkup(
-        skills=kinds["skill"] + len({subject.name for subject in handmade}),
+        skills=kinds[SKILL],
         agents=[agent.id for agent in agents],
         findings=found,
         compatibility=[Compatibility(names, text) for text, names in diagnosis.compatibility.items()],
-        plugins=kinds["plugin"],
+        plugins=kinds[PLUGIN],
+        kinds=dict(kinds),
         notes=[*_notes(state, placement, wanted, views), *project_notes(scope, subjects)],
         diagnostics=session.diagnostics,
     )

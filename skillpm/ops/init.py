@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm.model.edits import Edits
+from skillpm.model.kinds import PACKAGE_KINDS, SKILL
 from skillpm.model.request import Request
-from skillpm.model.requirement import SECTIONS
 from skillpm.ops.common.workspace import as_one_command, member_at
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
@@ -38,7 +38,7 @@ def init(run: Run, agents: list[str]) -> Started:
     def start(session: ScopeSession) -> Request:
         edits = edit_targets(session.state, targets) if agents else Edits()
         if not session.state.layers[0].manifest_data:
-            edits.put(SECTIONS["skill"], {})
+            edits.put(PACKAGE_KINDS[SKILL].table, {})
         return _only_the_manifest(session, edits)
 
     def enlist(session: ScopeSession) -> Request:

@@ -7,7 +7,7 @@ from skillpm.installer.plan import Plan
 from skillpm.model.package import TEAM, Lock, Package
 from skillpm.model.report import Change
 from skillpm.model.request import Request, Trigger
-from skillpm.model.requirement import PluginOptions, Requirement
+from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection
 from skillpm.ops.common.review import Reviewed, review_update, warnings_for
 from skillpm.ops.pipeline import preview
@@ -82,7 +82,7 @@ def _change(plan: Plan, name: str, error: Diagnostic | None) -> Change:
     if new:
         loaded = [key for key in new.pins if key in plan.trees]
         new = new.with_pins({key: replace(new.pins[key], can=plan.trees[key].can) for key in loaded})
-    return describe_change(name, plan.locked.get(name), new, error)
+    return describe_change(plan, name, new, error)
 
 
 def _beyond_fixed_refs(session: ScopeSession, packages: Iterable[Package]) -> dict[str, str]:
@@ -120,7 +120,8 @@ def _is_fixed(package: Package) -> bool:
 
 def _without_ref(package: Package) -> Requirement:
     asked = package.requirement
-    return asked._replace(select=Selection(skill=asked.select.skill, path=asked.select.path if asked.plugin else None))
+    path = asked.select.path if package.marketplace else None
+    return asked._replace(select=Selection(skill=asked.select.skill, path=path))
 
 
 def _how_to_unpin(state: State, package: Package, path: str) -> str:
@@ -128,9 +129,7 @@ def _how_to_unpin(state: State, package: Package, path: str) -> str:
     scope = state.layer_of(name).scope
     if package.set:
         return f"to unpin the set {package.set}, take the ref out of its entry, and run {scope.command('sync')}"
-    entry = _without_ref(package)
-    if entry.plugin:
-        entry = entry._replace(plugin=PluginOptions())
-    elif state.manifest.packages[name].select.path is not None:
+    entry = _without_ref(package)._replace(exclude=(), skills_only=False)
+    if not package.marketplace and state.manifest.packages[name].select.path is not None:
         entry = entry._replace(select=entry.select._replace(path=path))
     return f"{install_hint(scope, entry)} unpins {name}, and takes what upstream has now"

@@ -157,7 +157,7 @@ def _following(state: State, target: Package) -> Edits:
         return edits
     asked = target.requirement
     select = asked.select
-    if not asked.plugin:
+    if not target.marketplace:
         select = select._replace(path=entry.select.path and select.path, ref=None if select.version else select.ref)
     edits.add(entry._replace(source=asked.source, select=select, set=None))
     if entry.set and asked.upstream_name != target.name:

@@ -19,6 +19,7 @@ from skillpm.installer.plan import Plan, focus_of
 from skillpm.installer.scan import Scan, scan
 from skillpm.installer.wanted_entries import wanted_by_plan
 from skillpm.installer.writes import Writes, writes_for
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.package import Package, PinKey
 from skillpm.model.report import Change, Report
 from skillpm.model.request import Install, Mode, Request, Trigger, Update
@@ -331,7 +332,7 @@ def _remember_use(session: ScopeSession, plan: Plan, troubled: Collection[str | 
     if plan.passed or not (troubled or run.automatic):
         session.trust.remember(sources, [(tree.key.name, tree.pin.source, tree.can) for tree in plan.arrived()])
 
-    if any(package.plugin for package in plan.packages.values()) and not plan.before.waiting:
+    if any(package.kind == PLUGIN for package in plan.packages.values()) and not plan.before.waiting:
         trust_store.agree(run.scope.root, PARTS, ["yes"])
 
     given = plan.request.pins.packages.values()

@@ -9,7 +9,7 @@ from skillpm.model.edits import Edits
 from skillpm.model.package import PERSONAL, TEAM
 from skillpm.model.report import Report
 from skillpm.model.request import Goal, Keep, Mode, Remove, Request
-from skillpm.model.requirement import PluginOptions, Requirement, SetRequirement
+from skillpm.model.requirement import Requirement, SetRequirement
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.installed import (
@@ -196,12 +196,13 @@ def _exclude(state: State, edits: Edits, members: Iterable[tuple[str, str]], not
     for name, skill in members:
         package = state.lock.packages[name]
         if package.set:
-            message = f"{skill} is a skill of the plugin {name}, which the set {package.set} installs as a whole"
+            message = (
+                f"{skill} is a skill of the {package.kind} {name}, which the set {package.set} installs as a whole"
+            )
             raise SkillpmError(message, f"{state.scope.command('remove', name)} takes it all", kind=ErrorKind.CHOICE)
         entry = entries.get(name) or state.manifest.packages.get(name) or package.requirement
-        options = entry.plugin or PluginOptions()
-        entries[name] = entry._replace(plugin=options._replace(exclude=(*options.exclude, skill)))
-        notes.hint(f"{skill} is now excluded from the plugin {name}, in {fs.pretty(state.scope.manifest)}")
+        entries[name] = entry._replace(exclude=(*entry.exclude, skill))
+        notes.hint(f"{skill} is now excluded from the {package.kind} {name}, in {fs.pretty(state.scope.manifest)}")
     for entry in entries.values():
         edits.add(entry)
     return dict.fromkeys(entries, Keep())

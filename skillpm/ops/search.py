@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillpm.index.indexes import IndexEntry
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.source import Source
 from skillpm.model.syntax import parse_source
 from skillpm.ops.run import Run
@@ -113,7 +114,7 @@ def _identity(scope: Scope, entry: IndexEntry) -> _Identity:
 
 def _locked_skills(scope: Scope) -> set[_Identity]:
     return {
-        (package.pin.select.skill or name, _resolved(scope, package.asked_source), package.plugin is not None)
+        (package.pin.select.skill or name, _resolved(scope, package.asked_source), package.kind == PLUGIN)
         for name, package in read_state(scope).lock.packages.items()
     }
 

@@ -108,7 +108,7 @@ def _describe_plugin(opened: Opened, plugin: Package, scope: Scope) -> Shown:
         if SKILL_FILE in skill.content.files:
             skills.append(PluginSkill(artifact.name, skill.description, artifact.folder, skill.tokens))
     manifest = manifest_of(content)
-    has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
+    has_whole = plugin.whole is not None
     return Shown(
         name=name,
         description=text_in(manifest, "description"),

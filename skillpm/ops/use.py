@@ -50,7 +50,7 @@ def use(
     check_targets(run.scope, targets)
     with open_scope(replace(run, dry_run=True, refreshes_policies=True)) as session:
         locked = session.state.lock.packages.get(text)
-        if locked and not (locked.plugin or word or ref or version) and hash in (None, locked.pin.hash):
+        if locked and not (locked.holds_skills or word or ref or version) and hash in (None, locked.pin.hash):
             name, trees = text, try_locked(session, text, targets)
         else:
             choice = _choose_one(session, parse_argument(run, text, ref, version, names_for="use"), word)

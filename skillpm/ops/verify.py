@@ -1,9 +1,11 @@
 """`verify`: the pipeline of `sync --locked`, offline and stopped at its plan."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from skillpm.installer import journal
+from skillpm.model.kinds import PLUGIN, SKILL
 from skillpm.model.request import Mode, Request
 from skillpm.model.ui import UI
 from skillpm.ops.common.faults import fault
@@ -26,6 +28,8 @@ class Verified(Outcome):
     files: int
     plugins: int = 0
     checked_upstream: bool = False
+    kinds: Mapping[str, int] = field(default_factory=dict)
+    """How many packages there are of each kind."""
 
 
 def verify_upstream(run: Run) -> Verified:
@@ -66,4 +70,4 @@ def verify(run: Run) -> Verified:
     found = [action.copy.found for action in actions if action.copy.found]
     files = sum(len(copy.files.digests) for copy in found)
     kinds = Counter(package.kind for package in state.lock.packages.values())
-    return Verified(kinds["skill"], len(found), files, kinds["plugin"], diagnostics=diagnostics)
+    return Verified(kinds[SKILL], len(found), files, kinds[PLUGIN], kinds=dict(kinds), diagnostics=diagnostics)

@@ -1,15 +1,14 @@
 """skillpm.lock: reading it, with or without git's conflict markers, and writing it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from skillpm.model.kinds import PACKAGE_KINDS, package_tables
 from skillpm.model.names import check_name
-from skillpm.model.package import TEAM, EditablePin, Lock, Package, Pin, Plugin, SetPin, TreeLayout
+from skillpm.model.package import TEAM, EditablePin, Lock, Package, Pin, SetPin, TreeLayout
 from skillpm.model.requirement import (
-    SECTIONS,
     read_agents,
     read_deps,
-    read_plugin_options,
     read_spec,
     reads_a_lock,
     set_key,
@@ -28,7 +27,7 @@ _PIN_KEYS = (
     *("source", "version", "ref", "archive", "path", "asked", "skill", "set", "hash", "inherited", "patch"),
     *("installed", "executable", "source-executable", "can", "agents", "deps", "needed-by"),
 )
-_PLUGIN_KEYS = ("manifest", "exclude", "skills-only", "whole", "marketplace", "skills")
+_KEYS_OF_A_HOLDER = ("manifest", "exclude", "skills-only", "whole", "skills")
 _SET_KEYS = ("source", "from", "version", "ref", "path", "asked", "skills", "via")
 
 _Rows = Mapping[str, str | tuple[str, ...] | bool | None]
@@ -47,7 +46,8 @@ def render_lock(lock: Lock) -> bytes:
     parts = [f"{_HEADER}version = {VERSION}\n"]
     for name, set_pin in sorted(lock.sets.items()):
         parts.append(_section(f"sets.{quote_key(name)}", _set_rows(set_pin)))
-    for package in sorted(lock.packages.values(), key=lambda package: (bool(package.plugin), package.name)):
+    kinds = list(PACKAGE_KINDS)
+    for package in sorted(lock.packages.values(), key=lambda package: (kinds.index(package.kind), package.name)):
         parts += _package_sections(package)
     return "\n".join([*parts, _FOOTER]).encode()
 
@@ -65,33 +65,50 @@ def _parse(data: bytes, file: str, layer: str) -> Lock:
     # A file that was cut between two entries is still valid TOML, so skillpm's own end with a line that says so.
     if _HEADER.encode().strip() in data and _FOOTER.encode().strip() not in data:
         raise top.fault("it is cut short: its last line is missing")
-    top.only("version", "skills", "plugins", "sets")
-    packages = {name: _read_skill(name, entry, layer) for name, entry in top.table("skills").tables()}
-    for name, entry in top.table("plugins").tables():
-        if name in packages:
-            raise top.fault(f"{name} is both a skill and a plugin")
-        packages[name] = _read_plugin(name, entry, layer)
+    top.only("version", *package_tables(), "sets")
+    packages: dict[str, Package] = {}
+    for kind, row in PACKAGE_KINDS.items():
+        for name, entry in top.table(row.table).tables():
+            if name in packages:
+                raise top.fault(f"{name} is both a {packages[name].kind} and a {kind}")
+            packages[name] = _read_package(kind, name, entry, layer)
     return Lock(packages, {name: _read_set_pin(entry) for name, entry in top.table("sets").tables()})
 
 
-def _read_skill(name: str, entry: Table, layer: str) -> Package:
-    if entry.flag("editable"):
-        return _read_package(name, entry, layer, _read_editable_pin(entry), {}, None)
-    builds = {check_name(build, entry.file): _read_pin(row) for build, row in entry.table("builds").tables()}
-    return _read_package(name, entry, layer, _read_pin(entry, more_keys=["builds"]), builds, None)
+def _read_package(kind: str, name: str, entry: Table, layer: str) -> Package:
+    row = PACKAGE_KINDS[kind]
+    skills = sorted(entry.table("skills").tables(), key=lambda item: item[0])
+    listing = ["marketplace"] if row.is_listed else []
+    if row.holds_skills:
+        folders = tuple((check_name(skill, entry.file), _read_folder(keys)) for skill, keys in skills)
+        layout = TreeLayout(folders, entry.text("manifest"), row.defining_file)
+        pin = _read_pin(entry, layout, [*_KEYS_OF_A_HOLDER, *listing])
+    elif entry.flag("editable"):
+        pin = _read_editable_pin(entry)
+    else:
+        pin = _read_pin(entry, None, ["builds", *listing])
+    return Package(
+        check_name(name, entry.file),
+        pin,
+        builds={check_name(build, entry.file): _read_pin(keys) for build, keys in entry.table("builds").tables()},
+        kind=kind,
+        marketplace=_read_marketplace(entry.table("marketplace")) if row.is_listed else None,
+        exclude=entry.texts("exclude") or (),
+        skills_only=entry.flag("skills-only"),
+        skill_hashes=tuple((skill, keys.need("hash", HASH)) for skill, keys in skills if "hash" in keys.values),
+        whole=entry.text("whole", HASH),
+        set=entry.text("set"),
+        agents=read_agents(entry),
+        deps=read_deps(entry),
+        required_by=entry.texts("needed-by") or (),
+        layer=layer,
+    )
 
 
-def _read_plugin(name: str, entry: Table, layer: str) -> Package:
-    marketplace = entry.table("marketplace")
-    marketplace.only("source", "version", "ref", "path", "asked")
-    source, select = read_spec(marketplace, "source")
-    spec = Spec(source.public, select._replace(ref_and_path=marketplace.text("asked")))
-    rows = sorted(entry.table("skills").tables(), key=lambda row: row[0])
-    folders = tuple((check_name(skill, entry.file), _read_folder(row)) for skill, row in rows)
-    hashes = tuple((skill, row.need("hash", HASH)) for skill, row in rows if "hash" in row.values)
-    pin = _read_pin(entry, TreeLayout(folders, entry.text("manifest")), _PLUGIN_KEYS)
-    plugin = Plugin(spec, read_plugin_options(entry), hashes, entry.text("whole", HASH))
-    return _read_package(name, entry, layer, pin, {}, plugin)
+def _read_marketplace(entry: Table) -> Spec:
+    entry.only("source", "version", "ref", "path", "asked")
+    source, select = read_spec(entry, "source")
+    return Spec(source.public, select._replace(ref_and_path=entry.text("asked")))
 
 
 def _read_folder(row: Table) -> str:
@@ -101,22 +118,6 @@ def _read_folder(row: Table) -> str:
         return clean_path(path)
     except SkillpmError:
         raise row.fault(f"{row.prefix}path leaves the plugin") from None
-
-
-def _read_package(
-    name: str, entry: Table, layer: str, pin: Pin, builds: Mapping[str, Pin], plugin: Plugin | None
-) -> Package:
-    return Package(
-        check_name(name, entry.file),
-        pin,
-        builds,
-        plugin,
-        set=entry.text("set"),
-        agents=read_agents(entry),
-        deps=read_deps(entry),
-        required_by=entry.texts("needed-by") or (),
-        layer=layer,
-    )
 
 
 def _read_pin(entry: Table, layout: TreeLayout | None = None, more_keys: Iterable[str] = ()) -> Pin:
@@ -199,42 +200,38 @@ def join_sides(ours: Lock, theirs: Lock) -> Lock:
     return Lock(packages, sets, conflicts)
 
 
-def _package_sections(package: Package) -> list[str]:
-    title = f"{SECTIONS[package.kind]}.{quote_key(package.name)}"
+def _package_sections(package: Package) -> Iterator[str]:
+    title = f"{PACKAGE_KINDS[package.kind].table}.{quote_key(package.name)}"
     rows: _Rows = {
         **_pin_rows(package.pin, package.set),
         "agents": package.agents,
         "deps": None if package.deps else False,
         "needed-by": package.required_by or None,
+        "manifest": package.pin.generated,
+        "exclude": package.exclude or None,
+        "skills-only": package.skills_only or None,
+        "whole": package.whole,
     }
-    if package.plugin and package.pin.layout:
-        return _plugin_sections(title, rows, package.plugin, package.pin.layout)
-    builds = sorted(package.builds.items())
-    of_builds = [_section(f"{title}.builds.{quote_key(build)}", _pin_rows(pin, package.set)) for build, pin in builds]
-    return [_section(title, rows), *of_builds]
+    yield _section(title, rows)
+    for build, pin in sorted(package.builds.items()):
+        yield _section(f"{title}.builds.{quote_key(build)}", _pin_rows(pin, package.set))
+    if package.marketplace:
+        yield _section(f"{title}.marketplace", _marketplace_rows(package.marketplace))
+    if package.pin.layout:
+        hashes = dict(package.skill_hashes)
+        lines = [_skill_line(name, folder, hashes.get(name)) for name, folder in package.pin.layout.skills]
+        yield f"[{title}.skills]\n" + "".join(lines)
 
 
-def _plugin_sections(title: str, rows: _Rows, plugin: Plugin, layout: TreeLayout) -> list[str]:
-    own_rows: _Rows = {
-        "manifest": layout.manifest,
-        "exclude": plugin.options.exclude or None,
-        "skills-only": plugin.options.skills_only or None,
-        "whole": plugin.whole,
-    }
-    source, select = plugin.marketplace
-    marketplace_rows = {
+def _marketplace_rows(marketplace: Spec) -> _Rows:
+    source, select = marketplace
+    return {
         "source": _address(source),
         "version": select.version,
         "ref": select.ref,
         "path": select.path,
         "asked": select.ref_and_path,
     }
-    hashes = dict(plugin.skills)
-    return [
-        _section(title, {**rows, **own_rows}),
-        _section(f"{title}.marketplace", marketplace_rows),
-        f"[{title}.skills]\n" + "".join(_skill_line(name, folder, hashes.get(name)) for name, folder in layout.skills),
-    ]
 
 
 def _skill_line(name: str, folder: str, hash: str | None) -> str:

@@ -7,16 +7,17 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from skillpm.model.edits import Edits
+from skillpm.model.kinds import PACKAGE_KINDS, package_tables
 from skillpm.model.names import check_name
 from skillpm.model.package import PinKey, parse_pin_key
-from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, read_plugin, read_requirement, read_set
+from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, read_requirement, read_set
 from skillpm.model.source import HASH
 from skillpm.util.regex import regex
 from skillpm.util.toml import Table, read_table
 
 OWN_ADDRESS = regex(r"git\+(https?|ssh)://[\w.:/@~+%-]+@[0-9a-f]{40}", re.ASCII)
 """It has no character that a shell or a workflow would take for anything but text."""
-_TABLES = ("skills", "plugins", "sets", "allow-hidden")
+_TABLES = ("sets", "allow-hidden")
 _TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "team", "policy")
 _PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", *_TABLES)
 
@@ -72,12 +73,12 @@ def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False, 
     if edits:
         parse_manifest(data, file, is_personal=is_personal)  # an edit needs the values to have the right shapes
         top = top._replace(values=edits.applied_to(top.values))
-    top.only(*(_PERSONAL_KEYS if is_personal else _TOP_KEYS))
+    top.only(*(_PERSONAL_KEYS if is_personal else _TOP_KEYS), *package_tables())
     allow_hidden = top.table("allow-hidden")
     return Manifest(
         agents=top.texts("agents"),
         dirs=top.texts("dirs") or (),
-        packages=_skills_and_plugins(top),
+        packages=_requirements(top),
         sets={name: read_set(name, entry) for name, entry in top.table("sets").tables()},
         patches=tuple(parse_pin_key(text, file) for text in top.texts("patches") or ()),
         vendor=top.flag("vendor"),
@@ -93,7 +94,7 @@ def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False, 
 def parse_policy_table(data: bytes | None, file: str) -> Table | None:
     """Return a manifest's `[policy]`, if it has one."""
     top = _top(data, file)
-    top.only(*_TOP_KEYS)
+    top.only(*_TOP_KEYS, *package_tables())
     return top.table("policy") if "policy" in top.values else None
 
 
@@ -125,13 +126,15 @@ def _member_patterns(top: Table) -> tuple[str, ...]:
     return tuple(patterns)
 
 
-def _skills_and_plugins(top: Table) -> dict[str, Requirement]:
-    skills, plugins = top.table("skills"), top.table("plugins")
-    entries = {check_name(name, top.file): read_requirement(name, _entry(skills, name)) for name in skills.values}
-    for name in plugins.values:
-        if name in entries or name in top.table("sets").values:
-            raise top.fault(f"{name} is both a plugin and a {'skill' if name in entries else 'set'}; rename one")
-        entries[check_name(name, top.file)] = read_plugin(name, _entry(plugins, name))
+def _requirements(top: Table) -> dict[str, Requirement]:
+    entries: dict[str, Requirement] = {}
+    for kind, row in PACKAGE_KINDS.items():
+        section = top.table(row.table)
+        for name in section.values:
+            if name in entries or (row.holds_skills and name in top.table("sets").values):
+                other = entries[name].kind if name in entries else "set"
+                raise top.fault(f"{name} is both a {kind} and a {other}; rename one")
+            entries[check_name(name, top.file)] = read_requirement(kind, name, _entry(section, name))
     return entries
 
 
@@ -142,6 +145,6 @@ def _entry(section: Table, name: str) -> Table:
         return Table({"source": value}, section.file, section.hint, f"{section.prefix}{name}.")
     if isinstance(value, dict):
         return section.table(name)
-    if name in _TOP_KEYS:
+    if name in (*_TOP_KEYS, *package_tables()):
         raise section.fault(f"{name} belongs above the line [{section.prefix[:-1]}]")
     raise section.fault(f'{section.prefix}{name} must be a source in quotes, or {{ source = "..." }}')

@@ -9,7 +9,8 @@ from tomlkit.exceptions import ParseError
 from tomlkit.items import InlineTable, Table
 
 from skillpm.model.edits import Drop, Edit, Edits, Extend, Put, drop_from
-from skillpm.model.requirement import SECTIONS, EntryKeys
+from skillpm.model.kinds import package_tables
+from skillpm.model.requirement import EntryKeys
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.toml import quote, quote_key
 
@@ -51,7 +52,7 @@ class _Document:
             drop_from(self._document, edit)
             return
         *within, key = edit.path
-        is_an_entry = bool(within) and within[0] in SECTIONS.values()
+        is_an_entry = bool(within) and within[0] in package_tables()
         if isinstance(edit, Put) and isinstance(edit.value, dict) and not is_an_entry:
             self._put_keys(edit.value, *edit.path)
             return

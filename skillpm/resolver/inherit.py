@@ -85,9 +85,9 @@ def _lock_path(tree: Tree, under: str) -> str:
 def _restate_package(package: Package, snapshot: Snapshot, folder: str) -> Package:
     if package.pin.editable:
         package = replace(package, pin=_pin_editable(package.name, package.pin, snapshot, folder))
-    if package.plugin and is_own_work(package.asked_source):
+    if package.marketplace and is_own_work(package.asked_source):
         # A marketplace in the other project is, from here, a part of that project's source.
-        package = replace(package, plugin=package.plugin._replace(marketplace=Spec(snapshot.source.public)))
+        package = replace(package, marketplace=Spec(snapshot.source.public))
     pins = {key: _with_patch_inside(key, pin, snapshot.tree, folder) for key, pin in package.pins.items()}
     return package.with_pins({key: _restate(key.name, pin, snapshot, folder) for key, pin in pins.items()})
 

@@ -132,7 +132,7 @@ Answer = Pinned | SkillpmError | OSError
 
 
 class Kind(Protocol):
-    """A kind of package. Each is a module, and a row in `pinning.py`."""
+    """What the module for a kind of package has. The kinds are listed in `model/kinds.py`."""
 
     def pin_all(self, inputs: Inputs, queries: Sequence[Query]) -> Mapping[str, Answer]:
         """Ask the sources, and return each package as they have it."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import cast
 
+from skillpm.model.kinds import PACKAGE_KINDS
 from skillpm.model.package import Package
 from skillpm.model.requirement import Requirement
 from skillpm.resolver.inputs import Held, Inputs, Kind, Pinned, Query, Wanted
@@ -12,15 +13,10 @@ from skillpm.sources.kinds import ref_in_range
 from skillpm.util.diagnostics import could_not_check, failure
 from skillpm.util.errors import SkillpmError
 
-# A kind's module is imported when a source must be asked about a package of that kind.
-_KINDS = {
-    "skill": "skillpm.resolver.skills",
-    "plugin": "skillpm.resolver.plugins",
-}
-
 
 def kind_module(kind: str) -> Kind:
-    return cast(Kind, importlib.import_module(_KINDS[kind]))
+    """Import the module that pins this kind. That waits until a source must be asked about such a package."""
+    return cast(Kind, importlib.import_module(f"skillpm.resolver.{PACKAGE_KINDS[kind].table}"))
 
 
 def pin_wanted(inputs: Inputs, requirements: Iterable[Wanted]) -> dict[str, Pinned | Held]:

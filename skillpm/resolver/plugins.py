@@ -8,16 +8,17 @@ from functools import partial
 from skillpm.content.discover import Skill
 from skillpm.content.files import Content
 from skillpm.content.plugin.components import declared_plugins
-from skillpm.content.plugin.cut import cut_from
+from skillpm.content.plugin.cut import cut_from, included_skills
 from skillpm.content.plugin.files import pictures_left_out, submodules_left_out
 from skillpm.content.plugin.holdings import needs_a_whole_copy, relies_on_its_manifest
 from skillpm.content.plugin.layout import PluginLayout
 from skillpm.content.ranges import from_npm
 from skillpm.content.tree import Tree
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import Cut, Package, Pin, PinKey, Plugin, TreeLayout, plugin_cut
+from skillpm.model.kinds import PACKAGE_KINDS, PLUGIN
+from skillpm.model.names import PLUGIN_MANIFEST
+from skillpm.model.package import Cut, Package, Pin, PinKey, TreeLayout, whole_cut
 from skillpm.model.request import Install
-from skillpm.model.requirement import SECTIONS, PluginOptions, Requirement, is_included
+from skillpm.model.requirement import Requirement, is_included
 from skillpm.model.source import Selection, Spec
 from skillpm.resolver.inputs import Answer, Inputs, Pinned, Query, Wanted
 from skillpm.resolver.marketplaces import Listed, at_revision, files_to_fetch, find_plugin, layout_of, open_plugin
@@ -71,10 +72,7 @@ def pin_all(inputs: Inputs, queries: Sequence[Query]) -> Mapping[str, Answer]:
 def dependencies(inputs: Inputs, wanted: Wanted, pinned: Pinned, locked: Sequence[str] | None) -> list[Wanted]:
     """Return the plugins of its own marketplace that this one declares. No other marketplace is contacted unasked."""
     package = pinned.package
-    assert package.plugin
-    source, select = package.plugin.marketplace
-    select = select._replace(version=None)
-    options = PluginOptions(skills_only=package.plugin.options.skills_only)
+    source, select = package.asked_source, package.requirement.select._replace(version=None, skill=None)
     needs = []
     for dependency in declared_plugins(inputs.store.base(PinKey(package.name), package.pin)):
         if dependency.marketplace and dependency.marketplace != inputs.fetcher.open(source, select).marketplace.name:
@@ -82,7 +80,7 @@ def dependencies(inputs: Inputs, wanted: Wanted, pinned: Pinned, locked: Sequenc
         version = from_npm(dependency.version)
         has_range = version not in (None, "*") and source.has_refs and not select.ref_and_path
         own_select = select._replace(ref=None, version=version) if has_range else select
-        requirement = Requirement(dependency.name, source, own_select, plugin=options)
+        requirement = Requirement(dependency.name, source, own_select, kind=PLUGIN, skills_only=package.skills_only)
         moves = wanted.goal is not None or dependency.name not in inputs.locked.packages
         needs.append(Wanted(requirement, moves=moves))
     return needs
@@ -90,10 +88,9 @@ def dependencies(inputs: Inputs, wanted: Wanted, pinned: Pinned, locked: Sequenc
 
 def with_artifacts(inputs: Inputs, package: Package) -> Package:
     tree = inputs.store.installed(PinKey(package.name), package.pin)
-    is_locked_as_skills = package.plugin is not None and package.plugin.whole is None
     is_unmoved = package == inputs.locked.packages.get(package.name)
     is_asked_for = isinstance(inputs.request.goal(package.name), Install)
-    return with_hashes(package, tree, stays_plain=is_locked_as_skills and is_unmoved and not is_asked_for)
+    return with_hashes(package, tree, stays_plain=package.whole is None and is_unmoved and not is_asked_for)
 
 
 def with_hashes(package: Package, tree: Content, *, stays_plain: bool = False) -> Package:
@@ -101,23 +98,18 @@ def with_hashes(package: Package, tree: Content, *, stays_plain: bool = False) -
 
     With `stays_plain`, its manifest alone earns it no whole copy, so that upgrading skillpm changes no lock.
     """
-    plugin, layout = package.plugin, package.pin.layout
-    assert plugin and layout
-    present = {name: folder for name, folder in layout.skills if join(folder, SKILL_FILE) in tree.files}
-    folders = {name: folder for name, folder in present.items() if is_included(name, plugin.options.exclude)}
-    cut = plugin_cut(layout, folders)
-    skills = {name: cut_from(tree, cut._replace(folder=folder)) for name, folder in folders.items()}
-    whole = cut_from(tree, cut)
-    has_whole = not plugin.options.skills_only and (
+    skills = included_skills(package, tree)
+    whole = cut_from(tree, whole_cut(package.pin.layout, skills))
+    has_whole = not package.skills_only and (
         needs_a_whole_copy(whole, skills.values())
         or (not stays_plain and relies_on_its_manifest(whole, skills.values()))
     )
     hashes = tuple((name, content.hash) for name, content in skills.items())
-    return replace(package, plugin=plugin._replace(skills=hashes, whole=whole.hash if has_whole else None))
+    return replace(package, skill_hashes=hashes, whole=whole.hash if has_whole else None)
 
 
 def tree_layout(found: PluginLayout) -> TreeLayout:
-    return TreeLayout(tuple(sorted(found.skills.items())), found.manifest)
+    return TreeLayout(tuple(sorted(found.skills.items())), found.manifest, PLUGIN_MANIFEST)
 
 
 def _gone(inputs: Inputs, query: Query, error: SkillpmError | OSError) -> SkillpmError | None:
@@ -189,8 +181,8 @@ def _pin(inputs: Inputs, query: Query, listed: Listed) -> Pinned:
     warn(*_renamed(requirement, listed), *_doubles(name, found), *_too_deep(inputs, name, pin, found))
     if old:
         requirement = _with_renamed_exclusions(inputs, requirement, old, layout, content)
-    plugin = Plugin(Spec(requirement.source.public, requirement.select._replace(skill=None)))
-    return Pinned(Package(name, pin, plugin=plugin).with_options_of(requirement), snapshot)
+    marketplace = Spec(requirement.source.public, requirement.select._replace(skill=None))
+    return Pinned(Package(name, pin, kind=PLUGIN, marketplace=marketplace).with_options_of(requirement), snapshot)
 
 
 def _stays_unmerged(query: Query, found: PluginLayout, snapshot: Snapshot) -> bool:
@@ -206,7 +198,7 @@ def _with_renamed_exclusions(
     inputs: Inputs, entry: Requirement, old: Package, layout: TreeLayout, tree: Content
 ) -> Requirement:
     """Exclude the new name of each excluded skill that the plugin has renamed."""
-    options, has = entry.plugin or PluginOptions(), dict(layout.skills)
+    has = dict(layout.skills)
     gone = {name: folder for name, folder in old.excluded.items() if name not in has}
     arrivals = [Skill(name, has[name]) for name in has.keys() - {*old.skills, *old.excluded}]
     if not gone or not arrivals or entry.name not in inputs.manifest.packages:
@@ -225,12 +217,12 @@ def _with_renamed_exclusions(
         return entry  # the report names each skill that is new
     for name, folder in gone.items():
         new = renames.of_content(name, files_in(old_tree, folder))
-        if new and is_included(new.name, options.exclude):
-            options = options._replace(exclude=(*options.exclude, new.name))
-            inputs.edits.extend("exclude", [new.name], SECTIONS[entry.kind], entry.name)
+        if new and is_included(new.name, entry.exclude):
+            entry = entry._replace(exclude=(*entry.exclude, new.name))
+            inputs.edits.extend("exclude", [new.name], PACKAGE_KINDS[entry.kind].table, entry.name)
             warning = f"{name} was renamed to {new.name} in {entry.name}, which now excludes that name too"
             inputs.diagnostics.warn(warning, package=entry.name)
-    return entry._replace(plugin=options)
+    return entry
 
 
 def _selection(requirement: Requirement, snapshot: Snapshot, listed: Listed) -> Selection:

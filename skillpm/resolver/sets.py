@@ -271,7 +271,7 @@ def _inherited_member(inputs: Inputs, entry: SetRequirement, found: _Contents, w
 
 def _is_as_good(inputs: Inputs, entry: SetRequirement, locked: Package, offered: Package) -> bool:
     """Return whether an inherited package is as good as the one that the other lock has now."""
-    if locked.pins.keys() != offered.pins.keys() or locked.plugin != offered.plugin:
+    if locked.pins.keys() != offered.pins.keys() or locked.packaging != offered.packaging:
         return False
     if any(
         (pin.upstream, pin.source) != (offered.pins[key].upstream, offered.pins[key].source)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from skillpm.model.kinds import SKILL
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection, Source, Spec
 from skillpm.project.scope import Scope
@@ -17,24 +18,25 @@ def install_hint(scope: Scope, *entries: Requirement, more: Sequence[str] = ()) 
 
 def install_words(scope: Scope, entries: Sequence[Requirement]) -> list[str]:
     first = entries[0]
-    if first.plugin:
-        words = [*marketplace_words(scope, Spec(first.source, first.select)), "--plugin"]
-        words += [entry.upstream_name for entry in entries]
-    else:
+    if first.kind == SKILL:
         words = [source_as_typed(scope, first.source), "-s"]
         words += [f"./{entry.select.path}" if entry.select.path else entry.upstream_name for entry in entries]
+        versions = _version_words(first.select)
+    else:
+        words = [*marketplace_words(scope, Spec(first.source, first.select)), f"--{first.kind}"]
+        words += [entry.upstream_name for entry in entries]
+        versions = []
     if first.upstream_name != first.name:
         words += ["--as", first.name]
-    if not first.plugin:
-        words += _version_words(first.select)
+    words += versions
     if first.agents:
         words += ["--only", *first.agents]
-    if first.plugin and first.plugin.skills_only:
+    if first.skills_only:
         words.append("--skills-only")
     if not first.deps:
         words.append("--no-deps")
     for entry in entries:
-        for pattern in entry.plugin.exclude if entry.plugin else ():
+        for pattern in entry.exclude:
             words += ["--exclude", f"{entry.name}:{pattern}"]
     return words
 

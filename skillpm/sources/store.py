@@ -103,11 +103,10 @@ class ContentStore:
         content = self.source(key, pin)
         if pin.generated:
             content = content.with_file(PLUGIN_MANIFEST, pin.generated.encode())
-        defining_file = PLUGIN_MANIFEST if pin.layout else SKILL_FILE
-        if defining_file not in content.files:
-            message = f"{pin.path} in {pin.source.label} has no {defining_file}"
+        if pin.defining_file and pin.defining_file not in content.files:
+            message = f"{pin.path} in {pin.source.label} has no {pin.defining_file}"
             raise SkillpmError(message, "check the lock", kind=ErrorKind.REFUSED)
-        if pin.select.skill and defining_file == SKILL_FILE:
+        if pin.select.skill and pin.defining_file == SKILL_FILE:
             content = content.with_file(SKILL_FILE, rename(content.files[SKILL_FILE].read(), key.name))
         for patch in pin.inherited:
             content = apply_patch(patch, content, f"the patch that {key} came with")

@@ -1,12 +1,13 @@
 """Changes to skills, a line each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from skillpm.cli.render.text import Cell, say, table
+from skillpm.model.kinds import PACKAGE_KINDS, SKILL
 from skillpm.model.report import Change, Origin, SettingsChange
 from skillpm.util import fs
-from skillpm.util.errors import count, some
+from skillpm.util.errors import count, listed, some
 
 MARKS = {
     "added": ("+", "green"),
@@ -40,12 +41,9 @@ def print_settings(changes: Iterable[SettingsChange]) -> None:
         say((f" {mark} {fs.pretty(Path(change.file))}", colour))
 
 
-def skills_and_plugins(skills: int, plugins: int) -> str:
-    if not plugins:
-        return count(skills, "skill")
-    if not skills:
-        return count(plugins, "plugin")
-    return f"{count(skills, 'skill')} and {count(plugins, 'plugin')}"
+def count_kinds(numbers: Mapping[str, int]) -> str:
+    """Count packages by their kind, as in `12 skills and 2 plugins`."""
+    return listed([count(numbers[kind], kind) for kind in PACKAGE_KINDS if numbers.get(kind)]) or count(0, SKILL)
 
 
 def describe_origin(origin: Origin) -> str:

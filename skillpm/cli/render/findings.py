@@ -3,13 +3,13 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from skillpm.cli.options import Format, OutputFlags
 from skillpm.cli.present import finish
-from skillpm.cli.render.changes import skills_and_plugins
+from skillpm.cli.render.changes import count_kinds
 from skillpm.cli.render.sarif import as_sarif
 from skillpm.cli.render.text import clean, say, table, write
 from skillpm.content.lint.rules import Finding
@@ -24,15 +24,14 @@ def finish_findings(
     output: OutputFlags,
     format: Format,
     *,
-    skills: int,
-    plugins: int = 0,
+    checked: Mapping[str, int],
     here: Path,
     base: Path,
     preface: Callable[[], None] | None = None,
 ) -> int:
     """Print the findings in the chosen format, and return the exit code.
 
-    `skills` and `plugins` are how many were checked. `preface` prints what a person reads before the findings. `here`
+    `checked` has the number of packages of each kind. `preface` prints what a person reads before the findings. `here`
     is the folder that the command is for, and `base` the one that the findings' paths start from.
     """
     if output.json or format is Format.json:
@@ -50,7 +49,7 @@ def finish_findings(
         _print_annotations(result.findings)
     else:
         print_findings(result.findings)
-    return finish(result, output, summary=_summary(result, skills_and_plugins(skills, plugins)))
+    return finish(result, output, summary=_summary(result, count_kinds(checked)))
 
 
 def print_findings(findings: Sequence[Finding], *, err: bool = False) -> None:

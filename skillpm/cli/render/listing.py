@@ -145,7 +145,7 @@ def _print_skill(layout: _Layout, skill: Listed, origin: str) -> None:
         "(patched)" if skill.origin and skill.origin.patched else "",
         "(editable)" if skill.origin and skill.origin.editable else "",
         "(pinned)" if skill.pinned else "",
-        f"plugin: {skill.holds}" if skill.holds else "",
+        f"{skill.kind}: {skill.holds}" if skill.holds else "",
         origin,
         (_capabilities(skill, layout.verbose), "yellow"),
     ]

@@ -1,6 +1,7 @@
 """The report of a change, as text."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from skillpm.agents.folders import name_agents
 from skillpm.cli.options import OutputFlags
 from skillpm.cli.present import finish
-from skillpm.cli.render.changes import print_changes, print_settings, skills_and_plugins
+from skillpm.cli.render.changes import count_kinds, print_changes, print_settings
 from skillpm.cli.render.text import say
 from skillpm.model.report import Change, Report
 from skillpm.util import fs
@@ -69,9 +70,7 @@ def _nothing_to_do(report: Report) -> str:
 
 
 def _counted(changes: Sequence[Change]) -> str:
-    origins = [change.after or change.before for change in changes]
-    plugins = sum(bool(origin and origin.plugin) for origin in origins)
-    return skills_and_plugins(len(changes) - plugins, plugins)
+    return count_kinds(Counter(change.kind for change in changes))
 
 
 def _for_whom(report: Report, added: Sequence[Change], *, verbose: bool) -> str:

@@ -7,8 +7,10 @@ from collections.abc import Iterable
 from skillpm.content.files import Content, folders_of
 from skillpm.content.plugin.components import SET_ASIDE_DEPENDENCIES, manifest_of
 from skillpm.content.plugin.formats import Document, as_list
-from skillpm.model.names import PLUGIN_MANIFEST
-from skillpm.model.package import Artifact, Cut, Package, plugin_cut
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
+from skillpm.model.package import Artifact, Cut, Package, TreeLayout, whole_cut
+from skillpm.model.requirement import is_included
+from skillpm.util.paths import join
 
 
 def artifact_content(artifact: Artifact, tree: Content) -> Content:
@@ -31,9 +33,18 @@ def shipped_files(artifacts: Iterable[Artifact], tree: Content) -> Content:
     return Content({path: tree.files[path] for path in paths})
 
 
+def included_skills(package: Package, tree: Content) -> dict[str, Content]:
+    """Return the files of each skill that a package's altered tree has, and that is not excluded."""
+    layout = package.pin.layout or TreeLayout(())
+    present = {name: folder for name, folder in layout.skills if join(folder, SKILL_FILE) in tree.files}
+    folders = {name: folder for name, folder in present.items() if is_included(name, package.exclude)}
+    cut = whole_cut(layout, folders)
+    return {name: cut_from(tree, cut._replace(folder=folder)) for name, folder in folders.items()}
+
+
 def whole_plugin(package: Package, tree: Content) -> Content:
     """Return a plugin's files without its excluded skills, whether or not any agent gets it whole."""
-    return cut_from(tree, plugin_cut(package.pin.layout, package.skills))
+    return cut_from(tree, whole_cut(package.pin.layout, package.skills))
 
 
 def loadable(copy: Content, tree: Content) -> Content:

@@ -10,6 +10,7 @@ from skillpm.content.files import HAS_MODES, Content, walk
 from skillpm.content.lint.audit import hidden_text, risks, unread_files
 from skillpm.content.lint.litter import check_litter
 from skillpm.content.lint.rules import Finding, finding
+from skillpm.model.kinds import SKILL
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import Pin, PinKey
 from skillpm.ops.common.findings import Findings
@@ -47,6 +48,7 @@ class Audited:
     runs: list[str]
     """Each hook's command and each server, as text."""
     is_plugin: bool = False
+    kind: str = SKILL
 
 
 @dataclass(frozen=True)

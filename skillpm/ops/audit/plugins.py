@@ -11,6 +11,7 @@ from skillpm.content.lint.permissions import exposed
 from skillpm.content.lint.validate import found_below
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.fetch import tree_from_copies
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.package import Package, Pin, PinKey
 from skillpm.ops.audit.checks import (
@@ -69,7 +70,7 @@ def audit_installed_plugin(run: Run, state: State, plugin: Package, result: Audi
 
     tree = tree_from_copies(plugin, key, list(copies.values()))
     unseen = _files_to_read(copies, _upstream_place(plugin.pin), tree.shipped)
-    lacks_whole = any(each.is_bundle for each in plugin.artifacts) and all(each.is_part for each, _ in copies.values())
+    lacks_whole = plugin.whole is not None and all(each.is_part for each, _ in copies.values())
     if tree.is_partial and lacks_whole:
         result.diagnostics.warn(f"only the skills of {name} were checked: the rest is neither installed nor cached")
     place = next(iter(unseen))
@@ -89,9 +90,8 @@ def audit_installed_plugin(run: Run, state: State, plugin: Package, result: Audi
 
 def _describe_plugin(place: str, tree: PinnedTree) -> Audited:
     runs = [runner.text for runner in runners(tree.shipped)]
-    return Audited(
-        tree.key.name, place, tree.pin.installed_hash, tree.can, unread_files(tree.shipped), runs, is_plugin=True
-    )
+    unread, kind = unread_files(tree.shipped), tree.package.kind
+    return Audited(tree.key.name, place, tree.pin.installed_hash, tree.can, unread, runs, kind == PLUGIN, kind)
 
 
 def _files_to_read(copies: InPlace, upstream: str, pinned: Content) -> dict[str, Content]:

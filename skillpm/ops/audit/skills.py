@@ -87,7 +87,7 @@ def audit_installed(run: Run) -> Audit:
 
 
 def _audit_plugins_of(run: Run, state: State, result: Audit) -> None:
-    for plugin in (package for package in state.lock.packages.values() if package.plugin):
+    for plugin in (package for package in state.lock.packages.values() if package.holds_skills):
         try:
             audit_installed_plugin(run, state, plugin, result)
         except (SkillpmError, OSError) as error:

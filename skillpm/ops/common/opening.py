@@ -44,7 +44,7 @@ class Opened(NamedTuple):
 
     def section(self, title: str) -> str:
         if self.package and not self.artifact and SKILL_FILE not in self.files.content.files:
-            message = f"{self.files.name} is a plugin, and only a skill has sections"
+            message = f"{self.files.name} is a {self.package.kind}, and only a skill has sections"
             raise SkillpmError(message, "show one of its skills, or a file with --file", kind=ErrorKind.USAGE)
         return self.files.section(title)
 
@@ -107,7 +107,7 @@ def _installed(stack: ExitStack, session: Session, text: str) -> Opened | None:
                 return Opened(LoadedSkill(folder.name, folder), state=state)
             continue
 
-        skill = None if package.plugin and package.name == text else _skill_called(package, name)
+        skill = None if package.holds_skills and package.name == text else _skill_called(package, name)
         copies = copies_in_place(state, package)
         is_disabled = Placement(state).is_disabled(package)
         found = _skill_in(copies, package, skill) if skill else _plugin_in(copies, package)
@@ -124,7 +124,7 @@ def _installed(stack: ExitStack, session: Session, text: str) -> Opened | None:
 def _package_with(state: State, plugin: str, name: str) -> Package | None:
     packages = state.lock.packages
     if plugin:
-        return packages[plugin] if plugin in packages and packages[plugin].plugin else None
+        return packages[plugin] if plugin in packages and packages[plugin].holds_skills else None
     holders = [name] if name in packages else state.lock.holders_of(name)
     if len(holders) > 1:
         commands = [state.scope.command("show", f"{holder}:{name}") for holder in holders]
@@ -134,7 +134,7 @@ def _package_with(state: State, plugin: str, name: str) -> Package | None:
 
 def _skill_called(package: Package, word: str) -> Artifact:
     if install_name(word) not in package.skills:
-        message = f"the plugin {package.name} has no skill called {word}{suggest(word, package.skills)}"
+        message = f"the {package.kind} {package.name} has no skill called {word}{suggest(word, package.skills)}"
         raise SkillpmError(message, f"it has {some(list(package.skills), 8) or 'none'}", kind=ErrorKind.NOT_FOUND)
     return package.skills[install_name(word)]
 

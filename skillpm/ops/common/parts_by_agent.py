@@ -56,7 +56,7 @@ def installed_parts(state: State, plugin: Package, whole: Content) -> list[Agent
 
 def _verdicts(scope: Scope, plugin: Package, whole: Content, agents: Sequence[str]) -> Iterator[Verdict]:
     parts: list[Part | Extra] = [*parts_of(whole), *extras_of(whole)]
-    has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
+    has_whole = plugin.whole is not None
     for agent in agents:
         if not has_whole:
             yield from (Verdict(agent, part, "only the plugin's skills are installed") for part in parts)

@@ -8,8 +8,9 @@ from skillpm.agents.placement import Placement
 from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.scan import open_disk
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import PLUGIN_MANIFEST
-from skillpm.model.package import Artifact, Package, Pin, PinKey, Plugin
+from skillpm.model.package import Artifact, Package, Pin, PinKey
 from skillpm.model.source import Spec
 from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument
 from skillpm.ops.session import Session
@@ -44,7 +45,7 @@ def read_offered(session: Session, typed: SourceArgument, word: str) -> PinnedTr
         layout=layout,
         installed=tree.hash if layout.manifest else None,
     )
-    package = Package(name, pin, plugin=Plugin(Spec(marketplace.source, marketplace.select)))
+    package = Package(name, pin, kind=PLUGIN, marketplace=Spec(marketplace.source, marketplace.select))
     return PinnedTree(with_hashes(package, tree), PinKey(name), tree)
 
 

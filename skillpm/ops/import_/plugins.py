@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skillpm.agents.claude_plugins import AGENT, Installation, Register, marketplace_spec
 from skillpm.content.files import File
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import install_name
 from skillpm.model.report import Report
 from skillpm.model.request import Install
@@ -90,7 +91,7 @@ def _adoption(session: ScopeSession, register: Register, id: str) -> tuple[str, 
     pick = _pick(session, register, id)
     for name, entry in session.state.manifest.packages.items():
         is_the_same = (entry.source, entry.upstream_name) == (pick.marketplace.source, install_name(pick.word))
-        if entry.plugin and is_the_same and name in session.state.lock.packages:
+        if entry.kind == PLUGIN and is_the_same and name in session.state.lock.packages:
             return name, PluginAdoption(id, pick, is_new=False)
     snapshot = open_argument(session, pick.marketplace)
     listed = find_plugin(session.fetcher, snapshot.source, snapshot.select, pick.word)

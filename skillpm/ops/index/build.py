@@ -149,8 +149,8 @@ def _locked(session: ScopeSession, typed: SourceArgument, exclude: Sequence[str]
         if isinstance(package, SkillpmError):
             loaders[name] = partial(_raise, package)
             continue
-        if package.plugin:
-            diagnostics.warn(f"{name} is a plugin, and a catalogue has only its skills")
+        if package.holds_skills:
+            diagnostics.warn(f"{name} is a {package.kind}, and a catalogue has only its skills")
         for skill in package.skills.values():
             if is_included(skill.name, exclude):
                 loaders[skill.name] = partial(_locked_content, session, skill, diagnostics)

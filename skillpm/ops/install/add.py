@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from skillpm.agents.folders import find_agent, install_folders
 from skillpm.content.discover import Finder
 from skillpm.model.edits import Edits
+from skillpm.model.kinds import PACKAGE_KINDS, SKILL
 from skillpm.model.report import Report
 from skillpm.model.request import Goal, Install, Mode, Remove, Request, SourceWrite
 from skillpm.model.requirement import Requirement, SetRequirement
@@ -148,11 +149,11 @@ def _claim_name(session: ScopeSession, edits: Edits, entry: Requirement, *, was_
     A package that replaces another takes neither its place in a set nor its patch.
     """
     state, name = session.state, entry.name
-    if entry.plugin and name in state.manifest.sets:
+    if PACKAGE_KINDS[entry.kind].holds_skills and name in state.manifest.sets:
         manifest = fs.pretty(state.scope.manifest)
         hint = f"add --as NAME to have both; or {state.scope.command('remove', name)} first"
         raise SkillpmError(
-            f"the plugin {name} collides with the set {name}, in {manifest}", hint, kind=ErrorKind.COLLISION
+            f"the {entry.kind} {name} collides with the set {name}, in {manifest}", hint, kind=ErrorKind.COLLISION
         )
     current = current_entry(state, name)
     if current is None:
@@ -165,7 +166,9 @@ def _claim_name(session: ScopeSession, edits: Edits, entry: Requirement, *, was_
             return
     if not session.run.force:
         manifest = fs.pretty(state.scope.manifest)
-        ours, theirs = (f"the {each.kind} {name}" if entry.plugin or each.plugin else name for each in (entry, current))
+        ours, theirs = (
+            name if entry.kind == each.kind == SKILL else f"the {each.kind} {name}" for each in (entry, current)
+        )
         raise SkillpmError(
             f"{ours} from {entry.source.label} collides with {theirs} from {current.source.label}, in {manifest}",
             "add --as NAME to have both, or --force to replace the one that is there",
@@ -177,12 +180,12 @@ def _claim_name(session: ScopeSession, edits: Edits, entry: Requirement, *, was_
 
 
 def _claim_set_name(session: ScopeSession, entry: SetRequirement) -> None:
-    """Raise if a plugin has the name, or a set from another source that --force is not to replace."""
+    """Raise if a package of skills has the name, or a set from another source that --force is not to replace."""
     state, name = session.state, entry.name
     manifest = fs.pretty(state.scope.manifest)
     package = state.manifest.packages.get(name)
-    if package and package.plugin:
-        message = f"the set {name} collides with the plugin {name}, in {manifest}"
+    if package and PACKAGE_KINDS[package.kind].holds_skills:
+        message = f"the set {name} collides with the {package.kind} {name}, in {manifest}"
         raise SkillpmError(message, "give --as another name", kind=ErrorKind.COLLISION)
     current = state.manifest.sets.get(name)
     if current and current.source != entry.source and not session.run.force:

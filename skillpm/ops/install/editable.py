@@ -7,6 +7,7 @@ from pathlib import Path
 from skillpm.agents.placement import Placement
 from skillpm.content.files import Content, from_bytes
 from skillpm.installer.edits import edits_of
+from skillpm.model.kinds import SKILL
 from skillpm.model.package import PinKey
 from skillpm.model.request import SourceWrite
 from skillpm.ops.install.add import Addition
@@ -26,7 +27,7 @@ def with_edits_moved(session: ScopeSession, addition: Addition, choice: Choice) 
     """Return the addition with the writes that give the source all that was changed in its copies. Ask first."""
     name, store = addition.entry.name, session.store
     key, locked = PinKey(name), session.state.lock.packages.get(name)
-    if locked is None or locked.plugin or locked.pin.select.skill or locked.pin.source != choice.source:
+    if locked is None or locked.kind != SKILL or locked.pin.select.skill or locked.pin.source != choice.source:
         return addition
     if choice.snapshot.folder is None or session.run.force:
         return addition

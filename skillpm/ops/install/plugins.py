@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import check_name
 from skillpm.model.report import Report
 from skillpm.model.request import Install
-from skillpm.model.requirement import PluginOptions, Requirement, is_included
+from skillpm.model.requirement import Requirement, is_included
 from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, current_entry, warn_of_sources
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import SourceArgument
@@ -52,19 +53,20 @@ def plugin_addition(
     spec, listed, upstream_name = found
     current = current_entry(session.state, name)
     select = spec.select._replace(skill=upstream_name)
-    entry = options.applied(Requirement(name, spec.source, select, plugin=_options(name, choices, current)), current)
+    entry = _with_choices(Requirement(name, spec.source, select, kind=PLUGIN), choices, current)
+    entry = options.applied(entry, current)
     was_renamed = current is not None and (
         current.upstream_name == name or listed.marketplace.marketplace.leads_to(current.upstream_name, listed.entry)
     )
     return Addition(entry, goal._replace(path=listed.origin.path), was_renamed, _plain_copies(session, entry, listed))
 
 
-def _options(name: str, choices: PluginChoices, current: Requirement | None) -> PluginOptions:
-    had = current.plugin if current and current.plugin else PluginOptions()
-    patterns = [pattern.removeprefix(f"{name}:") for pattern in choices.exclude]
+def _with_choices(entry: Requirement, choices: PluginChoices, current: Requirement | None) -> Requirement:
+    had = current or entry
+    patterns = [pattern.removeprefix(f"{entry.name}:") for pattern in choices.exclude]
     exclude = dict.fromkeys([*had.exclude, *(pattern for pattern in patterns if ":" not in pattern)])
     skills_only = had.skills_only if choices.skills_only is None else choices.skills_only
-    return PluginOptions(tuple(exclude), skills_only)
+    return entry._replace(exclude=tuple(exclude), skills_only=skills_only)
 
 
 def _plain_copies(session: ScopeSession, entry: Requirement, listed: Listed) -> list[str]:
@@ -73,11 +75,10 @@ def _plain_copies(session: ScopeSession, entry: Requirement, listed: Listed) -> 
     candidates = []
     for name, package in state.lock.packages.items():
         pin = package.pin
-        is_plain = name in state.manifest.packages and not (package.plugin or pin.patch or pin.select.skill)
+        is_plain = name in state.manifest.packages and not (package.holds_skills or pin.patch or pin.select.skill)
         if is_plain and pin.source == listed.source and set(agents_of(package.agents)) <= set(agents_of(entry.agents)):
             candidates.append(name)
     if not candidates:
         return []
     skills = layout_of(open_plugin(session.fetcher, listed), listed).skills
-    exclude = entry.plugin.exclude if entry.plugin else ()
-    return [name for name in candidates if name in skills and is_included(name, exclude)]
+    return [name for name in candidates if name in skills and is_included(name, entry.exclude)]

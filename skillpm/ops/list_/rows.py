@@ -12,6 +12,7 @@ from skillpm.agents.view import View
 from skillpm.content.as_written import with_lost_modes
 from skillpm.content.capabilities import capabilities
 from skillpm.content.tokens import Tokens, token_cost
+from skillpm.model.kinds import SKILL
 from skillpm.model.package import Artifact, Package
 from skillpm.model.report import Origin, origin
 from skillpm.sources.kinds import is_fixed
@@ -64,6 +65,7 @@ class Listed:
     """For a skill of a project above this one, the way there, such as `../..`."""
     usage: Usage | None = None
     """None unless it was asked for."""
+    kind: str = SKILL
 
     @property
     def prompt_tokens(self) -> int:
@@ -91,7 +93,7 @@ class Status(NamedTuple):
 
     @property
     def plugin(self) -> Package | None:
-        return self.package if self.package and self.package.plugin else None
+        return self.package if self.package and self.package.holds_skills else None
 
 
 def skill_rows(
@@ -116,7 +118,7 @@ def skill_rows(
 def disabled_row(package: Package, status: Status) -> Listed:
     """Return the row of a package that has no copy. All that it says comes from the lock."""
     row = replace(new_row(package.name, status, "", None, Diagnostics()), can=package.pin.can or ())
-    if package.plugin is None:
+    if not package.holds_skills:
         return row
     skills = [new_row(name, status._replace(package=None), "", None, Diagnostics()) for name in package.skills]
     return replace(row, holds=count(len(skills), "skill"), skills=skills)
@@ -158,6 +160,7 @@ def new_row(name: str, status: Status, description: str, copy: FoundCopy | None,
         pinned=status.package is not None and is_fixed(status.package.pin),
         personal=status.is_personal,
         root=status.root,
+        kind=status.package.kind if status.package else SKILL,
     )
 
 

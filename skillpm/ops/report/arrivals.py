@@ -9,6 +9,7 @@ from skillpm.content.files import Content
 from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.plan import Plan
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import PinKey
 from skillpm.model.report import Change
@@ -22,7 +23,7 @@ def with_details(plan: Plan, change: Change, actions: Sequence[Action]) -> Chang
         return change
     runs = plan.clearances[name].runs if name in plan.clearances and actions else ()
     change = replace(change, runs=tuple(runs))
-    if plan.passed[name].plugin and PinKey(name) in plan.arriving:
+    if plan.passed[name].holds_skills and PinKey(name) in plan.arriving:
         from skillpm.ops.report.plugins import holdings
 
         change = replace(change, holds=holdings(plan.trees[PinKey(name)]))
@@ -43,7 +44,7 @@ def add_arrival_notices(session: ScopeSession, plan: Plan) -> None:
             skills = {artifact.name: files for artifact, files in tree.artifacts.items() if not artifact.is_bundle}
             for name, content in skills.items():
                 diagnostics.warn(*_flaws(name, content))
-    if any(package.plugin for package in plan.packages.values()):
+    if any(package.kind == PLUGIN for package in plan.packages.values()):
         from skillpm.ops.report.plugins import add_plugin_notices
 
         add_plugin_notices(plan, session.store, diagnostics)

@@ -15,9 +15,9 @@ from skillpm.content.plugin.holdings import besides_skills, for_other_agents, in
 from skillpm.content.plugin.parts import noun_for
 from skillpm.content.ranges import from_npm
 from skillpm.installer.plan import Plan
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.package import Package, Pin
 from skillpm.model.request import Install, Remove
-from skillpm.model.requirement import PluginOptions
 from skillpm.sources import cache
 from skillpm.sources.kinds import ref_in_range
 from skillpm.sources.store import ContentStore
@@ -33,13 +33,13 @@ def add_plugin_notices(plan: Plan, store: ContentStore, diagnostics: Diagnostics
     for tree in plan.arrived():
         plugin = tree.package
         is_news = plugin.name in newly_pinned or isinstance(plan.request.goal(plugin.name), Install)
-        if plugin.plugin is None or not (is_news or plan.request.edits):
+        if plugin.kind != PLUGIN or not (is_news or plan.request.edits):
             continue
         whole = whole_plugin(plugin, tree.content)
         diagnostics.hint(*_came_and_went(plan.locked.get(plugin.name), plugin))
         left_out[plugin.name] = list(_left_out(plan, plugin, whole))
         if is_news:
-            diagnostics.warn(*_idle_patterns(plugin, plugin.plugin.options), *_unmet(plan, plugin, whole))
+            diagnostics.warn(*_idle_patterns(plugin), *_unmet(plan, plugin, whole))
     diagnostics.hint(*_in_few_lines({name: lines for name, lines in left_out.items() if lines}))
     diagnostics.warn(*_left_wanting(plan, store))
 
@@ -59,7 +59,7 @@ def _in_few_lines(left_out: Mapping[str, list[str]]) -> list[str]:
 
 def _came_and_went(old: Package | None, new: Package) -> Iterator[str]:
     """Name the skills that upstream, and not `exclude`, has added or taken away."""
-    if old is None or old.plugin is None:
+    if old is None or old.kind != PLUGIN:
         return
     had, has = ({*each.skills, *each.excluded} for each in (old, new))
     came = [name for name in new.skills if name not in had]
@@ -72,15 +72,15 @@ def _came_and_went(old: Package | None, new: Package) -> Iterator[str]:
 
 def _left_wanting(plan: Plan, store: ContentStore) -> Iterator[str]:
     """Name the plugins that stay and declare one that the command removes. No source is asked."""
-    going = [name for name, old in plan.locked.items() if old.plugin and name not in plan.packages]
+    going = [name for name, old in plan.locked.items() if old.kind == PLUGIN and name not in plan.packages]
     removed = [name for name in going if isinstance(plan.request.goal(name), Remove)]
     if not removed:
         return
     for name, package in plan.packages.items():
-        if package.plugin is None:
+        if package.kind != PLUGIN:
             continue
         hash = package.pin.installed_hash
-        tree = cache.recall(hash) or store.on_disk(name, package.plugin.whole or hash)
+        tree = cache.recall(hash) or store.on_disk(name, package.whole or hash)
         for dependency in declared_plugins(tree) if tree else ():
             if dependency.name in removed:
                 yield f"{dependency.name} is needed by {name}, which may not work without it"
@@ -88,7 +88,7 @@ def _left_wanting(plan: Plan, store: ContentStore) -> Iterator[str]:
 
 def _left_out(plan: Plan, plugin: Package, whole: Content) -> Iterator[str]:
     name = plugin.name
-    has_whole = any(artifact.is_bundle for artifact in plugin.artifacts)
+    has_whole = plugin.whole is not None
     agents = [AGENTS[id] for id in plan.placement.agents_of(plugin.agents)]
     root = plan.placement.plugin_root(plugin)
     served = [agent for agent in agents if (agent.takes_plugins and has_whole) or (agent.settings and root)]
@@ -126,9 +126,9 @@ def _untranslated(plan: Plan, name: str, verdicts: Iterable[Verdict]) -> Iterato
         yield f"left out of {name}: for {'; for '.join(lacks)} ({plan.scope.command('show', name)} says why)"
 
 
-def _idle_patterns(plugin: Package, options: PluginOptions) -> Iterator[str]:
+def _idle_patterns(plugin: Package) -> Iterator[str]:
     skills = [*plugin.skills, *plugin.excluded]
-    for pattern in options.exclude:
+    for pattern in plugin.exclude:
         if not any(fnmatchcase(skill, pattern) for skill in skills):
             yield f"{plugin.name} has no skill that {pattern} excludes{suggest(pattern, skills)}"
 
@@ -138,7 +138,7 @@ def _unmet(plan: Plan, plugin: Package, whole: Content) -> Iterator[str]:
         holder = plan.packages.get(dependency.name)
         needs = f"{plugin.name} needs the plugin {dependency.name}"
         was_tried = dependency.name in plan.held or dependency.name in plan.resolution.packages
-        if holder and holder.plugin:
+        if holder and holder.kind == PLUGIN:
             if not _is_in_range(holder.pin, dependency):
                 yield f"{needs} at {dependency.version}, and the one here is not pinned to such a version"
         elif dependency.marketplace:

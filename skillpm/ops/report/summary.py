@@ -12,6 +12,7 @@ from skillpm.agents.table import AGENTS
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
+from skillpm.model.kinds import SKILL
 from skillpm.model.package import Package
 from skillpm.model.report import Change, ChangeAction, Report, origin
 from skillpm.model.request import Mode
@@ -107,9 +108,10 @@ def refusal(plan: Plan, report: Report, *, strict: bool) -> Report | None:
 
 
 def describe_change(
-    name: str, old: Package | None, new: Package | None, error: Diagnostic | None, actions: Sequence[Action] = ()
+    plan: Plan, name: str, new: Package | None, error: Diagnostic | None, actions: Sequence[Action] = ()
 ) -> Change:
     """Describe a package by its own pin or, where only some of its builds change, by the first of those."""
+    old = plan.locked.get(name)
     action = _action(old, new, actions)
     if error:
         action = "held" if error.exit_code == 1 else "failed"
@@ -119,8 +121,10 @@ def describe_change(
         build = min(differing).build if differing else ""
     before = origin(old, build)
     after = before if new is old else origin(new, build)
-    whole = [each.copy.path for each in actions if each.copy.artifact and each.copy.artifact.is_bundle]
-    return Change(name, action, before, after, tuple(str(each.copy.path) for each in actions), tuple(map(str, whole)))
+    folders = tuple(str(each.copy.path) for each in actions)
+    whole = tuple(str(each.copy.path) for each in actions if each.copy.artifact and each.copy.artifact.is_bundle)
+    known = new or old or plan.state.manifest.packages.get(name)
+    return Change(name, action, before, after, folders, whole, kind=known.kind if known else SKILL)
 
 
 def _agents_served(plan: Plan, changes: Sequence[Change]) -> list[str]:
@@ -153,7 +157,7 @@ def _changes(plan: Plan, errors: Mapping[str, Diagnostic], done: Mapping[str, Se
     changes = []
     for name in sorted({*plan.locked, *plan.packages, *done, *troubled}):
         old, new = plan.locked.get(name), plan.packages.get(name)
-        change = describe_change(name, old, new, errors.get(name), done.get(name, ()))
+        change = describe_change(plan, name, new, errors.get(name), done.get(name, ()))
         if change.action == "updated" and new and old == new and plan.placement.is_disabled(new):
             change = replace(change, action="disabled")
         changes.append(change)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillpm.model.kinds import SKILL
 from skillpm.model.names import install_name
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection, Source, Spec
@@ -114,9 +115,9 @@ def unsaved_warning(scope: Scope, source: Source) -> str:
 
 def _from_name(run: Run, name: str, ref: str | None, version: str | None, command: str) -> SourceArgument:
     own = own_entry(run, install_name(name))
-    if own and own.plugin:
+    if own and own.kind != SKILL:
         hint = f"give the source that has it, {own.source.label}"
-        raise SkillpmError(f"{own.name} is a plugin here, and not a skill", hint, kind=ErrorKind.USAGE)
+        raise SkillpmError(f"{own.name} is a {own.kind} here, and not a skill", hint, kind=ErrorKind.USAGE)
     if own:
         return from_entry(own, ref, version)
     spec, indexed_path = look_up(run, name, command)

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from skillpm.model.edits import Edits
+from skillpm.model.kinds import SKILL
 from skillpm.model.names import install_name
 from skillpm.model.source import LIBRARY_KINDS, Source, Spec
 from skillpm.model.syntax import LOCAL, as_repository, parse_source
@@ -57,7 +58,7 @@ def described(state: State) -> dict[str, str]:
     known = {entry.name: entry.source.label for entry in state.manifest.entries}
     for name, package in state.lock.packages.items():
         label = package.asked_source.label
-        known[name] = f"a plugin of {label}" if package.plugin else label
+        known[name] = label if package.kind == SKILL else f"a {package.kind} of {label}"
     for name, entry in state.manifest.sets.items():
         if name not in state.lock.packages:
             known[name] = f"every skill of {entry.source.label}"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from skillpm.agents.claude_plugins import marketplace_spec, read_marketplaces
 from skillpm.index.indexes import index_address, well_known_marketplaces
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import install_name
 from skillpm.model.source import Spec
 from skillpm.model.syntax import NAME, narrow, parse_source, split_plugin_id
@@ -40,7 +41,7 @@ def named_plugin(run: Run, text: str, ref: str | None, version: str | None, *, i
     else:
         name = install_name(text)
         own = own_entry(run, name) if is_plugin or NAME.fullmatch(text) else None
-        if own and own.plugin:
+        if own and own.kind == PLUGIN:
             typed = from_entry(own, ref, version)
             alias = name if own.upstream_name != name else None
             return Named(Pick(replace(typed, select=typed.select._replace(skill=None)), own.upstream_name), alias)

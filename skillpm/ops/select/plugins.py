@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import install_name
 from skillpm.model.source import Spec
 from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument
@@ -64,7 +65,9 @@ def _find(session: ScopeSession, pick: Pick) -> Iterator[FoundPlugin]:
 
 
 def _name_in_manifest(state: State, spec: Spec, listed: Listed) -> str:
-    entries = [entry for entry in state.manifest.packages.values() if entry.plugin and entry.source == spec.source]
+    entries = [
+        entry for entry in state.manifest.packages.values() if entry.kind == PLUGIN and entry.source == spec.source
+    ]
     names = [entry.name for entry in entries if entry.name == entry.upstream_name]
     earlier = [name for name in names if listed.marketplace.marketplace.leads_to(name, listed.entry)]
     if earlier and listed.entry.name not in names:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from skillpm.installer.plan import Plan
 from skillpm.model.edits import Edits
+from skillpm.model.kinds import PACKAGE_KINDS
 from skillpm.model.package import Lock
 from skillpm.model.request import Request, Update
-from skillpm.model.requirement import SECTIONS, Requirement, SetRequirement
+from skillpm.model.requirement import Requirement, SetRequirement
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State
 from skillpm.sources.git.versions import range_reaching
@@ -42,7 +43,7 @@ def latest_request(session: ScopeSession, names: Sequence[str]) -> Request:
     edits = Edits()
     for entry in layer.manifest.entries:
         if entry.name in newer:
-            section = "sets" if isinstance(entry, SetRequirement) else SECTIONS[entry.kind]
+            section = "sets" if isinstance(entry, SetRequirement) else PACKAGE_KINDS[entry.kind].table
             version = range_reaching(newer.pop(entry.name), entry.select.version or "")
             edits.put("version", version, section, entry.name)
     session.diagnostics.hint(*latest_hints(state, newer))
