@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -14,9 +14,10 @@ from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
 from skillpm.content.plugin.components import COMMANDS, files_of
 from skillpm.content.tokens import estimate_tokens
 from skillpm.util.errors import some
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class _Budget:
     """An agent's limits, in characters. A share of the context window is taken at four characters a token."""
 

@@ -1,7 +1,6 @@
 """Why an agent will not load or read a skill, and how to fix that."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.agents.budgets import budget_fix, over_budget
@@ -11,9 +10,10 @@ from skillpm.agents.survey import FoundCopy, Survey, differ
 from skillpm.agents.table import Agent
 from skillpm.agents.view import View
 from skillpm.util import fs
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentFinding:
     rule: str
     """refused, switched-off, shadowed, unreadable or budget."""

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal
@@ -18,6 +17,7 @@ from skillpm.model.names import SKILL_FILE
 from skillpm.project.exclude import find_exclude
 from skillpm.project.scope import git_root
 from skillpm.util import fs
+from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 from skillpm.util.yaml import YamlError, load_mapping
 
@@ -49,7 +49,7 @@ _REASON_AND_FIX: dict[Flaw, tuple[str, str]] = {
 _MAX_RECORD_BYTES = 100_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Obstacle:
     rule: Literal["refused", "switched-off", "unreadable"]
     reason: str

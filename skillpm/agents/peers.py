@@ -4,7 +4,6 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,14 @@ from skillpm.agents.table import AGENTS
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.errors import SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 from skillpm.util.yaml import load_document
 
 _BARE = regex(r"\w[\w-]*/[^:]+")
 
 
-@dataclass(frozen=True)
+@frozen
 class PeerSkill:
     tool: str
     folder: str
@@ -38,7 +38,7 @@ class PeerSkill:
         return bool(_BARE.fullmatch(self.source))
 
 
-@dataclass(frozen=True)
+@frozen
 class Peers:
     skills: list[PeerSkill]
     left: list[str]
@@ -50,7 +50,7 @@ _Entry = PeerSkill | str
 """A skill, or a description of something else in a lock."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _PeerLock:
     in_project: str
     of_user: tuple[str, ...]

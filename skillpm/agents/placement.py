@@ -8,7 +8,8 @@ from pathlib import Path
 from skillpm.agents.builds import build_for
 from skillpm.agents.folders import default_agents, detect, find_agent, install_folders, plugins_folder, settings_folder
 from skillpm.agents.table import AGENTS, Agent
-from skillpm.model.package import EVERYONE_ELSE, PLUGIN_HOSTS, SCOPES_AGENTS, Artifact, Package, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import EVERYONE_ELSE, PLUGIN_HOSTS, SCOPES_AGENTS, Artifact, Package
 from skillpm.model.requirement import Requirement
 from skillpm.project import trust_store
 from skillpm.project.layers import State

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +13,14 @@ from skillpm.content.frontmatter import Frontmatter, declared_name, parse_frontm
 from skillpm.content.tokens import estimate_tokens
 from skillpm.model.names import SKILL_FILE
 from skillpm.util import fs
+from skillpm.util.frozen import frozen_no_eq
 
 # A link can lead into a tree of any size. Skills themselves do not count.
 MAX_SUBFOLDERS = 5000
 _PASSED_OVER = {".git", "node_modules"}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class FoundCopy:
     """A skill's folder, where an agent finds it."""
 

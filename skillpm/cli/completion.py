@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer import Context
 
-from skillpm.model.package import PERSONAL
+from skillpm.model.names import PERSONAL
 from skillpm.project.layers import State, read_state
 from skillpm.project.scope import ScopeKind, find_scope
 from skillpm.util.errors import SkillpmError

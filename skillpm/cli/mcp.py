@@ -1,7 +1,6 @@
 """`skillpm mcp`."""
 
 import sys
-from dataclasses import dataclass
 from typing import Annotated
 
 from skillpm.agents.table import AGENTS, MCP
@@ -10,9 +9,10 @@ from skillpm.cli.options import Directory, ScopeFlags, flag
 from skillpm.cli.present import as_document, print_json
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class _Served(Outcome):
     skills: list[str]
     refused: list[str]

@@ -3,7 +3,6 @@
 import os
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,13 @@ from skillpm.content.tokens import Tokens, estimate_tokens, token_cost
 from skillpm.model.names import SKILL_FILE, install_name, tool_name
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
+from skillpm.util.frozen import frozen, frozen_no_eq
 from skillpm.util.limits import MARKDOWN_BYTES
 
 _LEVELS = range(1, 7)
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     title: str
     level: int
@@ -29,7 +29,7 @@ class Section:
     tokens: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_no_eq
 class LoadedSkill:
     name: str
     origin: Path | Content

@@ -13,6 +13,7 @@ from skillpm.content.extract import path_faults
 from skillpm.content.files import Content, File, from_bytes, is_litter
 from skillpm.model.names import SKILL_FILE
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.limits import SKILL_BYTES, SKILL_FILES
 from skillpm.util.regex import regex
 
@@ -32,7 +33,7 @@ _MAX_COMPARISONS = 20_000_000
 """Of lines, in looking for the hunks of one file that have moved."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hunk:
     start: int
     """Counted from 0."""

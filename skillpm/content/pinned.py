@@ -1,17 +1,18 @@
 """A pin's files together with what follows from them: its artifacts' files, and what those can do."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 from skillpm.content.capabilities import capabilities, core_capabilities
 from skillpm.content.files import Content
 from skillpm.content.plugin.cut import artifact_content, shipped_files
-from skillpm.model.package import Artifact, Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Artifact, Package, Pin
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen_no_eq
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_no_eq
 class PinnedTree:
     package: Package
     key: PinKey

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from skillpm.content.frontmatter import Frontmatter
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Tokens:
     always: int
     """Its name and description, which are in every prompt."""

@@ -19,7 +19,7 @@ from skillpm.agents.team.files import team_entries
 from skillpm.doctor.missing_requirements import DoctorFinding
 from skillpm.installer.entries import EntryPlan
 from skillpm.model.entry import TEAM_SETUP, Entry
-from skillpm.model.package import TEAM
+from skillpm.model.names import TEAM
 from skillpm.project.entry_receipts import parse_entry_receipts
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope

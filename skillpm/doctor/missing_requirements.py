@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,12 @@ from skillpm.agents.placement import Placement
 from skillpm.content.files import Content, folders_of
 from skillpm.doctor.siblings import Sibling
 from skillpm.doctor.upstream import Upstreams
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import SCOPES_AGENTS, TEAM, Artifact, Package, Pin
+from skillpm.model.names import SKILL_FILE, TEAM
+from skillpm.model.package import SCOPES_AGENTS, Artifact, Package, Pin
 from skillpm.project.manifest import Manifest
 from skillpm.project.scope import Scope
 from skillpm.util import fs
+from skillpm.util.frozen import frozen
 
 
 class DoctorRule(StrEnum):
@@ -47,7 +48,7 @@ class MissingRequirement(NamedTuple):
     """The file that says so, and the line if that is known."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DoctorFinding:
     """A problem that `doctor` reports. The fields are the keys of its JSON output."""
 
@@ -81,7 +82,7 @@ class Subject(NamedTuple):
         return None if self.artifact.cut else self.artifact.pin.select.skill
 
 
-@dataclass(frozen=True)
+@frozen
 class Surroundings:
     """A scope's skills as they are, or as a plan will leave them."""
 

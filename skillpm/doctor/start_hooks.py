@@ -9,7 +9,7 @@ from skillpm.doctor.missing_requirements import DoctorFinding
 from skillpm.installer.copies import CopyState
 from skillpm.installer.entries import EntryAction, EntryPlan, WantedEntries, committed_value, plan_entries
 from skillpm.model.entry import Slot
-from skillpm.model.package import TEAM
+from skillpm.model.names import TEAM
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope
 from skillpm.sources.git import process

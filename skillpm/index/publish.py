@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +18,7 @@ from skillpm.sources import site
 from skillpm.sources.site_history import FOLDERS, History, SkillVersion, history_rows, read_history
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.workers import map_in_workers
 
 INDEX = f"{FOLDERS[0]}/index.json"
@@ -28,7 +28,7 @@ _SKILLS_A_WORKER = 20
 _MOST_WORKERS = 16
 
 
-@dataclass(frozen=True)
+@frozen
 class Published:
     name: str
     hash: str

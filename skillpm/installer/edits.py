@@ -10,7 +10,8 @@ from skillpm.content.files import Content, File, folders_of
 from skillpm.content.plugin.cut import artifact_content
 from skillpm.installer.copies import Copy, CopyState, Shape
 from skillpm.installer.scan import open_disk
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.project.layers import State
 from skillpm.project.receipts import Receipt, receipt_for
 from skillpm.project.scope import Scope

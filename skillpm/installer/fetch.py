@@ -7,7 +7,8 @@ from skillpm.content.pinned import PinnedTree
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import Copy, Disk
 from skillpm.installer.scan import Scan
-from skillpm.model.package import Artifact, Package, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Artifact, Package
 from skillpm.sources import cache
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from skillpm.agents.overrides import Overrides, overrides
 from skillpm.agents.placement import Placement
 from skillpm.installer.ignore_rules import is_ignored_beside, stale_git_files, write_git_files
-from skillpm.model.package import TEAM, Artifact, Lock
+from skillpm.model.names import TEAM
+from skillpm.model.package import Artifact, Lock
 from skillpm.model.request import Trigger
 from skillpm.project.exclude import find_exclude, stale_exclude
 from skillpm.project.layers import State

@@ -1,7 +1,7 @@
 """From the packages that passed to all that a run will do: the new locks, the actions on copies, and what is held."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,19 +12,21 @@ from skillpm.installer.actions import Action, Verb, blocked_names, to_take
 from skillpm.installer.clashes import crowded_out
 from skillpm.installer.copies import Copy
 from skillpm.installer.scan import Scan
-from skillpm.model.package import Lock, Package, PinKey, SetPin
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package, SetPin
 from skillpm.model.request import Install, Request, Update
 from skillpm.project.layers import Layer, State
 from skillpm.project.resolution import Resolution
 from skillpm.project.scope import Scope
 from skillpm.util.diagnostics import Diagnostic
+from skillpm.util.frozen import frozen_no_eq
 
 if TYPE_CHECKING:
     from skillpm.content.pinned import PinnedTree
     from skillpm.policy.consent import Clearance
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Plan:
     """Its fields are what the earlier stages found. All else follows from them."""
 

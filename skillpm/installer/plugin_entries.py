@@ -13,7 +13,8 @@ from skillpm.agents.table import AGENTS
 from skillpm.agents.team.files import path_in_repository
 from skillpm.content.files import Content
 from skillpm.model.entry import Entry
-from skillpm.model.package import TEAM, Package
+from skillpm.model.names import TEAM
+from skillpm.model.package import Package
 from skillpm.project.layers import State
 
 

@@ -27,8 +27,8 @@ from skillpm.installer.ownership import known_folders, require_untracked_records
 from skillpm.installer.record import Move, read_record
 from skillpm.installer.swap import fingerprint_at
 from skillpm.installer.wanted_entries import wanted_by_copies
-from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
-from skillpm.model.package import Artifact, Lock, Package, Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
+from skillpm.model.package import Artifact, Lock, Package, Pin
 from skillpm.model.request import Trigger
 from skillpm.model.syntax import parse_source
 from skillpm.model.ui import UI

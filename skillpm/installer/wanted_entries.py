@@ -14,7 +14,8 @@ from skillpm.installer.plan import Plan
 from skillpm.installer.scan import open_disk
 from skillpm.installer.writes import lock_changes
 from skillpm.model.entry import TEAM_SETUP, Entry
-from skillpm.model.package import TEAM, Package, PinKey
+from skillpm.model.names import TEAM, PinKey
+from skillpm.model.package import Package
 from skillpm.model.request import Trigger
 from skillpm.project.layers import State
 from skillpm.sources.store import ContentStore

@@ -15,7 +15,7 @@ from skillpm.installer.journal import Write
 from skillpm.installer.plan import Plan
 from skillpm.installer.swap import Link, fingerprint, fingerprint_at
 from skillpm.model.edits import Edits
-from skillpm.model.package import PinKey
+from skillpm.model.names import PinKey
 from skillpm.model.request import Install, Trigger, Update
 from skillpm.project.layers import Layer
 from skillpm.project.lockfile import render_lock

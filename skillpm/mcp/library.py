@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from skillpm.agents.survey import FoundCopy
@@ -12,9 +11,10 @@ from skillpm.index.ranking import Document, Ranker, corpus_of
 from skillpm.model.names import SKILL_FILE, tool_name
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Library:
     skills: Sequence[LoadedSkill]
     """Highest precedence first."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from skillpm.model.kinds import PACKAGE_KINDS, package_tables
-from skillpm.model.package import parse_pin_key
+from skillpm.model.names import parse_pin_key
 from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, requirement_keys, set_keys
 
 Value = str | bool | list[str] | EntryKeys

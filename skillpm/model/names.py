@@ -1,7 +1,8 @@
-"""The name that a skill is installed under, and which names hosts cannot tell apart."""
+"""Names: of skills, pins, layers and well-known files, and which of them hosts cannot tell apart."""
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.regex import regex
@@ -9,10 +10,27 @@ from skillpm.util.regex import regex
 _MAX_BYTES = 200
 _PLAIN = regex(r"[a-z0-9_]+(-[a-z0-9_]+)*")
 
+TEAM = "team"
+PERSONAL = "personal"
+"""The two layers."""
 SKILL_FILE = "SKILL.md"
 PLUGIN_CATALOGUE = ".claude-plugin/marketplace.json"
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 CAPABILITY_KINDS = ("hidden-text", "hooks", "lsp", "mcp", "plugin", "scripts", "shell", "tools")
+
+
+class PinKey(NamedTuple):
+    """Identifies one of a package's pins. Users spell it `x`, or `x@claude` for a build."""
+
+    name: str
+    build: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.build}" if self.build else self.name
+
+
+def parse_pin_key(text: str, where: str) -> PinKey:
+    return PinKey(*(check_name(part, where) for part in text.split("@", 1)))
 
 
 def install_name(text: str) -> str:

@@ -2,15 +2,16 @@
 
 import posixpath
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
 from skillpm.model.kinds import SKILL
-from skillpm.model.names import SKILL_FILE, check_name
+from skillpm.model.names import SKILL_FILE, TEAM, PinKey
 from skillpm.model.requirement import Requirement, SetRequirement, is_included
 from skillpm.model.source import Revision, Selection, Source, Spec
+from skillpm.util.frozen import frozen, frozen_no_eq
 from skillpm.util.paths import is_below, join, paths_below
 
 SCOPES_AGENTS = "*"
@@ -19,27 +20,11 @@ EVERYONE_ELSE = ""
 """The audience of an artifact that goes to each folder for which its package has nothing more specific."""
 PLUGIN_HOSTS = "*plugins"
 """The audience of an artifact that goes to the folders whose agents load whole plugins."""
-TEAM = "team"
-PERSONAL = "personal"
 
 _MANIFEST_FOLDER = ".claude-plugin"
 _OPTIONS = ("set", "agents", "deps", "exclude", "skills_only")
 """The fields that a package copies from its requirement."""
 _options_of = attrgetter(*_OPTIONS)
-
-
-class PinKey(NamedTuple):
-    """Identifies one of a package's pins. Users spell it `x`, or `x@claude` for a build."""
-
-    name: str
-    build: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.name}@{self.build}" if self.build else self.name
-
-
-def parse_pin_key(text: str, where: str) -> PinKey:
-    return PinKey(*(check_name(part, where) for part in text.split("@", 1)))
 
 
 class TreeLayout(NamedTuple):
@@ -57,7 +42,7 @@ class TreeLayout(NamedTuple):
         return [folder for _, folder in self.skills]
 
 
-@dataclass(frozen=True)
+@frozen
 class Pin:
     """One tree of files: where it comes from, its hash, and how it is altered before it is installed."""
 
@@ -120,7 +105,7 @@ class Pin:
         return self.hash, self.source_modes, self.select.skill, self.inherited, self.generated
 
 
-@dataclass(frozen=True)
+@frozen
 class EditablePin(Pin):
     """A folder of the user's own that agents are linked to. It stays the same pin whatever is edited there."""
 
@@ -162,7 +147,7 @@ class Cut(NamedTuple):
         return folder not in self.dropped
 
 
-@dataclass(frozen=True, eq=False)
+@frozen_no_eq
 class Artifact:
     """One folder to put on disk."""
 
@@ -203,7 +188,7 @@ class Artifact:
         return self.audience == PLUGIN_HOSTS
 
 
-@dataclass(frozen=True)
+@frozen
 class Package:
     """What a user names: a skill, a skill with a build for each agent, or a plugin. It moves, or is held, whole."""
 

@@ -1,16 +1,17 @@
 """What a command that changes a scope returns. These fields are the JSON output, so they are a contract."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 from skillpm.model.kinds import SKILL
 from skillpm.model.package import Artifact, Package
 from skillpm.util.diagnostics import Outcome
+from skillpm.util.frozen import frozen
 
 ChangeAction = Literal["added", "updated", "removed", "disabled", "held", "failed", "unchanged"]
 
 
-@dataclass(frozen=True)
+@frozen
 class PluginOrigin:
     marketplace: str
     skills: tuple[str, ...]
@@ -19,7 +20,7 @@ class PluginOrigin:
     """Whether Claude Code gets it as one folder, as against plain skills."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     source: str
     path: str
@@ -41,7 +42,7 @@ class Origin:
     editable: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     name: str
     action: ChangeAction
@@ -58,7 +59,7 @@ class Change:
     kind: str = SKILL
 
 
-@dataclass(frozen=True)
+@frozen
 class SettingsChange:
     """A change to one of an agent's own files."""
 
@@ -68,7 +69,7 @@ class SettingsChange:
     """Whether the team shares the file, so that the change is one to commit."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Report(Outcome):
     scope: str
     manifest: str

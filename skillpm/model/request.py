@@ -1,15 +1,17 @@
 """What a command asks for. Commands that change or preview a scope differ in this and in nothing else."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.model.edits import Edits
 from skillpm.model.entry import Entry
-from skillpm.model.package import TEAM, Lock, PinKey
+from skillpm.model.names import TEAM, PinKey
+from skillpm.model.package import Lock
 from skillpm.model.source import Revision
+from skillpm.util.frozen import frozen_no_eq
 
 
 class Keep(NamedTuple):
@@ -87,7 +89,7 @@ class Trigger(Enum):
         return self in (Trigger.PERSON, Trigger.START)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Request:
     command: str
     goals: Mapping[str, Goal] | None = None

@@ -1,17 +1,17 @@
 """How a lock names the state of each kind of source. A revision's fields are its keys in the lock."""
 
 import re
-from dataclasses import dataclass
 
 from skillpm.model.requirement import read_spec
 from skillpm.model.source import COMMIT, HASH, Revision, Source
+from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 from skillpm.util.toml import Table
 
 RELEASE = regex(r"\w[\w.+!-]{0,99}", re.ASCII)
 
 
-@dataclass(frozen=True)
+@frozen
 class Commit(Revision):
     commit: str
 
@@ -20,7 +20,7 @@ class Commit(Revision):
         return self.commit
 
 
-@dataclass(frozen=True)
+@frozen
 class SubmoduleCommit(Commit):
     """The parent's commit, and what that says of the submodule that holds the skill."""
 
@@ -37,7 +37,7 @@ class SubmoduleCommit(Commit):
         return {"commit": self.commit, "submodule": address, "submodule-commit": self.submodule_commit}
 
 
-@dataclass(frozen=True)
+@frozen
 class SiteFile(Revision):
     file: str | None
     """From the site's address, or from its origin if it starts with a slash. It may outlast its place in the index."""
@@ -51,7 +51,7 @@ class SiteFile(Revision):
         return self.digest
 
 
-@dataclass(frozen=True)
+@frozen
 class Release(Revision):
     """A library's version. It has no `id`, since an editable install changes under one version."""
 

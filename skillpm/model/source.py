@@ -4,11 +4,12 @@ import ipaddress
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import ClassVar, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 
 GITHUB = "https://github.com/"
@@ -20,7 +21,7 @@ SECRET_PARAMETER = regex(r"token|secret|passw|signature|credential|^(sig|key|api
 HASH = regex(r"sha256:[0-9a-f]{64}")
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """An address, and nothing else."""
 
@@ -124,7 +125,7 @@ class Spec(NamedTuple):
     select: Selection = Selection()
 
 
-@dataclass(frozen=True)
+@frozen
 class Revision:
     """Which state of a source a pin was taken from.
 

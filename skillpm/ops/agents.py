@@ -1,7 +1,5 @@
 """`agents`: the known agents, their folders, and which are chosen or on this machine."""
 
-from dataclasses import dataclass
-
 from skillpm.agents.folders import detect, install_folder
 from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS, Agent
@@ -10,9 +8,10 @@ from skillpm.project.layers import read_state
 from skillpm.project.scope import Scope, find_scope
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class KnownAgent:
     id: str
     name: str
@@ -23,7 +22,7 @@ class KnownAgent:
     chosen: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class KnownAgents(Outcome):
     agents: list[KnownAgent]
 

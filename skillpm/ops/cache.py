@@ -1,13 +1,12 @@
 """`cache`: where it is, how large, and emptying it."""
 
-from dataclasses import dataclass
-
 from skillpm.sources.cache import PARTS, cache_folder, entries_in, remove_entry
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class CacheSize(Outcome):
     path: str
     bytes: int

@@ -1,7 +1,7 @@
 """`diff`: the text that `update` would change, that has changed since a git ref, or that you have edited."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,7 +12,8 @@ from skillpm.installer.actions import Verb
 from skillpm.installer.copies import differences
 from skillpm.installer.edits import edits_of
 from skillpm.installer.plan import Plan
-from skillpm.model.package import TEAM, Lock, Package, Pin, PinKey
+from skillpm.model.names import TEAM, PinKey
+from skillpm.model.package import Lock, Package, Pin
 from skillpm.ops.common.comparison import compare, compare_conflicts, compare_copies, compare_update, keys_to_compare
 from skillpm.ops.common.project_at_ref import ProjectAtRef
 from skillpm.ops.common.review import Review, Reviewed, label_of, member_path, review, review_update, warnings_for
@@ -29,9 +30,10 @@ from skillpm.sources.kinds import is_followed, is_own_work, outside_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome, Severity, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, suggest
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Difference:
     name: str
     folder: str | None
@@ -39,7 +41,7 @@ class Difference:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Differences(Outcome):
     skills: list[Difference]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 
 from skillpm.model.edits import Edits
-from skillpm.model.package import PERSONAL, TEAM
+from skillpm.model.names import PERSONAL, TEAM
 from skillpm.model.report import Report
 from skillpm.model.request import Keep, Mode, Request
 from skillpm.ops.pipeline import change

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.agents.findings import AgentFinding, agent_findings
@@ -25,7 +24,8 @@ from skillpm.installer.blocked import ways_to_keep_edits
 from skillpm.installer.copies import Copy, CopyState, Disk
 from skillpm.installer.scan import locked_copies, open_disk
 from skillpm.model.kinds import PLUGIN, SKILL
-from skillpm.model.package import TEAM, Artifact, Package
+from skillpm.model.names import TEAM
+from skillpm.model.package import Artifact, Package
 from skillpm.ops import hooks
 from skillpm.ops.common.faults import breaches
 from skillpm.ops.import_.handmade import find_handmade, own_package
@@ -41,6 +41,7 @@ from skillpm.sources.git.checkout import tracked_files
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.frozen import frozen
 
 _FAULTS = {
     CopyState.MISSING: "missing",
@@ -50,13 +51,13 @@ _FAULTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Compatibility:
     skills: list[str]
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Checkup(Outcome):
     skills: int
     agents: list[str]

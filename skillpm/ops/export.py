@@ -1,12 +1,13 @@
 """`export`: a scope's manifest, lock, patches and skills in one reproducible ZIP."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.content.archive import zip_chunks
 from skillpm.content.files import File, from_bytes
 from skillpm.model.edits import Edits
-from skillpm.model.package import TEAM, Lock, Package, Pin, PinKey
+from skillpm.model.names import TEAM, PinKey
+from skillpm.model.package import Lock, Package, Pin
 from skillpm.ops.common.workspace import workspace_of
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession, open_scope
@@ -22,9 +23,10 @@ from skillpm.sources.git.checkout import tracked_files
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Exported(Outcome):
     file: str
     skills: int

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.ops.run import Run
@@ -13,6 +12,7 @@ from skillpm.sources.git.errors import GitError
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 
 _HOOKS = ("post-checkout", "post-merge", "post-rewrite")
@@ -32,7 +32,7 @@ _OURS = regex(rb"^# skillpm: start\n.*?^# skillpm: end\n", re.MULTILINE | re.DOT
 _CHAIN = b'exec "$0.before-skillpm" "$@"\n'
 
 
-@dataclass(frozen=True)
+@frozen
 class Hooks(Outcome):
     enabled: bool
     files: list[str]

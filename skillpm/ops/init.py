@@ -2,7 +2,7 @@
 
 import glob
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.model.edits import Edits
@@ -18,9 +18,10 @@ from skillpm.project.workspace import inherited_by, roots_above
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Started(Outcome):
     manifest: str
     created: bool

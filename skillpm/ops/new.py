@@ -2,7 +2,6 @@
 
 import json
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.content.extract import windows_faults
@@ -17,6 +16,7 @@ from skillpm.ops.run import Run
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, shell
+from skillpm.util.frozen import frozen
 
 _TEMPLATE = """---
 name:
@@ -41,7 +41,7 @@ description: {description}
 """
 
 
-@dataclass(frozen=True)
+@frozen
 class Created(Outcome):
     name: str
     file: str

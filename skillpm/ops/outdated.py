@@ -1,10 +1,11 @@
 """`outdated`: what `update` would move, and what lies beyond its reach."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from skillpm.installer.plan import Plan
-from skillpm.model.package import TEAM, Lock, Package
+from skillpm.model.names import TEAM
+from skillpm.model.package import Lock, Package
 from skillpm.model.report import Change
 from skillpm.model.request import Request, Trigger
 from skillpm.model.requirement import Requirement
@@ -23,9 +24,10 @@ from skillpm.sources.commands import install_hint
 from skillpm.sources.kinds import is_fixed
 from skillpm.util.diagnostics import Diagnostic, Outcome
 from skillpm.util.errors import ErrorKind
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Outdated(Outcome):
     skills: list[Change]
     newer: dict[str, str]
@@ -39,7 +41,7 @@ class Outdated(Outcome):
         return max(bool(self.skills), super().exit_code(strict=strict))
 
 
-@dataclass(frozen=True)
+@frozen
 class OutdatedInFull(Outdated):
     reviewed: list[Reviewed]
 

@@ -1,6 +1,6 @@
 """`pack`: validate a skill and make its archive."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.content.archive import zip_chunks
@@ -19,9 +19,10 @@ from skillpm.sources.git.sharing import git_status
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Packed(Findings):
     file: str | None = None
     hash: str | None = None

@@ -14,7 +14,8 @@ from skillpm.installer.blocked import editable_hint
 from skillpm.installer.edits import Edited, edits_of, moved_since_edit
 from skillpm.installer.ownership import require_untracked_records
 from skillpm.model.edits import Edits
-from skillpm.model.package import Artifact, Lock, Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Artifact, Lock, Package, Pin
 from skillpm.model.report import Report
 from skillpm.model.request import Keep, Mode, Request
 from skillpm.ops.pipeline import change

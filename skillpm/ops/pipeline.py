@@ -20,7 +20,8 @@ from skillpm.installer.scan import Scan, scan
 from skillpm.installer.wanted_entries import wanted_by_plan
 from skillpm.installer.writes import Writes, writes_for
 from skillpm.model.kinds import PLUGIN
-from skillpm.model.package import Package, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package
 from skillpm.model.report import Change, Report
 from skillpm.model.request import Install, Mode, Request, Trigger, Update
 from skillpm.model.source import Source

@@ -6,7 +6,7 @@ from dataclasses import replace
 from skillpm.agents.folders import find_agent, install_folder
 from skillpm.agents.placement import Placement
 from skillpm.model.edits import Edits
-from skillpm.model.package import PERSONAL, TEAM
+from skillpm.model.names import PERSONAL, TEAM
 from skillpm.model.report import Report
 from skillpm.model.request import Goal, Keep, Mode, Remove, Request
 from skillpm.model.requirement import Requirement, SetRequirement

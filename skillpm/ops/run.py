@@ -1,7 +1,7 @@
 """What every command is given: the scope, the common flags, and whoever can be asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from skillpm.project.scope import MANIFEST, Scope, system_configs, user_config
 from skillpm.project.workspace import roots_above
 from skillpm.sources.fetcher import Fetcher
 from skillpm.util import fs
+from skillpm.util.frozen import frozen_no_eq
 from skillpm.util.once import Once
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Run:
     scope: Scope
     ui: UI = field(default_factory=UI)

@@ -1,7 +1,7 @@
 """`search`: the skills and plugins that match some words, in the indexes and, if asked, in a public directory."""
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.index.indexes import IndexEntry
@@ -15,13 +15,14 @@ from skillpm.project.scope import Scope, with_wider
 from skillpm.sources.kinds import own_work_path
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import SkillpmError, count
+from skillpm.util.frozen import frozen
 
 DIRECTORY = "skills.sh"
 _Identity = tuple[str, Source | Path, bool]
 """The name that its source gives it, that source, and whether it is a plugin."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     name: str
     source: str
@@ -43,7 +44,7 @@ class Match:
     """As that directory counts them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Matches(Outcome):
     skills: list[Match]
     corrections: dict[str, str]

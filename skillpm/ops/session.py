@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from skillpm.sources.fetcher import Fetcher
 from skillpm.sources.kinds import is_own_work
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics
+from skillpm.util.frozen import frozen_no_eq
 
 _LATER_STAGES = (
     "yaml",
@@ -33,7 +34,7 @@ _LATER_STAGES = (
 )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Session:
     run: Run
     fetcher: Fetcher
@@ -44,7 +45,7 @@ class Session:
         return self.run.scope
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class ScopeSession(Session):
     """A session in which the scope's own files have been read."""
 

@@ -1,7 +1,7 @@
 """`show`: one skill or plugin, installed or not, a level at a time."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +12,25 @@ from skillpm.content.plugin.components import manifest_of
 from skillpm.content.plugin.formats import text_in
 from skillpm.content.plugin.holdings import in_words
 from skillpm.content.tokens import Tokens
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import PERSONAL, Package, PinKey
+from skillpm.model.names import PERSONAL, SKILL_FILE, PinKey
+from skillpm.model.package import Package
 from skillpm.model.report import Origin, origin, origin_of_artifact
 from skillpm.ops.common.command_skills import command_skills
 from skillpm.ops.common.opening import Opened
 from skillpm.ops.common.parts_by_agent import AgentParts, installed_parts, offered_parts
 from skillpm.project.scope import Scope
 from skillpm.util.diagnostics import Diagnostics, Outcome
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class BundledFile:
     path: str
     bytes: int
     executable: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class PluginSkill:
     name: str
     description: str
@@ -38,7 +39,7 @@ class PluginSkill:
     tokens: Tokens
 
 
-@dataclass(frozen=True)
+@frozen
 class Shown(Outcome):
     name: str
     description: str
@@ -65,7 +66,7 @@ class Shown(Outcome):
     personal: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Part(Outcome):
     name: str
     text: str | None

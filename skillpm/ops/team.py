@@ -1,7 +1,6 @@
 """`init --team` and `init --github`: write the files that install a team's skills with no step of a teammate's."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.agents.placement import Placement
@@ -22,11 +21,12 @@ from skillpm.project.scope import Scope, git_root
 from skillpm.sources.git.checkout import matched_by_ignore_rules, tracked_files
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, listed
+from skillpm.util.frozen import frozen
 
 _OFFERED = (*START_HOOKS, "opencode")
 
 
-@dataclass(frozen=True)
+@frozen
 class Choices:
     """What was typed. None leaves a thing as it is."""
 

@@ -1,7 +1,7 @@
 """`undo`: take the last change backwards, from what its journal kept."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from skillpm.installer import history, journal
@@ -17,9 +17,10 @@ from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Undone(Outcome):
     command: str
     restored: list[str] = field(default_factory=list)

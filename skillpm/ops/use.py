@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.content.as_written import with_lost_modes
@@ -19,9 +19,10 @@ from skillpm.sources import cache
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Used(Outcome):
     name: str
     origin: Origin | None

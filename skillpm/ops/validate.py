@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.agents.placement import Placement
@@ -22,9 +21,10 @@ from skillpm.sources.folder import FolderTree
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Validation(Findings):
     skills: int
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from skillpm.installer import journal
 from skillpm.model.kinds import PLUGIN, SKILL
@@ -19,9 +19,10 @@ from skillpm.resolver.provenance import ask_sources, yanked_pins
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import Outcome
 from skillpm.util.errors import some
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Verified(Outcome):
     skills: int
     copies: int

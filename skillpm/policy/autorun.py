@@ -8,7 +8,8 @@ from skillpm.content.autorun import Runner, runners
 from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.content.programs import program_digests
-from skillpm.model.package import Artifact, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Artifact
 from skillpm.util.errors import some
 
 Approval = frozenset[str]

@@ -1,13 +1,15 @@
 """The checks that no answer can waive: the policies, and hidden text. They read the files, never a lock's claim."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from skillpm.agents.placement import Placement
 from skillpm.content.files import Content
 from skillpm.content.lint.audit import hidden_text, risks
 from skillpm.content.pinned import PinnedTree
-from skillpm.model.package import Package, PinKey
+from skillpm.model.kinds import PLUGIN, SKILL
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package
 from skillpm.model.request import Goal, Install, Update
 from skillpm.policy.denylist import denial_error, denied_content, denied_package
 from skillpm.policy.rules import Policies
@@ -16,11 +18,12 @@ from skillpm.project.resolution import Resolution
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen_no_eq
 
 HIDDEN_TEXT = "hidden-text"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Checks:
     state: State
     """With the request's edits."""
@@ -134,16 +137,15 @@ class Checks:
         )
 
 
-def require_no_breach(policies: Policies, name: str, hash: str, can: Sequence[str], kind: str = "skill") -> None:
+def require_no_breach(policies: Policies, name: str, hash: str, can: Sequence[str], kind: str = SKILL) -> None:
     """Raise if a policy forbids one of these capabilities, or has not approved this hash."""
     breaches = [breach for policy in policies for breach in policy.breaches(hash, can)]
     if not breaches:
         return
-    hints = {
-        "skill": "the policy's owner can review the skill (`skillpm audit SOURCE`) and allow it",
-        "plugin": "the policy's owner can review the plugin and allow it; --skills-only takes less of it",
-    }
-    raise SkillpmError(f"{name} {breaches[0]}", hints[kind], kind=ErrorKind.POLICY, details=breaches[1:])
+    hint = f"the policy's owner can review the {kind} (`skillpm audit SOURCE`) and allow it"
+    if kind == PLUGIN:
+        hint = "the policy's owner can review the plugin and allow it; --skills-only takes less of it"
+    raise SkillpmError(f"{name} {breaches[0]}", hint, kind=ErrorKind.POLICY, details=breaches[1:])
 
 
 def require_visible_text(state: State, name: str, hash: str, content: Content) -> None:

@@ -5,7 +5,6 @@ as data.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +12,8 @@ from skillpm.agents.placement import Placement
 from skillpm.content.capabilities import capabilities
 from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
-from skillpm.model.package import Artifact, Package, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Artifact, Package
 from skillpm.model.request import Goal, Install, Request, Trigger, Update
 from skillpm.policy.approvals import approvals
 from skillpm.policy.autorun import Approval, Autorun, autorun_of, autoruns_of, without_repeats
@@ -26,6 +26,7 @@ from skillpm.sources.kinds import is_own_work, moves_unasked, own_work_path
 from skillpm.sources.store import ContentStore
 from skillpm.util import fs
 from skillpm.util.errors import some
+from skillpm.util.frozen import frozen_no_eq
 
 MAY_RUN = frozenset({"hooks", "lsp", "mcp", "plugin", "shell"})
 """Files with none of these capabilities run nothing."""
@@ -63,7 +64,7 @@ class Clearance(NamedTuple):
     needs_yes: bool = False
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Gate:
     state: State
     """As it was before the request."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from skillpm.content.files import Content, hash_of
 from skillpm.content.plugin.cut import artifact_content
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import SKILL_FILE, PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.model.source import Source
 from skillpm.policy.rules import Denial, Policy
 from skillpm.project.layers import State

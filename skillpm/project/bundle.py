@@ -1,7 +1,7 @@
 """The layout of a bundle, which `export` writes and `install --from` reads."""
 
 from skillpm.model.edits import Edits
-from skillpm.model.package import PinKey
+from skillpm.model.names import PinKey
 from skillpm.project.manifest import Manifest
 from skillpm.project.scope import PATCHES
 

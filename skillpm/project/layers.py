@@ -5,14 +5,15 @@ names that the team's has left free.
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 from skillpm.content.files import from_bytes
 from skillpm.model.edits import Edits
-from skillpm.model.package import Lock, Package, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package
 from skillpm.model.requirement import Requirement
 from skillpm.project.lockfile import read_lock
 from skillpm.project.manifest import Manifest, parse_manifest
@@ -21,9 +22,10 @@ from skillpm.project.scope import LOCK, MANIFEST, Scope
 from skillpm.project.workspace import Inherited, inherited_by
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Layer:
     scope: Scope
     """Says where its files are."""
@@ -77,7 +79,7 @@ class Layer:
         return names | {each.name for each in packages if each.set in names or not each.names.isdisjoint(taken)}
 
 
-@dataclass(frozen=True)
+@frozen
 class State:
     layers: tuple[Layer, ...]
     receipts_data: bytes | None

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from skillpm.model.kinds import PACKAGE_KINDS, package_tables
-from skillpm.model.names import check_name
-from skillpm.model.package import TEAM, EditablePin, Lock, Package, Pin, SetPin, TreeLayout
+from skillpm.model.names import TEAM, check_name
+from skillpm.model.package import EditablePin, Lock, Package, Pin, SetPin, TreeLayout
 from skillpm.model.requirement import (
     read_agents,
     read_deps,

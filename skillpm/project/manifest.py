@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from skillpm.model.edits import Edits
 from skillpm.model.kinds import PACKAGE_KINDS, package_tables
-from skillpm.model.names import check_name
-from skillpm.model.package import PinKey, parse_pin_key
+from skillpm.model.names import PinKey, check_name, parse_pin_key
 from skillpm.model.requirement import EntryKeys, Requirement, SetRequirement, read_requirement, read_set
 from skillpm.model.source import HASH
 from skillpm.util.regex import regex

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillpm.content.files import write_folder
-from skillpm.model.package import Lock, Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package, Pin
 from skillpm.project.lockfile import read_lock, render_lock
 from skillpm.project.resolution import Merge
 from skillpm.project.scope import Scope

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,14 @@ from skillpm.model.names import check_name
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 VERSION = 1
 RECEIPTS = "receipts.json"
 ENTRY_RECEIPTS = "entries.json"
 
 
-@dataclass(frozen=True)
+@frozen
 class Receipt:
     digests: Mapping[str, str] = field(default_factory=dict)
     executable: tuple[str, ...] = ()

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from skillpm.content.files import Content
 from skillpm.model.edits import Edits
-from skillpm.model.package import Package, PinKey, SetPin
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package, SetPin
 from skillpm.model.request import Goal
 
 

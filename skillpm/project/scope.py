@@ -3,16 +3,17 @@
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import platformdirs
 
-from skillpm.model.package import PERSONAL, TEAM, PinKey
+from skillpm.model.names import PERSONAL, TEAM, PinKey
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, shell
+from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 
 MANIFEST = "skillpm.toml"
@@ -26,7 +27,7 @@ _WORKTREE_LINK = regex(rb"gitdir: ([^\0\n]+)/worktrees/[^/]+")
 ScopeKind = Literal["project", "user", "system"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     kind: ScopeKind
     root: Path

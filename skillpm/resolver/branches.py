@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from skillpm.content.files import Content
 from skillpm.content.patch import apply_patch, parse_patch
-from skillpm.model.package import Lock, Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package, Pin
 from skillpm.project.lockfile import read_lock
 from skillpm.project.manifest import Manifest
 from skillpm.project.scope import Scope, git_root

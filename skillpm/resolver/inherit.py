@@ -2,11 +2,12 @@
 
 import posixpath
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from skillpm.content.extract import follow
 from skillpm.content.tree import Tree
-from skillpm.model.package import Lock, Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package, Pin
 from skillpm.model.source import Selection, Source, Spec
 from skillpm.model.syntax import LOCAL, parse_source
 from skillpm.project.bundle import patch_path
@@ -18,10 +19,11 @@ from skillpm.sources.git import process
 from skillpm.sources.kinds import is_own_work, own_work_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.frozen import frozen
 from skillpm.util.paths import join
 
 
-@dataclass(frozen=True)
+@frozen
 class OtherLock:
     packages: Mapping[str, Package | SkillpmError]
     """Each package, or why it cannot be had from here."""

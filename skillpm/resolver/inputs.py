@@ -1,11 +1,12 @@
 """What the resolver is given for one layer, and the values that its steps hand to one another."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, Protocol
 
 from skillpm.model.edits import Edits
-from skillpm.model.package import Lock, Package, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package
 from skillpm.model.request import Goal, Mode, Request, Trigger
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Revision, Source
@@ -20,9 +21,10 @@ from skillpm.sources.kinds import is_followed, moves_unasked, outside_path
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostic, Diagnostics
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen_no_eq
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Inputs:
     layer: Layer
     """With the request's edits."""

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from skillpm.content.files import Content, folders_of
 from skillpm.content.patch import apply_patch
 from skillpm.content.patch_writer import make_patch
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.project.layers import patch_hash
 from skillpm.project.merges import merge_folder
 from skillpm.project.resolution import Merge

@@ -15,8 +15,8 @@ from skillpm.content.plugin.layout import PluginLayout
 from skillpm.content.ranges import from_npm
 from skillpm.content.tree import Tree
 from skillpm.model.kinds import PACKAGE_KINDS, PLUGIN
-from skillpm.model.names import PLUGIN_MANIFEST
-from skillpm.model.package import Cut, Package, Pin, PinKey, TreeLayout, whole_cut
+from skillpm.model.names import PLUGIN_MANIFEST, PinKey
+from skillpm.model.package import Cut, Package, Pin, TreeLayout, whole_cut
 from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement, is_included
 from skillpm.model.source import Selection, Spec

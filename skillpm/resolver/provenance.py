@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from skillpm.content.as_written import restore_endings
 from skillpm.content.files import HAS_MODES
-from skillpm.model.package import Package, Pin, PinKey, SetPin
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package, Pin, SetPin
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope
 from skillpm.sources.fetcher import Fetcher, for_each_source

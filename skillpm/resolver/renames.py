@@ -10,8 +10,8 @@ from typing import NamedTuple
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.files import Content
 from skillpm.content.frontmatter import Frontmatter, parse_frontmatter
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import SKILL_FILE, PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.model.source import Revision, Source
 from skillpm.project.layers import State
 from skillpm.resolver.inputs import Inputs

@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from skillpm.model.edits import Edits
-from skillpm.model.package import Lock, Package, Pin, PinKey, SetPin
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package, Pin, SetPin
 from skillpm.model.request import Goal, Install, Request, Trigger, Update
 from skillpm.project.drift import drift, lock_drift
 from skillpm.project.layers import State, patch_hash, read_patch

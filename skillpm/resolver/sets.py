@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 from skillpm.content.discover import Skill
@@ -19,11 +19,12 @@ from skillpm.sources.fetcher import for_each_source
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import could_not_check, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.paths import is_below
 from skillpm.util.toml import quote_key
 
 
-@dataclass(frozen=True)
+@frozen
 class _Contents:
     """What a set's source has. With no pin, that could not be found out."""
 

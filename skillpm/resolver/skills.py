@@ -10,8 +10,8 @@ from skillpm.content.extract import prefetch
 from skillpm.content.files import Content
 from skillpm.content.needs import skill_needs
 from skillpm.content.tree import Tree
-from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
-from skillpm.model.package import EditablePin, Package, Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
+from skillpm.model.package import EditablePin, Package, Pin
 from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection

@@ -7,7 +7,7 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +22,7 @@ from skillpm.model.source import Revision, Selection, Source, SourceRules
 from skillpm.sources.forks import refuse_commit_download
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen_no_eq
 from skillpm.util.paths import join
 from skillpm.util.progress import Progress
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from skillpm.sources.http import Web
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Context:
     """What the resolvers of one run share."""
 
@@ -83,7 +84,7 @@ class Context:
             refuse_commit_download(source, policy)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class Snapshot:
     """A source as it is at one moment."""
 

@@ -1,10 +1,11 @@
 """Which credential goes with a source. Each is bound to one origin, and lives only in memory."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import field
 from urllib.parse import unquote, urlsplit
 
 from skillpm.model.source import Source
+from skillpm.util.frozen import frozen
 
 _GITHUB_ORIGINS = (
     "https://github.com",
@@ -15,7 +16,7 @@ _GITHUB_ORIGINS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Login:
     user: str = field(repr=False)
     password: str = field(repr=False)

@@ -3,15 +3,15 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.content.files import from_stream, read_span
 from skillpm.sources import cache
 from skillpm.util import fs
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Download:
     path: Path
     digest: str

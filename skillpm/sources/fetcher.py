@@ -14,6 +14,7 @@ from skillpm.sources.kinds import is_own_work, resolver_type
 from skillpm.sources.verified_revisions import VerifiedRevisions
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.once import Once
+from skillpm.util.regex import compile_while
 
 T = TypeVar("T")
 _AT_ONCE = 8
@@ -142,5 +143,6 @@ def _wait(thread: threading.Thread, preload: Sequence[str]) -> None:
     if thread.is_alive():
         for module in preload:
             importlib.import_module(module)
+        compile_while(thread.is_alive)
     while thread.is_alive():
         thread.join(0.1)  # a wait with no timeout would not notice every interrupt

@@ -1,7 +1,7 @@
 """An HTTPS address: one file, or a site with a well-known index. Only asking the server tells which."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from skillpm.content.files import Content
 from skillpm.content.tree import Tree
@@ -14,10 +14,11 @@ from skillpm.sources.http import HttpError
 from skillpm.sources.site import Site, earlier_skill, open_url
 from skillpm.sources.site_history import best_in_range
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen_no_eq
 from skillpm.util.once import Once
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class SiteSnapshot(Snapshot):
     tree: Site
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
@@ -23,6 +23,7 @@ from skillpm.sources.http import HttpError, NotCached, Web
 from skillpm.sources.site_history import FOLDERS, History, SkillVersion, best_in_range, none_in_range, read_history
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.limits import INDEX_BYTES, SKILL_BYTES
 from skillpm.util.regex import regex
 
@@ -35,7 +36,7 @@ _FROM_ORIGIN = regex(r"(/\.?[\w@~][\w@~+.-]*)+/?(\?[\w@~+.%=&:/,-]+)?", re.ASCII
 _FILE_ENDINGS = (".zip", ".skill", ".gz", ".tgz", ".tar", ".md", ".lock")
 
 
-@dataclass(frozen=True)
+@frozen
 class SiteEntry:
     description: str
     url: str

@@ -14,8 +14,8 @@ from skillpm.content.extract import path_faults
 from skillpm.content.files import Content, read_folder
 from skillpm.content.frontmatter import rename
 from skillpm.content.patch import apply_patch
-from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
-from skillpm.model.package import Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
+from skillpm.model.package import Pin
 from skillpm.model.source import Revision, Source
 from skillpm.project.layers import State, patch_hash, read_patch
 from skillpm.sources import cache

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from skillpm.util.errors import ErrorKind, SkillpmError, from_os
+from skillpm.util.frozen import frozen
 
 
 class Severity(Enum):
@@ -13,7 +14,7 @@ class Severity(Enum):
     HINT = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagnostic:
     severity: Severity
     message: str
@@ -89,7 +90,7 @@ class Diagnostics:
         return list(dict.fromkeys(item.message for item in self.items if item.severity is severity))
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """An error as the JSON output and the Python API give it."""
 
@@ -101,11 +102,11 @@ class Problem:
     exit_code: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@frozen
 class Outcome:
     """What every command returns. A subclass's fields, and the three properties here, are the JSON output."""
 
-    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    diagnostics: Diagnostics = field(default_factory=Diagnostics, kw_only=True)
 
     @property
     def problems(self) -> Sequence[Problem]:

@@ -10,7 +10,8 @@ import pytest
 
 from skillpm.content.plugin.cut import included_skills
 from skillpm.model.kinds import PACKAGE_KINDS, PackageKind
-from skillpm.model.package import Package, Pin, PinKey, TreeLayout
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package, Pin, TreeLayout
 from skillpm.resolver.inputs import Pinned
 from tests.support.builders import skill
 

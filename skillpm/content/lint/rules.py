@@ -1,7 +1,8 @@
 """Every rule of `validate` and `audit`. A new rule is a new row, and an id never changes."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from skillpm.util.frozen import frozen
 
 Level = Literal["error", "warning"]
 
@@ -145,7 +146,7 @@ RULES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     rule: str
     level: Level

@@ -1,6 +1,6 @@
 """What an audit returns, and each of its checks."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,8 +11,8 @@ from skillpm.content.lint.audit import hidden_text, risks, unread_files
 from skillpm.content.lint.litter import check_litter
 from skillpm.content.lint.rules import Finding, finding
 from skillpm.model.kinds import SKILL
-from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
-from skillpm.model.package import Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
+from skillpm.model.package import Pin
 from skillpm.ops.common.findings import Findings
 from skillpm.ops.run import Run
 from skillpm.ops.session import in_scope, open_session
@@ -23,6 +23,7 @@ from skillpm.sources.git.checkout import tracked_files
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import SkillpmError
+from skillpm.util.frozen import frozen
 
 _CONTENT_RULES = (
     "hidden-text",
@@ -37,7 +38,7 @@ _FOLDER_RULES = ("link", "unhashed-code")
 _PERMISSION_RULES = ("writable", "owner")
 
 
-@dataclass(frozen=True)
+@frozen
 class Audited:
     name: str
     place: str
@@ -51,7 +52,7 @@ class Audited:
     kind: str = SKILL
 
 
-@dataclass(frozen=True)
+@frozen
 class Audit(Findings):
     checked: list[str]
     """The rules that were applied."""

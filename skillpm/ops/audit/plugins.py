@@ -12,8 +12,8 @@ from skillpm.content.lint.validate import found_below
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.fetch import tree_from_copies
 from skillpm.model.kinds import PLUGIN
-from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.ops.audit.checks import (
     Audit,
     Audited,

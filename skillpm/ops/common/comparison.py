@@ -9,7 +9,8 @@ from skillpm.content.files import Content
 from skillpm.content.patch_writer import make_patch
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.plan import Plan
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import SkillpmError

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 
 from skillpm.content.files import Content
 from skillpm.content.frontmatter import parse_frontmatter
@@ -11,13 +10,14 @@ from skillpm.content.plugin.formats import FORMATS, parse_document, text_in
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.package import Pin
 from skillpm.util.errors import SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.paths import join
 
 Declared = dict[tuple[str | None, str], str]
 """Each value, by the plugin's skill that has it (None for the package itself) and by its key."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DeclaredChange:
     """These fields are JSON output."""
 

@@ -1,7 +1,6 @@
 """What `validate`, `audit` and `pack` return, and how a file is named there."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.content.lint.rules import Finding
@@ -9,9 +8,10 @@ from skillpm.ops.run import Run
 from skillpm.project.scope import git_root
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings(Outcome):
     findings: list[Finding]
 

@@ -13,8 +13,8 @@ from skillpm.content.loaded import LoadedSkill
 from skillpm.content.pinned import PinnedTree
 from skillpm.content.plugin.cut import artifact_content, whole_plugin
 from skillpm.installer.fetch import joined_copies
-from skillpm.model.names import SKILL_FILE, install_name
-from skillpm.model.package import Artifact, Package, PinKey
+from skillpm.model.names import SKILL_FILE, PinKey, install_name
+from skillpm.model.package import Artifact, Package
 from skillpm.model.syntax import NAME, split_plugin_id
 from skillpm.ops.common.plugin_reading import InPlace, copies_in_place, read_offered
 from skillpm.ops.common.workspace import with_outer

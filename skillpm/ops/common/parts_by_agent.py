@@ -1,7 +1,6 @@
 """Counts the parts of a plugin that each agent gets, and says why it goes without the others."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from skillpm.agents.folders import plugins_folder
 from skillpm.agents.parts.translate import Verdict, translate
@@ -15,9 +14,10 @@ from skillpm.model.package import Package
 from skillpm.ops.report.settings import entries_not_set
 from skillpm.project.layers import State
 from skillpm.project.scope import Scope
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class LeftOutPart:
     kind: str
     name: str
@@ -25,7 +25,7 @@ class LeftOutPart:
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentParts:
     agent: str
     gets: dict[str, int]

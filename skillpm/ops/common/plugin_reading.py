@@ -9,8 +9,8 @@ from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.scan import open_disk
 from skillpm.model.kinds import PLUGIN
-from skillpm.model.names import PLUGIN_MANIFEST
-from skillpm.model.package import Artifact, Package, Pin, PinKey
+from skillpm.model.names import PLUGIN_MANIFEST, PinKey
+from skillpm.model.package import Artifact, Package, Pin
 from skillpm.model.source import Spec
 from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument
 from skillpm.ops.session import Session

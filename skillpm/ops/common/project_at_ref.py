@@ -8,8 +8,8 @@ from pathlib import Path
 from skillpm.content.as_written import restore_endings
 from skillpm.content.files import Content
 from skillpm.installer.ownership import own_files
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import Lock, Pin, PinKey
+from skillpm.model.names import SKILL_FILE, PinKey
+from skillpm.model.package import Lock, Pin
 from skillpm.model.source import Selection
 from skillpm.ops.common.workspace import Project, member_at
 from skillpm.ops.session import ScopeSession

@@ -3,7 +3,7 @@
 import os
 import posixpath
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -29,6 +29,7 @@ from skillpm.project.receipts import receipt_for
 from skillpm.project.scope import Scope
 from skillpm.sources.kinds import resolver_type
 from skillpm.util.diagnostics import Outcome
+from skillpm.util.frozen import frozen
 
 Role = Literal["runs", "instructs", "supports", "other", "documents"]
 """What a file is for, from what a reviewer most needs to read to what they least need to."""
@@ -43,7 +44,7 @@ _ROLES_OF_FOLDERS: dict[str, Role] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Reviewed:
     """These fields are JSON output."""
 
@@ -73,7 +74,7 @@ class Reviewed:
     """Of each file in `text`, in its order."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Review(Outcome):
     skills: list[Reviewed]
     base: str | None = None

@@ -8,7 +8,7 @@ from skillpm.doctor.diagnosis import diagnose, findings
 from skillpm.doctor.missing_requirements import DoctorRule, MissingRequirement, Subject, Surroundings
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer.fetch import load_tree
-from skillpm.model.package import TEAM, PinKey
+from skillpm.model.names import TEAM, PinKey
 from skillpm.model.request import Install, Mode, Request
 from skillpm.model.requirement import Requirement
 from skillpm.ops.pipeline import check_locked, preview

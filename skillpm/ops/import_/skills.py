@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.agents.peer_copies import as_upstream_had_it
@@ -12,8 +12,7 @@ from skillpm.content.files import Content, read_folder
 from skillpm.content.patch_writer import make_patch
 from skillpm.installer.copies import differences
 from skillpm.installer.ownership import tracked_paths
-from skillpm.model.names import install_name
-from skillpm.model.package import PinKey
+from skillpm.model.names import PinKey, install_name
 from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Spec
@@ -33,9 +32,10 @@ from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class _Adoption:
     requirement: Requirement
     goal: Install

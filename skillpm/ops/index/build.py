@@ -1,7 +1,6 @@
 """`index build`: publish a folder, a repository or a lock as a static site."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from skillpm.content.loaded import LoadedSkill
 from skillpm.content.plugin.cut import artifact_content
 from skillpm.index.catalogue.folder import own_origin, own_title, require_own_pages, require_room_for_pages
 from skillpm.index.publish import Catalogue, Published, add_skills, read_catalogue, require_publishable, write_site
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import TEAM, Artifact, Package, PinKey
+from skillpm.model.names import SKILL_FILE, TEAM, PinKey
+from skillpm.model.package import Artifact, Package
 from skillpm.model.requirement import is_included
 from skillpm.ops.common.origin import installed_origin, pinned_origin
 from skillpm.ops.run import Run
@@ -30,12 +29,13 @@ from skillpm.sources.local import FolderSnapshot
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.paths import join
 
 _Loaders = Mapping[str, Callable[[], Content]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Built(Outcome):
     folder: str
     skills: list[Published]

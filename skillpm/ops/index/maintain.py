@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from skillpm.index.index_file import IndexFile, parse_index_file, render_index_file
@@ -16,9 +16,10 @@ from skillpm.sources.fetcher import for_each_source
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Outcome, could_not_check, failure
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexChange:
     file: str
     source: str
@@ -28,7 +29,7 @@ class IndexChange:
     without_summary: list[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Indexed(Outcome):
     sources: int
     skills: int

@@ -1,11 +1,11 @@
 """`index add`, `index remove` and `index list`: choose the indexes that are searched."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from skillpm.index.indexes import index_address
 from skillpm.model.edits import Edits
-from skillpm.model.package import TEAM
+from skillpm.model.names import TEAM
 from skillpm.model.request import Request
 from skillpm.model.source import Spec, redact
 from skillpm.model.syntax import parse_source
@@ -19,16 +19,17 @@ from skillpm.project.layers import State, read_state
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count, some
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Indexes(Outcome):
     manifest: str
     indexes: Sequence[str]
     dry_run: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexInUse:
     source: str
     scope: str
@@ -38,7 +39,7 @@ class IndexInUse:
     plugins: int
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexesInUse(Outcome):
     indexes: list[IndexInUse]
 

@@ -1,7 +1,6 @@
 """`index yank`: withdraw one version from a catalogue. Its archive stays, so that the locks that pin it restore."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillpm.index.catalogue.folder import own_title
@@ -11,11 +10,12 @@ from skillpm.sources.site_history import SkillVersion
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
+from skillpm.util.frozen import frozen
 
 _SHORTEST_HASH = 7
 
 
-@dataclass(frozen=True)
+@frozen
 class Yanked(Outcome):
     folder: str
     name: str

@@ -1,7 +1,6 @@
 """Adds entries of any kind to the manifest, and installs them, all or nothing."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from skillpm.agents.folders import find_agent, install_folders
@@ -23,11 +22,12 @@ from skillpm.project.scope import Scope
 from skillpm.sources.kinds import outside_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
+from skillpm.util.frozen import frozen
 
 Entry = TypeVar("Entry", Requirement, SetRequirement)
 
 
-@dataclass(frozen=True)
+@frozen
 class EntryOptions:
     """What is not given stays as the entry has it."""
 

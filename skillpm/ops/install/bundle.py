@@ -10,7 +10,8 @@ from skillpm.content.extract import extract
 from skillpm.content.files import Content
 from skillpm.content.tree import Tree
 from skillpm.model.edits import Edits
-from skillpm.model.package import Lock, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Pin
 from skillpm.model.request import Keep, Mode, Request
 from skillpm.model.requirement import is_included
 from skillpm.ops.install.add import EntryOptions

@@ -8,7 +8,7 @@ from skillpm.agents.placement import Placement
 from skillpm.content.files import Content, from_bytes
 from skillpm.installer.edits import edits_of
 from skillpm.model.kinds import SKILL
-from skillpm.model.package import PinKey
+from skillpm.model.names import PinKey
 from skillpm.model.request import SourceWrite
 from skillpm.ops.install.add import Addition
 from skillpm.ops.patch import only_edit, require_plain

@@ -1,7 +1,7 @@
 """`install --list`: the skills and plugins that a source has, or that the project's libraries have."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from skillpm.model.source import Selection, Spec
 from skillpm.model.syntax import bare_library_kind
@@ -14,9 +14,10 @@ from skillpm.sources.commands import marketplace_words
 from skillpm.sources.kinds import installed_sources
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Offer:
     name: str
     source: str
@@ -26,7 +27,7 @@ class Offer:
     """Those that it is a skill of."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PluginOffer:
     name: str
     source: str
@@ -37,7 +38,7 @@ class PluginOffer:
     """Why it cannot be installed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Offers(Outcome):
     skills: list[Offer]
     plugins: list[PluginOffer] = field(default_factory=list)

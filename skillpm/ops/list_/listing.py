@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,8 @@ from skillpm.agents.view import View
 from skillpm.content.files import Content
 from skillpm.installer.copies import Copy, Shape
 from skillpm.installer.scan import locked_copies, open_disk
-from skillpm.model.package import PERSONAL, Artifact, Package
+from skillpm.model.names import PERSONAL
+from skillpm.model.package import Artifact, Package
 from skillpm.ops.common.command_skills import command_skills
 from skillpm.ops.common.workspace import with_outer
 from skillpm.ops.list_.plugins import plugin_row
@@ -27,9 +27,10 @@ from skillpm.policy.capabilities import KnownCapabilities
 from skillpm.project.layers import State, read_state
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure
 from skillpm.util.errors import SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Load:
     """What one agent has in every prompt."""
 
@@ -38,7 +39,7 @@ class Load:
     tokens: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Records:
     """What one agent's records of its sessions are good for."""
 
@@ -59,7 +60,7 @@ class Records:
         return f"{self.agent}: {phrases[self.state]}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing(Outcome):
     skills: list[Listed]
     agents: list[Load]

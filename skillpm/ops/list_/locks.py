@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
 from skillpm.content.files import Content
-from skillpm.model.package import Lock, Package, Pin, PinKey
+from skillpm.model.names import PinKey
+from skillpm.model.package import Lock, Package, Pin
 from skillpm.model.report import Origin, origin
 from skillpm.ops.run import Run
 from skillpm.policy.denylist import denied_pin
@@ -18,11 +19,12 @@ from skillpm.sources import cache
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
+from skillpm.util.frozen import frozen
 
 _WAY_OUT = "in a repository that pins a denied version, `skillpm sync` names the command that replaces or removes it"
 
 
-@dataclass(frozen=True)
+@frozen
 class DeniedBy:
     policy: str
     reason: str | None
@@ -30,7 +32,7 @@ class DeniedBy:
     """The one inside a plugin, where the whole is not denied."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LockedPin:
     repository: str
     """The lock's folder as it was typed, or the file itself where it has a name of its own."""
@@ -45,7 +47,7 @@ class LockedPin:
     denied: DeniedBy | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Locks(Outcome):
     locks: list[str] = field(default_factory=list)
     """Those that could be read."""

@@ -1,7 +1,7 @@
 """A skill's row: its state, and what each agent makes of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,9 +18,10 @@ from skillpm.model.report import Origin, origin
 from skillpm.sources.kinds import is_fixed
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import count
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Refusal:
     agent: str
     rule: str
@@ -28,7 +29,7 @@ class Refusal:
     reason: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     uses: int
     last_used: str | None
@@ -36,7 +37,7 @@ class Usage:
     """used, unused or unknown; or new, for one that is unused but was installed during the period."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed:
     name: str
     scope: str

@@ -10,8 +10,7 @@ from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.installer.actions import Action, Verb
 from skillpm.installer.plan import Plan
 from skillpm.model.kinds import PLUGIN
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import PinKey
+from skillpm.model.names import SKILL_FILE, PinKey
 from skillpm.model.report import Change
 from skillpm.ops.session import ScopeSession
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from skillpm.model.kinds import SKILL
@@ -21,6 +21,7 @@ from skillpm.sources.base import Snapshot
 from skillpm.sources.kinds import own_work_path, sign_in_advice
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 EVERY = "*"
 """The word for all of a source's skills or plugins."""
@@ -28,7 +29,7 @@ _MAY_BE_ANOTHER_KIND = (ErrorKind.UNREACHABLE, ErrorKind.NOT_A_SKILL, ErrorKind.
 """The failures that leave open whether an address is another kind of source."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceArgument:
     """A source from the command line, spelt as the scope's manifest would hold it."""
 

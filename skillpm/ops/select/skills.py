@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch, within_limits
 from skillpm.content.pinned import PinnedTree
 from skillpm.content.plugin.marketplace import MarketplaceEntry
-from skillpm.model.names import SKILL_FILE
-from skillpm.model.package import Package, Pin, PinKey
+from skillpm.model.names import SKILL_FILE, PinKey
+from skillpm.model.package import Package, Pin
 from skillpm.model.source import Selection, Source
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument
@@ -21,6 +21,7 @@ from skillpm.sources.fetcher import for_each_source
 from skillpm.sources.kinds import is_own_work
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
+from skillpm.util.frozen import frozen
 from skillpm.util.paths import join
 
 _PLUGIN_MARK = " (plugin)"
@@ -39,7 +40,7 @@ _NEEDED_TO_INSTALL = (
 """Modules to import while the network is being waited for."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     skill: Skill
     snapshot: Snapshot = field(compare=False)

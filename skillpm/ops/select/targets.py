@@ -1,22 +1,22 @@
 """What a command adds to the manifest besides skills: agents, folders and allowances."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from skillpm.agents.folders import find_agent, install_folder, install_folders
 from skillpm.agents.placement import Placement
 from skillpm.agents.table import AGENTS, MCP
 from skillpm.model.edits import Edits
-from skillpm.model.package import parse_pin_key
+from skillpm.model.names import parse_pin_key
 from skillpm.model.source import HASH
 from skillpm.ops.select.arguments import spell_path
 from skillpm.project.layers import Layer, State
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Targets:
     """As they were typed."""
 

@@ -6,13 +6,13 @@ import subprocess
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
 from skillpm.sources.git import process as git_process
 from skillpm.sources.git.errors import UnusableObject
 from skillpm.util import fs
+from skillpm.util.frozen import frozen
 from skillpm.util.limits import SKILL_BYTES
 
 # With these, git streams a large file and maps little of a pack at a time, so its memory does not grow with either.
@@ -27,7 +27,7 @@ _MOST_AHEAD = 64
 """So many requests fit in any pipe, whether or not git is reading."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ancestry:
     """A commit and its ancestors, as far as they are known."""
 

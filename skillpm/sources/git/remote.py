@@ -4,7 +4,7 @@ import base64
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -17,6 +17,7 @@ from skillpm.sources.git import user_config
 from skillpm.sources.git.errors import NO_ACCESS, Cause, GitError, not_fetched, not_let_in
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen
 from skillpm.util.limits import DOWNLOAD_BYTES, MIN_SPEED, TIMEOUT
 from skillpm.util.progress import Progress
 
@@ -34,7 +35,7 @@ _NO_PROMPTS = {"GIT_ASKPASS": "", "GIT_TERMINAL_PROMPT": "0"}
 _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$SKILLPM_GIT_USER" "$SKILLPM_GIT_PASSWORD"; }; f'
 
 
-@dataclass(frozen=True)
+@frozen
 class _SignIn:
     """A way of signing in. With no login, git's own helpers are asked, and then the person if it is attended."""
 

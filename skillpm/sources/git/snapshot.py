@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
@@ -15,6 +15,7 @@ from skillpm.model.revisions import SubmoduleCommit
 from skillpm.model.source import Revision
 from skillpm.sources.base import Snapshot
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.frozen import frozen_no_eq
 from skillpm.util.paths import is_below, join
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ AnyRepository: TypeAlias = "Repository | ArchivedRepository"
 _ALTERING_ATTRIBUTES = ("export-ignore", "export-subst", "eol=crlf", "ident")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@frozen_no_eq
 class GitSnapshot(Snapshot):
     repository: AnyRepository = field(kw_only=True)
     exported: bool = field(kw_only=True)

@@ -6,7 +6,7 @@ The parent's commit stays the pin, since it fixes each submodule's address and c
 import posixpath
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from skillpm.content.discover import Finder, Skill
@@ -22,6 +22,7 @@ from skillpm.sources.git.snapshot import GitSnapshot
 from skillpm.sources.git.superproject import Pointer, Superproject, submodule_urls
 from skillpm.sources.git.tree import GitTree
 from skillpm.util.errors import ErrorKind, SkillpmError, shell
+from skillpm.util.frozen import frozen
 from skillpm.util.once import Once
 from skillpm.util.paths import is_below, join
 
@@ -82,7 +83,7 @@ class Submodules:
         return self._trees.get(pointer, lambda: repository.trees([pointer.commit])[pointer.commit])
 
 
-@dataclass(frozen=True)
+@frozen
 class _Snapshot(GitSnapshot):
     tree: Superproject
     submodules: Submodules = field(kw_only=True)
