@@ -49,7 +49,7 @@ class Placement:
             for folder, audiences in self.audiences(package.agents).items():
                 audience = next((each for each in audiences if each in by_audience), EVERYONE_ELSE)
                 for artifact in by_audience.get(audience, ()):
-                    places.setdefault(folder / artifact.name, artifact)
+                    places.setdefault(fs.child(folder, artifact.name), artifact)
             root = self.plugin_root(package)
             if root:
                 places[root] = by_audience[PLUGIN_HOSTS][0]

@@ -41,9 +41,9 @@ class FoundCopy:
             return self.target.content
         return self.known or read_folder(self.path)
 
-    @cached_property
+    @property
     def head(self) -> bytes:
-        """Return the start of its SKILL.md."""
+        """Return the start of its SKILL.md. It is not kept, since there may be thousands."""
         if self.same_as:
             return self.same_as.head
         file = self.known.files.get(SKILL_FILE) if self.known else None
@@ -208,7 +208,7 @@ class Survey:
         planned = self._planned.get(folder, {})
         copies, subfolders = [], []
         for name in names:
-            path = folder / name
+            path = fs.child(folder, name)
             if name in planned:
                 content = planned[name]
                 if content:

@@ -77,6 +77,8 @@ class Copy(NamedTuple):
         same_bytes = artifact is not None and found.files.hash == artifact.hash
         is_pinned = _matches(artifact, found.files)
         match found.shape:
+            case Shape.FOLDER:
+                pass  # first, since nearly all are
             case Shape.LINK_TO_COPY | Shape.OWN_LINK | Shape.EXPOSED:
                 return CopyState.STALE
             case Shape.OWN_SOURCE if artifact and artifact.pin.editable:
@@ -155,6 +157,10 @@ class Disk:
         ]
 
     def _read(self, path: Path) -> Content | None:
+        receipt = self._receipts.get(path)
+        unchanged = self._stamps and receipt and self._stamps.recall(path, receipt)
+        if unchanged:
+            return unchanged
         try:
             mode = os.lstat(fs.unlimited(path)).st_mode
         except (FileNotFoundError, NotADirectoryError):
@@ -167,7 +173,7 @@ class Disk:
             return Content({})
         if self._stamps is None:
             return read_folder(path)
-        return self._stamps.read(path, self._receipts.get(path))
+        return self._stamps.read(path, receipt)
 
     def _look(self, path: Path, wanted: Mapping[Path, Artifact]) -> Copy:
         artifact = wanted.get(path)

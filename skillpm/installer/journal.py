@@ -4,7 +4,6 @@ Every step says what is at a path before and after, and keeps both. So the steps
 backwards after a failure or for `undo`, and one whose path somebody has changed since is passed over.
 """
 
-import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,7 +15,7 @@ from skillpm.content.files import Content, FolderContent, walk, write_folder
 from skillpm.installer import history
 from skillpm.installer.backup import Backup, back_up
 from skillpm.installer.record import Move, Record, Step, render_record, vouch_for
-from skillpm.installer.stat_cache import StatCache
+from skillpm.installer.stat_cache import Inode, StatCache, inode_of
 from skillpm.installer.swap import Link, Swapper, fingerprint, fingerprint_at
 from skillpm.project.receipts import RECEIPTS, Receipt, parse_receipts, receipt_for, render_receipts, with_changes
 from skillpm.project.scope import Scope
@@ -91,16 +90,12 @@ def commit(
     writes = [_keeping_editor_files(write, current.get(write.path)) for write in writes]
     old_receipts = {path: current.get(path) for path in receipts}
     record = Record(history.new_entry(scope), command, [write.step for write in writes], old_receipts, receipts, batch)
-    moves = record.moves(scope, forward=True)
     try:
         # It keeps copies of files that only their owner may read.
         scope.own("history").mkdir(mode=0o755 if scope.kind == "system" else 0o700, parents=True, exist_ok=True)
         for part in ("old", "new"):
             scope.own("history", record.entry, part).mkdir(parents=True)
-        for write, move in zip(writes, moves, strict=True):
-            _stage(write, move)
-        backups = [back_up(scope, move) for move in moves if move.step.keep_backup]
-        staged = {move.path: move.incoming.lstat() for move in moves if move.after}
+        backups, staged = _stage_all(scope, writes, record)
         vouch_for(scope, record)
         fs.write_atomic(scope.own(FORWARD), render_record(scope, record), durable=True)
         staged_ns = scope.own(FORWARD).stat().st_ctime_ns
@@ -151,6 +146,15 @@ def _keeping_editor_files(write: Write, receipt: Receipt | None) -> Write:
     return write._replace(keep_backup=bool(editor_files(paths, receipt.digests if receipt else ())))
 
 
+def _stage_all(scope: Scope, writes: Sequence[Write], record: Record) -> tuple[list[Backup], dict[Path, Inode]]:
+    """Stage each write. Return the backups, and for each path the inode that is to be moved there."""
+    moves = record.moves(scope, forward=True)
+    for write, move in zip(writes, moves, strict=True):
+        _stage(write, move)
+    backups = [back_up(scope, move) for move in moves if move.step.keep_backup]
+    return backups, {move.path: inode_of(move.incoming.lstat()) for move in moves if move.after}
+
+
 def _stage(write: Write, move: Move) -> None:
     if isinstance(write.new, FolderContent):
         fs.copy(write.new.folder, move.incoming)
@@ -178,7 +182,7 @@ def _stage_modes(write: Write, move: Move) -> None:
         move.incoming.chmod(mode | readers_may_run if write.executable else mode)
 
 
-def _stamp_copies(scope: Scope, writes: Sequence[Write], staged: Mapping[Path, os.stat_result], staged_ns: int) -> None:
+def _stamp_copies(scope: Scope, writes: Sequence[Write], staged: Mapping[Path, Inode], staged_ns: int) -> None:
     """Add the written copies to the stat cache, so that the next run need not read them."""
     stamps = StatCache(scope)
     for write in writes:

@@ -127,7 +127,7 @@ def _is_settled(plan: Plan, layer: Layer, key: PinKey) -> bool:
 def _patch_files(plan: Plan, layer: Layer, edits: Edits) -> dict[Path, bytes | None]:
     """Return what each of a layer's patch files should hold. None means that it goes."""
     given = plan.request.for_layer(layer.name).patches
-    listed = replace(layer, edits=edits).manifest.patches if edits else layer.manifest.patches
+    listed = (replace(layer, edits=edits) if edits and edits != layer.edits else layer).manifest.patches
     had = replace(layer, edits=Edits()).manifest.patches if edits else listed
     patches: dict[PinKey, bytes | None] = dict.fromkeys(set(had) - set(listed))
     for key in listed:

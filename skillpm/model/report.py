@@ -98,11 +98,12 @@ def origin(package: Package | None, build: str = "") -> Origin | None:
     if package is None:
         return None
     pin = package.builds.get(build, package.pin)
+    revision = pin.revision.lock_keys
     return Origin(
         source=pin.source.label,
         path=pin.path,
         ref=pin.select.ref,
-        commit=pin.revision.lock_keys.get("commit"),
+        commit=revision.get("commit"),
         hash=None if pin.editable else pin.hash,
         installed=None if pin.editable else pin.installed_hash,
         patched=pin.is_patched if build else any(each.is_patched for each in package.pins.values()),
@@ -110,7 +111,7 @@ def origin(package: Package | None, build: str = "") -> Origin | None:
         can=pin.can,
         agents=package.agents,
         needed_by=package.required_by,
-        release=pin.revision.lock_keys.get("release"),
+        release=revision.get("release"),
         plugin=_plugin_origin(package),
         editable=pin.editable,
     )

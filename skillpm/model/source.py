@@ -92,10 +92,8 @@ class Source:
     @property
     def label(self) -> str:
         """Return the shortest text that parses back to this address."""
-        if self.github and ARCHIVE.search(self.github):
-            return f"github:{self.github}"
-        if self.github:
-            return self.github
+        if repository := self.github:
+            return f"github:{repository}" if ARCHIVE.search(repository) else repository
         if self.kind == "git" and _looks_like_a_download(self.location):
             return f"git+{self.location}"
         return self.location

@@ -68,10 +68,19 @@ class Manifest(NamedTuple):
 
 
 def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False, edits: Edits | None = None) -> Manifest:
+    unedited = _unedited(data, file, is_personal)  # an edit needs the values to have the right shapes
+    if not edits:
+        return unedited
     top = _top(data, file)
-    if edits:
-        parse_manifest(data, file, is_personal=is_personal)  # an edit needs the values to have the right shapes
-        top = top._replace(values=edits.applied_to(top.values))
+    return _read_manifest(top._replace(values=edits.applied_to(top.values)), is_personal)
+
+
+@lru_cache(16)
+def _unedited(data: bytes | None, file: str, is_personal: bool) -> Manifest:
+    return _read_manifest(_top(data, file), is_personal)
+
+
+def _read_manifest(top: Table, is_personal: bool) -> Manifest:
     top.only(*(_PERSONAL_KEYS if is_personal else _TOP_KEYS), *package_tables())
     allow_hidden = top.table("allow-hidden")
     return Manifest(
@@ -79,7 +88,7 @@ def parse_manifest(data: bytes | None, file: str, *, is_personal: bool = False, 
         dirs=top.texts("dirs") or (),
         packages=_requirements(top),
         sets={name: read_set(name, entry) for name, entry in top.table("sets").tables()},
-        patches=tuple(parse_pin_key(text, file) for text in top.texts("patches") or ()),
+        patches=tuple(parse_pin_key(text, top.file) for text in top.texts("patches") or ()),
         vendor=top.flag("vendor"),
         allow_hidden=frozenset((key.partition("@")[0], allow_hidden.need(key, HASH)) for key in allow_hidden.values),
         indexes=top.texts("indexes") or (),

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import field
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ class Receipt:
 
 
 Receipts = Mapping[Path, Receipt]
+_ByFolder = dict[str, dict[str, Receipt | None]]
+"""By the key of a skills folder, and then by name."""
 
 
 def receipt_for(content: Content) -> Receipt:
@@ -64,16 +66,27 @@ def _encode_receipt(receipt: Receipt) -> dict[str, Any]:
 
 def decode_receipts(scope: Scope, rows: Any) -> dict[Path, Receipt | None]:
     """Decode receipts. Raise ValueError, TypeError, KeyError or AttributeError for what skillpm did not write."""
-    contain = cache(lambda folder: scope.contain(scope.root / folder))
-    receipts: dict[Path, Receipt | None] = {}
+    return _by_path(scope, _decode_rows(rows))
+
+
+def _by_path(scope: Scope, folders: _ByFolder) -> dict[Path, Receipt | None]:
+    receipts = {}
+    for key, by_name in folders.items():
+        folder = scope.contain(scope.root / key)
+        receipts.update({fs.child(folder, name): receipt for name, receipt in by_name.items()})
+    return receipts
+
+
+def _decode_rows(rows: Any) -> _ByFolder:
+    folders: _ByFolder = {}
     # A skill's copies are mostly alike, and then share one receipt.
     latest: dict[str, tuple[Any, Receipt | None]] = {}
     for key, row in rows.items():
         folder, name = os.path.split(key)
         if name not in latest or latest[name][0] != row:
             latest[check_name(name, RECEIPTS)] = row, _decode_receipt(key, row)
-        receipts[contain(folder) / name] = latest[name][1]
-    return receipts
+        folders.setdefault(folder, {})[name] = latest[name][1]
+    return folders
 
 
 def _decode_receipt(key: str, row: Any) -> Receipt | None:
@@ -93,14 +106,21 @@ def parse_receipts(scope: Scope, data: bytes | None) -> dict[Path, Receipt]:
     file = fs.pretty(scope.state / RECEIPTS)
     hint = f"delete {file}; the next sync takes over every copy that matches the lock, and touches no other"
     try:
-        document = json.loads(data)
-        if document["version"] > VERSION:
+        folders = _decode_file(data)
+        if folders is None:
             raise SkillpmError(f"{file} was written by a newer skillpm", "upgrade skillpm", kind=ErrorKind.INVALID)
-        return {path: receipt for path, receipt in decode_receipts(scope, document["skills"]).items() if receipt}
+        return {path: receipt for path, receipt in _by_path(scope, folders).items() if receipt}
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         raise SkillpmError(f"{file} is damaged", hint, kind=ErrorKind.INVALID) from None
     except SkillpmError as error:
         raise SkillpmError(f"{file}: {error.message}", hint, kind=error.kind) from None
+
+
+@lru_cache(1)
+def _decode_file(data: bytes) -> _ByFolder | None:
+    """Decode the file once, though a change reads it several times. Return None if its version is too new."""
+    document = json.loads(data)
+    return None if document["version"] > VERSION else _decode_rows(document["skills"])
 
 
 def render_receipts(scope: Scope, receipts: Receipts) -> bytes:

@@ -375,6 +375,12 @@ def _flock(path: Path) -> Iterator[bool]:
         yield is_held
 
 
+@cache
+def child(folder: Path, name: str) -> Path:
+    """Return `folder / name`, the same object each time. Thousands of equal paths are slow to make and compare."""
+    return folder / name
+
+
 def by_folder(values: Mapping[Path, T]) -> dict[Path, dict[str, T]]:
     """Group the values by their paths' folders, and then by name. Thousands of `Path.parent` would take far longer."""
     groups: dict[tuple[str, ...], dict[str, T]] = {}

@@ -14,12 +14,14 @@ from skillpm import __version__
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
 Output = list[tuple[bool, str]]
 """What was printed, each piece with whether it went to standard error."""
-Question = tuple[str, str]
-"""How something was looked at, and its path or name."""
+Question = tuple[str, ...]
+"""How something was looked at, its path or name, and for a whole folder the paths inside it."""
+Facts = list[tuple[int, ...]]
+"""For each of some files, what shows that it has changed. The time of its last change comes last."""
 
 _FLAGS = ("-q", "--quiet", "-g", "--global", "--hook")
 _OPTIONS = ("-C", "--start")
@@ -38,24 +40,16 @@ def recall(argv: "Sequence[str]") -> Output | None:
     try:
         call = describe_call(argv)
         with open(record_file(call), "rb") as file:
-            recorded_call, questions, answers, output = marshal.loads(file.read())
-        if recorded_call == call and _still_hold(questions, answers):
-            return list(output)
+            recorded_call, output, count = marshal.load(file)
+            if recorded_call == call and all(_still_holds(*marshal.load(file)) for _ in range(count)):
+                return list(output)
     except (OSError, EOFError, ValueError, TypeError, AttributeError):
         pass
     return None
 
 
-def _still_hold(questions: bytes, answers: bytes) -> bool:
-    """Return whether each question has its old answer. Both are joined, since there may be 100,000 of them."""
-    words = iter(os.fsdecode(questions).split("\0"))
-    position = 0
-    for question in zip(words, words, strict=False):
-        answer = packed(look(question))
-        if not answers.startswith(answer, position):
-            return False
-        position += len(answer)
-    return position == len(answers)
+def _still_holds(question: bytes, answer: bytes) -> bool:
+    return packed(look(marshal.loads(question))) == answer
 
 
 def describe_call(argv: "Sequence[str]") -> str:
@@ -66,25 +60,38 @@ def describe_call(argv: "Sequence[str]") -> str:
 
 def look(question: Question) -> object:
     """Return a variable's value, or as much of a file's status as a way of looking at it can depend on."""
-    how, name = question
+    how, name = question[:2]
     if how == "variable":
         return os.environ.get(name)
     if how == "access":
-        return [access(name, mode) for mode in (os.R_OK, os.W_OK, os.X_OK)]
+        return (access(name, os.R_OK), access(name, os.W_OK), access(name, os.X_OK))
     try:
+        if how == "folder":
+            return facts_of(statuses_in(name, question[2:]))
         status = lstat(name) if how == "lstat" else stat(name)
     except OSError as error:
         return error.errno
-    identity = (status.st_ino, status.st_mode, status.st_uid)
     is_folder = status.st_mode & 0o170000 == 0o040000
     if is_folder and how != "contents":
-        return identity  # what else happens in a folder that was only passed through does not matter
-    return (*identity, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        # What else happens in a folder that was only passed through does not matter.
+        return (status.st_ino, status.st_mode, status.st_uid)
+    return facts_of([status])
 
 
-def packed(answer: object) -> bytes:
-    """Return an answer in a form that takes little memory. Version 2 gives equal values equal bytes."""
-    return marshal.dumps(answer, 2)  # type: ignore[arg-type]
+def statuses_in(folder: str, paths: "Iterable[str]") -> list[os.stat_result]:
+    """Return the status of a folder, and then of each path inside it. The recorder does not see these calls."""
+    return [lstat(folder), *[lstat(f"{folder}/{path}") for path in paths]]
+
+
+def facts_of(statuses: "Iterable[os.stat_result]") -> Facts:
+    return [
+        (each.st_ino, each.st_mode, each.st_uid, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in statuses
+    ]
+
+
+def packed(value: object) -> bytes:
+    """Return a value in a form that takes little memory. Version 2 gives equal values equal bytes."""
+    return marshal.dumps(value, 2)  # type: ignore[arg-type]
 
 
 def memos_folder() -> str:

@@ -4,19 +4,18 @@ It watches the calls to the system themselves, so no stage has to declare its in
 that writes, starts a program, connects, asks or warns is not recorded.
 """
 
-import marshal
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from skillpm.util import fs
-from skillpm.util.idle import Output, describe_call, look, memos_folder, packed, record_file
+from skillpm.util.idle import Facts, Output, describe_call, look, memos_folder, packed, record_file
 
 _WATCHED_CALLS = {"stat": "stat", "lstat": "lstat", "readlink": "lstat", "access": "access"}
 _READING_EVENTS = ("open", "os.listdir", "os.scandir")
@@ -31,10 +30,8 @@ _COARSE_TICK_NS = 2 * 10**9
 class _Recording:
     memos: str
     began: int = field(default_factory=time.time_ns)
-    seen: set[int] = field(default_factory=set)
-    """The hash of each question."""
-    questions: bytearray = field(default_factory=bytearray)
-    answers: bytearray = field(default_factory=bytearray)
+    answers: dict[bytes, bytes] = field(default_factory=dict)
+    """By question. Both are packed, since there may be 100,000 of them."""
     output: Output = field(default_factory=list)
     is_doubtful: bool = False
 
@@ -42,16 +39,20 @@ class _Recording:
         """Look at a file or a variable just before the run first does, so that any later change shows."""
         if self.is_doubtful or not isinstance(subject, str | bytes | os.PathLike):
             return
-        question = (how, os.fsdecode(subject))
-        if hash(question) in self.seen or question[1].startswith((self.memos, "/proc/")):
+        name = os.fsdecode(subject)
+        question = packed((how, name))
+        if question in self.answers or name.startswith((self.memos, "/proc/")):
             return
-        self.seen.add(hash(question))  # first, since looking at a variable leads here again
-        with suppress(ValueError):  # no file can have that name
-            answer = look(question)
-            self.questions += os.fsencode(f"{how}\0{question[1]}\0")
-            self.answers += packed(answer)
-            if not _has_settled(answer, self.began):
-                self.is_doubtful = True
+        self.answers[question] = b""  # first, since looking at a variable leads here again
+        try:
+            self.add(question, look((how, name)))
+        except ValueError:  # no file can have that name
+            del self.answers[question]
+
+    def add(self, question: bytes, answer: object) -> None:
+        self.answers[question] = packed(answer)
+        if isinstance(answer, list) and not _have_settled(answer, self.began):
+            self.is_doubtful = True
 
 
 _recordings: list[_Recording] = []
@@ -64,8 +65,8 @@ def run_and_record(argv: Sequence[str], run: Callable[[], int]) -> int:
     if code == 0 and not recording.is_doubtful:
         with suppress(OSError):  # the next run takes the full path again
             call = describe_call(argv)
-            data = marshal.dumps((call, recording.questions, recording.answers, recording.output), 2)
-            fs.write_atomic(Path(record_file(call)), data, shared=True)
+            rows = [(call, recording.output, len(recording.answers)), *recording.answers.items()]
+            fs.write_atomic(Path(record_file(call)), map(packed, rows), shared=True)
     return code
 
 
@@ -74,11 +75,12 @@ def note_output(text: str, *, err: bool) -> None:
         recording.output.append((err, text))
 
 
-def note_listings(folders: Iterable[str]) -> None:
-    """Note folders whose times stand in for a listing of them."""
+def note_folder(folder: str, paths: Iterable[str], facts: Facts) -> None:
+    """Note what `statuses_in` gave for a folder, which stands in for reading it."""
     for recording in _recordings:
-        for folder in folders:
-            recording.note("contents", folder)
+        question = packed(("folder", folder, *paths))
+        if not recording.is_doubtful and question not in recording.answers:
+            recording.add(question, facts)
 
 
 def doubt() -> None:
@@ -87,12 +89,13 @@ def doubt() -> None:
         recording.is_doubtful = True
 
 
-def _has_settled(answer: object, began: int) -> bool:
-    """Return False for a file that changed so lately that it could have changed again, and kept its times."""
-    if not isinstance(answer, tuple) or len(answer) < 6:
-        return True
-    changed = answer[-1]
-    return bool(changed < began - (_FINE_TICK_NS if changed % 10**7 else _COARSE_TICK_NS))
+def _have_settled(files: Facts, began: int) -> bool:
+    """Return False if a file changed so lately that it could have changed again, and kept its times."""
+    for facts in files:
+        changed = facts[-1]
+        if changed >= began - (_FINE_TICK_NS if changed % 10**7 else _COARSE_TICK_NS):
+            return False
+    return True
 
 
 @contextmanager
@@ -101,8 +104,8 @@ def _recording() -> Iterator[_Recording]:
     _listen_to_audit_events()
     with ExitStack() as stack:
         for name, how in _WATCHED_CALLS.items():
-            stack.enter_context(_watching(os, name, lambda path, how=how: recording.note(how, path)))
-        stack.enter_context(_watching(os.environ, "encodekey", lambda name: recording.note("variable", name)))
+            stack.enter_context(_watching(os, name, partial(recording.note, how)))
+        stack.enter_context(_watching(os.environ, "encodekey", partial(recording.note, "variable")))
         _recordings.append(recording)
         stack.callback(_recordings.remove, recording)
         yield recording
@@ -130,7 +133,7 @@ def _listen_to_audit_events() -> None:
 
 
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if not _recordings or event not in _EVENTS:
+    if not _recordings or _recordings[-1].is_doubtful or event not in _EVENTS:
         return
     recording = _recordings[-1]
     if event in _OUTSIDE_EVENTS:

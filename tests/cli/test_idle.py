@@ -1,5 +1,6 @@
 """A sync with nothing to do is answered from a record, and only while all that it depended on stays the same."""
 
+import marshal
 import os
 import time
 
@@ -50,9 +51,16 @@ def same_size_and_time(me):
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
+def moved_and_linked_to(me):
+    copy = me.copy("pdf")
+    copy.symlink_to(copy.rename(me.project / "elsewhere"))
+
+
 CHANGES = {
     "a copy, keeping its size and time": same_size_and_time,
     "a new file in a copy": lambda me: write(me.copy("own"), {"notes/b.md": "b"}),
+    "a deleted file of a copy": lambda me: (me.copy("own") / "notes/a.md").unlink(),
+    "a copy that is moved and linked to": moved_and_linked_to,
     "a mode": lambda me: (me.copy("pdf") / "SKILL.md").chmod(0o755),
     "a deleted copy": lambda me: me.write({".agents/skills/pdf": None}),
     "a local source": lambda me: me.write({"skills/own/notes/b.md": "b"}),
@@ -105,6 +113,17 @@ def test_a_damaged_record_is_passed_over(project, damage):
     record(project)
     [file] = project.cache.glob("memos/idle-*")
     file.write_bytes(damage)
+    assert recalled(project) is None
+
+
+def test_a_record_that_is_cut_short_is_passed_over(project):
+    record(project)
+    assert recalled(project) is not None
+    [file] = project.cache.glob("memos/idle-*")
+    with file.open("r+b") as stream:
+        marshal.load(stream)
+        marshal.load(stream)
+        stream.truncate()
     assert recalled(project) is None
 
 

@@ -60,15 +60,16 @@ def _no_longer_disabled(plan: Plan) -> Iterator[str]:
 
 def _left_wanting(plan: Plan) -> Iterator[str]:
     """Name, for each skill that leaves a folder, the skills that stay there and need it."""
-    emptied = {action.copy.path for action in plan.actions if action.verb is Verb.REMOVE}
-    folders = {path.parent for path in emptied}
+    emptied = fs.by_folder({action.copy.path: action for action in plan.actions if action.verb is Verb.REMOVE})
+    if not emptied:
+        return
+    staying = fs.by_folder({action.copy.path: action for action in plan.actions if action.verb is Verb.KEEP})
     needers: dict[str, set[str]] = {}
-    for action in plan.actions:
-        path = action.copy.path
-        if action.verb is Verb.KEEP and path.parent in folders:
-            for name in _declared(plan.scan.disk.content(path)):
-                if path.parent / name in emptied:
-                    needers.setdefault(name, set()).add(path.name)
+    for folder, removed in emptied.items():
+        for needer, action in staying.get(folder, {}).items():
+            for name in _declared(plan.scan.disk.content(action.copy.path)):
+                if name in removed:
+                    needers.setdefault(name, set()).add(needer)
     for name in sorted(needers):
         yield f"{name} is needed by {some(sorted(needers[name]))}, which may not work without it"
 
