@@ -31,7 +31,7 @@ def capabilities(content: Content) -> tuple[str, ...]:
     """Return what these files can do, however they are installed. Each is one of CAPABILITY_KINDS, or `tools:NAME`."""
     content = content.held()
     found = core_capabilities(content, as_plugin=False)
-    if any(map(is_source_or_recipe, content.files)):
+    if "scripts" not in found and any(map(is_source_or_recipe, content.files)):
         found.add("scripts")
     if _LSP_FILE in map(str.lower, content.files):
         found.add("lsp")

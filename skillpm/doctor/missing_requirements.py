@@ -98,7 +98,8 @@ class Surroundings:
     _listings: dict[Path, set[str]] = field(default_factory=dict)
 
     def exists(self, path: Path) -> bool:
-        for copy in (path, *path.parents):
+        # Most paths that are asked about lie in no copy, and making a path's parents is slow.
+        for copy in (path, *path.parents) if not self._copy_names.isdisjoint(path.parts) else ():
             if copy in self.planned:
                 return path.relative_to(copy).as_posix() in self._paths_in(copy)
             # A copy that is missing as a whole is a fault of its own.
@@ -149,6 +150,10 @@ class Surroundings:
     def _has_skill(self, folder: Path, name: str) -> bool:
         in_plugins = (names for path, names in self._whole_plugins.items() if path.parent == folder)
         return self.exists(folder / name / SKILL_FILE) or any(name in names for names in in_plugins)
+
+    @cached_property
+    def _copy_names(self) -> set[str]:
+        return {path.name for path in (*self.planned, *self.artifacts)}
 
     @cached_property
     def _whole_plugins(self) -> Mapping[Path, Collection[str]]:

@@ -28,6 +28,7 @@ from skillpm.model.source import Source
 from skillpm.ops.report.summary import refusal, report_for
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession, Session, in_scope, open_session
+from skillpm.policy.capabilities import KnownCapabilities
 from skillpm.project import trust_store
 from skillpm.project.drift import raise_drift
 from skillpm.project.layers import State, read_state
@@ -140,7 +141,7 @@ def preview(session: ScopeSession, request: Request, *, as_installed: bool = Fal
     plan = Plan(
         run.scope, request, session.placement, state, placement, resolution, copies, {}, arriving, resolution.packages
     )
-    examined = _examined(resolution, everything=as_installed or bool(run.policies))
+    examined = _examined(run.scope, resolution, everything=as_installed or bool(run.policies))
     if arriving or examined or run.policies:
         plan = _fetch_and_check(session, plan, examined, found, as_installed=as_installed)
     if is_locked and not as_installed:
@@ -249,11 +250,15 @@ def _arriving(resolution: Resolution, copies: Scan) -> set[PinKey]:
     return keys
 
 
-def _examined(resolution: Resolution, *, everything: bool) -> set[PinKey]:
+def _examined(scope: Scope, resolution: Resolution, *, everything: bool) -> set[PinKey]:
     """Return the pins whose files are to be checked even if they stay as they are."""
-    asked_for = [name for name, goal in resolution.goals.items() if isinstance(goal, Update | Install)]
-    names = resolution.packages.keys() if everything else resolution.packages.keys() & asked_for
-    return {key for name in names for key in resolution.packages[name].pins}
+    known = KnownCapabilities(scope)
+
+    def is_examined(package: Package) -> bool:
+        goal = resolution.goals.get(package.name)
+        return everything or isinstance(goal, Install) or (isinstance(goal, Update) and not known.confirm(package))
+
+    return {key for package in filter(is_examined, resolution.packages.values()) for key in package.pins}
 
 
 def _fetch_and_check(

@@ -89,3 +89,12 @@ def test_an_update_after_a_restore_fetches_no_tree_again(me, machine, server, up
     server.reset()
     mate("update")
     assert len(server.seen) == 3 and server.sent < 2000
+
+
+def test_an_update_with_nothing_new_reads_no_installed_file_again(me, upstream):
+    me("install acme/skills -s pdf")
+    spy = "import sys; sys.addaudithook(lambda event, args: event == 'open' and print(args[0], file=sys.stderr))"
+    me("sync")
+    opened = me.spawn("update", prelude=spy).err.splitlines()
+    assert any(path.endswith("skillpm.lock") for path in opened)
+    assert not [path for path in opened if path.endswith("SKILL.md")]

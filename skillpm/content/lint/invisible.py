@@ -2,6 +2,8 @@
 
 import re
 
+from skillpm.util.regex import regex
+
 _TAGS = "\U000e0000-\U000e007f"
 _DIRECTION = "\u202a-\u202e\u2066-\u2069"
 _IDEOGRAPHS = "\u3005-\u3007\u303b\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -26,7 +28,9 @@ _CARRIERS = (
     # Short runs, spread through text whose script needs none. Hyphenated prose has soft hyphens like that.
     f"(?<!\xad)(?:[{_IGNORABLE}]{{0,6}}+[\t -~]{{1,16}}+[{_IGNORABLE}]){{23}}",
 )
-_HIDDEN = f"[{_IGNORABLE}](?:{'|'.join(_CARRIERS)})"
+_HIDDEN = regex(f"[{_IGNORABLE}](?:{'|'.join(_CARRIERS)})")
+_ANY_IGNORABLE = regex(f"[{_IGNORABLE}]")
+_EMOJI_SELECTOR = "\ufe0f"
 
 _ASCII = bytes(range(0x80))
 _CONTROLS = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f"
@@ -40,7 +44,10 @@ def search_hidden(text: str) -> re.Match[str] | None:
     if text.isascii():
         return None
     beyond_ascii = text.encode(errors="ignore").translate(None, _ASCII).decode()
-    return re.search(f"[{_IGNORABLE}]", beyond_ascii) and re.search(_HIDDEN, text)
+    # With no other ignorable character, it takes a run of eight of these to match.
+    if beyond_ascii.count(_EMOJI_SELECTOR) < 8:
+        beyond_ascii = beyond_ascii.replace(_EMOJI_SELECTOR, "")
+    return _ANY_IGNORABLE.search(beyond_ascii) and _HIDDEN.search(text)
 
 
 def escape_invisible(line: str) -> str:

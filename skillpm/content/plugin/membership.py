@@ -50,7 +50,7 @@ class Membership:
         """
         folder = folder_of(entry)
         described = {**entry.keys, **self._manifest(entry)}
-        paths = [posixpath.relpath(path, folder) for path in self._tree.below(folder)]
+        paths = [path.removeprefix(f"{folder}/") for path in self._tree.below(folder)]
         found = []
         for component in components.KINDS:
             number = len(components.paths_of_kind(paths, described, component))
