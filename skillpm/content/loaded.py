@@ -85,7 +85,7 @@ class LoadedSkill:
         schema = typed(self.fields.get("x-agent-parameters"))
         return schema if isinstance(schema, dict) else None
 
-    @property
+    @cached_property
     def can(self) -> tuple[str, ...]:
         return capabilities(self.content)
 

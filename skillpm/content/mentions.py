@@ -16,6 +16,8 @@ _SHELL_BLOCK = regex(
 )
 # A name of one word is ordinary prose, unless it is in backticks or typed as a command.
 _SKILL_NAME = regex(r"(?<![\w./-])(?:([a-z0-9]++(?:-[a-z0-9]++)++)|/([a-z0-9-]++)(?!/)|`([a-z0-9]++)`)(?!\w)")
+_NAME_BYTES = re.sub(rb"[^a-z0-9-]", b" ", bytes(range(256)))
+"""A table for `bytes.translate`, which turns all that no name has into spaces."""
 
 
 class Place(NamedTuple):
@@ -26,7 +28,7 @@ class Place(NamedTuple):
 def hosts(texts: Mapping[str, str]) -> dict[str, Place]:
     """Return the host of each URL in these files, with its first mention."""
     found: dict[str, Place] = {}
-    for place, line in _lines(texts, "://", "git@"):
+    for place, line in _lines(texts, "://", "t@", "T@"):
         for host in _HOST.findall(line):
             found.setdefault(host.lower().rstrip(".-"), place)
     return found
@@ -40,20 +42,25 @@ def shell_blocks(texts: Mapping[str, str]) -> list[Place]:
 def skills(texts: Mapping[str, str], references: Collection[Reference], known: Collection[str]) -> dict[str, Place]:
     """Return each known skill that is named, and any other that is clearly referred to, with its first mention."""
     found: dict[str, Place] = {}
-    documents = _markdown(texts)
-    # The pattern is slow, so it first runs on each distinct word, and then only on the lines that have such a name.
-    words = {word for text in documents.values() for word in text.split()}
-    named = {name for name in _names(" ".join(words)) if name in known}
-    for place, line in _lines(documents, *named):
-        for name in _names(line):
-            if name in named:
-                found.setdefault(name, place)
+    for path, text in _markdown(texts).items():
+        # The pattern is slow, so it runs only on the lines that may have a new name.
+        sought = frozenset(known).intersection(_words(text)).difference(found)
+        for place, line in _lines({path: text}, *sought):
+            for name in _names(line):
+                if name in sought:
+                    found.setdefault(name, place)
     for reference in references:
         name = _skill_meant(reference)
         is_clear = reference.is_firm and (reference.kind is ReferenceKind.NAMED or reference.text.endswith("/SKILL.md"))
         if name in known or (name and is_clear):
             found.setdefault(name, Place(reference.file, reference.line))
     return found
+
+
+def _words(text: str) -> list[str]:
+    """Return each stretch of the text that could be a skill's name: letters and digits, joined by single hyphens."""
+    spaced = f"{text} ".encode(errors="replace").translate(_NAME_BYTES).decode()
+    return spaced.replace("--", " ").replace("- ", " ").split()
 
 
 def _names(text: str) -> Iterator[str]:
@@ -77,13 +84,17 @@ def _markdown(texts: Mapping[str, str]) -> dict[str, str]:
 
 def _lines(texts: Mapping[str, str], *signs: str) -> Iterator[tuple[Place, str]]:
     """Yield the lines that have one of these signs, which spares the others a slow pattern."""
-    if not signs:
-        return
-    to_line_end = re.compile(f"(?:{'|'.join(map(re.escape, signs))}).*")
     for path, text in texts.items():
-        lines, lower = text.split("\n"), text.lower()
-        index = position = 0
-        for match in to_line_end.finditer(lower):
-            index += lower.count("\n", position, match.start())
-            position = match.start()
-            yield Place(path, index + 1), lines[index]
+        number, position = 1, 0
+        for start, end in sorted({span for sign in signs for span in _lines_with(sign, text)}):
+            number += text.count("\n", position, start)
+            position = start
+            yield Place(path, number), text[start:end]
+
+
+def _lines_with(sign: str, text: str) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (position := text.find(sign, end)) >= 0:
+        end = text.find("\n", position)
+        end = len(text) if end < 0 else end
+        yield text.rfind("\n", 0, position) + 1, end

@@ -1,6 +1,8 @@
 """Names that files with a secret in them usually have."""
 
-from fnmatch import fnmatchcase
+import fnmatch
+
+from skillpm.util.regex import regex
 
 _SECRET_NAMES = (
     *(".env", ".env.*", "*.env"),
@@ -10,6 +12,7 @@ _SECRET_NAMES = (
     *("secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml"),
     *(".netrc", "_netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass"),
 )
+_SECRET_NAME = regex("|".join(map(fnmatch.translate, _SECRET_NAMES)))
 _EXAMPLE_WORDS = frozenset({"example", "sample", "template", "dist"})
 
 
@@ -17,4 +20,4 @@ def is_named_like_a_secret(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
     if not _EXAMPLE_WORDS.isdisjoint(name.split(".")):
         return False
-    return any(fnmatchcase(name, glob) for glob in _SECRET_NAMES)
+    return bool(_SECRET_NAME.match(name))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillpm.content.archive import zip_chunks
+from skillpm.content.lint.audit import hidden_text
 from skillpm.content.loaded import LoadedSkill
 from skillpm.content.tree import Spool
 from skillpm.index.catalogue.folder import PageWriter, has_skill_page, own_origin, require_room_for_pages
@@ -52,7 +53,7 @@ def require_publishable(skill: LoadedSkill) -> None:
         cause = "has a name that is not 1 to 64 ASCII letters, digits and hyphens"
     elif not skill.description:
         cause = "has no description"
-    elif "hidden-text" in skill.can:
+    elif hidden_text(skill.content):
         cause = "has text that a model reads and a person cannot see"
     else:
         return

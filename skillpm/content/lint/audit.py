@@ -18,6 +18,7 @@ _BLOB_SIZE = 1000
 _STRETCH = 500
 """In a binary file, text counts where it goes on for this many bytes."""
 
+_ASCII = bytes(range(0x80))
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 # How pictures, fonts, archives and other media start.
 _MEDIA = regex(
@@ -215,7 +216,8 @@ def _may_hide(block: bytes) -> bool:
 
 
 def _find_zero_width(block: bytes) -> int | None:
-    if block.isascii() or not any(start in block for start in _ZERO_WIDTH_STARTS):
+    beyond_ascii = b"" if block.isascii() else block.translate(None, _ASCII)
+    if not any(start in beyond_ascii for start in _ZERO_WIDTH_STARTS):
         return None
     return _position(re.search(_ZERO_WIDTH, block))
 

@@ -34,9 +34,8 @@ class PageWriter:
         """Write the front page, and remove skillpm's pages that were not written and are not of a kept skill."""
         if self._replace or _has_own_front_page(self._folder):
             self._write(self._folder / FRONT, front.data)
-        for path in _own_pages(self._folder):
-            skill = path.stem.partition("_")[0]
-            if path.name not in written and skill not in kept_skills:
+        for path in _pages_in(self._folder):
+            if path.name not in written and path.stem.partition("_")[0] not in kept_skills and _is_signed(path):
                 path.unlink()
 
     def _write(self, path: Path, data: bytes) -> None:
@@ -69,7 +68,8 @@ def own_title(folder: Path) -> str | None:
     """Return the catalogue's title, or None if the folder has no page that skillpm made."""
     if _has_own_front_page(folder):
         return _find(_TITLE_OF_FRONT, folder / FRONT)
-    titles = (_find(_TITLE_OF_SKILL, path) for path in _own_pages(folder) if "_" not in path.name)
+    of_skills = sorted(path for path in _pages_in(folder) if "_" not in path.name)
+    titles = (_find(_TITLE_OF_SKILL, path) for path in of_skills if _is_signed(path))
     return next(titles, None)
 
 
@@ -90,8 +90,8 @@ def _has_own_front_page(folder: Path) -> bool:
     return MARK.encode() in (fs.read_bytes(folder / FRONT) or b"")
 
 
-def _own_pages(folder: Path) -> Iterable[Path]:
-    return filter(_is_signed, sorted((folder / PAGES).glob("*.html")))
+def _pages_in(folder: Path) -> Iterable[Path]:
+    return (folder / PAGES).glob("*.html")
 
 
 def _is_somebody_elses(folder: Path, path: Path) -> bool:

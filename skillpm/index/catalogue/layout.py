@@ -99,6 +99,7 @@ def _asset(name: str) -> str:
     return (Path(__file__).with_name("assets") / name).read_text("utf-8")
 
 
+@cache
 def _csp_hash(text: str) -> str:
     """Return the hash by which a Content-Security-Policy allows this inline style or script."""
     digest = hashlib.sha256(text.encode()).digest()

@@ -8,13 +8,13 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from html import escape, unescape
+from html import escape
 from typing import Any
 from urllib.parse import quote, unquote
 
 import pyromark
 
-from skillpm.index.catalogue.text import code, count_hidden, numbered, visible
+from skillpm.index.catalogue.text import code, count_hidden, may_hide, numbered, visible
 from skillpm.util.limits import MARKDOWN_BYTES
 
 # The parser always reads HTML. So this unassigned character goes into each tag and entity, which then are plain text.
@@ -26,10 +26,10 @@ _SAFE_ADDRESS = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _SEPARATORS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _WRITTEN_NUMBER = re.compile(rb"[\s>]*+(\d{1,9})[.)]")
-_ITEM_NUMBER = re.compile(r'<li value="(\d+)">')
 _LINK_TARGET = re.compile(r"\]\([^()]*\)")
 _HEADING_MARK = re.compile(r"^#+[ \t]+")
-_TAG = re.compile(r"<[^>]*>")
+_TAG = re.compile(r'<(?:li value="|[^>]*+>)')
+"""An item's number is left, since a reader sees it."""
 _EMPTY_ELEMENTS = {"SoftBreak": "\n", "HardBreak": "<br>", "Rule": "<hr>"}
 _TAGS = {"Paragraph": "p", "Emphasis": "em", "Strong": "strong", "BlockQuote": "blockquote", "TableRow": "tr"}
 
@@ -45,7 +45,8 @@ def render_markdown(text: str, path: str, pages: Mapping[str, str]) -> str:
         # The definition of a link leaves no event.
         parts.append(_as_written(renderer.source(done, start)))
         source = renderer.source(start, end)
-        parts.append(html if _shows_all(source, html) else _as_written(source))
+        marks_all = not renderer.may_hide or html.count("<mark ") >= count_hidden(source)
+        parts.append(html if marks_all and _shows_each_word(source, html) else _as_written(source))
         done = end
     parts.append(_as_written(renderer.source(done, None)))
     return "\n".join(filter(None, parts))
@@ -56,10 +57,8 @@ def _as_written(source: str) -> str:
     return f"<pre>{visible(text)}</pre>" if text.strip(" \t\n") else ""
 
 
-def _shows_all(source: str, html: str) -> bool:
-    if html.count("<mark ") < count_hidden(source):
-        return False
-    shown = unescape(_TAG.sub(" ", _ITEM_NUMBER.sub(r" \1 ", html)))
+def _shows_each_word(source: str, html: str) -> bool:
+    shown = _TAG.sub(" ", html).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     # Most blocks keep their letters in order, which is far quicker to see.
     if source.encode().translate(None, _SEPARATORS) == shown.encode().translate(None, _SEPARATORS):
         return True
@@ -81,8 +80,10 @@ class _Renderer:
         self._folder = posixpath.dirname(path)
         self._pages = pages
         self._anchors: Counter[str] = Counter()
-        # Each open element's kind and details, and the HTML before it in its parent.
-        self._open: list[tuple[str, Any, list[str]]] = []
+        # Each open element, and the HTML before it in its parent.
+        self._open: list[tuple[Any, list[str]]] = []
+        self.may_hide = may_hide(text)
+        self._show = _visible if self.may_hide else _escaped
 
     def source(self, start: int, end: int | None) -> str:
         return _restored(self._data[start:end].decode())
@@ -91,30 +92,34 @@ class _Renderer:
         """Yield each top-level block: the offset of its first line, that of its end, and its HTML."""
         parts: list[str] = []
         last_end = 0
+        show = self._show
         events: Iterator[tuple[Any, Any]] = pyromark.events_with_range(
             self._text, options=pyromark.Options.ENABLE_TABLES
         )
         for event, span in events:
-            kind, value = _variant(event)
-            if kind == "Start":
-                self._open.append((*_variant(value), parts))
+            if isinstance(event, str):
+                parts.append(_EMPTY_ELEMENTS[event])
+            elif "Text" in event:
+                parts.append(show(event["Text"]))
+            elif "Start" in event:
+                self._open.append((event["Start"], parts))
                 parts = []
                 continue
-            if kind == "End":
+            elif "End" in event:
                 inside = "".join(parts)
-                kind, details, parts = self._open.pop()
+                element, parts = self._open.pop()
                 # What is nested too deeply to read is left out, so that its block is shown as it was written.
                 if len(self._open) < _DEEPEST:
-                    parts.append(self._element(kind, details, inside, span["start"], last_end))
-            elif value is None:
-                parts.append(_EMPTY_ELEMENTS[kind])
+                    parts.append(self._element(element, inside, span["start"], last_end))
             else:
-                parts.append((code if kind == "Code" else visible)(_restored(value)))
+                [text] = event.values()
+                parts.append(f"<code>{show(text)}</code>" if "Code" in event else show(text))
             last_end = span["end"]
             if not self._open:
                 yield self._data.rfind(b"\n", 0, span["start"]) + 1, last_end, parts.pop()
 
-    def _element(self, kind: str, details: Any, inside: str, start: int, inside_end: int) -> str:
+    def _element(self, element: Any, inside: str, start: int, inside_end: int) -> str:
+        kind, details = _variant(element)
         match kind:
             case "TableCell":
                 tag = "th" if self._open[-1][0] == "TableHead" else "td"
@@ -146,7 +151,7 @@ class _Renderer:
         """Name an image, with a link to its page if it is one of the skill's files."""
         source = _restored(image["dest_url"])
         page = self._page(source)
-        is_in_link = any(kind == "Link" for kind, _, _ in self._open)
+        is_in_link = any(_variant(element)[0] == "Link" for element, _ in self._open)
         label = f'<a href="{page}">Image</a>' if page and not is_in_link else "Image"
         return f'<span class="image">{label}: {visible(description)}{_target(source, image["title"])}</span>'
 
@@ -197,6 +202,15 @@ def _variant(value: str | dict[str, Any]) -> tuple[str, Any]:
 
 def _restored(text: str) -> str:
     return text.replace(_BREAK, "")
+
+
+def _visible(text: str) -> str:
+    return visible(_restored(text))
+
+
+def _escaped(text: str) -> str:
+    """Do as `_visible` does, for a document with no hidden character."""
+    return text.replace(_BREAK, "").replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _target(address: str, title: str) -> str:

@@ -40,7 +40,8 @@ def skill_link(name: str, offered: Collection[str]) -> str:
 
 def _findings(skill: LoadedSkill, pages: Mapping[str, str]) -> str:
     items = []
-    for found in [*hidden_text(skill.content), *risks(skill.content)]:
+    hidden = hidden_text(skill.content) if "hidden-text" in skill.can else []
+    for found in [*hidden, *risks(skill.content)]:
         place = _link(Place(found.file, found.line), pages)
         items.append(f'{place} {visible(found.message)} <span class="tag can">{found.rule}</span>')
     return _list(items) or _NO_FINDINGS

@@ -28,11 +28,11 @@ _HIDDEN = re.compile(
 def visible(text: str) -> str:
     """Escape text for use between tags, and spell out its hidden characters. Not safe for an attribute."""
     html = escape(text, quote=False)
-    return _HIDDEN.sub(_mark, html) if _may_hide(text) else html
+    return _HIDDEN.sub(_mark, html) if may_hide(text) else html
 
 
 def count_hidden(text: str) -> int:
-    return len(_HIDDEN.findall(text)) if _may_hide(text) else 0
+    return len(_HIDDEN.findall(text)) if may_hide(text) else 0
 
 
 def code(text: str) -> str:
@@ -41,11 +41,12 @@ def code(text: str) -> str:
 
 def numbered(text: str, *, anchors: bool = False) -> str:
     """Return the text with line numbers. With `anchors`, a link can lead to a line, as `#L7`."""
-    lines = []
-    for number, line in enumerate(visible(text).removesuffix("\n").split("\n"), 1):
-        anchor = f' id="L{number}"' if anchors else ""
-        lines.append(f"<span{anchor}>{line}\n</span>")
-    return f'<pre class="numbered">{"".join(lines)}</pre>'
+    lines = visible(text).removesuffix("\n").split("\n")
+    if anchors:
+        spans = [f'<span id="L{number}">{line}\n</span>' for number, line in enumerate(lines, 1)]
+    else:
+        spans = [f"<span>{line}\n</span>" for line in lines]
+    return f'<pre class="numbered">{"".join(spans)}</pre>'
 
 
 def readable_text(path: str, file: File) -> str | None:
@@ -58,7 +59,7 @@ def readable_text(path: str, file: File) -> str | None:
     return text.replace("\r\n", "\n")
 
 
-def _may_hide(text: str) -> bool:
+def may_hide(text: str) -> bool:
     """Return whether text has a hidden character or an emoji's, without a slow search of all its plain ASCII."""
     if text.isascii() and text.isprintable():
         return False

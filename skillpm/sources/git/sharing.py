@@ -1,9 +1,11 @@
 """Which files of a local folder git ignores, by all of this user's rules, and which it does not track."""
 
 import os
+import posixpath
 import tempfile
-from collections.abc import Collection, Iterable
-from functools import cache
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, partial
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,31 +28,35 @@ class GitStatus(NamedTuple):
 def git_status(root: Path, paths: Iterable[str]) -> GitStatus:
     """Sort paths below `root`, which is shared even if git ignores it whole. A link counts as its target too."""
     root = fs.real(root)
-    places = {path: _places(root, path) for path in paths}
-    by_checkout: dict[Path, set[Path]] = {}
-    checkout_of = cache(git_root)
+    is_link = cache(lambda path: fs.is_link(os.path.join(root, path)))
+    places = {path: _places(root, path, is_link) for path in paths}
+    by_checkout: dict[str, set[str]] = {}
+    prefix_for = cache(partial(_checkout_prefix, root))
     for place in set().union(*places.values()):
-        checkout = checkout_of(place.parent)
-        by_checkout.setdefault(checkout if checkout and fs.is_inside(checkout, root) else root, set()).add(place)
-
-    ignored: set[Path] = set()
-    untracked: set[Path] = set()
-    for folder, files in by_checkout.items():
-        status = _status_in(folder, {file.relative_to(folder).as_posix() for file in files})
-        ignored.update(folder / name for name in status.ignored)
-        untracked.update(folder / name for name in status.untracked)
+        by_checkout.setdefault(prefix_for(posixpath.dirname(place)), set()).add(place)
+    ignored: set[str] = set()
+    untracked: set[str] = set()
+    for prefix, files in by_checkout.items():
+        status = _status_in(root / prefix, {file.removeprefix(prefix) for file in files})
+        ignored.update(prefix + name for name in status.ignored)
+        untracked.update(prefix + name for name in status.untracked)
     hidden = {path for path in places if places[path] & ignored}
     return GitStatus(hidden, {path for path in places if places[path] & untracked} - hidden)
 
 
-def _places(root: Path, path: str) -> set[Path]:
+def _checkout_prefix(root: Path, folder: str) -> str:
+    """Return the path below `root` of the repository that has this folder, with a closing slash, or else nothing."""
+    checkout = git_root(root / folder)
+    return f"{checkout.relative_to(root).as_posix()}/" if checkout and root in checkout.parents else ""
+
+
+def _places(root: Path, path: str, is_link: Callable[[str], bool]) -> set[str]:
     """Return what git would know the path as: the file that it leads to, and the first link on the way."""
-    steps = [root / step for step in [*reversed(Path(path).parents), Path(path)]]
-    link = next(filter(fs.is_link, steps), None)
+    link = next(filter(is_link, accumulate(path.split("/"), posixpath.join)), None)
     if link is None:
-        return {root / path}
+        return {path}
     target = fs.real(root / path)
-    return {link, target} if root in target.parents else {link}
+    return {link, target.relative_to(root).as_posix()} if root in target.parents else {link}
 
 
 def _status_in(folder: Path, names: set[str]) -> GitStatus:
