@@ -24,19 +24,16 @@ def folder_distrust(settings: Settings) -> Obstacle | None:
     agent, project = settings.agent, settings.project
     if not project or not is_present(agent, project):
         return None
-    if agent.id == "codex":
-        file, is_trusted = _CODEX_SETTINGS, _codex_trusts(settings, project)
-    elif agent.id == "github-copilot":
-        file, is_trusted = _COPILOT_SETTINGS, _copilot_trusts(settings, project)
-    else:
+    if agent.id not in _FOLDER_TRUST:
         return distrust(settings)
-    return None if is_trusted else untrusted(agent, settings.path(file) or Path())
+    file, trusts = _FOLDER_TRUST[agent.id]
+    return None if trusts(settings, project) else untrusted(agent, settings.path(file) or Path())
 
 
 def needs_approval(settings: Settings, slot: Slot) -> bool:
     """Return whether a slot holds hooks that the agent asks about one by one."""
     agent = settings.agent
-    return agent.id == "codex" and slot.key[:1] == ("hooks",) and is_present(agent, settings.project)
+    return agent.approves == "hooks" and slot.key[:1] == ("hooks",) and is_present(agent, settings.project)
 
 
 def has_unapproved_hook(settings: Settings, slot: Slot) -> bool:
@@ -55,7 +52,7 @@ def subagent_needs_approval(settings: Settings, slot: Slot) -> bool:
     """Return whether a slot is a subagent that the agent asks about. Gemini CLI does for a project's."""
     agent, project = settings.agent, settings.project
     is_in_project = project is not None and slot.file.parent == project / ".gemini/agents"
-    return agent.id == "gemini-cli" and is_in_project and is_present(agent, project)
+    return agent.approves == "subagents" and is_in_project and is_present(agent, project)
 
 
 def is_unapproved_subagent(settings: Settings, slot: Slot) -> bool:
@@ -87,3 +84,7 @@ def _codex_trusts(settings: Settings, project: Path) -> bool:
 def _copilot_trusts(settings: Settings, project: Path) -> bool:
     names = list_or_empty(settings.read(_COPILOT_SETTINGS).get("trustedFolders"))
     return any(project.is_relative_to(fs.real(Path(name))) for name in names if as_text(name))
+
+
+_FOLDER_TRUST = {"codex": (_CODEX_SETTINGS, _codex_trusts), "github-copilot": (_COPILOT_SETTINGS, _copilot_trusts)}
+"""For the agents that load a project's skills untrusted, but not its settings: the file that says, and its reader."""

@@ -217,6 +217,6 @@ def plugins_folder(scope: Scope) -> Path:
 def is_settings_file(scope: Scope, agent_id: str, file: Path) -> bool:
     """Return whether a receipt may name this file. One for another home, or from a stranger's clone, may not."""
     folder = settings_folder(AGENTS[agent_id], scope) if agent_id in AGENTS else None
-    if folder and agent_id == "github-copilot" and file == scope.root / ".github/mcp.json":
-        return True  # it lies beside the folder
+    if folder and any(file == scope.root / name for name in AGENTS[agent_id].beside_settings):
+        return True
     return ".." not in file.parts and (folder in file.parents or fs.real(plugins_folder(scope)) in file.parents)

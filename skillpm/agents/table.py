@@ -101,6 +101,10 @@ class Agent(NamedTuple):
     """Its command that registers `skillpm mcp`, for every project."""
     settings: tuple[str, str] | None = None
     """The folder of the settings that skillpm may keep entries in: in a project, and for a user."""
+    beside_settings: tuple[str, ...] = ()
+    """A project's files outside that folder that skillpm may keep entries in too."""
+    approves: Literal["hooks", "subagents"] | None = None
+    """What it does not use until the user has approved each one."""
     other_settings: tuple[str, ...] = ()
     """Further files in which a person may have a server, which one of a plugin's must not override."""
 
@@ -145,6 +149,7 @@ AGENTS = {agent.id: agent for agent in (
         repairs=("colon", "bracket"),
         switch=Switch("rules", "skills.config", ("{home}/config.toml",)),
         settings=(".codex", "{home}"), other_settings=("{home}/config.toml",),
+        approves="hooks",
     ),
     Agent(
         "cursor", "Cursor", ".agents/skills", "~/.agents/skills", ("~/.cursor",),
@@ -167,6 +172,7 @@ AGENTS = {agent.id: agent for agent in (
         refuses=("no-frontmatter", "bad-yaml", "long-name", "odd-name", "long-description"),
         switch=Switch("names", "disabledSkills", ("{home}/settings.json",)),
         settings=(".github/copilot", "{home}"), other_settings=("{home}/mcp-config.json",),
+        beside_settings=(".github/mcp.json",),
     ),
     Agent(
         "gemini-cli", "Gemini CLI", ".agents/skills", "{home}/.agents/skills", ("{home}/.gemini",),
@@ -185,6 +191,7 @@ AGENTS = {agent.id: agent for agent in (
         ),
         ignoring=Ignoring("files", ".geminiignore"),
         settings=(".gemini", "{home}/.gemini"), other_settings=("{home}/.gemini/settings.json",),
+        approves="subagents",
     ),
     Agent(
         "opencode", "OpenCode", ".agents/skills", "~/.agents/skills", ("{home}/opencode",),

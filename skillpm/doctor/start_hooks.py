@@ -7,7 +7,7 @@ from skillpm.agents.placement import Placement
 from skillpm.agents.team.files import team_entries
 from skillpm.doctor.missing_requirements import DoctorFinding
 from skillpm.installer.copies import CopyState
-from skillpm.installer.entries import EntryAction, EntryPlan, WantedEntries, committed_value, plan_entries
+from skillpm.installer.entries import EntryAction, EntryPlan, Owner, WantedEntries, committed_value, plan_entries
 from skillpm.model.entry import Slot
 from skillpm.model.names import TEAM
 from skillpm.project.layers import State
@@ -44,16 +44,8 @@ def start_hook_findings(state: State) -> Iterator[DoctorFinding]:
 
 def _plan_start_hooks(state: State) -> EntryPlan:
     setup = state.manifest.team._replace(workflows=False)
-    wanted = WantedEntries(
-        entries=team_entries(state.scope, setup, Placement(state).agents),
-        former=(),
-        frozen=(),
-        absent=(),
-        newcomers=(),
-        team_files=(),
-        may_commit=lambda owner: True,
-        is_forced=lambda owner: False,
-    )
+    entries = team_entries(state.scope, setup, Placement(state).agents)
+    wanted = WantedEntries(entries, former=(), team_files=(), owner=lambda name: Owner(may_commit=True))
     # Without their receipts, the plugins' entries stay out of the plan.
     return plan_entries(replace(state, entry_receipts_data=None), wanted)
 

@@ -100,7 +100,7 @@ class Upstream:
             return None
         with suppress(SkillpmError, OSError):
             for entry in membership.plugins_of(skill):
-                if entry.origin and is_below(path, entry.origin.path):
+                if entry.location and is_below(path, entry.location.path):
                     return entry.name
         return None
 

@@ -247,12 +247,12 @@ def _plugins(snapshot: Snapshot, address: str) -> Iterator[IndexEntry]:
     """
     marketplace = snapshot.marketplace
     for entry in marketplace.listed.values():
-        if entry.origin is None:
+        if entry.location is None:
             continue
         words = [word for key in ("category", "tags", "keywords") for word in as_list(entry.keys.get(key))]
         keywords = " ".join(word for word in words if isinstance(word, str))
         name = marketplace.name or ""
-        yield IndexEntry(entry.name, address, entry.origin.path, keywords, entry.description, marketplace=name)
+        yield IndexEntry(entry.name, address, entry.location.path, keywords, entry.description, marketplace=name)
 
 
 def _local_index(top: Path) -> Index:

@@ -42,7 +42,7 @@ def _skills(old: IndexFile, snapshot: Snapshot, descriptions: bool) -> list[Poin
 def _plugins(old: IndexFile, snapshot: Snapshot, descriptions: bool) -> list[PluginPointer]:
     marketplace = snapshot.marketplace
     snapshot.tree.prefetch(marketplace.catalogue_paths)
-    installable = [entry for entry in marketplace.listed.values() if entry.origin]
+    installable = [entry for entry in marketplace.listed.values() if entry.location]
     if marketplace.faults:
         raise marketplace.faults[0]
     summaries = {plugin.name: plugin.summary for plugin in old.plugins}

@@ -38,23 +38,27 @@ from skillpm.util.errors import ErrorKind, SkillpmError
 _CHANGES = (Verb.INSTALL, Verb.REPLACE, Verb.REMOVE)
 
 
-class WantedEntries(NamedTuple):
-    """The entries to have, and how far a run may go to have them."""
+class Owner(NamedTuple):
+    """How far a run may go with the entries of one package, or of the team's set-up."""
 
+    is_frozen: bool = False
+    """Its entries stay as they are."""
+    is_absent: bool = False
+    """It is locked but has no whole copy here, so that only receipts tell what it needs."""
+    is_new: bool = False
+    """The lock did not have it. Whatever is in one of its slots is the user's."""
+    may_commit: bool = False
+    """Its entries may change in a file that the team commits."""
+    is_forced: bool = False
+
+
+class WantedEntries(NamedTuple):
     entries: Sequence[Entry]
     former: Sequence[Entry]
     """What the manifest and the lock gave before. Such a value is skillpm's, though it came with a clone."""
-    frozen: Collection[str]
-    """The owners whose entries stay as they are."""
-    absent: Collection[str]
-    """The owners that are locked but have no whole copy here, so that only receipts tell what they need."""
-    newcomers: Collection[str]
-    """The owners that the lock did not have. Whatever is in one of their slots is the user's."""
     team_files: Collection[Path]
     """The files that are meant to be committed, whether or not git tracks them yet."""
-    may_commit: Callable[[str], bool]
-    """Says whether an owner's entries may change in a file that the team commits."""
-    is_forced: Callable[[str], bool]
+    owner: Callable[[str], Owner]
 
 
 class EntryAction(NamedTuple):
@@ -141,18 +145,9 @@ def plan_entries(state: State, wanted: WantedEntries) -> EntryPlan:
         if file not in wanted.team_files and settings.has_only(own):
             generated.append(path)
         empty_keys[file] = settings.empty_keys if own or any(map(_stays, decided)) else set()
-    new = EntryReceipts(receipts, empty_keys)
-    stages = [render_entry_receipts(scope, each) for each in (_either(old, new), new)]
-    is_idle = not changes and stages[-1] == state.entry_receipts_data
-    return EntryPlan(
-        actions,
-        list(changes.values()),
-        generated,
-        faults,
-        receipts=() if is_idle else stages,
-        outranked=_outranked(wanted.entries),
-        out_of_reach=out_of_reach,
-    )
+    stages = _receipts_to_write(state, old, EntryReceipts(receipts, empty_keys), files_change=bool(changes))
+    outranked = _outranked(wanted.entries)
+    return EntryPlan(actions, list(changes.values()), generated, faults, stages, outranked, out_of_reach)
 
 
 def write_entries(scope: Scope, plan: EntryPlan) -> tuple[list[Path], list[Diagnostic]]:
@@ -198,13 +193,14 @@ def _by_file(
     wanted: WantedEntries, recorded: Sequence[Entry], receipts: Mapping[Slot, EntryReceipt]
 ) -> dict[Path, list[Entry]]:
     """Return an entry for each slot to look at. The first to want a slot has it, but a frozen owner loses none."""
-    of_absent = [entry for entry in recorded if entry.owner in wanted.absent]
+    of_absent = [entry for entry in recorded if wanted.owner(entry.owner).is_absent]
     former = [entry._replace(value=None) for entry in wanted.former]
     by_slot: dict[Slot, Entry] = {}
     for entry in [*wanted.entries, *of_absent, *recorded, *former]:
         by_slot.setdefault(entry.slot, entry)
     for entry in recorded:
-        if entry.owner in wanted.frozen and digest_of(by_slot[entry.slot].value) not in receipts[entry.slot].digests:
+        would_change = digest_of(by_slot[entry.slot].value) not in receipts[entry.slot].digests
+        if would_change and wanted.owner(entry.owner).is_frozen:
             by_slot[entry.slot] = entry
     by_file: dict[Path, list[Entry]] = {}
     for entry in by_slot.values():
@@ -216,7 +212,7 @@ def _owners_by_slot(wanted: WantedEntries, recorded: Sequence[Entry]) -> dict[Sl
     """Return the packages that need what each slot is to hold."""
     first = _first_by_slot(wanted.entries)
     present = [entry for entry in wanted.entries if entry.value == first[entry.slot].value]
-    absent = [entry for entry in recorded if entry.owner in wanted.absent]
+    absent = [entry for entry in recorded if wanted.owner(entry.owner).is_absent]
     owners: dict[Slot, set[str]] = {}
     for entry in [*present, *absent]:
         owners.setdefault(entry.slot, set()).add(entry.owner)
@@ -249,7 +245,7 @@ def _edit(
             return _decide(entry, found, None, wanted)  # git put it there, so it counts as in a fresh clone
         return action
 
-    actions = [decide(entry) for entry in entries if entry.owner not in wanted.frozen]
+    actions = [decide(entry) for entry in entries if not wanted.owner(entry.owner).is_frozen]
     is_in_doubt = any(action.changes_disk or action.entry.is_set_elsewhere for action in actions)
     is_shared = entries[0].slot.file in wanted.team_files or (is_in_doubt and path in tracked())
     for index, action in enumerate(actions):
@@ -257,7 +253,7 @@ def _edit(
         is_withheld = entry.is_personal if is_shared else entry.is_set_elsewhere
         if is_withheld:
             action = decide(entry._replace(value=None))._replace(is_withheld=True)
-        if is_shared and action.changes_disk and not wanted.may_commit(entry.owner):
+        if is_shared and action.changes_disk and not wanted.owner(entry.owner).may_commit:
             action = action._replace(verb=Verb.SPARE)
         if action.changes_disk:
             settings.set(entry.slot, action.entry.value)
@@ -266,7 +262,8 @@ def _edit(
 
 
 def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: WantedEntries) -> EntryAction:
-    is_new_key = entry.slot.is_key and entry.owner in wanted.newcomers
+    owner = wanted.owner(entry.owner)
+    is_new_key = entry.slot.is_key and owner.is_new
     was_there_first = not receipt.digests if receipt else is_new_key
     formerly = (old.value for old in wanted.former if old.slot == entry.slot)
     if found is None:
@@ -279,7 +276,7 @@ def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: Want
         state = CopyState.STALE
     else:
         state = CopyState.EDITED if receipt or entry.owner == TEAM_SETUP else CopyState.FOREIGN
-    may_displace = state is CopyState.EDITED and wanted.is_forced(entry.owner)
+    may_displace = state is CopyState.EDITED and owner.is_forced
     verb = verb_for(state, is_wanted=entry.value is not None, may_displace=may_displace)
     return EntryAction(entry, found, receipt, state, verb)
 
@@ -304,6 +301,14 @@ def _update_receipts(
                 receipts[entry.slot] = EntryReceipt(entry.owner, entry.agent, ())
         elif action.verb in (Verb.REMOVE, Verb.FORGET) or action.is_users_own:
             receipts.pop(entry.slot, None)
+
+
+def _receipts_to_write(
+    state: State, old: EntryReceipts, new: EntryReceipts, *, files_change: bool
+) -> list[bytes | None]:
+    """Return the receipts for while the files are written and for afterwards, or none if nothing changes."""
+    stages = [render_entry_receipts(state.scope, each) for each in (_either(old, new), new)]
+    return stages if files_change or stages[-1] != state.entry_receipts_data else []
 
 
 def _either(old: EntryReceipts, new: EntryReceipts) -> EntryReceipts:

@@ -9,7 +9,7 @@ from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import CopyState
-from skillpm.installer.entries import WantedEntries
+from skillpm.installer.entries import Owner, WantedEntries
 from skillpm.installer.plan import Plan
 from skillpm.installer.scan import open_disk
 from skillpm.installer.writes import lock_changes
@@ -40,10 +40,12 @@ def wanted_by_plan(before: State, plan: Plan, store: ContentStore, trigger: Trig
 
     wanted = _wanted(before, state, plan.packages, roots, frozen, may_commit, sets_up_team=request.sets_up_team)
     former = _of_plugins(before, dict(_unsynced_roots(before, plan, store))) if may_commit else []
-    return wanted._replace(
-        former=[*wanted.former, *former],
-        is_forced=lambda owner: force and (bool(request.sets_up_team) if owner == TEAM_SETUP else plan.is_about(owner)),
-    )
+
+    def owner(name: str) -> Owner:
+        is_named = bool(request.sets_up_team) if name == TEAM_SETUP else plan.is_about(name)
+        return wanted.owner(name)._replace(is_forced=force and is_named)
+
+    return wanted._replace(former=[*wanted.former, *former], owner=owner)
 
 
 def wanted_by_copies(
@@ -78,15 +80,20 @@ def _wanted(
     committed = [*old, *new, *(entry for entry in parts if after.manifest.vendor and not entry.is_personal)]
     placement = Placement(after)
     absent = {*placement.waiting, *(name for name, each in packages.items() if _lacks_root(each, placement, roots))}
+
+    def owner(name: str) -> Owner:
+        return Owner(
+            is_frozen=name in frozen,
+            is_absent=name in absent,
+            is_new=name in packages and name not in before.lock.packages,
+            may_commit=name == TEAM_SETUP or (may_commit and name not in absent),
+        )
+
     return WantedEntries(
         entries=[*sets_up_team, *(entry for entry in new if entry not in old), *parts],
         former=[entry for entry in old if entry not in new],
-        frozen=frozen,
-        absent=absent,
-        newcomers=packages.keys() - before.lock.packages.keys(),
         team_files={entry.slot.file for entry in committed},
-        may_commit=lambda owner: owner == TEAM_SETUP or (may_commit and owner not in absent),
-        is_forced=lambda owner: False,
+        owner=owner,
     )
 
 

@@ -72,6 +72,7 @@ def sync_at_start(run: Run, agent: Agent) -> News:
         with _one_at_a_time(run.scope) as has_waited:
             # The sync that this one waited for has fetched all that could be fetched.
             outcomes = _sync_all(replace(run, offline=True)) if has_waited else _sync_or_use_cache(run)
+        # Receipts also show what another agent's sync has just written, which no report of this one has.
         changed = {path: receipt for path, receipt in _receipts(run.scope).items() if receipt != before.get(path)}
         has_changed = bool(changed) or not all(map(Path.exists, before))
     except (SkillpmError, OSError) as error:

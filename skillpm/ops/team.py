@@ -10,7 +10,7 @@ from skillpm.agents.team.start_hooks import START_HOOKS
 from skillpm.model.entry import Entry
 from skillpm.model.report import Report
 from skillpm.model.request import Request
-from skillpm.ops.common.origin import FROM_HINT, installed_origin, pinned_origin
+from skillpm.ops.common.own_address import FROM_HINT, installed_address, pinned_origin
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.targets import Targets, edit_targets
@@ -91,7 +91,7 @@ def _chosen_setup(run: Run, old: TeamSetup, choices: Choices) -> TeamSetup:
     workflows = old.workflows if choices.workflows is None else choices.workflows
     if not (start_hooks or workflows):
         return TeamSetup()
-    address = pinned_origin(run, choices.address) if choices.address else old.address or installed_origin()
+    address = pinned_origin(run, choices.address) if choices.address else old.address or installed_address()
     if workflows and not address:
         typed = run.ui.ask_text("The address of skillpm's git repository")
         if not typed:

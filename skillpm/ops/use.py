@@ -70,7 +70,7 @@ def use(
 def _choose_one(session: ScopeSession, typed: SourceArgument, word: str | None) -> Choice:
     if word is None and not typed.select.skill:
         word = _pick(session, typed)
-    choices = choose(session, [typed], [word] if word else [], Diagnostics(), with_internal=True)
+    choices = choose(session, [typed], [word] if word else [], Diagnostics(), with_internal=True).skills
     if len(choices) != 1:
         message = f"use takes one skill, and {some([choice.skill.name for choice in choices])} were chosen"
         raise SkillpmError(message, "name one with -s", kind=ErrorKind.CHOICE)

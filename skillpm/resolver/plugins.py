@@ -143,7 +143,7 @@ def _fetch_ahead(inputs: Inputs, plugins: Sequence[Listed]) -> None:
 
 def _pin(inputs: Inputs, query: Query, listed: Listed) -> Pinned:
     requirement, old = query.requirement, query.old
-    name, path = requirement.name, listed.origin.path
+    name, path = requirement.name, listed.location.path
     snapshot = open_plugin(inputs.fetcher, listed)
     is_alias = name not in (requirement.upstream_name, listed.entry.name)
     found = layout_of(snapshot, listed, name if is_alias else None)
@@ -228,10 +228,10 @@ def _with_renamed_exclusions(
 def _selection(requirement: Requirement, snapshot: Snapshot, listed: Listed) -> Selection:
     # An entry's sha is the marketplace's to move, so the pin is not held at it as at a ref.
     ref = snapshot.select.ref
-    if listed.origin.source and ref == snapshot.revision.id:
+    if listed.location.source and ref == snapshot.revision.id:
         ref = None
     alias_of = requirement.upstream_name if requirement.upstream_name != requirement.name else None
-    return Selection(ref=ref, path=listed.origin.path, skill=alias_of, version=listed.version)
+    return Selection(ref=ref, path=listed.location.path, skill=alias_of, version=listed.version)
 
 
 def _renamed(requirement: Requirement, listed: Listed) -> Iterator[str]:

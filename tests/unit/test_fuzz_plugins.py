@@ -17,7 +17,7 @@ from skillpm.content.plugin.files import extract_plugin
 from skillpm.content.plugin.formats import CLAUDE, parse_document
 from skillpm.content.plugin.holdings import besides_skills
 from skillpm.content.plugin.layout import read_layout
-from skillpm.content.plugin.marketplace import Marketplace, MarketplaceEntry, PluginLocation, read_origin
+from skillpm.content.plugin.marketplace import Marketplace, MarketplaceEntry, PluginLocation, read_location
 from skillpm.content.programs import program_digests
 from skillpm.content.ranges import from_npm
 from skillpm.model.names import install_name
@@ -65,13 +65,13 @@ def stays_inside(path):
 @given(words | sources | values, words)
 def test_an_entry_never_leads_to_this_machine(value, plugin_root):
     with suppress(SkillpmError):
-        origin = read_origin(value, MARKET, ".", plugin_root)
-        assert stays_inside(origin.path)
-        assert not (origin.ref or "").startswith("-")
-        if origin.source:
-            assert origin.source.has_host
-            assert not origin.source.is_loopback
-            assert not origin.source.private_url
+        location = read_location(value, MARKET, ".", plugin_root)
+        assert stays_inside(location.path)
+        assert not (location.ref or "").startswith("-")
+        if location.source:
+            assert location.source.has_host
+            assert not location.source.is_loopback
+            assert not location.source.private_url
 
 
 @fuzz
@@ -86,9 +86,9 @@ def test_a_marketplace_offers_only_names_that_can_be_folders(entries, renames, m
         marketplace = Marketplace(MARKET, FolderTree(Path(folder), "market"))
         for name, entry in marketplace.offered.items():
             assert name == install_name(name) != ""
-            assert bool(entry.origin) != bool(entry.refusal)
+            assert bool(entry.location) != bool(entry.refusal)
         with suppress(SkillpmError):
-            assert marketplace.find("kit").origin
+            assert marketplace.find("kit").location
 
 
 @fuzz

@@ -5,7 +5,7 @@ It drops a file's servers if one of them has an empty address. Those go to its o
 
 import json
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from skillpm.agents.parts.common import (
@@ -23,7 +23,11 @@ from skillpm.content.plugin.parts import Part, Server, server_groups
 from skillpm.model.entry import Slot
 
 
-def register(destination: Destination, root: Path) -> Output:
+def register(plugin: Content, parts: Sequence[Part], destination: Destination, root: Path) -> tuple[Output, list[Part]]:
+    return _registration(destination, root), _loaded_in_place(plugin, parts)
+
+
+def _registration(destination: Destination, root: Path) -> Output:
     market = "skillpm" if destination.is_project else "skillpm-user"
     settings = destination.folder / ("settings.local.json" if destination.is_project else "settings.json")
     folder = posixpath.dirname(f"./{destination.root}" if destination.is_project else destination.root)
@@ -37,7 +41,7 @@ def register(destination: Destination, root: Path) -> Output:
     ]
 
 
-def loaded_in_place(plugin: Content, parts: Iterable[Part]) -> list[Part]:
+def _loaded_in_place(plugin: Content, parts: Iterable[Part]) -> list[Part]:
     """Return the parts that Copilot takes from the plugin's folder. It reads only the first sound list of servers."""
     sound = [group for group in server_groups(plugin) if all(server.keys.get("url") != "" for server in group)]
     names = {server.name for group in sound[:1] for server in group}

@@ -1,7 +1,7 @@
 """From a plugin's files to the entries that give its parts to other agents, with what each must go without."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,13 +17,20 @@ from skillpm.model.entry import Entry, Slot
 from skillpm.project.scope import Scope
 from skillpm.util import fs
 
-_FORMATS: Mapping[str, Callable[[Part, Destination], Output]] = {
-    "codex": codex.translate,
-    "cursor": editors.for_cursor,
-    "gemini-cli": gemini.translate,
-    "github-copilot": copilot.translate,
-    "opencode": opencode.translate,
-    "vscode": editors.for_vscode,
+
+class _Format(NamedTuple):
+    translate: Callable[[Part, Destination], Output]
+    register: Callable[[Content, Sequence[Part], Destination, Path], tuple[Output, list[Part]]] | None = None
+    """Returns the entries that make the agent load a plugin where it lies, and the parts that it gets so."""
+
+
+_FORMATS = {
+    "codex": _Format(codex.translate),
+    "cursor": _Format(editors.for_cursor),
+    "gemini-cli": _Format(gemini.translate),
+    "github-copilot": _Format(copilot.translate, copilot.register),
+    "opencode": _Format(opencode.translate),
+    "vscode": _Format(editors.for_vscode),
 }
 
 
@@ -55,8 +62,8 @@ def translate(scope: Scope, root: Path, plugin: Content, agents: Iterable[str]) 
         if manifest_of(plugin).get("defaultEnabled") is False:
             verdicts = [Verdict(agent, part, "the plugin starts switched off") for part in parts]
         else:
-            registration = copilot.register(destination, root) if agent == "github-copilot" else []
-            in_place = copilot.loaded_in_place(plugin, parts) if registration else []
+            register = _FORMATS[agent].register
+            registration, in_place = register(plugin, parts, destination, root) if register else ([], [])
             output, verdicts = _translate_parts(agent, [part for part in parts if part not in in_place], destination)
             runs += [verdict for verdict in verdicts if not verdict.left_out]
             output += registration
@@ -87,7 +94,7 @@ def _translate_parts(agent: str, parts: Iterable[Part], destination: Destination
         try:
             if not fs.is_utf8(json.dumps(part, ensure_ascii=False)):
                 raise LeftOut("its text is not valid Unicode")
-            output = _FORMATS[agent](part, destination)
+            output = _FORMATS[agent].translate(part, destination)
             if any(slot in values for slot, _ in output):
                 raise LeftOut("another part of the plugin has its name")
         except LeftOut as reason:

@@ -34,7 +34,7 @@ class PluginLocation(NamedTuple):
     """Of an archive."""
 
 
-def read_origin(value: object, marketplace: Source, root: str, plugin_root: str) -> PluginLocation:
+def read_location(value: object, marketplace: Source, root: str, plugin_root: str) -> PluginLocation:
     """Parse a catalogue entry's `source`. An error's message is worded to follow the plugin's name."""
     if isinstance(value, str):
         is_bare_name = "/" not in value and value != "."
@@ -110,7 +110,7 @@ def _refusal(cause: str) -> SkillpmError:
 
 class MarketplaceEntry(NamedTuple):
     name: str
-    origin: PluginLocation | None
+    location: PluginLocation | None
     """None where it is refused."""
     format: PluginFormat
     keys: Document
@@ -168,7 +168,7 @@ class Marketplace:
             raise self.faults[0]
         if entry is None:
             raise self._unknown(word)
-        if entry.origin is None:
+        if entry.location is None:
             hint = "install it with the agent's own command, or from a copy that you have fetched and read"
             raise SkillpmError(f"{name} in {self.tree.label} {entry.refusal}", hint, kind=ErrorKind.REFUSED)
         return entry
@@ -234,19 +234,19 @@ class Marketplace:
                 continue
             entry = MarketplaceEntry(name, None, row, keys, text_in(keys, "description"))
             try:
-                origin = self._located(read_origin(keys.get("source"), self.source, self.root, plugin_root))
-                yield entry._replace(origin=origin, shares_root=origin == PluginLocation(self.root))
+                location = self._located(read_location(keys.get("source"), self.source, self.root, plugin_root))
+                yield entry._replace(location=location, shares_root=location == PluginLocation(self.root))
             except SkillpmError as error:
                 yield entry._replace(refusal=error.message)
 
-    def _located(self, origin: PluginLocation) -> PluginLocation:
+    def _located(self, location: PluginLocation) -> PluginLocation:
         """Follow any link to a plugin that is in the marketplace's own source."""
-        if origin.source:
-            return origin
+        if location.source:
+            return location
         if not self.tree.has_folder and list(self.tree.entries) == [PLUGIN_CATALOGUE]:
             raise _refusal("is a folder beside the marketplace's file, which that file's address does not give")
         try:
-            return origin._replace(path=follow(self.tree, origin.path))
+            return location._replace(path=follow(self.tree, location.path))
         except SkillpmError as error:
             raise _refusal(f"cannot be read: {error.message}") from None
 
@@ -257,7 +257,7 @@ class Marketplace:
         self.tree.prefetch(join(folder, row.manifest) for folder, row in found)
         entries: dict[str, MarketplaceEntry] = {}
         for folder, row in found:
-            is_described = any(entry.origin == PluginLocation(folder) for entry in entries.values())
+            is_described = any(entry.location == PluginLocation(folder) for entry in entries.values())
             if is_described:
                 continue
             manifest = self._read(join(folder, row.manifest))

@@ -70,8 +70,8 @@ class Membership:
     def _by_folder(self) -> dict[str, list[MarketplaceEntry]]:
         entries: dict[str, list[MarketplaceEntry]] = {}
         for entry in self._marketplace.offered.values():
-            if entry.origin and entry.origin.source is None:
-                entries.setdefault(entry.origin.path, []).append(entry)
+            if entry.location and entry.location.source is None:
+                entries.setdefault(entry.location.path, []).append(entry)
         return entries
 
     def _skills_of(self, entry: MarketplaceEntry) -> set[str]:
@@ -91,8 +91,8 @@ class Membership:
 
 
 def folder_of(entry: MarketplaceEntry) -> str:
-    assert entry.origin
-    return entry.origin.path
+    assert entry.location
+    return entry.location.path
 
 
 def folders_up_from(folder: str) -> list[str]:

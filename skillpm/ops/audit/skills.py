@@ -102,7 +102,7 @@ def audit_sources(run: Run, texts: Sequence[str], words: Sequence[str] = (), ref
             typed = parse_argument(run, text, ref, names_for="audit")
             wanted = words if words or typed.select.skill else [EVERY]
             notes = Diagnostics()
-            choices = choose(session, [typed], wanted, notes, with_internal=True)
+            choices = choose(session, [typed], wanted, notes, with_internal=True).skills
             for warning in notes.messages(Severity.WARNING):
                 result.diagnostics.error(SkillpmError(f"could not check: {warning}"))
             for choice in choices:

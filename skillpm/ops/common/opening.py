@@ -66,7 +66,7 @@ def open_named(run: Run, text: str, words: Sequence[str], ref: str | None, plugi
 
 def _in_source(session: Session, text: str, words: Sequence[str], ref: str | None) -> Opened:
     typed = parse_argument(session.run, text, ref, names_for="show")
-    choices = choose(session, [typed], words, Diagnostics(), with_internal=True)
+    choices = choose(session, [typed], words, Diagnostics(), with_internal=True).skills
     _require_one([choice.skill.name for choice in choices])
     tree = choices[0].read()
     return _cut_from(tree, tree.package.artifacts[0])

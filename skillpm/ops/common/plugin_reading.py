@@ -33,7 +33,7 @@ def read_offered(session: Session, typed: SourceArgument, word: str) -> PinnedTr
     listed = find_plugin(session.fetcher, marketplace.source, marketplace.select, word)
     snapshot = open_plugin(session.fetcher, listed)
     layout = tree_layout(layout_of(snapshot, listed))
-    name, path = listed.entry.name, listed.origin.path
+    name, path = listed.entry.name, listed.location.path
     upstream = snapshot.plugin_content(path, layout.folders)
     tree = upstream.with_file(PLUGIN_MANIFEST, layout.manifest.encode()) if layout.manifest else upstream
     pin = Pin(

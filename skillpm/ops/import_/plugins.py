@@ -14,8 +14,8 @@ from skillpm.model.report import Report
 from skillpm.model.request import Install
 from skillpm.model.source import Revision
 from skillpm.model.syntax import split_plugin_id
+from skillpm.ops.import_.ancestor import recorded_revision
 from skillpm.ops.import_.draft import Draft
-from skillpm.ops.import_.origin import recorded_revision
 from skillpm.ops.install.add import EntryOptions, add_entries
 from skillpm.ops.install.plugins import plugin_addition
 from skillpm.ops.run import Run
@@ -150,7 +150,7 @@ def _differences(session: ScopeSession, listed: Listed, folder: Path) -> list[st
     """
     session.store.admit(listed.entry.name, listed.source)
     snapshot = open_plugin(session.fetcher, listed)
-    content = snapshot.plugin_content(listed.origin.path, list(layout_of(snapshot, listed).skills.values()))
+    content = snapshot.plugin_content(listed.location.path, list(layout_of(snapshot, listed).skills.values()))
     return [path for path, file in sorted(content.files.items()) if not _has(folder / path, file)]
 
 

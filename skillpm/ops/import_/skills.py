@@ -17,8 +17,8 @@ from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Spec
 from skillpm.model.syntax import narrow, parse_source
+from skillpm.ops.import_.ancestor import Ancestor, Version, find_ancestor, recorded_revision
 from skillpm.ops.import_.draft import Draft
-from skillpm.ops.import_.origin import Origin, Version, find_origin, recorded_revision
 from skillpm.ops.install.add import Addition, add_entries
 from skillpm.ops.select.arguments import spell_path
 from skillpm.ops.session import ScopeSession
@@ -121,8 +121,8 @@ def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, kee
     if session.run.force and _edited(copies.values(), peer, current.content):
         return _Adoption(_requirement(name, snapshot, skill), Install(skill.path, revision), places)
 
-    origin = find_origin(session, peer, current, list(copies.values()), is_recorded=revision is not None)
-    base = origin.version
+    ancestor = find_ancestor(session, peer, current, list(copies.values()), is_recorded=revision is not None)
+    base = ancestor.version
     if base.snapshot is not snapshot:
         revision = base.snapshot.revision
     goal = Install(base.skill.path, revision, recorded={path: copy.hash for path, copy in copies.items()})
@@ -132,13 +132,13 @@ def _adoption(session: ScopeSession, name: str, peer: PeerSkill, spec: Spec, kee
     edited = _edited(copies.values(), peer, base.content)
     if not edited:
         return adoption
-    if origin.doubt or not keep_edits or len(edited) > 1 or skill.name != name:
-        raise _differs(session.scope, name, edited, origin)
+    if ancestor.doubt or not keep_edits or len(edited) > 1 or skill.name != name:
+        raise _differs(session.scope, name, edited, ancestor)
     for folder, copy in copies.items():
         added = (edited[0].files.keys() & copy.files.keys()) - base.content.files.keys()
         refuse_secrets_in_patch(name, folder, added)
     hints = [*hints, *new_files_hints(name, base.content, edited[0])]
-    if origin.is_inferred:
+    if ancestor.is_inferred:
         patch_file = fs.pretty(session.scope.patch_file(PinKey(name)))
         hints.append(f"{name} was compared with its closest version; check that {patch_file} has only your edits")
     return replace(adoption, hints=hints, patch=make_patch(base.content, edited[0]))
@@ -185,13 +185,13 @@ def _edited(copies: Iterable[Content], peer: PeerSkill, upstream: Content) -> li
     return list({copy.hash: copy for copy in cleaned if copy.hash != upstream.hash}.values())
 
 
-def _differs(scope: Scope, name: str, copies: Sequence[Content], origin: Origin) -> SkillpmError:
-    base = origin.version
+def _differs(scope: Scope, name: str, copies: Sequence[Content], ancestor: Ancestor) -> SkillpmError:
+    base = ancestor.version
     files = sorted({row for copy in copies for row in differences(receipt_for(copy), receipt_for(base.content))})
     why = "so it was edited"
     hint = "--keep-edits records the difference as a patch; --force takes upstream's files and keeps a backup"
-    if origin.doubt:
-        why = f"and your edits cannot be told from upstream's changes, since {origin.doubt}"
+    if ancestor.doubt:
+        why = f"and your edits cannot be told from upstream's changes, since {ancestor.doubt}"
         hint = (
             f"{scope.command('import', name, '--force')} takes upstream's files and keeps a backup; "
             f"copy your edits back from that, then run {scope.command('patch', name)}"

@@ -13,7 +13,7 @@ from skillpm.index.publish import Catalogue, Published, add_skills, read_catalog
 from skillpm.model.names import SKILL_FILE, TEAM, PinKey
 from skillpm.model.package import Artifact, Package
 from skillpm.model.requirement import is_included
-from skillpm.ops.common.origin import installed_origin, pinned_origin
+from skillpm.ops.common.own_address import installed_address, pinned_origin
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import EVERY, SourceArgument, open_argument, parse_argument
 from skillpm.ops.select.skills import Choice, choose
@@ -52,7 +52,7 @@ def build(
     typed = parse_argument(run, text)
     require_room_for_pages(folder)
     earlier = _earlier(run, folder)
-    origin = pinned_origin(run, origin) if origin else own_origin(folder) or installed_origin()
+    origin = pinned_origin(run, origin) if origin else own_origin(folder) or installed_address()
     with open_session(run, reading=True) as session:
         diagnostics = Diagnostics()
         if (typed.select.path or typed.select.ref_and_path or typed.source.location).endswith(LOCK):
@@ -95,7 +95,7 @@ def _earlier(run: Run, folder: Path) -> Catalogue:
 def _found(
     session: Session, typed: SourceArgument, output: Path, exclude: Sequence[str], diagnostics: Diagnostics
 ) -> _Loaders:
-    choices = choose(session, [typed], [] if typed.select.skill else [EVERY], diagnostics, with_internal=True)
+    choices = choose(session, [typed], [] if typed.select.skill else [EVERY], diagnostics, with_internal=True).skills
     included = [choice for choice in choices if is_included(choice.skill.name, exclude)]
     status = _git_status(included, output)
     loaders = {

@@ -50,7 +50,7 @@ def linked_additions(
 
     def read(sibling: Sibling) -> PendingSkill:
         source, ref, word, _ = sibling.address
-        [choice] = choose(session, [parse_argument(run, source, ref)], [word] if word else [], Diagnostics())
+        [choice] = choose(session, [parse_argument(run, source, ref)], [word] if word else [], Diagnostics()).skills
         return candidate(sibling.name, choice, EntryOptions(only=sibling.agents or ()))
 
     chosen = [candidate(name, choice, options) for name, choice in named.items()]

@@ -87,7 +87,7 @@ def _of_source(snapshot: Snapshot) -> Offers:
 def _plugins(snapshot: Snapshot) -> Iterator[PluginOffer]:
     entries = snapshot.marketplace.offered if snapshot.membership else {}
     for name, entry in sorted(entries.items()):
-        other = entry.origin.source if entry.origin else None
+        other = entry.location.source if entry.location else None
         elsewhere = other.label if other else None
         yield PluginOffer(name, snapshot.source.label, entry.description, elsewhere, entry.refusal or None)
 

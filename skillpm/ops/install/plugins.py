@@ -58,7 +58,7 @@ def plugin_addition(
     was_renamed = current is not None and (
         current.upstream_name == name or listed.marketplace.marketplace.leads_to(current.upstream_name, listed.entry)
     )
-    return Addition(entry, goal._replace(path=listed.origin.path), was_renamed, _plain_copies(session, entry, listed))
+    return Addition(entry, goal._replace(path=listed.location.path), was_renamed, _plain_copies(session, entry, listed))
 
 
 def _with_choices(entry: Requirement, choices: PluginChoices, current: Requirement | None) -> Requirement:

@@ -11,11 +11,12 @@ from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, s
 from skillpm.ops.install.linked import linked_additions
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import SourceArgument, parse_argument
-from skillpm.ops.select.skills import Choice, choose, installable, plugins_of
+from skillpm.ops.select.skills import Choice, Chosen, choose, installable, plugins_of
 from skillpm.ops.select.targets import Targets, typed_hash
 from skillpm.ops.session import ScopeSession
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import ErrorKind, SkillpmError
+from skillpm.util.once import Once
 
 
 def install(
@@ -39,14 +40,12 @@ def install(
     alias = alias or _own_alias(sources, skills)
     options.check(run.scope)
     notes = Diagnostics()
-    chosen: list[Choice] = []
-    picked: list[tuple[SourceArgument, str]] = []
+    selection: Once[Chosen] = Once()
+    is_plain = not (alias or hash or options.editable)
 
     def select(session: ScopeSession) -> list[Addition]:
         # Once only, though the request may be made twice: a picker must not come up again.
-        if not (chosen or picked):
-            is_plain = not (alias or hash or options.editable)
-            chosen.extend(choose(session, sources, skills, notes, picked_plugins=picked if is_plain else None))
+        chosen, picked = selection.get(None, lambda: choose(session, sources, skills, notes, with_plugins=is_plain))
         session.diagnostics.extend(notes)
         warn_of_sources(session, sources)
         alone = [choice for choice in chosen if not _comes_with(choice, picked)]

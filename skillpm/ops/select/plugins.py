@@ -51,8 +51,8 @@ def _find(session: ScopeSession, pick: Pick) -> Iterator[FoundPlugin]:
     spec = Spec(snapshot.source, snapshot.select._replace(path=path, version=typed.select.version))
     words = [pick.word]
     if pick.word == EVERY and marketplace.offered:
-        words = [name for name, entry in marketplace.offered.items() if entry.origin]
-        refused = [entry for entry in marketplace.offered.values() if entry.origin is None]
+        words = [name for name, entry in marketplace.offered.items() if entry.location]
+        refused = [entry for entry in marketplace.offered.values() if entry.location is None]
         session.diagnostics.warn(*(f"skipped: {entry.name} {entry.refusal}" for entry in refused))
     for word in words:
         listed = find_plugin(session.fetcher, spec.source, spec.select, word)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import field, replace
+from typing import NamedTuple
 
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch, within_limits
@@ -59,6 +60,12 @@ class Choice:
         return PinnedTree(Package(name, pin), PinKey(name), content)
 
 
+class Chosen(NamedTuple):
+    skills: list[Choice]
+    plugins: list[tuple[SourceArgument, str]]
+    """The marketplace and the name of each."""
+
+
 def choose(
     session: Session,
     sources: Sequence[SourceArgument],
@@ -66,26 +73,24 @@ def choose(
     notes: Diagnostics,
     *,
     with_internal: bool = False,
-    picked_plugins: list[tuple[SourceArgument, str]] | None = None,
-) -> list[Choice]:
+    with_plugins: bool = False,
+) -> Chosen:
     """Return the skills that `words` mean. With several sources, each word must be in at least one.
 
     An internal skill has to be named, except `with_internal`, which is for a command that installs nothing.
-    Given `picked_plugins`, a picker offers the source's plugins too, and adds there the ones that were picked.
+    With `with_plugins`, a picker offers the source's plugins too.
     """
-
     _fetch_ahead(session, sources, words)
-    choices = []
+    choices, plugins = [], []
     absent: dict[str, list[SkillpmError]] = {word: [] for word in words if word != EVERY}
     for typed in sources:
         snapshot = _open_to_choose(session, typed, words)
         own_words: Sequence[str] = _words(typed, words)
         if not own_words:
-            with_plugins = picked_plugins is not None
             own_words = _default_words(session.run, snapshot, notes, with_internal, with_plugins=with_plugins)
         for word in own_words:
-            if picked_plugins is not None and word.endswith(_PLUGIN_MARK):
-                picked_plugins.append((typed, word.removesuffix(_PLUGIN_MARK)))
+            if with_plugins and word.endswith(_PLUGIN_MARK):
+                plugins.append((typed, word.removesuffix(_PLUGIN_MARK)))
                 continue
             try:
                 choices += _choices(typed, snapshot, word, notes)
@@ -99,7 +104,7 @@ def choose(
             raise errors[0]
     if not with_internal:
         choices = _without_internal(session.scope, choices, notes)
-    return list(dict.fromkeys(choices))
+    return Chosen(list(dict.fromkeys(choices)), plugins)
 
 
 def installable(choices: Sequence[Choice], diagnostics: Diagnostics) -> list[Choice]:
@@ -321,7 +326,7 @@ def _pick(run: Run, snapshot: Snapshot, skills: Sequence[Skill], whole: Sequence
     """Ask which plugins and skills to take. A skill is labelled with its plugin, whose name thus finds it."""
     names = [skill.name for skill in skills]
     plugins = {skill: ", ".join(plugins_of(snapshot, skill)) for skill in skills}
-    options = {entry.name + _PLUGIN_MARK: entry.description for entry in whole if entry.origin}
+    options = {entry.name + _PLUGIN_MARK: entry.description for entry in whole if entry.location}
     for skill in sorted(skills, key=lambda skill: (not plugins[skill], plugins[skill])):
         word = skill.name if names.count(skill.name) == 1 else f"./{skill.path}"
         group = f"[{plugins[skill]}] " if plugins[skill] else ""

@@ -27,7 +27,7 @@ class Version(NamedTuple):
     content: Content
 
 
-class Origin(NamedTuple):
+class Ancestor(NamedTuple):
     version: Version
     doubt: str = ""
     """Why a difference from that version cannot be taken for an edit."""
@@ -44,12 +44,12 @@ def recorded_revision(source: Source, commit: str | None) -> Revision | None:
     return revision if revision.id else None
 
 
-def find_origin(
+def find_ancestor(
     session: ScopeSession, peer: PeerSkill, current: Version, copies: Sequence[Content], *, is_recorded: bool
-) -> Origin:
+) -> Ancestor:
     """Search the source's builds and history. `is_recorded` says that `current` is at the installer's own commit."""
     if all(_distance(copy, peer, current) == (0, 0) for copy in copies):
-        return Origin(current)
+        return Ancestor(current)
     snapshot = current.snapshot
     versions = [current, *_versions_in(snapshot, current.skill)]
     ref = snapshot.select.ref
@@ -70,13 +70,13 @@ def find_origin(
     if confirmed:
         return _closest(copies, peer, confirmed)
 
-    origin = _closest(copies, peer, [*versions, *earlier])
+    ancestor = _closest(copies, peer, [*versions, *earlier])
     # Only git's own id is sure to be computed here as the installer did.
     if any(map(TREE_ID.fullmatch, hashes)):
-        return origin._replace(doubt=f"it no longer has the version that {peer.tool} recorded")
-    if not all(_resembles(copy, peer, origin.version) for copy in copies):
-        return origin._replace(doubt="none of its versions is much like the copy")
-    return origin._replace(is_inferred=True)
+        return ancestor._replace(doubt=f"it no longer has the version that {peer.tool} recorded")
+    if not all(_resembles(copy, peer, ancestor.version) for copy in copies):
+        return ancestor._replace(doubt="none of its versions is much like the copy")
+    return ancestor._replace(is_inferred=True)
 
 
 def _versions_in(snapshot: Snapshot, skill: Skill) -> Iterator[Version]:
@@ -109,7 +109,7 @@ def _confirmed(versions: Sequence[Version], hashes: Collection[str]) -> list[Ver
     return []
 
 
-def _closest(copies: Sequence[Content], peer: PeerSkill, versions: Sequence[Version]) -> Origin:
+def _closest(copies: Sequence[Content], peer: PeerSkill, versions: Sequence[Version]) -> Ancestor:
     """Choose among versions that are listed newest first."""
     distinct: dict[str, Version] = {}
     for version in versions:
@@ -120,8 +120,8 @@ def _closest(copies: Sequence[Content], peer: PeerSkill, versions: Sequence[Vers
     by_preference = sorted(oldest_first, key=lambda version: version.skill.path != usual_path)
     chosen = [min(by_preference, key=lambda version: _distance(copy, peer, version)) for copy in copies]
     if len({version.content.hash for version in chosen}) > 1:
-        return Origin(chosen[0], "its copies here come from different versions or builds")
-    return Origin(chosen[0])
+        return Ancestor(chosen[0], "its copies here come from different versions or builds")
+    return Ancestor(chosen[0])
 
 
 def _distance(copy: Content, peer: PeerSkill, version: Version) -> tuple[int, int]:

@@ -30,7 +30,7 @@ def pinned_origin(run: Run, typed: str) -> str:
     return f"git+{url}@{ref}"
 
 
-def installed_origin() -> str:
+def installed_address() -> str:
     """Return the repository and the commit that this copy was installed from, if a teammate could use them too."""
     try:
         origin = json.loads(metadata.distribution("skillpm").read_text("direct_url.json") or "")
