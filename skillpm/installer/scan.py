@@ -10,7 +10,7 @@ from skillpm.installer.copies import Copy, CopyState, Disk
 from skillpm.installer.ownership import own_receipts, tracked_paths
 from skillpm.installer.stat_cache import StatCache
 from skillpm.model.package import Package
-from skillpm.model.request import Goal, Install, Keep, Request
+from skillpm.model.request import Goal, Install, Keep, Request, Trigger
 from skillpm.project.layers import State
 from skillpm.project.resolution import Resolution
 
@@ -31,11 +31,11 @@ def scan(
     *,
     forced: Callable[[str], bool],
     read_all: bool,
-    spare_tracked: bool,
+    trigger: Trigger,
 ) -> Scan:
     """Look at each copy, and decide on its action.
 
-    `forced` says whether a package may displace the user's files. `spare_tracked` leaves to git what it tracks.
+    `forced` says whether a package may displace the user's files.
     """
     locked = state.lock.packages.values()
     packages = resolution.in_force()
@@ -45,11 +45,11 @@ def scan(
     disk = Disk(state.scope, state.receipts, locked, StatCache(state.scope, doubt=read_all), packages.values())
     copies = disk.survey(placement.wanted(packages.values()), others, _recorded_places(request))
 
-    tracked = _tracked(state, copies)
+    tracked = _tracked(state, copies, trigger)
     actions = []
     for copy in copies:
         adopt = _is_recorded(request.goal(copy.name), disk, copy.path)
-        spare = spare_tracked and copy.path in tracked
+        spare = trigger.spares_tracked_files and copy.path in tracked
         actions.append(decide(copy, force=forced(copy.name), adopt=adopt, spare=spare))
     return Scan(actions, disk, tracked)
 
@@ -68,7 +68,7 @@ def _has_the_same_places(old: Package, new: Package | None) -> bool:
     return new is old or (new is not None and new.agents == old.agents and new == old)
 
 
-def _tracked(state: State, copies: Sequence[Copy]) -> set[Path]:
+def _tracked(state: State, copies: Sequence[Copy], trigger: Trigger) -> set[Path]:
     """Ask git about the doubtful copies. A scope that is in order has none, so an idle sync starts no process."""
     vendor = state.manifest.vendor
     doubtful = []
@@ -79,7 +79,7 @@ def _tracked(state: State, copies: Sequence[Copy]) -> set[Path]:
     if not doubtful:
         return set()
     tracked = tracked_paths(state.scope, doubtful)
-    return set() if vendor else tracked
+    return set() if vendor and trigger is not Trigger.START else tracked
 
 
 def _recorded_places(request: Request) -> set[Path]:

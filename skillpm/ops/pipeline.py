@@ -134,7 +134,7 @@ def preview(session: ScopeSession, request: Request, *, as_installed: bool = Fal
         resolution,
         forced=lambda name: run.force and (focus is None or name in focus),
         read_all=is_locked or run.force,
-        spare_tracked=run.trigger.spares_tracked_files,
+        trigger=run.trigger,
     )
 
     arriving = set() if as_installed else _arriving(resolution, copies)

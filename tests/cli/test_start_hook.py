@@ -218,3 +218,19 @@ def test_a_silent_network_is_given_up_on_and_the_rest_is_installed(team, machine
         mate.env.pop("GIT_EXEC_PATH", None)
         assert at_start(mate) == RELOAD | {"systemMessage": "skillpm: pdf could not be fetched; run `skillpm sync`"}
     assert mate.installed() == ["own"]
+
+
+def test_a_committed_copy_that_the_lock_has_left_behind_is_named_and_not_rewritten(team, machine, upstream):
+    team.write({"skillpm.toml": "vendor = true\n" + (team.project / "skillpm.toml").read_text()})
+    team("sync")
+    team.commit()
+    mate = machine().clone(team)
+    mate("sync")
+    upstream.commit(skill("pdf", body="two\n"))
+    team("update")
+    team.git("commit", "-qm", "Only the lock", "skillpm.lock")
+    mate.git("pull", "-q")
+    assert "so it was left as it is, though it is not as locked" in start(mate)["systemMessage"]
+    assert not mate.git("status", "--porcelain")
+    mate("sync")
+    assert mate.body("pdf") == "two\n"

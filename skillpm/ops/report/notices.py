@@ -10,14 +10,21 @@ from skillpm.content.lint.permissions import exposed_folder
 from skillpm.installer.actions import Verb
 from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
+from skillpm.model.request import Trigger
+from skillpm.ops.run import Run
 from skillpm.util import fs
-from skillpm.util.diagnostics import Diagnostics
-from skillpm.util.errors import some
+from skillpm.util.diagnostics import Diagnostics, failure
+from skillpm.util.errors import SkillpmError, some
 
 
-def add_notices(plan: Plan, entries: EntryPlan, diagnostics: Diagnostics, *, is_automatic: bool) -> None:
-    diagnostics.warn(*_collisions(plan, entries), *_tracked_copies(plan, is_automatic=is_automatic), *_exposure(plan))
-    diagnostics.warn(*_loaded_twice(plan))
+def add_notices(plan: Plan, entries: EntryPlan, diagnostics: Diagnostics, run: Run) -> None:
+    diagnostics.warn(*_collisions(plan, entries))
+    if run.trigger is Trigger.START:
+        # A start hook tells the user of errors alone.
+        diagnostics.extend(failure(SkillpmError(message)) for message in _spared_copies(plan))
+    else:
+        diagnostics.warn(*(_spared_copies(plan) if run.automatic else _tracked_copies(plan)))
+    diagnostics.warn(*_exposure(plan), *_loaded_twice(plan))
     diagnostics.hint(*_unserved_agents(plan), *_registering(plan))
 
 
@@ -40,17 +47,18 @@ def _loaded_twice(plan: Plan) -> Iterator[str]:
                 yield f"{AGENTS[agent].name} loads {fs.pretty(home)} too, so it may list {name} twice; {steps}"
 
 
-def _tracked_copies(plan: Plan, *, is_automatic: bool) -> Iterator[str]:
+def _spared_copies(plan: Plan) -> Iterator[str]:
+    for action in plan.actions:
+        if action.verb is Verb.SPARE:
+            yield f"git tracks {fs.pretty(action.copy.path)}, so it was left as it is, though it is not as locked"
+
+
+def _tracked_copies(plan: Plan) -> Iterator[str]:
     """Warn of copies that git tracks.
 
     Without `vendor`, git would take edits to a copy's old files, and ignore its new ones.
     """
     tracked = [action for action in plan.actions if action.copy.path in plan.scan.tracked]
-    if is_automatic:
-        for action in tracked:
-            if action.verb is Verb.SPARE:
-                yield f"git tracks {fs.pretty(action.copy.path)}, so it was left as it is, though it is not as locked"
-        return
     removed = [fs.pretty(action.copy.path) for action in tracked if action.verb is Verb.REMOVE]
     if removed:
         yield f"git tracks {some(removed)}, so the removal shows in `git status`"

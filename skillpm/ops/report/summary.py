@@ -45,7 +45,7 @@ def report_for(session: ScopeSession, plan: Plan, entries: EntryPlan) -> Report:
     if not request.sets_up_team:
         diagnostics.hint(*reminder_to_commit(entries))
 
-    add_notices(plan, entries, diagnostics, is_automatic=session.run.automatic)
+    add_notices(plan, entries, diagnostics, session.run)
     if any(change.action != "unchanged" for change in changes) or request.edits or request.goals:
         from skillpm.ops.report.arrivals import add_arrival_notices, with_details
         from skillpm.ops.report.side_effects import add_side_effects
