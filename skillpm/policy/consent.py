@@ -25,11 +25,18 @@ from skillpm.project.scope import git_root
 from skillpm.sources.kinds import is_own_work, moves_unasked, own_work_path
 from skillpm.sources.store import ContentStore
 from skillpm.util import fs
-from skillpm.util.errors import some
+from skillpm.util.errors import listed, some
 from skillpm.util.frozen import frozen_no_eq
 
 MAY_RUN = frozenset({"hooks", "lsp", "mcp", "plugin", "shell"})
 """Files with none of these capabilities run nothing."""
+_IN_WORDS = {
+    "lsp": "language servers",
+    "mcp": "MCP servers",
+    "plugin": "a plugin manifest",
+    "shell": "commands that run on load",
+}
+_MOST_GAINS = 20
 
 
 class Arrival(NamedTuple):
@@ -85,7 +92,8 @@ class Gate:
         clearance = self._clear(arrival)
         gains = {gain for tree in arrival.trees.values() for gain in self._gains(arrival, tree)}
         if gains:
-            text = f"{name} would gain {some(sorted(gains), 20)}"
+            words = [_IN_WORDS.get(gain, gain.replace("tools:", "the tool ", 1)) for gain in sorted(gains)]
+            text = f"{name} would gain {listed(words) if len(words) <= _MOST_GAINS else some(words, _MOST_GAINS)}"
         elif not clearance.needs_yes:
             return clearance, None
         elif name in self.state.written or self._was_here(arrival):

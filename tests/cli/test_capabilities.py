@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.builders import Exe, skill, zip_of
+from tests.support.plugins import hooks, under
 
 SCRIPT = {"skills/pdf/run.py": "x"}
 MANIFEST = {".claude-plugin/plugin.json": "{}"}
@@ -65,6 +66,12 @@ def test_it_is_shown_at_install_and_in_list(me):
     me.write(skill("a", "a", extra="allowed-tools: Read\n", files={"a.sh": ""}))
     assert me("install ./a").out.splitlines()[0] == " + a  ./a  scripts, tools (Read)"
     assert "scripts, tools (Read)" in me("list").out
+
+
+def test_gains_are_named_in_a_plain_sentence(me, upstream):
+    me("install acme/skills -s pdf")
+    upstream.commit(under("skills/pdf", MANIFEST | hooks("date")))
+    assert "pdf would gain hooks and a plugin manifest, which needs your approval" in me("update", 1).err
 
 
 def test_a_gain_waits_for_a_yes_while_the_others_go_on(me, upstream):

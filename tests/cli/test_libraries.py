@@ -163,7 +163,7 @@ def test_a_set_follows_what_comes_and_goes_through_the_gate(me):
     package(kit, "1.0.0", skill("a") | skill("b"))
     me("install npm:kit --all")
     package(kit, "2.0.0", skill("a") | skill("c") | skill("d", extra=TOOLS))
-    assert "d would gain tools:Bash" in me("sync", 1).err
+    assert "d would gain the tool Bash" in me("sync", 1).err
     assert me.installed() == ["a", "c"]
     me("sync --yes")
     assert me.installed() == ["a", "c", "d"]
@@ -175,7 +175,7 @@ def test_a_skill_that_a_new_version_needs_passes_the_gate_too(me):
     package(kit, "1.0.0", skill("a"))
     me("install npm:kit")
     package(kit, "2.0.0", skill("a", extra="requires: [b]\n") | skill("b", extra=TOOLS))
-    assert "b would gain tools:Bash" in me("sync", 1).err
+    assert "b would gain the tool Bash" in me("sync", 1).err
     assert "b" not in me.installed()
     me("sync --yes")
     assert me.installed() == ["a", "b"]
