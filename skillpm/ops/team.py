@@ -24,6 +24,7 @@ from skillpm.util.errors import ErrorKind, SkillpmError, listed
 from skillpm.util.frozen import frozen
 
 _OFFERED = (*START_HOOKS, "opencode")
+_COPILOT_SETUP = "copilot-setup-steps.yml"
 
 
 @frozen
@@ -59,6 +60,9 @@ def set_up(run: Run, choices: Choices) -> Report:
     has_new_manifest = fs.read_bytes(scope.manifest) != state.layers[0].manifest_data
     if report.applied and (report.settings or has_new_manifest):
         report.diagnostics.hint(_how_to_commit(scope, report))
+    if choices.workflows and _copilot_lacks_a_sync(scope, report):
+        step = f"- run: pipx run --spec {setup.address} skillpm sync --locked"
+        report.diagnostics.hint(f"to keep your {_COPILOT_SETUP}, add this step after its checkout: `{step}`")
     if choices.start_hooks:
         report.diagnostics.hint(*_what_is_left(scope, setup, team_agents))
     return report
@@ -98,6 +102,12 @@ def _chosen_setup(run: Run, old: TeamSetup, choices: Choices) -> TeamSetup:
             raise SkillpmError("the workflows must say where to get skillpm", FROM_HINT, kind=ErrorKind.USAGE)
         address = pinned_origin(run, typed)
     return TeamSetup(start_hooks, workflows, address)
+
+
+def _copilot_lacks_a_sync(scope: Scope, report: Report) -> bool:
+    """Return whether the team's own set-up steps were left. Copilot reads no second file."""
+    is_left = any(_COPILOT_SETUP in error.message for error in report.diagnostics.errors)
+    return is_left and b"skillpm sync" not in (fs.read_bytes(scope.root / ".github/workflows" / _COPILOT_SETUP) or b"")
 
 
 def _how_to_commit(scope: Scope, report: Report) -> str:

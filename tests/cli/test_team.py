@@ -132,6 +132,17 @@ def test_a_file_that_was_adapted_is_left_by_other_commands_and_replaced_only_by_
     assert "0 0 1 * *" in backup.read_text()
 
 
+def test_copilots_own_setup_steps_are_kept_and_the_step_to_add_is_given(team):
+    workflow = ".github/workflows/copilot-setup-steps.yml"
+    team.write({workflow: "name: Ours\n"})
+    step = f"`- run: pipx run --spec {ADDRESS} skillpm sync --locked`"
+    assert step in team(f"init --github --from {ADDRESS}", 1).err
+    assert step not in team("init --no-github", 1).err
+    assert (team.project / workflow).read_text() == "name: Ours\n"
+    team.write({workflow: step})
+    assert step not in team(f"init --github --from {ADDRESS}", 1).err
+
+
 def test_each_flag_looks_only_at_its_own_files(team):
     team(f"init --team --github --from {ADDRESS}")
     team.write({".github/workflows/skills-check.yml": "name: Ours\n"})
