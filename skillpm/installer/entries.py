@@ -46,7 +46,7 @@ class Owner(NamedTuple):
     is_absent: bool = False
     """It is locked but has no whole copy here, so that only receipts tell what it needs."""
     is_new: bool = False
-    """The lock did not have it. Whatever is in one of its slots is the user's."""
+    """The lock did not have it. What is in one of its slots is the user's, unless another package gave it."""
     may_commit: bool = False
     """Its entries may change in a file that the team commits."""
     is_forced: bool = False
@@ -202,6 +202,9 @@ def _by_file(
         would_change = digest_of(by_slot[entry.slot].value) not in receipts[entry.slot].digests
         if would_change and wanted.owner(entry.owner).is_frozen:
             by_slot[entry.slot] = entry
+    for entry in wanted.former:
+        if by_slot[entry.slot].value != entry.value and wanted.owner(entry.owner).is_frozen:
+            by_slot[entry.slot] = entry
     by_file: dict[Path, list[Entry]] = {}
     for entry in by_slot.values():
         by_file.setdefault(entry.slot.file, []).append(entry)
@@ -263,9 +266,9 @@ def _edit(
 
 def _decide(entry: Entry, found: Any, receipt: EntryReceipt | None, wanted: WantedEntries) -> EntryAction:
     owner = wanted.owner(entry.owner)
-    is_new_key = entry.slot.is_key and owner.is_new
+    formerly = [old.value for old in wanted.former if old.slot == entry.slot]
+    is_new_key = entry.slot.is_key and owner.is_new and found not in formerly
     was_there_first = not receipt.digests if receipt else is_new_key
-    formerly = (old.value for old in wanted.former if old.slot == entry.slot)
     if found is None:
         state = CopyState.MISSING
     elif was_there_first:

@@ -113,10 +113,11 @@ def _root_places(placement: Placement, packages: Mapping[str, Package]) -> dict[
 
 
 def _unsynced_roots(before: State, plan: Plan, store: ContentStore) -> Iterator[tuple[Path, tuple[Package, Content]]]:
-    """Yield the old version of each plugin that moves or goes before this checkout has had it."""
+    """Yield the locked version of each plugin that this checkout has not had yet, unless it just stays disabled."""
     for package in before.lock.packages.values():
         root = plan.before.plugin_root(package)
-        if root and root not in before.receipts and plan.packages.get(package.name) != package:
+        stays_off = plan.placement.is_disabled(package) and plan.packages.get(package.name) == package
+        if root and root not in before.receipts and not stays_off:
             key = PinKey(package.name)
             tree = store.if_available(key, package.pin)
             if tree:

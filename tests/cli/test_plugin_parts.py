@@ -310,6 +310,16 @@ def test_a_server_in_the_users_own_settings_is_not_overridden_by_a_projects(me, 
     me("verify")
 
 
+def test_a_plugin_that_the_user_has_too_still_gives_the_project_its_servers(me, market):
+    install(me, "-g -a codex")
+    assert "your own" not in install(me, "-a codex").err
+    assert set(settings(me, ".codex/config.toml")["mcp_servers"]) == {"charts", "db"}
+    own = me.home / ".codex/config.toml"
+    own.write_text(own.read_text().replace("charts.example", "mine.example"))
+    me("sync")
+    assert set(settings(me, ".codex/config.toml")["mcp_servers"]) == {"db"}
+
+
 @needs_sh
 def test_only_a_typed_change_for_the_team_writes_a_tracked_file(me, market, machine):
     me.write({".gemini/settings.json": '{"theme": "dark"}\n'})
@@ -393,6 +403,33 @@ def test_the_team_keeps_a_committed_server_of_a_plugin_that_one_person_has_disab
     me("disable bb")
     me("remove aa")
     assert me.git("diff", ".codex") == ""
+
+
+@pytest.mark.parametrize("is_synced_between", [True, False])
+def test_a_clone_knows_the_committed_server_of_a_plugin_that_it_never_synced(me, server, machine, is_synced_between):
+    me.write({".codex/config.toml": "a = 1\n"})
+    me.commit()
+    install_two_that_share_a_server(me, server, "-a codex")
+    me("remove aa")
+    me.commit()
+    mate = machine().clone(me)
+    assert "bb  held" in mate("install acme/market --plugin aa -y").out
+    if is_synced_between:
+        mate("sync -y")
+    mate("remove aa")
+    assert mate.git("diff") == ""
+    mate("remove bb")
+    assert settings(mate, ".codex/config.toml") == {"a": 1}
+
+
+def test_a_clone_keeps_a_committed_server_for_a_plugin_that_it_holds(me, server, machine):
+    me.write({".codex/config.toml": "a = 1\n"})
+    me.commit()
+    install_two_that_share_a_server(me, server, "-a codex")
+    me.commit()
+    mate = machine().clone(me)
+    assert "bb  held" in mate("remove aa").out
+    assert mate.git("diff", ".codex") == ""
 
 
 def test_a_value_that_git_brings_is_no_edit(me, market):
