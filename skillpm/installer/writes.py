@@ -40,12 +40,16 @@ def writes_for(plan: Plan, entries: EntryPlan, trigger: Trigger) -> Writes:
     copies = [_copy_write(plan, action) for action in plan.actions if action.changes_disk]
     receipts = _receipt_changes(plan)
     files = [write for layer in plan.state.layers for write in _file_writes(plan, layer)]
+    journal = [*_source_writes(plan), *files, *copies]
+    if not (journal or entries.files or fs.can_write_in(plan.scope.state)):
+        # All is as locked, and a read-only scope does without the record of that.
+        return Writes([], {}, GitFiles({}, []), EntryPlan())
     first = plan.state.layers[0]
     team = None
     if plan.state.is_layered:
         team = team_of(plan.state, plan.lock_of(first), is_changing=lock_changes(plan, first))
     ignore_files = git_files(plan.state, plan.placement, receipts, team, trigger, entries.generated)
-    return Writes([*_source_writes(plan), *files, *copies], receipts, ignore_files, entries)
+    return Writes(journal, receipts, ignore_files, entries)
 
 
 def _source_writes(plan: Plan) -> list[Write]:

@@ -89,6 +89,17 @@ def test_an_idle_sync_succeeds_in_a_read_only_project(root, upstream):
     assert "2 skills match the lock" in root.spawn("sync --locked", prelude=AS_NOBODY).text
 
 
+def test_sync_succeeds_in_a_read_only_clone_whose_vendored_copies_match(root, upstream, market):
+    root.write({"skillpm.toml": "vendor = true\n"})
+    root("install acme/skills -s pdf -a codex")
+    root("install acme/market --plugin kit -y")
+    root.commit()
+    root.git("clean", "-xdfq")
+    assert root.spawn("sync --locked", prelude=AS_NOBODY).text == "1 skill and 1 plugin match the lock\n"
+    root.git("rm", "-rq", ".agents/skills/pdf")
+    assert "Permission denied" in root.spawn("sync --locked", 2, prelude=AS_NOBODY).err
+
+
 def test_verify_runs_with_a_read_only_home_cache_and_project(root):
     root("install ./a")
     root.spawn("verify", prelude=AS_NOBODY)
