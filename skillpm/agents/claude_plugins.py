@@ -1,6 +1,7 @@
 """Claude Code's records of the marketplaces that it knows and the plugins that it has installed. They are only read."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ class Installation(NamedTuple):
     folder: str
     commit: str
     """Of the repository that has the plugin's files. It may be empty, or out of date."""
+    since: float | None
 
 
 class Register(NamedTuple):
@@ -99,8 +101,15 @@ def _installations(records: Any, project: Path | None) -> list[Installation]:
         )
         if folder and is_for_here:
             scope = as_text(record.get("scope")) or "user"
-            found.append(Installation(scope, folder, as_text(record.get("gitCommitSha"))))
+            found.append(Installation(scope, folder, as_text(record.get("gitCommitSha")), _installed_at(record)))
     return sorted(found, key=lambda installation: installation.scope == "user")
+
+
+def _installed_at(record: dict[str, Any]) -> float | None:
+    try:
+        return datetime.fromisoformat(as_text(record.get("installedAt"))).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None
 
 
 def plugins_folder() -> Path:

@@ -4,6 +4,7 @@ Every step says what is at a path before and after, and keeps both. So the steps
 backwards after a failure or for `undo`, and one whose path somebody has changed since is passed over.
 """
 
+import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -43,6 +44,8 @@ class Write(NamedTuple):
     is_source: bool = False
     executable: bool = False
     """For a file of a source, which is the only kind whose mode is written."""
+    since: float | None = None
+    """When the skill first came, if that was before now. Its folder gets that time, which `list --unused` reads."""
 
     @property
     def step(self) -> Step:
@@ -160,6 +163,9 @@ def _stage(write: Write, move: Move) -> None:
         fs.copy(write.new.folder, move.incoming)
     elif isinstance(write.new, Content):
         write_folder(write.new, move.incoming)
+        if write.since:
+            with suppress(OSError):
+                os.utime(move.incoming, (write.since, write.since))
     elif isinstance(write.new, Link):
         move.incoming.symlink_to(write.new.target, target_is_directory=True)
     elif write.new is not None:

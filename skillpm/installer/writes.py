@@ -72,7 +72,9 @@ def _copy_write(plan: Plan, action: Action) -> Write:
     new: Content | Link | None = None
     if action.writes:
         new = Link(action.copy.link) if action.copy.link else plan.files_for(action)
-    return Write(path, before, new, keep_backup=action.keep_backup)
+    goal = plan.request.goal(action.name)
+    since = goal.since if isinstance(goal, Install) else None
+    return Write(path, before, new, keep_backup=action.keep_backup, since=path.stat().st_mtime if is_folder else since)
 
 
 def _file_writes(plan: Plan, layer: Layer) -> list[Write]:

@@ -35,6 +35,8 @@ class Install(NamedTuple):
     hash: str | None = None
     """What it must hash to."""
     recorded: Mapping[Path, str] = {}
+    since: float | None = None
+    """When an agent installed it, if it is taken over from one."""
 
 
 class Remove:

@@ -28,7 +28,7 @@ def disable_unused(run: Run, patterns: Sequence[str], period: timedelta) -> Repo
     others = Counter(row.name for row in _own_rows(everything, run)) - Counter(row.name for row in rows)
     costs = {row.name: row.prompt_tokens for row in rows if row.name in asked and row.name not in others}
     kept = {
-        "installed or updated since": {row.name for row in rows if row.usage and row.usage.verdict == "new"},
+        "installed since": {row.name for row in rows if row.usage and row.usage.verdict == "new"},
         "edited": {row.name for row in rows if row.state in ("edited", "foreign")},
     }
     names = set(costs).difference(*kept.values())

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.builders import read, skill, write
 from tests.support.plugins import catalogue, claude_knows, folders, full_plugin, plugin, under
+from tests.support.records import line
 
 PLAIN = plugin("plain", "three", at="")
 KIT = full_plugin("kit", "one", "two", at="")
@@ -17,10 +18,10 @@ def update_json(path, key, values):
     write(path.parent, {path.name: json.dumps(document)})
 
 
-def claude_installs(me, id, files, commit=None, scope="user", enabled=True, project=None):
+def claude_installs(me, id, files, commit=None, scope="user", enabled=True, project=None, **keys):
     folder = me.home / ".claude/plugins/cache" / id / "1"
     write(folder, files)
-    record = {"scope": scope, "installPath": str(folder), "gitCommitSha": commit}
+    record = {"scope": scope, "installPath": str(folder), "gitCommitSha": commit, **keys}
     settings = me.home / ".claude/settings.json"
     if scope == "project":
         record["projectPath"] = str(project or me.project)
@@ -55,6 +56,15 @@ def test_a_plugin_is_pinned_at_claude_codes_commit_and_its_files_stay(me, machin
     assert "newer" not in (other.copy("three") / "SKILL.md").read_text()
     other("update")
     assert "newer" in (other.copy("three") / "SKILL.md").read_text()
+
+
+@pytest.mark.parametrize(("time", "verdict"), [("2025-01-02T03:04:05.678Z", "unused"), ("soon", "new")])
+def test_a_plugin_is_as_old_as_claude_code_says(me, market, time, verdict):
+    claude_installs(me, "plain@market", PLAIN, market.head, scope="project", installedAt=time)
+    write(me.home, {".claude/projects/p/session.jsonl": line(90, type="start", cwd=str(me.project))})
+    me("import --plugins")
+    [row] = [row for row in me("list --unused 30d --json").json["skills"] if row["origin"]]
+    assert row["usage"]["verdict"] == verdict
 
 
 def test_a_plugin_of_another_repository_is_pinned_at_that_ones_commit(me, server, market):

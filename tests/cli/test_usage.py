@@ -75,6 +75,16 @@ def test_unused_keeps_those_with_no_recent_use_and_marks_the_new(me, tools):
     assert me("list --unused 30d").out.count("installed since") == 1
 
 
+def test_an_update_does_not_make_a_skill_new(me, upstream):
+    me("install acme/skills -s pdf")
+    age(me)
+    record(me)
+    upstream.commit(skill("pdf", body="two\n"))
+    me("update")
+    assert me.body("pdf") == "two\n"
+    assert usage(me, "verdict", "--unused 30d") == {"pdf": "unused"}
+
+
 def test_short_records_and_an_agent_without_any_are_said(me, tools):
     record(me, since=3)
     (me.home / ".cursor").mkdir()
@@ -145,7 +155,7 @@ def test_a_plugin_is_used_through_its_parts_and_one_that_runs_by_itself_is_never
 
 def test_disable_unused_shows_the_saving_and_waits_for_a_yes(me, tools):
     refused = me("disable --unused 30d", code=1).err
-    assert "kept, as installed or updated since: new\n  axe  5 tokens\n  hoe  5 tokens\n" in refused
+    assert "kept, as installed since: new\n  axe  5 tokens\n  hoe  5 tokens\n" in refused
     assert "saves about 10 tokens in every prompt" in refused
     me.at_terminal("disable --unused 30d", ("Disable axe, hoe?", "n\n"), code=1)
     assert len(me.installed()) == 4

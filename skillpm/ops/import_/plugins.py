@@ -79,7 +79,7 @@ def _adopt(
         hint = f"{session.scope.command('install', id, '--as', f'{name}-2')} takes it under another name"
         raise SkillpmError(f"{rival} has that name too", hint, kind=ErrorKind.COLLISION)
     found = find_plugins(session, [adoption.pick], PluginChoices()) if adoption.is_new else {}
-    goal = Install(revision=adoption.revision)
+    goal = Install(revision=adoption.revision, since=register.installed[id][0].since)
     additions = [plugin_addition(session, *each, goal, PluginChoices(), EntryOptions()) for each in found.items()]
     draft.goals |= add_entries(session, draft.edits, additions)
     draft.agents.append(AGENT.id)

@@ -127,7 +127,7 @@ class _UseCounter:
 
 
 def _changed_at(row: Listed) -> float:
-    """Return when the skill's oldest copy was written, or when an editable skill's source last changed."""
+    """Return when the skill's oldest copy first came, or when an editable skill's source last changed."""
     times = []
     for folder in row.folders:
         with suppress(OSError):
