@@ -111,7 +111,7 @@ def _skills(missing: Iterable[MissingRequirement]) -> tuple[str, ...]:
 
 def _skills_among(placement: Placement, subjects: Iterable[Subject]) -> Iterator[Subject]:
     for subject in subjects:
-        if not subject.artifact.is_bundle:
+        if not subject.artifact.is_whole:
             yield subject
         elif not placement.takers_at(subject.path, subject.package):
             yield from skills_inside(subject)

@@ -24,7 +24,7 @@ _LOCKFILES = {"bun.lock": _BUN, "bun.lockb": _BUN, "npm-shrinkwrap.json": _NPM, 
 def missing_node_packages(surroundings: Surroundings, subject: Subject) -> Iterator[MissingRequirement]:
     """Yield the command that fetches a whole plugin's locked Node packages, unless they are there."""
     command = next((command for name, command in _LOCKFILES.items() if name in subject.content.files), None)
-    if not subject.artifact.is_bundle or command is None or not _has_dependencies(subject.content):
+    if not subject.artifact.is_whole or command is None or not _has_dependencies(subject.content):
         return
     if not surroundings.exists(subject.path / "node_modules"):
         place = fs.pretty(subject.path)
@@ -55,7 +55,7 @@ def project_notes(scope: Scope, subjects: Iterable[Subject]) -> Iterator[str]:
     folder = install_folder(_HOST, scope) if scope.kind == "project" else None
     if folder is None:
         return
-    plugins = [each for each in subjects if each.artifact.is_bundle and each.path.parent == fs.real(folder)]
+    plugins = [each for each in subjects if each.artifact.is_whole and each.path.parent == fs.real(folder)]
     for plugin in plugins:
         if any(runner.kind is autorun.MONITOR for runner in autorun.of_plugin(plugin.content)):
             yield f"{_HOST.name} starts no monitor of a project's plugin; install {plugin.name} with -g to have those"

@@ -158,7 +158,7 @@ class Surroundings:
     @cached_property
     def _whole_plugins(self) -> Mapping[Path, Collection[str]]:
         """Map the path of each whole plugin to the names of its skills."""
-        return {path: self.packages[each.package].skills for path, each in self.artifacts.items() if each.is_bundle}
+        return {path: self.packages[each.package].skills for path, each in self.artifacts.items() if each.is_whole}
 
     def _paths_in(self, copy: Path) -> set[str]:
         if copy not in self._listings:

@@ -65,7 +65,7 @@ def unmet_dependencies(state: State, subjects: Sequence[Subject], views: Sequenc
         present.update(plugin.plugin for plugin in view.plugins.loaded())
         present.update(plugin.name for plugin in own_plugins(view.settings) if view.agent.takes_plugins)
     for subject in subjects:
-        for dependency in declared_plugins(subject.content) if subject.artifact.is_bundle else ():
+        for dependency in declared_plugins(subject.content) if subject.artifact.is_whole else ():
             if dependency.name not in present:
                 message = f"{subject.name} needs the plugin {dependency.name}, which is not installed"
                 yield DoctorFinding("plugin", (subject.name,), None, message, _fix(state, subject.package, dependency))
@@ -77,7 +77,7 @@ def listed_twice(state: State, wanted: Mapping[Path, Artifact], view: View) -> I
     alone = {artifact for path, artifact in wanted.items() if path in loaded}
     for path, artifact in wanted.items():
         plugin = state.lock.packages[artifact.package]
-        inside = plugin.skills.values() if artifact.is_bundle else ()
+        inside = plugin.skills.values() if artifact.is_whole else ()
         twice = [skill.name for skill in inside if path / skill.folder in loaded and skill in alone]
         if twice:
             yield (

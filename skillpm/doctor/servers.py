@@ -16,7 +16,7 @@ _EXPANDED_KEYS = ("command", "args", "env", "url", "headers")
 
 
 def unmet_by_servers(scope: Scope, subjects: Iterable[Subject]) -> Iterator[DoctorFinding]:
-    wholes = {subject.name: subject for subject in subjects if subject.artifact.is_bundle}
+    wholes = {subject.name: subject for subject in subjects if subject.artifact.is_whole}
     for name, whole in wholes.items():
         for server in (part for part in parts_of(whole.content) if isinstance(part, Server)):
             needs = f"the MCP server {server.name} of {name} needs"

@@ -95,7 +95,7 @@ class Pin:
     def is_patched(self) -> bool:
         return bool(self.patch or self.inherited)
 
-    def snapshot(self) -> "Pin":
+    def held_to_its_hash(self) -> "Pin":
         """Return a pin that holds to its hash."""
         return self
 
@@ -115,7 +115,7 @@ class EditablePin(Pin):
 
     editable: ClassVar[bool] = True
 
-    def snapshot(self) -> Pin:
+    def held_to_its_hash(self) -> Pin:
         return Pin(self.source, self.select, self.revision, self.hash, self.executable, asked=self.asked)
 
 
@@ -183,7 +183,7 @@ class Artifact:
         return self.cut is not None and self.cut.folder is not None
 
     @property
-    def is_bundle(self) -> bool:
+    def is_whole(self) -> bool:
         """Return whether it holds skills and is not itself one."""
         return self.audience == PLUGIN_HOSTS
 
@@ -198,7 +198,7 @@ class Package:
     """Further trees, by the name of the build that each is."""
     kind: str = SKILL
     marketplace: Spec | None = None
-    """For a kind that is listed, as the manifest gave it. The pin's own source is where the bytes came from."""
+    """If its kind has one, as the manifest gave it. The pin's own source is where the bytes came from."""
     exclude: tuple[str, ...] = ()
     skills_only: bool = False
     skill_hashes: tuple[tuple[str, str], ...] = ()
@@ -270,7 +270,7 @@ class Package:
 
     @property
     def requirement(self) -> Requirement:
-        """Return a requirement that it satisfies, for a package that has no entry in the manifest."""
+        """Return a requirement for its source and selection, for a package that has no entry in the manifest."""
         source, select = self.marketplace or (self.pin.source, self.pin.select)
         return Requirement(
             self.name,
@@ -317,7 +317,7 @@ class Package:
         return not self.required_by and _options_of(self) == _options_of(requirement)
 
     def obeys_its_options(self) -> bool:
-        """Return whether it has the artifacts that `exclude` and `skills-only` leave. A merge can part the two."""
+        """Return whether its artifacts agree with `exclude` and `skills-only`. After a git merge they may not."""
         if self.whole and self.skills_only:
             return False
         included = self.skills.keys()
@@ -346,18 +346,18 @@ class Package:
     def _cut_artifacts(self, layout: TreeLayout) -> list[Artifact]:
         pin = self.pin
 
-        def artifact(name: str, audience: str, hash: str, cut: Cut, *, is_altered: bool) -> Artifact:
-            executable = tuple(cut.paths(pin.executable))
-            return Artifact(name, audience, PinKey(self.name), pin, hash, executable, is_altered, cut)
+        def artifact(name: str, audience: str, hash: str, files: Cut, *, is_altered: bool) -> Artifact:
+            executable = tuple(files.paths(pin.executable))
+            return Artifact(name, audience, PinKey(self.name), pin, hash, executable, is_altered, files)
 
         folders = dict(layout.skills)
-        whole = whole_cut(layout, dict(self.skill_hashes))
+        cut = whole_cut(layout, dict(self.skill_hashes))
         artifacts = [
-            artifact(skill, EVERYONE_ELSE, hash, whole._replace(folder=folders[skill]), is_altered=pin.is_patched)
+            artifact(skill, EVERYONE_ELSE, hash, cut._replace(folder=folders[skill]), is_altered=pin.is_patched)
             for skill, hash in self.skill_hashes
         ]
         if self.whole:
-            artifacts.insert(0, artifact(self.name, PLUGIN_HOSTS, self.whole, whole, is_altered=self.whole != pin.hash))
+            artifacts.insert(0, artifact(self.name, PLUGIN_HOSTS, self.whole, cut, is_altered=self.whole != pin.hash))
         return artifacts
 
 
@@ -398,7 +398,7 @@ class Lock(NamedTuple):
         return [name for name, package in self.packages.items() if package.set == set_name]
 
     def package_for(self, word: str) -> str:
-        """Return the name of the one package that holds a skill called `word`. Else, or if one is so called, `word`."""
+        """Return the package that a word means: itself, or else the only one that holds a skill of that name."""
         holders = [] if word in self.packages else self.holders_of(word)
         return holders[0] if len(holders) == 1 else word
 

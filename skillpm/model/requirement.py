@@ -20,7 +20,7 @@ EntryKeys = dict[str, str | list[str] | bool]
 class Requirement(NamedTuple):
     name: str
     source: Source
-    """For a kind that is listed, its marketplace."""
+    """For a kind that comes through a marketplace, its marketplace."""
     select: Selection
     agents: tuple[str, ...] | None = None
     """None means the scope's."""
@@ -73,7 +73,7 @@ def read_requirement(kind: str, name: str, entry: Table) -> Requirement:
     return Requirement(
         name,
         source,
-        select._replace(skill=install_name(entry.text(kind) or "") or select.skill),
+        select._replace(skill=_read_name(entry, kind) or select.skill),
         read_agents(entry),
         read_deps(entry),
         kind=kind,
@@ -85,9 +85,13 @@ def read_requirement(kind: str, name: str, entry: Table) -> Requirement:
 
 def read_set(name: str, entry: Table) -> SetRequirement:
     entry.only(*_COMMON_KEYS, "from", "exclude")
+    if not name:
+        raise entry.fault("a set needs a name")
     inherits = reads_a_lock(entry)
     spec = read_spec(entry, set_key(inherits))
     _require_one_revision(entry, spec.select)
+    if spec.select.skill:
+        raise entry.fault(f"{entry.prefix[:-1]} names one skill, {spec.select.skill}; list it under [skills] instead")
     exclude = entry.texts("exclude") or ()
     return SetRequirement(name, spec.source, spec.select, inherits, exclude, read_agents(entry), read_deps(entry))
 
@@ -140,16 +144,22 @@ def read_spec(entry: Table, key: str) -> Spec:
     """Return the source that a table names, narrowed by its other keys."""
     text = entry.need(key)
     ref, path, version = entry.text("ref"), entry.text("path"), entry.text("version")
-    skill = entry.text("skill")
     try:
         spec = narrow(parse_source(text), ref=ref, path=path, version=version)
     except SkillpmError as error:
         message = f"{entry.file}, {entry.prefix[:-1]}: {error.message}"
         raise SkillpmError(message, error.hint, kind=ErrorKind.INVALID) from None
-    skill = skill or spec.select.skill
+    skill = _read_name(entry, "skill") or spec.select.skill
     if skill:
         return Spec(spec.source, spec.select._replace(skill=install_name(skill)))
     return spec
+
+
+def _read_name(entry: Table, key: str) -> str | None:
+    text = entry.text(key)
+    if text and not install_name(text):
+        raise entry.fault(f"{entry.prefix}{key} has no letter or digit, so it is no name")
+    return text and install_name(text)
 
 
 def _require_one_revision(entry: Table, select: Selection) -> None:
@@ -158,9 +168,8 @@ def _require_one_revision(entry: Table, select: Selection) -> None:
 
 
 def _spec_keys(key: str, source: Source, select: Selection) -> EntryKeys:
-    if select.ref_and_path:
-        return {key: source.page(select.ref_and_path)}
-    keys = {key: source.label, "path": select.path, "ref": select.ref, "version": select.version}
+    address = source.page(select.ref_and_path) if select.ref_and_path else source.label
+    keys = {key: address, "path": select.path, "ref": select.ref, "version": select.version}
     return {name: value for name, value in keys.items() if value}
 
 

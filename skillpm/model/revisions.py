@@ -64,12 +64,18 @@ def site_revision(file: str | None, digest: str | None) -> Revision:
 
 def read_revision(source: Source, entry: Table) -> Revision:
     """Read the keys of a lock's entry that belong to its kind of source."""
-    if source.library:
-        return Release(entry.need("release", RELEASE))
-    if source.kind == "url":
-        return site_revision(entry.text("file"), entry.text("digest", HASH))
-    if source.kind != "git":
-        return Revision()
+    match source.traits.revision:
+        case "commit":
+            return _read_commit(entry)
+        case "digest":
+            return site_revision(entry.text("file"), entry.text("digest", HASH))
+        case "release":
+            return Release(entry.need("release", RELEASE))
+        case None:
+            return Revision()
+
+
+def _read_commit(entry: Table) -> Commit:
     commit = entry.need("commit", COMMIT)
     if entry.text("submodule") is None:
         return Commit(commit)

@@ -8,12 +8,12 @@ from dataclasses import field, replace
 from typing import ClassVar, NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from skillpm.model.source_kinds import SOURCE_KINDS, SourceKind
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.frozen import frozen
 from skillpm.util.regex import regex
 
 GITHUB = "https://github.com/"
-LIBRARY_KINDS = ("python", "npm")
 COMMIT = regex(r"[0-9a-f]{40}")
 CONTROL = regex(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 ARCHIVE = regex(r"\.(zip|skill|tar\.gz|tgz|tar)$", re.IGNORECASE)
@@ -26,11 +26,15 @@ class Source:
     """An address, and nothing else."""
 
     kind: str
-    """Its row in sources/kinds.py."""
+    """Its row in `source_kinds.py`."""
     location: str
     """A path, a URL with no credential in it, or a library as in `npm:NAME`."""
     private_url: str | None = field(default=None, repr=False, compare=False)
     """The URL as it was given, when that held a credential. It is never stored or shown."""
+
+    @property
+    def traits(self) -> SourceKind:
+        return SOURCE_KINDS[self.kind]
 
     @property
     def public(self) -> "Source":
@@ -40,12 +44,12 @@ class Source:
     @property
     def has_host(self) -> bool:
         """Return whether the address names a server. One that does not means something else on each machine."""
-        return self.kind in ("git", "url") and not self.location.startswith("file://")
+        return self.traits.has_host and not self.location.startswith("file://")
 
     @property
     def library(self) -> str:
         """Return the name of the installed library that the address means, if it means one."""
-        return self.location.partition(":")[2] if self.kind in LIBRARY_KINDS else ""
+        return self.location.partition(":")[2] if self.traits.revision == "release" else ""
 
     @property
     def is_loopback(self) -> bool:
@@ -66,7 +70,7 @@ class Source:
     @property
     def has_refs(self) -> bool:
         """Return whether a branch, a tag or a range of versions can be selected there."""
-        return self.kind == "git"
+        return self.traits.is_fixed is not None
 
     @property
     def may_have_versions(self) -> bool:
@@ -157,11 +161,6 @@ def clean_path(path: str) -> str:
     if parts and parts[-1].lower() == "skill.md":
         parts.pop()
     return "/".join(parts) or "."
-
-
-def python_name(name: str) -> str:
-    """Normalize a Python distribution's name."""
-    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def is_loopback(host: str) -> bool:

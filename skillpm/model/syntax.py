@@ -11,16 +11,15 @@ from skillpm.model.source import (
     COMMIT,
     CONTROL,
     GITHUB,
-    LIBRARY_KINDS,
     SECRET_PARAMETER,
     Selection,
     Source,
     Spec,
     clean_path,
     is_loopback,
-    python_name,
     redact,
 )
+from skillpm.model.source_kinds import SOURCE_KINDS, library_kinds, prefixed_kinds
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.regex import regex
 
@@ -38,8 +37,6 @@ _REPOSITORY = regex(r"[A-Za-z0-9][\w-]*/[\w.-]+", re.ASCII)
 _GITHUB_TAB = regex(r"github\.com/[^?]+\?tab=")
 _HOST = regex(r"\w[\w.-]*|[0-9a-f:]+")
 _BAD_REF = regex(r"^[-+/]|[\s~^:?*\[\\]|\.\.|@\{|//|[/.]$")
-_PYTHON_NAME = regex(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", re.ASCII)
-_NPM_NAME = regex(r"(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*", re.ASCII)
 _FILE = regex(r"\.(md|toml|lock|gz)$", re.IGNORECASE)
 _GIT_HOSTS = ("gitlab.com", "bitbucket.org", "codeberg.org")
 
@@ -122,18 +119,17 @@ def narrow(spec: Spec, *, ref: str | None = None, path: str | None = None, versi
     return Spec(source, select)
 
 
-def library_source(kind: str, name: str) -> Source | None:
-    """Return a library's source, or None if no library of that kind could have the name."""
-    if kind == "python" and _PYTHON_NAME.fullmatch(name):
-        return Source(kind, f"{kind}:{python_name(name)}")
-    if kind == "npm" and _NPM_NAME.fullmatch(name):
-        return Source(kind, f"{kind}:{name}")
+def prefixed_source(kind: str, name: str) -> Source | None:
+    """Return the source that is spelt `KIND:NAME`, or None if none of that kind could have the name."""
+    row = SOURCE_KINDS[kind]
+    if row.name and re.fullmatch(row.name, name, re.ASCII):
+        return Source(kind, f"{kind}:{row.normalize(name)}")
     return None
 
 
 def bare_library_kind(text: str) -> str | None:
     """Return the kind for a bare `python:` or `npm:`, which stands for all the libraries of that kind."""
-    return next((kind for kind in LIBRARY_KINDS if text.strip() == f"{kind}:"), None)
+    return next((kind for kind in library_kinds() if text.strip() == f"{kind}:"), None)
 
 
 def _checked_ref(source: Source, ref: str) -> str:
@@ -156,15 +152,15 @@ def _parse(text: str) -> Spec:
         return Spec(Source("local", f"./{text}"))
     body, _, fragment = text.partition("#")
     kind, colon, name = text.partition(":")
-    if colon and kind in LIBRARY_KINDS and not _SCP.fullmatch(body.strip()):  # npm:x.git is on a host called npm
-        return Spec(_parse_library(text, kind, name))
+    if colon and kind in prefixed_kinds() and not _SCP.fullmatch(body.strip()):  # npm:x.git is on a host called npm
+        return Spec(_parse_prefixed(text, kind, name))
     if _GITHUB_TAB.search(body):
         fragment = ""  # a heading of the README, and no ref
     return _with_fragment(_parse_remote(body.strip()), fragment.strip())
 
 
-def _parse_library(text: str, kind: str, name: str) -> Source:
-    source = library_source(kind, name)
+def _parse_prefixed(text: str, kind: str, name: str) -> Source:
+    source = prefixed_source(kind, name)
     if source:
         return source
     listing = f"`skillpm install {kind}:` lists the installed ones that have skills"

@@ -68,7 +68,7 @@ def _refuse_denied(session: ScopeSession) -> None:
 
 def _snapshot(session: ScopeSession, package: Package) -> Package:
     """Return the package, with an editable one pinned to what its folder holds now."""
-    return replace(package, pin=session.store.hashed(package.name, package.pin).snapshot())
+    return replace(package, pin=session.store.hashed(package.name, package.pin).held_to_its_hash())
 
 
 def _own_files(session: ScopeSession, lock: Lock) -> dict[str, bytes]:

@@ -1,6 +1,6 @@
 """The stages in their order: stopped early for a preview, or carried through among other skillpm processes.
 
-    select -> resolve -> place -> scan -> fetch -> check -> plan -> confirm -> apply -> report
+    select -> resolve -> place -> scan -> fetch -> check -> plan -> confirm -> entries -> apply -> report
 
 The stages that a run with nothing to do can skip are imported when they are first needed.
 """

@@ -7,6 +7,7 @@ from skillpm.agents.folders import find_agent, install_folder
 from skillpm.agents.placement import Placement
 from skillpm.model.edits import Edits
 from skillpm.model.names import PERSONAL, TEAM
+from skillpm.model.package import Package
 from skillpm.model.report import Report
 from skillpm.model.request import Goal, Keep, Mode, Remove, Request
 from skillpm.model.requirement import Requirement, SetRequirement
@@ -200,12 +201,18 @@ def _exclude(state: State, edits: Edits, members: Iterable[tuple[str, str]], not
                 f"{skill} is a skill of the {package.kind} {name}, which the set {package.set} installs as a whole"
             )
             raise SkillpmError(message, f"{state.scope.command('remove', name)} takes it all", kind=ErrorKind.CHOICE)
-        entry = entries.get(name) or state.manifest.packages.get(name) or package.requirement
+        entry = entries.get(name) or state.manifest.packages.get(name) or _own_entry(state, package)
         entries[name] = entry._replace(exclude=(*entry.exclude, skill))
         notes.hint(f"{skill} is now excluded from the {package.kind} {name}, in {fs.pretty(state.scope.manifest)}")
     for entry in entries.values():
         edits.add(entry)
     return dict.fromkeys(entries, Keep())
+
+
+def _own_entry(state: State, package: Package) -> Requirement:
+    """Return an entry for a package that was only needed by others, with the agents that it has for their sake."""
+    agents = package.agents and tuple(Placement(state).agents_of(package.agents))
+    return package.requirement._replace(agents=agents)
 
 
 def _is_a_set(state: State, name: str) -> bool:

@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from skillpm.model.names import CAPABILITY_KINDS
 from skillpm.model.package import Package
 from skillpm.model.requirement import read_spec
-from skillpm.model.source import HASH, LIBRARY_KINDS, Source, SourceRules, Spec, python_name
+from skillpm.model.source import HASH, Source, SourceRules, Spec
+from skillpm.model.source_kinds import library_kinds
 from skillpm.project.manifest import parse_policy_table
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 from skillpm.util.toml import Table
@@ -238,7 +239,7 @@ def _as_served(source: Source) -> Iterator[list[str]]:
 
 def _is_for_libraries(pattern: str) -> bool:
     kind, colon, _ = pattern.partition(":")
-    return bool(colon) and kind in LIBRARY_KINDS
+    return bool(colon) and kind in library_kinds()
 
 
 def _covers_library(pattern: str, source: Source) -> bool:
@@ -249,7 +250,7 @@ def _covers_library(pattern: str, source: Source) -> bool:
     kind, colon, name = pattern.partition(":")
     if not colon or kind != source.kind:
         return False
-    wanted = python_name(name) if kind == "python" else name
+    wanted = source.traits.normalize(name)
     return not wanted or fnmatchcase(source.library, wanted) or fnmatchcase(source.library, f"{wanted}/*")
 
 

@@ -55,7 +55,7 @@ class Layer:
         if inherited is None:
             return own
         agents = inherited.agents if own.agents is None else own.agents
-        return own._replace(agents=agents, vendor=own.vendor if own.sets_vendor else inherited.vendor)
+        return own._replace(agents=agents, vendor=own.vendor if own.has_vendor_key else inherited.vendor)
 
     @cached_property
     def lock(self) -> Lock:

@@ -27,7 +27,8 @@ _PIN_KEYS = (
     *("source", "version", "ref", "archive", "path", "asked", "skill", "set", "hash", "inherited", "patch"),
     *("installed", "executable", "source-executable", "can", "agents", "deps", "needed-by"),
 )
-_KEYS_OF_A_HOLDER = ("manifest", "exclude", "skills-only", "whole", "skills")
+_LAYOUT_KEYS = ("manifest", "exclude", "skills-only", "whole", "skills")
+"""Those of a package that holds skills."""
 _SET_KEYS = ("source", "from", "version", "ref", "path", "asked", "skills", "via")
 
 _Rows = Mapping[str, str | tuple[str, ...] | bool | None]
@@ -62,7 +63,7 @@ def _parse(data: bytes, file: str, layer: str) -> Lock:
     if version > VERSION:
         message = f"its version is {version}, and this skillpm reads {VERSION}"
         raise top._replace(hint="upgrade skillpm").fault(message)
-    # A file that was cut between two entries is still valid TOML, so skillpm's own end with a line that says so.
+    # A file that was cut between two entries is still valid TOML, so skillpm ends its own with a footer.
     if _HEADER.encode().strip() in data and _FOOTER.encode().strip() not in data:
         raise top.fault("it is cut short: its last line is missing")
     top.only("version", *package_tables(), "sets")
@@ -78,11 +79,11 @@ def _parse(data: bytes, file: str, layer: str) -> Lock:
 def _read_package(kind: str, name: str, entry: Table, layer: str) -> Package:
     row = PACKAGE_KINDS[kind]
     skills = sorted(entry.table("skills").tables(), key=lambda item: item[0])
-    listing = ["marketplace"] if row.is_listed else []
+    listing = ["marketplace"] if row.via_marketplace else []
     if row.holds_skills:
         folders = tuple((check_name(skill, entry.file), _read_folder(keys)) for skill, keys in skills)
         layout = TreeLayout(folders, entry.text("manifest"), row.defining_file)
-        pin = _read_pin(entry, layout, [*_KEYS_OF_A_HOLDER, *listing])
+        pin = _read_pin(entry, layout, [*_LAYOUT_KEYS, *listing])
     elif entry.flag("editable"):
         pin = _read_editable_pin(entry)
     else:
@@ -92,7 +93,7 @@ def _read_package(kind: str, name: str, entry: Table, layer: str) -> Package:
         pin,
         builds={check_name(build, entry.file): _read_pin(keys) for build, keys in entry.table("builds").tables()},
         kind=kind,
-        marketplace=_read_marketplace(entry.table("marketplace")) if row.is_listed else None,
+        marketplace=_read_marketplace(entry.table("marketplace")) if row.via_marketplace else None,
         exclude=entry.texts("exclude") or (),
         skills_only=entry.flag("skills-only"),
         skill_hashes=tuple((skill, keys.need("hash", HASH)) for skill, keys in skills if "hash" in keys.values),

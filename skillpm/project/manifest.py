@@ -16,9 +16,8 @@ from skillpm.util.toml import Table, read_table
 
 OWN_ADDRESS = regex(r"git\+(https?|ssh)://[\w.:/@~+%-]+@[0-9a-f]{40}", re.ASCII)
 """It has no character that a shell or a workflow would take for anything but text."""
-_TABLES = ("sets", "allow-hidden")
-_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", *_TABLES, "team", "policy")
-_PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", *_TABLES)
+_TOP_KEYS = ("agents", "dirs", "vendor", "patches", "indexes", "members", "sets", "allow-hidden", "team", "policy")
+_PERSONAL_KEYS = ("agents", "dirs", "disabled", "patches", "sets", "allow-hidden")
 
 
 class TeamSetup(NamedTuple):
@@ -48,7 +47,7 @@ class Manifest(NamedTuple):
     indexes: tuple[str, ...] = ()
     members: tuple[str, ...] = ()
     """Patterns for the folders below that have manifests of their own."""
-    sets_vendor: bool = False
+    has_vendor_key: bool = False
     """Whether the file says anything of `vendor`."""
     disabled: tuple[str, ...] = ()
     """Only a personal manifest has these."""
@@ -93,7 +92,7 @@ def _read_manifest(top: Table, is_personal: bool) -> Manifest:
         allow_hidden=frozenset((key.partition("@")[0], allow_hidden.need(key, HASH)) for key in allow_hidden.values),
         indexes=top.texts("indexes") or (),
         members=_member_patterns(top),
-        sets_vendor="vendor" in top.values,
+        has_vendor_key="vendor" in top.values,
         disabled=top.texts("disabled") or (),
         team=_team_setup(top.table("team")),
     )
@@ -153,6 +152,6 @@ def _entry(section: Table, name: str) -> Table:
         return Table({"source": value}, section.file, section.hint, f"{section.prefix}{name}.")
     if isinstance(value, dict):
         return section.table(name)
-    if name in (*_TOP_KEYS, *package_tables()):
+    if name in (*_TOP_KEYS, *_PERSONAL_KEYS, *package_tables()):
         raise section.fault(f"{name} belongs above the line [{section.prefix[:-1]}]")
     raise section.fault(f'{section.prefix}{name} must be a source in quotes, or {{ source = "..." }}')

@@ -77,7 +77,7 @@ def _inherited(folder: Path, roots: Sequence[Path]) -> Inherited | None:
         if is_listed(manifest.members, root, folder):
             above = _inherited(root, roots[index + 1 :]) or Inherited(None, False)
             agents = above.agents if manifest.agents is None else manifest.agents
-            return Inherited(agents, manifest.vendor if manifest.sets_vendor else above.vendor)
+            return Inherited(agents, manifest.vendor if manifest.has_vendor_key else above.vendor)
     return None
 
 

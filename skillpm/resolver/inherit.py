@@ -101,7 +101,7 @@ def _pin_editable(name: str, pin: Pin, snapshot: Snapshot, folder: str) -> Pin:
         message = f"{name} is editable, and its folder {pin.source.label} is not in {snapshot.tree.label}"
         raise SkillpmError(message, f"leave it out with --exclude {name}", kind=ErrorKind.NOT_FOUND)
     content = snapshot.content(path)
-    return replace(pin, hash=content.hash, executable=content.executable).snapshot()
+    return replace(pin, hash=content.hash, executable=content.executable).held_to_its_hash()
 
 
 def _with_patch_inside(key: PinKey, pin: Pin, tree: Tree, folder: str) -> Pin:

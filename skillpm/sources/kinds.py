@@ -1,47 +1,18 @@
-"""The table of the kinds of source. A new kind is a new row, whose resolver is loaded only when it is needed."""
+"""What follows from a source's kind: its resolver, whether it is followed, and where it lies on this machine."""
 
 import importlib
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 from urllib.parse import unquote
 
 from skillpm.model.package import Pin
 from skillpm.model.source import Source
+from skillpm.model.source_kinds import SOURCE_KINDS
 from skillpm.project.scope import Scope
 from skillpm.project.workspace import workspace_root
 from skillpm.sources.base import Resolver
 from skillpm.util import fs
-
-
-class _Kind(NamedTuple):
-    """What is known of a kind of source without loading its resolver. Code is named as `module:name`."""
-
-    resolver: str
-    own_work: bool = False
-    """Whether it is the user's own work, whose changes need nobody's yes."""
-    followed: bool = False
-    """Whether every sync reads it again, and moves its pins to what it has now. That needs no network."""
-    sign_in: str = "a login in ~/.netrc"
-    """Where a lasting credential for it goes."""
-    is_fixed: str | None = None
-    """For a kind that has refs, the function behind `is_fixed_ref`."""
-    in_range: str | None = None
-    """For a kind that has refs, the function behind `ref_in_range`."""
-
-
-_KINDS = {
-    "git": _Kind(
-        "git.resolver:GitResolver",
-        sign_in="git's credential helper",
-        is_fixed="git.known:is_fixed",
-        in_range="git.versions:tag_meets",
-    ),
-    "local": _Kind("local:LocalResolver", own_work=True, followed=True),
-    "npm": _Kind("libraries.npm:NpmResolver", followed=True),
-    "python": _Kind("libraries.python:PythonResolver", followed=True),
-    "url": _Kind("https:HttpsResolver"),
-}
 
 
 @cache
@@ -51,7 +22,7 @@ def _load(code: str) -> Any:
 
 
 def _class_of(kind: str) -> type[Resolver]:
-    return cast(type[Resolver], _load(_KINDS[kind].resolver))
+    return cast(type[Resolver], _load(SOURCE_KINDS[kind].resolver))
 
 
 def resolver_type(source: Source) -> type[Resolver]:
@@ -59,26 +30,22 @@ def resolver_type(source: Source) -> type[Resolver]:
 
 
 def is_own_work(source: Source) -> bool:
-    return _KINDS[source.kind].own_work
+    return source.traits.own_work
 
 
 def is_followed(source: Source) -> bool:
-    return _KINDS[source.kind].followed
-
-
-def sign_in_advice(source: Source) -> str:
-    return _KINDS[source.kind].sign_in
+    return source.traits.followed
 
 
 def is_fixed_ref(source: Source, ref: str) -> bool:
     """Return whether a ref names one revision for good, so that `update` never moves it. Nothing is contacted."""
-    code = _KINDS[source.kind].is_fixed
+    code = source.traits.is_fixed
     return code is not None and _load(code)(source.location, ref)
 
 
 def ref_in_range(source: Source, ref: str, version: str) -> bool:
     """Return whether a ref names a version in the range."""
-    code = _KINDS[source.kind].in_range
+    code = source.traits.in_range
     return code is not None and _load(code)(ref, version)
 
 

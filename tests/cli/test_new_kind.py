@@ -1,6 +1,6 @@
-"""A kind of package is one row and one module. This file adds a third kind, and takes it through the commands.
+"""A kind of package, or of source, is one row and one module. This file adds one of each, and uses the commands on it.
 
-A shelf is every skill below a folder of a source, pinned as one tree.
+A shelf is every skill below a folder of a source, pinned as one tree. A gem is a library in a project's gems/ folder.
 """
 
 import sys
@@ -12,7 +12,9 @@ from skillpm.content.plugin.cut import included_skills
 from skillpm.model.kinds import PACKAGE_KINDS, PackageKind
 from skillpm.model.names import PinKey
 from skillpm.model.package import Package, Pin, TreeLayout
+from skillpm.model.source_kinds import SOURCE_KINDS, SourceKind
 from skillpm.resolver.inputs import Pinned
+from skillpm.sources.libraries.resolver import Library, LibraryResolver
 from tests.support.builders import skill
 
 
@@ -97,3 +99,23 @@ def test_it_is_disabled_and_bundled(me, machine, shelf):
     other = machine()
     other(f"install --offline --from {(me.project / 'all.zip').as_posix()}")
     assert other.installed() == ["notes", "pdf"]
+
+
+class GemResolver(LibraryResolver):
+    @staticmethod
+    def find(source, base):
+        root = base / "gems" / source.library
+        return Library((root / "VERSION").read_text(), root, ["skills"])
+
+
+def test_a_new_kind_of_source_is_typed_locked_followed_and_judged_by_a_policy(me, monkeypatch):
+    row = SourceKind("libraries.gem:GemResolver", "release", name=r"\w+", normalize=str.lower, followed=True)
+    monkeypatch.setitem(SOURCE_KINDS, "gem", row)
+    monkeypatch.setitem(sys.modules, "skillpm.sources.libraries.gem", sys.modules[__name__])
+    me.write(skill("ship", "gems/rails/skills/ship") | {"gems/rails/VERSION": "1.0"})
+    assert "gem:rails @ 1.0" in me("install gem:Rails -s ship").out
+    me("sync --locked")
+    me.write(skill("ship", "gems/rails/skills/ship", body="two\n") | {"gems/rails/VERSION": "2.0"})
+    assert "1.0 -> 2.0" in me("sync").out
+    me.write({"skillpm.toml": (me.project / "skillpm.toml").read_text() + '[policy]\nsources = ["gem:rake"]\n'})
+    assert "gem:rails" in me("sync", code=1).err

@@ -158,3 +158,19 @@ def test_undo_does_not_call_an_approved_plugin_unapproved_when_it_cannot_check(m
     me("remove kit")
     shutil.rmtree(me.cache)
     assert "could not check that the copies of kit are those of the approved plugin" in me("undo", 1).text
+
+
+def test_a_needed_plugin_keeps_its_agents_when_one_of_its_skills_is_removed(me, server):
+    server.repo("acme/market", catalogue("a", "b") | plugin("a", "x", dependencies=["b"]) | plugin("b", "y", "z"))
+    me("install acme/market --plugin a --only claude-code -y")
+    me("remove z")
+    assert me.manifest["plugins"]["b"]["agents"] == ["claude-code"]
+    assert not (me.project / PLAIN).exists()
+
+
+def test_an_entry_that_is_rewritten_keeps_the_ref_beside_its_pasted_address(me, market):
+    entry = 'kit = { source = "https://github.com/acme/market/tree/main/plugins/kit", ref = "main" }'
+    me.write({"skillpm.toml": f"[plugins]\n{entry}\n"})
+    me("sync -y")
+    me("remove two")
+    assert me.manifest["plugins"]["kit"]["ref"] == "main"

@@ -162,3 +162,16 @@ def test_a_set_does_not_take_the_name_of_a_plugin(me):
     me("install ./kit --plugin kit")
     refused = me("install ./mine --all --as kit", code=1)
     assert "the set kit collides with the plugin kit" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[sets]\nall = { source = "acme/skills@pdf" }', "sets.all names one skill, pdf"),
+        ('[sets]\n"" = { source = "acme/skills" }', "a set needs a name"),
+        ('[skills]\npdf = { source = "acme/skills", skill = "!!" }', "skills.pdf.skill has no letter or digit"),
+    ],
+)
+def test_an_entry_that_cannot_mean_what_it_says_is_refused(me, text, message):
+    me.write({"skillpm.toml": text})
+    assert message in me("sync", code=2).err

@@ -142,12 +142,12 @@ def _skill_called(package: Package, word: str) -> Artifact:
 def _skill_in(copies: InPlace, package: Package, skill: Artifact) -> Opened | None:
     """Open a skill's own copy, or else the skill inside a whole one."""
     for path, (artifact, _) in copies.items():
-        if artifact.name == skill.name and not artifact.is_bundle:
+        if artifact.name == skill.name and not artifact.is_whole:
             return Opened(LoadedSkill(skill.name, path), package, artifact)
     for path, (artifact, content) in copies.items():
-        if artifact.is_bundle and skill.folder == ".":
+        if artifact.is_whole and skill.folder == ".":
             return Opened(LoadedSkill(skill.name, artifact_content(skill, content)), package, skill)
-        if artifact.is_bundle and (path / skill.folder / SKILL_FILE).is_file():
+        if artifact.is_whole and (path / skill.folder / SKILL_FILE).is_file():
             return Opened(LoadedSkill(skill.name, path / skill.folder), package, skill)
     return None
 
@@ -158,7 +158,7 @@ def _plugin_in(copies: InPlace, plugin: Package) -> Opened | None:
         return None
     is_edited = any(content.hash != artifact.hash for artifact, content in copies.values())
     path, (first, _) = next(iter(copies.items()))
-    if first.is_bundle:
+    if first.is_whole:
         return Opened(LoadedSkill(plugin.name, path), plugin, is_edited=is_edited)
     tree = cache.recall(plugin.pin.installed_hash)
     files = dict(whole_plugin(plugin, tree.with_modes(plugin.pin.executable)).files) if tree else {}

@@ -25,6 +25,8 @@ from skillpm.util.errors import ErrorKind, SkillpmError, count, shell, some
 from skillpm.util.frozen import frozen
 
 Entry = TypeVar("Entry", Requirement, SetRequirement)
+_SET_ANEW = ("name", "source", "select", "set", "inherits", "kind", "exclude", "skills_only", "editable")
+"""The fields of an entry that depend on what is being installed. Installing again keeps every other."""
 
 
 @frozen
@@ -40,15 +42,12 @@ class EntryOptions:
         install_folders(scope, [id for id in self.only if id != "*"], ())
 
     def applied(self, entry: Entry, current: Entry | None) -> Entry:
-        agents = current.agents if current else None
-        if "*" in self.only:
-            agents = None
-        elif self.only:
-            agents = tuple(dict.fromkeys(self.only))
-        deps = self.deps
-        if deps is None:
-            deps = current.deps if current else True
-        return entry._replace(agents=agents, deps=deps)
+        """Return a new entry with the options of the one that it replaces, and then with those that were typed."""
+        if current:
+            entry = entry._replace(**{key: getattr(current, key) for key in entry._fields if key not in _SET_ANEW})
+        if self.only:
+            entry = entry._replace(agents=None if "*" in self.only else tuple(dict.fromkeys(self.only)))
+        return entry if self.deps is None else entry._replace(deps=self.deps)
 
 
 class Addition(NamedTuple):

@@ -45,7 +45,7 @@ def plugin_row(
 
 
 def _is_whole(status: Status) -> bool:
-    return status.artifact is not None and status.artifact.is_bundle
+    return status.artifact is not None and status.artifact.is_whole
 
 
 def _contents(paths: Iterable[Path], scope: str, diagnostics: Diagnostics) -> dict[Path, Content]:

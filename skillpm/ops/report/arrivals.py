@@ -40,7 +40,7 @@ def add_arrival_notices(session: ScopeSession, plan: Plan) -> None:
     written = {action.copy.artifact.key for action in plan.actions if action.writes and action.copy.artifact}
     for tree in plan.arrived():
         if tree.key in written and tree.key.name in newly_pinned:
-            skills = {artifact.name: files for artifact, files in tree.artifacts.items() if not artifact.is_bundle}
+            skills = {artifact.name: files for artifact, files in tree.artifacts.items() if not artifact.is_whole}
             for name, content in skills.items():
                 diagnostics.warn(*_flaws(name, content))
     if any(package.kind == PLUGIN for package in plan.packages.values()):

@@ -46,7 +46,7 @@ def add_plugin_notices(plan: Plan, store: ContentStore, diagnostics: Diagnostics
 
 def holdings(tree: PinnedTree) -> str:
     """Count what a plugin has, as in `14 skills, 1 hook`."""
-    whole = next((content for artifact, content in tree.artifacts.items() if artifact.is_bundle), None)
+    whole = next((content for artifact, content in tree.artifacts.items() if artifact.is_whole), None)
     return in_words(len(tree.package.skills), whole)
 
 

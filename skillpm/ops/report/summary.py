@@ -122,7 +122,7 @@ def describe_change(
     before = origin(old, build)
     after = before if new is old else origin(new, build)
     folders = tuple(str(each.copy.path) for each in actions)
-    whole = tuple(str(each.copy.path) for each in actions if each.copy.artifact and each.copy.artifact.is_bundle)
+    whole = tuple(str(each.copy.path) for each in actions if each.copy.artifact and each.copy.artifact.is_whole)
     known = new or old or plan.state.manifest.packages.get(name)
     return Change(name, action, before, after, folders, whole, kind=known.kind if known else SKILL)
 

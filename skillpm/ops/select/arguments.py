@@ -18,7 +18,7 @@ from skillpm.ops.session import Session
 from skillpm.project.layers import read_state
 from skillpm.project.scope import Scope, git_root
 from skillpm.sources.base import Snapshot
-from skillpm.sources.kinds import own_work_path, sign_in_advice
+from skillpm.sources.kinds import own_work_path
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.frozen import frozen
@@ -107,7 +107,7 @@ def _with_secrets(run: Run, text: str, spec: Spec, repository: Spec | None) -> t
 
 def unsaved_warning(scope: Scope, source: Source) -> str:
     """Say that a part of the typed address serves this run alone."""
-    way = sign_in_advice(source)
+    way = source.traits.sign_in
     warning = f"the credential in the address of {source.label} is not saved; later fetches need {way}"
     if source.kind == "url" and not {"?", ";"}.isdisjoint(source.private_url or ""):
         warning += f"; to keep a parameter that is no secret, write the whole address in {scope.manifest.name}"

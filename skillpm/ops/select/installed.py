@@ -8,7 +8,8 @@ from typing import NamedTuple
 from skillpm.model.edits import Edits
 from skillpm.model.kinds import SKILL
 from skillpm.model.names import install_name
-from skillpm.model.source import LIBRARY_KINDS, Source, Spec
+from skillpm.model.source import Source, Spec
+from skillpm.model.source_kinds import prefixed_kinds
 from skillpm.model.syntax import LOCAL, as_repository, parse_source
 from skillpm.ops.run import Run
 from skillpm.ops.select.arguments import stored_readings
@@ -45,7 +46,7 @@ def is_source(word: str) -> bool:
 
     No name has a slash, and every source but a folder such as `..` has one, or a colon and an @.
     """
-    prefixes = ("git@", *(f"{kind}:" for kind in LIBRARY_KINDS))
+    prefixes = ("git@", *(f"{kind}:" for kind in prefixed_kinds()))
     return "/" in word or "\\" in word or bool(LOCAL.match(word)) or word.startswith(prefixes)
 
 

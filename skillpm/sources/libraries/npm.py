@@ -5,7 +5,7 @@ from pathlib import Path
 
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.source import Source
-from skillpm.model.syntax import library_source
+from skillpm.model.syntax import prefixed_source
 from skillpm.sources.libraries.resolver import Library, LibraryResolver, damaged, folders_to_search, read_text
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError
@@ -37,7 +37,7 @@ class NpmResolver(LibraryResolver):
             for package in [*folder.glob("[!@.]*"), *folder.glob("@*/*")]:
                 if (package / "package.json").is_file() and _skill_folders(package):
                     names.add(package.relative_to(folder).as_posix())
-        sources = [library_source("npm", name) for name in sorted(names)]
+        sources = [prefixed_source("npm", name) for name in sorted(names)]
         return [source for source in sources if source]
 
 

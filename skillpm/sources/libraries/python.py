@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from skillpm.model.names import SKILL_FILE
 from skillpm.model.source import CONTROL, Source
-from skillpm.model.syntax import library_source
+from skillpm.model.syntax import prefixed_source
 from skillpm.sources.libraries.resolver import Library, LibraryResolver, damaged, folders_to_search, read_text
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some
@@ -86,7 +86,7 @@ def _site_packages(environment: Path) -> set[Path]:
 
 def _source_of(info: Path) -> Source | None:
     """Return the source for a folder that is called NAME-VERSION.dist-info."""
-    return library_source("python", info.stem.rpartition("-")[0])
+    return prefixed_source("python", info.stem.rpartition("-")[0])
 
 
 def _read(source: Source, info: Path) -> Library:
