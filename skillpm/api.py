@@ -18,13 +18,13 @@ from skillpm.content.tokens import Tokens
 from skillpm.mcp.library import Library, admit
 from skillpm.mcp.served import ServedSkill, ServedSkills
 from skillpm.model.report import Change, Report
-from skillpm.model.request import Mode
 from skillpm.ops import sync as _sync
 from skillpm.ops.install import skills as _install
 from skillpm.ops.install.add import EntryOptions
 from skillpm.ops.run import Run
 from skillpm.ops.select.addresses import without_secrets
 from skillpm.ops.select.targets import Targets
+from skillpm.project.request import Mode
 from skillpm.project.scope import ScopeKind, find_scope
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError

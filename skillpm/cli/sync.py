@@ -16,11 +16,11 @@ from skillpm.cli.render.report import finish_report
 from skillpm.cli.render.terminal import Terminal
 from skillpm.cli.render.text import clean, write
 from skillpm.model.report import Report
-from skillpm.model.request import Mode, Trigger
 from skillpm.ops import sync as ops
 from skillpm.ops.run import Run
 from skillpm.ops.start import sync_at_start
 from skillpm.ops.update import update as update_all
+from skillpm.project.request import Mode, Trigger
 from skillpm.util.idle_recorder import doubt
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from skillpm.agents.placement import Placement
 from skillpm.content.extract import windows_faults
 from skillpm.model.package import Artifact, Package
-from skillpm.model.request import Install, Request
 from skillpm.model.requirement import Requirement
 from skillpm.project.layers import State
+from skillpm.project.request import Install, Request
 from skillpm.project.resolution import Resolution
 from skillpm.sources.commands import install_hint
 from skillpm.util import fs

@@ -10,10 +10,10 @@ from skillpm.agents.placement import Placement
 from skillpm.installer.ignore_rules import is_ignored_beside, stale_git_files, write_git_files
 from skillpm.model.names import TEAM
 from skillpm.model.package import Artifact, Lock
-from skillpm.model.request import Trigger
 from skillpm.project.exclude import find_exclude, stale_exclude
 from skillpm.project.layers import State
 from skillpm.project.receipts import Receipt, with_changes
+from skillpm.project.request import Trigger
 from skillpm.project.scope import Scope
 from skillpm.sources.git.checkout import tracked_files
 from skillpm.util import fs

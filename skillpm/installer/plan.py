@@ -14,8 +14,8 @@ from skillpm.installer.copies import Copy
 from skillpm.installer.scan import Scan
 from skillpm.model.names import PinKey
 from skillpm.model.package import Lock, Package, SetPin
-from skillpm.model.request import Install, Request, Update
 from skillpm.project.layers import Layer, State
+from skillpm.project.request import Install, Request, Update
 from skillpm.project.resolution import Resolution
 from skillpm.project.scope import Scope
 from skillpm.util.diagnostics import Diagnostic

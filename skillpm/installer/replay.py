@@ -29,7 +29,6 @@ from skillpm.installer.swap import fingerprint_at
 from skillpm.installer.wanted_entries import wanted_by_copies
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
 from skillpm.model.package import Artifact, Lock, Package, Pin
-from skillpm.model.request import Trigger
 from skillpm.model.syntax import parse_source
 from skillpm.model.ui import UI
 from skillpm.policy.approvals import approvals, approve
@@ -42,6 +41,7 @@ from skillpm.project.layers import Layer, State, read_state
 from skillpm.project.lockfile import read_lock
 from skillpm.project.manifest import Manifest, parse_manifest
 from skillpm.project.receipts import RECEIPTS, Receipt, parse_receipts
+from skillpm.project.request import Trigger
 from skillpm.project.scope import PATCH_ATTRIBUTES, Scope
 from skillpm.sources import cache
 from skillpm.sources.git.committed import lock_history

@@ -10,8 +10,8 @@ from skillpm.installer.copies import Copy, CopyState, Disk
 from skillpm.installer.ownership import own_receipts, tracked_paths
 from skillpm.installer.stat_cache import StatCache
 from skillpm.model.package import Package
-from skillpm.model.request import Goal, Install, Keep, Request, Trigger
 from skillpm.project.layers import State
+from skillpm.project.request import Goal, Install, Keep, Request, Trigger
 from skillpm.project.resolution import Resolution
 
 

@@ -16,8 +16,8 @@ from skillpm.installer.writes import lock_changes
 from skillpm.model.entry import TEAM_SETUP, Entry
 from skillpm.model.names import TEAM, PinKey
 from skillpm.model.package import Package
-from skillpm.model.request import Trigger
 from skillpm.project.layers import State
+from skillpm.project.request import Trigger
 from skillpm.sources.store import ContentStore
 
 _Roots = Mapping[Path, tuple[Package, Content]]

@@ -16,10 +16,10 @@ from skillpm.installer.plan import Plan
 from skillpm.installer.swap import Link, fingerprint, fingerprint_at
 from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
-from skillpm.model.request import Install, Trigger, Update
 from skillpm.project.layers import Layer
 from skillpm.project.lockfile import render_lock
 from skillpm.project.receipts import Receipt, receipt_for
+from skillpm.project.request import Install, Trigger, Update
 from skillpm.project.scope import PATCH_ATTRIBUTES
 from skillpm.util import fs
 
@@ -57,10 +57,11 @@ def _source_writes(plan: Plan) -> list[Write]:
     for each in plan.request.sources:
         if each.package in plan.passed:
             before = None if each.old is None else fingerprint(each.old)
-            write = Write(each.path, before, each.new, isinstance(each.new, Content), is_source=True)
-            if isinstance(each.new, File):
-                write = write._replace(new=each.new.read(), executable=each.new.executable)
-            writes.append(write)
+            new = each.new.read() if isinstance(each.new, File) else each.new
+            executable = isinstance(each.new, File) and each.new.executable
+            writes.append(
+                Write(each.path, before, new, isinstance(new, Content), is_source=True, executable=executable)
+            )
     return writes
 
 

@@ -9,11 +9,11 @@ from skillpm.installer.actions import Action
 from skillpm.installer.copies import CopyState
 from skillpm.installer.plan import Plan
 from skillpm.model.report import Report
-from skillpm.model.request import Install, Update
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession
 from skillpm.policy.approvals import was_synced
 from skillpm.policy.consent import Arrival, Gate, Question
+from skillpm.project.request import Install, Update
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some
 

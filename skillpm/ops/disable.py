@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 from skillpm.model.edits import Edits
 from skillpm.model.names import PERSONAL, TEAM
 from skillpm.model.report import Report
-from skillpm.model.request import Keep, Mode, Request
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.installed import by_source, described, is_source
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State, read_state
+from skillpm.project.request import Keep, Mode, Request
 from skillpm.util import fs
 from skillpm.util.errors import ErrorKind, SkillpmError, some, suggest
 

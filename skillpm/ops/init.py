@@ -7,12 +7,12 @@ from pathlib import Path
 
 from skillpm.model.edits import Edits
 from skillpm.model.kinds import PACKAGE_KINDS, SKILL
-from skillpm.model.request import Request
 from skillpm.ops.common.workspace import as_one_command, member_at
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.targets import Targets, edit_targets, typed_agents
 from skillpm.ops.session import ScopeSession
+from skillpm.project.request import Request
 from skillpm.project.scope import STATE, Scope, git_root, user_config
 from skillpm.project.workspace import inherited_by, roots_above
 from skillpm.util import fs

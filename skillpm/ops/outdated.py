@@ -7,7 +7,6 @@ from skillpm.installer.plan import Plan
 from skillpm.model.names import TEAM
 from skillpm.model.package import Lock, Package
 from skillpm.model.report import Change
-from skillpm.model.request import Request, Trigger
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection
 from skillpm.ops.common.review import Reviewed, review_update, warnings_for
@@ -17,6 +16,7 @@ from skillpm.ops.run import Run
 from skillpm.ops.select.updates import beyond_ranges, is_named, latest_hints, named_moves, preview_request
 from skillpm.ops.session import ScopeSession, open_scope
 from skillpm.project.layers import State
+from skillpm.project.request import Request, Trigger
 from skillpm.resolver.inputs import Inputs, Pinned, Wanted
 from skillpm.resolver.pinning import pin_wanted
 from skillpm.resolver.provenance import yanked_pins

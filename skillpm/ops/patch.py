@@ -17,7 +17,6 @@ from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
 from skillpm.model.package import Artifact, Lock, Package, Pin
 from skillpm.model.report import Report
-from skillpm.model.request import Keep, Mode, Request
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.select.installed import for_names
@@ -25,6 +24,7 @@ from skillpm.ops.session import ScopeSession
 from skillpm.policy.publishing import refuse_secrets, refuse_secrets_in_patch
 from skillpm.project.layers import State, read_state
 from skillpm.project.merges import merge_folder, merge_target
+from skillpm.project.request import Keep, Mode, Request
 from skillpm.project.scope import Scope
 from skillpm.resolver.patches import new_files_hints
 from skillpm.sources.git.merge import merge

@@ -23,7 +23,6 @@ from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import PinKey
 from skillpm.model.package import Package
 from skillpm.model.report import Change, Report
-from skillpm.model.request import Install, Mode, Request, Trigger, Update
 from skillpm.model.source import Source
 from skillpm.ops.report.summary import refusal, report_for
 from skillpm.ops.run import Run
@@ -33,6 +32,7 @@ from skillpm.project import trust_store
 from skillpm.project.drift import raise_drift
 from skillpm.project.layers import State, read_state
 from skillpm.project.merges import start_merge
+from skillpm.project.request import Install, Mode, Request, Trigger, Update
 from skillpm.project.resolution import Resolution
 from skillpm.project.scope import Scope
 from skillpm.resolver.resolve import resolve

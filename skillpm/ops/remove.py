@@ -9,7 +9,6 @@ from skillpm.model.edits import Edits
 from skillpm.model.names import PERSONAL, TEAM
 from skillpm.model.package import Package
 from skillpm.model.report import Report
-from skillpm.model.request import Goal, Keep, Mode, Remove, Request
 from skillpm.model.requirement import Requirement, SetRequirement
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
@@ -26,6 +25,7 @@ from skillpm.ops.select.installed import (
 )
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State, read_state
+from skillpm.project.request import Goal, Keep, Mode, Remove, Request
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import ErrorKind, SkillpmError, some

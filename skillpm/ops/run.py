@@ -5,9 +5,9 @@ from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
-from skillpm.model.request import Trigger
 from skillpm.model.ui import UI
 from skillpm.policy.rules import Policies, Policy, parse_policy
+from skillpm.project.request import Trigger
 from skillpm.project.scope import MANIFEST, Scope, system_configs, user_config
 from skillpm.project.workspace import roots_above
 from skillpm.sources.fetcher import Fetcher

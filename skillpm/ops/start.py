@@ -12,7 +12,6 @@ from skillpm.agents.team.start_hooks import News
 from skillpm.content.frontmatter import parse_frontmatter
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.model.report import Report
-from skillpm.model.request import Mode, Trigger
 from skillpm.model.ui import UI
 from skillpm.ops.common.workspace import visit_each, workspace_of
 from skillpm.ops.run import Run
@@ -20,6 +19,7 @@ from skillpm.ops.sync import sync
 from skillpm.project.layers import read_state
 from skillpm.project.memo import MEMOS
 from skillpm.project.receipts import Receipt
+from skillpm.project.request import Mode, Trigger
 from skillpm.project.scope import Scope, path_key, user_cache
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, Outcome, failure

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from skillpm.model.report import Report
-from skillpm.model.request import Mode, Request
 from skillpm.ops.common.pre_commit import stashed_skills
 from skillpm.ops.pipeline import change, repeat_on_change
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession
 from skillpm.project.drift import state_drift
 from skillpm.project.layers import read_state
+from skillpm.project.request import Mode, Request
 from skillpm.util.errors import SkillpmError
 
 

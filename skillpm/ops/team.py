@@ -9,7 +9,6 @@ from skillpm.agents.team.files import path_in_repository, team_entries
 from skillpm.agents.team.start_hooks import START_HOOKS
 from skillpm.model.entry import Entry
 from skillpm.model.report import Report
-from skillpm.model.request import Request
 from skillpm.ops.common.own_address import FROM_HINT, installed_address, pinned_origin
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
@@ -17,6 +16,7 @@ from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import read_state
 from skillpm.project.manifest import TeamSetup
+from skillpm.project.request import Request
 from skillpm.project.scope import Scope, git_root
 from skillpm.sources.git.checkout import matched_by_ignore_rules, tracked_files
 from skillpm.util import fs

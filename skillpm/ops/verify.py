@@ -6,7 +6,6 @@ from dataclasses import field, replace
 
 from skillpm.installer import journal
 from skillpm.model.kinds import PLUGIN, SKILL
-from skillpm.model.request import Mode, Request
 from skillpm.model.ui import UI
 from skillpm.ops.common.faults import fault
 from skillpm.ops.common.pre_commit import stashed_skills
@@ -15,6 +14,7 @@ from skillpm.ops.report.settings import entry_faults, stale_entries, what_waits
 from skillpm.ops.run import Run
 from skillpm.ops.session import open_scope
 from skillpm.project.drift import drift
+from skillpm.project.request import Mode, Request
 from skillpm.resolver.provenance import ask_sources, yanked_pins
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import Outcome

@@ -10,10 +10,10 @@ from skillpm.content.pinned import PinnedTree
 from skillpm.model.kinds import PLUGIN, SKILL
 from skillpm.model.names import PinKey
 from skillpm.model.package import Package
-from skillpm.model.request import Goal, Install, Update
 from skillpm.policy.denylist import denial_error, denied_content, denied_package
 from skillpm.policy.rules import Policies
 from skillpm.project.layers import State
+from skillpm.project.request import Goal, Install, Update
 from skillpm.project.resolution import Resolution
 from skillpm.sources.store import ContentStore
 from skillpm.util.diagnostics import Diagnostics, failure

@@ -14,13 +14,13 @@ from skillpm.content.files import Content
 from skillpm.content.pinned import PinnedTree
 from skillpm.model.names import PinKey
 from skillpm.model.package import Artifact, Package
-from skillpm.model.request import Goal, Install, Request, Trigger, Update
 from skillpm.policy.approvals import approvals
 from skillpm.policy.autorun import Approval, Autorun, autorun_of, autoruns_of, without_repeats
 from skillpm.policy.check import HIDDEN_TEXT
 from skillpm.policy.trust import Trust
 from skillpm.project.layers import State
 from skillpm.project.manifest import Manifest
+from skillpm.project.request import Goal, Install, Request, Trigger, Update
 from skillpm.project.scope import git_root
 from skillpm.sources.kinds import is_own_work, moves_unasked, own_work_path
 from skillpm.sources.store import ContentStore

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from skillpm.model.request import Trigger
 from skillpm.model.source import Source
 from skillpm.model.ui import UI
 from skillpm.project import trust_store
+from skillpm.project.request import Trigger
 from skillpm.project.scope import Scope, main_checkout
 from skillpm.sources.kinds import is_own_work, outside_path
 from skillpm.util.errors import ErrorKind, SkillpmError

@@ -8,7 +8,7 @@ from skillpm.content.files import Content
 from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
 from skillpm.model.package import Package, SetPin
-from skillpm.model.request import Goal
+from skillpm.project.request import Goal
 
 
 class Merge(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from skillpm.model.package import SCOPES_AGENTS, Lock
-from skillpm.model.request import Goal, Install, Remove, Update
+from skillpm.project.request import Goal, Install, Remove, Update
 from skillpm.resolver.inputs import Held, Inputs, Pinned, Wanted
 from skillpm.resolver.pinning import kind_module, pin_wanted
 from skillpm.util.diagnostics import failure

@@ -7,12 +7,12 @@ from typing import NamedTuple, Protocol
 from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
 from skillpm.model.package import Lock, Package
-from skillpm.model.request import Goal, Mode, Request, Trigger
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Revision, Source
 from skillpm.project import trust_store
 from skillpm.project.layers import Layer
 from skillpm.project.manifest import Manifest
+from skillpm.project.request import Goal, Mode, Request, Trigger
 from skillpm.project.resolution import Merge
 from skillpm.project.scope import Scope
 from skillpm.sources.base import Snapshot

@@ -17,9 +17,9 @@ from skillpm.content.tree import Tree
 from skillpm.model.kinds import PACKAGE_KINDS, PLUGIN
 from skillpm.model.names import PLUGIN_MANIFEST, PinKey
 from skillpm.model.package import Cut, Package, Pin, TreeLayout, whole_cut
-from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement, is_included
 from skillpm.model.source import Selection, Spec
+from skillpm.project.request import Install
 from skillpm.resolver.inputs import Answer, Inputs, Pinned, Query, Wanted
 from skillpm.resolver.marketplaces import Listed, at_revision, files_to_fetch, find_plugin, layout_of, open_plugin
 from skillpm.resolver.pins import as_pinned, pin_is_current, stay_at_moved_tag

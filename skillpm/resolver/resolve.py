@@ -10,9 +10,9 @@ from typing import NamedTuple
 from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
 from skillpm.model.package import Lock, Package, Pin, SetPin
-from skillpm.model.request import Goal, Install, Request, Trigger, Update
 from skillpm.project.drift import drift, lock_drift
 from skillpm.project.layers import State, patch_hash, read_patch
+from skillpm.project.request import Goal, Install, Request, Trigger, Update
 from skillpm.project.resolution import Resolution
 from skillpm.project.scope import Scope
 from skillpm.resolver.dependencies import Closure, pin_with_dependencies

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from skillpm.content.discover import Finder, Skill
 from skillpm.content.extract import prefetch
-from skillpm.content.files import Content
+from skillpm.content.files import Content, File
 from skillpm.content.needs import skill_needs
 from skillpm.content.tree import Tree
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, PinKey
 from skillpm.model.package import EditablePin, Package, Pin
-from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Selection
+from skillpm.project.request import Install
 from skillpm.resolver.builds import find_builds, may_have_builds
 from skillpm.resolver.inputs import Answer, Inputs, Pinned, Query, Wanted
 from skillpm.resolver.pins import as_pinned, is_confirmed, pin_is_current, stay_at_moved_tag
@@ -229,7 +229,7 @@ def _with_pending_writes(inputs: Inputs, name: str, folder: Path, content: Conte
     """Return a folder's files as they will be after the request's own writes to it."""
     writes = [write for write in inputs.request.sources if write.package == name]
     written = {write.path.relative_to(folder).as_posix(): write.new for write in writes}
-    return Content({path: file for path, file in {**content.files, **written}.items() if file})
+    return Content({path: file for path, file in {**content.files, **written}.items() if isinstance(file, File)})
 
 
 def _linkable_folder(inputs: Inputs, requirement: Requirement, snapshot: Snapshot, path: str) -> Path:

@@ -9,13 +9,13 @@ from skillpm.doctor.missing_requirements import DoctorRule, MissingRequirement, 
 from skillpm.doctor.upstream import Upstreams
 from skillpm.installer.fetch import load_tree
 from skillpm.model.names import TEAM, PinKey
-from skillpm.model.request import Install, Mode, Request
 from skillpm.model.requirement import Requirement
 from skillpm.ops.pipeline import check_locked, preview
 from skillpm.ops.select.skills import Choice
 from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.ops.session import ScopeSession, in_scope, offline_session
 from skillpm.project.layers import State
+from skillpm.project.request import Install, Mode, Request
 from skillpm.sources import cache
 from skillpm.util.errors import some
 

@@ -7,7 +7,6 @@ from skillpm.agents.claude_plugins import AGENT, Register, read_register
 from skillpm.agents.peers import Peers, read_peers
 from skillpm.model.names import install_name
 from skillpm.model.report import Report
-from skillpm.model.request import Request
 from skillpm.ops.import_.draft import Draft
 from skillpm.ops.import_.handmade import OWN_SKILLS, Places, adopt_handmade, find_handmade
 from skillpm.ops.import_.plugins import PluginAdoption, adopt_plugins, plugin_ids, tell_of_plugins
@@ -15,6 +14,7 @@ from skillpm.ops.import_.skills import adopt_skills
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
 from skillpm.ops.session import ScopeSession
+from skillpm.project.request import Request
 from skillpm.util import fs
 from skillpm.util.diagnostics import failure
 from skillpm.util.errors import ErrorKind, SkillpmError, some

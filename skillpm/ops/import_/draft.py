@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
 from skillpm.model.package import Lock, Package
-from skillpm.model.request import Goal, Request, SourceWrite
 from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.project.layers import State
+from skillpm.project.request import Goal, Request, SourceWrite
 
 
 @dataclass

@@ -12,7 +12,6 @@ from skillpm.content.frontmatter import declared_name
 from skillpm.installer.copies import holds_git
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE, install_name
 from skillpm.model.package import EditablePin, Package
-from skillpm.model.request import Install, SourceWrite
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Revision, Selection
 from skillpm.model.syntax import parse_source
@@ -21,6 +20,7 @@ from skillpm.ops.import_.draft import Draft
 from skillpm.ops.install.add import Addition, add_entries
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State
+from skillpm.project.request import Install, SourceWrite
 from skillpm.project.scope import Scope
 from skillpm.sources.git.checkout import ignored_files, tracked_files
 from skillpm.sources.secrets import untracked_secrets

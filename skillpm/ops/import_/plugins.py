@@ -11,7 +11,6 @@ from skillpm.content.files import File
 from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import install_name
 from skillpm.model.report import Report
-from skillpm.model.request import Install
 from skillpm.model.source import Revision
 from skillpm.model.syntax import split_plugin_id
 from skillpm.ops.import_.ancestor import recorded_revision
@@ -23,6 +22,7 @@ from skillpm.ops.select.arguments import open_argument
 from skillpm.ops.select.marketplaces import as_marketplace
 from skillpm.ops.select.plugins import Pick, PluginChoices, find_plugins
 from skillpm.ops.session import ScopeSession
+from skillpm.project.request import Install
 from skillpm.project.scope import Scope
 from skillpm.resolver.marketplaces import Listed, at_revision, find_plugin, layout_of, open_plugin
 from skillpm.util import fs

@@ -13,7 +13,6 @@ from skillpm.content.patch_writer import make_patch
 from skillpm.installer.copies import differences
 from skillpm.installer.ownership import tracked_paths
 from skillpm.model.names import PinKey, install_name
-from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.model.source import Spec
 from skillpm.model.syntax import narrow, parse_source
@@ -24,6 +23,7 @@ from skillpm.ops.select.arguments import spell_path
 from skillpm.ops.session import ScopeSession
 from skillpm.policy.publishing import refuse_secrets_in_patch
 from skillpm.project.receipts import receipt_for
+from skillpm.project.request import Install
 from skillpm.project.scope import Scope
 from skillpm.resolver.patches import new_files_hints
 from skillpm.sources.base import Snapshot

@@ -6,7 +6,6 @@ from dataclasses import replace
 from skillpm.index.indexes import index_address
 from skillpm.model.edits import Edits
 from skillpm.model.names import TEAM
-from skillpm.model.request import Request
 from skillpm.model.source import Spec, redact
 from skillpm.model.syntax import parse_source
 from skillpm.ops.pipeline import change
@@ -16,6 +15,7 @@ from skillpm.ops.select.arguments import parse_argument, unsaved_warning
 from skillpm.ops.select.lookup import index_reader, install_command, named_indexes
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State, read_state
+from skillpm.project.request import Request
 from skillpm.util import fs
 from skillpm.util.diagnostics import Outcome, failure
 from skillpm.util.errors import ErrorKind, SkillpmError, count, some

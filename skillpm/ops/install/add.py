@@ -8,7 +8,6 @@ from skillpm.content.discover import Finder
 from skillpm.model.edits import Edits
 from skillpm.model.kinds import PACKAGE_KINDS, SKILL
 from skillpm.model.report import Report
-from skillpm.model.request import Goal, Install, Mode, Remove, Request, SourceWrite
 from skillpm.model.requirement import Requirement, SetRequirement
 from skillpm.ops.pipeline import change
 from skillpm.ops.run import Run
@@ -18,6 +17,7 @@ from skillpm.ops.select.skills import Choice
 from skillpm.ops.select.targets import Targets, check_targets, edit_targets, typed_agents
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State
+from skillpm.project.request import Goal, Install, Mode, Remove, Request, SourceWrite
 from skillpm.project.scope import Scope
 from skillpm.sources.kinds import outside_path
 from skillpm.util import fs

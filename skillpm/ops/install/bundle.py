@@ -12,7 +12,6 @@ from skillpm.content.tree import Tree
 from skillpm.model.edits import Edits
 from skillpm.model.names import PinKey
 from skillpm.model.package import Lock, Pin
-from skillpm.model.request import Keep, Mode, Request
 from skillpm.model.requirement import is_included
 from skillpm.ops.install.add import EntryOptions
 from skillpm.ops.select.targets import Targets, edit_targets
@@ -20,6 +19,7 @@ from skillpm.ops.session import ScopeSession
 from skillpm.project import bundle
 from skillpm.project.layers import State
 from skillpm.project.manifest import Manifest, parse_manifest
+from skillpm.project.request import Keep, Mode, Request
 from skillpm.project.scope import MANIFEST
 from skillpm.resolver.inherit import find_lock, read_file
 from skillpm.sources.base import Snapshot

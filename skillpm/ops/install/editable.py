@@ -9,12 +9,12 @@ from skillpm.content.files import Content, from_bytes
 from skillpm.installer.edits import edits_of
 from skillpm.model.kinds import SKILL
 from skillpm.model.names import PinKey
-from skillpm.model.request import SourceWrite
 from skillpm.ops.install.add import Addition
 from skillpm.ops.patch import only_edit, require_plain
 from skillpm.ops.select.skills import Choice
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import read_state
+from skillpm.project.request import SourceWrite
 from skillpm.sources.git.merge import Sides, merge
 from skillpm.sources.secrets import untracked_secrets
 from skillpm.util import fs

@@ -6,7 +6,6 @@ from dataclasses import replace
 from skillpm.doctor.linked import PendingSkill, linked_siblings
 from skillpm.doctor.siblings import Sibling
 from skillpm.doctor.upstream import Upstreams
-from skillpm.model.request import Install
 from skillpm.model.source import Revision, Source
 from skillpm.ops.install.add import Addition, EntryOptions, current_entry, skill_addition
 from skillpm.ops.select.arguments import parse_argument
@@ -14,6 +13,7 @@ from skillpm.ops.select.skills import Choice, choose
 from skillpm.ops.select.targets import Targets, edit_targets
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import read_state
+from skillpm.project.request import Install
 from skillpm.sources.base import Snapshot
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import count, some

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from skillpm.model.kinds import PLUGIN
 from skillpm.model.names import check_name
 from skillpm.model.report import Report
-from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement, is_included
 from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, current_entry, warn_of_sources
 from skillpm.ops.run import Run
@@ -13,6 +12,7 @@ from skillpm.ops.select.arguments import SourceArgument
 from skillpm.ops.select.plugins import FoundPlugin, Pick, PluginChoices, find_plugins
 from skillpm.ops.select.targets import Targets, typed_hash
 from skillpm.ops.session import ScopeSession
+from skillpm.project.request import Install
 from skillpm.resolver.marketplaces import Listed, layout_of, open_plugin
 
 

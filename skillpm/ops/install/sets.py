@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 
 from skillpm.model.names import check_name, install_name
 from skillpm.model.report import Report
-from skillpm.model.request import Request
 from skillpm.model.requirement import SetRequirement
 from skillpm.ops.install.add import Addition, EntryOptions, add, warn_of_sources
 from skillpm.ops.install.bundle import restore_request
@@ -15,6 +14,7 @@ from skillpm.ops.select.targets import Targets
 from skillpm.ops.session import ScopeSession
 from skillpm.project.bundle import MARKER
 from skillpm.project.layers import State
+from skillpm.project.request import Request
 from skillpm.project.scope import LOCK
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from skillpm.doctor.left_out import left_out_notices
 from skillpm.model.names import check_name
 from skillpm.model.report import Report
-from skillpm.model.request import Install
 from skillpm.model.requirement import Requirement
 from skillpm.ops.install.add import Addition, EntryOptions, add, checked_hash, skill_addition, warn_of_sources
 from skillpm.ops.install.linked import linked_additions
@@ -14,6 +13,7 @@ from skillpm.ops.select.arguments import SourceArgument, parse_argument
 from skillpm.ops.select.skills import Choice, Chosen, choose, installable, plugins_of
 from skillpm.ops.select.targets import Targets, typed_hash
 from skillpm.ops.session import ScopeSession
+from skillpm.project.request import Install
 from skillpm.util.diagnostics import Diagnostics
 from skillpm.util.errors import ErrorKind, SkillpmError
 from skillpm.util.once import Once

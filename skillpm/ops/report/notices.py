@@ -10,8 +10,8 @@ from skillpm.content.lint.permissions import exposed_folder
 from skillpm.installer.actions import Verb
 from skillpm.installer.entries import EntryPlan
 from skillpm.installer.plan import Plan
-from skillpm.model.request import Trigger
 from skillpm.ops.run import Run
+from skillpm.project.request import Trigger
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics, failure
 from skillpm.util.errors import SkillpmError, some

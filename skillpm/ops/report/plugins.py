@@ -17,7 +17,7 @@ from skillpm.content.ranges import from_npm
 from skillpm.installer.plan import Plan
 from skillpm.model.kinds import PLUGIN
 from skillpm.model.package import Package, Pin
-from skillpm.model.request import Install, Remove
+from skillpm.project.request import Install, Remove
 from skillpm.sources import cache
 from skillpm.sources.kinds import ref_in_range
 from skillpm.sources.store import ContentStore

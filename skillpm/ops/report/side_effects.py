@@ -8,7 +8,7 @@ from skillpm.content.needs import skill_needs
 from skillpm.installer.actions import Verb
 from skillpm.installer.plan import Plan
 from skillpm.model.names import SKILL_FILE, TEAM
-from skillpm.model.request import Install
+from skillpm.project.request import Install
 from skillpm.project.scope import git_root
 from skillpm.util import fs
 from skillpm.util.diagnostics import Diagnostics

@@ -15,10 +15,10 @@ from skillpm.installer.plan import Plan
 from skillpm.model.kinds import SKILL
 from skillpm.model.package import Package
 from skillpm.model.report import Change, ChangeAction, Report, origin
-from skillpm.model.request import Mode
 from skillpm.ops.report.notices import add_notices
 from skillpm.ops.report.settings import entry_faults, entry_notices, reminder_to_commit, settings_changes, what_waits
 from skillpm.ops.session import ScopeSession, in_scope, offline_session
+from skillpm.project.request import Mode
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import Diagnostic, Diagnostics, Severity, failure
 from skillpm.util.errors import ErrorKind, SkillpmError

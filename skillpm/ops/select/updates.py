@@ -7,10 +7,10 @@ from skillpm.installer.plan import Plan
 from skillpm.model.edits import Edits
 from skillpm.model.kinds import PACKAGE_KINDS
 from skillpm.model.package import Lock
-from skillpm.model.request import Request, Update
 from skillpm.model.requirement import Requirement, SetRequirement
 from skillpm.ops.session import ScopeSession
 from skillpm.project.layers import State
+from skillpm.project.request import Request, Update
 from skillpm.sources.git.versions import range_reaching
 from skillpm.sources.kinds import is_followed
 from skillpm.util.diagnostics import could_not_check

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import field
 from enum import Enum, auto
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from skillpm.content.files import Content, File
 from skillpm.model.edits import Edits
 from skillpm.model.entry import Entry
 from skillpm.model.names import TEAM, PinKey
@@ -52,8 +53,8 @@ class SourceWrite(NamedTuple):
     package: str
     path: Path
     old: bytes | None
-    new: Any
-    """A `File`, None to delete the file, or the `Content` of a folder that is not there yet."""
+    new: File | Content | None
+    """None deletes the file, and a `Content` is a folder that is not there yet."""
 
 
 class Mode(Enum):
