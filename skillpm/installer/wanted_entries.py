@@ -6,7 +6,7 @@ from pathlib import Path
 from skillpm.agents.placement import Placement
 from skillpm.agents.team.files import team_entries
 from skillpm.content.files import Content
-from skillpm.content.pinned import PinnedTree
+from skillpm.content.plugin.cut import artifact_content
 from skillpm.installer.actions import Verb
 from skillpm.installer.copies import CopyState
 from skillpm.installer.entries import Owner, WantedEntries
@@ -118,10 +118,9 @@ def _unsynced_roots(before: State, plan: Plan, store: ContentStore) -> Iterator[
         root = plan.before.plugin_root(package)
         stays_off = plan.placement.is_disabled(package) and plan.packages.get(package.name) == package
         if root and root not in before.receipts and not stays_off:
-            key = PinKey(package.name)
-            tree = store.if_available(key, package.pin)
+            tree = store.if_available(PinKey(package.name), package.pin)
             if tree:
-                yield root, (package, PinnedTree(package, key, tree).files_of(package.artifacts[0]))
+                yield root, (package, artifact_content(package.artifacts[0], tree))
 
 
 def _of_plugins(state: State, roots: _Roots) -> Sequence[Entry]:

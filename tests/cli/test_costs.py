@@ -45,6 +45,7 @@ def test_sync_with_nothing_to_do_starts_and_imports_nothing(me, server, upstream
     words = set(me.spawn("sync", prelude=SPY).err.split())
     assert "skillpm.ops.sync" in words
     assert not words & {"PROCESS", "httpx", "yaml", "tomlkit", "rich", "filelock", "pydantic"}
+    assert "skillpm.content.capabilities" not in words
 
 
 def test_a_locked_sync_with_nothing_to_do_asks_no_agent(me, upstream):

@@ -13,6 +13,7 @@ from skillpm.agents.folders import find_agent, real_read_folders
 from skillpm.agents.placement import Placement
 from skillpm.agents.survey import FoundCopy, Survey
 from skillpm.agents.view import View
+from skillpm.content.capabilities import capabilities
 from skillpm.content.files import Content
 from skillpm.installer.copies import Copy, Shape
 from skillpm.installer.scan import locked_copies, open_disk
@@ -161,7 +162,7 @@ def _add_scope(known: _Known, state: State, root: str | None) -> None:
             known.statuses[folder / name] = status(name, "unlocked")
 
     disk = open_disk(state)
-    capabilities = KnownCapabilities(state.scope)
+    memo = KnownCapabilities(state.scope)
     for copy in locked_copies(state, placement, disk):
         if not (copy.artifact or copy.found):
             continue
@@ -170,9 +171,9 @@ def _add_scope(known: _Known, state: State, root: str | None) -> None:
         if copy.artifact and content and _is_exactly_as_locked(copy, content):
             known.contents[copy.path] = content
             with suppress(OSError):  # its row tries again, and says why
-                found = found._replace(can=capabilities.of(copy.artifact, content))
+                found = found._replace(can=_capabilities(memo, copy.artifact, content))
         known.statuses[copy.path] = found._replace(takers=placement.takers_at(copy.path, found.package))
-    capabilities.save()
+    memo.save()
     for folder, command in command_skills(state).items():
         plugin = packages[command.plugin]
         known.statuses[folder] = status(plugin.name, command.state.value)._replace(package=plugin)
@@ -187,3 +188,11 @@ def _is_exactly_as_locked(copy: Copy, content: Content) -> bool:
     if artifact is None or artifact.cut or copy.found is None or copy.found.shape is not Shape.FOLDER:
         return False
     return (content.hash, content.executable) == (artifact.hash, artifact.executable)
+
+
+def _capabilities(memo: KnownCapabilities, artifact: Artifact, content: Content) -> tuple[str, ...]:
+    found = memo.of(artifact)
+    if found is None:
+        found = capabilities(content)
+        memo.add(artifact, found)
+    return found
