@@ -46,7 +46,7 @@ def enable(run: Run, patterns: Sequence[str]) -> Report:
     def make_request(session: ScopeSession) -> Request:
         state, edits = session.state, Edits()
         if not any(_is_disabled(state, name) for name in with_set_members(state, names)):
-            session.diagnostics.hint(f"{some(names)} was not disabled")
+            session.diagnostics.hint(f"{some(names)} {'was' if len(names) == 1 else 'were'} not disabled")
         for set_name in sorted(set(state.manifest.disabled).difference(names)):
             members = state.lock.members_of(set_name)
             if not set(members).isdisjoint(names):
