@@ -14,9 +14,11 @@ import trustme
 from hypothesis import HealthCheck, settings
 
 from tests.support import direct_git
+from tests.support.browser import chromium, new_tab
 from tests.support.builders import GIT, skill
 from tests.support.machine import Machine, environment
 from tests.support.needs import WINDOWS
+from tests.support.parsers import reuse_parsers
 from tests.support.plugins import catalogue, full_plugin, plugin
 from tests.support.server import Server, tls_context
 
@@ -27,6 +29,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+reuse_parsers()
 
 # `nohup` and `&` ignore these, and a child inherits that. It does not inherit a handler.
 for name in ("SIGINT", "SIGHUP"):
@@ -93,8 +96,11 @@ def delete_later():
 
 @pytest.fixture
 def tmp_path(request, tmp_path_factory, delete_later):
-    """Like pytest's own, but kept only if the test fails. A whole run's folders take a minute to delete at once."""
-    folder = Path(tempfile.mkdtemp(dir=tmp_path_factory.getbasetemp(), prefix="test"))
+    """Like pytest's own, but kept only if the test fails. A whole run's folders take a minute to delete at once.
+
+    Its path is short, since skillpm looks at each folder on the way to a project, many times in one command.
+    """
+    folder = Path(tempfile.mkdtemp(prefix="test")).resolve()
     failures = request.session.testsfailed
     yield folder
     if request.session.testsfailed == failures:
@@ -124,6 +130,26 @@ def machine(tmp_path, server, authority):
 @pytest.fixture
 def me(machine):
     return machine()
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory, authority):
+    """A browser for a whole file of tests, and the server that is its proxy."""
+    folder = tmp_path_factory.mktemp("browser")
+    proxy = Server(folder / "server", authority[1])
+    try:
+        with chromium(proxy, environment(folder / "home", proxy.port, authority[0])) as browser:
+            yield browser, proxy
+    finally:
+        proxy.stop()
+
+
+@pytest.fixture
+def page(browser, server):
+    driver, proxy = browser
+    proxy.stand_in_for(server)
+    with new_tab(driver) as page:
+        yield page
 
 
 @pytest.fixture

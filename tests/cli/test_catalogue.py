@@ -8,7 +8,7 @@ import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
-from tests.support.browser import chromium, search
+from tests.support.browser import search
 from tests.support.builders import Exe, skill
 from tests.support.server import serve_folder
 
@@ -53,13 +53,9 @@ def site(me):
 
 
 @pytest.fixture
-def page(server, site):
-    with chromium(server) as page:
-        page.execute_cdp_cmd(
-            "Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
-        )
-        page.get(serve_folder(server, SITE, site) + "/")
-        yield page
+def page(page, server, site):
+    page.get(serve_folder(server, SITE, site) + "/")
+    return page
 
 
 def shown(page):

@@ -96,7 +96,7 @@ def test_doctor_finds_an_entry_that_is_not_locked(me):
 def test_doctor_finds_a_git_that_is_too_old(me, server):
     me(f"install {server.repo('acme/skills', skill('pdf'), host='example.com').url}")
     write(me.root, {"bin/git": Exe("#!/bin/sh\necho git version 2.20.1\n")})
-    result = me.spawn("doctor", 1, env={"PATH": str(me.root / "bin")})
+    result = me("doctor", 1, env={"PATH": str(me.root / "bin")})
     assert result.out.startswith(
         "git  git 2.20 is too old, so pdf cannot be fetched\n     fix: install git 2.31 or later\n"
     )

@@ -135,17 +135,17 @@ def stop_everywhere(me, line, fault, atomic, roots, stride=1):
         return [data for root in roots for data in read(root, ()).values()]
 
     old, had_precious = copies(me), any(PRECIOUS in data for data in everything())
-    me(line)
-    new, finished = copies(me), me.snapshot()
-    assert old != new
-    driver = [sys.executable, "-B", "-m", "tests.support.faults"]
+    driver = [sys.executable, "-B", "-m", "tests.support.faults", me.project, fault, str(atomic), *shlex.split(line)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(driver, cwd=Path(__file__).parents[2], env=me.env, **pipes) as runner:
+        assert runner.stdout.readline() == "0\n"
+        new, finished = copies(me), me.snapshot()
+        assert old != new
         for step in itertools.count(1, stride):
             for index, root in enumerate(roots):
                 shutil.rmtree(root)
                 shutil.copytree(saved / str(index), root, symlinks=True)
-            print(json.dumps([str(me.project), fault, step, atomic, shlex.split(line)]), file=runner.stdin, flush=True)
+            print(step, file=runner.stdin, flush=True)
             status, reached, exchanged = json.loads(runner.stdout.readline())
             assert status in (0, 2, 137), step
             if not reached:

@@ -187,15 +187,15 @@ def test_github_without_git_gives_the_same_lock(me, machine, upstream):
     bare = machine()
     for line in ("install acme/skills -s pdf", "install acme/skills#v1 -s notes"):
         me(line)
-        bare.spawn(line, env={"PATH": str(bare.home)})
+        bare(line, env={"PATH": str(bare.home)})
     assert bare.snapshot() == me.snapshot()
-    assert "needs git" in bare.spawn("install https://git.example.com/a.git", 2, env={"PATH": str(bare.home)}).err
+    assert "needs git" in bare("install https://git.example.com/a.git", 2, env={"PATH": str(bare.home)}).err
 
 
 @pytest.mark.parametrize("rule", ["*.txt export-ignore", "skills/pdf/a.txt export-subst", "*.txt eol=crlf"])
 def test_without_git_a_skill_that_an_archive_could_alter_is_refused(me, upstream, rule):
     upstream.commit({"skills/pdf/a.txt": "$Format:%H$\n", ".gitattributes": rule})
-    assert "needs git" in me.spawn("install acme/skills -s pdf", 2, env={"PATH": str(me.home)}).err
+    assert "needs git" in me("install acme/skills -s pdf", 2, env={"PATH": str(me.home)}).err
 
 
 def test_private_github_without_git(me, server, upstream):
@@ -203,7 +203,7 @@ def test_private_github_without_git(me, server, upstream):
     server.put(f"https://codeload.github.com/acme/skills/tar.gz/{upstream.head}", lambda handler: handler.reply(404))
     tarball = f"https://api.github.com/repos/acme/skills/tarball/{upstream.head}"
     server.put(tarball, lambda handler: handler.archive("acme", "skills", "", upstream.head))
-    assert_secret_kept(me, me.spawn("install acme/skills -s pdf", env={"PATH": str(me.home), "GH_TOKEN": "s3cret"}))
+    assert_secret_kept(me, me("install acme/skills -s pdf", env={"PATH": str(me.home), "GH_TOKEN": "s3cret"}))
     assert me.installed() == ["pdf"]
 
 

@@ -4,12 +4,12 @@ import pytest
 
 from tests.support.builders import Exe, read, skill, write, zip_of
 from tests.support.needs import needs
-from tests.support.windows import NO_MODES
+from tests.support.windows import without_modes
 
 
 def test_a_system_with_no_modes_keeps_the_pinned_ones_and_sees_no_edit(me, server):
     def run(line):
-        return me.spawn(line, prelude=NO_MODES)
+        return without_modes(me, line)
 
     upstream = server.repo("acme/tools", skill("a", body="one\n", files={"run": Exe("go\n")}))
     run("install acme/tools")
@@ -33,14 +33,14 @@ def test_a_system_with_no_modes_leaves_a_local_skills_pin_alone(me):
     me.write(skill("a", files={"run": Exe("go\n")}))
     me("install ./skills/a")
     me.write({".claude": None, ".agents": None, ".skillpm": None, "skills/a/run": "go\n"})
-    me.spawn("sync --locked", prelude=NO_MODES)
-    me.spawn("verify", prelude=NO_MODES)
+    without_modes(me, "sync --locked")
+    without_modes(me, "verify")
     assert me.installed() == ["a"]
 
 
 def test_a_system_with_no_modes_still_knows_a_script_by_its_pinned_mode(me):
     def run(line):
-        return me.spawn(f"{line} --json", prelude=NO_MODES).json
+        return without_modes(me, f"{line} --json").json
 
     me.write({"a.zip": zip_of(skill("a", files={"tool": Exe("go\n")}))})
     run("install a.zip")

@@ -230,7 +230,7 @@ def test_it_works_offline_once_cached_and_travels_in_a_bundle(me, machine, serve
 def test_without_git_it_says_so_and_nothing_is_lost(me, machine, parent, tmp_path):
     me("install acme/kit --all")
     no_git = {"PATH": str(tmp_path / "empty")}
-    assert "needs git" in me.spawn("update", 2, env=no_git).err
+    assert "needs git" in me("update", 2, env=no_git).err
     assert me.installed() == ["odd", "x", "y"]
     me.commit()
-    assert "needs git" in machine().clone(me).spawn("sync", 2, env=no_git).err
+    assert "needs git" in machine().clone(me)("sync", 2, env=no_git).err

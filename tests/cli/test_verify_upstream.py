@@ -136,9 +136,9 @@ def test_the_root_asks_for_its_members(me, upstream):
 
 def test_without_git_a_history_that_github_will_not_compare_is_no_pass(me, upstream):
     me("install acme/skills -s pdf")
-    me.spawn("verify --upstream", env={"PATH": ""})
+    me("verify --upstream", env={"PATH": ""})
     upstream.commit(skill("pdf", body="two\n"))
-    assert "could not be read in full" in me.spawn("verify --upstream", 2, env={"PATH": ""}).err
+    assert "could not be read in full" in me("verify --upstream", 2, env={"PATH": ""}).err
 
 
 def test_offline_is_refused(me):

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
 from selenium import webdriver
@@ -15,7 +16,7 @@ FLAGS = (
 
 
 @contextmanager
-def chromium(server):
+def chromium(server, env):
     browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not (browser and driver):
         (pytest.fail if NEEDED else pytest.skip)("needs chromium and chromedriver")
@@ -27,8 +28,27 @@ def chromium(server):
         options.add_argument("--no-sandbox")
     options.accept_insecure_certs = True  # the server's is from an authority made for the tests
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
-        yield page
+    with mock.patch.dict(os.environ, env, clear=True):
+        started = webdriver.Chrome(options, webdriver.ChromeService(driver))
+    with started:
+        started.execute_cdp_cmd(
+            "Browser.grantPermissions", {"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}
+        )
+        yield started
+
+
+@contextmanager
+def new_tab(browser):
+    """Open a tab with an empty cache, history and log. That takes a fraction of the time of a new browser."""
+    first = browser.current_window_handle
+    browser.switch_to.new_window("tab")
+    browser.execute_cdp_cmd("Network.clearBrowserCache", {})
+    browser.get_log("browser")
+    try:
+        yield browser
+    finally:
+        browser.close()
+        browser.switch_to.window(first)
 
 
 def search(page, query):

@@ -116,10 +116,13 @@ class Repo:
     def __init__(self, path, url=None, filters=True):
         self.path, self.url = path, url or path.as_uri()
         path.mkdir(parents=True, exist_ok=True)
-        git(path, "init", "-q", "--template=")
+        self._init()
         if filters:
             with (path / ".git/config").open("a") as config:
                 config.write("[uploadpack]\nallowFilter = true\nallowReachableSHA1InWant = true\n")
+
+    def _init(self):
+        git(self.path, "init", "-q", "--template=")
 
     def commit(self, files):
         write(self.path, files)

@@ -1,22 +1,23 @@
 """Runs one command many times, stopping it at each filesystem step in turn.
 
-A program, so that it can fork a process with no threads: `python -m tests.support.faults`. It reads a step number on
-standard input, and answers with the exit status whether that step was reached, and whether `exchange` was called.
+A program, so that it can fork a process with no threads: `python -m tests.support.faults PROJECT FAULT ATOMIC ARGS`.
+It first runs the command to its end and prints the exit status, so that each fork finds the code loaded. Then it reads
+step numbers on standard input, and answers each with the exit status, whether that step was reached, and whether
+`exchange` was called.
 """
 
 import contextlib
 import errno
 import gc
-import importlib
 import io
 import json
 import os
-import pkgutil
 import sys
+import threading
 
-import skillpm
 from skillpm.cli.main import execute
 from skillpm.util import fs
+from tests.support.parsers import reuse_parsers
 
 _STEPS = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink", "exchange"}
 _NEED_SPACE = {"os.mkdir", "os.rename", "open", "exchange"}
@@ -45,29 +46,30 @@ def _child(fault, step, atomic, args, reached):
 
     fs.exchange = watched_exchange
     sys.addaudithook(hook)
+    return _run(args)
+
+
+def _run(args):
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         return execute(args)
 
 
 def main():
-    import ctypes  # noqa: F401 - loaded once, before the forks
-
-    import filelock  # noqa: F401
-    import tomlkit  # noqa: F401
-    import yaml  # noqa: F401
-
-    for module in pkgutil.walk_packages(skillpm.__path__, "skillpm."):
-        importlib.import_module(module.name)
+    project, fault, atomic, *args = sys.argv[1:]
+    reuse_parsers()
+    with contextlib.chdir(project):
+        print(_run(args), flush=True)
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join()
     gc.disable()  # a collection would make each child copy every page
 
     for line in sys.stdin:
-        cwd, *job = json.loads(line)
         ours, theirs = os.pipe()
         if (pid := os.fork()) == 0:
             status = 99
             try:
-                os.chdir(cwd)
-                status = _child(*job, theirs)
+                os.chdir(project)
+                status = _child(fault, int(line), atomic == "True", args, theirs)
             except BaseException:
                 sys.excepthook(*sys.exc_info())
                 raise

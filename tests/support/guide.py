@@ -15,10 +15,9 @@ import re
 import shlex
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 from skillpm.cli.main import execute
 from tests.support.needs import need
@@ -81,12 +80,7 @@ def _add_line(steps, line):
 
 def _run_in_process(machine, command, cwd, env):
     screen = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n", write_through=True)
-    with (
-        mock.patch.dict(os.environ, machine.env | env, clear=True),
-        chdir(cwd),
-        redirect_stdout(screen),
-        redirect_stderr(screen),
-    ):
+    with machine.entered(cwd, env), redirect_stdout(screen), redirect_stderr(screen):
         code = execute(shlex.split(command)[1:])
     return code, screen.detach().getvalue().decode()
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import tomllib
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -18,6 +18,7 @@ from unittest import mock
 from skillpm.cli.main import execute
 from skillpm.project.scope import user_config, user_state
 from skillpm.sources.cache import cache_folder
+from skillpm.sources.git.process import find_git, git_fault
 from tests.support import builders, direct_git
 from tests.support.needs import WINDOWS, need
 
@@ -26,6 +27,7 @@ _SYSTEM_NAMES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
 # Wine gives no random numbers without WINEUSERNAME. OpenSSL asks for new ones only after some sixty threads have used
 # it, so HTTPS would work at first, and then fail for the rest of the run.
 _SYSTEM = {name: value for name, value in os.environ.items() if name in _SYSTEM_NAMES or name.startswith("WINE")}
+_PATH = f"{os.environ['PATH']}{os.pathsep}{Path(__file__).with_name('bin')}"
 
 
 @dataclass
@@ -47,7 +49,7 @@ def environment(home, port, authority):
     """Every host name leads to the test's own server, so nothing can leave the machine."""
     programs = direct_git.programs_folder(authority)
     return {
-        "PATH": f"{os.environ['PATH']}{os.pathsep}{Path(__file__).with_name('bin')}",
+        "PATH": _PATH,
         "HOME": str(home),
         "LANG": "C.UTF-8",
         "XDG_CONFIG_DIRS": str(home.parent / "etc"),
@@ -93,15 +95,22 @@ class Machine:
             self.cache, self.config, self.state = cache_folder(), user_config(), user_state()
         assert self.config.is_relative_to(self.home), "the tests need a newer platformdirs, to keep off the real home"
 
+    @contextmanager
+    def entered(self, cwd=None, env=None):
+        """Give this process the machine's environment and folder. On another PATH, skillpm looks for git anew."""
+        env = self.env | (env or {})
+        with ExitStack() as stack:
+            if env["PATH"] != _PATH:
+                _forget_git()
+                stack.callback(_forget_git)
+            stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
+            stack.enter_context(chdir(cwd or self.project))
+            yield
+
     def __call__(self, line, code=0, cwd=None, env=None):
         """Run the command in this process, which is quicker."""
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n") for _ in range(2))
-        with (
-            mock.patch.dict(os.environ, self.env | (env or {}), clear=True),
-            chdir(cwd or self.project),
-            redirect_stdout(out),
-            redirect_stderr(err),
-        ):
+        with self.entered(cwd, env), redirect_stdout(out), redirect_stderr(err):
             status = execute(words_of(line))
         return _checked(Result(status, *(one.detach().getvalue().decode() for one in (out, err))), code)
 
@@ -199,6 +208,11 @@ class Machine:
         path = self.project / name
         assert old in path.read_text("utf-8")
         path.write_text(path.read_text("utf-8").replace(old, new), "utf-8", newline="\n")
+
+
+def _forget_git():
+    find_git.cache_clear()
+    git_fault.cache_clear()
 
 
 def _checked(result, code):

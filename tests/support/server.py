@@ -17,7 +17,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
 from tests.support import direct_git
-from tests.support.builders import GIT, Repo, as_bytes, read
+from tests.support.builders import GIT, as_bytes, read
+from tests.support.hosted_repo import HostedRepo
 
 HOSTS = (
     *("127.0.0.1", "localhost", "github.com", "*.github.com", "*.githubusercontent.com", "gitlab.com"),
@@ -108,8 +109,12 @@ class Server(ThreadingHTTPServer):
         (self.root / direct_git.LOG).unlink(missing_ok=True)
         self._seen, self._sent = [], 0
 
+    def stand_in_for(self, other):
+        """Serve another server's files, and add to its record of requests."""
+        self.files, self._seen = other.files, other.seen
+
     def repo(self, name, files, host="github.com", filters=True):
-        repo = Repo(self.root / host / f"{name}.git", f"https://{host}/{name}.git", filters)
+        repo = HostedRepo(self.root / host / f"{name}.git", f"https://{host}/{name}.git", filters)
         repo.commit(files)
         return repo
 

@@ -1,13 +1,18 @@
 """Ways to run skillpm as a Windows teammate would, from Linux."""
 
+import importlib
 import os
+import pkgutil
 import subprocess
+from contextlib import ExitStack
+from functools import cache
+from unittest import mock
 
 import pytest
 
+import skillpm
 from tests.support.machine import Result, windows_folders, words_of
 
-NO_MODES = "from skillpm.content import files; files.HAS_MODES = False; import os; os.chmod = lambda *a, **k: None"
 GIT_SETTINGS = ("core.autocrlf=true", "core.fileMode=false", "core.symlinks=false")
 """What Git for Windows sets."""
 
@@ -26,12 +31,23 @@ def check_out(machine, origin):
     return machine
 
 
-def without_modes(machine, line, code=0):
-    return machine.spawn(line, code, prelude=NO_MODES)
+@cache
+def _modules_that_ask_for_modes():
+    names = [module.name for module in pkgutil.walk_packages(skillpm.__path__, "skillpm.")]
+    modules = [importlib.import_module(name) for name in names if not name.startswith("skillpm.mcp")]
+    return [module for module in modules if hasattr(module, "HAS_MODES")]
+
+
+def without_modes(machine, line, code=0, env=None):
+    with ExitStack() as patches:
+        for module in _modules_that_ask_for_modes():
+            patches.enter_context(mock.patch.object(module, "HAS_MODES", False))
+        patches.enter_context(mock.patch("os.chmod"))
+        return machine(line, code, env=env)
 
 
 def without_modes_or_git(machine, line, code=0):
-    return machine.spawn(line, code, prelude=NO_MODES, env={"PATH": ""})
+    return without_modes(machine, line, code, {"PATH": ""})
 
 
 def under_wine(machine, line, code=0):
