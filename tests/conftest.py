@@ -17,8 +17,8 @@ from tests.support import direct_git
 from tests.support.browser import chromium, new_tab
 from tests.support.builders import GIT, skill
 from tests.support.machine import Machine, environment
+from tests.support.memo import reuse_constant_results
 from tests.support.needs import WINDOWS
-from tests.support.parsers import reuse_parsers
 from tests.support.plugins import catalogue, full_plugin, plugin
 from tests.support.server import Server, tls_context
 
@@ -29,7 +29,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-reuse_parsers()
+reuse_constant_results()
 
 # `nohup` and `&` ignore these, and a child inherits that. It does not inherit a handler.
 for name in ("SIGINT", "SIGHUP"):
@@ -53,6 +53,12 @@ if sys.platform == "linux":
 
 def pytest_addoption(parser):
     parser.addoption("--https", action="store_true", help="let git skip HTTPS in no test")
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Start one worker more than there are cores, since some tests wait for a timeout, a retry or a browser."""
+    return (yield) + 1
 
 
 def pytest_collection_finish():

@@ -299,7 +299,8 @@ class History:
         self.doctor()
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
 def test_random_histories_keep_the_promises(machine, server, seed):
     history = History(machine, server, seed)
     for _ in range(30):

@@ -81,7 +81,8 @@ OTHERS = st.one_of(
 )
 
 
-def test_planted_records_and_links_change_nothing_beyond_the_scopes_own_files(me):
+@pytest.mark.parametrize("count", [25, pytest.param(250, marks=pytest.mark.slow)])
+def test_planted_records_and_links_change_nothing_beyond_the_scopes_own_files(me, count):
     outside = write(me.root / "outside", skill("x", "kept"))
     write(me.root / "etc/skillpm", {"skillpm.toml": '[policy]\nforbid = ["hooks"]\n'})
     me.git("init", "-q", "--template=")
@@ -96,7 +97,7 @@ def test_planted_records_and_links_change_nothing_beyond_the_scopes_own_files(me
     def beyond():
         return [read(place, ()) for place in (outside, me.project / ".git", me.project / "src", me.copy("mine"))]
 
-    @settings(max_examples=250)
+    @settings(max_examples=count)
     @given(RECORDS, OTHERS, st.sampled_from(["sync", "sync --hook", "undo", "patch a --resolved"]))
     def attack(planted, more, line):
         shutil.rmtree(me.project)

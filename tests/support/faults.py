@@ -17,7 +17,7 @@ import threading
 
 from skillpm.cli.main import execute
 from skillpm.util import fs
-from tests.support.parsers import reuse_parsers
+from tests.support.memo import reuse_constant_results
 
 _STEPS = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink", "exchange"}
 _NEED_SPACE = {"os.mkdir", "os.rename", "open", "exchange"}
@@ -56,7 +56,7 @@ def _run(args):
 
 def main():
     project, fault, atomic, *args = sys.argv[1:]
-    reuse_parsers()
+    reuse_constant_results()
     with contextlib.chdir(project):
         print(_run(args), flush=True)
     for thread in set(threading.enumerate()) - {threading.current_thread()}:
