@@ -14,7 +14,8 @@ pytestmark = needs("root")
 AS_NOBODY = """
 import encodings.utf_8_sig, filelock, grp, importlib, os, pkgutil, pwd, skillpm, tomlkit, yaml
 for module in pkgutil.walk_packages(skillpm.__path__, "skillpm."):
-    module.name.endswith("__main__") or importlib.import_module(module.name)
+    if not module.name.startswith(("skillpm.__main__", "skillpm.mcp.")):
+        importlib.import_module(module.name)
 skillpm.cli.main.execute(["cache", "dir", "-q"])
 os.setgroups([]); os.setgid(65534); os.setuid(65534)
 """

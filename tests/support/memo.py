@@ -1,6 +1,6 @@
-"""What skillpm works out once in a process, from nothing but its own files.
+"""Slow functions of skillpm whose results depend only on their arguments and on skillpm's own files.
 
-The tests run thousands of commands in one process, and need these no more often than one command does.
+A real process calls each once. The tests run thousands of commands in one process, which may as well share the results.
 """
 
 from functools import cache
@@ -8,10 +8,12 @@ from functools import cache
 import typer.main
 
 from skillpm.cli import main
+from skillpm.index import indexes
 from skillpm.index.catalogue import search_data
 
 
 def reuse_constant_results():
     main._build_app = cache(main._build_app)
     typer.main.get_command = cache(typer.main.get_command)
+    indexes.parse_index_file = cache(indexes.parse_index_file)
     search_data._shipped_words = cache(search_data._shipped_words)
