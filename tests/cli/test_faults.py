@@ -152,7 +152,6 @@ def stop_everywhere(me, line, fault, atomic, roots, stride=1):
                 assert status == 0 and step > 5
                 # Without this, a change to how skillpm calls `exchange` would leave half of the sweeps testing nothing.
                 assert exchanged or all(old[path] == new[path] for path in old.keys() & new.keys())
-                return
             now = copies(me)
             for path in {*old, *new, *now}:
                 assert now.get(path) in (old.get(path), new.get(path), *([] if atomic else [None])), (step, path)
@@ -174,6 +173,8 @@ def stop_everywhere(me, line, fault, atomic, roots, stride=1):
                 me(line)  # for the members that had not begun
             assert me.snapshot() == finished, step
             assert not had_precious or any(PRECIOUS in data for data in everything()), step
+            if not reached:
+                return
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,18 @@ from skillpm.cli.main import execute
 from skillpm.util import fs
 from tests.support.memo import reuse_constant_results
 
-_STEPS = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink", "exchange"}
-_NEED_SPACE = {"os.mkdir", "os.rename", "open", "exchange"}
+# Besides making a folder and opening a file to write it:
+_NEED_SPACE = {"os.rename", "exchange"}
+_STEPS = _NEED_SPACE | {"os.remove", "os.rmdir", "os.chmod", "os.symlink"}
+
+
+def _is_step(fault, event, details):
+    """Return whether the fault can strike here. To count another event would only repeat a run."""
+    if event == "open":
+        return bool(details[2] & (os.O_WRONLY | os.O_RDWR))
+    if event == "os.mkdir":
+        return not os.path.isdir(details[0])
+    return event in (_STEPS if fault == "kill" else _NEED_SPACE)
 
 
 def _child(fault, step, atomic, args, reached):
@@ -28,15 +38,15 @@ def _child(fault, step, atomic, args, reached):
 
     def hook(event, details):
         nonlocal count
-        if event in _STEPS or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)):
-            count += 1
-            if count == step:
-                os.write(reached, b"!")
-                if fault == "kill":
-                    os._exit(137)
-            stuck = count >= step if fault == "full" else count == step
-            if stuck and event in _NEED_SPACE and not (event == "os.mkdir" and os.path.isdir(details[0])):
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        if not _is_step(fault, event, details):
+            return
+        count += 1
+        if count == step:
+            os.write(reached, b"!")
+            if fault == "kill":
+                os._exit(137)
+        if count == step or (count > step and fault == "full"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     exchange = fs.exchange
 
