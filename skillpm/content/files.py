@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import BinaryIO, Final, NamedTuple
 
 from skillpm.model.names import PLUGIN_MANIFEST, SKILL_FILE
 from skillpm.util import fs
@@ -131,12 +131,14 @@ def read_span(path: str | Path, offset: int = 0, size: int = 1 << 62) -> Iterato
     with open(fs.unlimited(path), "rb", buffering=0) as file:
         if offset:
             file.seek(offset)
-        while size:
-            chunk = file.read(min(size, CHUNK))
-            if not chunk:
-                break
-            size -= len(chunk)
-            yield chunk
+        yield from next_chunks(file, size)
+
+
+def next_chunks(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """Yield so many bytes of an open file, or as many as are left."""
+    while size and (chunk := file.read(min(size, CHUNK))):
+        size -= len(chunk)
+        yield chunk
 
 
 def is_executable(mode: int) -> bool:

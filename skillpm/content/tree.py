@@ -6,7 +6,7 @@ import tempfile
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from skillpm.content.files import File, from_stream
@@ -101,9 +101,21 @@ class Spool:
                 yield chunk
 
         file = from_stream(copy)
-        return file._replace(stream=partial(self._read, offset, offset + file.size))
+        return file._replace(stream=_Span(self, offset, file.size))
 
-    def _read(self, start: int, end: int) -> Iterator[bytes]:
+    def read(self, start: int, size: int) -> Iterator[bytes]:
+        end = start + size
         for offset in range(start, end, CHUNK):
             self._file.seek(offset)
             yield self._file.read(min(CHUNK, end - offset))
+
+
+class _Span(NamedTuple):
+    """A file's stream. It is far smaller than a `partial`, and there may be 20,000."""
+
+    spool: Spool
+    start: int
+    size: int
+
+    def __call__(self) -> Iterator[bytes]:
+        return self.spool.read(self.start, self.size)

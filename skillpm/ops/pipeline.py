@@ -362,4 +362,4 @@ def _settled_state(run: Run) -> State:
 
 
 def _is_current(state: State) -> bool:
-    return not journal.pending(state.scope) and read_state(state.scope) == state
+    return not journal.pending(state.scope) and read_state(state.scope, state) == state

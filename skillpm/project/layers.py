@@ -202,15 +202,16 @@ class State:
         return "; -g means your own skills" if self.scope.kind == "project" else ""
 
 
-def read_state(scope: Scope) -> State:
-    """Read every layer, whichever one the scope names."""
+def read_state(scope: Scope, earlier: State | None = None) -> State:
+    """Read every layer, whichever one the scope names. Receipts that are as they were `earlier` are shared."""
     scope = scope.team
     manifest, lock = (fs.read_bytes(scope.contain(file)) for file in (scope.manifest, scope.lock))
     layers = [Layer(scope, manifest, lock, inherited_by(scope))]
     if scope.kind != "system":
         own = scope.personal
         layers.append(Layer(own, fs.read_bytes(own.manifest), fs.read_bytes(own.lock), below=layers[0]))
-    return State(tuple(layers), fs.read_bytes(scope.own(RECEIPTS)), fs.read_bytes(scope.own(ENTRY_RECEIPTS)))
+    receipts = fs.read_again(scope.own(RECEIPTS), earlier.receipts_data if earlier else None)
+    return State(tuple(layers), receipts, fs.read_bytes(scope.own(ENTRY_RECEIPTS)))
 
 
 def read_patch(scope: Scope, key: PinKey) -> bytes:

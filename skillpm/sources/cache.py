@@ -18,7 +18,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from skillpm.content.files import Content, from_stream, read_span
+from skillpm.content.files import Content, from_stream, next_chunks, read_span
 from skillpm.project.memo import MEMOS
 from skillpm.project.scope import user_cache
 from skillpm.util import fs
@@ -137,13 +137,12 @@ def _skill_chunks(content: Content) -> Iterator[bytes]:
 
 
 def _read_skill(path: Path) -> Content:
-    with path.open("rb") as file:
-        listing = json.loads(file.readline())
-        offset = file.tell()
+    place = str(path)
     files = {}
-    for name, size in listing:
-        files[name] = from_stream(partial(read_span, path, offset, size))
-        offset += size
+    with path.open("rb") as file:
+        for name, size in json.loads(file.readline()):
+            stream = partial(read_span, place, file.tell(), size)
+            files[name] = from_stream(partial(next_chunks, file, size))._replace(stream=stream)
     return Content(files)
 
 

@@ -140,6 +140,15 @@ def read_bytes(path: Path) -> bytes | None:
         return None
 
 
+def read_again(path: Path, earlier: bytes | None) -> bytes | None:
+    """Return a file's bytes. If they equal `earlier`, that is returned, so that they are not in memory twice."""
+    if earlier:
+        with suppress(OSError), path.open("rb") as file:
+            if all(file.read(CHUNK) == earlier[start : start + CHUNK] for start in range(0, len(earlier) + 1, CHUNK)):
+                return earlier
+    return read_bytes(path)
+
+
 def decode(data: bytes, label: str) -> str:
     try:
         return data.decode("utf-8-sig")

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from skillpm.sources.folder import FolderTree
 from skillpm.sources.secrets import untracked_secrets
+from skillpm.util import fs
 from tests.support.builders import Repo, git, write
 
 FILES = ("ab", "b.c", "B1", "a b ", "#a", "!b", "ß", "a/a/b", "a/b/a", "a/b/b.c", "a/ab", "b/a", "b/b/b/a")
@@ -44,3 +45,13 @@ def test_a_name_like_a_secret_counts_until_git_tracks_it(tmp_path, path):
 def test_examples_and_public_keys_are_no_secrets(tmp_path):
     paths = [".env.example", ".env.local.sample", "example.env", "id_rsa.pub", "credentials.md", "SKILL.md"]
     assert untracked_secrets(write(tmp_path / "skill", dict.fromkeys(paths, "")), paths) == []
+
+
+@pytest.mark.parametrize("size", [1, fs.CHUNK - 1, fs.CHUNK, fs.CHUNK + 1])
+def test_a_file_that_is_read_again_shows_a_change_at_its_end(tmp_path, size):
+    earlier, file = b"a" * size, tmp_path / "file"
+    for data in (earlier + b"a", earlier[:-1], earlier[:-1] + b"b"):
+        file.write_bytes(data)
+        assert fs.read_again(file, earlier) == data
+    file.write_bytes(earlier)
+    assert fs.read_again(file, earlier) is earlier
