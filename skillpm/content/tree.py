@@ -110,12 +110,13 @@ class Spool:
             yield self._file.read(min(CHUNK, end - offset))
 
 
-class _Span(NamedTuple):
+class _Span:
     """A file's stream. It is far smaller than a `partial`, and there may be 20,000."""
 
-    spool: Spool
-    start: int
-    size: int
+    __slots__ = ("_size", "_spool", "_start")
+
+    def __init__(self, spool: Spool, start: int, size: int) -> None:
+        self._spool, self._start, self._size = spool, start, size
 
     def __call__(self) -> Iterator[bytes]:
-        return self.spool.read(self.start, self.size)
+        return self._spool.read(self._start, self._size)
