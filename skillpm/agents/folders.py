@@ -88,10 +88,13 @@ def loaded_folders(scope: Scope) -> dict[Path, str]:
     agents = [AGENTS["universal"], *AGENTS.values()]
     own = [(agent, each) for agent in agents for each in _own_folders(agent, scope.own_project)]
     others = [(agent, each) for agent in agents for each in read_folders(agent, scope.own_project)]
+    first_agents: dict[tuple[str, Path], str] = {}
+    for agent, each in [*own, *others]:
+        first_agents.setdefault(each, agent.id)
     folders: dict[Path, str] = {}
-    for agent, (kind, folder) in [*own, *others]:
+    for (kind, folder), id in first_agents.items():
         if kind == scope.kind == "user" or (kind == "project" and fs.is_inside(fs.real(folder), scope.root)):
-            folders.setdefault(fs.real(folder), agent.id)
+            folders.setdefault(fs.real(folder), id)
     return folders
 
 

@@ -82,11 +82,28 @@ def walk(folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
 
 
 def real(path: Path) -> Path:
+    if _is_plain(path):
+        return path
     try:
         return Path(os.path.realpath(path))
     except RecursionError:
         # Before Python 3.13, realpath calls itself for each link in a chain.
         raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), str(path)) from None
+
+
+def _is_plain(path: Path) -> bool:
+    """Return whether the path is absolute, with no link and no `..`. Most are, and `realpath` is slow to say so."""
+    if WINDOWS or path.root != "/" or ".." in path.parts:
+        return False
+    place = ""
+    for part in path.parts[1:]:
+        place += f"/{part}"
+        try:
+            if stat.S_ISLNK(os.lstat(place).st_mode):
+                return False
+        except OSError:
+            break
+    return True
 
 
 def expand_user(path: str | Path) -> Path:
