@@ -16,7 +16,11 @@ def frozen(cls: T) -> T:
     """Make a class a dataclass that is compared and hashed by its fields."""
     made: Any = frozen_no_eq(cls)
     key = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
-    made.__eq__ = lambda self, other: key(self) == key(other) if type(self) is type(other) else NotImplemented
+
+    def equals(self: object, other: object) -> Any:
+        return self is other or (key(self) == key(other) if type(self) is type(other) else NotImplemented)
+
+    made.__eq__ = equals
     made.__hash__ = lambda self: hash(key(self))
     return cls
 
