@@ -130,7 +130,7 @@ def is_real(path: Path) -> bool:
     return real(path) == path
 
 
-def is_inside(path: Path, folder: Path) -> bool:
+def is_inside(path: Path, folder: str | Path) -> bool:
     """Return whether `path` is `folder` or below it, by name alone."""
     inner = os.path.normcase(path)
     outer = os.path.normcase(folder).rstrip(os.sep)
@@ -139,15 +139,19 @@ def is_inside(path: Path, folder: Path) -> bool:
 
 def pretty(path: Path) -> str:
     """Return a path as a person would type it here."""
-    home = Path.home()
+    home = os.path.normpath(os.path.expanduser("~"))
     with suppress(OSError):  # the current folder may have been deleted
-        here = Path.cwd()
-        is_root = here == here.parent
-        if is_inside(path, here) and here != home and not is_root:
-            return path.relative_to(here).as_posix()
+        here = os.getcwd()
+        is_root = here == os.path.dirname(here)
+        if is_inside(path, here) and os.path.normcase(here) != os.path.normcase(home) and not is_root:
+            return _below(path, here) or "."
     if is_inside(path, home):
-        return Path("~", path.relative_to(home)).as_posix()
+        return f"~/{_below(path, home)}".removesuffix("/")
     return str(path)
+
+
+def _below(path: Path, folder: str) -> str:
+    return str(path)[len(folder) :].lstrip(os.sep).replace(os.sep, "/")
 
 
 def read_bytes(path: Path) -> bytes | None:

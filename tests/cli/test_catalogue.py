@@ -12,6 +12,8 @@ from tests.support.browser import search
 from tests.support.builders import Exe, skill
 from tests.support.server import serve_folder
 
+pytestmark = pytest.mark.slow
+
 SITE = "https://example.com/team"
 HOSTILE = "</p><script>document.title='run'</script><img src=//cdn.example.com/x onerror=alert(1)> {title} &amp;"
 ODD_BODY = f"""{HOSTILE}

@@ -11,6 +11,8 @@ from skillpm.sources.site import NAME
 from tests.support.browser import search
 from tests.support.server import serve_folder
 
+pytestmark = pytest.mark.slow
+
 SITE = "https://example.com/team"
 ROOT = Path(__file__).parents[2]
 
@@ -29,7 +31,7 @@ def first_of_the_command(me, query):
     return [skill["name"] for skill in found if skill["source"] == SITE][:1]
 
 
-@pytest.mark.parametrize("sources", [pytest.param("*", marks=pytest.mark.slow), "anthropics*"], ids=["large", "small"])
+@pytest.mark.parametrize("sources", ["*", "anthropics*"], ids=["large", "small"])
 def test_the_first_result_is_the_commands_for_nine_queries_in_ten(me, server, page, sources):
     summaries = {}
     for file in sorted((ROOT / "registry-index").glob(f"{sources}.toml")):

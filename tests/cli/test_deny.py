@@ -60,6 +60,7 @@ def test_the_installed_hash_of_a_patched_skill_can_be_denied(me, upstream):
 @pytest.mark.parametrize("check", ["sync", "sync --locked", "verify", "audit"])
 @pytest.mark.parametrize("how", ["acme/skills@pdf", "acme/skills@pdf --personal", "--all acme/skills"])
 @pytest.mark.parametrize(("choice", "left"), [(0, True), (1, False)])
+@pytest.mark.slow
 def test_an_installed_one_fails_each_check_with_commands_that_end_it(me, upstream, check, how, choice, left):
     me("install acme/skills@notes")
     me.commit()

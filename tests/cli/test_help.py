@@ -49,6 +49,7 @@ def test_help_explains_each_argument(me, command):
 
 
 @pytest.mark.parametrize("command", GROUPS + COMMANDS)
+@pytest.mark.slow
 def test_the_examples_run(machine, server, command):
     server.repo("anthropics/skills", skill("pdf") | skill("docx"))
     server.repo("obra/superpowers", catalogue("superpowers") | plugin("superpowers", "planning"))

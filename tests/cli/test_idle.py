@@ -76,6 +76,7 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.slow
 def test_any_change_takes_the_full_path(project, change, monkeypatch):
     monkeypatch.setattr("skillpm.installer.stat_cache._COARSEST_CLOCK_NS", 0)
     record(project)

@@ -14,6 +14,7 @@ from tests.support.needs import needs
     "line",
     ["install acme/slow acme/slower", "show acme/slow", "install --all acme/slow", "add https://example.com/a.zip"],
 )
+@pytest.mark.slow
 def test_a_signal_during_a_fetch_ends_skillpm_and_every_git(me, server, line, name):
     asked, hung_up = threading.Semaphore(0), threading.Semaphore(0)
 

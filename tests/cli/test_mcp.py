@@ -115,6 +115,7 @@ def test_the_four_tools_search_list_load_and_read(me):
         )
 
 
+@pytest.mark.slow
 def test_many_skills_are_paged_and_add_nothing_to_the_prompt(me):
     def prompt(call):
         tools = [tool.model_dump(exclude_none=True, by_alias=True) for tool in call.tools()]

@@ -118,6 +118,7 @@ def test_a_current_folder_that_cannot_be_stored_is_refused(me):
 
 
 @pytest.mark.parametrize("name", _COMMANDS)
+@pytest.mark.slow
 def test_a_command_loads_no_other_command(me, name):
     spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     subcommand = "check" if _COMMANDS[name].has_subcommands else ""

@@ -67,6 +67,7 @@ def test_install_still_accepts_the_flags_of_npx_skills(me, flag):
 
 
 @pytest.mark.parametrize("tour", [*tours.TOURS, *tours.TOURS_02])
+@pytest.mark.slow
 def test_json_keeps_its_keys_kinds_and_exit_codes(me, server, tour):
     now = tours.answers(tour, me, server)
     losses = {}

@@ -35,6 +35,8 @@ from skillpm.sources.git.versions import best_tag, newer_tag
 from skillpm.util.errors import SkillpmError
 from tests.support.needs import has
 
+pytestmark = pytest.mark.slow
+
 fuzz = settings(max_examples=400)
 STORED = Path(__file__).parents[1] / "data/format-1"
 ID = "0123456789" * 4

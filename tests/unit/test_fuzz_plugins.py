@@ -29,6 +29,8 @@ from tests.support.builders import as_bytes, skill, skill_md, write
 from tests.support.plugins import CATALOGUE, MANIFEST
 from tests.unit.test_fuzz import ID, mangled
 
+pytestmark = pytest.mark.slow
+
 fuzz = settings(max_examples=200)
 MARKET = parse_source("acme/market").source
 KEYS = (
