@@ -37,20 +37,20 @@ def _run(argv: list[str]) -> int:
     process.prepare()
     try:
         if argv[:1] not in (["install"], ["sync"], ["update"]):
-            return _execute(argv)
+            return _execute(argv, may_be_idle=False)
         from skillpm.cli.head_start import first_requests
 
-        with first_requests(argv):
-            return _execute(argv)
+        with first_requests(argv) as has_work:
+            return _execute(argv, may_be_idle=idle.is_served(argv) and not has_work)
     finally:
         process.wind_up()
 
 
-def _execute(argv: list[str]) -> int:
+def _execute(argv: list[str], *, may_be_idle: bool) -> int:
     from skillpm.cli.main import execute
     from skillpm.util.idle_recorder import run_and_record
 
-    return run_and_record(argv, lambda: execute(argv)) if idle.is_served(argv) else execute(argv)
+    return run_and_record(argv, lambda: execute(argv)) if may_be_idle else execute(argv)
 
 
 if __name__ == "__main__":

@@ -27,32 +27,35 @@ _Refs = Mapping[Source, Collection[str | None]]
 
 
 @contextmanager
-def first_requests(argv: Sequence[str]) -> Iterator[None]:
+def first_requests(argv: Sequence[str]) -> Iterator[bool]:
+    """Begin the command's fetches, and end those that it leaves. Yield whether it is known to have work to do."""
     with ExitStack() as stack:
+        has_work = False
         with suppress(SkillpmError, OSError, ValueError):  # the command reports it
-            _begin(argv[0], argv[1:], stack)
-        yield
+            has_work = _begin(argv[0], argv[1:], stack)
+        yield has_work
 
 
-def _begin(command: str, words: Sequence[str], stack: ExitStack) -> None:
+def _begin(command: str, words: Sequence[str], stack: ExitStack) -> bool:
     flags = {word for word in words if word.startswith("-")}
     if not flags <= _FLAGS[command]:
-        return
+        return False
     scope = find_scope()
     if scope.kind != "project" or _may_have_policy(scope):
-        return
+        return False
     wanted: _Refs = {}
     if command == "install" and words:
         wanted = _to_install(scope, words[0])
     elif command != "install" and flags.issuperset(words) and not scope.personal.manifest.exists():
         wanted = _to_update(scope) if command == "update" else _to_restore(scope)
-    sources = list(filter(_is_plain_repository, wanted))[:_MOST_SOURCES]
+    sources = [source for source in wanted if wanted[source] and _is_plain_repository(source)][:_MOST_SOURCES]
     if sources:
         from skillpm.sources.git import head_start
 
         stack.callback(head_start.abandon)
         for source in sources:
             head_start.begin(source, scope.base, wanted[source])
+    return bool(wanted)
 
 
 def _is_plain_repository(source: Source) -> bool:
@@ -83,7 +86,7 @@ def _to_update(scope: Scope) -> _Refs:
 
 
 def _to_restore(scope: Scope) -> _Refs:
-    """Serve a new checkout, with the sources that its manifest and its lock agree on and the cache has nothing of."""
+    """Return a new checkout's sources, each with the commits that the cache lacks and the manifest agrees to."""
     if scope.state.exists() or any(scope.root.glob(".*/skills/*")):
         return {}
     from skillpm.project.layers import read_state
@@ -92,6 +95,7 @@ def _to_restore(scope: Scope) -> _Refs:
     commits: dict[Source, set[str]] = {}
     for name, package in state.lock.packages.items():
         entry, pin = state.manifest.packages.get(name) or state.manifest.sets.get(package.set or ""), package.pin
+        of_source = commits.setdefault(pin.source, set())
         if entry and entry.source == pin.source and pin.revision.id and not cache.has(pin.hash):
-            commits.setdefault(pin.source, set()).add(pin.revision.id)
+            of_source.add(pin.revision.id)
     return commits
