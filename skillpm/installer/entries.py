@@ -202,9 +202,6 @@ def _by_file(
         would_change = digest_of(by_slot[entry.slot].value) not in receipts[entry.slot].digests
         if would_change and wanted.owner(entry.owner).is_frozen:
             by_slot[entry.slot] = entry
-    for entry in wanted.former:
-        if by_slot[entry.slot].value != entry.value and wanted.owner(entry.owner).is_frozen:
-            by_slot[entry.slot] = entry
     by_file: dict[Path, list[Entry]] = {}
     for entry in by_slot.values():
         by_file.setdefault(entry.slot.file, []).append(entry)
@@ -248,7 +245,13 @@ def _edit(
             return _decide(entry, found, None, wanted)  # git put it there, so it counts as in a fresh clone
         return action
 
-    actions = [decide(entry) for entry in entries if not wanted.owner(entry.owner).is_frozen]
+    def is_frozen(entry: Entry) -> bool:
+        """Return whether the entry's owner is frozen, or it would replace what a frozen one gave before."""
+        givers = [old for old in wanted.former if old.slot == entry.slot and old.value != entry.value]
+        owners = [entry.owner, *(old.owner for old in givers if old.value == settings.get(entry.slot))]
+        return any(wanted.owner(name).is_frozen for name in owners)
+
+    actions = [decide(entry) for entry in entries if not is_frozen(entry)]
     is_in_doubt = any(action.changes_disk or action.entry.is_set_elsewhere for action in actions)
     is_shared = entries[0].slot.file in wanted.team_files or (is_in_doubt and path in tracked())
     for index, action in enumerate(actions):

@@ -41,7 +41,7 @@ def writes_for(plan: Plan, entries: EntryPlan, trigger: Trigger) -> Writes:
     receipts = _receipt_changes(plan)
     files = [write for layer in plan.state.layers for write in _file_writes(plan, layer)]
     journal = [*_source_writes(plan), *files, *copies]
-    if not (journal or entries.files or fs.can_write_in(plan.scope.state)):
+    if not (journal or entries.files or any(map(fs.can_write_in, (plan.scope.root, plan.scope.state)))):
         # All is as locked, and a read-only scope does without the record of that.
         return Writes([], {}, GitFiles({}, []), EntryPlan())
     first = plan.state.layers[0]

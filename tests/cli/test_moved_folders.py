@@ -8,6 +8,7 @@ import pytest
 
 from skillpm.agents.table import AGENTS
 from tests.support.builders import read, skill, write
+from tests.support.needs import need
 
 OLD, NEW = ".gemini/antigravity/skills", ".gemini/config/skills"
 
@@ -29,6 +30,7 @@ def test_a_watch_goes_on_after_a_build_replaces_its_folder(me, moved):
             if moved:
                 (me.root / moved).rename(me.root / "old")
             else:
+                need("the deletion of a watched folder")
                 shutil.rmtree(me.root / "dist")
             build("second")
             build("third")

@@ -432,6 +432,22 @@ def test_a_clone_keeps_a_committed_server_for_a_plugin_that_it_holds(me, server,
     assert mate.git("diff", ".codex") == ""
 
 
+def test_a_held_plugin_that_wrote_nothing_here_keeps_no_other_from_its_slot(me, server, machine):
+    files = catalogue("aa", "bb")
+    for name in ("aa", "bb"):
+        files |= plugin(name, files={".mcp.json": json.dumps({"db": {"url": f"https://{name}.example/mcp"}})})
+    server.repo("acme/market", files)
+    me("install acme/market --plugin aa -a cursor -y")
+    me.commit()
+    mate = machine().clone(me)
+    denial = f'[policy]\ndeny = [{{ hash = "{me.lock["plugins"]["aa"]["hash"]}", reason = "no" }}]\n'
+    mate.write({"skillpm.toml": (mate.project / "skillpm.toml").read_text() + denial})
+    mate("install acme/market --plugin bb -y", code=None)
+    assert "bb.example" in settings(mate, ".cursor/mcp.json")["mcpServers"]["db"]["url"]
+    mate("remove bb", code=None)
+    assert not (mate.project / ".cursor/mcp.json").exists()
+
+
 def test_a_value_that_git_brings_is_no_edit(me, market):
     me.write({".codex/config.toml": "a = 1\n"})
     me.commit()

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from tests.support.builders import read, skill, write
-from tests.support.needs import WINDOWS
+from tests.support.needs import WINDOWS, needs
 
 SECRET = "hunter2"
 with_modes = pytest.mark.skipif(WINDOWS, reason="Windows keeps no modes")
@@ -45,6 +45,7 @@ def test_a_site_leaves_out_a_skill_that_git_ignores(author):
     assert result["warnings"] == ["./skills: left out what git ignores: drafts/plan/SKILL.md"]
 
 
+@needs("git")
 @pytest.mark.parametrize("ignored", [None, "dist/", "*"])
 def test_the_global_rules_reach_a_folder_that_no_repository_holds(me, ignored):
     write(me.home, {".config/git/ignore": ".envrc\n"})

@@ -12,6 +12,7 @@ from skillpm import api
 from tests.cli.test_released_state import contents, kinds
 from tests.support import stored
 from tests.support.builders import read, skill, write
+from tests.support.needs import needs
 from tests.support.server import serve_folder
 
 SITE = "https://example.com/team"
@@ -92,7 +93,7 @@ def team(me):
     return me
 
 
-@pytest.fixture(params=["team", "user"])
+@pytest.fixture(params=["team", pytest.param("user", marks=needs("a user's folders where Linux has them"))])
 def state(request, me):
     lay_out(me, request.param)
     return request.param

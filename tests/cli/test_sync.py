@@ -234,3 +234,10 @@ def test_verify_reports_missing_and_stale_copies(me):
     (me.copy("notes") / "SKILL.md").chmod(0o755)
     error = me("verify", 1).err
     assert ".claude/skills/pdf is missing" in error and "SKILL.md mode changed" in error
+
+
+def test_a_state_folder_that_cannot_be_made_is_an_error_in_a_writable_project(me, upstream):
+    me("install acme/skills -s pdf")
+    shutil.rmtree(me.project / ".skillpm")
+    me.write({".skillpm": "in the way"})
+    assert ".skillpm" in me("sync", code=2).err

@@ -5,6 +5,7 @@ import importlib.util
 import os
 import shutil
 import signal
+import sys
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ WINDOWS = os.name == "nt"
 
 
 def _can(make):
-    """Whether `make(path)` leaves something at that path. Wine says yes to a link, and makes none."""
+    """Whether `make(path)` leaves something at that path."""
     with tempfile.TemporaryDirectory() as folder:
         try:
             make(Path(folder, "probe"))
@@ -60,6 +61,9 @@ _PROBES = {
     "names that differ only in case": lambda: _can(_tells_case_apart),
     # Wine 8 accepts a certificate from an unknown authority, and refuses one for an IP address.
     "the system's check of certificates": lambda: not _is_wine(),
+    # Wine 8 keeps a deleted folder for as long as a program watches it.
+    "the deletion of a watched folder": lambda: not _is_wine(),
+    "a user's folders where Linux has them": lambda: sys.platform == "linux",
     "a terminal": lambda: importlib.util.find_spec("termios"),
     "signals": lambda: hasattr(signal, "SIGHUP"),
     "fork": lambda: hasattr(os, "fork"),
