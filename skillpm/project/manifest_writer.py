@@ -101,7 +101,7 @@ class _Document:
         # In a sorted table an entry goes in order, so that two branches seldom add theirs at the same line.
         names = list(table)
         is_sorted = names == sorted(names)
-        lines = [table, *map(table.item, names)]
+        lines = [table, *map(table.value.item, names)]
         for name, text in rows:
             above = lines[bisect(names, name) if is_sorted else -1]
             # tomlkit walks the whole table for each key that it adds, so these go in as text.

@@ -18,6 +18,8 @@ ODD_GLOBS = ("\\#a", "#a", "\\!b", "a b\\ ", "ab  ", "\\a", "[", "[]a]", "b\\.c"
 def lines(draw):
     steps = draw(st.lists(st.sampled_from(GLOBS), min_size=1, max_size=3) | st.tuples(st.sampled_from(ODD_GLOBS)))
     start = draw(st.sampled_from(["", "", "/", "!", "!/"]))
+    if "a**" in steps:
+        start = start.rstrip("/")  # in `/a**` git lets the stars cross a slash, which its manual says that they do not
     return start + "/".join(steps) + draw(st.sampled_from(["", "", "/", "\r"]))
 
 
